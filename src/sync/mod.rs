@@ -1,0 +1,9 @@
+//! The only door to atomics, cells, reference counts, raw allocation, reclamation, threads and time.
+//!
+//! The checkers compile the rest of this crate unchanged against instrumented versions of these items.
+
+#[cfg(not(jt_checked))]
+mod shipped;
+
+#[cfg(not(jt_checked))]
+pub use shipped::*;

@@ -1,0 +1,108 @@
+//! The primitives as shipped: std and crossbeam-epoch.
+
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering;
+
+pub use std::sync::Arc;
+pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
+pub use std::thread_local;
+pub use std::time::Instant;
+
+/// Threads and parking.
+pub mod thread {
+    pub use std::thread::{Builder, JoinHandle, Thread, ThreadId, current, park, park_timeout};
+}
+
+/// Wraps a std `Arc`, which unlike the checkers' can be unsized to `dyn Trait`.
+pub fn arc_from_std<T: ?Sized>(arc: std::sync::Arc<T>) -> Arc<T> {
+    arc
+}
+
+/// Declares a static that is made on first use. Under the checkers each execution has its own.
+#[allow(unused_macros)]
+macro_rules! lazy_global {
+    ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
+        $(#[$attribute])*
+        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
+    };
+}
+#[allow(unused_imports)]
+pub(crate) use lazy_global;
+
+/// Adds a reference to a count kept in the bits from `unit` up. The caller holds one already.
+///
+/// Unlike a bare `fetch_add` it shows nothing, so the exhaustive search may treat it as independent.
+#[inline]
+pub fn count_up(word: &AtomicUsize, unit: usize) {
+    // ORDERING: Relaxed, as the reference that the caller holds keeps the object alive.
+    if word.fetch_add(unit, Ordering::Relaxed) > isize::MAX as usize {
+        // Forgotten handles must not wrap the count round to a free.
+        std::process::abort();
+    }
+}
+
+/// Removes a reference from such a count. Returns the previous word only if that was the last.
+#[inline]
+pub fn count_down(word: &AtomicUsize, unit: usize, order: Ordering) -> Option<usize> {
+    Some(word.fetch_sub(unit, order)).filter(|previous| previous / unit == 1)
+}
+
+/// A cell whose accesses the checkers test for data races.
+#[derive(Debug, Default)]
+pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+impl<T> UnsafeCell<T> {
+    /// Makes a cell.
+    pub fn new(value: T) -> Self {
+        Self(std::cell::UnsafeCell::new(value))
+    }
+
+    /// Reads through the pointer, for as long as `read` runs.
+    #[inline]
+    pub fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
+        read(self.0.get())
+    }
+
+    /// Writes through the pointer, for as long as `write` runs.
+    #[inline]
+    pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
+        write(self.0.get())
+    }
+}
+
+/// Moves `value` to the heap. The checkers fail an execution that does not free it.
+#[inline]
+pub fn allocate<T>(value: T) -> NonNull<T> {
+    NonNull::from(Box::leak(Box::new(value)))
+}
+
+/// Drops and frees what [`allocate`] made. The checkers fail any later use of its atomics or cells.
+///
+/// # Safety
+/// `pointer` came from `allocate::<T>`, and nobody uses it again.
+#[inline]
+pub unsafe fn free<T>(pointer: NonNull<T>) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { Box::from_raw(pointer.as_ptr()) });
+}
+
+/// While it lives, nothing that this thread can still reach is reclaimed. No user code runs under it.
+pub struct Guard(crossbeam_epoch::Guard);
+
+/// Pins the current thread. Pins nest.
+#[inline]
+pub fn pin() -> Guard {
+    Guard(crossbeam_epoch::pin())
+}
+
+impl Guard {
+    /// Runs `reclaim`, on any thread, once every guard that exists now is gone.
+    ///
+    /// # Safety
+    /// `reclaim` is safe to send and to run then, and runs no user code.
+    #[inline]
+    pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.defer_unchecked(reclaim) }
+    }
+}

@@ -1,0 +1,1 @@
+//! Instrumented primitives and schedulers that put the runtime under loom and shuttle.

@@ -1,0 +1,1 @@
+//! Checks that the `jobtree` runtime does what `jobtree-spec` says.

@@ -1,0 +1,3 @@
+//! The `jobtree` command.
+
+fn main() {}
