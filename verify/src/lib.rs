@@ -1,1 +1,4 @@
 //! Checks that the `jobtree` runtime does what `jobtree-spec` says.
+
+#[doc(hidden)]
+pub mod verify;

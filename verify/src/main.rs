@@ -1,3 +1,33 @@
 //! The `jobtree` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use jobtree_verify::verify;
+
+/// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
+#[derive(Parser)]
+#[command(name = "jobtree", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check the runtime against the spec
+    Verify(verify::Arguments),
+}
+
+/// The status for unusable arguments or input. clap uses it too.
+const UNUSABLE: u8 = 2;
+
+fn main() -> ExitCode {
+    let status = match Arguments::parse().command {
+        Command::Verify(arguments) => verify::command(&arguments),
+    };
+    status.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(UNUSABLE)
+    })
+}
