@@ -80,6 +80,13 @@ laws! {
     Rust7 = "RUST-7",
 }
 
+impl Law {
+    /// The law with this id, in either case.
+    pub fn from_id(id: &str) -> Option<Law> {
+        Law::ALL.iter().copied().find(|law| law.id().eq_ignore_ascii_case(id))
+    }
+}
+
 impl std::fmt::Display for Law {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(self.id())

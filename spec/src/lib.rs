@@ -3,5 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod law;
+mod litmus;
 
 pub use law::Law;
+pub use litmus::Litmus;
