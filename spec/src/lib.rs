@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod job;
 mod law;
 mod litmus;
 
