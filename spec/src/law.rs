@@ -1,4 +1,6 @@
-//! Law ids. Their text is in `laws.md`.
+//! Law ids, and their text from `laws.md`.
+
+const DOCUMENT: &str = include_str!("../laws.md");
 
 macro_rules! laws {
     ($($law:ident = $id:literal,)*) => {
@@ -85,10 +87,106 @@ impl Law {
     pub fn from_id(id: &str) -> Option<Law> {
         Law::ALL.iter().copied().find(|law| law.id().eq_ignore_ascii_case(id))
     }
+
+    /// The whole of `laws.md`, with the definitions that the laws use.
+    pub fn document() -> &'static str {
+        DOCUMENT
+    }
+
+    /// A few words that name it.
+    pub fn name(self) -> &'static str {
+        self.section().0
+    }
+
+    /// What it says, in Markdown, with all its parts.
+    pub fn text(self) -> &'static str {
+        self.section().1
+    }
+
+    /// One part of what it says, if it has that part.
+    pub fn part(self, part: Part) -> Option<&'static str> {
+        let (_, rest) = self.text().split_once(part.label())?;
+        let end = Part::ALL.iter().filter_map(|next| rest.find(next.label())).min();
+        Some(rest[..end.unwrap_or(rest.len())].trim())
+    }
+
+    fn section(self) -> (&'static str, &'static str) {
+        let (_, name, text) =
+            sections().find(|(id, ..)| *id == self.id()).expect("a test finds every law there");
+        (name, text)
+    }
+}
+
+/// Whom a part of a law binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Part {
+    /// Every structured runtime that has the feature.
+    Portable,
+    /// A runtime that wants Kotlin's exact output.
+    Kotlin,
+    /// The `jobtree` runtime, where Rust can do something that Kotlin cannot.
+    Rust,
+}
+
+impl Part {
+    const ALL: [Part; 3] = [Part::Portable, Part::Kotlin, Part::Rust];
+
+    fn label(self) -> &'static str {
+        match self {
+            Part::Portable => "**Portable.**",
+            Part::Kotlin => "**Kotlin.**",
+            Part::Rust => "**Rust.**",
+        }
+    }
+}
+
+/// The id, name and text under each third-level heading.
+fn sections() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    DOCUMENT.split("\n### ").skip(1).filter_map(|section| {
+        let (heading, rest) = section.split_once('\n')?;
+        let (id, name) = heading.split_once(' ')?;
+        Some((id, name.trim(), rest.split("\n## ").next()?.trim()))
+    })
 }
 
 impl std::fmt::Display for Law {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(self.id())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_enum_and_the_document_list_the_same_laws() {
+        let written: Vec<_> = sections().map(|(id, ..)| id).collect();
+        let declared: Vec<_> = Law::ALL.iter().map(|law| law.id()).collect();
+        assert_eq!(written, declared);
+    }
+
+    #[test]
+    fn every_word_of_a_law_is_in_one_part() {
+        let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+        for law in Law::ALL {
+            let labelled = |part: Part| Some(format!("{}{}", part.label(), law.part(part)?));
+            let parts: String = Part::ALL.into_iter().filter_map(labelled).collect();
+            assert!(!parts.is_empty(), "{law} says nothing");
+            assert_eq!(squeeze(&parts), squeeze(law.text()), "{law}");
+        }
+        assert_eq!(Law::Job7.part(Part::Portable), None);
+    }
+
+    #[test]
+    fn the_document_cites_only_laws_that_exist() {
+        let groups: Vec<_> = Law::ALL.iter().filter_map(|law| law.id().split('-').next()).collect();
+        for word in DOCUMENT.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-')
+        {
+            if word.split_once('-').is_some_and(|(group, _)| groups.contains(&group)) {
+                assert!(Law::from_id(word).is_some(), "{word}");
+            }
+        }
     }
 }

@@ -6,5 +6,5 @@ pub mod job;
 mod law;
 mod litmus;
 
-pub use law::Law;
+pub use law::{Law, Part};
 pub use litmus::Litmus;

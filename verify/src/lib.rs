@@ -1,4 +1,6 @@
 //! Checks that the `jobtree` runtime does what `jobtree-spec` says.
 
 #[doc(hidden)]
+pub mod laws;
+#[doc(hidden)]
 pub mod verify;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use jobtree_verify::verify;
+use jobtree_verify::{laws, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -17,6 +17,8 @@ struct Arguments {
 enum Command {
     /// Check the runtime against the spec
     Verify(verify::Arguments),
+    /// Print the laws, or one with its litmus programs and checks
+    Laws(laws::Arguments),
 }
 
 /// The status for unusable arguments or input. clap uses it too.
@@ -25,6 +27,7 @@ const UNUSABLE: u8 = 2;
 fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Verify(arguments) => verify::command(&arguments),
+        Command::Laws(arguments) => laws::command(&arguments),
     };
     status.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
