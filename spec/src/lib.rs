@@ -5,6 +5,7 @@
 pub mod job;
 mod law;
 mod litmus;
+pub mod scenario;
 
 pub use law::{Law, Part};
 pub use litmus::Litmus;

@@ -1,0 +1,269 @@
+//! Prints a scenario as a Kotlin file. Each line that the program prints begins with its statement's id.
+
+use std::collections::BTreeMap;
+
+use super::names::{self, Need};
+use super::{
+    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
+    Scenario, ScopeKind, Start, Statement, Thrown, statement,
+};
+
+/// What may precede `main`, each with the text that shows a need for it.
+const PRELUDE: &[(&str, &str)] = &[
+    ("shared", "val shared = IOException(\"shared\")"),
+    ("serial", "val serial = Dispatchers.Default.limitedParallelism(1)"),
+    (
+        "show(",
+        // The messages of the library's wrappers hold identity hashes, so they are left out.
+        r#"fun name(e: Throwable?): String =
+    if (e == null) "none"
+    else if (e is TimeoutCancellationException) "timeout(${e.message})"
+    else if (e is CancellationException) "cancellation(${e.message})"
+    else if (e is IOException) "failure(${e.message})"
+    else "wrapper"
+
+fun show(e: Throwable?): String =
+    if (e == null) "none" else "${name(e)} cause ${name(e.cause)} suppressed ${e.suppressed.contentToString()}""#,
+    ),
+];
+
+impl Scenario {
+    /// A whole Kotlin file, within the core subset that `jobtree run` reads.
+    pub fn to_kotlin(&self) -> String {
+        let mut printer = Printer { text: String::new(), depth: 0, kinds: BTreeMap::new() };
+        printer.body("fun main() = runBlocking<Unit>", Id::ROOT, &self.body, false);
+        let needed = PRELUDE.iter().filter(|(sign, _)| printer.text.contains(sign));
+        let declarations =
+            needed.map(|(_, text)| format!("{text}\n\n")).collect::<String>() + &printer.text;
+        let import =
+            if declarations.contains("IOException") { "import java.io.IOException\n" } else { "" };
+        format!("import kotlinx.coroutines.*\n{import}\n{declarations}")
+    }
+}
+
+struct Printer {
+    text: String,
+    depth: usize,
+    kinds: BTreeMap<Id, JobKind>,
+}
+
+impl Printer {
+    fn line(&mut self, line: &str) {
+        self.text += &format!("{}{line}\n", "    ".repeat(self.depth));
+    }
+
+    /// Prints `opening`, then the statements between the `first` and `last` lines. The caller closes the brace.
+    fn block(
+        &mut self,
+        opening: &str,
+        first: &[String],
+        block: &[Statement],
+        last: Option<String>,
+    ) {
+        self.line(opening);
+        self.depth += 1;
+        first.iter().for_each(|line| self.line(line));
+        block.iter().for_each(|statement| self.statement(statement));
+        last.iter().for_each(|line| self.line(line));
+        self.depth -= 1;
+    }
+
+    /// The body of a coroutine or scope, which names its own job and scope only if it uses them.
+    fn body(&mut self, call: &str, id: Id, body: &[Statement], has_value: bool) {
+        let used: Vec<_> =
+            statement::flatten(body).iter().flat_map(|inner| names::uses(&inner.action)).collect();
+        let own = [
+            (Need::Job, format!("val j{id} = coroutineContext.job")),
+            (Need::Scope, format!("val s{id} = CoroutineScope(coroutineContext)")),
+        ];
+        let own: Vec<_> = own
+            .into_iter()
+            .filter(|(need, _)| used.contains(&(id, *need)))
+            .map(|(_, line)| line)
+            .collect();
+        self.block(&format!("{call} {{"), &own, body, has_value.then(|| id.to_string()));
+        self.line("}");
+    }
+
+    fn statement(&mut self, Statement { id, action }: &Statement) {
+        let id = *id;
+        let print =
+            |what: &str, expression: String| format!("println(\"{id} {what} ${{{expression}}}\")");
+        let line = match action {
+            Action::Launch(coroutine) => {
+                return self.body(&builder("launch", id, coroutine), id, &coroutine.body, false);
+            }
+            Action::Async(coroutine) => {
+                return self.body(&builder("async", id, coroutine), id, &coroutine.body, true);
+            }
+            Action::Try { body, catch, finally } => {
+                return self.try_statement(id, body, *catch, finally);
+            }
+            Action::Scope { kind, body } => {
+                self.body(&format!("val v{id} = {}", scope(id, *kind)), id, body, true);
+                format!("println(\"{id} returned $v{id}\")")
+            }
+            Action::OnCompletion { job, body } => {
+                let opening = format!("val h{id} = j{job}.invokeOnCompletion {{ e ->");
+                self.block(&opening, &[print("completed with", "show(e)".into())], body, None);
+                "}".into()
+            }
+            Action::NewJob { kind, parent } => {
+                self.kinds.insert(id, *kind);
+                format!("val j{id} = {}", constructor(*kind, *parent))
+            }
+            Action::Print => format!("println(\"{id} active $isActive\")"),
+            Action::PrintName => print("name", "coroutineContext[CoroutineName]".into()),
+            Action::Inspect { job } => {
+                let fields = ["isActive", "isCancelled", "isCompleted", "children.count()"];
+                format!(
+                    "println(\"{id} state {}\")",
+                    fields.map(|field| format!("${{j{job}.{field}}}")).join(" ")
+                )
+            }
+            Action::Delay { millis } => format!("delay({millis})"),
+            Action::Yield => "yield()".into(),
+            Action::AwaitCancellation => "awaitCancellation()".into(),
+            Action::EnsureActive => "ensureActive()".into(),
+            Action::Start { job } => print("start", format!("j{job}.start()")),
+            Action::Cancel { job, named: false } => format!("j{job}.cancel()"),
+            Action::Cancel { job, named: true } => {
+                format!("j{job}.cancel({})", thrown(id, Thrown::Cancellation))
+            }
+            Action::CancelChildren { job } => format!("j{job}.cancelChildren()"),
+            Action::CancelAndJoin { job } => format!("j{job}.cancelAndJoin()"),
+            Action::Join { job } => format!("j{job}.join()"),
+            Action::JoinAll { jobs } => format!("joinAll({})", list(jobs)),
+            Action::Await { job } => print("await", format!("j{job}.await()")),
+            Action::AwaitAll { jobs } => {
+                print("awaitAll", format!("awaitAll<Int>({})", list(jobs)))
+            }
+            Action::Complete { job } => {
+                let value =
+                    (self.kinds[job] == JobKind::CompletableDeferred).then(|| id.to_string());
+                print("complete", format!("j{job}.complete({})", value.unwrap_or_default()))
+            }
+            Action::CompleteExceptionally { job, exception } => print(
+                "complete",
+                format!("j{job}.completeExceptionally({})", thrown(id, *exception)),
+            ),
+            Action::Dispose { handler } => format!("h{handler}.dispose()"),
+            Action::Throw { exception } => format!("throw {}", thrown(id, *exception)),
+        };
+        self.line(&line);
+    }
+
+    fn try_statement(
+        &mut self,
+        id: Id,
+        body: &[Statement],
+        catch: Option<Catch>,
+        finally: &[Statement],
+    ) {
+        self.block("try {", &[], body, None);
+        if let Some(Catch { class, rethrow }) = catch {
+            let class = match class {
+                Class::Any => "Throwable",
+                Class::Failure => "IOException",
+                Class::Cancellation => "CancellationException",
+                Class::Timeout => "TimeoutCancellationException",
+            };
+            let print = format!("println(\"{id} caught ${{show(e)}}\")");
+            self.block(
+                &format!("}} catch (e: {class}) {{"),
+                &[print],
+                &[],
+                rethrow.then(|| "throw e".into()),
+            );
+        }
+        if catch.is_none() || !finally.is_empty() {
+            self.block("} finally {", &[], finally, None);
+        }
+        self.line("}");
+    }
+}
+
+fn builder(name: &str, id: Id, coroutine: &Coroutine) -> String {
+    let receiver = match coroutine.on {
+        Receiver::Current => String::new(),
+        Receiver::Enclosing(scope) => format!("s{scope}."),
+        Receiver::Global => "GlobalScope.".into(),
+    };
+    let mode = match coroutine.start {
+        Start::Default => None,
+        Start::Lazy => Some("LAZY"),
+        Start::Atomic => Some("ATOMIC"),
+        Start::Undispatched => Some("UNDISPATCHED"),
+    };
+    let start = mode.map(|mode| format!("start = CoroutineStart.{mode}"));
+    let arguments: Vec<_> = context(id, coroutine.context).into_iter().chain(start).collect();
+    let arguments =
+        if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
+    format!("val j{id} = {receiver}{name}{arguments}")
+}
+
+fn scope(id: Id, kind: ScopeKind) -> String {
+    match kind {
+        ScopeKind::CoroutineScope => "coroutineScope".into(),
+        ScopeKind::SupervisorScope => "supervisorScope".into(),
+        ScopeKind::WithContext(added) => {
+            format!(
+                "withContext({})",
+                context(id, added).unwrap_or_else(|| "coroutineContext".into())
+            )
+        }
+        ScopeKind::WithTimeout(millis) => format!("withTimeout({millis})"),
+        ScopeKind::WithTimeoutOrNull(millis) => format!("withTimeoutOrNull({millis})"),
+    }
+}
+
+fn context(id: Id, Context { parent, dispatcher, handler, named }: Context) -> Option<String> {
+    let parent = parent.map(|parent| match parent {
+        Parent::Job(job) => format!("j{job}"),
+        Parent::NonCancellable => "NonCancellable".into(),
+    });
+    let dispatcher = dispatcher.map(|dispatcher| match dispatcher {
+        Dispatcher::Unconfined => "Dispatchers.Unconfined".into(),
+        Dispatcher::Default => "Dispatchers.Default".into(),
+        Dispatcher::Io => "Dispatchers.IO".into(),
+        Dispatcher::Serial => "serial".into(),
+    });
+    let handler = handler.map(|handler| {
+        let then = match handler {
+            Handler::Return => String::new(),
+            Handler::Rethrow => "; throw e".into(),
+            Handler::Throw => format!("; throw {}", thrown(id, Thrown::Failure)),
+        };
+        format!(
+            "CoroutineExceptionHandler {{ _, e -> println(\"{id} handled ${{show(e)}}\"){then} }}"
+        )
+    });
+    let name = named.then(|| format!("CoroutineName(\"n{id}\")"));
+    [parent, dispatcher, name, handler]
+        .into_iter()
+        .flatten()
+        .reduce(|sum, element| format!("{sum} + {element}"))
+}
+
+fn constructor(kind: JobKind, parent: Option<Id>) -> String {
+    let parent = parent.map(|parent| format!("j{parent}"));
+    match kind {
+        JobKind::Job => format!("Job({})", parent.unwrap_or_default()),
+        JobKind::SupervisorJob => format!("SupervisorJob({})", parent.unwrap_or_default()),
+        JobKind::CompletableDeferred => {
+            format!("CompletableDeferred<Int>({})", parent.unwrap_or_default())
+        }
+    }
+}
+
+fn thrown(id: Id, thrown: Thrown) -> String {
+    match thrown {
+        Thrown::Failure => format!("IOException(\"e{id}\")"),
+        Thrown::SharedFailure => "shared".into(),
+        Thrown::Cancellation => format!("CancellationException(\"e{id}\")"),
+    }
+}
+
+fn list(jobs: &[Id]) -> String {
+    jobs.iter().map(|job| format!("j{job}")).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,103 @@
+//! Scenarios: the small, generated form of a program.
+//!
+//! A scenario is the body of a `runBlocking`: a tree of coroutine statements with no other control flow.
+//! Every [`Scenario`] prints as Kotlin that compiles, and that Kotlin defines what each statement means.
+//!
+//! ```
+//! use jobtree_spec::scenario::Scenario;
+//!
+//! let scenario = Scenario::from_json(r#"{"version": 1, "body": [
+//!     {"id": 1, "do": "launch", "body": [{"id": 2, "do": "await_cancellation"}]},
+//!     {"id": 3, "do": "cancel_and_join", "job": 1}
+//! ]}"#)?;
+//! assert!(scenario.to_kotlin().contains("j1.cancelAndJoin()"));
+//! # Ok::<(), jobtree_spec::scenario::Invalid>(())
+//! ```
+
+mod generate;
+mod kotlin;
+mod names;
+mod shrink;
+mod statement;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use generate::Profile;
+pub use statement::{
+    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
+    ScopeKind, Start, Statement, Thrown,
+};
+
+const VERSION: u32 = 1;
+
+/// A valid program: its ids are distinct, each refers to something in sight of the right kind, and no handler suspends.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Scenario {
+    version: u32,
+    body: Vec<Statement>,
+}
+
+impl Scenario {
+    /// Makes a scenario of `body`, if that is valid.
+    pub fn new(body: Vec<Statement>) -> Result<Scenario, Invalid> {
+        names::check(&body)?;
+        Ok(Scenario { version: VERSION, body })
+    }
+
+    /// The statements of `runBlocking`, whose own job is [`Id::ROOT`].
+    pub fn body(&self) -> &[Statement] {
+        &self.body
+    }
+
+    /// Every statement, nested ones included, in the order of the text.
+    pub fn statements(&self) -> Vec<&Statement> {
+        statement::flatten(&self.body)
+    }
+
+    /// Reads what [`to_json`](Self::to_json) writes.
+    pub fn from_json(json: &str) -> Result<Scenario, Invalid> {
+        serde_json::from_str(json).map_err(|fault| Invalid(fault.to_string()))
+    }
+
+    /// One line of JSON, with a version.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a scenario has only string keys")
+    }
+}
+
+/// A scenario as read. The body stays raw until the version is known, so that another version is refused as such.
+#[derive(Deserialize)]
+struct Stored {
+    version: u32,
+    body: serde_json::Value,
+}
+
+impl TryFrom<Stored> for Scenario {
+    type Error = Invalid;
+
+    fn try_from(Stored { version, body }: Stored) -> Result<Scenario, Invalid> {
+        if version != VERSION {
+            return Err(Invalid(format!(
+                "the scenario has version {version}, and only {VERSION} is known"
+            )));
+        }
+        Scenario::new(serde_json::from_value(body).map_err(|fault| Invalid(fault.to_string()))?)
+    }
+}
+
+/// Why something is not a scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid(String);
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Invalid {}

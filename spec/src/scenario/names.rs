@@ -1,0 +1,139 @@
+//! Which ids a statement may use, and for what.
+
+use std::collections::BTreeSet;
+
+use super::{Action, Coroutine, Id, Invalid, JobKind, Parent, Receiver, Statement, statement};
+
+/// What an id in sight stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Binding {
+    /// A coroutine or scope, seen from inside.
+    Enclosing,
+    Launch,
+    Async,
+    Bodiless(JobKind),
+    Handler,
+}
+
+/// What a statement needs an id to be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    Job,
+    Deferred,
+    Completable,
+    Handler,
+    Scope,
+}
+
+impl Need {
+    pub(super) fn met_by(self, binding: Binding) -> bool {
+        match self {
+            Need::Job => binding != Binding::Handler,
+            Need::Deferred => {
+                matches!(binding, Binding::Async | Binding::Bodiless(JobKind::CompletableDeferred))
+            }
+            Need::Completable => matches!(binding, Binding::Bodiless(_)),
+            Need::Handler => binding == Binding::Handler,
+            Need::Scope => binding == Binding::Enclosing,
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Need::Job => "job",
+            Need::Deferred => "deferred",
+            Need::Completable => "bodiless job",
+            Need::Handler => "handler",
+            Need::Scope => "enclosing scope",
+        }
+    }
+}
+
+/// What the statement's id stands for in the rest of its block.
+pub(super) fn declares(action: &Action) -> Option<Binding> {
+    match action {
+        Action::Launch(_) => Some(Binding::Launch),
+        Action::Async(_) => Some(Binding::Async),
+        Action::NewJob { kind, .. } => Some(Binding::Bodiless(*kind)),
+        Action::OnCompletion { .. } => Some(Binding::Handler),
+        _ => None,
+    }
+}
+
+/// The ids that the statement itself uses, not counting its blocks.
+pub(super) fn uses(action: &Action) -> Vec<(Id, Need)> {
+    let mut used = match action {
+        Action::Inspect { job }
+        | Action::NewJob { parent: Some(job), .. }
+        | Action::Start { job }
+        | Action::Cancel { job, .. }
+        | Action::CancelChildren { job }
+        | Action::CancelAndJoin { job }
+        | Action::Join { job }
+        | Action::OnCompletion { job, .. } => vec![(*job, Need::Job)],
+        Action::JoinAll { jobs } => jobs.iter().map(|job| (*job, Need::Job)).collect(),
+        Action::Await { job } => vec![(*job, Need::Deferred)],
+        Action::AwaitAll { jobs } => jobs.iter().map(|job| (*job, Need::Deferred)).collect(),
+        Action::Complete { job } | Action::CompleteExceptionally { job, .. } => {
+            vec![(*job, Need::Completable)]
+        }
+        Action::Dispose { handler } => vec![(*handler, Need::Handler)],
+        Action::Launch(Coroutine { on: Receiver::Enclosing(scope), .. })
+        | Action::Async(Coroutine { on: Receiver::Enclosing(scope), .. }) => {
+            vec![(*scope, Need::Scope)]
+        }
+        _ => Vec::new(),
+    };
+    if let Some(Parent::Job(parent)) = action.context().and_then(|context| context.parent) {
+        used.push((parent, Need::Job));
+    }
+    used
+}
+
+pub(super) fn check(body: &[Statement]) -> Result<(), Invalid> {
+    let mut taken = BTreeSet::from([Id::ROOT]);
+    if let Some(repeat) =
+        statement::flatten(body).into_iter().find(|statement| !taken.insert(statement.id))
+    {
+        return Err(Invalid(format!("statement {}: that id is taken", repeat.id)));
+    }
+    check_block(body, &mut vec![(Id::ROOT, Binding::Enclosing)], true)
+}
+
+fn check_block(
+    block: &[Statement],
+    in_sight: &mut Vec<(Id, Binding)>,
+    may_suspend: bool,
+) -> Result<(), Invalid> {
+    let outside = in_sight.len();
+    for Statement { id, action } in block {
+        if action.suspends() && !may_suspend {
+            return Err(Invalid(format!("statement {id}: a completion handler cannot suspend")));
+        }
+        for (used, need) in uses(action) {
+            if !in_sight.iter().any(|&(name, binding)| name == used && need.met_by(binding)) {
+                return Err(Invalid(format!(
+                    "statement {id}: no {} with id {used} is in sight",
+                    need.noun()
+                )));
+            }
+        }
+        match action {
+            Action::Launch(Coroutine { body, .. })
+            | Action::Async(Coroutine { body, .. })
+            | Action::Scope { body, .. } => {
+                in_sight.push((*id, Binding::Enclosing));
+                check_block(body, in_sight, true)?;
+                in_sight.pop();
+            }
+            Action::OnCompletion { body, .. } => check_block(body, in_sight, false)?,
+            _ => action
+                .blocks()
+                .into_iter()
+                .try_for_each(|block| check_block(block, in_sight, may_suspend))?,
+        }
+        in_sight.extend(declares(action).map(|binding| (*id, binding)));
+    }
+    in_sight.truncate(outside);
+    Ok(())
+}

@@ -1,0 +1,313 @@
+//! What a scenario is made of. In the comments, 7 stands for the statement's own id.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Names a statement, and the job or handler that it makes.
+///
+/// What a statement makes is in sight of the later statements of its block, at any depth. Inside the body of a
+/// coroutine or scope, its id names its own job, which can be joined or cancelled there but not awaited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Id(pub u16);
+
+impl Id {
+    /// The job of `runBlocking`.
+    pub const ROOT: Id = Id(0);
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// One step of a scenario.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Statement {
+    /// Labels what it makes, throws and prints.
+    pub id: Id,
+    /// What it does.
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+/// What a statement does. Those named after a Kotlin call make that call, and print its result if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum Action {
+    /// Prints `isActive`.
+    Print,
+    /// Prints the `CoroutineName` of the current context.
+    PrintName,
+    /// Prints a job's flags and how many children it has.
+    Inspect {
+        job: Id,
+    },
+    Launch(Coroutine),
+    /// Its value is 7.
+    Async(Coroutine),
+    /// Runs `body` in a scope, whose value is 7.
+    Scope {
+        kind: ScopeKind,
+        body: Vec<Statement>,
+    },
+    /// Makes a bodiless job.
+    NewJob {
+        kind: JobKind,
+        parent: Option<Id>,
+    },
+    Delay {
+        millis: u32,
+    },
+    Yield,
+    AwaitCancellation,
+    EnsureActive,
+    Start {
+        job: Id,
+    },
+    /// With `named`, the cause is `CancellationException("e7")`.
+    Cancel {
+        job: Id,
+        named: bool,
+    },
+    CancelChildren {
+        job: Id,
+    },
+    CancelAndJoin {
+        job: Id,
+    },
+    Join {
+        job: Id,
+    },
+    JoinAll {
+        jobs: Vec<Id>,
+    },
+    Await {
+        job: Id,
+    },
+    AwaitAll {
+        jobs: Vec<Id>,
+    },
+    /// A `CompletableDeferred` gets the value 7.
+    Complete {
+        job: Id,
+    },
+    CompleteExceptionally {
+        job: Id,
+        exception: Thrown,
+    },
+    /// `invokeOnCompletion`. The handler prints its argument, then runs `body`, which cannot suspend.
+    OnCompletion {
+        job: Id,
+        body: Vec<Statement>,
+    },
+    Dispose {
+        handler: Id,
+    },
+    Throw {
+        exception: Thrown,
+    },
+    Try {
+        body: Vec<Statement>,
+        catch: Option<Catch>,
+        finally: Vec<Statement>,
+    },
+}
+
+/// The arguments of `launch` or `async`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Coroutine {
+    /// The scope that it is called on.
+    pub on: Receiver,
+    /// What it adds to that scope's context.
+    pub context: Context,
+    /// How its body begins.
+    pub start: Start,
+    /// Its body.
+    pub body: Vec<Statement>,
+}
+
+/// The scope that a builder is called on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Receiver {
+    /// That of the innermost coroutine or scope around the statement.
+    #[default]
+    Current,
+    /// That of one further out.
+    Enclosing(Id),
+    /// `GlobalScope`.
+    Global,
+}
+
+/// The elements that a builder adds to a context.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Context {
+    /// Another parent.
+    pub parent: Option<Parent>,
+    /// Another dispatcher.
+    pub dispatcher: Option<Dispatcher>,
+    /// An exception handler.
+    pub handler: Option<Handler>,
+    /// Whether it adds `CoroutineName("n7")`.
+    pub named: bool,
+}
+
+/// The `Job` element of a context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Parent {
+    /// A job in sight.
+    Job(Id),
+    /// `NonCancellable`.
+    NonCancellable,
+}
+
+/// A dispatcher other than that of `runBlocking`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dispatcher {
+    /// `Dispatchers.Unconfined`.
+    Unconfined,
+    /// `Dispatchers.Default`.
+    Default,
+    /// `Dispatchers.IO`.
+    Io,
+    /// One `Dispatchers.Default.limitedParallelism(1)` that the whole scenario shares.
+    Serial,
+}
+
+/// What an exception handler does after it has printed its argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Handler {
+    /// Returns.
+    Return,
+    /// Throws its argument.
+    Rethrow,
+    /// Throws `IOException("e7")`.
+    Throw,
+}
+
+/// A `CoroutineStart`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum Start {
+    #[default]
+    Default,
+    Lazy,
+    Atomic,
+    Undispatched,
+}
+
+/// A scope's builder. Time limits are in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum ScopeKind {
+    CoroutineScope,
+    SupervisorScope,
+    WithContext(Context),
+    WithTimeout(u32),
+    WithTimeoutOrNull(u32),
+}
+
+/// A bodiless job's constructor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum JobKind {
+    Job,
+    SupervisorJob,
+    CompletableDeferred,
+}
+
+/// An exception that a statement makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Thrown {
+    /// `IOException("e7")`.
+    Failure,
+    /// One `IOException("shared")` that the whole scenario shares.
+    SharedFailure,
+    /// `CancellationException("e7")`.
+    Cancellation,
+}
+
+/// A `catch` clause, which prints what it caught.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Catch {
+    /// What it catches.
+    pub class: Class,
+    /// Whether it then throws that again.
+    pub rethrow: bool,
+}
+
+/// A class of exceptions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    /// `Throwable`.
+    Any,
+    /// `IOException`: the failures that the scenario itself makes.
+    Failure,
+    /// `CancellationException`.
+    Cancellation,
+    /// `TimeoutCancellationException`.
+    Timeout,
+}
+
+impl Action {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&[Statement]> {
+        match self {
+            Action::Launch(Coroutine { body, .. })
+            | Action::Async(Coroutine { body, .. })
+            | Action::Scope { body, .. }
+            | Action::OnCompletion { body, .. } => vec![body],
+            Action::Try { body, finally, .. } => vec![body, finally],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What it adds to a context, if it is a builder that takes one.
+    pub fn context(&self) -> Option<Context> {
+        match self {
+            Action::Launch(Coroutine { context, .. })
+            | Action::Async(Coroutine { context, .. })
+            | Action::Scope { kind: ScopeKind::WithContext(context), .. } => Some(*context),
+            _ => None,
+        }
+    }
+
+    /// Whether it calls a suspending function itself.
+    pub fn suspends(&self) -> bool {
+        matches!(
+            self,
+            Action::Scope { .. }
+                | Action::Delay { .. }
+                | Action::Yield
+                | Action::AwaitCancellation
+                | Action::CancelAndJoin { .. }
+                | Action::Join { .. }
+                | Action::JoinAll { .. }
+                | Action::Await { .. }
+                | Action::AwaitAll { .. }
+        )
+    }
+}
+
+pub(super) fn flatten(block: &[Statement]) -> Vec<&Statement> {
+    let mut all = Vec::new();
+    for statement in block {
+        all.push(statement);
+        all.extend(statement.action.blocks().into_iter().flat_map(flatten));
+    }
+    all
+}

@@ -1,0 +1,143 @@
+use arbitrary::{Arbitrary, Unstructured};
+
+use super::*;
+
+fn samples(count: usize, profile: Profile) -> impl Iterator<Item = Scenario> {
+    let mut state = 1u64;
+    (0..count).map(move |_| {
+        let mut next_byte = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            state.to_be_bytes()[0]
+        };
+        let bytes: Vec<u8> = (0..profile.bytes()).map(|_| next_byte()).collect();
+        Scenario::generate(&mut Unstructured::new(&bytes), profile)
+    })
+}
+
+fn with_threads() -> Profile {
+    Profile { threads: true, ..Profile::default() }
+}
+
+fn read(body: &str) -> Result<Scenario, Invalid> {
+    Scenario::from_json(&format!(r#"{{"version": 1, "body": [{body}]}}"#))
+}
+
+#[test]
+fn json_round_trips() {
+    for scenario in samples(300, with_threads()) {
+        assert_eq!(Scenario::from_json(&scenario.to_json()), Ok(scenario));
+    }
+}
+
+#[test]
+fn any_bytes_give_a_scenario_of_bounded_size() {
+    assert_eq!(Scenario::arbitrary(&mut Unstructured::new(&[])).unwrap().body(), []);
+    for byte in 0..=u8::MAX {
+        let scenario = Scenario::arbitrary(&mut Unstructured::new(&[byte; 10_000])).unwrap();
+        assert!(scenario.statements().len() <= 2 * usize::from(Profile::default().size), "{byte}");
+    }
+}
+
+#[test]
+fn generated_scenarios_use_the_whole_vocabulary() {
+    let text: String = samples(500, with_threads()).map(|scenario| scenario.to_kotlin()).collect();
+    let words = "launch async LAZY ATOMIC UNDISPATCHED coroutineScope supervisorScope withContext( withTimeout( \
+        withTimeoutOrNull( GlobalScope. CoroutineScope( delay( yield() awaitCancellation() ensureActive() Job(j \
+        SupervisorJob( CompletableDeferred NonCancellable .start() .cancel() .cancel(C .join() cancelAndJoin \
+        cancelChildren .complete() completeExceptionally .await() awaitAll joinAll invokeOnCompletion .dispose() \
+        children.count() [CoroutineName] CoroutineName( CoroutineExceptionHandler Unconfined Dispatchers.IO \
+        (Dispatchers.Default limitedParallelism finally shared";
+    for word in words.split_whitespace() {
+        assert!(text.contains(word), "{word}");
+    }
+}
+
+#[test]
+fn a_profile_holds_for_its_scenarios_and_their_simplifications() {
+    let profile = Profile { throwing_handlers: false, ..Profile::default() };
+    for scenario in
+        samples(100, profile).flat_map(|scenario| scenario.simpler().into_iter().chain([scenario]))
+    {
+        for Statement { action, .. } in scenario.statements() {
+            let dispatcher = action.context().and_then(|context| context.dispatcher);
+            assert!(matches!(dispatcher, None | Some(Dispatcher::Unconfined)));
+            if let Action::Launch(coroutine) | Action::Async(coroutine) = action {
+                assert!(coroutine.on != Receiver::Global || dispatcher.is_some());
+            }
+        }
+    }
+    for scenario in samples(300, profile) {
+        for statement in scenario.statements() {
+            if let Action::OnCompletion { body, .. } = &statement.action {
+                assert!(!body.iter().any(|inner| matches!(inner.action, Action::Throw { .. })));
+            }
+        }
+    }
+}
+
+#[test]
+fn shrinking_leaves_only_what_matters() {
+    let disposes = |scenario: &Scenario| scenario.to_json().contains("dispose");
+    let sizes: Vec<_> = (samples(100, with_threads()).filter(disposes))
+        .map(|scenario| scenario.shrink(disposes).statements().len())
+        .collect();
+    // A handler, its disposal, and at most the job that it is on and that job's enclosing scope.
+    assert!(sizes.len() > 5 && sizes.iter().all(|size| (2..=4).contains(size)), "{sizes:?}");
+}
+
+#[test]
+fn a_scenario_prints_as_kotlin() {
+    let scenario = read(
+        r#"{"id": 1, "do": "new_job", "kind": "completable_deferred", "parent": 0},
+           {"id": 2, "do": "async", "start": "lazy", "context": {"parent": {"job": 1}, "named": true}, "body": [
+               {"id": 3, "do": "try", "body": [{"id": 4, "do": "cancel", "job": 2, "named": false}], "finally": []}]},
+           {"id": 5, "do": "complete", "job": 1}"#,
+    );
+    let expected = r#"import kotlinx.coroutines.*
+
+fun main() = runBlocking<Unit> {
+    val j0 = coroutineContext.job
+    val j1 = CompletableDeferred<Int>(j0)
+    val j2 = async(j1 + CoroutineName("n2"), start = CoroutineStart.LAZY) {
+        val j2 = coroutineContext.job
+        try {
+            j2.cancel()
+        } finally {
+        }
+        2
+    }
+    println("5 complete ${j1.complete(5)}")
+}
+"#;
+    assert_eq!(scenario.unwrap().to_kotlin(), expected);
+}
+
+#[test]
+fn invalid_scenarios_are_refused_with_the_reason() {
+    let launch = r#"{"id": 1, "do": "launch", "body": [{"id": 2, "do": "launch"}]}"#;
+    let cases = [
+        (format!(r#"{launch}, {{"id": 2, "do": "yield"}}"#), "statement 2: that id is taken"),
+        (
+            format!(r#"{launch}, {{"id": 3, "do": "join", "job": 2}}"#),
+            "statement 3: no job with id 2 is in sight",
+        ),
+        (
+            format!(r#"{launch}, {{"id": 3, "do": "await", "job": 1}}"#),
+            "statement 3: no deferred with id 1",
+        ),
+        (
+            r#"{"id": 1, "do": "on_completion", "job": 0, "body": [{"id": 2, "do": "yield"}]}"#
+                .into(),
+            "cannot suspend",
+        ),
+        (r#"{"id": 1, "do": "launch", "strat": "lazy"}"#.into(), "unknown field `strat`"),
+        (r#"{"id": 1, "do": "fork"}"#.into(), "unknown variant `fork`"),
+    ];
+    for (body, reason) in cases {
+        let fault = read(&body).unwrap_err().to_string();
+        assert!(fault.contains(reason), "{fault}");
+    }
+    let future =
+        Scenario::from_json(r#"{"body": [{"id": 1, "do": "fork"}], "version": 2}"#).unwrap_err();
+    assert!(future.to_string().starts_with("the scenario has version 2"), "{future}");
+}
