@@ -1,0 +1,200 @@
+//! Failures and cancellations.
+
+mod convert;
+mod display;
+
+use std::error::Error;
+use std::hash::{Hash, Hasher};
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use crate::stack::GrowingStack;
+use crate::sync::Arc;
+
+/// The result of a coroutine, or of anything that can suspend.
+pub type Result<T, E = Exception> = std::result::Result<T, E>;
+
+type BoxedError = Box<dyn Error + Send + Sync>;
+
+/// A failure or a cancellation: a cheap handle with identity, a cause and a suppressed list.
+///
+/// `?` converts any [`std::error::Error`] into one, which is why it cannot implement that trait
+/// itself. Clones are the same exception, and `==` compares identity.
+///
+/// Two exceptions can end up suppressing each other (`EXC-2`). Such a pair is never freed.
+#[derive(Clone)]
+pub struct Exception(Arc<Inner>);
+
+/// What an [`Exception`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ExceptionKind {
+    /// An ordinary error.
+    Failure,
+    /// A panic, which counts as a failure (`RUST-1`).
+    Panic,
+    /// A request to stop. It is not reported, and does not cancel a parent (`CAN-3`).
+    Cancellation,
+    /// The cancellation that a timeout makes (`CAN-9`).
+    Timeout,
+    /// Wraps what a completion or cancellation handler threw (`JOB-8`).
+    CompletionHandlerFailed,
+    /// Wraps what an exception handler threw (`EXC-7`).
+    ExceptionHandlerFailed,
+}
+
+struct Inner {
+    kind: ExceptionKind,
+    payload: Payload,
+    cause: Option<Exception>,
+    suppressed: GrowingStack<Exception>,
+}
+
+/// The library's own messages are kept in pieces, so that a cancellation is one allocation.
+enum Payload {
+    Error(BoxedError),
+    Words(&'static str, &'static str),
+    Timeout { limit: Duration, coroutine: Option<String> },
+}
+
+impl Exception {
+    /// A failure that holds `error`.
+    pub fn new(error: impl Error + Send + Sync + 'static) -> Self {
+        Self::from_boxed(Box::new(error))
+    }
+
+    /// A failure that holds only a message.
+    pub fn msg(message: impl Into<String>) -> Self {
+        Self::from_parts(ExceptionKind::Failure, message.into(), None)
+    }
+
+    /// A cancellation with a message.
+    pub fn cancellation(message: impl Into<String>) -> Self {
+        Self::from_parts(ExceptionKind::Cancellation, message.into(), None)
+    }
+
+    /// An exception of any kind, with any error or message, and perhaps a cause.
+    pub fn from_parts(
+        kind: ExceptionKind,
+        error: impl Into<Box<dyn Error + Send + Sync>>,
+        cause: Option<Exception>,
+    ) -> Self {
+        Self::assemble(kind, Payload::Error(error.into()), cause)
+    }
+
+    pub(crate) fn worded(
+        kind: ExceptionKind,
+        (subject, predicate): (&'static str, &'static str),
+        cause: Option<Exception>,
+    ) -> Self {
+        Self::assemble(kind, Payload::Words(subject, predicate), cause)
+    }
+
+    pub(crate) fn timeout(limit: Duration, coroutine: Option<String>) -> Self {
+        Self::assemble(ExceptionKind::Timeout, Payload::Timeout { limit, coroutine }, None)
+    }
+
+    fn assemble(kind: ExceptionKind, payload: Payload, cause: Option<Exception>) -> Self {
+        Self(Arc::new(Inner { kind, payload, cause, suppressed: GrowingStack::new() }))
+    }
+
+    /// What this exception stands for.
+    pub fn kind(&self) -> ExceptionKind {
+        self.0.kind
+    }
+
+    /// Whether this is a cancellation, a timeout included. Anything else is a failure.
+    pub fn is_cancellation(&self) -> bool {
+        matches!(self.kind(), ExceptionKind::Cancellation | ExceptionKind::Timeout)
+    }
+
+    /// Whether a timeout made this cancellation.
+    pub fn is_timeout(&self) -> bool {
+        self.kind() == ExceptionKind::Timeout
+    }
+
+    /// The exception that led to this one, such as the failure behind a cancellation (`CAN-2`).
+    pub fn cause(&self) -> Option<&Exception> {
+        self.0.cause.as_ref()
+    }
+
+    /// The failures that lost to this one, in order of arrival (`EXC-2`).
+    pub fn suppressed(&self) -> Vec<Exception> {
+        self.0.suppressed.to_vec()
+    }
+
+    /// Appends to the suppressed list. An exception does not suppress itself.
+    pub fn add_suppressed(&self, other: Exception) {
+        if *self != other {
+            self.0.suppressed.push(other);
+        }
+    }
+
+    /// The error inside, if it is an `E`.
+    pub fn downcast_ref<E: Error + 'static>(&self) -> Option<&E> {
+        self.error()?.downcast_ref()
+    }
+
+    /// Whether the error inside is an `E`.
+    pub fn is<E: Error + 'static>(&self) -> bool {
+        self.downcast_ref::<E>().is_some()
+    }
+
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
+        match &self.0.payload {
+            Payload::Error(error) => Some(error.as_ref()),
+            Payload::Words(..) | Payload::Timeout { .. } => None,
+        }
+    }
+
+    /// Throws this exception from code that cannot return one, such as a completion handler.
+    ///
+    /// It unwinds like a panic, but prints nothing, and keeps its identity when it is caught.
+    pub fn raise(self) -> ! {
+        panic::resume_unwind(Box::new(self))
+    }
+
+    /// Runs `code`, and returns what it [raised](Self::raise), or its panic as a failure.
+    pub fn catch<T>(code: impl FnOnce() -> T) -> Result<T> {
+        panic::catch_unwind(AssertUnwindSafe(code)).map_err(Self::from_panic)
+    }
+}
+
+impl PartialEq for Exception {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Exception {}
+
+impl Hash for Exception {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl Inner {
+    fn give_up_links(&mut self, links: &mut Vec<Exception>) {
+        links.extend(self.cause.take());
+        let suppressed = std::mem::replace(&mut self.suppressed, GrowingStack::new());
+        links.extend(suppressed.newest_first().cloned());
+    }
+}
+
+impl Drop for Inner {
+    /// Flattens the chain, which is as long as the job tree is deep if each level fails (`RUST-7`).
+    fn drop(&mut self) {
+        let mut links = Vec::new();
+        self.give_up_links(&mut links);
+        while let Some(link) = links.pop() {
+            if let Some(mut last) = Arc::into_inner(link.0) {
+                last.give_up_links(&mut links);
+            }
+        }
+    }
+}

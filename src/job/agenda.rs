@@ -1,0 +1,356 @@
+//! What one call still owes the rest of the tree.
+//!
+//! Each transition of a job is one CAS, and leaves its winner with duties: walk the list, tell the
+//! parent, finish. Kotlin does them by recursion. Here they go on an explicit stack, which gives
+//! the same depth-first order with constant native stack (`CAN-1`, `RUST-7`).
+
+use std::ptr::NonNull;
+
+use super::causes::{Stop, cancellation_for_child, climbs};
+use super::list::{self, Nodes};
+use super::listener::{Entry, Notice, Trigger};
+use super::node::{Class, Node};
+use super::record::Record;
+use super::state::{Phase, Stage, State};
+use super::{Job, JobKind};
+use crate::exception::{Exception, ExceptionKind, Result};
+use crate::sync;
+
+enum Duty {
+    /// Tell the children and listeners of a job.
+    Walk(Walk),
+    /// Offer a child's first cause to this parent (`EXC-3`).
+    Offer(Job, Exception),
+    /// Wait for the next child, or else seal.
+    Finish(Job),
+    /// Make a sealed job final.
+    Publish(Sealed),
+    ResumeCaller(Job),
+}
+
+struct Walk {
+    job: Job,
+    phase: Phase,
+    cause: Option<Exception>,
+    /// This walk's targets are those of the agenda from this position up.
+    floor: usize,
+    /// Wraps what its targets have thrown so far (`JOB-8`).
+    thrown: Option<Exception>,
+}
+
+enum Target {
+    Child(Job),
+    Listener(Entry),
+    WaitingParent(Entry, Job),
+}
+
+struct Sealed {
+    job: Job,
+    /// A state that it has had since, to spare a load.
+    state: State,
+    /// The final exception, if no parent accepted it.
+    unaccepted: Option<Exception>,
+    /// Whether the first cause was, or is about to be, offered to the parent.
+    offers_first_cause: bool,
+}
+
+/// How a call to end a body came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// It had ended before.
+    TooLate,
+    /// The thread that finishes its last child will finish it.
+    WaitsForChildren,
+    Finished,
+}
+
+#[derive(Default)]
+struct Agenda {
+    /// Kept apart from `later`, so that a lone duty needs no allocation.
+    next: Option<Duty>,
+    later: Vec<Duty>,
+    targets: Vec<Target>,
+    /// Thrown by a bodiless job's handler, with no walk left to catch it.
+    escaped: Option<Exception>,
+    last_resumed: Option<NonNull<()>>,
+}
+
+impl Job {
+    /// Records `cause`, and does all that follows from it. `Err`: see [`Agenda::throw`].
+    pub(crate) fn cancel_tree(&self, cause: &Exception) -> Result<()> {
+        let mut agenda = Agenda::default();
+        agenda.stop(self, Stop::Cancel, Some(cause), || ());
+        agenda.work().map(drop)
+    }
+
+    /// Ends the body, and does all that follows from it. If this is the call that ends it, `on_win`
+    /// runs before the job can be final. `Finished` is told apart only for a scoped job.
+    pub(crate) fn end_body(
+        &self,
+        exception: Option<&Exception>,
+        on_win: impl FnOnce(),
+    ) -> Result<Ending> {
+        let mut agenda = Agenda::default();
+        if !agenda.stop(self, Stop::EndBody, exception, on_win) {
+            return Ok(Ending::TooLate);
+        }
+        let finished = agenda.work()? == Some(self.as_raw());
+        Ok(if finished { Ending::Finished } else { Ending::WaitsForChildren })
+    }
+}
+
+impl Agenda {
+    fn push(&mut self, duty: Duty) {
+        self.later.extend(self.next.replace(duty));
+    }
+
+    fn pop(&mut self) -> Option<Duty> {
+        self.next.take().or_else(|| self.later.pop())
+    }
+
+    fn work(mut self) -> Result<Option<NonNull<()>>> {
+        while let Some(duty) = self.pop() {
+            match duty {
+                Duty::Walk(walk) => self.walk(walk),
+                Duty::Offer(parent, failure) => self.cancel(&parent, &failure),
+                Duty::Finish(job) => self.finish(job),
+                Duty::Publish(sealed) => self.publish(sealed),
+                Duty::ResumeCaller(job) => {
+                    self.last_resumed = Some(job.as_raw());
+                    self.guarded(|| job.role().resume_caller(&job));
+                }
+            }
+        }
+        self.escaped.map_or(Ok(self.last_resumed), Err)
+    }
+
+    fn cancel(&mut self, job: &Job, cause: &Exception) {
+        self.stop(job, Stop::Cancel, Some(cause), || ());
+    }
+
+    /// Takes the step, and queues its duties in reverse order. False if it came too late.
+    fn stop(
+        &mut self,
+        job: &Job,
+        how: Stop,
+        exception: Option<&Exception>,
+        on_win: impl FnOnce(),
+    ) -> bool {
+        let Some(stopped) = job.stop(how, exception) else { return false };
+        on_win();
+        if stopped.was_new {
+            job.role().discard_body();
+        }
+        if stopped.ended {
+            self.push(Duty::Finish(job.clone()));
+        }
+        if let Some((node, cause)) = stopped.first_cause.zip(exception) {
+            // SAFETY: a job has one first cause, and `finish` derives the same condition from it.
+            let parent = climbs(job.kind(), cause).then(|| unsafe { job.parent_for_offer() });
+            if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
+                self.push(Duty::Offer(parent, cause.clone()));
+            }
+            self.begin_cancelling_walk(job, node, cause);
+        }
+        true
+    }
+
+    /// Whatever was listed after the first cause saw it, and needs no telling.
+    fn begin_cancelling_walk(&mut self, job: &Job, first_cause: NonNull<Node>, cause: &Exception) {
+        // SAFETY: a cause stays listed while its job lives.
+        let older = || unsafe { list::older(first_cause) };
+        if older().is_none() {
+            return;
+        }
+        let floor = self.targets.len();
+        let guard = sync::pin();
+        // SAFETY: the link is read again under the guard, which keeps each node allocated.
+        self.targets.extend(unsafe {
+            Nodes::from(older(), &guard).filter_map(|node| match node.as_ref().class() {
+                Class::Job(_) => job.child_at(node).map(Target::Child),
+                Class::Listener(Trigger::Cancelling, _) => {
+                    Entry::if_armed(node).map(Target::Listener)
+                }
+                _ => None,
+            })
+        });
+        drop(guard);
+        self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
+    }
+
+    fn begin_final_walk(&mut self, job: &Job, state: State, parent: Option<Job>) {
+        let floor = self.targets.len();
+        let mut parent = parent;
+        let guard = sync::pin();
+        // SAFETY: the guard keeps each node allocated.
+        self.targets.extend(job.list().newest_first(&guard).filter_map(|node| unsafe {
+            match node.as_ref().class() {
+                Class::Listener(..) => Entry::if_armed(node).map(Target::Listener),
+                Class::WaitingParent => {
+                    Some(Target::WaitingParent(Entry::if_armed(node)?, parent.take()?))
+                }
+                Class::Job(_) | Class::Cause => None,
+            }
+        }));
+        drop(guard);
+        self.begin_walk(job, state.phase(), job.cause_in(state), floor);
+    }
+
+    fn begin_walk(&mut self, job: &Job, phase: Phase, cause: Option<&Exception>, floor: usize) {
+        if self.targets.len() > floor {
+            let (job, cause) = (job.clone(), cause.cloned());
+            self.push(Duty::Walk(Walk { job, phase, cause, floor, thrown: None }));
+        }
+    }
+
+    /// Tells listeners until it meets a job, whose duties come before the rest of the walk.
+    fn walk(&mut self, mut walk: Walk) {
+        while self.targets.len() > walk.floor {
+            match self.targets.pop().expect("the length is above the floor") {
+                Target::Listener(entry) => walk.tell(&entry),
+                Target::Child(child) => {
+                    let cause = cancellation_for_child(walk.phase, walk.cause.as_ref());
+                    self.push(Duty::Walk(walk));
+                    return self.cancel(&child, &cause);
+                }
+                Target::WaitingParent(entry, parent) => {
+                    // SAFETY: it was met in this job's list. Nobody else disarms such an entry.
+                    unsafe { entry.disarm(&walk.job) };
+                    self.push(Duty::Walk(walk));
+                    return self.push(Duty::Finish(parent));
+                }
+            }
+        }
+        match walk.thrown {
+            Some(thrown) if walk.job.kind().is_bodiless() => self.throw(thrown),
+            Some(thrown) => walk.job.role().report(&walk.job, thrown),
+            None => {}
+        }
+    }
+
+    /// Abandons duties up to the nearest walk, as the exception would unwind Kotlin's stack (`JOB-8`).
+    fn throw(&mut self, exception: Exception) {
+        while let Some(duty) = self.pop() {
+            if let Duty::Walk(mut walk) = duty {
+                walk.catch(exception);
+                return self.push(Duty::Walk(walk));
+            }
+        }
+        self.escaped = Some(exception);
+    }
+
+    fn guarded(&mut self, user_code: impl FnOnce()) {
+        if let Err(thrown) = Exception::catch(user_code) {
+            self.throw(thrown);
+        }
+    }
+
+    fn finish(&mut self, job: Job) {
+        let Some(state) = seal_or_wait(&job) else { return };
+        let mut sealed = Sealed { job, state, unaccepted: None, offers_first_cause: false };
+        if !state.has_cause() {
+            return self.publish(sealed);
+        }
+        let job = &sealed.job;
+        // SAFETY: we sealed it, and it has a cause.
+        let (first, winner) = unsafe { job.settle_causes() };
+        if !climbs(job.kind(), winner) {
+            return self.publish(sealed);
+        }
+        let winner = winner.clone();
+        sealed.offers_first_cause = climbs(job.kind(), first);
+        // SAFETY: only we can detach it. The parent cannot be sealed yet, so it will record this.
+        let parent = unsafe { job.parent_while_attached() }.filter(|up| !up.kind().is_supervisor());
+        if !parent.as_ref().is_some_and(|parent| parent.record().takes_failures) {
+            sealed.unaccepted = Some(winner.clone());
+        }
+        self.push(Duty::Publish(sealed));
+        if let Some(parent) = parent {
+            self.cancel(&parent, &winner);
+        }
+    }
+
+    fn publish(&mut self, Sealed { job, mut state, unaccepted, offers_first_cause }: Sealed) {
+        if let Some(failure) = unaccepted.filter(|_| job.kind() == JobKind::Launch) {
+            job.role().report(&job, failure);
+        }
+        while let Err(current) = job.list().state.replace(state, state.at(Stage::Final)) {
+            state = current;
+        }
+        // SAFETY: we made it final.
+        let parent = unsafe { job.detach(offers_first_cause) };
+        if job.kind().is_scoped() {
+            self.push(Duty::ResumeCaller(job.clone()));
+        }
+        if state.newest().is_some() {
+            self.begin_final_walk(&job, state.at(Stage::Final), parent);
+        }
+    }
+}
+
+/// Seals a job whose body has ended, or hands that duty to its oldest unfinished child (`JOB-3`).
+fn seal_or_wait(job: &Job) -> Option<State> {
+    let seal = |seen: State| {
+        let sealed = seen.at(Stage::Sealed);
+        job.list().state.replace(seen, sealed).ok().map(|()| sealed)
+    };
+    loop {
+        let seen = job.state();
+        if seen.newest().is_none() {
+            match seal(seen) {
+                None => continue,
+                sealed => return sealed,
+            }
+        }
+        // The guard also keeps the newest node's address from being reused before the CAS.
+        let guard = sync::pin();
+        // SAFETY: the guard keeps each node allocated.
+        let (seen, oldest) = job.list().oldest(&guard, |node| unsafe { is_unfinished_job(node) });
+        let child = match oldest {
+            // SAFETY: it was met under the guard.
+            Some(node) => unsafe { job.child_at(node) },
+            None => match seal(seen) {
+                None => continue,
+                sealed => return sealed,
+            },
+        };
+        drop(guard);
+        if child.is_some_and(|child| child.hand_over_parent()) {
+            return None;
+        }
+    }
+}
+
+/// # Safety
+/// The node is allocated.
+unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
+    // SAFETY: a job's record lives as long as its memory.
+    unsafe {
+        matches!(node.as_ref().class(), Class::Job(_))
+            && Record::of(node).list.state.load().stage() != Stage::Final
+    }
+}
+
+impl Walk {
+    fn tell(&mut self, entry: &Entry) {
+        // SAFETY: it was met in this job's list.
+        let Some(listener) = entry.listener().filter(|_| unsafe { entry.disarm(&self.job) }) else {
+            return;
+        };
+        let notice = Notice { job: &self.job, phase: self.phase, cause: self.cause.as_ref() };
+        if let Err(thrown) = Exception::catch(|| listener.notify(notice)) {
+            self.catch(thrown);
+        }
+    }
+
+    fn catch(&mut self, exception: Exception) {
+        match &self.thrown {
+            Some(wrapper) => wrapper.add_suppressed(exception),
+            None => {
+                let words = ("Exception in completion handler for", self.job.kotlin_class());
+                let kind = ExceptionKind::CompletionHandlerFailed;
+                self.thrown = Some(Exception::worded(kind, words, Some(exception)));
+            }
+        }
+    }
+}

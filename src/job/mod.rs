@@ -1,0 +1,198 @@
+//! The job tree. It takes no lock.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `state` | the one word that every transition changes |
+//! | `node`, `record` | the memory of list nodes and jobs, and who keeps it alive |
+//! | `list` | children, listeners and causes, in order |
+//! | `causes`, `listener` | the transitions that add a cause or a listener |
+//! | `agenda` | what follows from a transition, across the tree |
+
+mod agenda;
+mod causes;
+mod completable;
+#[cfg(jt_checked)]
+pub mod inspect;
+mod list;
+mod listener;
+mod node;
+mod record;
+mod role;
+mod state;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+pub(crate) use agenda::Ending;
+pub use completable::CompletableJob;
+pub use listener::DisposableHandle;
+pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
+pub use record::Job;
+pub use role::JobKind;
+pub(crate) use role::{Resumer, Role, Task};
+pub use state::Phase;
+use state::Stage;
+
+use crate::exception::{Exception, Result};
+use crate::sync;
+
+impl Job {
+    /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`).
+    pub(crate) fn attach(kind: JobKind, lazy: bool, parent: Option<&Job>, role: impl Role) -> Job {
+        let parent = parent.filter(|parent| parent.kind() != JobKind::NonCancellable);
+        if let Some(lazy_parent) = parent.filter(|parent| parent.record().lazy) {
+            lazy_parent.start();
+        }
+        let (job, parent_state) = Job::allocate(kind, lazy, parent, role);
+        if let Some((parent, state)) = parent.zip(parent_state)
+            && (state.has_cause() || state.stage() >= Stage::Sealed)
+        {
+            job.cancel_with(causes::cancellation_for_child(state.phase(), parent.cause_in(state)));
+        }
+        job
+    }
+
+    /// A job that is always active, has no children and ignores `cancel`.
+    pub(crate) fn non_cancellable() -> Job {
+        Job::attach(JobKind::NonCancellable, false, None, ())
+    }
+
+    /// What made this job.
+    #[inline]
+    pub fn kind(&self) -> JobKind {
+        self.record().kind
+    }
+
+    /// The state that the job is in.
+    #[inline]
+    pub fn phase(&self) -> Phase {
+        self.state().phase()
+    }
+
+    /// Whether it is Active or Completing (`JOB-1`).
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        matches!(self.phase(), Phase::Active | Phase::Completing)
+    }
+
+    /// Whether it is final: Completed or Cancelled (`JOB-1`).
+    #[inline]
+    pub fn is_completed(&self) -> bool {
+        self.state().stage() == Stage::Final
+    }
+
+    /// Whether it is Cancelling or Cancelled, as a job that failed is too (`JOB-1`).
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.state().has_cause()
+    }
+
+    /// Why it is cancelled: its first cause, or once it is final, its final exception (`EXC-1`).
+    pub fn exception(&self) -> Option<Exception> {
+        self.cause_in(self.state()).cloned()
+    }
+
+    /// Returns the job's cancellation unless it is active.
+    #[inline]
+    pub fn ensure_active(&self) -> Result<()> {
+        let state = self.state();
+        match state.phase() {
+            Phase::Active | Phase::Completing => Ok(()),
+            phase => Err(self.cancellation_from(phase, self.cause_in(state))),
+        }
+    }
+
+    /// Activates a lazy job. Of all calls that race, only the one that did so gets `true` (`JOB-2`).
+    pub fn start(&self) -> bool {
+        let mut seen = self.state();
+        while seen.stage() == Stage::New {
+            match self.list().state.replace(seen, seen.at(Stage::Running)) {
+                Ok(()) => {
+                    self.role().start(self);
+                    return true;
+                }
+                Err(current) => seen = current,
+            }
+        }
+        false
+    }
+
+    /// Cancels the job and everything beneath it, depth first, before it returns (`CAN-1`).
+    ///
+    /// Bodies learn of it at their next suspension. A second call, even a concurrent one, returns
+    /// without waiting for the first.
+    pub fn cancel(&self) {
+        self.cancel_with(self.default_cancellation(None));
+    }
+
+    /// Like [`cancel`](Self::cancel), with a reason. A failure becomes the cause of a cancellation,
+    /// so that this call never affects the parent (`CAN-3`).
+    pub fn cancel_with(&self, reason: Exception) {
+        if self.kind() != JobKind::NonCancellable {
+            self.cancel_tree(&self.as_cancellation(reason)).unwrap_or_else(|thrown| thrown.raise());
+        }
+    }
+
+    fn as_cancellation(&self, reason: Exception) -> Exception {
+        if reason.is_cancellation() { reason } else { self.default_cancellation(Some(reason)) }
+    }
+
+    /// Cancels each child, and leaves this job as it is.
+    pub fn cancel_children(&self) {
+        self.children().iter().for_each(Job::cancel);
+    }
+
+    /// Like [`cancel_children`](Self::cancel_children), with a reason.
+    pub fn cancel_children_with(&self, reason: Exception) {
+        self.children().iter().for_each(|child| child.cancel_with(reason.clone()));
+    }
+
+    /// The attached children, oldest first.
+    ///
+    /// Under a race it holds each child that stays attached during the call, and perhaps others
+    /// that were attached for part of it.
+    pub fn children(&self) -> Vec<Job> {
+        let guard = sync::pin();
+        let nodes = self.list().newest_first(&guard);
+        // SAFETY: each node is met in our list, under the guard.
+        let mut children: Vec<Job> =
+            nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
+        children.reverse();
+        children
+    }
+
+    /// All stand-ins for "no parent" are one job, as in Kotlin.
+    fn identity(&self) -> Option<std::ptr::NonNull<()>> {
+        (self.kind() != JobKind::NonCancellable).then(|| self.as_raw())
+    }
+}
+
+impl PartialEq for Job {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Job {}
+
+impl Hash for Job {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// As Kotlin prints a job, without the identity hash: `StandaloneCoroutine{Active}`.
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind() {
+            JobKind::NonCancellable => f.write_str(self.kotlin_class()),
+            _ => write!(f, "{}{{{:?}}}", self.kotlin_class(), self.phase()),
+        }
+    }
+}
+
+impl AsRef<Job> for Job {
+    fn as_ref(&self) -> &Job {
+        self
+    }
+}

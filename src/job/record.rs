@@ -1,0 +1,267 @@
+//! A job's memory, and the counted handle to it.
+//!
+//! Any job of an unfinished tree can affect any other, so the tree lives while a handle to any of
+//! its jobs does. Yet parents and children must not keep each other alive. So a list holds no
+//! reference to a child, and an attached child holds one to its parent exactly while the child has
+//! references itself. When a root loses its last reference, nothing can reach the tree (`RUST-2`).
+
+use std::marker::PhantomData;
+use std::mem::{self, ManuallyDrop};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::AcqRel;
+
+use super::list::List;
+use super::node::{Block, Class, Link, Node, Owners, Released, Unreachable, Vtable};
+use super::role::{JobKind, Role};
+use super::state::{Stage, State};
+use crate::sync::{AtomicBool, AtomicPtr, UnsafeCell};
+
+/// A handle to a unit of work with a life cycle, a parent and children.
+///
+/// Clones refer to the same job, and `==` compares identity. Dropping a handle cancels nothing.
+/// No method takes a lock, and each flag is read with one load.
+///
+/// A method that completes a bodiless job runs that job's handlers, and panics if one does (`JOB-8`).
+pub struct Job {
+    node: NonNull<Node>,
+}
+
+// SAFETY: roles and listeners are `Send + Sync`, and the record is shared only as its fields say.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+pub(super) struct Record {
+    pub(super) list: List,
+    /// Spares readers a search of the list. Null for a moment after the first cause is recorded.
+    pub(super) first_cause: AtomicPtr<Node>,
+    /// The cause that won. Written between sealing and the final state, and read after it.
+    pub(super) final_cause: UnsafeCell<Link>,
+    /// May be followed only as [`Job::parent_while_attached`] and [`Job::parent_for_offer`] do.
+    parent: Link,
+    /// See [`Job::parent_for_offer`].
+    parent_half_released: AtomicBool,
+    pub(super) kind: JobKind,
+    pub(super) lazy: bool,
+    /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
+    pub(super) takes_failures: bool,
+}
+
+struct JobVtable<R>(PhantomData<R>);
+
+impl<R: Role> JobVtable<R> {
+    const VTABLE: Vtable = Block::<Record, R>::vtable(Class::Job(|node| {
+        // SAFETY: this vtable is used only for blocks of this type.
+        unsafe { Block::<Record, R>::payload(node) }
+    }));
+}
+
+impl Record {
+    /// # Safety
+    /// `node` is of class `Job`, and stays allocated for `'a`.
+    pub(super) unsafe fn of<'a>(node: NonNull<Node>) -> &'a Record {
+        // SAFETY: the caller's promise.
+        unsafe { Block::<Record, ()>::head(node) }
+    }
+}
+
+impl Job {
+    /// Makes a job and lists it under `parent`, unless that is sealed. The insertion and the check
+    /// are one CAS, as is sealing, so attach is linearizable against completion.
+    ///
+    /// Also returns the parent's state at that moment.
+    pub(super) fn allocate<R: Role>(
+        kind: JobKind,
+        lazy: bool,
+        parent: Option<&Job>,
+        role: R,
+    ) -> (Job, Option<State>) {
+        let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
+        let record = Record {
+            list: List::new(if lazy { Stage::New } else { Stage::Running }),
+            first_cause: AtomicPtr::new(ptr::null_mut()),
+            final_cause: UnsafeCell::new(None),
+            parent: parent.map(|parent| parent.node),
+            parent_half_released: AtomicBool::new(false),
+            kind,
+            lazy,
+            takes_failures: !inherits || parent.is_some_and(|up| up.record().takes_failures),
+        };
+        let owners = if parent.is_some() { Owners::CallerAndList } else { Owners::Caller };
+        // SAFETY: the vtable is this block type's.
+        let node = unsafe { Block::allocate(&JobVtable::<R>::VTABLE, owners, record, role) };
+        let job = Job { node };
+        let Some(parent) = parent else { return (job, None) };
+
+        let share_of_parent = parent.clone();
+        let sealed = |state: State| state.stage() >= Stage::Sealed;
+        // SAFETY: the node is new, and counts the list among its owners.
+        let state = match unsafe { parent.list().push_unless(job.node, sealed) } {
+            Ok(state) => {
+                mem::forget(share_of_parent);
+                state
+            }
+            Err(state) => {
+                job.node().mark_refused();
+                state
+            }
+        };
+        (job, Some(state))
+    }
+
+    fn node(&self) -> &Node {
+        // SAFETY: the handle is a reference.
+        unsafe { self.node.as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn record(&self) -> &Record {
+        // SAFETY: the handle is a reference to a job.
+        unsafe { Record::of(self.node) }
+    }
+
+    #[inline]
+    pub(super) fn list(&self) -> &List {
+        &self.record().list
+    }
+
+    #[inline]
+    pub(super) fn state(&self) -> State {
+        self.list().state.load()
+    }
+
+    #[inline]
+    pub(crate) fn role(&self) -> &dyn Role {
+        let Class::Job(role) = self.node().class() else { unreachable!("a job's node is a job") };
+        // SAFETY: the handle keeps the payload from being dropped.
+        unsafe { role(self.node).as_ref() }
+    }
+
+    /// A handle to `node`, if that is a child which is still attached.
+    ///
+    /// # Safety
+    /// The node was met in this job's list, under a guard that still lives.
+    pub(super) unsafe fn child_at(&self, node: NonNull<Node>) -> Option<Job> {
+        // SAFETY: the guard keeps it allocated.
+        let header = unsafe { node.as_ref() };
+        let Class::Job(_) = header.class() else { return None };
+        // The share is taken first: once revived, the child can detach and give it back at any time.
+        let mut share_of_parent = None;
+        let revived = header.retain_if_linked(|| {
+            share_of_parent.get_or_insert_with(|| self.clone());
+        })?;
+        if revived {
+            mem::forget(share_of_parent);
+        }
+        Some(Job { node })
+    }
+
+    /// The parent, if attached.
+    ///
+    /// # Safety
+    /// The job's share of its parent is not given back during the call.
+    pub(super) unsafe fn parent_while_attached(&self) -> Option<Job> {
+        let node = self.record().parent.filter(|_| self.node().is_linked())?;
+        Some(Job::clone(&ManuallyDrop::new(Job { node })))
+    }
+
+    /// The parent, for the thread that has to offer it the job's first cause.
+    ///
+    /// Meanwhile another thread may finish the job. So when such an offer is due, the child's share
+    /// of its parent is given back by whichever comes second: this call or [`Self::detach`].
+    ///
+    /// # Safety
+    /// Called once, and only if `detach` is told that an offer is due.
+    pub(super) unsafe fn parent_for_offer(&self) -> Option<Job> {
+        // SAFETY: the share cannot be given back before our half is released.
+        let parent = unsafe { self.parent_while_attached() };
+        if self.release_half_of_parent() {
+            drop(self.record().parent.map(|node| Job { node }));
+        }
+        parent
+    }
+
+    /// Whether the other half was released already.
+    fn release_half_of_parent(&self) -> bool {
+        // ORDERING: AcqRel, so that the first caller's use of the parent happens before its release.
+        self.record().parent_half_released.swap(true, AcqRel)
+    }
+
+    /// Takes a final job out of its parent's list, and returns the parent.
+    ///
+    /// # Safety
+    /// Called once, by the thread that made the job final. See [`Self::parent_for_offer`].
+    pub(super) unsafe fn detach(&self, offer_is_due: bool) -> Option<Job> {
+        let node = self.record().parent.filter(|_| self.node().unlink())?;
+        // We have a reference, so the child had a share of its parent. It is ours now.
+        let parent = Job { node };
+        // SAFETY: our `unlink` succeeded.
+        unsafe { parent.list().bury(self.node) };
+        if offer_is_due {
+            let share_for_offer = parent.clone();
+            if !self.release_half_of_parent() {
+                mem::forget(share_for_offer);
+            }
+        }
+        Some(parent)
+    }
+
+    pub(crate) fn as_raw(&self) -> NonNull<()> {
+        self.node.cast()
+    }
+
+    pub(crate) fn into_raw(self) -> NonNull<()> {
+        ManuallyDrop::new(self).as_raw()
+    }
+
+    /// # Safety
+    /// `raw` came from a handle, whose reference this takes over.
+    pub(crate) unsafe fn from_raw(raw: NonNull<()>) -> Job {
+        Job { node: raw.cast() }
+    }
+}
+
+impl Clone for Job {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.node().retain();
+        Job { node: self.node }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        let mut next = Some(self.node);
+        while let Some(node) = next.take() {
+            // SAFETY: we own a reference: the handle's, or the share that an attached child had.
+            unsafe {
+                let parent = Record::of(node).parent;
+                match Node::release(node) {
+                    Released::OthersRemain => {}
+                    Released::OnlyLinked => next = parent,
+                    Released::Unreachable(root) => destroy_tree(root),
+                }
+            }
+        }
+    }
+}
+
+/// Frees a job and whatever it still lists, with constant stack (`RUST-7`). No handler runs.
+fn destroy_tree(root: Unreachable) {
+    let mut children = Vec::new();
+    let mut next = Some(root);
+    while let Some(job) = next {
+        // SAFETY: whoever reads or changes a list has a reference to its job, so nobody does.
+        for node in unsafe { Record::of(job.node).list.drain() } {
+            // SAFETY: as above. An unlinked node is buried before its burier lets go of the job.
+            let (class, orphan) = unsafe { (node.as_ref().class(), Node::orphan(node)) };
+            match (class, orphan) {
+                (Class::Job(_), child) => children.extend(child),
+                (_, Some(other)) => Node::destroy(other),
+                (_, None) => {}
+            }
+        }
+        Node::destroy(job);
+        next = children.pop();
+    }
+}

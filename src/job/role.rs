@@ -1,0 +1,125 @@
+//! What sets one job apart from another: its kind, and the code behind it.
+
+use std::any::Any;
+
+use super::Job;
+use crate::exception::Exception;
+
+/// What made a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum JobKind {
+    /// A bare job.
+    Bare,
+    /// A bare supervisor.
+    Supervisor,
+    /// A deferred without a body.
+    CompletableDeferred,
+    /// The stand-in for having no parent.
+    NonCancellable,
+    /// `launch`.
+    Launch,
+    /// `spawn`, which is Kotlin's `async`.
+    Async,
+    /// `coroutine_scope`.
+    Scope,
+    /// `supervisor_scope`.
+    SupervisorScope,
+    /// `with_context` on the caller's dispatcher.
+    WithContext,
+    /// `with_context` on another dispatcher.
+    WithDispatcher,
+    /// `with_timeout` and `with_timeout_or_none`.
+    Timeout,
+    /// `run_blocking`.
+    Blocking,
+}
+
+impl JobKind {
+    /// Cancelling such a job also ends it (`JOB-10`), and what its handlers throw goes to the
+    /// thread that completed it (`JOB-8`).
+    pub(super) fn is_bodiless(self) -> bool {
+        matches!(self, Self::Bare | Self::Supervisor | Self::CompletableDeferred)
+    }
+
+    /// It rethrows to its caller, and offers nothing to its parent (`EXC-4`).
+    pub(super) fn is_scoped(self) -> bool {
+        use JobKind::*;
+        matches!(self, Scope | SupervisorScope | WithContext | WithDispatcher | Timeout | Blocking)
+    }
+
+    /// It ignores the failures of its children (`EXC-5`).
+    pub(super) fn is_supervisor(self) -> bool {
+        matches!(self, Self::Supervisor | Self::SupervisorScope)
+    }
+
+    /// The class that Kotlin names in its messages.
+    pub(super) fn kotlin_class(self, lazy: bool) -> &'static str {
+        match self {
+            Self::Bare => "JobImpl",
+            Self::Supervisor => "SupervisorJobImpl",
+            Self::CompletableDeferred => "CompletableDeferredImpl",
+            Self::NonCancellable => "NonCancellable",
+            Self::Launch if lazy => "LazyStandaloneCoroutine",
+            Self::Launch => "StandaloneCoroutine",
+            Self::Async if lazy => "LazyDeferredCoroutine",
+            Self::Async => "DeferredCoroutine",
+            Self::Scope => "ScopeCoroutine",
+            Self::SupervisorScope => "SupervisorCoroutine",
+            Self::WithContext => "UndispatchedCoroutine",
+            Self::WithDispatcher => "DispatchedCoroutine",
+            Self::Timeout => "TimeoutCoroutine",
+            Self::Blocking => "BlockingCoroutine",
+        }
+    }
+}
+
+/// The code behind a job. It shares the job's allocation, and each method gets that job.
+pub(crate) trait Role: Send + Sync + 'static {
+    /// This thread moved the job out of New by starting it.
+    fn start(&self, _job: &Job) {}
+
+    /// This thread moved the job out of New by cancelling it, so the body will never run.
+    fn discard_body(&self) {}
+
+    /// Nobody else will see this exception (`EXC-6`). Must not panic.
+    fn report(&self, _job: &Job, _exception: Exception) {}
+
+    /// A scoped job is final, and its handlers have run.
+    fn resume_caller(&self, _job: &Job) {}
+
+    /// The role itself, or the part of it that its maker will ask for.
+    fn exposed(&self) -> &dyn Any {
+        &()
+    }
+
+    /// The body, if a dispatcher can run it.
+    fn task(&self) -> Option<&dyn Task> {
+        None
+    }
+}
+
+impl Role for () {}
+
+/// A body that takes turns on a dispatcher.
+pub(crate) trait Task {
+    /// Takes the turn that a dispatcher was given.
+    fn run(&self, job: &Job);
+
+    /// Ends the body where it stands, because that turn will never come (`RUST-6`).
+    fn abandon(&self, job: &Job, cause: Exception);
+
+    /// Asks for another turn.
+    fn resume(&self, job: &Job, by: Resumer);
+}
+
+/// Who asks for a turn, which decides whether it may be taken on their stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resumer {
+    /// This library, at a point where Kotlin runs Unconfined coroutines in place (`DISP-4`).
+    Library,
+    /// The timer of a delay, on the thread of an event loop (`DISP-2`).
+    Timer,
+    /// A `Waker`, whose caller may hold a lock (`RUST-5`).
+    Foreign,
+}

@@ -1,0 +1,70 @@
+//! A list that any thread can add to, and that never shrinks.
+
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::sync::{self, AtomicPtr};
+
+struct Link<T> {
+    value: T,
+    older: sync::UnsafeCell<*mut Link<T>>,
+}
+
+/// Nothing is removed before the whole is dropped, so readers need no reclamation scheme.
+pub(crate) struct GrowingStack<T> {
+    newest: AtomicPtr<Link<T>>,
+    owns: PhantomData<T>,
+}
+
+impl<T> GrowingStack<T> {
+    pub(crate) fn new() -> Self {
+        Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
+    }
+
+    pub(crate) fn push(&self, value: T)
+    where
+        T: Send,
+    {
+        let link = sync::allocate(Link { value, older: sync::UnsafeCell::new(ptr::null_mut()) });
+        let mut seen = ptr::null_mut();
+        // ORDERING: Release pairs with the Acquire in `newest_first` and publishes the link.
+        while let Err(current) = self.newest.compare_exchange(seen, link.as_ptr(), Release, Relaxed)
+        {
+            seen = current;
+            // SAFETY: the link is not shared until the exchange succeeds.
+            unsafe { link.as_ref().older.with_mut(|older| *older = seen) };
+        }
+    }
+
+    pub(crate) fn newest_first(&self) -> impl Iterator<Item = &T> {
+        // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
+        let newest = self.newest.load(Acquire);
+        // SAFETY: published links do not change, and live as long as `self`.
+        let follow = |link: &&Link<T>| unsafe { link.older.with(|older| *older).as_ref() };
+        // SAFETY: as above.
+        std::iter::successors(unsafe { newest.as_ref() }, follow).map(|link| &link.value)
+    }
+
+    pub(crate) fn to_vec(&self) -> Vec<T>
+    where
+        T: Clone,
+    {
+        let mut values: Vec<T> = self.newest_first().cloned().collect();
+        values.reverse();
+        values
+    }
+}
+
+impl<T> Drop for GrowingStack<T> {
+    fn drop(&mut self) {
+        let mut next = self.newest.load(Relaxed);
+        while let Some(link) = NonNull::new(next) {
+            // SAFETY: `&mut self` excludes readers, and each link is visited once.
+            unsafe {
+                next = link.as_ref().older.with(|older| *older);
+                sync::free(link);
+            }
+        }
+    }
+}
