@@ -5,6 +5,8 @@
 pub mod job;
 mod law;
 mod litmus;
+#[doc(hidden)]
+pub mod program;
 pub mod scenario;
 
 pub use law::{Law, Part};

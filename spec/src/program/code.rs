@@ -1,0 +1,87 @@
+//! A program as a machine runs it: flat instructions over a stack of values.
+//!
+//! A frame's slot 0 holds the closure that is running. Its arguments follow, then its locals and
+//! operands in the order of their making. A local is popped when its block ends, so a machine's
+//! state holds nothing that is out of scope.
+
+use super::tree::{Operation, Primitive};
+use super::{Classes, Closure, Position, Value};
+
+/// A program that is ready to run. It never changes, and all its machines share it.
+#[derive(Debug)]
+pub struct Program {
+    pub(super) code: Vec<Instruction>,
+    pub(super) functions: Vec<Signature>,
+    pub(super) main: u32,
+    pub(super) classes: Classes,
+}
+
+impl Program {
+    /// Its exception classes.
+    pub fn classes(&self) -> &Classes {
+        &self.classes
+    }
+
+    /// Where this lambda's code starts.
+    pub fn position_of(&self, closure: &Closure) -> Position {
+        self.code[self.functions[closure.function as usize].entry as usize].at
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Signature {
+    pub entry: u32,
+    pub parameters: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Instruction {
+    pub action: Action,
+    pub at: Position,
+    /// Where an exception goes, if this function catches it.
+    pub handler: Option<Handler>,
+}
+
+/// Cuts the frame to `height` slots, pushes the exception and goes to `target`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Handler {
+    pub target: u32,
+    pub height: u32,
+}
+
+#[derive(Debug)]
+pub(super) enum Action {
+    Push(Value),
+    Pop,
+    Load(u32),
+    LoadCapture(u32),
+    /// Moves the top value into a slot, and leaves `Unit`.
+    Store(u32),
+    /// Moves the top value onto the list in a slot, and leaves `Unit`.
+    Append(u32),
+    /// Cuts the frame to this many slots, then puts the top value back.
+    Slide(u32),
+    Jump(u32),
+    JumpUnless(u32),
+    /// Pushes the next address, and jumps to a `finally` block.
+    EnterFinally(u32),
+    /// Pops an address and jumps there.
+    LeaveFinally,
+    Close {
+        function: u32,
+        captures: u32,
+    },
+    Invoke {
+        arguments: u32,
+    },
+    Call {
+        function: u32,
+    },
+    Return,
+    Throw,
+    Text {
+        pieces: u32,
+    },
+    Primitive(Primitive, u32),
+    Ask(Operation, u32),
+}

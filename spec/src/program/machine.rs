@@ -1,0 +1,350 @@
+//! The evaluator: a resumable machine with an explicit stack.
+
+use super::code::Action;
+use super::operation::Asked;
+use super::text::Writer;
+use super::{
+    Answer, Closure, Details, Exception, Fault, FaultKind, Position, Program, Request, Trouble,
+    Value,
+};
+
+/// The most calls that one machine may have open.
+pub const MAX_CALL_DEPTH: usize = 10_000;
+
+/// One running body: main, a coroutine, a scope's block or a handler.
+///
+/// Equal machines behave alike, given equal answers. A machine counts no steps and keeps no
+/// variable past its block, so a loop that changes nothing comes back to an equal machine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Machine {
+    stack: Vec<Value>,
+    callers: Vec<Frame>,
+    frame: Frame,
+    mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Frame {
+    /// The instruction that is running. It moves on only when that has finished.
+    address: u32,
+    /// The index in the stack of slot 0.
+    base: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Mode {
+    Running,
+    /// About to check that the host's arguments fit the closure.
+    Starting,
+    Throwing(Exception),
+    /// The answer is the instruction's value.
+    Asking,
+    /// The answer is a new exception, to be thrown.
+    Raising,
+    /// The answer is what a mutable list holds. It replaces the operand at this index.
+    Reading(u32),
+    /// The answer is the next piece of this text.
+    Writing(Box<Writer>),
+    /// The host answered [`Value::Unset`].
+    Unset,
+}
+
+/// Why [`Machine::run`] returned.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// It waits for [`Machine::resume`]. [`Machine::position`] says where.
+    Request(Request),
+    /// It returned or threw, and must not run again.
+    Done(Answer),
+}
+
+impl Machine {
+    /// The machine of the main thread. It is not a coroutine.
+    pub fn main(program: &Program) -> Machine {
+        Machine::start(program, program.main, vec![Value::Unit], Mode::Running)
+    }
+
+    /// A machine that calls a closure which a request gave to the host.
+    pub fn call(
+        program: &Program,
+        closure: Closure,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> Machine {
+        let function = closure.function;
+        let mut stack = Vec::with_capacity(6);
+        stack.push(Value::Closure(closure));
+        stack.extend(arguments);
+        Machine::start(program, function, stack, Mode::Starting)
+    }
+
+    fn start(program: &Program, function: u32, stack: Vec<Value>, mode: Mode) -> Machine {
+        let frame = Frame { address: program.functions[function as usize].entry, base: 0 };
+        Machine { stack, callers: Vec::new(), frame, mode }
+    }
+
+    /// Where the machine is: after a request, the call that made it.
+    pub fn position(&self, program: &Program) -> Position {
+        program.code[self.frame.address as usize].at
+    }
+
+    /// [`position`](Machine::position), then the calls that led there, innermost first.
+    pub fn trace<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = Position> + 'a {
+        [&self.frame]
+            .into_iter()
+            .chain(self.callers.iter().rev())
+            .map(|frame| program.code[frame.address as usize].at)
+    }
+
+    /// Answers the last request.
+    ///
+    /// # Panics
+    /// If no request is waiting for an answer.
+    pub fn resume(&mut self, answer: Answer) {
+        match (std::mem::replace(&mut self.mode, Mode::Running), answer) {
+            (Mode::Running | Mode::Starting | Mode::Throwing(_) | Mode::Unset, _) => {
+                panic!("nothing was requested")
+            }
+            (_, Err(exception)) | (Mode::Raising, Ok(Value::Exception(exception))) => {
+                self.mode = Mode::Throwing(exception);
+            }
+            (Mode::Raising, Ok(_)) => panic!("the answer to `NewException` is not an exception"),
+            (_, Ok(Value::Unset)) => self.mode = Mode::Unset,
+            (Mode::Asking, Ok(value)) => self.finish(value),
+            (Mode::Reading(index), Ok(value)) => self.stack[index as usize] = value,
+            (Mode::Writing(mut writer), Ok(value)) => {
+                writer.insert(value);
+                self.mode = Mode::Writing(writer);
+            }
+        }
+    }
+
+    /// Runs to the next request or to the end. Each instruction takes one unit of `fuel`, and one
+    /// that handles a long string or list takes more.
+    ///
+    /// # Panics
+    /// If a request is waiting for an answer.
+    pub fn run(&mut self, program: &Program, fuel: &mut u64) -> Result<Step, Fault> {
+        let trouble = match self.advance(program, fuel) {
+            Ok(Some(step)) => return Ok(step),
+            Ok(None) => {
+                let message = "the program ran past its limit of steps".to_owned();
+                return Err(Fault {
+                    kind: FaultKind::OutOfFuel,
+                    at: self.position(program),
+                    message,
+                });
+            }
+            Err(trouble) => trouble,
+        };
+        match trouble {
+            Trouble::Refused(message) => Err(Fault::refused(self.position(program), message)),
+            Trouble::Limit(message) => Err(Fault::limit(self.position(program), message)),
+            Trouble::Throw(class, message) => {
+                self.mode = Mode::Raising;
+                Ok(Step::Request(Request::NewException(
+                    Details::new(class, message.as_deref()),
+                    None,
+                )))
+            }
+        }
+    }
+
+    fn advance(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Step>, Trouble> {
+        let mut step = match std::mem::replace(&mut self.mode, Mode::Running) {
+            Mode::Running => None,
+            Mode::Starting => check_arguments(program, &self.stack[0], self.stack.len() as u32 - 1)
+                .map(|_| None)?,
+            Mode::Throwing(exception) => self.throw(program, exception),
+            Mode::Writing(writer) => self.write(program, *writer, fuel)?,
+            Mode::Unset => {
+                return Err(Trouble::Refused("this is used before it is initialised".to_owned()));
+            }
+            Mode::Asking | Mode::Raising | Mode::Reading(_) => {
+                panic!("the last request has no answer")
+            }
+        };
+        while step.is_none() && *fuel > 0 {
+            *fuel -= 1;
+            step = self.execute(program, fuel)?;
+        }
+        Ok(step)
+    }
+
+    #[inline]
+    fn execute(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Step>, Trouble> {
+        let base = self.frame.base as usize;
+        match program.code[self.frame.address as usize].action {
+            Action::Push(ref value) => self.finish(value.clone()),
+            Action::Pop => {
+                self.pop();
+                self.frame.address += 1;
+            }
+            Action::Load(slot) => self.finish(self.stack[base + slot as usize].clone()),
+            Action::LoadCapture(index) => {
+                self.finish(self.stack[base].as_closure()?.captures[index as usize].clone())
+            }
+            Action::Store(slot) => {
+                self.stack[base + slot as usize] = self.pop();
+                self.finish(Value::Unit);
+            }
+            Action::Append(slot) => self.append(base + slot as usize)?,
+            Action::Slide(height) => self.slide(base + height as usize),
+            Action::Jump(target) => self.frame.address = target,
+            Action::JumpUnless(target) => {
+                self.frame.address =
+                    if self.pop().as_bool()? { self.frame.address + 1 } else { target };
+            }
+            Action::EnterFinally(target) => {
+                self.stack.push(Value::Int(self.frame.address as i32 + 1));
+                self.frame.address = target;
+            }
+            Action::LeaveFinally => self.frame.address = self.pop().as_int()? as u32,
+            Action::Close { function, captures } => {
+                let captures = self.stack.split_off(self.below(captures));
+                self.finish(Value::Closure(Closure::new(function, captures)?));
+            }
+            Action::Invoke { arguments } => {
+                let function =
+                    check_arguments(program, &self.stack[self.below(arguments + 1)], arguments)?;
+                self.enter(program, function)?;
+            }
+            Action::Call { function } => self.enter(program, function)?,
+            Action::Return => {
+                let Some(caller) = self.callers.pop() else {
+                    return Ok(Some(Step::Done(Ok(self.pop()))));
+                };
+                self.frame = caller;
+                self.slide(base);
+            }
+            Action::Throw => {
+                let exception = self.pop().as_exception()?.clone();
+                return Ok(self.throw(program, exception));
+            }
+            Action::Text { pieces } => {
+                let writer = Writer::new(self.stack.split_off(self.below(pieces)));
+                return self.write(program, writer, fuel);
+            }
+            Action::Primitive(primitive, count) => {
+                let first = self.below(count);
+                if let Some(read) =
+                    primitive.reads_lists().then(|| self.read_mutable_list(first)).flatten()
+                {
+                    return Ok(Some(read));
+                }
+                let value = primitive.apply(&self.stack[first..], &program.classes, fuel)?;
+                self.stack.truncate(first);
+                self.finish(value);
+            }
+            Action::Ask(operation, count) => {
+                let first = self.below(count);
+                let asked = operation.ask(&self.stack[first..], &program.classes)?;
+                self.stack.truncate(first);
+                match asked {
+                    Asked::Known(value) => self.finish(value),
+                    Asked::Request(request) => {
+                        self.mode = Mode::Asking;
+                        return Ok(Some(Step::Request(request)));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends the instruction with this value.
+    fn finish(&mut self, value: Value) {
+        self.stack.push(value);
+        self.frame.address += 1;
+    }
+
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect("the compiler balances the stack")
+    }
+
+    /// The index of the first of the top `count` values.
+    fn below(&self, count: u32) -> usize {
+        self.stack.len() - count as usize
+    }
+
+    fn slide(&mut self, length: usize) {
+        let top = self.pop();
+        self.stack.truncate(length);
+        self.finish(top);
+    }
+
+    fn append(&mut self, index: usize) -> Result<(), Trouble> {
+        let item = self.pop();
+        let Value::List(list) = &mut self.stack[index] else {
+            return Err(self.stack[index].is_not("a List"));
+        };
+        list.push(item);
+        list.check()?;
+        self.finish(Value::Unit);
+        Ok(())
+    }
+
+    fn enter(&mut self, program: &Program, function: u32) -> Result<(), Trouble> {
+        if self.callers.len() >= MAX_CALL_DEPTH {
+            return Err(Trouble::Limit(format!(
+                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
+            )));
+        }
+        let signature = program.functions[function as usize];
+        self.callers.push(self.frame);
+        self.frame =
+            Frame { address: signature.entry, base: self.below(signature.parameters + 1) as u32 };
+        Ok(())
+    }
+
+    fn throw(&mut self, program: &Program, exception: Exception) -> Option<Step> {
+        let thrower = self.frame;
+        loop {
+            if let Some(handler) = program.code[self.frame.address as usize].handler {
+                self.stack.truncate((self.frame.base + handler.height) as usize);
+                self.stack.push(Value::Exception(exception));
+                self.frame.address = handler.target;
+                return None;
+            }
+            let Some(caller) = self.callers.pop() else {
+                self.frame = thrower;
+                return Some(Step::Done(Err(exception)));
+            };
+            self.frame = caller;
+        }
+    }
+
+    fn write(
+        &mut self,
+        program: &Program,
+        mut writer: Writer,
+        fuel: &mut u64,
+    ) -> Result<Option<Step>, Trouble> {
+        let Some(request) = writer.write(&program.classes, fuel)? else {
+            self.finish(writer.into_value());
+            return Ok(None);
+        };
+        self.mode = Mode::Writing(Box::new(writer));
+        Ok(Some(Step::Request(request)))
+    }
+
+    /// Asks for the contents of the first mutable list among the operands. The instruction then runs again.
+    fn read_mutable_list(&mut self, first: usize) -> Option<Step> {
+        (first..self.stack.len()).find_map(|index| {
+            let Value::MutableList(cell) = self.stack[index] else { return None };
+            self.mode = Mode::Reading(index as u32);
+            Some(Step::Request(Request::Read(cell)))
+        })
+    }
+}
+
+/// The function that `callee` runs, if it takes this many arguments.
+fn check_arguments(program: &Program, callee: &Value, arguments: u32) -> Result<u32, Trouble> {
+    let function = callee.as_closure()?.function;
+    let parameters = program.functions[function as usize].parameters;
+    if parameters != arguments {
+        return Err(Trouble::Refused(format!(
+            "a lambda that takes {parameters} values is given {arguments}"
+        )));
+    }
+    Ok(function)
+}

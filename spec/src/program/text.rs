@@ -1,0 +1,177 @@
+//! `toString`. It can stop midway, as only the host knows the text of a job or a mutable list.
+
+use super::value::check_length;
+use super::{
+    Class, Classes, Context, Dispatcher, Element, List, Request, Shape, Start, Subject, Trouble,
+    Value,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Writer {
+    written: String,
+    /// What is still to be written, last piece first.
+    pending: Vec<Value>,
+}
+
+impl Writer {
+    pub fn new(mut pieces: Vec<Value>) -> Writer {
+        pieces.reverse();
+        Writer { written: String::new(), pending: pieces }
+    }
+
+    /// Makes `piece` the next to be written.
+    pub fn insert(&mut self, piece: Value) {
+        self.pending.push(piece);
+    }
+
+    pub fn into_value(self) -> Value {
+        Value::Text(self.written.into())
+    }
+
+    /// Writes to the end, or until the answer to the returned request must be inserted.
+    pub fn write(&mut self, classes: &Classes, fuel: &mut u64) -> Result<Option<Request>, Trouble> {
+        while let Some(piece) = self.pending.pop() {
+            let before = self.written.len();
+            let request = self.piece(piece, classes)?;
+            *fuel = fuel.saturating_sub(1 + (self.written.len() - before) as u64 / 16);
+            check_length(self.written.len().max(self.pending.len() / 2))?;
+            if request.is_some() {
+                return Ok(request);
+            }
+        }
+        Ok(None)
+    }
+
+    fn piece(&mut self, piece: Value, classes: &Classes) -> Result<Option<Request>, Trouble> {
+        match piece {
+            Value::Unit => self.written += "kotlin.Unit",
+            Value::Null => self.written += "null",
+            Value::Bool(value) => self.written += &value.to_string(),
+            Value::Int(value) => self.written += &value.to_string(),
+            Value::Long(value) => self.written += &value.to_string(),
+            Value::Duration(millis) => self.written += &duration(millis),
+            Value::Text(text) => self.written += &text,
+            Value::List(list) => self.list(&list)?,
+            Value::Exception(exception) => {
+                self.written += &exception.details.text(classes);
+                if exception.details.class == Class::JOB_CANCELLATION {
+                    self.written += "; job=";
+                    return Ok(Some(Request::Describe(Subject::JobOf(exception))));
+                }
+            }
+            Value::Job(job) => return Ok(Some(Request::Describe(Subject::Job(job)))),
+            Value::Context(context) => return self.context(&context),
+            Value::Scope(context) if context.elements().is_empty() => {
+                self.written += "kotlinx.coroutines.GlobalScope"
+            }
+            Value::Scope(context) => {
+                self.enclose("CoroutineScope(coroutineContext=", &[context.into()], ")")
+            }
+            Value::Start(Start::Default) => self.written += "DEFAULT",
+            Value::Start(Start::Lazy) => self.written += "LAZY",
+            Value::Start(Start::Atomic) => self.written += "ATOMIC",
+            Value::Start(Start::Undispatched) => self.written += "UNDISPATCHED",
+            Value::Cell(cell) | Value::MutableList(cell) => return Ok(Some(Request::Read(cell))),
+            Value::Unset | Value::Closure(_) | Value::Key(_) | Value::Registration(_) => {
+                return Err(unstable(piece.kind()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn list(&mut self, list: &List) -> Result<(), Trouble> {
+        match (list.shape, list.items()) {
+            (Shape::List, items) => self.enclose("[", items, "]"),
+            (Shape::Pair, items) => self.enclose("(", items, ")"),
+            (Shape::Success, items) => self.enclose("Success(", items, ")"),
+            (Shape::Failure, items) => self.enclose("Failure(", items, ")"),
+            (Shape::Range, [first, last]) => {
+                self.written += &format!("{}..{}", first.as_long()?, last.as_long()?)
+            }
+            (Shape::Range, [first, last, step]) => {
+                let (first, last, step) = (first.as_long()?, last.as_long()?, step.as_long()?);
+                let direction = if step > 0 { ".." } else { " downTo " };
+                self.written += &format!("{first}{direction}{last} step {}", step.unsigned_abs());
+            }
+            (Shape::Array, _) => return Err(unstable("an Array (use `contentToString()`)")),
+            (Shape::Opaque | Shape::Range, _) => return Err(unstable("this library object")),
+        }
+        Ok(())
+    }
+
+    fn context(&mut self, context: &Context) -> Result<Option<Request>, Trouble> {
+        match context.elements() {
+            [] => self.written += "EmptyCoroutineContext",
+            [Element::Job(job)] => return Ok(Some(Request::Describe(Subject::Job(*job)))),
+            [Element::NonCancellable] => self.written += "NonCancellable",
+            [Element::Name(name)] => self.written += &format!("CoroutineName({name})"),
+            [Element::Handler(_)] => return Err(unstable("a CoroutineExceptionHandler")),
+            [Element::Dispatcher(dispatcher)] => {
+                self.written += match dispatcher {
+                    Dispatcher::Default => "Dispatchers.Default",
+                    Dispatcher::Io => "Dispatchers.IO",
+                    Dispatcher::Main => "Dispatchers.Main",
+                    Dispatcher::Unconfined => "Dispatchers.Unconfined",
+                    Dispatcher::Made(id) => {
+                        return Ok(Some(Request::Describe(Subject::Dispatcher(*id))));
+                    }
+                }
+            }
+            elements => self.enclose(
+                "[",
+                &elements.iter().cloned().map(Value::from).collect::<Vec<_>>(),
+                "]",
+            ),
+        }
+        Ok(None)
+    }
+
+    fn enclose(&mut self, open: &str, items: &[Value], close: &str) {
+        self.written += open;
+        self.pending.push(Value::text(close));
+        let comma = Value::text(", ");
+        for (index, item) in items.iter().enumerate().rev() {
+            self.pending.push(item.clone());
+            self.pending.extend((index > 0).then(|| comma.clone()));
+        }
+    }
+}
+
+fn unstable(what: &str) -> Trouble {
+    Trouble::Refused(format!(
+        "the text of {what} is not supported: the JVM makes it from an address"
+    ))
+}
+
+/// Such as `250ms`, `1.5s` or `1h 0m 30s`.
+fn duration(millis: i64) -> String {
+    let size = millis.unsigned_abs();
+    let seconds = match size % 60_000 {
+        0 => None,
+        rest @ 1..1000 if rest == size => Some(format!("{rest}ms")),
+        rest if rest % 1000 == 0 => Some(format!("{}s", rest / 1000)),
+        rest => Some(format!(
+            "{}s",
+            format!("{}.{:03}", rest / 1000, rest % 1000).trim_end_matches('0')
+        )),
+    };
+    let units = [(size / 86_400_000, 'd'), (size / 3_600_000 % 24, 'h'), (size / 60_000 % 60, 'm')];
+    let first = units.iter().position(|(count, _)| *count > 0).unwrap_or(units.len());
+    let last = if seconds.is_some() {
+        Some(units.len() - 1)
+    } else {
+        units.iter().rposition(|(count, _)| *count > 0)
+    };
+    let Some(last) = last else { return "0s".to_owned() };
+    let parts: Vec<String> = units[first..=last]
+        .iter()
+        .map(|(count, unit)| format!("{count}{unit}"))
+        .chain(seconds)
+        .collect();
+    match millis {
+        i64::MAX => "Infinity".to_owned(),
+        0.. => parts.join(" "),
+        _ if parts.len() == 1 => format!("-{}", parts[0]),
+        _ => format!("-({})", parts.join(" ")),
+    }
+}
