@@ -7,3 +7,6 @@ mod shipped;
 
 #[cfg(not(jt_checked))]
 pub use shipped::*;
+
+#[cfg(jt_checked)]
+pub use jobtree_engines::sync::*;

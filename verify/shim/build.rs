@@ -1,7 +1,6 @@
-//! Selects the shuttle build of `sync`.
+//! Selects the instrumented build of `sync`.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-cfg=jt_checked");
-    println!("cargo::rustc-cfg=jt_shuttle");
 }

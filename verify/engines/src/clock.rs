@@ -1,0 +1,139 @@
+//! Vector clocks and sets of threads.
+
+use std::ops::{BitAnd, BitOr, Index, IndexMut, Sub};
+
+/// The most threads in one execution, the first included. A clock has one more lane.
+pub const MAX_THREADS: usize = 7;
+
+/// A time for each thread. Times start at 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Clock([u16; MAX_THREADS + 1]);
+
+impl Clock {
+    pub fn join(&mut self, other: &Self) {
+        self.0 = std::array::from_fn(|lane| self.0[lane].max(other.0[lane]));
+    }
+
+    pub fn tick(&mut self, lane: usize) {
+        self.0[lane] = self.0[lane].checked_add(1).expect("the execution outran its clocks");
+    }
+
+    /// A thread whose time here `other` has not reached.
+    pub fn ahead_of(&self, other: &Self) -> Option<usize> {
+        (0..MAX_THREADS).find(|&lane| self.0[lane] > other.0[lane])
+    }
+
+    /// Whether `other` has reached any of the times that are set here.
+    pub fn any_reached_by(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).any(|(&time, reached)| time != 0 && time <= reached)
+    }
+}
+
+impl Index<usize> for Clock {
+    type Output = u16;
+
+    fn index(&self, lane: usize) -> &u16 {
+        &self.0[lane]
+    }
+}
+
+impl IndexMut<usize> for Clock {
+    fn index_mut(&mut self, lane: usize) -> &mut u16 {
+        &mut self.0[lane]
+    }
+}
+
+/// What a thread knows of the others, and what a release hands on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct View {
+    /// Happens-before.
+    pub happened: Clock,
+    /// Writes that loads cannot miss. `SeqCst` fences and pins add to this without synchronising.
+    pub visible: Clock,
+}
+
+impl View {
+    pub fn join(&mut self, other: &Self) {
+        self.happened.join(&other.happened);
+        self.visible.join(&other.visible);
+    }
+
+    pub fn tick(&mut self, thread: usize) {
+        self.happened.tick(thread);
+        self.visible[thread] = self.happened[thread];
+    }
+}
+
+/// A set of thread numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Threads(u8);
+
+impl Threads {
+    pub const NONE: Self = Self(0);
+
+    pub fn only(thread: usize) -> Self {
+        Self(1 << thread)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn contains(self, thread: usize) -> bool {
+        self.0 & (1 << thread) != 0
+    }
+
+    pub fn insert(&mut self, thread: usize) {
+        self.0 |= 1 << thread;
+    }
+
+    pub fn remove(&mut self, thread: usize) {
+        self.0 &= !(1 << thread);
+    }
+
+    pub fn first(self) -> Option<usize> {
+        (!self.is_empty()).then_some(self.0.trailing_zeros() as usize)
+    }
+
+    pub fn pop(&mut self) -> Option<usize> {
+        self.first().inspect(|&thread| self.remove(thread))
+    }
+
+    pub fn iter(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || self.pop())
+    }
+}
+
+impl FromIterator<usize> for Threads {
+    fn from_iter<I: IntoIterator<Item = usize>>(threads: I) -> Self {
+        threads.into_iter().fold(Self::NONE, |set, thread| set | Self::only(thread))
+    }
+}
+
+impl BitAnd for Threads {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Threads {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Sub for Threads {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}

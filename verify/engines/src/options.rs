@@ -1,0 +1,116 @@
+//! What to search, and within which limits.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use crate::{Coverage, Site};
+
+/// Which executions to run. All but [`Search::Loom`] run on shuttle and are sequentially consistent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    /// Every interleaving, up to the order of independent steps.
+    Exhaustive,
+    /// Every interleaving with at most so many preemptions, up to the order of independent steps.
+    Bounded {
+        /// How often a thread that could go on may be switched out.
+        preemptions: u8,
+    },
+    /// As [`Search::Bounded`], and each thread is also frozen at each step. Every other thread of
+    /// the [`race`](crate::race) must then finish.
+    Progress {
+        /// The preemptions, before or after the freeze, which itself is not counted.
+        preemptions: u8,
+    },
+    /// Picks a thread uniformly at each step.
+    Random {
+        /// How many executions to run.
+        executions: u64,
+        /// The same seed gives the same executions.
+        seed: u64,
+    },
+    /// Probabilistic concurrency testing: random priorities, changed at `depth - 1` random steps.
+    Pct {
+        /// The number of orderings that the bugs sought depend on.
+        depth: u8,
+        /// How many executions to run.
+        executions: u64,
+        /// The same seed gives the same executions.
+        seed: u64,
+    },
+    /// The executions that loom generates.
+    Loom {
+        /// loom's preemption bound.
+        preemptions: Option<u8>,
+        /// What a load may return.
+        loads: Loads,
+    },
+}
+
+/// How loads are shown to loom. Neither way covers the other, so checks run both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loads {
+    /// As loads. They may return old values, but loom skips some interleavings.
+    Stale,
+    /// As `fetch_add(0)`. loom skips no interleaving, but they return the latest value.
+    Latest,
+}
+
+impl Search {
+    /// What this search has covered once it has run to its end.
+    pub fn coverage(self) -> Coverage {
+        let at_most = |bound: u8| match bound {
+            1 => "at most 1 preemption".to_owned(),
+            _ => format!("at most {bound} preemptions"),
+        };
+        match self {
+            Self::Exhaustive => Coverage::Exhaustive,
+            Self::Bounded { preemptions } => Coverage::Bounded(at_most(preemptions)),
+            Self::Progress { preemptions } => {
+                Coverage::Bounded(format!("1 freeze, {}", at_most(preemptions)))
+            }
+            Self::Random { executions, seed } => {
+                Coverage::Sampled(format!("{executions} random schedules, seed {seed}"))
+            }
+            Self::Pct { depth, executions, seed } => {
+                Coverage::Sampled(format!("{executions} PCT schedules, depth {depth}, seed {seed}"))
+            }
+            Self::Loom { preemptions, loads } => {
+                let loads = if loads == Loads::Stale { "stale" } else { "latest" };
+                let bound = preemptions.map_or("all that loom generates".to_owned(), at_most);
+                Coverage::Bounded(format!("{loads} loads, {bound}"))
+            }
+        }
+    }
+}
+
+/// Given a call site, an operation's name and its ordering, returns the ordering to use instead.
+///
+/// A compare-exchange asks twice, as `"cas"` and `"failed cas"`.
+pub type Reorder = Arc<dyn Fn(Site, &'static str, Ordering) -> Ordering + Send + Sync>;
+
+/// A search and its limits.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// Which executions to run.
+    pub search: Search,
+    /// A search that needs more executions is cut short.
+    pub max_executions: u64,
+    /// An execution with more interleaved steps fails as a livelock.
+    pub max_steps: u16,
+    /// Changes the orderings of the code under test, to show that a check needs them.
+    pub reorder: Option<Reorder>,
+}
+
+impl Options {
+    /// The search, with no limit on executions and 5,000 steps for each.
+    pub fn new(search: Search) -> Self {
+        Self { search, max_executions: u64::MAX, max_steps: 5_000, reorder: None }
+    }
+}
+
+impl From<Search> for Options {
+    fn from(search: Search) -> Self {
+        Self::new(search)
+    }
+}

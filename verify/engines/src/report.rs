@@ -1,0 +1,93 @@
+//! What a search found.
+
+use std::fmt;
+
+use crate::{Schedule, Trace};
+
+/// The end of a search.
+#[derive(Debug)]
+#[must_use]
+pub struct Report {
+    /// How many executions ran, a failing one included.
+    pub executions: u64,
+    /// What was covered without a failure, or the first failure.
+    pub result: Result<Coverage, Box<Failure>>,
+}
+
+/// How much of a scenario's behaviour a search saw, strongest first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// All of it.
+    Exhaustive,
+    /// All of it within this bound.
+    Bounded(String),
+    /// A sample, of this size and seed.
+    Sampled(String),
+    /// Less than was asked for, for this reason. This is not a pass.
+    CutShort(String),
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exhaustive => write!(f, "exhaustive"),
+            Self::Bounded(bound) => write!(f, "bounded: {bound}"),
+            Self::Sampled(sample) => write!(f, "sampled: {sample}"),
+            Self::CutShort(reason) => write!(f, "cut short: {reason}"),
+        }
+    }
+}
+
+/// What went wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The id of the broken law. Data races, leaks, deadlocks and the like have none.
+    pub law: Option<&'static str>,
+    /// What was seen.
+    pub message: String,
+}
+
+impl Violation {
+    /// A violation of the law with this id.
+    pub fn new(law: &'static str, message: impl Into<String>) -> Self {
+        Self { law: Some(law), message: message.into() }
+    }
+
+    /// A violation that no single law names.
+    pub fn unlabelled(message: impl Into<String>) -> Self {
+        Self { law: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.law {
+            Some(law) => write!(f, "{law}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+/// A violation and the execution that led to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// What went wrong.
+    pub violation: Violation,
+    /// The steps of each thread.
+    pub trace: Trace,
+    /// What [`replay`](crate::replay) needs to run the execution again.
+    pub schedule: Schedule,
+}
+
+/// A failure that needs no particular schedule.
+impl From<Violation> for Box<Failure> {
+    fn from(violation: Violation) -> Self {
+        Box::new(Failure { violation, trace: Trace::default(), schedule: Schedule::default() })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n\n{}", self.violation, self.trace)
+    }
+}

@@ -1,0 +1,119 @@
+//! Steps, and which of them commute. `docs/verification.md` argues each rule.
+
+use crate::clock::Clock;
+
+/// Numbers an atomic, a cell or a piece of the model's own state, in order of creation.
+pub type ObjectId = usize;
+
+/// What a step did to its object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    /// It has no object.
+    #[default]
+    None,
+    /// A load, a failed compare-exchange, or the like.
+    Read,
+    Write,
+    /// It added a reference.
+    CountUp,
+    /// It removed a reference other than the last. Removing the last is a write.
+    CountDown,
+}
+
+/// All that decides whether a step commutes with another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    pub object: u32,
+    pub access: Access,
+    /// The number of references after a `CountUp` or `CountDown`.
+    pub count: u16,
+    /// A recorded call or event starts with this step.
+    pub calls: bool,
+    /// A recorded call or event ends with this step.
+    pub returns: bool,
+}
+
+impl Footprint {
+    pub fn is_count(&self) -> bool {
+        matches!(self.access, Access::CountUp | Access::CountDown)
+    }
+}
+
+/// One access to shared state, and all that the thread then does on its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub thread: usize,
+    pub footprint: Footprint,
+    /// For each thread, 1 + the index of its step that spawned, woke or was joined by this one.
+    pub enabled_by: Clock,
+}
+
+/// The dependence relation. A rule that is off makes a search unsound; only tests do that.
+#[derive(Clone, Copy, Debug)]
+pub struct Dependence {
+    /// Off, count operations are writes, which is always safe.
+    pub counts_commute: bool,
+    #[cfg(test)]
+    pub ignored: Option<Rule>,
+}
+
+/// A reason why two steps do not commute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    WriteWrite,
+    ReadWrite,
+    CountWrite,
+    CountRead,
+    CallReturn,
+    /// A release that another has made the last.
+    BecomesLast,
+    /// A reference added to a count that might have reached zero.
+    Revival,
+}
+
+impl Dependence {
+    pub fn new() -> Self {
+        Self {
+            counts_commute: true,
+            #[cfg(test)]
+            ignored: None,
+        }
+    }
+
+    #[cfg(not(test))]
+    pub fn heeds(&self, _: Rule) -> bool {
+        true
+    }
+
+    #[cfg(test)]
+    pub fn heeds(&self, rule: Rule) -> bool {
+        self.ignored != Some(rule)
+    }
+
+    pub fn conflict(&self, a: &Footprint, b: &Footprint) -> bool {
+        self.conflict_in_history(a, b) || (a.object == b.object && self.conflict_in_memory(a, b))
+    }
+
+    /// Whether `taken` ends the sleep of a thread whose next step would have been `sleeper`.
+    pub fn wakes(&self, taken: &Footprint, sleeper: &Footprint) -> bool {
+        let both_release = taken.access == Access::CountDown && sleeper.access == Access::CountDown;
+        let becomes_last = both_release && taken.object == sleeper.object && taken.count == 1;
+        self.conflict(taken, sleeper) || (becomes_last && self.heeds(Rule::BecomesLast))
+    }
+
+    fn conflict_in_history(&self, a: &Footprint, b: &Footprint) -> bool {
+        ((a.calls && b.returns) || (a.returns && b.calls)) && self.heeds(Rule::CallReturn)
+    }
+
+    fn conflict_in_memory(&self, a: &Footprint, b: &Footprint) -> bool {
+        use Access::{CountDown, CountUp, None, Read, Write};
+        match (a.access, b.access) {
+            (None, _) | (_, None) | (Read, Read) => false,
+            (Write, Write) => self.heeds(Rule::WriteWrite),
+            (Read, Write) | (Write, Read) => self.heeds(Rule::ReadWrite),
+            (CountUp | CountDown, CountUp | CountDown) => !self.counts_commute,
+            (Write, _) | (_, Write) => self.heeds(Rule::CountWrite),
+            (Read, _) | (_, Read) => self.heeds(Rule::CountRead),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! A shared pointer whose count the checkers see.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::panic::Location;
+use std::ptr::NonNull;
+use std::sync::Arc as StdArc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::atomic::Word;
+use crate::Site;
+use crate::execution::{self, with};
+
+/// As [`std::sync::Arc`], without weak references. An execution that leaks one fails.
+pub struct Arc<T: ?Sized> {
+    /// All the clones share one reference of a std `Arc`.
+    value: NonNull<T>,
+    count: Word,
+    marker: PhantomData<StdArc<T>>,
+}
+
+// SAFETY: as for std's.
+unsafe impl<T: ?Sized + Send + Sync> Send for Arc<T> {}
+// SAFETY: as for std's.
+unsafe impl<T: ?Sized + Send + Sync> Sync for Arc<T> {}
+
+/// Wraps a std `Arc`, which unlike this one can be unsized to `dyn Trait`.
+#[track_caller]
+pub fn arc_from_std<T: ?Sized>(arc: StdArc<T>) -> Arc<T> {
+    let value = NonNull::new(StdArc::into_raw(arc).cast_mut()).expect("an Arc is not null");
+    Arc { value, count: new_count(Location::caller()), marker: PhantomData }
+}
+
+fn new_count(site: Site) -> Word {
+    let count = Word::new(1, site);
+    with(|execution| execution.memory.objects[count.0.id()].is_arc = true);
+    count
+}
+
+/// Gives up a reference. Returns whether it was the last.
+fn release(count: Word) -> bool {
+    let last = count.count_down(1, Release, None).is_some();
+    if last {
+        with(|execution| execution.acquire_latest(count.0.id()));
+        count.destroy();
+    }
+    last
+}
+
+#[allow(missing_docs)]
+impl<T> Arc<T> {
+    #[track_caller]
+    pub fn new(value: T) -> Self {
+        arc_from_std(StdArc::new(value))
+    }
+
+    pub fn into_inner(this: Self) -> Option<T> {
+        let this = ManuallyDrop::new(this);
+        // SAFETY: the last clone owns the std reference.
+        release(this.count).then(|| unsafe { this.take_std() }).and_then(StdArc::into_inner)
+    }
+
+    pub fn try_unwrap(this: Self) -> Result<T, Self> {
+        if this.count.compare_exchange(1, 0, [Acquire, Relaxed], None).is_err() {
+            return Err(this);
+        }
+        let this = ManuallyDrop::new(this);
+        this.count.destroy();
+        // SAFETY: the last clone owns the std reference.
+        StdArc::try_unwrap(unsafe { this.take_std() }).map_err(arc_from_std)
+    }
+}
+
+#[allow(missing_docs)]
+impl<T: ?Sized> Arc<T> {
+    pub fn ptr_eq(this: &Self, other: &Self) -> bool {
+        std::ptr::addr_eq(this.value.as_ptr(), other.value.as_ptr())
+    }
+
+    pub fn as_ptr(this: &Self) -> *const T {
+        this.value.as_ptr()
+    }
+
+    pub fn get_mut(this: &mut Self) -> Option<&mut T> {
+        // SAFETY: it is not dropped.
+        let mut shared = ManuallyDrop::new(unsafe { this.take_std() });
+        let unique = this.count.load(Acquire, None) == 1 && StdArc::get_mut(&mut shared).is_some();
+        // SAFETY: this is the only reference, and it is borrowed mutably.
+        if unique { Some(unsafe { this.value.as_mut() }) } else { None }
+    }
+
+    /// # Safety
+    /// Only the last clone drops the result.
+    unsafe fn take_std(&self) -> StdArc<T> {
+        // SAFETY: `value` came from `into_raw`.
+        unsafe { StdArc::from_raw(self.value.as_ptr()) }
+    }
+}
+
+impl<T: ?Sized> Clone for Arc<T> {
+    #[track_caller]
+    fn clone(&self) -> Self {
+        let Self { value, count, marker } = *self;
+        count.count_up(1, Some(Location::caller()));
+        Self { value, count, marker }
+    }
+}
+
+impl<T: ?Sized> Drop for Arc<T> {
+    fn drop(&mut self) {
+        // One that `allow_leaks` let out of its execution stays leaked.
+        let count = self.count;
+        if execution::is_running()
+            && with(|execution| execution.memory.owns(count.0))
+            && release(count)
+        {
+            // SAFETY: the last clone owns the std reference.
+            drop(unsafe { self.take_std() });
+        }
+    }
+}
+
+impl<T: ?Sized> std::ops::Deref for Arc<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: this clone keeps the std reference alive.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+impl<T: ?Sized> AsRef<T> for Arc<T> {
+    fn as_ref(&self) -> &T {
+        self
+    }
+}
+
+impl<T: Default> Default for Arc<T> {
+    #[track_caller]
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T: ?Sized + fmt::Debug> fmt::Debug for Arc<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}
+
+impl<T: ?Sized + fmt::Display> fmt::Display for Arc<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}

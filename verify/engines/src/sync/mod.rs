@@ -1,0 +1,24 @@
+//! The instrumented twin of `jobtree::sync`, item for item.
+//!
+//! Atomics and cells are made at run time, inside an execution, and dropping one marks it as freed.
+
+mod arc;
+mod atomic;
+mod cell;
+pub(crate) mod epoch;
+pub(crate) mod heap;
+pub(crate) mod storage;
+pub mod thread;
+mod time;
+
+pub use arc::{Arc, arc_from_std};
+pub use atomic::{
+    AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, count_down, count_up, fence,
+};
+pub use cell::UnsafeCell;
+pub use epoch::{Guard, pin};
+pub use heap::{allocate, free};
+pub use storage::{AccessError, LazyGlobal, LocalKey};
+pub use time::Instant;
+
+pub use crate::{checked_lazy_global as lazy_global, checked_thread_local as thread_local};

@@ -1,0 +1,148 @@
+//! Threads and parking. There are no spurious wake-ups, but a timeout can fire at any step.
+
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crate::Site;
+use crate::clock::Threads;
+use crate::driver::Point;
+use crate::execution::{Execution, step, with};
+use crate::step::Access;
+use crate::threads::{self, Wait, Work};
+use crate::trace::What;
+
+/// As [`std::thread::ThreadId`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ThreadId(usize);
+
+impl ThreadId {
+    /// The thread's column in a trace, and its number in a history.
+    pub fn number(self) -> usize {
+        self.0
+    }
+}
+
+/// As [`std::thread::Thread`].
+#[derive(Clone, Debug)]
+pub struct Thread(ThreadId);
+
+/// As [`std::thread::current`].
+pub fn current() -> Thread {
+    Thread(ThreadId(with(|execution| execution.current)))
+}
+
+#[allow(missing_docs)]
+impl Thread {
+    pub fn id(&self) -> ThreadId {
+        self.0
+    }
+
+    #[track_caller]
+    pub fn unpark(&self) {
+        let (thread, site) = (self.0.0, Location::caller());
+        use_parker(thread, |execution| {
+            let view = execution.release();
+            execution.note(Some(site), What::Thread("unpark", thread));
+            let state = &mut execution.threads[thread];
+            if state.waiting == Some(Wait::Unpark) {
+                state.view.join(&view);
+                execution.wake(thread);
+            } else {
+                state.token.get_or_insert_default().join(&view);
+            }
+        });
+    }
+}
+
+fn use_parker<R>(thread: usize, act: impl FnOnce(&mut Execution) -> R) -> R {
+    let parker = with(|execution| execution.threads[thread].parker);
+    step(Point::Touch(parker), |execution| {
+        execution.touch(parker, Access::Write);
+        act(execution)
+    })
+}
+
+/// Takes this thread's token, if it is there.
+fn take_token(site: Site, otherwise: &'static str) -> bool {
+    use_parker(current().0.0, |execution| {
+        let token = execution.me().token.take();
+        execution.me().view.join(&token.unwrap_or_default());
+        execution.note(
+            Some(site),
+            What::Plain(if token.is_some() { "park: has a token" } else { otherwise }),
+        );
+        token.is_some()
+    })
+}
+
+/// As [`std::thread::park`].
+#[track_caller]
+pub fn park() {
+    if !take_token(Location::caller(), "park") {
+        with(|execution| execution.block(Wait::Unpark));
+        step(Point::Local, |_| ());
+    }
+}
+
+/// Takes the token if it is there, and else times out and moves the clock on.
+///
+/// Other threads may run for any time before this step, so it stands for every length of sleep.
+#[track_caller]
+pub fn park_timeout(timeout: Duration) {
+    if !take_token(Location::caller(), "park: times out") {
+        super::time::advance(timeout);
+    }
+}
+
+/// As [`std::thread::Builder`]. Names and stack sizes are ignored.
+#[derive(Debug, Default)]
+pub struct Builder(());
+
+#[allow(missing_docs)]
+impl Builder {
+    pub fn new() -> Self {
+        Self(())
+    }
+
+    pub fn name(self, _: String) -> Self {
+        self
+    }
+
+    pub fn stack_size(self, _: usize) -> Self {
+        self
+    }
+
+    pub fn spawn<T: Send + 'static>(
+        self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> std::io::Result<JoinHandle<T>> {
+        let result = Arc::new(Mutex::new(None));
+        let slot = Arc::clone(&result);
+        let work: Work = Box::new(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(work));
+            *slot.lock().expect("it is never held for long") = Some(outcome);
+        });
+        let thread = threads::spawn([work], false).first().expect("one thread was spawned");
+        Ok(JoinHandle { thread: Thread(ThreadId(thread)), result })
+    }
+}
+
+/// As [`std::thread::JoinHandle`]. An execution ends only when all its threads have.
+#[derive(Debug)]
+pub struct JoinHandle<T> {
+    thread: Thread,
+    result: Arc<Mutex<Option<std::thread::Result<T>>>>,
+}
+
+#[allow(missing_docs)]
+impl<T> JoinHandle<T> {
+    pub fn thread(&self) -> &Thread {
+        &self.thread
+    }
+
+    pub fn join(self) -> std::thread::Result<T> {
+        threads::join(Threads::only(self.thread.0.0));
+        self.result.lock().expect("it is never held for long").take().expect("the thread finished")
+    }
+}

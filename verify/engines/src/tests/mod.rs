@@ -1,0 +1,71 @@
+//! Tests of the engines themselves.
+
+mod faults;
+mod progress;
+mod reclamation;
+mod weak_memory;
+
+use crate::{Coverage, Failure, Loads, Options, Search, Violation, explore, replay};
+
+const STALE: Search = Search::Loom { preemptions: None, loads: Loads::Stale };
+const LATEST: Search = Search::Loom { preemptions: None, loads: Loads::Latest };
+
+/// One search of each kind. Each finds the shallow bugs of these tests.
+const SEARCHES: [Search; 7] = [
+    Search::Exhaustive,
+    Search::Bounded { preemptions: 2 },
+    Search::Progress { preemptions: 1 },
+    Search::Random { executions: 500, seed: 1 },
+    Search::Pct { depth: 3, executions: 500, seed: 1 },
+    STALE,
+    LATEST,
+];
+
+fn checked(body: impl Fn() + Sync) -> impl Fn() -> Result<(), Violation> + Sync {
+    move || {
+        body();
+        Ok(())
+    }
+}
+
+/// Returns the number of executions.
+#[track_caller]
+fn passes(search: Search, body: impl Fn() + Sync) -> u64 {
+    let report = explore(&search.into(), &checked(body));
+    match report.result {
+        Ok(coverage) => assert_eq!(coverage, search.coverage()),
+        Err(failure) => panic!("{search:?}: {failure}"),
+    }
+    report.executions
+}
+
+/// Also checks that the failure's schedule, once written and read back, gives the same failure.
+#[track_caller]
+fn fails(search: Search, expected: &str, body: impl Fn() + Sync) -> Box<Failure> {
+    let (options, body) = (Options::new(search), checked(body));
+    let Err(failure) = explore(&options, &body).result else { panic!("{search:?} passed") };
+    assert!(failure.violation.message.contains(expected), "{search:?}: {failure}");
+    let schedule = failure.schedule.to_string().parse().unwrap();
+    assert_eq!(replay(&options, &schedule, &body).result.as_ref(), Err(&failure), "{search:?}");
+    failure
+}
+
+#[track_caller]
+fn passes_everywhere(body: impl Fn() + Sync) {
+    for search in SEARCHES {
+        passes(search, &body);
+    }
+}
+
+#[track_caller]
+fn fails_everywhere(expected: &str, body: impl Fn() + Sync) {
+    for search in SEARCHES {
+        fails(search, expected, &body);
+    }
+}
+
+#[track_caller]
+fn is_cut_short(options: &Options, reason: &str, body: impl Fn() + Sync) {
+    let result = explore(options, &checked(body)).result;
+    assert_eq!(result, Ok(Coverage::CutShort(reason.to_owned())), "{:?}", options.search);
+}

@@ -1,0 +1,76 @@
+//! The progress check passes lock-free code and catches each way of waiting.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::*;
+use crate::race;
+use crate::sync::{self, AtomicBool, AtomicUsize, thread};
+
+const FREEZE: Search = Search::Progress { preemptions: 0 };
+
+#[test]
+fn a_retry_loop_is_lock_free() {
+    let add = || {
+        let count = AtomicUsize::new(0);
+        race(2, |_| count.fetch_update(SeqCst, SeqCst, |count| Some(count + 1)));
+    };
+    // Either thread goes first, and is frozen before its load, before its exchange or not at all.
+    assert_eq!(passes(FREEZE, add), 6);
+}
+
+#[test]
+fn a_spin_lock_is_not() {
+    let failure = fails(FREEZE, "not lock-free: thread 2 spins while thread 1 is frozen", || {
+        let locked = AtomicBool::new(false);
+        race(2, |_| {
+            while locked.swap(true, SeqCst) {}
+            locked.store(false, SeqCst);
+        });
+    });
+    assert!(failure.trace.to_string().contains("FROZEN"));
+}
+
+#[test]
+fn a_mutex_that_parks_is_not() {
+    let lock_and_unlock = || {
+        let (users, waiter) = (AtomicUsize::new(0), std::cell::RefCell::new([None, None]));
+        race(2, |me| {
+            waiter.borrow_mut()[me] = Some(thread::current());
+            if users.fetch_add(1, SeqCst) > 0 {
+                thread::park();
+            }
+            if users.fetch_sub(1, SeqCst) > 1 {
+                let other = waiter.borrow()[1 - me].clone();
+                other.unwrap().unpark();
+            }
+        });
+    };
+    passes(Search::Exhaustive, lock_and_unlock);
+    fails(FREEZE, "not lock-free: thread 2 is parked while thread 1 is frozen", lock_and_unlock);
+}
+
+#[test]
+fn nor_is_a_global_that_two_threads_make() {
+    sync::lazy_global!(
+        static GLOBAL: u8 = 1;
+    );
+    fails(FREEZE, "waits for a global", || _ = race(2, |_| *GLOBAL));
+}
+
+#[test]
+fn a_lock_that_is_taken_only_under_contention_needs_a_preemption() {
+    let add = || {
+        let (count, locked) = (AtomicUsize::new(0), AtomicBool::new(false));
+        race(2, |_| {
+            let seen = count.load(SeqCst);
+            if count.compare_exchange(seen, seen + 1, SeqCst, SeqCst).is_err() {
+                locked.store(true, SeqCst);
+                locked.store(false, SeqCst);
+            }
+            while locked.load(SeqCst) {}
+        });
+    };
+    passes(FREEZE, add);
+    let failure = explore(&Search::Progress { preemptions: 2 }.into(), checked(add)).result;
+    assert!(failure.unwrap_err().violation.message.contains("no end after"));
+}

@@ -1,0 +1,121 @@
+//! Allocation, reference counts and the epoch model.
+
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+use std::rc::Rc;
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
+
+use super::*;
+use crate::sync::{Arc, AtomicPtr, AtomicUsize, allocate, count_down, fence, free, pin};
+use crate::{allow_leaks, race};
+
+fn release(node: *mut AtomicUsize) {
+    // SAFETY: the engine keeps freed memory, and stops the execution at any misuse.
+    unsafe { free(NonNull::new(node).unwrap()) }
+}
+
+fn read(node: *mut AtomicUsize) {
+    // SAFETY: as for `release`.
+    unsafe { node.as_ref() }.map(|node| node.load(Relaxed));
+}
+
+/// One thread unlinks and retires a node while another runs `reader` on the link.
+fn unlink_while(reader: impl Fn(&AtomicPtr<AtomicUsize>)) {
+    let link = AtomicPtr::new(allocate(AtomicUsize::new(0)).as_ptr());
+    race(2, |thread| match thread {
+        0 => reader(&link),
+        _ => {
+            let guard = pin();
+            let node = link.swap(ptr::null_mut(), AcqRel);
+            // SAFETY: it is unlinked.
+            unsafe { guard.defer(move || release(node)) };
+        }
+    });
+}
+
+#[test]
+fn a_pin_protects_what_is_loaded_under_it() {
+    passes_everywhere(|| {
+        unlink_while(|link| {
+            let _outer = pin();
+            let node = link.load(Acquire);
+            drop(pin());
+            read(node);
+        });
+    });
+}
+
+#[test]
+fn a_pin_that_comes_late_or_ends_early_protects_nothing() {
+    let late = |link: &AtomicPtr<_>| {
+        let node = link.load(Acquire);
+        let _guard = pin();
+        read(node);
+    };
+    let early = |link: &AtomicPtr<_>| {
+        let guard = pin();
+        let node = link.load(Acquire);
+        drop(guard);
+        read(node);
+    };
+    for search in SEARCHES {
+        for reader in [late, early] {
+            let failure = fails(search, "", || unlink_while(reader));
+            let message = &failure.violation.message;
+            assert!(
+                message.starts_with("use after free") || message.starts_with("data race: drop")
+            );
+        }
+    }
+}
+
+#[test]
+fn garbage_is_reclaimed_at_the_first_moment_allowed() {
+    passes_everywhere(|| {
+        let reclaimed = Rc::new(Cell::new(false));
+        let (guard, flag) = (pin(), reclaimed.clone());
+        // SAFETY: all threads of an execution share an OS thread.
+        unsafe { guard.defer(move || flag.set(true)) };
+        drop(pin());
+        assert!(!reclaimed.get());
+        drop(guard);
+        assert!(reclaimed.get());
+    });
+}
+
+#[test]
+fn each_misuse_of_the_heap_is_named() {
+    let node = || allocate(AtomicUsize::new(0)).as_ptr();
+    fails_everywhere("leak: never freed what was made at", || _ = node());
+    fails_everywhere("leak", || std::mem::forget(Arc::new(1)));
+    fails_everywhere("double free", || [node(); 2].into_iter().for_each(release));
+    fails_everywhere("use after free", || {
+        let node = node();
+        release(node);
+        read(node);
+    });
+    passes_everywhere(|| {
+        allow_leaks();
+        node();
+    });
+}
+
+#[test]
+fn the_last_owner_must_acquire_what_the_others_released() {
+    let share = |order: Ordering, fenced: bool| {
+        let (count, node) = (AtomicUsize::new(2), allocate(AtomicUsize::new(0)).as_ptr());
+        race(2, |_| {
+            read(node);
+            if count_down(&count, 1, order).is_some() {
+                if fenced {
+                    fence(Acquire);
+                }
+                release(node);
+            }
+        });
+    };
+    passes_everywhere(|| share(Release, true));
+    passes_everywhere(|| share(AcqRel, false));
+    fails_everywhere("data race: drop", || share(Release, false));
+    fails_everywhere("data race: drop", || share(Relaxed, true));
+}

@@ -1,0 +1,135 @@
+//! What each thread did, noted cheaply and put into words only after a failure.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::atomic::Ordering;
+
+use crate::execution::Execution;
+use crate::step::ObjectId;
+
+/// A place in the source.
+pub type Site = &'static Location<'static>;
+
+/// `file:line`, with the shim's view of `src/` given its real name.
+pub(crate) fn place(site: &Location<'_>) -> String {
+    let file = site.file();
+    format!("{}:{}", file.strip_prefix("verify/shim/").unwrap_or(file), site.line())
+}
+
+pub(crate) struct Note {
+    pub thread: usize,
+    pub site: Option<Site>,
+    pub what: What,
+}
+
+pub(crate) enum What {
+    Atomic {
+        name: &'static str,
+        object: ObjectId,
+        order: Ordering,
+        old: u64,
+        new: Option<u64>,
+    },
+    Fence(Ordering),
+    Object(&'static str, ObjectId),
+    Address(&'static str, usize),
+    Thread(&'static str, usize),
+    Plain(&'static str),
+    /// An index into the execution's records.
+    Record(usize),
+}
+
+/// The interleaved steps and all records of one execution. It prints as a column per thread.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    lines: Vec<(usize, String)>,
+}
+
+impl Trace {
+    pub(crate) fn of(execution: &Execution, notes: &[Note]) -> Self {
+        let mut names = Addresses::default();
+        let lines = notes.iter().map(|note| {
+            let text = match note.what {
+                What::Atomic { name, object, order, old, new } => {
+                    let old = names.value(old);
+                    let new = new.map_or(String::new(), |new| format!(" -> {}", names.value(new)));
+                    format!("{name} #{object} {order:?}: {old}{new}")
+                }
+                What::Fence(order) => format!("fence {order:?}"),
+                What::Object(name, object) => format!("{name} #{object}"),
+                What::Address(name, address) => format!("{name} {}", names.value(address as u64)),
+                What::Thread(name, thread) => format!("{name} thread {thread}"),
+                What::Plain(text) => text.to_owned(),
+                What::Record(index) => execution.records[index].to_string(),
+            };
+            match note.site {
+                Some(site) => (note.thread, format!("{} {text}", place(site))),
+                None => (note.thread, text),
+            }
+        });
+        Self { lines: lines.collect() }
+    }
+
+    /// Each line, with its thread.
+    pub fn lines(&self) -> &[(usize, String)] {
+        &self.lines
+    }
+}
+
+/// Names addresses `p1`, `p2`…, so that a replay prints the same trace.
+#[derive(Default)]
+struct Addresses(Vec<u64>);
+
+impl Addresses {
+    /// Where 64-bit systems put heaps and stacks.
+    const RANGE: std::ops::Range<u64> = 1 << 36..1 << 48;
+    const TAG_BITS: u64 = 0b111;
+
+    fn value(&mut self, value: u64) -> String {
+        if !Self::RANGE.contains(&value) {
+            return if value < 10 { value.to_string() } else { format!("{value:#x}") };
+        }
+        let address = value & !Self::TAG_BITS;
+        if !self.0.contains(&address) {
+            self.0.push(address);
+        }
+        let number = 1 + self.0.iter().take_while(|&&known| known != address).count();
+        match value & Self::TAG_BITS {
+            0 => format!("p{number}"),
+            tag => format!("p{number}|{tag}"),
+        }
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A livelock's trace is thousands of lines, and its end repeats.
+        const HEAD: usize = 300;
+        const TAIL: usize = 30;
+        // Longer lines run into the next column, which is empty on that line.
+        const MAX_WIDTH: usize = 44;
+
+        let Some(last) = self.lines.iter().map(|&(thread, _)| thread).max() else { return Ok(()) };
+        let mut indents = vec![0];
+        let mut header = String::new();
+        for thread in 0..=last {
+            let texts = self.lines.iter().filter(|line| line.0 == thread);
+            let widest = texts.map(|line| line.1.chars().count()).max();
+            let width = widest.map_or(0, |widest| widest.clamp(8, MAX_WIDTH) + 2);
+            if width > 0 {
+                header += &format!("{:width$}", format!("thread {thread}"));
+            }
+            indents.push(indents[thread] + width);
+        }
+        writeln!(f, "{}", header.trim_end())?;
+        let skipped = HEAD..self.lines.len().saturating_sub(TAIL);
+        for (index, (thread, text)) in self.lines.iter().enumerate() {
+            if !skipped.contains(&index) {
+                writeln!(f, "{:indent$}{text}", "", indent = indents[*thread])?;
+            } else if index == skipped.start {
+                writeln!(f, "({} lines left out)", skipped.len())?;
+            }
+        }
+        Ok(())
+    }
+}
