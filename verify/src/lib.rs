@@ -1,6 +1,8 @@
 //! Checks that the `jobtree` runtime does what `jobtree-spec` says.
 
 #[doc(hidden)]
+pub mod checks;
+#[doc(hidden)]
 pub mod laws;
 #[doc(hidden)]
 pub mod verify;
