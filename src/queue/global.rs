@@ -1,0 +1,215 @@
+//! An unbounded FIFO queue for any number of producers and consumers: a chain of [`Segment`]s.
+//!
+//! 1. `head` and `tail` only move forward, and `head` never passes `tail`.
+//! 2. The queue gives up its reference to a segment a grace period after `head` has left it. So a
+//!    segment that is reached from either end is alive while the thread stays pinned.
+//! 3. A segment that was once the head is still the head while it has a cell to take, and likewise
+//!    for the tail. So a [`Cursor`] can work in the segment that it holds without a pin.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::Item;
+use super::segment::{Segment, UsedUp};
+use crate::sync::{self, AtomicPtr, Guard};
+
+/// Law `QUEUE-1`: linearizable and lock-free. Each call pins; a [`Cursor`] seldom does.
+pub struct GlobalQueue<T: Item> {
+    head: AtomicPtr<Segment>,
+    tail: AtomicPtr<Segment>,
+    items: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Item> GlobalQueue<T> {
+    /// Makes an empty queue.
+    pub fn new() -> Self {
+        let first = Segment::allocate(None).as_ptr();
+        Self { head: AtomicPtr::new(first), tail: AtomicPtr::new(first), items: PhantomData }
+    }
+
+    /// Adds `item` at the back.
+    pub fn push(&self, item: T) {
+        self.at_back(item.into_raw(), &sync::pin());
+    }
+
+    /// Takes the item at the front.
+    pub fn pop(&self) -> Option<T> {
+        let raw = self.at_front(Segment::pop, &sync::pin()).0?;
+        // SAFETY: `push` made it, and each cell is taken once.
+        Some(unsafe { T::from_raw(raw) })
+    }
+
+    /// Whether `pop` would have found nothing.
+    pub fn is_empty(&self) -> bool {
+        self.at_front(Segment::front, &sync::pin()).0.is_none()
+    }
+
+    /// A faster way in, for one thread that uses the queue often.
+    pub fn cursor(&self) -> Cursor<'_, T> {
+        Cursor { queue: self, front: Bookmark::default(), back: Bookmark::default() }
+    }
+
+    /// Pushes `item`, and returns a segment that has been the tail.
+    fn at_back<'g>(&self, item: NonNull<()>, guard: &'g Guard) -> Pinned<'g> {
+        loop {
+            let tail = follow(&self.tail, guard).expect("the queue always has a segment");
+            if tail.push(item).is_ok() {
+                return tail;
+            }
+            if let Some(next) = follow(&tail.next, guard) {
+                advance(&self.tail, tail, next);
+                continue;
+            }
+            let fresh = Segment::allocate(Some(item));
+            // ORDERING: Release pairs with `follow`, and publishes the segment and its item.
+            match tail.next.compare_exchange(ptr::null_mut(), fresh.as_ptr(), Release, Relaxed) {
+                // Whoever next finds `tail` full moves it on.
+                Ok(_) => return tail,
+                // SAFETY: nobody else has seen it, and a segment does not own its items.
+                Err(_) => unsafe { sync::free(fresh) },
+            }
+        }
+    }
+
+    /// Applies `look` to the first segment that is not used up, and returns that segment too.
+    fn at_front<'g, R>(
+        &self,
+        look: impl Fn(&Segment) -> Result<Option<R>, UsedUp>,
+        guard: &'g Guard,
+    ) -> (Option<R>, Pinned<'g>) {
+        loop {
+            let head = follow(&self.head, guard).expect("the queue always has a segment");
+            if let Ok(found) = look(&head) {
+                return (found, head);
+            }
+            let Some(next) = follow(&head.next, guard) else { return (None, head) };
+            advance(&self.tail, head, next);
+            if advance(&self.head, head, next) {
+                let unlinked = head.0;
+                // SAFETY: neither end leads to it now, and only one thread moves `head` off it.
+                unsafe { guard.defer(move || Segment::release(unlinked)) };
+            }
+        }
+    }
+}
+
+/// A segment that a pin keeps alive. Unlike a `&Segment`, its pointer may be used to free it later.
+#[derive(Clone, Copy)]
+struct Pinned<'g>(NonNull<Segment>, PhantomData<&'g Guard>);
+
+impl Deref for Pinned<'_> {
+    type Target = Segment;
+
+    fn deref(&self) -> &Segment {
+        // SAFETY: rule 2.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+#[inline]
+fn follow<'g>(link: &AtomicPtr<Segment>, _: &'g Guard) -> Option<Pinned<'g>> {
+    // ORDERING: Acquire pairs with the Release that wrote the link, and shows the segment.
+    NonNull::new(link.load(Acquire)).map(|segment| Pinned(segment, PhantomData))
+}
+
+/// Moves one end of the queue on. Returns false if another thread already has.
+fn advance(end: &AtomicPtr<Segment>, from: Pinned<'_>, to: Pinned<'_>) -> bool {
+    // ORDERING: Release pairs with `follow`, and hands on what this thread has seen of `to`.
+    end.compare_exchange(from.0.as_ptr(), to.0.as_ptr(), Release, Relaxed).is_ok()
+}
+
+impl<T: Item> Default for GlobalQueue<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Item> Drop for GlobalQueue<T> {
+    fn drop(&mut self) {
+        let mut next = self.head.load(Relaxed);
+        while let Some(segment) = NonNull::new(next) {
+            // SAFETY: the queue still holds every segment from `head` on, and their items.
+            unsafe {
+                while let Ok(Some(raw)) = segment.as_ref().pop() {
+                    drop(T::from_raw(raw));
+                }
+                next = segment.as_ref().next.load(Relaxed);
+                Segment::release(segment);
+            }
+        }
+    }
+}
+
+/// The operations of a [`GlobalQueue`], pinning only on the way from one segment to the next.
+///
+/// It keeps at most two segments alive.
+pub struct Cursor<'q, T: Item> {
+    queue: &'q GlobalQueue<T>,
+    front: Bookmark,
+    back: Bookmark,
+}
+
+impl<T: Item> Cursor<'_, T> {
+    /// As [`GlobalQueue::push`].
+    #[inline]
+    pub fn push(&self, item: T) {
+        let item = item.into_raw();
+        if self.back.visit(|segment| segment.push(item)).is_err() {
+            self.back.move_to(self.queue.at_back(item, &sync::pin()));
+        }
+    }
+
+    /// As [`GlobalQueue::pop`].
+    #[inline]
+    pub fn pop(&self) -> Option<T> {
+        // SAFETY: `push` made it, and each cell is taken once.
+        self.at_front(Segment::pop).map(|raw| unsafe { T::from_raw(raw) })
+    }
+
+    /// As [`GlobalQueue::is_empty`].
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.at_front(Segment::front).is_none()
+    }
+
+    #[inline]
+    fn at_front<R>(&self, look: impl Fn(&Segment) -> Result<Option<R>, UsedUp>) -> Option<R> {
+        self.front.visit(&look).unwrap_or_else(|UsedUp| {
+            let guard = sync::pin();
+            let (found, head) = self.queue.at_front(look, &guard);
+            self.front.move_to(head);
+            found
+        })
+    }
+}
+
+/// A counted reference to a segment, or to none yet.
+#[derive(Default)]
+struct Bookmark(Cell<Option<NonNull<Segment>>>);
+
+impl Bookmark {
+    #[inline]
+    fn visit<R>(&self, act: impl FnOnce(&Segment) -> Result<R, UsedUp>) -> Result<R, UsedUp> {
+        // SAFETY: the reference keeps it alive, and no `act` moves the bookmark.
+        act(unsafe { self.0.get().ok_or(UsedUp)?.as_ref() })
+    }
+
+    fn move_to(&self, segment: Pinned<'_>) {
+        if self.0.get() != Some(segment.0) {
+            segment.retain();
+            drop(Self(Cell::new(self.0.replace(Some(segment.0)))));
+        }
+    }
+}
+
+impl Drop for Bookmark {
+    fn drop(&mut self) {
+        if let Some(segment) = self.0.get() {
+            // SAFETY: `move_to` took this reference.
+            unsafe { Segment::release(segment) };
+        }
+    }
+}

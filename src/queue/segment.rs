@@ -1,0 +1,96 @@
+//! A fixed stretch of the global queue. Its cells are filled in order, once each, and taken in order.
+//!
+//! A push takes effect in one exchange, on the cell itself. Nothing is reserved beforehand, so a
+//! stalled producer leaves no gap for a consumer to wait at.
+
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use crate::sync::{self, AtomicPtr, AtomicUsize};
+
+pub(super) const CELLS: usize = if cfg!(jt_checked) { 2 } else { 128 };
+
+/// The cells keep what consumers write a cache line away from what producers write.
+#[repr(C)]
+pub(super) struct Segment {
+    /// How many cells have been taken.
+    taken: AtomicUsize,
+    cells: [AtomicPtr<()>; CELLS],
+    /// At least this many cells are filled. A late producer may move it back.
+    filled: AtomicUsize,
+    /// Set only when all cells are filled, to a segment whose first cell is.
+    pub(super) next: AtomicPtr<Segment>,
+    /// One for the queue, and one for each end of a cursor that rests here.
+    references: AtomicUsize,
+}
+
+/// A segment has no cell left for this operation, which must go on to the next.
+pub(super) struct UsedUp;
+
+impl Segment {
+    pub(super) fn allocate(first: Option<NonNull<()>>) -> NonNull<Self> {
+        let content = |index| first.filter(|_| index == 0).map_or(ptr::null_mut(), NonNull::as_ptr);
+        sync::allocate(Self {
+            taken: AtomicUsize::new(0),
+            cells: std::array::from_fn(|index| AtomicPtr::new(content(index))),
+            filled: AtomicUsize::new(first.is_some().into()),
+            next: AtomicPtr::new(ptr::null_mut()),
+            references: AtomicUsize::new(1),
+        })
+    }
+
+    #[inline]
+    pub(super) fn push(&self, item: NonNull<()>) -> Result<(), UsedUp> {
+        // ORDERING: Acquire pairs with the store below, so that whoever sees this item also sees
+        // that the cells before it are filled, and does not take the queue for empty.
+        for index in self.filled.load(Acquire)..CELLS {
+            // ORDERING: Release pairs with the Acquire in `front` and publishes the item.
+            let cell = &self.cells[index];
+            if cell.compare_exchange(ptr::null_mut(), item.as_ptr(), Release, Relaxed).is_ok() {
+                // ORDERING: Release, for the load above.
+                self.filled.store(index + 1, Release);
+                return Ok(());
+            }
+        }
+        Err(UsedUp)
+    }
+
+    #[inline]
+    pub(super) fn pop(&self) -> Result<Option<NonNull<()>>, UsedUp> {
+        while let Some((index, item)) = self.front()? {
+            // ORDERING: Release, for the load in `front`.
+            if self.taken.compare_exchange_weak(index, index + 1, Release, Relaxed).is_ok() {
+                return Ok(Some(item));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The oldest item and its cell. Another thread may take it at any time.
+    #[inline]
+    pub(super) fn front(&self) -> Result<Option<(usize, NonNull<()>)>, UsedUp> {
+        // ORDERING: Acquire pairs with `pop`. A thread that sees a pop also sees the pushes before
+        // it, or it could find the queue empty when it never was.
+        let index = self.taken.load(Acquire);
+        // ORDERING: Acquire pairs with `push`.
+        let item = self.cells.get(index).ok_or(UsedUp)?.load(Acquire);
+        Ok(NonNull::new(item).map(|item| (index, item)))
+    }
+
+    /// Keeps the segment alive beyond the caller's pin.
+    pub(super) fn retain(&self) {
+        sync::count_up(&self.references, 1);
+    }
+
+    /// # Safety
+    /// The caller gives up a reference that it holds.
+    pub(super) unsafe fn release(segment: NonNull<Self>) {
+        // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+        unsafe {
+            // ORDERING: AcqRel orders every holder's use before the free.
+            if sync::count_down(&segment.as_ref().references, 1, AcqRel).is_some() {
+                sync::free(segment);
+            }
+        }
+    }
+}

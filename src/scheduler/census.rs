@@ -1,0 +1,84 @@
+//! The scheduler's one shared word, on which every decision to wake, start or retire is made.
+//!
+//! | Bits | Field | Meaning |
+//! |---|---|---|
+//! | 0-20 | `permits` | CPU permits that nobody holds |
+//! | 21-41 | `idle` | sleepers on the idle stack, less the orders that are on their way to it |
+//! | 42-62 | `workers` | workers, with those that are being started |
+//! | 63 | `closed` | the scheduler has been shut down |
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use crate::sync::AtomicU64;
+
+const FIELD_BITS: u32 = 21;
+
+/// The most that a field holds.
+pub(super) const LIMIT: usize = (1 << FIELD_BITS) - 1;
+
+#[derive(Clone, Copy)]
+pub(super) struct Census {
+    pub(super) permits: usize,
+    pub(super) idle: usize,
+    pub(super) workers: usize,
+    pub(super) closed: bool,
+}
+
+impl Census {
+    #[inline]
+    fn unpack(word: u64) -> Self {
+        let field = |index: u32| (word >> (index * FIELD_BITS)) as usize & LIMIT;
+        Self { permits: field(0), idle: field(1), workers: field(2), closed: word >> 63 == 1 }
+    }
+
+    fn pack(self) -> u64 {
+        let fields = [self.closed.into(), self.workers, self.idle, self.permits];
+        fields.into_iter().fold(0, |word, field| word << FIELD_BITS | field as u64)
+    }
+}
+
+/// It has a cache line to itself, as every submission reads it.
+#[repr(align(128))]
+pub(super) struct AtomicCensus(AtomicU64);
+
+impl AtomicCensus {
+    pub(super) fn new(permits: usize) -> Self {
+        Self(AtomicU64::new(Census { permits, idle: 0, workers: 0, closed: false }.pack()))
+    }
+
+    /// A reading that shows nothing else.
+    #[inline]
+    pub(super) fn peek(&self) -> Census {
+        Census::unpack(self.0.load(Relaxed))
+    }
+
+    /// A reading that also shows what was done before each change so far.
+    pub(super) fn load(&self) -> Census {
+        // ORDERING: Acquire pairs with every `try_change`, as they form one release sequence. It
+        // shows `join` what workers did, and `Pool::recruit` the blocking tasks that others counted.
+        Census::unpack(self.0.load(Acquire))
+    }
+
+    /// Applies `change` atomically, unless it returns `None`. It may be called more than once.
+    pub(super) fn try_change<R>(&self, change: impl Fn(&mut Census) -> Option<R>) -> Option<R> {
+        loop {
+            let before = self.load();
+            let mut after = before;
+            let result = change(&mut after)?;
+            // ORDERING: Release, for `load`. Acquire, as the word may have changed and changed back
+            // since then: whoever lowers `idle` must see the sleepers that raised it.
+            if self.0.compare_exchange_weak(before.pack(), after.pack(), AcqRel, Relaxed).is_ok() {
+                return Some(result);
+            }
+        }
+    }
+
+    /// Applies `change` atomically, and returns the new census.
+    pub(super) fn change(&self, change: impl Fn(&mut Census)) -> Census {
+        let changed = self.try_change(|census| {
+            change(census);
+            Some(*census)
+        });
+        changed.expect("this change never declines")
+    }
+}

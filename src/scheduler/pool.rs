@@ -1,0 +1,212 @@
+//! What a scheduler's threads share, and how they get each other to work.
+//!
+//! No wake-up is lost (law `SCHED-5`) because both sides write, fence, and then read what the other
+//! writes. A submitter queues its task, and then reads the census. Whoever adds a permit or an idle
+//! worker to the census then reads the queues. One of them sees both, and calls [`Pool::recruit`].
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use super::census::{AtomicCensus, Census};
+use super::idle::{IdleStack, Order};
+use super::worker::Worker;
+use super::{Config, Task};
+use crate::queue::{GlobalQueue, LocalQueue};
+use crate::stack::GrowingStack;
+use crate::sync::thread::{self, Thread};
+use crate::sync::{self, Arc, AtomicUsize};
+
+pub(super) struct Pool<T: Task> {
+    pub(super) config: Config,
+    pub(super) census: AtomicCensus,
+    /// One for each permit. A worker owns one only while it holds a permit, so none retires with it.
+    pub(super) locals: Box<[LocalQueue<T>]>,
+    pub(super) cpu: GlobalQueue<T>,
+    pub(super) blocking: GlobalQueue<T>,
+    /// Blocking tasks that are queued or running. Each allows one worker beyond the core size.
+    unfinished_blocking: AtomicUsize,
+    pub(super) idle: IdleStack,
+    /// Numbers the threads' names.
+    started: AtomicUsize,
+    /// The threads that wait for the last worker to end.
+    waiters: GrowingStack<Thread>,
+}
+
+/// Keeps a thread's last write ahead of its next read, which no weaker ordering does.
+#[inline]
+#[cfg_attr(jt_checked, track_caller)]
+pub(super) fn write_before_read() {
+    // ORDERING: SeqCst. Each caller names its partner.
+    sync::fence(SeqCst);
+}
+
+/// Where the worker for an order comes from.
+enum Recruit {
+    Sleeper,
+    NewThread,
+}
+
+impl<T: Task> Pool<T> {
+    pub(super) fn new(config: Config) -> Self {
+        Self {
+            census: AtomicCensus::new(config.core_size),
+            locals: (0..config.core_size).map(|_| LocalQueue::new()).collect(),
+            cpu: GlobalQueue::new(),
+            blocking: GlobalQueue::new(),
+            unfinished_blocking: AtomicUsize::new(0),
+            idle: IdleStack::new(),
+            started: AtomicUsize::new(0),
+            waiters: GrowingStack::new(),
+            config,
+        }
+    }
+
+    /// Sees to it that a CPU task which was just queued is run or dropped.
+    #[inline]
+    pub(super) fn announce_cpu_task(this: &Arc<Self>) {
+        // ORDERING: pairs with the fences in `Worker::sleep`, `Worker::block`, `abandon_start` and
+        // `shut_down`.
+        write_before_read();
+        let census = this.census.peek();
+        if census.closed {
+            this.discard_tasks();
+        } else if census.permits > 0 {
+            Self::recruit(this, Order::Compute);
+        }
+    }
+
+    pub(super) fn submit_blocking(this: &Arc<Self>, task: T) {
+        this.unfinished_blocking.fetch_add(1, Relaxed);
+        this.blocking.push(task);
+        // ORDERING: as in `announce_cpu_task`.
+        write_before_read();
+        if this.census.peek().closed {
+            this.discard_tasks();
+        } else {
+            Self::recruit(this, Order::Block);
+        }
+    }
+
+    pub(super) fn finish_blocking(&self) {
+        self.unfinished_blocking.fetch_sub(1, Relaxed);
+    }
+
+    pub(super) fn take_permit(&self) -> bool {
+        self.census
+            .try_change(|census| census.permits.checked_sub(1).map(|left| census.permits = left))
+            .is_some()
+    }
+
+    pub(super) fn has_local_task(&self) -> bool {
+        self.locals.iter().any(|queue| !queue.is_empty())
+    }
+
+    /// Wakes or starts a worker to carry out `order`.
+    ///
+    /// It does nothing if that needs a permit and none is free, or a new thread and there are
+    /// enough. Some worker is then awake, and looks at the queues before it sleeps.
+    #[cold]
+    pub(super) fn recruit(this: &Arc<Self>, order: Order) {
+        match this.reserve(order, |census| this.has_room(census)) {
+            Some(Recruit::Sleeper) => this.idle.deliver(order),
+            Some(Recruit::NewThread) => Self::start_worker(this, order),
+            None => {}
+        }
+    }
+
+    /// Takes a worker and, if `order` needs one, a permit, in one step or not at all.
+    fn reserve(&self, order: Order, may_start: impl Fn(&Census) -> bool) -> Option<Recruit> {
+        self.census.try_change(|census| {
+            census.permits = census.permits.checked_sub((order == Order::Compute).into())?;
+            if census.closed {
+                None
+            } else if census.idle > 0 {
+                census.idle -= 1;
+                Some(Recruit::Sleeper)
+            } else if may_start(census) {
+                census.workers += 1;
+                Some(Recruit::NewThread)
+            } else {
+                None
+            }
+        })
+    }
+
+    fn has_room(&self, census: &Census) -> bool {
+        let Config { core_size, max_size, .. } = self.config;
+        // The count is read after the census, so it covers each task that a worker there is for.
+        census.workers < core_size
+            || census.workers < max_size.min(core_size + self.unfinished_blocking.load(Relaxed))
+    }
+
+    fn start_worker(this: &Arc<Self>, order: Order) {
+        this.idle.sweep();
+        let number = this.started.fetch_add(1, Relaxed) + 1;
+        let mut builder =
+            thread::Builder::new().name(format!("{}-{number}", this.config.thread_name));
+        if let Some(size) = this.config.stack_size {
+            builder = builder.stack_size(size);
+        }
+        let pool = Arc::clone(this);
+        if builder.spawn(move || Worker::run(&pool, order)).is_err() {
+            this.abandon_start(order);
+        }
+    }
+
+    /// Law `SCHED-9`: the system has refused a thread.
+    fn abandon_start(&self, order: Order) {
+        let left = self.remove_worker(order == Order::Compute).workers;
+        // ORDERING: pairs with the fences of the submitters that counted on this worker.
+        write_before_read();
+        if left == 0 {
+            return self.discard_tasks();
+        }
+        // A worker may have gone to sleep for want of the permit that has just come back.
+        if (!self.cpu.is_empty() || self.has_local_task())
+            && self.reserve(Order::Compute, |_| false).is_some()
+        {
+            self.idle.deliver(Order::Compute);
+        }
+    }
+
+    /// Takes a worker that is not on the idle stack out of the census, and returns what is left.
+    pub(super) fn remove_worker(&self, has_permit: bool) -> Census {
+        let census = self.census.change(|census| {
+            census.workers -= 1;
+            census.permits += usize::from(has_permit);
+        });
+        if census.closed && census.workers == 0 {
+            // ORDERING: pairs with the fence in `wait_for_workers`.
+            write_before_read();
+            self.waiters.newest_first().for_each(Thread::unpark);
+        }
+        census
+    }
+
+    /// Law `SCHED-8`.
+    pub(super) fn shut_down(&self) {
+        self.stop_sleepers();
+        // ORDERING: pairs with the submitters' fences. Each sees `closed`, or has its task seen here.
+        write_before_read();
+        self.discard_tasks();
+    }
+
+    /// Closes the scheduler, and wakes every idle worker to end.
+    pub(super) fn stop_sleepers(&self) {
+        let sleepers = self.census.try_change(|census| {
+            let was_open = !std::mem::replace(&mut census.closed, true);
+            (was_open || census.idle > 0).then(|| std::mem::take(&mut census.idle))
+        });
+        (0..sleepers.unwrap_or(0)).for_each(|_| self.idle.deliver(Order::Stop));
+    }
+
+    pub(super) fn wait_for_workers(&self) {
+        if self.census.load().workers > 0 {
+            self.waiters.push(thread::current());
+            // ORDERING: pairs with the fence in `remove_worker`.
+            write_before_read();
+            while self.census.load().workers > 0 {
+                thread::park();
+            }
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! One thread of the pool: where it looks for tasks, and how it sleeps and ends.
+
+use std::cell::{Cell, RefCell};
+use std::ptr;
+use std::time::Duration;
+
+use super::Task;
+use super::idle::{Order, Sleeper};
+use super::pool::{Pool, write_before_read};
+use crate::queue::{Cursor, LocalQueue, Owner};
+use crate::sync::{self, Arc, Instant, thread};
+
+/// Law `SCHED-6`: once in so many searches, a worker looks somewhere else before its own queue.
+const GLOBAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 8 };
+const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
+const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
+
+/// How often a worker searches again before it sleeps, as a wake-up costs its waker a system call.
+const RETRIES: usize = if cfg!(jt_checked) { 0 } else { 16 };
+const SPINS_PER_RETRY: usize = 32;
+
+/// How long an idle thief leaves a newest task to its owner, who usually is about to run it.
+const NEWEST_GRACE: Duration = Duration::from_micros(50);
+
+/// A worker cannot retire while an order is on its way, and tries again this much later. Under the
+/// checkers no time need pass between tries, so their number must have an end.
+const RETIREMENT_RETRY: Duration = Duration::from_millis(1);
+const RETIREMENT_TRIES: u64 = if cfg!(jt_checked) { 2 } else { u64::MAX };
+
+sync::thread_local! {
+    /// The addresses of this thread's pool and worker.
+    static CURRENT: Cell<(*const (), *const ())> = const { Cell::new((ptr::null(), ptr::null())) };
+}
+
+pub(super) struct Worker<'p, T: Task> {
+    pool: &'p Arc<Pool<T>>,
+    /// The queue that stands for the permit, while the worker holds one.
+    permit: RefCell<Option<Owner<'p, T>>>,
+    /// The index of that queue, or of the last one.
+    home: Cell<usize>,
+    cpu: Cursor<'p, T>,
+    blocking: Cursor<'p, T>,
+    searches: Cell<usize>,
+}
+
+enum Found<T> {
+    Cpu(T),
+    Blocking(T),
+}
+
+/// Clears `CURRENT` before the worker that it points to is gone.
+struct Registration;
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        CURRENT.with(|current| current.set((ptr::null(), ptr::null())));
+    }
+}
+
+impl<'p, T: Task> Worker<'p, T> {
+    /// The whole life of a thread that was started to carry out `first`.
+    pub(super) fn run(pool: &'p Arc<Pool<T>>, first: Order) {
+        let worker = Self {
+            pool,
+            permit: RefCell::new(None),
+            home: Cell::new(0),
+            cpu: pool.cpu.cursor(),
+            blocking: pool.blocking.cursor(),
+            searches: Cell::new(0),
+        };
+        CURRENT.with(|current| current.set((Arc::as_ptr(pool).cast(), (&raw const worker).cast())));
+        let _registration = Registration;
+        let mut order = first;
+        while order != Order::Stop {
+            if order == Order::Compute {
+                worker.claim_queue();
+            }
+            worker.work();
+            let Some(next) = worker.sleep() else { return };
+            order = next;
+        }
+        pool.remove_worker(false);
+    }
+
+    /// Gives `act` the calling thread's worker, if it is one of `pool`'s.
+    #[inline]
+    pub(super) fn with_current<R>(
+        pool: &Pool<T>,
+        act: impl FnOnce(Option<&Worker<'_, T>>) -> R,
+    ) -> R {
+        let (its_pool, worker) = CURRENT.with(Cell::get);
+        // SAFETY: a registered worker is alive further up this stack, and has its pool's task type.
+        act(ptr::addr_eq(its_pool, pool).then(|| unsafe { &*worker.cast() }))
+    }
+
+    /// Queues a CPU task with `push` if the worker has a queue. What does not fit goes global.
+    #[inline]
+    pub(super) fn enqueue(&self, task: T, push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>) {
+        let pushed = match &*self.permit.borrow() {
+            Some(queue) => push(queue, task),
+            None => Err(task),
+        };
+        if let Err(task) = pushed {
+            self.cpu.push(task);
+        }
+    }
+
+    /// Finds a queue for a permit from the census. A queue is given up before its permit is, so
+    /// there is always one, and this goes round again only if another worker got in first.
+    fn claim_queue(&self) {
+        let locals = &self.pool.locals;
+        loop {
+            if let Some(queue) = locals[self.home.get()].claim() {
+                return *self.permit.borrow_mut() = Some(queue);
+            }
+            self.home.set((self.home.get() + 1) % locals.len());
+        }
+    }
+
+    /// Runs tasks until there is none that this worker may run.
+    fn work(&self) {
+        while let Some(found) = self.search() {
+            // Read after the task was taken, so that none runs that came after a shutdown.
+            let closed = self.pool.census.peek().closed;
+            match found {
+                Found::Cpu(task) | Found::Blocking(task) if closed => drop(task),
+                Found::Cpu(task) => task.run(),
+                Found::Blocking(task) => self.block(task),
+            }
+        }
+    }
+
+    /// Law `SCHED-3`: runs a blocking task without a permit.
+    fn block(&self, task: T) {
+        if self.permit.take().is_some() {
+            self.pool.census.change(|census| census.permits += 1);
+            // ORDERING: pairs with the fence in `Pool::announce_cpu_task`.
+            write_before_read();
+            if self.sees_cpu_task() {
+                Pool::recruit(self.pool, Order::Compute);
+            }
+        }
+        task.run();
+        self.pool.finish_blocking();
+        // In a pool at its maximum size, nobody else may be left to use a free permit.
+        let permit =
+            self.pool.census.peek().permits > 0 && self.sees_cpu_task() && self.pool.take_permit();
+        if permit {
+            self.claim_queue();
+        }
+    }
+
+    fn sees_cpu_task(&self) -> bool {
+        !self.cpu.is_empty() || self.pool.has_local_task()
+    }
+
+    #[inline]
+    fn search(&self) -> Option<Found<T>> {
+        let permit = self.permit.borrow();
+        let Some(own) = &*permit else { return self.take_blocking() };
+        let turn = self.searches.get().wrapping_add(1);
+        self.searches.set(turn);
+        let out_of_turn = if turn % GLOBAL_PERIOD == 2 {
+            self.cpu.pop().map(Found::Cpu)
+        } else if turn % BLOCKING_PERIOD == 3 {
+            self.take_blocking()
+        } else if turn.is_multiple_of(STEAL_PERIOD) {
+            self.victims(turn / STEAL_PERIOD).next().and_then(LocalQueue::steal).map(Found::Cpu)
+        } else {
+            None
+        };
+        out_of_turn.or_else(|| own.pop().map(Found::Cpu)).or_else(|| self.search_elsewhere(turn))
+    }
+
+    fn search_elsewhere(&self, turn: usize) -> Option<Found<T>> {
+        let shared = || {
+            let stolen = || self.victims(turn).find_map(LocalQueue::take_oldest);
+            self.cpu.pop().or_else(stolen).map(Found::Cpu).or_else(|| self.take_blocking())
+        };
+        let retry = |_| {
+            (0..SPINS_PER_RETRY).for_each(|_| std::hint::spin_loop());
+            shared()
+        };
+        shared().or_else(|| std::iter::repeat_n((), RETRIES).find_map(retry)).or_else(|| {
+            self.victims(turn).find(|queue| queue.has_newest())?;
+            thread::park_timeout(NEWEST_GRACE);
+            shared()
+                .or_else(|| self.victims(turn).find_map(LocalQueue::take_newest).map(Found::Cpu))
+        })
+    }
+
+    fn take_blocking(&self) -> Option<Found<T>> {
+        self.blocking.pop().map(Found::Blocking)
+    }
+
+    /// The other local queues, from a different one for each `rotation`.
+    fn victims(&self, rotation: usize) -> impl Iterator<Item = &LocalQueue<T>> {
+        let (locals, home) = (&self.pool.locals, self.home.get());
+        let others = locals.len() - 1;
+        (0..others)
+            .map(move |nth| &locals[(home + 1 + (rotation % others + nth) % others) % locals.len()])
+    }
+
+    /// Waits for the next order. Returns `None` if the worker has retired instead.
+    ///
+    /// The permit goes back before the last look at the queues, never after it (law `SCHED-5`). If
+    /// that look finds a task, the worker recruits like any submitter, and most often gets itself.
+    fn sleep(&self) -> Option<Order> {
+        let pool = self.pool;
+        let had_permit = self.permit.take().is_some();
+        let sleeper = pool.idle.push();
+        let census = pool.census.change(|census| {
+            census.idle += 1;
+            census.permits += usize::from(had_permit);
+        });
+        if census.closed {
+            pool.stop_sleepers();
+            return sleeper.wait(None).ok();
+        }
+        // ORDERING: pairs with the fences in `Pool::announce_cpu_task` and `Pool::submit_blocking`.
+        write_before_read();
+        if census.permits > 0 && self.sees_cpu_task() {
+            Pool::recruit(pool, Order::Compute);
+        }
+        if !self.blocking.is_empty() {
+            Pool::recruit(pool, Order::Block);
+        }
+        self.wait_or_retire(sleeper, census.workers)
+    }
+
+    /// Law `SCHED-7`. `workers` is how many there were when this one became idle.
+    fn wait_or_retire(&self, mut sleeper: Sleeper<'_>, mut workers: usize) -> Option<Order> {
+        let Pool { config, census, .. } = &**self.pool;
+        let mut patience = config.keep_alive;
+        for _ in 0..RETIREMENT_TRIES {
+            if workers <= config.core_size || patience == Duration::MAX {
+                break;
+            }
+            sleeper = match sleeper.wait(Instant::now().checked_add(patience)) {
+                Ok(order) => return Some(order),
+                Err(sleeper) => sleeper,
+            };
+            let retired = census.try_change(|census| {
+                census.idle = census.idle.checked_sub(1)?;
+                census.workers -= 1;
+                (census.workers >= config.core_size && !census.closed).then_some(())
+            });
+            if retired.is_some() {
+                sleeper.leave();
+                return None;
+            }
+            (workers, patience) = (census.peek().workers, RETIREMENT_RETRY);
+        }
+        sleeper.wait(None).ok()
+    }
+}
