@@ -23,6 +23,20 @@ pub enum Op {
     Read(JobId, Query),
 }
 
+impl Op {
+    /// The job that it makes or acts on.
+    pub fn job(self) -> JobId {
+        let (Op::Create(job, _)
+        | Op::Start(job)
+        | Op::Cancel(job, _)
+        | Op::End(job, _)
+        | Op::Register(job, ..)
+        | Op::Dispose(job, _)
+        | Op::Read(job, _)) = self;
+        job
+    }
+}
+
 /// How to make a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Recipe {

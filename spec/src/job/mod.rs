@@ -5,6 +5,8 @@
 //! *driver* owns everything else: it picks which call steps next, runs bodies and handlers, and
 //! carries out each step's [`Effect`]. That choice of call is the machine's only nondeterminism.
 //!
+//! To test a runtime, record a [`History`] of it and [`judge`](History::judge) that.
+//!
 //! ```
 //! use jobtree_spec::job::{Attach, Call, Effect, Exception, JobId, Kind, Op, Phase, Recipe, Tree};
 //!
@@ -27,10 +29,17 @@
 //! ```
 
 mod call;
+#[doc(hidden)]
+pub mod check;
 mod exception;
+mod history;
+mod judge;
 mod rules;
 mod state;
+mod text;
 
 pub use call::{Call, Effect, Op, Query, Recipe, Reply, Source, Step};
 pub use exception::{Exception, Failure, Walk};
+pub use history::{Duty, Event, History, Seen};
+pub use judge::Impossible;
 pub use state::{Attach, HandlerId, Job, JobId, Kind, Node, Phase, Tree, Trigger};

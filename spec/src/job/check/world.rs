@@ -1,0 +1,106 @@
+//! Runs a scenario on the spec.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::Scenario;
+use crate::job::{Attach, Call, Duty, Event, Op, Step, Tree};
+
+/// What each thread saw, with no order between threads.
+pub type Outcome = Vec<Vec<Event>>;
+
+/// A scenario part of the way through.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct World {
+    pub tree: Tree,
+    /// What each thread has yet to do, the next thing last.
+    pub threads: Vec<Vec<Todo>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Todo {
+    Begin(Op),
+    Run(Call, Op),
+    Throw(crate::job::Exception),
+    /// Thread 0 lets the others run to their ends.
+    Race,
+}
+
+impl World {
+    pub fn new(scenario: &Scenario, attach: Attach) -> Self {
+        let todo = |ops: &[Op]| ops.iter().rev().map(|&op| Todo::Begin(op)).collect::<Vec<_>>();
+        let main = [todo(&scenario.finish), vec![Todo::Race], todo(&scenario.setup)].concat();
+        let racers = scenario.threads.iter().map(|ops| todo(ops));
+        Self { tree: Tree::new(attach), threads: [main].into_iter().chain(racers).collect() }
+    }
+
+    /// The threads that can move.
+    pub fn ready(&self) -> Vec<usize> {
+        let busy = |thread: &usize| !self.threads[*thread].is_empty();
+        let racers: Vec<_> = (1..self.threads.len()).filter(busy).collect();
+        match self.threads[0].last() {
+            None => Vec::new(),
+            Some(Todo::Race) if !racers.is_empty() => racers,
+            Some(_) => vec![0],
+        }
+    }
+
+    /// Moves a ready thread on by one step or event.
+    pub fn advance(&mut self, scenario: &Scenario, thread: usize) -> (Option<Step>, Option<Event>) {
+        let todo = &mut self.threads[thread];
+        match todo.pop().expect("the thread is ready") {
+            Todo::Race => (None, None),
+            Todo::Begin(op) => {
+                todo.push(Todo::Run(Call::new(op), op));
+                (None, Some(Event::Call(op)))
+            }
+            Todo::Throw(exception) => {
+                let Some(Todo::Run(call, _)) = todo.last_mut() else {
+                    unreachable!("a call fired it")
+                };
+                call.throw(exception);
+                (None, Some(Event::Throw(exception)))
+            }
+            Todo::Run(mut call, op) => {
+                let Some(step) = self.tree.step(&mut call) else {
+                    return (None, call.reply().map(|reply| self.tree.observe_reply(reply)));
+                };
+                todo.push(Todo::Run(call, op));
+                let event = self.tree.observe(step);
+                if let Some(Event::Duty(_, Duty::Fire(handler, _))) = event
+                    && let Some(reaction) = scenario.reaction(handler)
+                {
+                    todo.extend(reaction.throws.map(Todo::Throw));
+                    todo.extend(reaction.calls.iter().rev().map(|&op| Todo::Begin(op)));
+                }
+                (Some(step), event)
+            }
+        }
+    }
+}
+
+/// Every outcome that the spec allows a scenario, taking `children` as atomic.
+pub fn outcomes(scenario: &Scenario, attach: Attach) -> BTreeSet<Outcome> {
+    let world = World::new(scenario, attach);
+    let mut open = vec![(vec![Vec::new(); world.threads.len()], world)];
+    let mut visited = FxHashSet::default();
+    let mut outcomes = BTreeSet::new();
+    while let Some((mut seen, mut world)) = open.pop() {
+        let mut ready = world.ready();
+        while let [only] = ready[..] {
+            seen[only].extend(world.advance(scenario, only).1);
+            ready = world.ready();
+        }
+        if ready.is_empty() {
+            outcomes.insert(seen);
+        } else if visited.insert((seen.clone(), world.clone())) {
+            for thread in ready {
+                let (mut seen, mut world) = (seen.clone(), world.clone());
+                seen[thread].extend(world.advance(scenario, thread).1);
+                open.push((seen, world));
+            }
+        }
+    }
+    outcomes
+}
