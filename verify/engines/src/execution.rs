@@ -35,7 +35,7 @@ pub(crate) struct Execution {
     pub unjoined: Threads,
     pub frozen: Option<usize>,
     /// The index of the first step after the freeze.
-    froze_at: Option<usize>,
+    pub froze_at: Option<usize>,
 
     pub steps: Vec<Step>,
     solo_steps: u32,

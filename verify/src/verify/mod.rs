@@ -5,6 +5,8 @@ mod json;
 mod outcome;
 mod plan;
 mod run;
+#[cfg(test)]
+mod tests;
 mod text;
 mod token;
 

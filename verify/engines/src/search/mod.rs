@@ -1,6 +1,6 @@
 //! The searches that decide, under shuttle, which thread takes each step.
 
-pub mod bounded;
+mod bounded;
 pub mod exhaustive;
 mod order;
 mod sampled;
@@ -31,7 +31,7 @@ impl Position<'_> {
     }
 
     /// The choice that runs the execution to its end with no preemption.
-    fn carry_on(&self) -> Choice {
+    pub fn carry_on(&self) -> Choice {
         Choice::of(self.prefer_running(self.enabled).expect("a thread is enabled"))
     }
 }

@@ -34,6 +34,11 @@ pub fn current() -> Thread {
 
 #[allow(missing_docs)]
 impl Thread {
+    #[cfg(test)]
+    pub(crate) fn numbered(number: usize) -> Self {
+        Self(ThreadId(number))
+    }
+
     pub fn id(&self) -> ThreadId {
         self.0
     }

@@ -1,8 +1,10 @@
 //! Tests of the engines themselves.
 
 mod faults;
+mod program;
 mod progress;
 mod reclamation;
+mod reduction;
 mod weak_memory;
 
 use crate::{Coverage, Failure, Loads, Options, Search, Violation, explore, replay};

@@ -1,0 +1,155 @@
+//! The reduced searches observe exactly what a plain depth-first search does.
+
+use std::collections::BTreeSet;
+
+use super::program::{Observed, Program, THEMES, Theme};
+use super::*;
+use crate::execution::with;
+use crate::run::on_shuttle;
+use crate::schedule::Choice;
+use crate::search::{self, Position, Strategy, exhaustive::Exhaustive};
+use crate::step::{Dependence, Rule, Step};
+
+/// Programs of each theme. Set `JOBTREE_PROGRAMS` for a longer run.
+fn programs(steps: usize) -> impl Iterator<Item = Program> {
+    let count = std::env::var("JOBTREE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
+    (0..count).flat_map(move |seed| THEMES.map(|theme| Program::random(theme, steps, seed)))
+}
+
+/// Tries every choice at every step, within the bounds.
+#[derive(Default)]
+struct Plain {
+    bound: Option<u8>,
+    freezes: bool,
+    /// The choices left at each step; the last is the current one.
+    stack: Vec<Vec<Choice>>,
+    preemptions: u8,
+    has_frozen: bool,
+}
+
+impl Strategy for Plain {
+    fn choose(&mut self, position: &Position<'_>) -> Result<Choice, &'static str> {
+        let &Position { steps, enabled, running, thawed } = position;
+        let preempts = |thread| running.is_some_and(|running| running != thread);
+        if thawed {
+            return Ok(position.carry_on());
+        }
+        if steps.len() == self.stack.len() {
+            let may_preempt = self.bound.is_none_or(|bound| self.preemptions < bound);
+            let plain = enabled.iter().filter(|&thread| may_preempt || !preempts(thread));
+            let may_freeze = self.freezes && !self.has_frozen;
+            let frozen = enabled.iter().filter(|&thread| may_freeze && preempts(thread));
+            let frozen = frozen.map(|thread| Choice { thread, freeze: true });
+            self.stack.push(plain.map(Choice::of).chain(frozen).collect());
+        }
+        let choice = *self.stack[steps.len()].last().unwrap();
+        self.has_frozen |= choice.freeze;
+        self.preemptions += u8::from(!choice.freeze && preempts(choice.thread));
+        Ok(choice)
+    }
+
+    fn advance(&mut self, _: &[Step]) -> bool {
+        (self.preemptions, self.has_frozen) = (0, false);
+        while self.stack.pop_if(|left| left.len() == 1).is_some() {}
+        self.stack.last_mut().and_then(Vec::pop).is_some()
+    }
+}
+
+/// Each observation, with who was frozen after how many of its steps. `None` if one failed.
+type Observations = Option<BTreeSet<(Observed, Option<(usize, usize)>)>>;
+
+fn observe(program: &Program, strategy: Box<dyn Strategy>) -> (Observations, u64) {
+    let mut seen = BTreeSet::new();
+    let report = on_shuttle(&Search::Exhaustive.into(), strategy, &mut || {
+        seen.insert((program.run(), freeze()));
+        Ok(())
+    });
+    let passed = report.result.map(|coverage| assert_eq!(coverage, Coverage::Exhaustive)).is_ok();
+    (passed.then_some(seen), report.executions)
+}
+
+fn freeze() -> Option<(usize, usize)> {
+    with(|execution| {
+        let before = &execution.steps[..execution.froze_at?];
+        let victim = before.last()?.thread;
+        Some((victim, before.iter().filter(|step| step.thread == victim).count()))
+    })
+}
+
+fn assert_as_plain(search: Search, steps: usize, plain: impl Fn() -> Plain) {
+    let (mut compared, mut all, mut reduced) = (0, 0, 0);
+    for program in programs(steps) {
+        let (expected, executions) = observe(&program, Box::new(plain()));
+        let (seen, fewer) = observe(&program, search::strategy(search).unwrap());
+        if let (Some(expected), Some(seen)) = (&expected, &seen) {
+            let odd = expected.symmetric_difference(seen).next();
+            assert_eq!(
+                odd,
+                None,
+                "{search:?} saw {} of {}: {program:?}",
+                seen.len(),
+                expected.len()
+            );
+            compared += usize::from(expected.len() > 1);
+        }
+        assert_eq!(expected.is_some(), seen.is_some(), "{search:?}: {program:?}");
+        (all, reduced) = (all + executions, reduced + fewer);
+    }
+    println!("{search:?}: {compared} programs with a race, {reduced} executions for {all}");
+    assert!(compared >= 300);
+}
+
+#[test]
+fn the_exhaustive_search_misses_nothing() {
+    assert_as_plain(Search::Exhaustive, 10, Plain::default);
+}
+
+#[test]
+fn the_bounded_search_keeps_its_bound_exactly() {
+    for preemptions in 0..=3 {
+        let plain = || Plain { bound: Some(preemptions), ..Plain::default() };
+        assert_as_plain(Search::Bounded { preemptions }, 14, plain);
+    }
+}
+
+#[test]
+fn the_progress_search_freezes_everywhere() {
+    for preemptions in 0..=1 {
+        let plain = || Plain { bound: Some(preemptions), freezes: true, ..Plain::default() };
+        assert_as_plain(Search::Progress { preemptions }, 12, plain);
+    }
+}
+
+/// So the comparisons above can fail, and no rule is idle.
+#[test]
+fn each_rule_of_dependence_is_needed() {
+    use Rule::*;
+    for rule in [WriteWrite, ReadWrite, CountWrite, CountRead, CallReturn, BecomesLast, Revival] {
+        let lax = Dependence { ignored: Some(rule), ..Dependence::new() };
+        let misses = |program: Program| {
+            observe(&program, Box::new(Exhaustive::new(lax))).0
+                != observe(&program, Box::new(Exhaustive::new(Dependence::new()))).0
+        };
+        assert!(programs(10).any(misses), "{rule:?}");
+    }
+}
+
+#[test]
+fn loom_with_sequential_orderings_sees_what_the_exhaustive_search_does() {
+    let results = |program: &Program, search: Search| {
+        let mut seen = BTreeSet::new();
+        let report = explore(&search.into(), || {
+            let Observed { results, memory, .. } = program.run();
+            seen.insert((results, memory));
+            Ok(())
+        });
+        assert_eq!(report.result, Ok(search.coverage()));
+        seen
+    };
+    for seed in 0..200 {
+        let program = Program::random(Theme::Atomics, 8, seed);
+        let expected = results(&program, Search::Exhaustive);
+        assert_eq!(results(&program, LATEST), expected, "{program:?}");
+        assert!(results(&program, STALE).is_subset(&expected), "{program:?}");
+    }
+}
