@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::program::{Observed, Program, THEMES, Theme};
+use super::program::{Observed, Op, Program, THEMES, Theme};
 use super::*;
 use crate::execution::with;
 use crate::run::on_shuttle;
@@ -58,29 +58,40 @@ impl Strategy for Plain {
 /// Each observation, with who was frozen after how many of its steps. `None` if one failed.
 type Observations = Option<BTreeSet<(Observed, Option<(usize, usize)>)>>;
 
-fn observe(program: &Program, strategy: Box<dyn Strategy>) -> (Observations, u64) {
+fn observe(program: &Program, strategy: Box<dyn Strategy>, frozen: bool) -> (Observations, u64) {
     let mut seen = BTreeSet::new();
     let report = on_shuttle(&Search::Exhaustive.into(), strategy, &mut || {
-        seen.insert((program.run(), freeze()));
+        let observed = program.run();
+        if frozen {
+            seen.extend(freezes().into_iter().map(|freeze| (observed.clone(), Some(freeze))));
+        }
+        seen.insert((observed, None));
         Ok(())
     });
     let passed = report.result.map(|coverage| assert_eq!(coverage, Coverage::Exhaustive)).is_ok();
     (passed.then_some(seen), report.executions)
 }
 
-fn freeze() -> Option<(usize, usize)> {
+/// With no freeze, the last racer is as good as frozen at each step after the others have ended.
+fn freezes() -> Vec<(usize, usize)> {
     with(|execution| {
-        let before = &execution.steps[..execution.froze_at?];
-        let victim = before.last()?.thread;
-        Some((victim, before.iter().filter(|step| step.thread == victim).count()))
+        let racing = &execution.steps[..execution.steps.len() - 1];
+        let taken = |victim, end| racing[..end].iter().filter(|step| step.thread == victim).count();
+        if let Some(end) = execution.froze_at {
+            let victim = racing[end - 1].thread;
+            return vec![(victim, taken(victim, end))];
+        }
+        let alone = racing.chunk_by(|a, b| a.thread == b.thread).next_back().unwrap();
+        let (victim, ends) = (alone[0].thread, racing.len() - alone.len()..racing.len());
+        ends.map(|end| (victim, taken(victim, end))).filter(|&(_, steps)| steps > 0).collect()
     })
 }
 
 fn assert_as_plain(search: Search, steps: usize, plain: impl Fn() -> Plain) {
     let (mut compared, mut all, mut reduced) = (0, 0, 0);
     for program in programs(steps) {
-        let (expected, executions) = observe(&program, Box::new(plain()));
-        let (seen, fewer) = observe(&program, search::strategy(search).unwrap());
+        let (expected, executions) = observe(&program, Box::new(plain()), plain().freezes);
+        let (seen, fewer) = observe(&program, search::strategy(search).unwrap(), plain().freezes);
         if let (Some(expected), Some(seen)) = (&expected, &seen) {
             let odd = expected.symmetric_difference(seen).next();
             assert_eq!(
@@ -127,10 +138,11 @@ fn each_rule_of_dependence_is_needed() {
     for rule in [WriteWrite, ReadWrite, CountWrite, CountRead, CallReturn, BecomesLast, Revival] {
         let lax = Dependence { ignored: Some(rule), ..Dependence::new() };
         let misses = |program: Program| {
-            observe(&program, Box::new(Exhaustive::new(lax))).0
-                != observe(&program, Box::new(Exhaustive::new(Dependence::new()))).0
+            observe(&program, Box::new(Exhaustive::new(lax)), false).0
+                != observe(&program, Box::new(Exhaustive::new(Dependence::new())), false).0
         };
-        assert!(programs(10).any(misses), "{rule:?}");
+        let revival = Program(vec![vec![Op::Release, Op::Revive], vec![Op::Release]]);
+        assert!(programs(10).chain([revival]).any(misses), "{rule:?}");
     }
 }
 
