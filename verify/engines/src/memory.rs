@@ -18,6 +18,8 @@ pub const SPAWNS: ObjectId = 0;
 pub const EPOCH: ObjectId = 1;
 /// Stands for the virtual clock.
 pub const TIME: ObjectId = 2;
+/// Stands for the addresses that can be reused.
+pub const HEAP: ObjectId = 3;
 
 /// The lane of a clock that counts `SeqCst` accesses.
 const SEQUENTIAL: usize = MAX_THREADS;
@@ -72,7 +74,7 @@ pub struct Memory {
 impl Memory {
     pub fn reset(&mut self) {
         self.objects.clear();
-        self.objects.resize_with(TIME + 1, Object::default);
+        self.objects.resize_with(HEAP + 1, Object::default);
         // A wide step, so that freed memory is unlikely to hold the number by chance.
         self.execution = self.execution.wrapping_add(0x9e37_79b9);
         self.sequential = Clock::default();

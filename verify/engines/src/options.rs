@@ -98,6 +98,9 @@ pub struct Options {
     pub max_executions: u64,
     /// An execution with more interleaved steps fails as a livelock.
     pub max_steps: u16,
+    /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. It and
+    /// `free` are then steps that conflict, and a use after free can go unseen.
+    pub reuses_addresses: bool,
     /// Changes the orderings of the code under test, to show that a check needs them.
     pub reorder: Option<Reorder>,
 }
@@ -105,7 +108,13 @@ pub struct Options {
 impl Options {
     /// The search, with no limit on executions and 5,000 steps for each.
     pub fn new(search: Search) -> Self {
-        Self { search, max_executions: u64::MAX, max_steps: 5_000, reorder: None }
+        Self {
+            search,
+            max_executions: u64::MAX,
+            max_steps: 5_000,
+            reuses_addresses: false,
+            reorder: None,
+        }
     }
 }
 

@@ -7,12 +7,17 @@ use std::panic::Location;
 use std::ptr::NonNull;
 
 use crate::Site;
-use crate::execution::{Execution, with};
+use crate::driver::Point;
+use crate::execution::{Execution, step, with};
+use crate::memory::HEAP;
+use crate::step::Access;
 use crate::trace::{What, place};
 
 #[derive(Default)]
 pub(crate) struct Heap {
     blocks: Vec<Block>,
+    /// Indices of blocks whose values have been dropped, if addresses are reused.
+    spare: Vec<usize>,
     leaks_allowed: bool,
 }
 
@@ -26,7 +31,7 @@ struct Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if self.freed {
-            // SAFETY: `allocate_block` made it with this layout.
+            // SAFETY: `Heap::grow` made it with this layout.
             unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
         }
     }
@@ -35,8 +40,32 @@ impl Drop for Block {
 impl Heap {
     pub fn reset(&mut self) {
         self.blocks.clear();
+        self.spare.clear();
         self.leaks_allowed = false;
     }
+
+    fn reuse(&mut self, layout: Layout, made_at: Site) -> Option<NonNull<u8>> {
+        let last = self.spare.iter().rposition(|&index| self.blocks[index].layout == layout)?;
+        let block = &mut self.blocks[self.spare.remove(last)];
+        (block.made_at, block.freed) = (made_at, false);
+        Some(block.start)
+    }
+
+    fn grow(&mut self, layout: Layout, made_at: Site) -> NonNull<u8> {
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) });
+        let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        self.blocks.push(Block { start, layout, made_at, freed: false });
+        start
+    }
+}
+
+/// If addresses are reused, who gets which depends on the schedule, so `act` is a step.
+fn use_heap<R>(act: impl FnOnce(&mut Execution) -> R) -> R {
+    if with(|execution| execution.options.reuses_addresses) {
+        step(Point::Touch(HEAP), |execution| execution.touch(HEAP, Access::Write));
+    }
+    with(act)
 }
 
 /// Lets this execution end with allocations or `Arc`s that are not freed.
@@ -55,14 +84,12 @@ pub fn allocate<T>(value: T) -> NonNull<T> {
 }
 
 fn allocate_block(layout: Layout, made_at: Site) -> NonNull<u8> {
-    // SAFETY: the size is not zero.
-    let start = NonNull::new(unsafe { alloc::alloc(layout) });
-    let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-    with(|execution| {
-        execution.heap.blocks.push(Block { start, layout, made_at, freed: false });
+    use_heap(|execution| {
+        let heap = &mut execution.heap;
+        let start = heap.reuse(layout, made_at).unwrap_or_else(|| heap.grow(layout, made_at));
         execution.note(Some(made_at), What::Address("allocate", start.addr().get()));
-    });
-    start
+        start
+    })
 }
 
 /// Drops what [`allocate`] made. Any later use of its atomics or cells fails the execution.
@@ -71,21 +98,33 @@ fn allocate_block(layout: Layout, made_at: Site) -> NonNull<u8> {
 /// `pointer` came from `allocate::<T>`, and nobody uses it again.
 #[track_caller]
 pub unsafe fn free<T>(pointer: NonNull<T>) {
-    free_block(pointer.cast(), Layout::new::<(T, u8)>(), Location::caller());
+    let block = free_block(pointer.cast(), Layout::new::<(T, u8)>(), Location::caller());
     // SAFETY: the caller's promise.
     unsafe { pointer.drop_in_place() };
+    offer_for_reuse(block);
 }
 
-fn free_block(start: NonNull<u8>, layout: Layout, site: Site) {
+/// Returns the block's index.
+fn free_block(start: NonNull<u8>, layout: Layout, site: Site) -> usize {
     with(|execution| {
         execution.note(Some(site), What::Address("free", start.addr().get()));
-        let fault = match execution.heap.blocks.iter_mut().rfind(|block| block.start == start) {
+        let mut blocks = execution.heap.blocks.iter_mut().enumerate();
+        let fault = match blocks.rfind(|(_, block)| block.start == start) {
             None => "free of what `allocate` did not make",
-            Some(block) if block.freed => "double free",
-            Some(block) if block.layout != layout => "free as the wrong type",
-            Some(block) => return block.freed = true,
+            Some((_, block)) if block.freed => "double free",
+            Some((_, block)) if block.layout != layout => "free as the wrong type",
+            Some((index, block)) => {
+                block.freed = true;
+                return index;
+            }
         };
         execution.fail(format!("{fault} at {}", place(site)))
+    })
+}
+
+fn offer_for_reuse(block: usize) {
+    use_heap(|execution| {
+        execution.heap.spare.extend(execution.options.reuses_addresses.then_some(block));
     });
 }
 

@@ -119,3 +119,34 @@ fn the_last_owner_must_acquire_what_the_others_released() {
     fails_everywhere("data race: drop", || share(Release, false));
     fails_everywhere("data race: drop", || share(Relaxed, true));
 }
+
+#[test]
+fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
+    let replace_while_claiming = |pinned: bool| {
+        let first = allocate(AtomicUsize::new(1)).as_ptr();
+        let link = AtomicPtr::new(first);
+        let guard = pinned.then(pin);
+        let won = race(2, |thread| {
+            if thread == 0 {
+                return link.compare_exchange(first, ptr::null_mut(), AcqRel, Acquire).is_ok();
+            }
+            let node = link.swap(ptr::null_mut(), AcqRel);
+            if !node.is_null() {
+                // SAFETY: it is unlinked.
+                unsafe { pin().defer(move || release(node)) };
+                link.store(allocate(AtomicUsize::new(2)).as_ptr(), Release);
+            }
+            !node.is_null()
+        });
+        drop(guard);
+        assert!(won != [true, true], "both took the first node");
+        release(if won[0] { first } else { link.load(Acquire) });
+    };
+    for search in SEARCHES {
+        let options = Options { reuses_addresses: true, ..search.into() };
+        let result = |pinned| explore(&options, checked(|| replace_while_claiming(pinned))).result;
+        assert!(result(false).unwrap_err().violation.message.contains("both took"));
+        assert_eq!(result(true), Ok(search.coverage()));
+        passes(search, || replace_while_claiming(false));
+    }
+}
