@@ -24,6 +24,7 @@ pub enum Operation {
     FetchAdd,
     CompareAndSet,
     Push,
+    Put,
     Remove,
     /// Takes one list: the message, the cause, then the fields.
     NewException(Class),
@@ -180,6 +181,9 @@ impl Operation {
                 Update::CompareAndSet(expected.clone(), value.clone())
             }
             (Operation::Push, [value]) => Update::Push(value.clone()),
+            (Operation::Put, [index, value]) => {
+                Update::Put(index.as_int()? as usize, value.clone())
+            }
             (Operation::Remove, [value]) => Update::Remove(value.clone()),
             _ => return Ok(None),
         }))

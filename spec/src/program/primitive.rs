@@ -73,6 +73,8 @@ pub enum Primitive {
     NameOf,
     /// `CoroutineExceptionHandler(lambda)`
     NewHandler,
+    /// A scope with exactly this context.
+    ToScope,
     /// Stops the program with this text, where going on would be a guess.
     Refuse,
 }
@@ -81,6 +83,8 @@ pub enum Primitive {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "these are Kotlin's types of those names")]
 pub enum Test {
+    /// An argument that was left out.
+    Unset,
     Null,
     Unit,
     Boolean,
@@ -177,6 +181,7 @@ impl Primitive {
                 _ => return Err(value.is_not("a CoroutineName")),
             },
             (NewHandler, [handler]) => Element::Handler(handler.as_closure()?.clone()).into(),
+            (ToScope, [context]) => Value::Scope(context.as_context()?),
             (Refuse, [why]) => return Err(Trouble::Refused(why.as_text()?.to_string())),
             (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, fuel)?,
             (_, [Value::List(list), rest @ ..]) => self.on_list(list, rest, fuel)?,
@@ -244,7 +249,12 @@ impl Primitive {
         let mut shape = Shape::List;
         match (self, rest) {
             (Primitive::Reshape(new), []) => shape = new,
-            (Primitive::Concatenate, [other]) => items.extend(elements(other.as_list()?, fuel)?),
+            (Primitive::Concatenate, others) => {
+                for other in others {
+                    items.extend(elements(other.as_list()?, fuel)?);
+                    check_length(items.len())?;
+                }
+            }
             (Primitive::Without, [other]) => {
                 let unwanted: HashSet<Value> =
                     elements(other.as_list()?, fuel)?.into_iter().collect();
@@ -282,7 +292,8 @@ impl Test {
     fn passes(self, value: &Value, classes: &Classes) -> bool {
         use JobKind::{Async, Completable, CompletableDeferred, Coroutine};
         match (self, value) {
-            (Test::Null, Value::Null)
+            (Test::Unset, Value::Unset)
+            | (Test::Null, Value::Null)
             | (Test::Unit, Value::Unit)
             | (Test::Boolean, Value::Bool(_)) => true,
             (Test::Int, Value::Int(_))

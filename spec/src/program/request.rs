@@ -227,6 +227,8 @@ pub enum Update {
     CompareAndSet(Value, Value),
     /// Appends to a list, and answers `Unit`.
     Push(Value),
+    /// Replaces a list's element, if it still has one at this index, and answers `Unit`.
+    Put(usize, Value),
     /// Removes the first such element from a list, and answers whether there was one.
     Remove(Value),
 }
@@ -257,12 +259,18 @@ impl Update {
                 list.push(value);
                 Value::Unit
             }
+            (Update::Put(index, value), Value::List(list)) => {
+                list.put(index, value);
+                Value::Unit
+            }
             (Update::Remove(value), Value::List(list)) => {
                 let index = list.items().iter().position(|item| *item == value);
                 Value::Bool(index.map(|index| list.remove(index)).is_some())
             }
             // Only an ill-typed program gets here, and the machine stops it on this answer.
-            (Update::Add(_) | Update::Push(_) | Update::Remove(_), _) => Value::Unset,
+            (Update::Add(_) | Update::Push(_) | Update::Put(..) | Update::Remove(_), _) => {
+                Value::Unset
+            }
         }
     }
 }

@@ -174,6 +174,13 @@ impl List {
         Arc::make_mut(&mut self.items).push(item);
     }
 
+    pub(super) fn put(&mut self, index: usize, item: Value) {
+        self.depth = self.depth.max(item.depth() + 1);
+        if let Some(place) = Arc::make_mut(&mut self.items).get_mut(index) {
+            *place = item;
+        }
+    }
+
     pub(super) fn remove(&mut self, index: usize) {
         Arc::make_mut(&mut self.items).remove(index);
     }

@@ -1,0 +1,322 @@
+//! Expressions, by their form.
+
+use jobtree_spec::program::tree::{Kind, Primitive, Term, Test};
+use jobtree_spec::program::{Fault, Position, Value};
+
+use super::call::Call;
+use super::types::Type;
+use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive, refuse};
+use crate::kotlin::syntax::{Expr, Form, TypeForm, TypeName, Use};
+use crate::kotlin::{MAX_NESTING, unsupported};
+
+/// Inferring a function's type lowers it from within its caller, so this passes [`MAX_NESTING`].
+const MAX_DEPTH: usize = 10 * MAX_NESTING;
+const MAX_WORK: usize = 3_000_000;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn expression(&mut self, expression: &'a Expr<'a>) -> Lowering<Typed<'a>> {
+        self.expecting(expression, &Type::Unknown)
+    }
+
+    /// `expected` only guides inference. The result need not fit it.
+    pub(super) fn expecting(
+        &mut self,
+        expression: &'a Expr<'a>,
+        expected: &Type<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let at = self.locate(expression.at);
+        self.work += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(Fault::limit(
+                at,
+                format!("inferring this type goes deeper than the limit of {MAX_DEPTH}"),
+            ));
+        } else if self.work > MAX_WORK {
+            return Err(Fault::limit(
+                at,
+                format!("reading the program takes more than the limit of {MAX_WORK} steps"),
+            ));
+        }
+        self.depth += 1;
+        let lowered = self.form(at, &expression.form, expected);
+        self.depth -= 1;
+        lowered
+    }
+
+    fn form(
+        &mut self,
+        at: Position,
+        form: &'a Form<'a>,
+        expected: &Type<'a>,
+    ) -> Lowering<Typed<'a>> {
+        match form {
+            Form::Literal(value) => Ok(literal(at, value)),
+            Form::Template(pieces) => {
+                let pieces = pieces.iter().map(|piece| Ok(self.expression(piece)?.term));
+                Ok(Typed::new(
+                    at,
+                    Kind::Text(pieces.collect::<Lowering<_>>()?),
+                    Type::named("String"),
+                ))
+            }
+            Form::This(label) => self.this(at, *label),
+            Form::Use(used) => self.use_name(at, used, expected),
+            Form::Index(list, index) => {
+                let get = Call::on(at, self.expression(list)?, "get", [self.expression(index)?]);
+                self.call(get)
+            }
+            Form::Lambda(lambda) => self.closure(lambda, None, expected, false),
+            Form::Prefix(operator, operand) => self.prefix(at, operator, operand),
+            Form::NotNull(operand) => {
+                let Typed { term, ty } = self.expression(operand)?;
+                Ok(Typed { term: primitive(at, Primitive::NotNull, [term]), ty })
+            }
+            Form::Binary(operator, left, right) => self.binary(at, operator, left, right),
+            Form::In(element, range) => {
+                let (element, range) = (self.expression(element)?, self.expression(range)?);
+                self.call(Call::on(at, range, "contains", [element]))
+            }
+            Form::Is(value, tested) => {
+                let value = self.expression(value)?;
+                self.is(value, tested).map(Typed::boolean)
+            }
+            Form::Cast { value, target, safe } => self.cast(at, value, target, *safe),
+            Form::Assign(operator, target, value) => self.assignment(at, operator, target, value),
+            Form::Increment { target, by, gives_old } => {
+                self.increment(at, target, *by, *gives_old)
+            }
+            Form::Block(statements) => {
+                self.scoped(|inner| inner.statements(at, statements, expected))
+            }
+            Form::If(condition, then, otherwise) => {
+                self.conditional(condition, then, otherwise.as_deref(), expected)
+            }
+            Form::Try { body, catches, finally } => {
+                self.attempt(at, body, catches, finally.as_deref(), expected)
+            }
+            Form::Throw(exception) => Ok(Typed::new(
+                at,
+                Kind::Throw(self.expression(exception)?.term.into()),
+                Type::Nothing,
+            )),
+            Form::Return(label, value) => self.leave_function(at, *label, value.as_deref()),
+            Form::Forever(body) => {
+                Ok(Typed::new(at, Kind::Loop(self.expression(body)?.term.into()), Type::Nothing))
+            }
+            Form::Exit(jump, label, body) => self.loop_target(*jump, *label, body),
+            Form::Jump(jump, label) => self.leave_loop(at, *jump, *label),
+        }
+    }
+
+    fn this(&mut self, at: Position, label: Option<&str>) -> Lowering<Typed<'a>> {
+        let found = self.scope.receivers.iter().rfind(|(own, _)| label.is_none() || *own == label);
+        let Some((_, receiver)) = found.cloned() else {
+            let written = label.map_or("this".to_owned(), |label| format!("this@{label}"));
+            return Err(Fault::refused(at, format!("there is no `{written}` here")));
+        };
+        Ok(self.read(at, &receiver))
+    }
+
+    fn use_name(
+        &mut self,
+        at: Position,
+        used: &'a Use<'a>,
+        expected: &Type<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let mut call = Call {
+            types: &used.types,
+            expected: expected.clone(),
+            ..Call::new(at, None, used.name)
+        };
+        let mut statements = Vec::new();
+        let mut nullable = None;
+        match &used.receiver {
+            None => {
+                if let Some(local) = self.use_local(at, used)? {
+                    return Ok(local);
+                }
+            }
+            Some(receiver) if self.scope.in_prelude && receiver.as_name() == Some("intrinsic") => {
+                return self.intrinsic_call(at, used);
+            }
+            Some(receiver) if self.is_package(receiver) => call.qualified = true,
+            Some(receiver) if used.safe => {
+                let held = self.expression(receiver).map(|it| self.hold(it, &mut statements))?;
+                call.receiver = Some(self.read(at, &held));
+                nullable = Some(self.read(at, &held).term);
+            }
+            Some(receiver) => call.receiver = Some(self.expression(receiver)?),
+        }
+        self.check_declared(&call)?;
+        call.operands = used.arguments.as_deref().map(|it| self.operands(it)).transpose()?;
+        let Typed { mut term, ty } = self.call(call)?;
+        if let Some(receiver) = nullable {
+            term = branch(passes(Test::Null, receiver), constant(at, Value::Null), term);
+        }
+        Ok(Typed { term, ty }.after(statements))
+    }
+
+    fn use_local(&mut self, at: Position, used: &'a Use<'a>) -> Lowering<Option<Typed<'a>>> {
+        match &used.arguments {
+            None => Ok(self.read_local(at, used.name)),
+            Some(arguments) => self.splice(used.name, arguments),
+        }
+    }
+
+    /// Whether this is a path such as `kotlinx.coroutines`.
+    fn is_package(&self, path: &Expr<'a>) -> bool {
+        match &path.form {
+            Form::Use(part)
+                if part.arguments.is_none() && part.name.starts_with(char::is_lowercase) =>
+            {
+                let is_root = || {
+                    ["kotlin", "kotlinx", "java", "android"].contains(&part.name)
+                        && self.scope.value(part.name).is_none()
+                };
+                // The one library property with a package in front and members behind.
+                part.name != "coroutineContext"
+                    && part.receiver.as_ref().map_or_else(is_root, |it| self.is_package(it))
+            }
+            _ => false,
+        }
+    }
+
+    fn prefix(
+        &mut self,
+        at: Position,
+        operator: &str,
+        operand: &'a Expr<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let Typed { term, ty } = self.expression(operand)?;
+        Ok(match operator {
+            "!" => Typed::boolean(primitive(at, Primitive::Not, [term])),
+            "-" => Typed { term: primitive(at, Primitive::Negate, [term]), ty },
+            _ => Typed { term, ty },
+        })
+    }
+
+    fn binary(
+        &mut self,
+        at: Position,
+        operator: &str,
+        left: &'a Expr<'a>,
+        right: &'a Expr<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let first = self.expression(left)?;
+        if let "&&" | "||" = operator {
+            let both = operator == "&&";
+            let (second, known) = (
+                self.assuming(left, both, right, &Type::Unknown)?.term,
+                constant(at, Value::Bool(!both)),
+            );
+            return Ok(Typed::boolean(if both {
+                branch(first.term, second, known)
+            } else {
+                branch(first.term, known, second)
+            }));
+        }
+        let second = self.expression(right)?;
+        let name = match operator {
+            "?:" => return Ok(self.elvis(at, first, second)),
+            "+" => "plus",
+            "-" => "minus",
+            "*" => "times",
+            "/" => "div",
+            "%" => "rem",
+            ".." => "rangeTo",
+            "..<" => "until",
+            _ => return Ok(self.comparison(at, operator, first, second)),
+        };
+        let literals = first.ty == Type::Literal && second.ty == Type::Literal;
+        let result = self.call(Call::on(at, first, name, [second]))?;
+        Ok(if literals && result.ty.is("Int") {
+            Typed { ty: Type::Literal, ..result }
+        } else {
+            result
+        })
+    }
+
+    fn comparison(
+        &mut self,
+        at: Position,
+        operator: &str,
+        left: Typed<'a>,
+        right: Typed<'a>,
+    ) -> Typed<'a> {
+        let compare = match operator {
+            "==" | "!=" => Primitive::Equal,
+            "===" | "!==" => Primitive::Same,
+            "<" => Primitive::Less,
+            "<=" => Primitive::LessOrEqual,
+            ">" => Primitive::Greater,
+            _ => Primitive::GreaterOrEqual,
+        };
+        let common = self.hierarchy.join(&left.ty, &right.ty);
+        let term = primitive(at, compare, [left.into(&common), right.into(&common)]);
+        Typed::boolean(if operator.starts_with('!') {
+            primitive(at, Primitive::Not, [term])
+        } else {
+            term
+        })
+    }
+
+    fn elvis(&mut self, at: Position, left: Typed<'a>, right: Typed<'a>) -> Typed<'a> {
+        let (ty, mut statements) = (self.hierarchy.join(&left.ty, &right.ty), Vec::new());
+        let held = self.hold(left, &mut statements);
+        let term = branch(
+            passes(Test::Null, self.read(at, &held).term),
+            right.into(&ty),
+            self.read(at, &held).into(&ty),
+        );
+        Typed { term, ty }.after(statements)
+    }
+
+    pub(super) fn is(&mut self, value: Typed<'a>, tested: &TypeName<'a>) -> Lowering<Term> {
+        let at = self.locate(tested.at);
+        let test = self.testable(tested)?.ok_or_else(|| unsupported(at, "a test for this type"))?;
+        if !tested.nullable {
+            return Ok(passes(test, value.term));
+        }
+        let mut statements = Vec::new();
+        let held = self.hold(value, &mut statements);
+        let [null, other] = [Test::Null, test].map(|test| passes(test, self.read(at, &held).term));
+        Ok(super::block(statements, branch(null, constant(at, Value::Bool(true)), other)))
+    }
+
+    /// In the program, a type parameter stands for its bound, which is not what a test must check.
+    fn testable(&self, tested: &TypeName<'a>) -> Lowering<Option<Test>> {
+        let generic = matches!(tested.form, TypeForm::Named(name, _) if self.scope.generics.contains_key(name));
+        Ok(self.type_of(tested)?.test().filter(|_| self.scope.in_prelude || !generic))
+    }
+
+    fn cast(
+        &mut self,
+        at: Position,
+        value: &'a Expr<'a>,
+        target: &TypeName<'a>,
+        safe: bool,
+    ) -> Lowering<Typed<'a>> {
+        let (value, ty, mut statements) =
+            (self.expression(value)?, self.type_of(target)?, Vec::new());
+        if !safe && self.testable(target)?.is_none() {
+            return Ok(Typed { term: value.term, ty });
+        }
+        let held = self.hold(value, &mut statements);
+        let tested = self.read(at, &held);
+        let why = "a cast that fails is not supported: the JVM's message names its class loaders";
+        let failed = if safe { constant(at, Value::Null) } else { refuse(at, why) };
+        let term = branch(self.is(tested, target)?, self.read(at, &held).term, failed);
+        Ok(Typed { term, ty }.after(statements))
+    }
+}
+
+fn literal<'a>(at: Position, value: &Value) -> Typed<'a> {
+    let ty = match value {
+        Value::Int(_) => Type::Literal,
+        Value::Long(_) => Type::named("Long"),
+        Value::Bool(_) => Type::named("Boolean"),
+        Value::Text(_) => Type::named("String"),
+        _ => Type::Nothing,
+    };
+    Typed { term: constant(at, value.clone()), ty }
+}

@@ -1,0 +1,162 @@
+//! Turns syntax into the evaluator's tree, with every name resolved.
+//!
+//! Kotlin picks overloads and implicit receivers by static type, so this infers types too. It checks
+//! them no further than that choice needs. Each call of the prelude is expanded in place, under the
+//! call's own position, so that a fault or a wait always points into the program.
+
+mod blocking;
+mod call;
+mod catalogue;
+mod class;
+mod control;
+mod expression;
+mod function;
+mod intrinsic;
+mod lambda;
+mod refusal;
+mod resolve;
+mod scope;
+mod types;
+mod variable;
+
+use std::collections::HashSet;
+
+use jobtree_spec::program::tree::{Kind, Label, Primitive, Term, Test, Tree, Variable};
+use jobtree_spec::program::{Fault, Position, Value};
+
+use super::entry::Unit;
+use super::syntax::Statement;
+use catalogue::Catalogue;
+use scope::Scope;
+use types::{Hierarchy, Type};
+
+type Lowering<T> = Result<T, Fault>;
+type Statements = Vec<(Option<Variable>, Term)>;
+
+/// A term with its static type.
+struct Typed<'a> {
+    term: Term,
+    ty: Type<'a>,
+}
+
+#[derive(Default)]
+struct Lowerer<'a> {
+    hierarchy: Hierarchy<'a>,
+    catalogue: Catalogue<'a>,
+    scope: Scope<'a>,
+    blocking: blocking::Calls,
+    mutable: HashSet<Variable>,
+    shared: HashSet<Variable>,
+    /// The last number given to a variable, label or frame.
+    numbered: u32,
+    depth: usize,
+    /// The expressions lowered and the overloads tried so far.
+    work: usize,
+}
+
+pub fn program<'a>(prelude: &'a [Statement<'a>], unit: &'a Unit<'a>) -> Lowering<Tree> {
+    let mut lowerer = Lowerer::default();
+    lowerer.declare_prelude(prelude)?;
+    lowerer.declare_program(unit)?;
+    lowerer.define_all()?;
+    let start = lowerer.expression(&unit.start)?.term;
+    lowerer.blocking.check()?;
+    let Catalogue { functions, globals, .. } = lowerer.catalogue;
+    let functions = functions.into_iter().map(|(_, function)| function.finished()).collect();
+    let main =
+        block(globals.into_iter().map(|(_, define)| (None, define.finished())).collect(), start);
+    Ok(Tree { functions, main, shared: lowerer.shared, classes: lowerer.hierarchy.classes })
+}
+
+impl<'a> Lowerer<'a> {
+    fn number(&mut self) -> u32 {
+        self.numbered += 1;
+        self.numbered
+    }
+
+    fn variable(&mut self) -> Variable {
+        Variable(self.number())
+    }
+
+    fn label(&mut self) -> Label {
+        Label(self.number())
+    }
+
+    /// Where the program is, when the code being lowered is at `at`.
+    fn locate(&self, at: Position) -> Position {
+        self.scope.site.unwrap_or(at)
+    }
+
+    /// Lowers something that sees nothing of the present scope.
+    fn within<T>(&mut self, scope: Scope<'a>, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let lowered = lower(self);
+        self.scope = outer;
+        lowered
+    }
+
+    /// Lowers something whose declarations end with it.
+    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.scope.mark();
+        let lowered = lower(self);
+        self.scope.restore(mark);
+        lowered
+    }
+}
+
+impl<'a> Typed<'a> {
+    fn new(at: Position, kind: Kind, ty: Type<'a>) -> Typed<'a> {
+        Typed { term: Term { at, kind }, ty }
+    }
+
+    fn unit(at: Position) -> Typed<'a> {
+        Typed { term: constant(at, Value::Unit), ty: Type::named("Unit") }
+    }
+
+    fn boolean(term: Term) -> Typed<'a> {
+        Typed { term, ty: Type::named("Boolean") }
+    }
+
+    fn after(self, statements: Statements) -> Typed<'a> {
+        Typed { term: block(statements, self.term), ty: self.ty }
+    }
+
+    /// The term, as a `Long` if an integer constant stands where one is wanted.
+    fn into(self, wanted: &Type<'a>) -> Term {
+        if !wanted.is("Long") || self.ty.is("Long") || self.ty == Type::Nothing {
+            return self.term;
+        }
+        match self.term.kind {
+            Kind::Constant(Value::Int(value)) => constant(self.term.at, Value::Long(value.into())),
+            _ => primitive(self.term.at, Primitive::Widen, [self.term]),
+        }
+    }
+}
+
+fn constant(at: Position, value: Value) -> Term {
+    Term { at, kind: Kind::Constant(value) }
+}
+
+fn primitive(at: Position, primitive: Primitive, operands: impl Into<Vec<Term>>) -> Term {
+    Term { at, kind: Kind::Primitive(primitive, operands.into()) }
+}
+
+fn passes(test: Test, tested: Term) -> Term {
+    primitive(tested.at, Primitive::Is(test), [tested])
+}
+
+fn branch(condition: Term, then: Term, otherwise: Term) -> Term {
+    Term { at: condition.at, kind: Kind::If(Box::new([condition, then, otherwise])) }
+}
+
+fn block(statements: Statements, last: Term) -> Term {
+    match statements.first() {
+        Some((_, first)) => Term { at: first.at, kind: Kind::Block(statements, last.into()) },
+        None => last,
+    }
+}
+
+/// Stops the program, if it gets here.
+fn refuse(at: Position, why: &str) -> Term {
+    primitive(at, Primitive::Refuse, [constant(at, Value::text(why))])
+}

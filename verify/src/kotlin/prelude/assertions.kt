@@ -1,0 +1,31 @@
+// kotlin.test, with the messages that it gives when no test framework is present.
+
+private fun failure(message: String?, reason: String): Nothing =
+    throw AssertionError(if (message == null) reason else "$message. $reason")
+
+fun fail(message: String? = null): Nothing = throw AssertionError(message)
+fun assertTrue(actual: Boolean, message: String? = null) { if (!actual) fail(message ?: "Expected value to be true.") }
+fun assertFalse(actual: Boolean, message: String? = null) { if (actual) fail(message ?: "Expected value to be false.") }
+inline fun assertTrue(message: String? = null, block: () -> Boolean): Unit = assertTrue(block(), message)
+inline fun assertFalse(message: String? = null, block: () -> Boolean): Unit = assertFalse(block(), message)
+fun <T> assertEquals(expected: T, actual: T, message: String? = null) {
+    if (actual != expected) failure(message, "Expected <$expected>, actual <$actual>.")
+}
+fun <T> assertNotEquals(illegal: T, actual: T, message: String? = null) {
+    if (actual == illegal) failure(message, "Illegal value: <$actual>.")
+}
+fun <T> assertSame(expected: T, actual: T, message: String? = null) {
+    if (actual !== expected) failure(message, "Expected <$expected>, actual <$actual> is not same.")
+}
+fun assertNull(actual: Any?, message: String? = null) {
+    if (actual != null) failure(message, "Expected value to be null, but was: <$actual>.")
+}
+fun <T> assertNotNull(actual: T?, message: String? = null): T = actual ?: failure(message, "Expected value to be not null.")
+inline fun assertFails(block: () -> Unit): Throwable =
+    runCatching { block() }.exceptionOrNull() ?: fail("Expected an exception to be thrown, but was completed successfully.")
+inline fun <reified T : Throwable> assertFailsWith(message: String? = null, block: () -> Unit): T {
+    val thrown = runCatching { block() }.exceptionOrNull()
+    if (thrown is T) return thrown
+    val expected = "${if (message == null) "" else "$message. "}Expected an exception of class ${intrinsic.NameOfType<T>()} to be thrown"
+    throw AssertionError(if (thrown == null) "$expected, but was completed successfully." else "$expected, but was $thrown", thrown)
+}

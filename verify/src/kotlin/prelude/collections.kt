@@ -1,0 +1,161 @@
+// Lists, arrays, ranges and pairs.
+
+interface Iterable<T>
+interface Collection<T> : Iterable<T> {
+    val size: Int get() = intrinsic.Size
+    fun isEmpty(): Boolean = size == 0
+}
+interface List<T> : Collection<T> {
+    // The JVM's message depends on the list's class, so a program that would show it is stopped.
+    fun get(index: Int): T =
+        if (index >= 0 && index < size) intrinsic.At(this, index)
+        else intrinsic.Refuse("index $index is outside this list of $size, which is not supported")
+}
+interface MutableList<T> : List<T> {
+    fun add(element: T): Boolean { intrinsic.Push(this, element); return true }
+    fun remove(element: T): Boolean = intrinsic.Remove
+    fun clear(): Unit = intrinsic.Write(this, emptyList<T>())
+    fun addAll(elements: Iterable<T>): Boolean = elements.toList().onEach { add(it) }.isNotEmpty()
+    fun set(index: Int, element: T): T {
+        val old = get(index)
+        intrinsic.Put(this, index, element)
+        return old
+    }
+}
+interface Array<T> : List<T>
+fun <T> MutableList<T>.plusAssign(elements: Iterable<T>) { addAll(elements) }
+fun <T> MutableList<T>.plusAssign(element: T) { add(element) }
+fun <T> MutableList<T>.minusAssign(element: T) { remove(element) }
+
+fun <T> listOf(vararg elements: T): List<T> = intrinsic.ToList
+fun <T> emptyList(): List<T> = intrinsic.MakeList
+fun <T> mutableListOf(vararg elements: T): MutableList<T> = elements.toMutableList()
+fun <T> arrayListOf(vararg elements: T): MutableList<T> = elements.toMutableList()
+fun <T> ArrayList(): MutableList<T> = mutableListOf<T>()
+fun <T> arrayOf(vararg elements: T): Array<T> = intrinsic.Itself
+fun <T> emptyArray(): Array<T> = intrinsic.MakeArray
+inline fun <T> List(size: Int, init: (Int) -> T): List<T> {
+    require(size >= 0) { "Illegal Capacity: $size" }
+    var list = emptyList<T>()
+    repeat(size) { intrinsic.Append(list, init(it)) }
+    return list
+}
+inline fun <T> MutableList(size: Int, init: (Int) -> T): MutableList<T> = List(size) { init(it) }.toMutableList()
+fun <T> Iterable<T>.toList(): List<T> = intrinsic.ToList
+fun <T> Iterable<T>.toMutableList(): MutableList<T> = intrinsic.MutableList(intrinsic.NewCell(toList()))
+fun <T> Collection<T>.toTypedArray(): Array<T> = intrinsic.ToArray
+fun <T> Array<T>.contentToString(): String = "${toList()}"
+
+inline fun <T> Iterable<T>.`for`(action: (T) -> Unit) {
+    val size = count()
+    var index = 0
+    while (true) {
+        val sizeNow = count()
+        if (index == sizeNow) break
+        if (size != sizeNow) throw ConcurrentModificationException()
+        action(intrinsic.At(this, index))
+        index += 1
+    }
+}
+inline fun <T> Iterable<T>.forEach(action: (T) -> Unit) { for (item in this) action(item) }
+inline fun <T> Iterable<T>.forEachIndexed(action: (Int, T) -> Unit) {
+    var index = 0
+    for (item in this) action(index++, item)
+}
+inline fun <T> List<T>.onEach(action: (T) -> Unit): List<T> { for (item in this) action(item); return this }
+inline fun <T, R> Iterable<T>.map(transform: (T) -> R): List<R> {
+    var list = emptyList<R>()
+    for (item in this) intrinsic.Append(list, transform(item))
+    return list
+}
+inline fun <T, R> Iterable<T>.mapIndexed(transform: (Int, T) -> R): List<R> {
+    var index = 0
+    return map { transform(index++, it) }
+}
+inline fun <T, R> Iterable<T>.mapNotNull(transform: (T) -> R?): List<R> = map { transform(it) }.filterNotNull()
+inline fun <T> Iterable<T>.filter(predicate: (T) -> Boolean): List<T> {
+    var list = emptyList<T>()
+    for (item in this) if (predicate(item)) intrinsic.Append(list, item)
+    return list
+}
+inline fun <T> Iterable<T>.filterNot(predicate: (T) -> Boolean): List<T> = filter { !predicate(it) }
+fun <T> Iterable<T?>.filterNotNull(): List<T> = filter { it != null }
+inline fun <T, R> Iterable<T>.fold(initial: R, operation: (R, T) -> R): R {
+    var folded = initial
+    for (item in this) folded = operation(folded, item)
+    return folded
+}
+fun Iterable<Int>.sum(): Int = fold(0) { sum, item -> intrinsic.Add(sum, item) }
+fun Iterable<Long>.sum(): Long = fold(0L) { sum, item -> intrinsic.Add(sum, item) }
+inline fun <T, R : Number> Iterable<T>.sumOf(selector: (T) -> R): R = fold(0) { sum, item -> intrinsic.Add(sum, selector(item)) }.let { val sum: R = it; sum }
+fun <T> Iterable<T>.count(): Int = intrinsic.Size
+inline fun <T> Iterable<T>.count(predicate: (T) -> Boolean): Int = filter { predicate(it) }.size
+inline fun <T> Iterable<T>.any(predicate: (T) -> Boolean): Boolean {
+    for (item in this) if (predicate(item)) return true
+    return false
+}
+inline fun <T> Iterable<T>.all(predicate: (T) -> Boolean): Boolean = !any { !predicate(it) }
+inline fun <T> Iterable<T>.none(predicate: (T) -> Boolean): Boolean = !any { predicate(it) }
+fun <T> Iterable<T>.contains(element: T): Boolean = intrinsic.Contains
+fun <T> Collection<T>.isNotEmpty(): Boolean = size > 0
+val <T> Collection<T>.indices: IntRange get() = 0 until size
+val <T> List<T>.lastIndex: Int get() = size - 1
+
+fun <T> List<T>.getOrNull(index: Int): T? = if (index >= 0 && index < size) intrinsic.At(this, index) else null
+fun <T> List<T>.firstOrNull(): T? = getOrNull(0)
+fun <T> List<T>.lastOrNull(): T? = getOrNull(lastIndex)
+fun <T> Array<T>.first(): T = if (isEmpty()) throw NoSuchElementException("Array is empty.") else get(0)
+fun <T> List<T>.first(): T = if (isEmpty()) throw NoSuchElementException("List is empty.") else get(0)
+fun <T> Array<T>.last(): T = if (isEmpty()) throw NoSuchElementException("Array is empty.") else get(lastIndex)
+fun <T> List<T>.last(): T = if (isEmpty()) throw NoSuchElementException("List is empty.") else get(lastIndex)
+inline fun <T> Iterable<T>.firstOrNull(predicate: (T) -> Boolean): T? {
+    for (item in this) if (predicate(item)) return item
+    return null
+}
+inline fun <T> Iterable<T>.find(predicate: (T) -> Boolean): T? = firstOrNull { predicate(it) }
+fun <T> Iterable<T>.plus(elements: Iterable<T>): List<T> = intrinsic.Concatenate
+fun <T> Iterable<T>.plus(element: T): List<T> = intrinsic.Concatenate(this, intrinsic.MakeList(element))
+fun <T> Iterable<T>.sorted(): List<T> = intrinsic.Sorted
+fun <T> List<T>.reversed(): List<T> = List(size) { get(lastIndex - it) }
+fun <T> Iterable<T>.take(n: Int): List<T> = slice(n) { it < n }
+fun <T> Iterable<T>.drop(n: Int): List<T> = slice(n) { it >= n }
+private inline fun <T> Iterable<T>.slice(n: Int, keeps: (Int) -> Boolean): List<T> {
+    require(n >= 0) { "Requested element count $n is less than zero." }
+    var index = 0
+    return filter { keeps(index++) }
+}
+fun <T> Iterable<T>.joinToString(separator: String = ", ", prefix: String = "", postfix: String = ""): String =
+    "$prefix${intrinsic.JoinTexts(map { "$it" }, separator)}$postfix"
+fun <T> Iterable<T>.joinToString(separator: String = ", ", prefix: String = "", postfix: String = "", transform: (T) -> Any): String =
+    map { transform(it) }.joinToString(separator, prefix, postfix)
+
+interface IntProgression : Iterable<Int>
+interface IntRange : IntProgression
+interface LongRange : Iterable<Long>
+fun Int.rangeTo(other: Int): IntRange = intrinsic.MakeRange
+fun Number.rangeTo(other: Long): LongRange = intrinsic.MakeRange(toLong(), other)
+fun Long.rangeTo(other: Int): LongRange = intrinsic.MakeRange(this, other.toLong())
+fun Int.until(to: Int): IntRange = if (to == Int.MIN_VALUE) 1..0 else this..to - 1
+fun Number.until(to: Number): LongRange = toLong()..to.toLong() - 1
+fun Int.downTo(to: Int): IntProgression = intrinsic.MakeRange(this, to, -1)
+fun IntProgression.step(step: Int): IntProgression {
+    require(step > 0) { "Step must be positive, was: $step." }
+    val first: Int = intrinsic.Part(this, 0)
+    val last: Int = intrinsic.Part(this, 1)
+    val by = if ((intrinsic.Part(this, 2) ?: 1) > 0) step else -step
+    return intrinsic.MakeRange(first, if (count() == 0) last else (last - (last.toLong() - first) % by).toInt(), by)
+}
+
+interface Pair<A, B> {
+    val first: A get() = intrinsic.Part(this, 0)
+    val second: B get() = intrinsic.Part(this, 1)
+    fun component1(): A = first
+    fun component2(): B = second
+}
+fun <A, B> Pair(first: A, second: B): Pair<A, B> = intrinsic.MakePair
+fun <A, B> A.to(that: B): Pair<A, B> = intrinsic.MakePair
+fun <T> List<T>.component1(): T = get(0)
+fun <T> List<T>.component2(): T = get(1)
+fun <T> List<T>.component3(): T = get(2)
+fun <T> List<T>.component4(): T = get(3)
+fun <T> List<T>.component5(): T = get(4)
