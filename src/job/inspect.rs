@@ -1,5 +1,7 @@
 //! A way in for the checkers. It is absent from the shipped library, and holds no job logic.
 
+use std::any::Any;
+
 use super::{Ending, Job, JobKind, Role};
 use crate::exception::{Exception, Result};
 use crate::sync;
@@ -17,34 +19,47 @@ pub enum Request {
     ResumeCaller,
 }
 
-struct Hooks<F>(F);
+struct Hooks<F> {
+    label: u32,
+    serve: F,
+}
 
 impl<F: Fn(Request) + Send + Sync + 'static> Role for Hooks<F> {
     fn start(&self, _: &Job) {
-        (self.0)(Request::Start);
+        (self.serve)(Request::Start);
     }
 
     fn discard_body(&self) {
-        (self.0)(Request::DiscardBody);
+        (self.serve)(Request::DiscardBody);
     }
 
     fn report(&self, _: &Job, exception: Exception) {
-        (self.0)(Request::Report(exception));
+        (self.serve)(Request::Report(exception));
     }
 
     fn resume_caller(&self, _: &Job) {
-        (self.0)(Request::ResumeCaller);
+        (self.serve)(Request::ResumeCaller);
+    }
+
+    fn exposed(&self) -> &dyn Any {
+        &self.label
     }
 }
 
 /// A job of any kind, made and attached as the builders do it, whose body the caller plays.
 pub fn puppet(
+    label: u32,
     kind: JobKind,
     parent: Option<&Job>,
     lazy: bool,
-    hooks: impl Fn(Request) + Send + Sync + 'static,
+    serve: impl Fn(Request) + Send + Sync + 'static,
 ) -> Job {
-    Job::attach(kind, lazy, parent, Hooks(hooks))
+    Job::attach(kind, lazy, parent, Hooks { label, serve })
+}
+
+/// The label that a [`puppet`] was given.
+pub fn label(job: &Job) -> Option<u32> {
+    job.role().exposed().downcast_ref().copied()
 }
 
 /// Ends the body of a job that is not New, as a coroutine or `complete` does. True for the call
@@ -58,10 +73,9 @@ pub fn cancel(job: &Job, cancellation: &Exception) -> Result<()> {
     job.cancel_tree(cancellation)
 }
 
-/// The children and listeners in the job's list, dead ones included.
-pub fn listed_nodes(job: &Job) -> usize {
+/// How many detached children and spent listeners are still in the job's list.
+pub fn dead_nodes(job: &Job) -> usize {
     let guard = sync::pin();
     // SAFETY: the guard keeps each node allocated.
-    let classes = job.list().newest_first(&guard).map(|node| unsafe { node.as_ref() }.class());
-    classes.filter(|class| !matches!(class, super::node::Class::Cause)).count()
+    job.list().newest_first(&guard).filter(|node| !unsafe { node.as_ref() }.is_linked()).count()
 }

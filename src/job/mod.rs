@@ -147,13 +147,17 @@ impl Job {
         self.children().iter().for_each(|child| child.cancel_with(reason.clone()));
     }
 
-    /// The attached children, oldest first.
+    /// The attached children, oldest first. A final job has none.
     ///
     /// Under a race it holds each child that stays attached during the call, and perhaps others
     /// that were attached for part of it.
     pub fn children(&self) -> Vec<Job> {
         let guard = sync::pin();
-        let nodes = self.list().newest_first(&guard);
+        let state = self.state();
+        // A job does not wait for its last children to detach before it becomes final.
+        let newest = state.newest().filter(|_| state.stage() != Stage::Final);
+        // SAFETY: the state was read under the guard.
+        let nodes = unsafe { list::Nodes::from(newest, &guard) };
         // SAFETY: each node is met in our list, under the guard.
         let mut children: Vec<Job> =
             nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
