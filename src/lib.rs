@@ -1,19 +1,28 @@
 //! Kotlin-style structured concurrency on a lock-free, model-checked job tree.
 
-#![allow(dead_code, unused_imports)]
-
+mod context;
+mod coroutine;
+mod dispatcher;
 mod exception;
 mod job;
 mod queue;
 mod scheduler;
 mod stack;
-#[doc(hidden)]
+#[cfg(not(jt_checked))]
+mod sync;
+#[cfg(jt_checked)]
 pub mod sync;
+mod time;
 
+pub use context::{AnyElement, Context, Element, ExceptionHandler, Name, NonCancellable};
+pub use coroutine::*;
+#[cfg(jt_checked)]
+pub use dispatcher::end_shared_threads;
+pub use dispatcher::{Dispatch, Dispatcher, MainLoop, Runnable, ThreadPool, ThreadPoolBuilder};
 pub use exception::{Exception, ExceptionKind, Result};
 #[cfg(jt_checked)]
 pub use job::inspect;
-pub use job::{CompletableJob, DisposableHandle, Job, JobKind, Phase};
+pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
 
 /// The queues and the scheduler, for the checks.
 #[cfg(jt_checked)]

@@ -18,6 +18,13 @@ pub(crate) struct GrowingStack<T> {
 }
 
 impl<T> GrowingStack<T> {
+    #[cfg(not(jt_checked))]
+    pub(crate) const fn new() -> Self {
+        Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
+    }
+
+    /// The checkers' atomics cannot be made in a constant.
+    #[cfg(jt_checked)]
     pub(crate) fn new() -> Self {
         Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
     }

@@ -1,6 +1,7 @@
 //! Failures and cancellations.
 
 mod convert;
+mod delivery;
 mod display;
 
 use std::error::Error;
@@ -9,7 +10,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 use crate::stack::GrowingStack;
-use crate::sync::Arc;
+use crate::sync::{Arc, AtomicBool};
+pub(crate) use delivery::watch_dropped_failures;
 
 /// The result of a coroutine, or of anything that can suspend.
 pub type Result<T, E = Exception> = std::result::Result<T, E>;
@@ -41,6 +43,9 @@ pub enum ExceptionKind {
     CompletionHandlerFailed,
     /// Wraps what an exception handler threw (`EXC-7`).
     ExceptionHandlerFailed,
+    /// Wraps a handler's throw that cut short the ending of a coroutine, which may now never be
+    /// final (`JOB-8`). It is Kotlin's `CoroutinesInternalError`.
+    Fatal,
 }
 
 struct Inner {
@@ -48,6 +53,8 @@ struct Inner {
     payload: Payload,
     cause: Option<Exception>,
     suppressed: GrowingStack<Exception>,
+    /// See the `delivery` module.
+    undelivered: AtomicBool,
 }
 
 /// The library's own messages are kept in pieces, so that a cancellation is one allocation.
@@ -95,7 +102,8 @@ impl Exception {
     }
 
     fn assemble(kind: ExceptionKind, payload: Payload, cause: Option<Exception>) -> Self {
-        Self(Arc::new(Inner { kind, payload, cause, suppressed: GrowingStack::new() }))
+        let (suppressed, undelivered) = (GrowingStack::new(), AtomicBool::new(false));
+        Self(Arc::new(Inner { kind, payload, cause, suppressed, undelivered }))
     }
 
     /// What this exception stands for.
@@ -126,7 +134,8 @@ impl Exception {
     /// Appends to the suppressed list. An exception does not suppress itself.
     pub fn add_suppressed(&self, other: Exception) {
         if *self != other {
-            self.0.suppressed.push(other);
+            // From now on it shares the fate of this one.
+            self.0.suppressed.push(other.delivered());
         }
     }
 
@@ -180,6 +189,7 @@ impl Hash for Exception {
 
 impl Inner {
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
+        self.tell_if_undelivered();
         links.extend(self.cause.take());
         let suppressed = std::mem::replace(&mut self.suppressed, GrowingStack::new());
         links.extend(suppressed.newest_first().cloned());

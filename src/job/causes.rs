@@ -139,7 +139,7 @@ impl Job {
         (first.1, winner)
     }
 
-    pub(super) fn kotlin_class(&self) -> &'static str {
+    pub(crate) fn kotlin_class(&self) -> &'static str {
         self.kind().kotlin_class(self.record().lazy)
     }
 

@@ -50,6 +50,7 @@ impl Job {
         exception: Option<&Exception>,
         on_win: impl FnOnce(),
     ) -> bool {
+        exception.inspect(|exception| exception.expect_delivery());
         self.end_body(exception, on_win).unwrap_or_else(|thrown| thrown.raise()) != Ending::TooLate
     }
 }

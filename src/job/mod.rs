@@ -22,19 +22,24 @@ mod state;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use agenda::Ending;
 pub use completable::CompletableJob;
 pub use listener::DisposableHandle;
 pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
 pub use record::Job;
-pub use role::JobKind;
-pub(crate) use role::{Resumer, Role, Task};
+pub use role::{Activity, JobKind};
+pub(crate) use role::{Arrival, Resumer, Role, Task};
 pub use state::Phase;
 use state::Stage;
 
 use crate::exception::{Exception, Result};
-use crate::sync;
+use crate::sync::{self, AtomicU64, global};
+
+global! {
+    static LAST_ID: AtomicU64 = AtomicU64::new(0);
+}
 
 impl Job {
     /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`).
@@ -61,6 +66,18 @@ impl Job {
     #[inline]
     pub fn kind(&self) -> JobKind {
         self.record().kind
+    }
+
+    /// A number that no other job of this process has. Jobs are numbered as they are first asked.
+    pub fn id(&self) -> u64 {
+        let id = &self.record().id;
+        match id.load(Relaxed) {
+            0 => {
+                let fresh = LAST_ID.fetch_add(1, Relaxed) + 1;
+                id.compare_exchange(0, fresh, Relaxed, Relaxed).err().unwrap_or(fresh)
+            }
+            known => known,
+        }
     }
 
     /// The state that the job is in.

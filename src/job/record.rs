@@ -14,7 +14,7 @@ use super::list::List;
 use super::node::{Block, Class, Link, Node, Owners, Released, Unreachable, Vtable};
 use super::role::{JobKind, Role};
 use super::state::{Stage, State};
-use crate::sync::{AtomicBool, AtomicPtr, UnsafeCell};
+use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
 
 /// A handle to a unit of work with a life cycle, a parent and children.
 ///
@@ -41,6 +41,8 @@ pub(super) struct Record {
     parent: Link,
     /// See [`Job::parent_for_offer`].
     parent_half_released: AtomicBool,
+    /// Zero until somebody asks.
+    pub(super) id: AtomicU64,
     pub(super) kind: JobKind,
     pub(super) lazy: bool,
     /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
@@ -83,6 +85,7 @@ impl Job {
             final_cause: UnsafeCell::new(None),
             parent: parent.map(|parent| parent.node),
             parent_half_released: AtomicBool::new(false),
+            id: AtomicU64::new(0),
             kind,
             lazy,
             takes_failures: !inherits || parent.is_some_and(|up| up.record().takes_failures),

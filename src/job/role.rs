@@ -88,8 +88,13 @@ pub(crate) trait Role: Send + Sync + 'static {
     /// A scoped job is final, and its handlers have run.
     fn resume_caller(&self, _job: &Job) {}
 
-    /// The role itself, or the part of it that its maker will ask for.
-    fn exposed(&self) -> &dyn Any {
+    /// What all coroutines have in common, for the layer that knows its type.
+    fn header(&self) -> &dyn Any {
+        &()
+    }
+
+    /// Where the result goes, for the job's maker, who knows its type.
+    fn outlet(&self) -> &dyn Any {
         &()
     }
 
@@ -101,16 +106,57 @@ pub(crate) trait Role: Send + Sync + 'static {
 
 impl Role for () {}
 
-/// A body that takes turns on a dispatcher.
+/// A body that takes turns on a dispatcher. No method unwinds.
 pub(crate) trait Task {
-    /// Takes the turn that a dispatcher was given.
-    fn run(&self, job: &Job);
+    /// Takes a turn that was asked for.
+    fn run(&self, job: &Job, arrival: Arrival);
 
-    /// Ends the body where it stands, because that turn will never come (`RUST-6`).
-    fn abandon(&self, job: &Job, cause: Exception);
+    /// Cancels the job, and reports what its handlers throw instead of unwinding.
+    fn cancel(&self, job: &Job, cause: &Exception);
+
+    /// Ends the body where it stands, because its turn will never come (`RUST-6`).
+    fn abandon(&self, job: &Job, failure: Option<Exception>);
 
     /// Asks for another turn.
     fn resume(&self, job: &Job, by: Resumer);
+
+    /// What the body is doing, for a dump.
+    fn activity(&self, job: &Job) -> Activity;
+}
+
+impl Job {
+    /// The body of a job that is known to have one.
+    #[inline]
+    pub(crate) fn task(&self) -> &dyn Task {
+        self.role().task().expect("only jobs with a body are dispatched or woken")
+    }
+}
+
+/// How a turn came to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    /// From a queue, so the job may have been cancelled meanwhile (`CAN-4`).
+    Dispatched,
+    /// Inside the call that resumed it.
+    InPlace,
+    /// Inside its builder, and so perhaps not on its dispatcher's thread (`START-1`).
+    Undispatched,
+}
+
+/// What the body of a coroutine is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Activity {
+    /// It is lazy, and nobody has started it.
+    Unstarted,
+    /// It waits for its dispatcher.
+    Queued,
+    /// A thread is running it.
+    Running,
+    /// It waits to be resumed.
+    Suspended,
+    /// It has returned, failed or been dropped.
+    Ended,
 }
 
 /// Who asks for a turn, which decides whether it may be taken on their stack.

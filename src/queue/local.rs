@@ -35,6 +35,7 @@ pub struct LocalQueue<T: Item> {
     items: PhantomData<fn(T) -> T>,
 }
 
+#[cfg(jt_checked)]
 impl<T: Item> LocalQueue<T> {
     /// How many items the ring holds.
     pub const CAPACITY: usize = CAPACITY;
@@ -42,7 +43,9 @@ impl<T: Item> LocalQueue<T> {
     pub const INDEX_BITS: u32 = INDEX_BITS;
     /// How many items in a row [`Owner::pop`] takes from the slot while the ring has some.
     pub const NEWEST_STREAK: u8 = NEWEST_STREAK;
+}
 
+impl<T: Item> LocalQueue<T> {
     /// Makes an empty queue with no owner.
     pub fn new() -> Self {
         Self {

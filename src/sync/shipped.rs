@@ -10,7 +10,7 @@ pub use std::time::Instant;
 
 /// Threads and parking.
 pub mod thread {
-    pub use std::thread::{Builder, JoinHandle, Thread, ThreadId, current, park, park_timeout};
+    pub use std::thread::{Builder, Thread, current, park, park_timeout, sleep};
 }
 
 /// Wraps a std `Arc`, which unlike the checkers' can be unsized to `dyn Trait`.
@@ -19,15 +19,22 @@ pub fn arc_from_std<T: ?Sized>(arc: std::sync::Arc<T>) -> Arc<T> {
 }
 
 /// Declares a static that is made on first use. Under the checkers each execution has its own.
-#[allow(unused_macros)]
 macro_rules! lazy_global {
     ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
         $(#[$attribute])*
         static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(|| $value);
     };
 }
-#[allow(unused_imports)]
 pub(crate) use lazy_global;
+
+/// Declares a plain static. Unlike [`lazy_global`], whose first use makes others wait, it is lock-free.
+macro_rules! global {
+    ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
+        $(#[$attribute])*
+        static $name: $type = $value;
+    };
+}
+pub(crate) use global;
 
 /// Adds a reference to a count kept in the bits from `unit` up. The caller holds one already.
 ///

@@ -172,6 +172,14 @@ impl<T> LazyGlobal<T> {
     }
 }
 
+impl<T: 'static> LazyGlobal<T> {
+    /// The value, if a thread has begun to make it. For a harness whose other threads are idle.
+    pub fn get(this: &Self) -> Option<&T> {
+        let key = address(this);
+        with(|execution| execution.globals.iter().any(|global| global.key == key)).then(|| &**this)
+    }
+}
+
 impl<T: 'static> std::ops::Deref for LazyGlobal<T> {
     type Target = T;
 

@@ -81,6 +81,16 @@ fn take_token(site: Site, otherwise: &'static str) -> bool {
     })
 }
 
+/// As [`std::thread::sleep`], except that it uses up this thread's token and leaves a new one.
+#[track_caller]
+pub fn sleep(time: Duration) {
+    let start = super::Instant::now();
+    while start.elapsed() < time {
+        park_timeout(time.saturating_sub(start.elapsed()));
+    }
+    current().unpark();
+}
+
 /// As [`std::thread::park`].
 #[track_caller]
 pub fn park() {

@@ -1,0 +1,135 @@
+//! The way into coroutines from plain code.
+
+use std::error::Error;
+use std::fmt;
+use std::panic::Location;
+use std::pin::{Pin, pin};
+use std::ptr::NonNull;
+use std::task::{self, Poll, Wake, Waker};
+
+use super::current::{self, Header};
+use super::outlet::{ToCaller, outlet_of};
+use super::{Dump, Scope, Start};
+use crate::context::Context;
+use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation};
+use crate::exception::{Exception, Result};
+use crate::job::{Job, JobKind};
+
+/// Runs `body` as a root coroutine, and holds this thread until it and its children have ended.
+///
+/// The thread is their dispatcher, first in, first out (`DISP-1`). `body` may borrow, and need not
+/// be `Send`. Called from a coroutine, this starts a separate tree and holds that coroutine's thread.
+#[track_caller]
+pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
+    body: impl FnOnce(Scope) -> Fut,
+) -> Result<T> {
+    let mut value = None;
+    {
+        let local = pin!(async {
+            let job = current::with_job(|job| job.cloned()).expect("the root polls this");
+            value = Some(body(Scope::of_coroutine(job)).await?);
+            Ok(())
+        });
+        // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`
+        // returns: either it is final, or it has stalled and is abandoned. `drive` does not unwind.
+        let lent = unsafe { Lent::new(local) };
+        drive(Context::new(), |_| lent, |root| root.task().abandon(root, None))?;
+    }
+    Ok(value.expect("a root that completes has returned a value"))
+}
+
+/// Like [`run_blocking`], in `context`. If that has a dispatcher, this thread only waits.
+#[track_caller]
+pub fn run_blocking_with<T, F, Fut>(context: impl Into<Context>, body: F) -> Result<T>
+where
+    T: Send + 'static,
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<T>> + Send + 'static,
+{
+    drive(context.into(), body, |root| {
+        Simulation::current().inspect(|it| it.stalled.borrow_mut().push(root.clone()));
+    })
+}
+
+#[track_caller]
+fn drive<T, F, Fut>(context: Context, body: F, on_stall: impl FnOnce(&Job)) -> Result<T>
+where
+    T: Send + 'static,
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<T>> + Send + 'static,
+{
+    let event_loop = BlockingLoop::open();
+    let context = Context::from(&event_loop.dispatcher).plus(context);
+    let header = Header { elements: context.elements, site: Location::caller() };
+    let (how, parent) = ((JobKind::Blocking, Start::Default), context.job.as_ref());
+    let start = || super::task::start(how, parent, header, ToCaller::<T>::new(), body);
+    let root = Exception::catch(|| crate::dispatcher::unconfined::outside_loop(start))?;
+
+    let outlet: &ToCaller<T> = outlet_of(&root);
+    let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
+    // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
+    let _ = unsafe { outlet.finished.poll(&waker) };
+    if !event_loop.run_until(|| root.is_completed()) {
+        let stalled = Stalled(root.dump());
+        on_stall(&root);
+        return Err(stalled.into());
+    }
+    // SAFETY: as above.
+    unsafe { outlet.cell.take(&root) }.map_err(Exception::delivered)
+}
+
+struct WakeLoop(LoopHandle);
+
+impl Wake for WakeLoop {
+    fn wake(self: std::sync::Arc<Self>) {
+        self.0.wake();
+    }
+}
+
+type Body<'a> = dyn Future<Output = Result<()>> + 'a;
+
+/// A future on the stack of `run_blocking`, posing as one that a coroutine can own.
+struct Lent(NonNull<Body<'static>>);
+
+// SAFETY: `new` demands that it is polled only on its own thread, and dropping it does nothing.
+unsafe impl Send for Lent {}
+
+impl Lent {
+    /// # Safety
+    /// The result is polled only on this thread, and only while `future` is borrowed.
+    unsafe fn new<'a>(future: Pin<&mut Body<'a>>) -> Self {
+        // SAFETY: the future is not moved, and the caller's promise stands in for the lifetime.
+        Self(unsafe {
+            let pointer = NonNull::from(future.get_unchecked_mut());
+            std::mem::transmute::<NonNull<Body<'a>>, NonNull<Body<'static>>>(pointer)
+        })
+    }
+}
+
+impl Future for Lent {
+    type Output = Result<()>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
+        // SAFETY: see `new`.
+        unsafe { Pin::new_unchecked(self.0.as_mut()) }.poll(context)
+    }
+}
+
+/// The error of a run in virtual time that can never finish: nothing is ready, and no timer is set.
+#[derive(Clone, Debug)]
+pub struct Stalled(Dump);
+
+impl Stalled {
+    /// The root and the jobs beneath it, as they stood.
+    pub fn dump(&self) -> &Dump {
+        &self.0
+    }
+}
+
+impl fmt::Display for Stalled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "nothing can run, and these jobs are not final:\n{}", self.0)
+    }
+}
+
+impl Error for Stalled {}

@@ -1,0 +1,99 @@
+//! Suspensions that wait for no job.
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{Poll, ready};
+use std::time::Duration;
+
+use super::current::{self, ensure_active};
+use super::suspension::{Suspension, Waiting};
+use crate::dispatcher::{Dispatcher, TimerUse, unconfined};
+use crate::exception::{Exception, Result};
+use crate::job::{Resumer, Shared};
+use crate::sync::Instant;
+use crate::time::{Alarm, Clock};
+
+struct Resume(Shared<Suspension<(), ()>>);
+
+impl Alarm for Resume {
+    fn ring(self: Box<Self>) {
+        self.0.slot.fill(Ok(()), Resumer::Timer);
+    }
+
+    fn abandon(self: Box<Self>) {
+        let cancellation = Exception::cancellation("The timer's event loop has ended");
+        self.0.slot.fill(Err(cancellation), Resumer::Library);
+    }
+}
+
+/// Suspends for at least `time`, and holds no thread (`DISP-2`).
+///
+/// A time of zero returns at once, even in a cancelled coroutine. 146 years or more is for ever.
+pub async fn delay(time: Duration) -> Result<()> {
+    if time.is_zero() {
+        return Ok(());
+    }
+    let mut waiting = Waiting::begin(());
+    let timers = current::with_dispatcher(|dispatcher| dispatcher.timers(TimerUse::Delay));
+    let _timer = timers.set_timer(time, Box::new(Resume(waiting.suspension().clone())));
+    waiting.wait().await
+}
+
+/// The time on the clock that [`delay`] uses here, which in [`VirtualTime`](crate::VirtualTime) is virtual.
+pub fn now() -> Instant {
+    let timers = current::with_dispatcher(|dispatcher| dispatcher.own_timers(TimerUse::Delay));
+    timers.map_or_else(|| Clock::Real.now(), |timers| timers.now()).to_instant()
+}
+
+/// Checks for cancellation, and lets the dispatcher's other tasks run first (`DISP-1`, `DISP-5`).
+pub async fn yield_now() -> Result<()> {
+    ensure_active()?;
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if has_yielded {
+            return Poll::Ready(ensure_active());
+        }
+        if current::with_dispatcher(Dispatcher::is_unconfined)
+            && current::is_own(context.waker())
+            && !unconfined::others_wait()
+        {
+            return Poll::Ready(Ok(()));
+        }
+        has_yielded = true;
+        current::requeue(context.waker());
+        Poll::Pending
+    })
+    .await
+}
+
+/// Suspends until the coroutine is cancelled. It never returns `Ok`, so `T` can be any type.
+pub async fn await_cancellation<T>() -> Result<T> {
+    match Waiting::<Infallible, ()>::begin(()).wait().await? {}
+}
+
+/// Awaits a future that knows nothing of jobs, and drops it if the coroutine is cancelled first.
+///
+/// A cancelled caller does not poll it at all. A value that it has produced is never discarded.
+///
+/// ```
+/// use jobtree::{cancellable, run_blocking, with_timeout_or_none};
+/// use std::{future::pending, time::Duration};
+///
+/// let never = async |_| cancellable(pending::<u8>()).await;
+/// let waited = run_blocking(async |_| with_timeout_or_none(Duration::from_millis(1), never).await);
+/// assert_eq!(waited, Ok(None));
+/// ```
+pub async fn cancellable<F: IntoFuture>(future: F) -> Result<F::Output> {
+    let mut future = pin!(future.into_future());
+    let mut waiting = None;
+    poll_fn(|context| {
+        ensure_active()?;
+        if let Poll::Ready(value) = future.as_mut().poll(context) {
+            return Poll::Ready(Ok(value));
+        }
+        let waiting = waiting.get_or_insert_with(|| Waiting::<Infallible, ()>::begin(()));
+        match ready!(waiting.poll(context))? {}
+    })
+    .await
+}

@@ -1,0 +1,98 @@
+//! A cancellable wait: one slot that a resume and the waiter's cancellation race to fill (`CAN-5`).
+
+use std::task::{self, Poll, ready};
+
+use super::current;
+use super::slot::Slot;
+use crate::exception::{Exception, Result};
+use crate::job::{Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
+
+/// What one kind of wait adds to the slot. Its methods do not unwind.
+pub(super) trait Hooks: Send + Sync + 'static {
+    /// The waiter's cancellation has won the slot. Returns what the wait throws.
+    fn cancelled(&self, _waiter: &Job, cancellation: Exception) -> Exception {
+        cancellation
+    }
+}
+
+impl Hooks for () {}
+
+/// Lives in a node of the waiter's job, whose cancelling walk meets it in order (`CAN-1`).
+pub(super) struct Suspension<T, H> {
+    pub(super) slot: Slot<Result<T>>,
+    pub(super) hooks: H,
+}
+
+impl<T: Send + 'static, H: Hooks> Listener for Suspension<T, H> {
+    fn notify(&self, Notice { job, phase, cause }: Notice<'_>) {
+        if let Some(claim) = self.slot.claim() {
+            let thrown = self.hooks.cancelled(job, job.cancellation_from(phase, cause));
+            claim.fill(Err(thrown), Resumer::Library);
+        }
+    }
+}
+
+/// The waiting side. Dropping it takes the suspension out of the job's list.
+pub(super) struct Waiting<T, H> {
+    place: Place<Suspension<T, H>>,
+    has_waited: bool,
+}
+
+enum Place<L> {
+    InJob(Registration<L>),
+    /// The caller is no coroutine, so nothing can cancel it.
+    Outside(Shared<L>),
+}
+
+impl<T, H> Waiting<T, H> {
+    pub(super) fn suspension(&self) -> &Shared<Suspension<T, H>> {
+        match &self.place {
+            Place::InJob(registration) => &registration.listener,
+            Place::Outside(suspension) => suspension,
+        }
+    }
+
+    pub(super) fn waiter(&self) -> Option<&Job> {
+        match &self.place {
+            Place::InJob(registration) => Some(&registration.job),
+            Place::Outside(_) => None,
+        }
+    }
+}
+
+impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
+    /// If the calling coroutine is cancelled already, the slot is filled at once (`CAN-6`).
+    pub(super) fn begin(hooks: H) -> Self {
+        let suspension = Suspension { slot: Slot::new(), hooks };
+        let place = current::with_job(|job| match job {
+            Some(job) => Place::InJob(job.listen(Trigger::Cancelling, suspension)),
+            None => Place::Outside(Shared::unlisted(suspension)),
+        });
+        Self { place, has_waited: false }
+    }
+
+    pub(super) fn poll(&mut self, context: &task::Context<'_>) -> Poll<Result<T>> {
+        let has_waited = std::mem::replace(&mut self.has_waited, true);
+        // SAFETY: there is one `Waiting` for each slot.
+        let value = ready!(unsafe { self.suspension().slot.poll(context.waker()) })?;
+        // A value gives way to a cancellation that came while it was on its way (`CAN-4`).
+        if !(has_waited && current::resumed_in_place()) {
+            self.waiter().map_or(Ok(()), Job::ensure_active)?;
+        }
+        Poll::Ready(Ok(value))
+    }
+
+    pub(super) fn wait(&mut self) -> impl Future<Output = Result<T>> {
+        std::future::poll_fn(|context| self.poll(context))
+    }
+}
+
+impl<T, H> Drop for Waiting<T, H> {
+    fn drop(&mut self) {
+        // SAFETY: there is one `Waiting` for each slot.
+        unsafe { self.suspension().slot.stop_waiting() };
+        if let Place::InJob(registration) = &self.place {
+            registration.dispose();
+        }
+    }
+}

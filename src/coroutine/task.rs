@@ -1,0 +1,277 @@
+//! A coroutine: the role of a job whose body takes turns on a dispatcher.
+//!
+//! Job, list node, body and result share one allocation. Access to the body follows `turns`, except
+//! that of a lazy one, which belongs to the thread that moves the job out of New.
+
+use std::any::Any;
+use std::mem;
+use std::pin::Pin;
+use std::task::{self, Poll};
+
+use super::current::{self, Header, Turn};
+use super::outlet::Outlet;
+use super::probe::{self, Event};
+use super::turns::{Pause, Paused, Turns, Woken};
+use super::{Scope, Start, report, waker};
+use crate::dispatcher::{Dispatcher, Placement, Runnable, unconfined};
+use crate::exception::{Exception, ExceptionKind, Result};
+use crate::job::{Activity, Arrival, Job, JobKind, Phase, Resumer, Role, Task};
+use crate::sync::UnsafeCell;
+
+enum Body<F, Fut> {
+    Unstarted(F),
+    Running(Fut),
+    Gone,
+}
+
+struct Coroutine<F, Fut, O> {
+    header: Header,
+    turns: Turns,
+    /// Whether a cancellation before the first turn skips the body (`START-1`).
+    skippable: bool,
+    body: UnsafeCell<Body<F, Fut>>,
+    outlet: O,
+}
+
+// SAFETY: the body has one owner at a time.
+unsafe impl<F: Send, Fut: Send, O: Sync> Sync for Coroutine<F, Fut, O> {}
+
+/// Makes a coroutine, attaches it and starts it (`START-1`). The header has a dispatcher.
+///
+/// # Panics
+/// If that dispatcher fails (`DISP-6`).
+pub(super) fn start<F, Fut, O>(
+    (kind, mode): (JobKind, Start),
+    parent: Option<&Job>,
+    header: Header,
+    outlet: O,
+    body: F,
+) -> Job
+where
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<O::Value>> + Send + 'static,
+    O: Outlet,
+{
+    let skippable = matches!(mode, Start::Default | Start::Lazy);
+    let body = UnsafeCell::new(Body::Unstarted(body));
+    let coroutine = Coroutine { header, turns: Turns::new(), skippable, body, outlet };
+    let job = Job::attach(kind, mode == Start::Lazy, parent, coroutine);
+    probe::created(&job);
+    match mode {
+        Start::Default | Start::Atomic => job.role().start(&job),
+        Start::Undispatched => job.task().run(&job, Arrival::Undispatched),
+        Start::Lazy => {}
+    }
+    job
+}
+
+impl<F, Fut, O> Coroutine<F, Fut, O>
+where
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<O::Value>> + Send + 'static,
+    O: Outlet,
+{
+    fn dispatcher(&self) -> &Dispatcher {
+        self.header.elements.dispatcher().expect("each builder adds a dispatcher")
+    }
+
+    /// Makes the runnable that `turns` has counted, and has it run (`DISP-1`, `DISP-4`).
+    fn schedule(&self, job: &Job, placement: Placement) -> Result<()> {
+        let task = Runnable::turn_of(job.clone());
+        if self.dispatcher().needs_dispatch() {
+            return self.dispatcher().dispatch(task, placement);
+        }
+        unconfined::run_in_place(task);
+        Ok(())
+    }
+
+    /// # Safety
+    /// The caller owns the body, which is not gone.
+    unsafe fn poll(&self, job: &Job, turn: &Turn) -> Poll<Result<O::Value>> {
+        let poll = |body: &mut Body<F, Fut>| {
+            if let Body::Unstarted(_) = body {
+                if self.skippable {
+                    job.ensure_active()?;
+                }
+                let Body::Unstarted(begin) = mem::replace(body, Body::Gone) else { unreachable!() };
+                *body = Body::Running(begin(Scope::of_coroutine(job.clone())));
+            }
+            let Body::Running(future) = body else { unreachable!("the body is not gone") };
+            // SAFETY: a job never moves, and its future is dropped in place.
+            let future = unsafe { Pin::new_unchecked(future) };
+            waker::lend(job, |waker| future.poll(&mut task::Context::from_waker(waker)))
+        };
+        current::enter(job, Some(turn), || {
+            // SAFETY: the caller's promise.
+            self.body.with_mut(|body| Exception::catch(|| poll(unsafe { &mut *body }))?)
+        })
+    }
+
+    /// # Safety
+    /// The caller owns the body.
+    unsafe fn drop_body(&self) -> Result<()> {
+        // SAFETY: the caller's promise. The assignment completes even if a destructor panics.
+        let dropped = self.body.with_mut(|body| Exception::catch(|| unsafe { *body = Body::Gone }));
+        self.turns.end();
+        dropped
+    }
+
+    /// # Safety
+    /// The caller owns the body.
+    unsafe fn finish(&self, job: &Job, result: Result<O::Value>) {
+        // SAFETY: the caller's promise.
+        let dropped = unsafe { self.drop_body() };
+        let exception = match (result, dropped) {
+            (Ok(value), Ok(())) => {
+                // SAFETY: a body ends once, and the job is not final before `end_body`.
+                Exception::catch(|| unsafe { self.outlet.put(value) }).err()
+            }
+            (Ok(value), Err(panic)) => {
+                drop(Exception::catch(|| drop(value)));
+                Some(panic)
+            }
+            (Err(thrown), Ok(())) => Some(thrown),
+            (Err(thrown), Err(panic)) if thrown.is_cancellation() => Some(panic),
+            (Err(failure), Err(panic)) => {
+                failure.add_suppressed(panic);
+                Some(failure)
+            }
+        };
+        exception.as_ref().inspect(|exception| exception.expect_delivery());
+        if let Err(thrown) = job.end_body(exception.as_ref(), || ()) {
+            self.report_fatal(job, thrown);
+        }
+    }
+
+    /// # Safety
+    /// The caller owns the body.
+    unsafe fn finish_abandoned(&self, job: &Job) {
+        // SAFETY: the caller's promise.
+        unsafe { self.finish(job, Err(abandonment())) }
+    }
+
+    fn report_fatal(&self, job: &Job, thrown: Exception) {
+        let words = ("Fatal exception in coroutines machinery for", job.kotlin_class());
+        self.report(job, Exception::worded(ExceptionKind::Fatal, words, Some(thrown)));
+    }
+}
+
+fn abandonment() -> Exception {
+    Exception::worded(ExceptionKind::Cancellation, ("The task", "was dropped unrun"), None)
+}
+
+impl<F, Fut, O> Role for Coroutine<F, Fut, O>
+where
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<O::Value>> + Send + 'static,
+    O: Outlet,
+{
+    fn start(&self, job: &Job) {
+        self.schedule(job, Placement::Any).unwrap_or_else(|failure| failure.raise());
+    }
+
+    fn discard_body(&self) {
+        // SAFETY: this thread moved the job out of New. The panic hook shows a destructor's panic.
+        drop(unsafe { self.drop_body() });
+    }
+
+    fn report(&self, job: &Job, exception: Exception) {
+        report::report(job, exception);
+    }
+
+    fn resume_caller(&self, _: &Job) {
+        self.outlet.resume_caller();
+    }
+
+    fn header(&self) -> &dyn Any {
+        &self.header
+    }
+
+    fn outlet(&self) -> &dyn Any {
+        &self.outlet
+    }
+
+    fn task(&self) -> Option<&dyn Task> {
+        Some(self)
+    }
+}
+
+impl<F, Fut, O> Task for Coroutine<F, Fut, O>
+where
+    F: FnOnce(Scope) -> Fut + Send + 'static,
+    Fut: Future<Output = Result<O::Value>> + Send + 'static,
+    O: Outlet,
+{
+    fn run(&self, job: &Job, arrival: Arrival) {
+        if !self.turns.begin() {
+            return;
+        }
+        let mut in_place = arrival == Arrival::InPlace;
+        loop {
+            probe::tell(Event::Resumed(job));
+            let turn = Turn::new(job, mem::take(&mut in_place));
+            // SAFETY: `begin` or `pause` says that we own the body.
+            if let Poll::Ready(result) = unsafe { self.poll(job, &turn) } {
+                // SAFETY: as above.
+                return unsafe { self.finish(job, result) };
+            }
+            probe::tell(Event::Suspended(job));
+            let pause = match arrival {
+                _ if turn.yielded.get() => Pause::Yield,
+                Arrival::Undispatched => Pause::WaitElsewhere,
+                Arrival::Dispatched | Arrival::InPlace => Pause::Wait,
+            };
+            // A dispatcher that fails has failed the coroutine, which is all there is to do.
+            return match self.turns.pause(pause) {
+                Paused::PollAgain => continue,
+                Paused::Nothing => (),
+                // SAFETY: `pause` says that we still own the body.
+                Paused::Abandon => unsafe { self.finish_abandoned(job) },
+                // Even a dispatcher that needs no dispatch queues a `yield` (`DISP-6`).
+                Paused::Dispatch if pause == Pause::Yield && !self.dispatcher().is_unconfined() => {
+                    drop(
+                        self.dispatcher().dispatch(Runnable::turn_of(job.clone()), Placement::Last),
+                    )
+                }
+                Paused::Dispatch => drop(self.schedule(job, Placement::Last)),
+            };
+        }
+    }
+
+    fn cancel(&self, job: &Job, cause: &Exception) {
+        if self.turns.activity() != Activity::Ended
+            && let Err(thrown) = job.cancel_tree(cause)
+        {
+            self.report_fatal(job, thrown);
+        }
+    }
+
+    fn abandon(&self, job: &Job, failure: Option<Exception>) {
+        self.cancel(job, &failure.unwrap_or_else(abandonment));
+        if self.turns.begin_abandoning() {
+            // SAFETY: we own the body.
+            unsafe { self.finish_abandoned(job) }
+        }
+    }
+
+    fn resume(&self, job: &Job, by: Resumer) {
+        let placement = match self.turns.wake() {
+            Woken::Nothing => return,
+            Woken::Dispatch => Placement::Any,
+            Woken::DispatchRunning => Placement::Last,
+        };
+        drop(match by {
+            Resumer::Timer if self.dispatcher().is_running_here() => {
+                return self.run(job, Arrival::InPlace);
+            }
+            Resumer::Timer | Resumer::Library => self.schedule(job, placement),
+            Resumer::Foreign => {
+                self.dispatcher().dispatch(Runnable::turn_of(job.clone()), placement)
+            }
+        });
+    }
+
+    fn activity(&self, job: &Job) -> Activity {
+        if job.phase() == Phase::New { Activity::Unstarted } else { self.turns.activity() }
+    }
+}

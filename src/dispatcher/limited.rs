@@ -1,0 +1,107 @@
+//! A view of a dispatcher that runs only so many tasks at a time (`DISP-8`).
+//!
+//! One counter holds the tasks that are queued or running, and there are always as many drainers
+//! as that or as the limit, whichever is less. A task is queued before it is counted, so a drainer
+//! never finds the queue empty, and none retires while a counted task has no drainer to come.
+
+use std::sync::atomic::Ordering::AcqRel;
+
+use super::runnable::Batch;
+use super::{Backend, Dispatcher, LoopHandle, Placement, Runnable, TimerUse};
+use crate::exception::{Exception, Result};
+use crate::queue::GlobalQueue;
+use crate::sync::{Arc, AtomicUsize};
+
+/// After so many tasks a drainer lets the other users of the base have a turn.
+const TASKS_PER_TURN: usize = if cfg!(jt_checked) { 2 } else { 16 };
+
+struct Shared {
+    base: Dispatcher,
+    limit: usize,
+    queue: GlobalQueue<Runnable>,
+    counted: AtomicUsize,
+}
+
+pub(super) struct Limited {
+    name: String,
+    shared: Arc<Shared>,
+    /// Whether views of this view stand beside it, outside its limit, as IO's do.
+    pub(super) elastic: bool,
+}
+
+impl Limited {
+    pub(super) fn new(base: Dispatcher, limit: usize, name: &str) -> Self {
+        let shared =
+            Shared { base, limit, queue: GlobalQueue::new(), counted: AtomicUsize::new(0) };
+        Self { name: name.to_owned(), shared: Arc::new(shared), elastic: false }
+    }
+}
+
+impl Backend for Limited {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
+        let shared = &self.shared;
+        shared.queue.push(task);
+        // ORDERING: Release shows the task to the drainer that takes this count. Acquire, so that a
+        // new drainer comes after the tasks of those that retired.
+        if shared.counted.fetch_add(1, AcqRel) >= shared.limit {
+            return Ok(());
+        }
+        let drainer = Drainer { shared: shared.clone(), rejection: None };
+        shared.base.dispatch(Runnable::batch(Box::new(drainer)), placement)
+    }
+
+    fn timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
+        self.shared.base.own_timers(purpose)
+    }
+
+    fn view(&self, own: &Dispatcher, limit: usize, name: &str) -> Dispatcher {
+        if !self.elastic && limit >= self.shared.limit {
+            return own.clone();
+        }
+        let base = if self.elastic { &self.shared.base } else { own };
+        Dispatcher::from_backend(Self::new(base.clone(), limit, name))
+    }
+}
+
+/// It stands for one counted task, and then for another as long as one has no drainer.
+struct Drainer {
+    shared: Arc<Shared>,
+    /// Set for one turn on IO, if the base has rejected it (`DISP-7`).
+    rejection: Option<Exception>,
+}
+
+impl Drainer {
+    /// Does `each` with the next task. False if the drainer has retired.
+    fn take_next(&self, each: impl FnOnce(Runnable)) -> bool {
+        each(self.shared.queue.pop().expect("a task is queued before it is counted"));
+        // ORDERING: AcqRel pairs with `dispatch`, both ways.
+        self.shared.counted.fetch_sub(1, AcqRel) > self.shared.limit
+    }
+}
+
+impl Batch for Drainer {
+    fn run(mut self: Box<Self>) {
+        let rejection = self.rejection.take();
+        let run = |task: Runnable| match &rejection {
+            Some(cause) => task.cancel(cause).run(),
+            None => task.run(),
+        };
+        if (0..TASKS_PER_TURN).all(|_| self.take_next(run)) {
+            let shared = self.shared.clone();
+            // A base that fails has failed the queued coroutines, which is all there is to do.
+            drop(shared.base.dispatch(Runnable::batch(self), Placement::Last));
+        }
+    }
+
+    fn cancel(&mut self, cause: &Exception) {
+        self.rejection = Some(cause.clone());
+    }
+
+    fn abandon(self: Box<Self>, failure: Option<Exception>) {
+        while self.take_next(|task| task.abandon(failure.clone())) {}
+    }
+}

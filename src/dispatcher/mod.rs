@@ -1,0 +1,184 @@
+//! Where coroutines run.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `runnable` | the unit of work |
+//! | `event_loop`, `inbox` | a queue with timers, which one thread runs |
+//! | `blocking`, `main`, `single_thread`, `simulation` | the dispatchers made of such a loop |
+//! | `pool`, `limited` | Default, IO and their views |
+//! | `executor`, `unconfined` | dispatchers with no thread of their own |
+
+mod blocking;
+mod event_loop;
+mod executor;
+mod inbox;
+mod limited;
+mod main;
+mod pool;
+mod runnable;
+mod simulation;
+mod single_thread;
+pub(crate) mod unconfined;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+pub(crate) use blocking::BlockingLoop;
+pub(crate) use event_loop::LoopHandle;
+pub use executor::Dispatch;
+pub use main::MainLoop;
+pub use pool::{ThreadPool, ThreadPoolBuilder};
+pub use runnable::Runnable;
+pub(crate) use simulation::Simulation;
+
+use crate::exception::{Exception, ExceptionKind, Result};
+use crate::sync::{self, Arc};
+
+/// Decides on which thread a coroutine starts, and goes on after each suspension (`DISP-1`).
+///
+/// It is a context element. Clones are equal. On a thread that has a
+/// [`VirtualTime`](crate::VirtualTime), Default, IO and Main stand for that simulation's own.
+#[derive(Clone)]
+pub struct Dispatcher(Option<Arc<dyn Backend>>);
+
+/// Where in the queue a task goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// It may overtake others, since its data is likely to be in the cache.
+    Any,
+    /// Behind what waits, since it has just had a turn.
+    Last,
+}
+
+/// What a timer is for, which decides who keeps it (`DISP-2`).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TimerUse {
+    Delay,
+    Timeout,
+}
+
+trait Backend: Send + Sync + 'static {
+    /// As Kotlin prints the dispatcher.
+    fn name(&self) -> &str;
+
+    /// On `Err` the coroutine has been failed with that exception (`DISP-6`).
+    fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()>;
+
+    /// If not, the task is treated as Unconfined's are.
+    fn needs_dispatch(&self) -> bool {
+        true
+    }
+
+    /// The loop that keeps its timers, if not the shared one.
+    fn timers(&self, _: TimerUse) -> Option<LoopHandle> {
+        None
+    }
+
+    /// Whether this thread is running one of its tasks or timers, as an event loop.
+    fn is_running_here(&self) -> bool {
+        false
+    }
+
+    /// A view of `own`, which is this dispatcher, with limited parallelism.
+    fn view(&self, own: &Dispatcher, limit: usize, name: &str) -> Dispatcher {
+        Dispatcher::from_backend(limited::Limited::new(own.clone(), limit, name))
+    }
+}
+
+impl Dispatcher {
+    fn from_backend(backend: impl Backend) -> Self {
+        Self(Some(sync::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
+    }
+
+    /// Runs a coroutine on the thread that starts or resumes it, inside that call (`DISP-4`).
+    ///
+    /// When a foreign future wakes the coroutine, it goes on in Default instead (`RUST-5`).
+    pub fn unconfined() -> Self {
+        Self(None)
+    }
+
+    /// A view that runs at most `limit` tasks at a time on this dispatcher, in order (`DISP-8`).
+    ///
+    /// Suspended coroutines do not count, so it is not a lock. Views of IO are outside IO's limit.
+    ///
+    /// # Panics
+    /// If `limit` is zero, or this is Unconfined.
+    #[must_use]
+    #[track_caller]
+    pub fn limited_parallelism(&self, limit: usize) -> Self {
+        assert!(limit > 0, "the limit of a dispatcher's parallelism must be at least 1");
+        let backend = self.0.as_ref().expect("Unconfined has no parallelism to limit");
+        let name = format!("{self:?}.limitedParallelism({limit})");
+        backend.view(self, limit, &name)
+    }
+
+    #[inline]
+    pub(crate) fn needs_dispatch(&self) -> bool {
+        self.0.as_ref().is_some_and(|backend| backend.needs_dispatch())
+    }
+
+    pub(crate) fn is_unconfined(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(crate) fn is_running_here(&self) -> bool {
+        self.0.as_ref().is_some_and(|backend| backend.is_running_here())
+    }
+
+    /// Queues the task, and never runs it in place. On `Err` the coroutine has failed with that.
+    #[inline]
+    pub(crate) fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
+        match &self.0 {
+            Some(backend) => backend.dispatch(task, placement),
+            None => Self::default().dispatch(task, placement),
+        }
+    }
+
+    /// The loop that keeps time for this dispatcher's coroutines.
+    pub(crate) fn timers(&self, purpose: TimerUse) -> LoopHandle {
+        self.own_timers(purpose).unwrap_or_else(|| LoopHandle::timer_thread().clone())
+    }
+
+    /// `None` for the timer thread, which this does not start.
+    pub(crate) fn own_timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
+        (self.0.as_ref().and_then(|backend| backend.timers(purpose)))
+            .or_else(|| Simulation::with_current(Simulation::timers))
+    }
+
+    fn identity(&self) -> Option<*const ()> {
+        self.0.as_ref().map(|backend| Arc::as_ptr(backend).cast())
+    }
+}
+
+/// Cancels the coroutine of a task that an executor refused, and lets it clean up on IO (`DISP-7`).
+fn reject(task: Runnable, placement: Placement) -> Result<()> {
+    let cause = Exception::worded(ExceptionKind::Cancellation, ("The task", "was rejected"), None);
+    Dispatcher::io().dispatch(task.cancel(&cause), placement)
+}
+
+/// Ends the threads behind Default, IO and the timers, since under the checkers all must end.
+#[cfg(jt_checked)]
+pub fn end_shared_threads() {
+    pool::SharedPool::get().pool.shutdown();
+    event_loop::end_timer_thread();
+}
+
+impl PartialEq for Dispatcher {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Dispatcher {}
+
+impl Hash for Dispatcher {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl fmt::Debug for Dispatcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.as_ref().map_or("Dispatchers.Unconfined", |backend| backend.name()))
+    }
+}

@@ -1,0 +1,53 @@
+//! The per-thread loop that runs coroutines in place without nesting them (`DISP-4`).
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use super::Runnable;
+use crate::job::Arrival;
+use crate::sync::thread_local;
+
+thread_local! {
+    /// `Some` while the loop is open.
+    static WAITING: RefCell<Option<VecDeque<Runnable>>> = const { RefCell::new(None) };
+}
+
+/// Runs `task` now and then all that it queues, or queues it if a caller is doing just that.
+pub(crate) fn run_in_place(task: Runnable) {
+    let mut first = Some(task);
+    // While the thread exits there may be no queue, and then tasks nest.
+    let _ = WAITING.try_with(|waiting| match &mut *waiting.borrow_mut() {
+        Some(queue) => queue.extend(first.take()),
+        closed => *closed = Some(VecDeque::new()),
+    });
+    let Some(first) = first else { return };
+    first.run_as(Arrival::InPlace);
+    while let Ok(Some(task)) = WAITING.try_with(|it| it.borrow_mut().as_mut()?.pop_front()) {
+        task.run();
+    }
+    replace_loop(None);
+}
+
+/// Whether a `yield` would let anything else run (`DISP-5`).
+pub(crate) fn others_wait() -> bool {
+    let any = WAITING.try_with(|it| it.borrow().as_ref().is_some_and(|queue| !queue.is_empty()));
+    any.unwrap_or(false)
+}
+
+/// Runs `block` as if no loop were open, since it holds the thread until its own tasks have run.
+pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
+    struct Restore(Option<VecDeque<Runnable>>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            replace_loop(self.0.take());
+        }
+    }
+
+    let _restore = Restore(replace_loop(None));
+    block()
+}
+
+fn replace_loop(queue: Option<VecDeque<Runnable>>) -> Option<VecDeque<Runnable>> {
+    WAITING.try_with(|waiting| waiting.replace(queue)).unwrap_or(None)
+}

@@ -1,0 +1,70 @@
+//! Notices failures that no caller or handler ever got (`EXC-8`).
+//!
+//! While somebody watches, a failure is marked when a job or a suspension is given it, and unmarked
+//! when it is handed to a caller or a handler. One that is freed with the mark on was lost. This
+//! needs no rule for each way of losing one, and cannot blame a deferred that is awaited later.
+
+use std::mem;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Exception, ExceptionKind, Inner, Payload};
+use crate::stack::GrowingStack;
+use crate::sync::{Arc, AtomicBool, global};
+
+type Watcher = Box<dyn Fn(&Exception) + Send + Sync>;
+
+global! {
+    static WATCHERS: GrowingStack<Watcher> = GrowingStack::new();
+}
+
+pub(crate) fn watch_dropped_failures(watcher: Watcher) {
+    WATCHERS.push(watcher);
+}
+
+fn is_watched(kind: ExceptionKind) -> bool {
+    !matches!(kind, ExceptionKind::Cancellation | ExceptionKind::Timeout)
+        && WATCHERS.newest_first().next().is_some()
+}
+
+impl Exception {
+    /// The library has been given this exception, and owes it to somebody.
+    pub(crate) fn expect_delivery(&self) {
+        self.mark(true);
+    }
+
+    /// It is being handed to a caller or a handler.
+    pub(crate) fn delivered(self) -> Self {
+        self.mark(false);
+        self
+    }
+
+    fn mark(&self, undelivered: bool) {
+        if is_watched(self.kind()) {
+            // ORDERING: Relaxed, as the mark is read only after the last handle's release.
+            self.0.undelivered.store(undelivered, Relaxed);
+        }
+    }
+}
+
+impl Inner {
+    /// For an exception whose last handle has gone. Watchers get its contents under a new handle.
+    pub(super) fn tell_if_undelivered(&mut self) {
+        if !is_watched(self.kind) || !self.undelivered.swap(false, Relaxed) {
+            return;
+        }
+        let failure = Exception(Arc::new(Inner {
+            kind: self.kind,
+            payload: mem::replace(&mut self.payload, Payload::Words("", "")),
+            cause: self.cause.take(),
+            suppressed: mem::replace(&mut self.suppressed, GrowingStack::new()),
+            undelivered: AtomicBool::new(false),
+        }));
+        for watcher in WATCHERS.newest_first() {
+            drop(Exception::catch(|| watcher(&failure)));
+        }
+        if let Some(mut contents) = Arc::into_inner(failure.0) {
+            // Moved back, so that the caller goes on freeing the chain without recursion.
+            mem::swap(self, &mut contents);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A timer, which either rings or is cancelled, and the heap that orders timers.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Moment;
+use crate::sync::{Arc, AtomicBool, UnsafeCell};
+
+/// What a timer does. At most one method is called, and neither unwinds.
+pub(crate) trait Alarm: Send {
+    fn ring(self: Box<Self>);
+
+    /// The clock has gone, so the deadline will never come.
+    fn abandon(self: Box<Self>) {}
+}
+
+pub(crate) struct Timer {
+    pub(crate) deadline: Moment,
+    taken: AtomicBool,
+    alarm: UnsafeCell<Option<Box<dyn Alarm>>>,
+}
+
+// SAFETY: the alarm is only ever moved out, by the one thread that sets `taken`.
+unsafe impl Sync for Timer {}
+
+impl Timer {
+    pub(crate) fn new(deadline: Moment, alarm: Box<dyn Alarm>) -> Arc<Self> {
+        let alarm = UnsafeCell::new(Some(alarm));
+        Arc::new(Self { deadline, taken: AtomicBool::new(false), alarm })
+    }
+
+    /// Of the thread that rings the timer and the one that cancels it, one gets the alarm.
+    pub(crate) fn take(&self) -> Option<Box<dyn Alarm>> {
+        // ORDERING: Relaxed, as the alarm was written before the timer was shared.
+        if self.taken.swap(true, Relaxed) {
+            return None;
+        }
+        // SAFETY: we set `taken`.
+        self.alarm.with_mut(|alarm| unsafe { (*alarm).take() })
+    }
+
+    fn is_live(&self) -> bool {
+        !self.taken.load(Relaxed)
+    }
+}
+
+struct Entry<Tag> {
+    order: Reverse<(Moment, u64)>,
+    timer: Arc<Timer>,
+    tag: Tag,
+}
+
+/// Timers by deadline, then by arrival. Cancelled ones stay as tombstones until a sweep.
+pub(crate) struct TimerHeap<Tag> {
+    entries: BinaryHeap<Entry<Tag>>,
+    arrivals: u64,
+    cancelled_since_sweep: usize,
+}
+
+impl<Tag> TimerHeap<Tag> {
+    pub(crate) fn new() -> Self {
+        Self { entries: BinaryHeap::new(), arrivals: 0, cancelled_since_sweep: 0 }
+    }
+
+    pub(crate) fn push(&mut self, timer: Arc<Timer>, tag: Tag) {
+        self.arrivals += 1;
+        self.entries.push(Entry { order: Reverse((timer.deadline, self.arrivals)), timer, tag });
+    }
+
+    /// The earliest deadline, which may be that of a tombstone.
+    pub(crate) fn earliest(&self) -> Moment {
+        self.entries.peek().map_or(Moment::NEVER, |entry| entry.timer.deadline)
+    }
+
+    /// The earliest deadline that anybody still waits for.
+    pub(crate) fn earliest_live(&mut self) -> Moment {
+        while self.entries.peek().is_some_and(|entry| !entry.timer.is_live()) {
+            self.entries.pop();
+        }
+        self.earliest()
+    }
+
+    pub(crate) fn pop_due(&mut self, now: Moment) -> Option<(Arc<Timer>, Tag)> {
+        let entry = (self.earliest() <= now).then(|| self.entries.pop())??;
+        Some((entry.timer, entry.tag))
+    }
+
+    /// Sweeps once tombstones may outnumber live timers, which takes amortised constant time.
+    pub(crate) fn note_cancelled(&mut self, count: usize) {
+        self.cancelled_since_sweep += count;
+        if 2 * self.cancelled_since_sweep > self.entries.len() {
+            self.cancelled_since_sweep = 0;
+            self.entries.retain(|entry| entry.timer.is_live());
+            self.entries.shrink_to(2 * self.entries.len());
+        }
+    }
+}
+
+impl<Tag> Ord for Entry<Tag> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.order.cmp(&other.order)
+    }
+}
+
+impl<Tag> PartialOrd for Entry<Tag> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<Tag> PartialEq for Entry<Tag> {
+    fn eq(&self, other: &Self) -> bool {
+        self.order == other.order
+    }
+}
+
+impl<Tag> Eq for Entry<Tag> {}
