@@ -41,7 +41,7 @@ impl<F: Fn(Request) + Send + Sync + 'static> Role for Hooks<F> {
         (self.serve)(Request::ResumeCaller);
     }
 
-    fn exposed(&self) -> &dyn Any {
+    fn outlet(&self) -> &dyn Any {
         &self.label
     }
 }
@@ -59,7 +59,7 @@ pub fn puppet(
 
 /// The label that a [`puppet`] was given.
 pub fn label(job: &Job) -> Option<u32> {
-    job.role().exposed().downcast_ref().copied()
+    job.role().outlet().downcast_ref().copied()
 }
 
 /// Ends the body of a job that is not New, as a coroutine or `complete` does. True for the call
