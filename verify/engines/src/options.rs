@@ -15,6 +15,14 @@ pub enum Search {
         /// How often a thread that could go on may be switched out.
         preemptions: u8,
     },
+    /// [`Search::Exhaustive`] if that ends within so many executions, and else [`Search::Bounded`].
+    /// The report's coverage says which.
+    ExhaustiveOrBounded {
+        /// The most executions that the exhaustive search may take.
+        executions: u64,
+        /// The bound of the search that follows if it needs more.
+        preemptions: u8,
+    },
     /// As [`Search::Bounded`], and each thread is also frozen at each step. Every other thread of
     /// the [`race`](crate::race) must then finish.
     Progress {
@@ -56,7 +64,17 @@ pub enum Loads {
 }
 
 impl Search {
-    /// What this search has covered once it has run to its end.
+    /// What this search has covered, if it has run to its end in so many executions.
+    pub(crate) fn coverage_after(self, ran: u64) -> Coverage {
+        match self {
+            Self::ExhaustiveOrBounded { executions, .. } if ran <= executions => {
+                Coverage::Exhaustive
+            }
+            _ => self.coverage(),
+        }
+    }
+
+    /// What this search is sure to have covered once it has run to its end.
     pub fn coverage(self) -> Coverage {
         let at_most = |bound: u8| match bound {
             1 => "at most 1 preemption".to_owned(),
@@ -64,7 +82,9 @@ impl Search {
         };
         match self {
             Self::Exhaustive => Coverage::Exhaustive,
-            Self::Bounded { preemptions } => Coverage::Bounded(at_most(preemptions)),
+            Self::Bounded { preemptions } | Self::ExhaustiveOrBounded { preemptions, .. } => {
+                Coverage::Bounded(at_most(preemptions))
+            }
             Self::Progress { preemptions } => {
                 Coverage::Bounded(format!("1 freeze, {}", at_most(preemptions)))
             }

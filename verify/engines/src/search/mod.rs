@@ -52,6 +52,11 @@ pub fn strategy(search: Search) -> Option<Box<dyn Strategy>> {
         Search::Bounded { preemptions } => {
             Box::new(bounded::Bounded::new(dependence, preemptions, false))
         }
+        Search::ExhaustiveOrBounded { executions, preemptions } => Box::new(Fallback {
+            current: strategy(Search::Exhaustive)?,
+            executions_left: executions,
+            next: strategy(Search::Bounded { preemptions }),
+        }),
         Search::Progress { preemptions } => {
             Box::new(bounded::Bounded::new(dependence, preemptions, true))
         }
@@ -73,6 +78,28 @@ pub fn replayed() -> Coverage {
 
 pub fn misfit() -> Coverage {
     Coverage::CutShort(MISFIT.to_owned())
+}
+
+/// Gives up one search for another, if it does not end in time.
+struct Fallback {
+    current: Box<dyn Strategy>,
+    executions_left: u64,
+    next: Option<Box<dyn Strategy>>,
+}
+
+impl Strategy for Fallback {
+    fn choose(&mut self, position: &Position<'_>) -> Result<Choice, &'static str> {
+        self.current.choose(position)
+    }
+
+    fn advance(&mut self, steps: &[Step]) -> bool {
+        let more = self.current.advance(steps);
+        self.executions_left = self.executions_left.saturating_sub(1);
+        if let Some(next) = self.next.take_if(|_| more && self.executions_left == 0) {
+            self.current = next;
+        }
+        more
+    }
 }
 
 struct Replay(Vec<Choice>);

@@ -71,3 +71,21 @@ fn is_cut_short(options: &Options, reason: &str, body: impl Fn() + Sync) {
     let result = explore(options, &checked(body)).result;
     assert_eq!(result, Ok(Coverage::CutShort(reason.to_owned())), "{:?}", options.search);
 }
+
+#[test]
+fn a_search_falls_back_on_its_bound_only_if_it_needs_more_executions() {
+    let body = || {
+        let count = crate::sync::AtomicUsize::new(0);
+        let add = || count.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+        crate::race(2, |_| [add(), add(), add()]);
+    };
+    let bounded = Search::Bounded { preemptions: 1 };
+    let (all, some) = (passes(Search::Exhaustive, body), passes(bounded, body));
+    let within = |executions| {
+        let search = Search::ExhaustiveOrBounded { executions, preemptions: 1 };
+        let report = explore(&search.into(), &checked(body));
+        (report.executions, report.result.unwrap())
+    };
+    assert_eq!(within(all), (all, Coverage::Exhaustive));
+    assert_eq!(within(all - 1), (all - 1 + some, bounded.coverage()));
+}
