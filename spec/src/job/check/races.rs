@@ -61,9 +61,9 @@ fn race(
     Race { name, law, scenario: scenario.finished(), when, then }
 }
 
-/// Every named race. A name begins with `R1` to `R6`, `allowed` or `fixed`.
+/// Every named race. A name begins with `R1` to `R6`, or `odd`.
 pub fn races() -> Vec<Race> {
-    [attaching(), failing(), listing(), allowed(), fixed()].into_iter().flatten().collect()
+    [attaching(), failing(), listing(), allowed(), windows()].into_iter().flatten().collect()
 }
 
 fn attaching() -> Vec<Race> {
@@ -176,7 +176,7 @@ fn listing() -> Vec<Race> {
 fn allowed() -> Vec<Race> {
     vec![
         race(
-            ("allowed: a second cancel returns while a child is active", Law::Can1),
+            ("odd: a second cancel returns while a child is active", Law::Can1),
             Scenario::new(
                 &[root(0, Launch), child(1, Launch, 0)],
                 &[&[cancel(0)], &[cancel(0), read(1, IsActive)]],
@@ -186,7 +186,7 @@ fn allowed() -> Vec<Race> {
         ),
         // The handler shows that it has not run yet by finding j1 ended, which happens after the read.
         race(
-            ("allowed: a job reads as completed before its handler has run", Law::Job6),
+            ("odd: a job reads as completed before its handler has run", Law::Job6),
             Scenario::new(
                 &[root(0, Job), root(1, Job), on_completion(0, 0)],
                 &[&[end(0)], &[read(0, IsCompleted), end(1)]],
@@ -196,7 +196,7 @@ fn allowed() -> Vec<Race> {
             |it| it.firings(0) == 1,
         ),
         race(
-            ("allowed: a failure is refused because its sibling's came first", Law::Job9),
+            ("odd: a failure is refused because its sibling's came first", Law::Job9),
             Scenario::new(&siblings(Job), &[&[fail(1)], &[fail(2)]]),
             |it| it.said(2, fail(2), false),
             |it| it.exceptions(0) == "Failure1",
@@ -204,10 +204,10 @@ fn allowed() -> Vec<Race> {
     ]
 }
 
-/// Races that are easy to get wrong with a lock-free list.
-fn fixed() -> Vec<Race> {
+/// What a thread may see between two steps of another that finishes a job.
+fn windows() -> Vec<Race> {
     vec![race(
-        ("fixed: a final job lists no child that has yet to detach", Law::Job3),
+        ("odd: a final job lists no child that has yet to detach", Law::Job3),
         Scenario::new(
             &[root(0, Job), child(1, Job, 0)],
             &[&[end(1)], &[end(0), read(0, IsCompleted), read(0, Children)]],

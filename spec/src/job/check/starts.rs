@@ -190,7 +190,7 @@ impl Start {
     }
 
     /// Every way for `threads` threads to make one move each, up to the order of the threads. Left out
-    /// are those that only read, and those that end one coroutine's body twice, which no program can.
+    /// are those that end one coroutine's body twice, which no program can.
     pub fn races(&self, alphabet: Alphabet, threads: u32) -> Vec<Scenario> {
         let mut races: Vec<(usize, Vec<Vec<Op>>)> = vec![(0, Vec::new())];
         for thread in 1..=threads {
@@ -206,9 +206,7 @@ impl Start {
             let calls = || race.iter().map(|ops| ops[0]);
             let ends =
                 |job| calls().filter(|op| matches!(*op, Op::End(ended, _) if ended == job)).count();
-            let ends_twice =
-                self.tree.jobs().any(|(id, job)| job.kind.is_coroutine() && ends(id) > 1);
-            !ends_twice && !calls().all(|op| matches!(op, Op::Read(..)))
+            !self.tree.jobs().any(|(id, job)| job.kind.is_coroutine() && ends(id) > 1)
         };
         let scenario =
             |threads| Scenario { setup: self.setup.clone(), threads, ..Scenario::default() };

@@ -1,0 +1,58 @@
+//! Turns a scenario into a case, each of whose histories is judged against the spec.
+
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+
+use jobtree_engines::{History, Options, Search, Violation};
+use jobtree_spec::job::check::Scenario;
+use jobtree_spec::job::{self as spec, Attach};
+use rustc_hash::FxHashSet;
+
+use super::memory;
+use super::stage::{Handles, Line, play};
+use crate::verify::Case;
+
+thread_local! {
+    /// Most executions repeat a history. Each search has an OS thread of its own, and so one of these.
+    static ACCEPTED: RefCell<FxHashSet<History<Line>>> = RefCell::default();
+}
+
+/// Runs one execution of `scenario`, and judges it.
+pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violation> {
+    let history = play(scenario, handles)?;
+    if ACCEPTED.with_borrow(|accepted| accepted.contains(&history)) {
+        return Ok(());
+    }
+    let events: Vec<_> =
+        history.entries().iter().map(|it| (it.thread, it.value.0.clone())).collect();
+    let precedes = |earlier, later| history.precedes(earlier, later);
+    (spec::History::new(&events, precedes).judge(Attach::Strict))
+        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    memory::check(scenario, &events, precedes)?;
+    ACCEPTED.with_borrow_mut(|accepted| accepted.insert(history));
+    Ok(())
+}
+
+/// The case that runs `scenario` under `search`. If the handles are kept and it has no ending, it is
+/// given that of [`Scenario::finished`].
+pub fn case(title: &str, scenario: Scenario, handles: Handles, search: impl Into<Options>) -> Case {
+    let options = search.into();
+    let holding = match handles {
+        Handles::Kept => "",
+        Handles::Dropped => "; every handle is dropped",
+        Handles::RootKept => "; only j0's handle is kept",
+    };
+    let loads = match options.search {
+        Search::Loom { loads, .. } => format!("; {loads:?} loads").to_lowercase(),
+        _ => String::new(),
+    };
+    let colon = if title.is_empty() { "" } else { ": " };
+    let name = format!("{title}{colon}{scenario}{holding}{loads}");
+    // Most cases of a deep tier are made only to be left to other shards.
+    let whole = OnceLock::new();
+    Case::threads(name, options, move || {
+        let needs_ending = handles == Handles::Kept && scenario.finish.is_empty();
+        let ended = || if needs_ending { scenario.clone().finished() } else { scenario.clone() };
+        execute(whole.get_or_init(|| Arc::new(ended())), handles)
+    })
+}

@@ -1,0 +1,119 @@
+//! The `MEM` laws, as claims about which events of a history happen before which.
+//!
+//! A call stands for all that its thread wrote before it. Only under loom can these claims fail, as
+//! under shuttle a history is ordered by real time.
+
+use jobtree_engines::Violation;
+use jobtree_spec::Law;
+use jobtree_spec::job::check::{Scenario, Start};
+use jobtree_spec::job::{Duty, Event, JobId, Op, Query, Reply, Tree, Trigger};
+
+/// A call, and the indices of its events.
+struct Span<'a> {
+    thread: usize,
+    op: Op,
+    call: usize,
+    end: usize,
+    reply: &'a Reply<jobtree_spec::job::Seen>,
+}
+
+/// Checks a history that the spec allows. Scenarios whose handlers act are left to the judge.
+pub fn check(
+    scenario: &Scenario,
+    events: &[(usize, Event)],
+    precedes: impl Fn(usize, usize) -> bool,
+) -> Result<(), Violation> {
+    if !scenario.reactions.is_empty() {
+        return Ok(());
+    }
+    let start = Start::new(&scenario.setup).tree;
+    let spans = racing_spans(events);
+    let require = |law: Law, before: &Span<'_>, after: usize| {
+        let (thread, event) = &events[after];
+        if before.thread == *thread || (before.call < after && precedes(before.call, after)) {
+            return Ok(());
+        }
+        let (op, caller) = (before.op, before.thread);
+        let message = format!(
+            "thread {thread} {event}, yet may not see what thread {caller} wrote before {op}"
+        );
+        Err(Violation::new(law.id(), message))
+    };
+    let require_bodies = |job: JobId, after: usize| {
+        let mut ends = spans.iter().filter(|span| {
+            matches!(span.op, Op::End(ended, _) if is_within(&start, ended, job))
+                && *span.reply == Reply::Bool(true)
+        });
+        ends.try_for_each(|end| require(Law::Mem2, end, after))
+    };
+    // With one other call in the race, whatever an observer finds changed is that call's doing.
+    let rival = |observer: &Span<'_>| match &spans[..] {
+        [a, b] if a.thread != b.thread => Some(if a.thread == observer.thread { b } else { a }),
+        _ => None,
+    };
+
+    for span in &spans {
+        let (Op::Read(job, query), &Reply::Bool(answer)) = (span.op, span.reply) else { continue };
+        if let Some(rival) = rival(span).filter(|_| flag(&start, job, query) == Some(!answer)) {
+            require(Law::Mem1, rival, span.end)?;
+        }
+        if query == Query::IsCompleted && answer {
+            require_bodies(job, span.end)?;
+        }
+    }
+    for (index, (thread, event)) in events.iter().enumerate() {
+        match *event {
+            Event::Duty(job, Duty::ResumeCaller) => require_bodies(job, index)?,
+            Event::Duty(job, Duty::Fire(handler, _)) => {
+                let registers = |op| matches!(op, Op::Register(_, id, _) if id == handler);
+                let on_final = Op::Register(job, handler, Trigger::Completion);
+                let waits_until_final = scenario.ops().any(|op| op == on_final);
+                if let Some(registration) = spans.iter().find(|span| registers(span.op)) {
+                    require(Law::Mem3, registration, index)?;
+                    let moment =
+                        if waits_until_final { Query::IsCompleted } else { Query::IsCancelled };
+                    let was_due = [moment, Query::IsCompleted]
+                        .iter()
+                        .any(|&query| flag(&start, job, query) != Some(false));
+                    if let Some(rival) = rival(registration).filter(|_| *thread != 0 && !was_due) {
+                        require(Law::Mem3, rival, index)?;
+                    }
+                }
+                if waits_until_final {
+                    require_bodies(job, index)?;
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The calls of the racing threads, which do not nest.
+fn racing_spans(events: &[(usize, Event)]) -> Vec<Span<'_>> {
+    let span = |(call, (thread, event)): (usize, &(usize, Event))| {
+        let (1.., &Event::Call(op)) = (*thread, event) else { return None };
+        events.iter().enumerate().skip(call).find_map(|(end, later)| match later {
+            (same, Event::Return(reply)) if same == thread => {
+                Some(Span { thread: *thread, op, call, end, reply })
+            }
+            _ => None,
+        })
+    };
+    events.iter().enumerate().filter_map(span).collect()
+}
+
+fn flag(tree: &Tree, job: JobId, query: Query) -> Option<bool> {
+    let phase = tree.get(job)?.phase;
+    match query {
+        Query::IsActive => Some(phase.is_active()),
+        Query::IsCompleted => Some(phase.is_final()),
+        Query::IsCancelled => Some(phase.is_cancelled()),
+        Query::Exceptions | Query::Children => None,
+    }
+}
+
+/// Whether `job` is `top`, or attached beneath it.
+fn is_within(tree: &Tree, job: JobId, top: JobId) -> bool {
+    std::iter::successors(Some(job), |&below| tree.get(below)?.parent).any(|above| above == top)
+}

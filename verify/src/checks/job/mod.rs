@@ -1,0 +1,193 @@
+//! The Job's rows. `docs/job-checks.md` gives their bounds and limits.
+
+mod families;
+mod judge;
+mod memory;
+mod model;
+mod random;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+use jobtree_engines::{Loads, Options, Search};
+use jobtree_spec::Law;
+use jobtree_spec::job::check::{CASES, LAWS, Race, Scenario, races};
+
+use crate::verify::{Case, Check, Engine, Subject, Tier};
+use judge::case;
+use stage::Handles;
+
+const MEMORY: &[Law] = &[Law::Mem1, Law::Mem2, Law::Mem3];
+const LIFETIME: &[Law] = &[Law::Rust2, Law::Rust7];
+
+/// The spec's own rows, and then those of the real Job.
+pub fn checks() -> Vec<Check> {
+    [model::checks(), named(), generated()].into_iter().flatten().collect()
+}
+
+fn row(
+    (name, engine): (&str, Engine),
+    laws: &[Law],
+    about: &str,
+    cases: impl Fn(Tier) -> Vec<Case> + 'static,
+) -> Check {
+    Check::new(name, Subject::Job, engine, laws, about, cases)
+}
+
+fn thorough(executions: u64, preemptions: u8) -> Search {
+    Search::ExhaustiveOrBounded { executions, preemptions }
+}
+
+fn loom(preemptions: Option<u8>) -> [Search; 2] {
+    [Loads::Stale, Loads::Latest].map(|loads| Search::Loom { preemptions, loads })
+}
+
+/// Each scenario, with each way of holding handles, under each search.
+fn cases(scenarios: Vec<Scenario>, handles: &[Handles], searches: &[Search]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for scenario in scenarios {
+        for &handles in handles {
+            cases
+                .extend(searches.iter().map(|&search| case("", scenario.clone(), handles, search)));
+        }
+    }
+    cases
+}
+
+fn race_cases(prefix: &str, searches: &[Search]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for Race { name, scenario, .. } in races().into_iter().filter(|it| it.name.starts_with(prefix))
+    {
+        for &search in searches {
+            cases.push(case(name, scenario.clone(), Handles::Kept, search));
+            if name.starts_with("R5") {
+                let unfinished = Scenario { finish: Vec::new(), ..scenario.clone() };
+                cases.push(case(name, unfinished, Handles::RootKept, search));
+            }
+        }
+    }
+    cases
+}
+
+fn named() -> Vec<Check> {
+    let race = |name, prefix: &'static str, about| {
+        let of_row = races().into_iter().filter(|race| race.name.starts_with(prefix));
+        let laws: Vec<_> = of_row.map(|race| race.law).collect();
+        let laws = [&laws[..], if prefix == "R5" { &[Law::Rust7] } else { &[] }].concat();
+        row((name, Engine::Shuttle), &laws, about, move |tier| {
+            race_cases(prefix, &[thorough(tier.pick(2_000, 10_000, 5_000_000), tier.pick(2, 3, 5))])
+        })
+    };
+    let raced: Vec<_> = races().iter().map(|race| race.law).collect();
+    vec![
+        row(("job-cases", Engine::Shuttle), LAWS, "each law's case, on the real Job", |_| {
+            let run = |it: &jobtree_spec::job::check::Case| {
+                case(it.law.id(), it.scenario(), Handles::Kept, Search::Exhaustive)
+            };
+            CASES.iter().map(run).collect()
+        }),
+        race("job-r1-late-child", "R1", "a child attaches as its parent's last one ends"),
+        race("job-r2-join-failed-child", "R2", "a parent joins a child that is failing"),
+        race("job-r3-start-or-cancel", "R3", "a lazy job is started and cancelled at once"),
+        race("job-r4-two-failures", "R4", "two siblings fail at once"),
+        race("job-r5-list-removal", "R5", "a node leaves a list that is being added to or walked"),
+        race("job-r6-lost-wake-up", "R6", "a waiter registers as its job is cancelled"),
+        race("job-odd-races", "odd", "results that Kotlin allows, and windows inside a finish"),
+        row(
+            ("job-races-loom", Engine::Loom),
+            &raced,
+            "the named races, with weak memory",
+            |tier| race_cases("", &loom(Some(tier.pick(1, 2, 3)))),
+        ),
+    ]
+}
+
+fn generated() -> Vec<Check> {
+    const KEPT: &[Handles] = &[Handles::Kept];
+    // Generated races have no handler that throws.
+    let laws: Vec<_> = LAWS.iter().copied().filter(|&law| law != Law::Job8).collect();
+    vec![
+        row(
+            ("job-pairs", Engine::Shuttle),
+            &laws,
+            "every pair of operations, from every kind of state of small trees",
+            |tier| {
+                cases(
+                    families::pairs(tier),
+                    KEPT,
+                    &[thorough(tier.pick(100, 300, 3_000), tier.pick(1, 2, 3))],
+                )
+            },
+        ),
+        row(
+            ("job-pairs-loom", Engine::Loom),
+            &[&laws, MEMORY].concat(),
+            "pairs of operations, with weak memory",
+            |tier| cases(families::loom_pairs(tier), KEPT, &loom(Some(tier.pick(1, 2, 3)))),
+        ),
+        row(("job-triples", Engine::Shuttle), &laws, "triples of operations", |tier| {
+            let search = Search::Bounded { preemptions: tier.pick(1, 1, 2) };
+            cases(families::triples(tier), KEPT, &[search])
+        }),
+        row(
+            ("job-drops", Engine::Shuttle),
+            LIFETIME,
+            "pairs of operations whose threads then drop the last handles",
+            |tier| {
+                let handles = [Handles::Dropped, Handles::RootKept];
+                cases(
+                    families::drops(tier),
+                    &handles,
+                    &[thorough(tier.pick(100, 300, 3_000), tier.pick(1, 2, 3))],
+                )
+            },
+        ),
+        row(
+            ("job-drops-loom", Engine::Loom),
+            LIFETIME,
+            "the last handles are dropped, with weak memory",
+            |tier| {
+                let scenarios = families::drops(tier.pick(Tier::Quick, Tier::Quick, Tier::Default));
+                cases(scenarios, &[Handles::Dropped], &loom(Some(tier.pick(1, 2, 3))))
+            },
+        ),
+        row(
+            ("job-address-reuse", Engine::Shuttle),
+            &[Law::Job3, Law::Job4, Law::Job6],
+            "a node leaves a list and a new one takes its address, during another operation",
+            |tier| {
+                let mut options = Options::new(Search::Bounded { preemptions: tier.pick(1, 2, 4) });
+                options.reuses_addresses = true;
+                let reusing = |scenario| case("", scenario, Handles::RootKept, options.clone());
+                families::replacements().into_iter().map(reusing).collect()
+            },
+        ),
+        row(
+            ("job-joins-loom", Engine::Loom),
+            &[Law::Mem2, Law::Mem3],
+            "whoever finds a job final sees what every body beneath it wrote",
+            |tier| cases(families::joins(), KEPT, &loom(Some(tier.pick(0, 1, 2)))),
+        ),
+        row(
+            ("job-progress", Engine::Progress),
+            &laws,
+            "with one thread of a pair frozen at any step, the other's call returns",
+            |tier| {
+                let search = Search::Progress { preemptions: tier.pick(0, 0, 1) };
+                cases(families::progress(tier), KEPT, &[search])
+            },
+        ),
+        row(
+            ("job-random", Engine::Proptest),
+            LAWS,
+            "random programs on larger trees, whose handlers call back or throw",
+            |tier| {
+                let property = |seed| {
+                    let name = format!("programs from seed {seed}");
+                    Case::property(name, 250, seed, random::programs, random::test)
+                };
+                (0..tier.pick(1, 4, 200)).map(property).collect()
+            },
+        ),
+    ]
+}

@@ -1,0 +1,112 @@
+//! The rows that check the spec's Job machine itself.
+
+use jobtree_engines::{Coverage, Report, Violation};
+use jobtree_spec::Law;
+use jobtree_spec::job::check::{
+    Bounds, Broken, CASES, LAWS, Scenario, model_check, races, refinement_scenarios, refines,
+    trees, two_attachers,
+};
+use jobtree_spec::job::{Attach, Kind};
+
+use super::families::CORE;
+use crate::verify::{Case, Check, Engine, Subject, Tier};
+
+const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
+
+pub fn checks() -> Vec<Check> {
+    let row = |name, laws, about, cases: fn(Tier) -> Vec<Case>| {
+        Check::new(name, Subject::Job, Engine::Spec, laws, about, cases)
+    };
+    vec![
+        row(
+            "job-spec-invariants",
+            LAWS,
+            "the spec's invariants and termination, for any 3 concurrent operations on a small tree",
+            invariants,
+        ),
+        row(
+            "job-spec-cases",
+            LAWS,
+            "each law fires in a case of its own, and the named races come out as they must",
+            |_| cases(),
+        ),
+        row(
+            "job-spec-refinement",
+            &[Law::Job4, Law::Job5],
+            "whatever strict attach can show, Kotlin's attach can too",
+            refinement,
+        ),
+    ]
+}
+
+fn case(name: String, search: impl Fn() -> Result<u64, Broken> + Send + Sync + 'static) -> Case {
+    Case::custom(name, move || match search() {
+        Ok(executions) => Report { executions, result: Ok(Coverage::Exhaustive) },
+        Err(Broken { law, message, trace }) => {
+            let message = [vec![message], trace].concat().join("\n");
+            Report { executions: 0, result: Err(Violation::new(law.id(), message).into()) }
+        }
+    })
+}
+
+fn invariants(tier: Tier) -> Vec<Case> {
+    use Attach::{Kotlin, Strict};
+    const ALL: &[Kind] = &Kind::ALL;
+    // The attach, the kinds, the jobs at the start, the most jobs, and whether the alphabet is rich.
+    let searches: &[(Attach, &[Kind], u32, usize, bool)] = tier.pick(
+        &[(Strict, ALL, 1, 2, true), (Kotlin, CORE, 2, 3, false), (Strict, CORE, 3, 3, false)],
+        &[
+            (Strict, ALL, 1, 3, true),
+            (Strict, ALL, 2, 3, false),
+            (Kotlin, CORE, 1, 3, false),
+            (Kotlin, CORE, 2, 3, false),
+            (Strict, ALL, 3, 3, false),
+        ],
+        &[
+            (Strict, ALL, 1, 4, true),
+            (Kotlin, ALL, 1, 4, true),
+            (Strict, ALL, 2, 4, true),
+            (Kotlin, ALL, 2, 3, true),
+            (Strict, ALL, 3, 3, true),
+            (Kotlin, ALL, 3, 3, false),
+            (Strict, ALL, 3, 4, false),
+            (Strict, ALL, 4, 4, false),
+        ],
+    );
+    let mut cases = Vec::new();
+    for &(attach, kinds, first_jobs, jobs, rich) in searches {
+        let bounds = Bounds { attach, jobs, operations: 3, rich, fuse: true };
+        let alphabet = if rich { "rich" } else { "plain" };
+        for setup in trees(first_jobs, kinds, kinds) {
+            let tree = Scenario::new(&setup, &[]);
+            let name =
+                format!("{tree}; then any 3 {alphabet} operations, up to {jobs} jobs; {attach:?}");
+            cases.push(case(name, move || model_check(&setup, bounds).map(|counts| counts.states)));
+        }
+    }
+    cases
+}
+
+fn cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for attach in BOTH {
+        cases.extend(CASES.iter().map(|it| {
+            let name = format!("{}: {}; {attach:?}", it.law, it.scenario());
+            case(name, move || it.check(attach).map(|()| 1))
+        }));
+        cases.extend(races().into_iter().map(|it| {
+            case(format!("{}: {}; {attach:?}", it.name, it.scenario), move || it.check(attach))
+        }));
+    }
+    cases
+}
+
+fn refinement(tier: Tier) -> Vec<Case> {
+    let kinds = tier.pick(CORE, CORE, &Kind::ALL);
+    let rivals = 1..=tier.pick(1, 2, 2);
+    let scenarios = rivals.flat_map(|rivals| refinement_scenarios(kinds, rivals));
+    let refined = |scenario: Scenario| {
+        case(scenario.to_string(), move || refines(&scenario, Attach::Strict, Attach::Kotlin))
+    };
+    scenarios.chain([two_attachers()]).map(refined).collect()
+}

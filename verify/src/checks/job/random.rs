@@ -1,0 +1,158 @@
+//! Random programs on larger trees, with handlers that call back into the tree or throw.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jobtree_engines::{Search, Violation, explore};
+use jobtree_spec::job::check::{Reaction, Scenario, Start, ops};
+use jobtree_spec::job::{Exception, HandlerId, JobId, Kind, Op, Phase, Query, Recipe, Trigger};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use super::judge::execute;
+use super::stage::Handles;
+
+/// A scenario that prints as one when it is the smallest that fails.
+pub struct Program(Arc<Scenario>);
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)
+    }
+}
+
+/// An operation before it is fitted to a tree, so that any list of them is a program, and shrinks.
+#[derive(Clone, Copy, Debug)]
+struct Wish {
+    verb: Verb,
+    target: Index,
+    variant: Index,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Verb {
+    Read,
+    Start,
+    End,
+    Cancel,
+    Dispose,
+    Register,
+    Create,
+}
+
+/// What a handler does: a call, and whether it then throws.
+type Response = (Option<Wish>, bool);
+
+/// Weighted by `building`, so that a set-up grows a tree before it finishes it.
+fn wish(building: u32) -> impl Strategy<Value = Wish> {
+    let verb = prop_oneof![
+        1 => Just(Verb::Read),
+        1 => Just(Verb::Start),
+        4 => Just(Verb::End),
+        2 => Just(Verb::Cancel),
+        1 => Just(Verb::Dispose),
+        building => Just(Verb::Register),
+        building => Just(Verb::Create),
+    ];
+    (verb, any::<Index>(), any::<Index>()).prop_map(|(verb, target, variant)| Wish {
+        verb,
+        target,
+        variant,
+    })
+}
+
+/// Up to 20 operations on one thread, and then up to two on each of two.
+pub fn programs() -> impl Strategy<Value = Program> {
+    let steps = |building, most| {
+        let response = (prop::option::weighted(0.4, wish(1)), prop::bool::weighted(0.25));
+        prop::collection::vec((wish(building), response), 0..=most)
+    };
+    let kind = prop::sample::select(&Kind::ALL[..]);
+    (kind, steps(40, 12), steps(2, 8), [steps(2, 2), steps(2, 2)]).prop_map(
+        |(kind, growth, use_, threads)| {
+            let mut writer = Writer { numbers: 1, jobs: 1, reactions: Vec::new() };
+            let start = writer.write(Start::new(&[ops::root(0, kind)]), &[growth, use_].concat());
+            let threads = threads
+                .iter()
+                .map(|steps| writer.write(start.clone(), steps).setup.split_off(start.setup.len()));
+            let threads = threads.collect();
+            let (setup, reactions) = (start.setup, writer.reactions);
+            Program(Arc::new(Scenario { setup, threads, reactions, finish: vec![] }.finished()))
+        },
+    )
+}
+
+/// Runs every schedule with at most one preemption.
+pub fn test(Program(scenario): &Program) -> Result<(), Violation> {
+    let search = Search::Bounded { preemptions: 1 };
+    match explore(&search.into(), || execute(scenario, Handles::Kept)).result {
+        Ok(coverage) if coverage == search.coverage() => Ok(()),
+        Ok(coverage) => Err(Violation::unlabelled(coverage.to_string())),
+        Err(failure) => Err(Violation {
+            message: format!("{}\n\n{}", failure.violation.message, failure.trace),
+            ..failure.violation
+        }),
+    }
+}
+
+struct Writer {
+    /// The next number for an exception or a handler, and for a job.
+    numbers: u32,
+    jobs: u32,
+    reactions: Vec<Reaction>,
+}
+
+impl Writer {
+    fn write(&mut self, mut start: Start, steps: &[(Wish, Response)]) -> Start {
+        for &(wish, (nested, throws)) in steps {
+            let op = self.fit(&start, wish);
+            if let Op::Register(_, handler, _) = op
+                && (nested.is_some() || throws)
+            {
+                let calls = nested.map(|wish| self.fit(&start, wish)).into_iter().collect();
+                let throws = throws.then_some(Exception::failure(handler.0));
+                self.reactions.push(Reaction { handler, calls, throws });
+            }
+            start = start.after(&[op]);
+        }
+        start
+    }
+
+    /// An operation that is legal in `start`, and stays so whatever else happens.
+    fn fit(&mut self, start: &Start, Wish { verb, target, variant }: Wish) -> Op {
+        let made = |op: &Op| matches!(op, Op::Create(..)).then(|| op.job());
+        let job = *target.get(&start.setup.iter().filter_map(made).collect::<Vec<_>>());
+        let n = self.numbers;
+        self.numbers += 1;
+        let (cancellation, timeout) = (Exception::Cancellation(n), Exception::Timeout(n));
+        let disposals = start.setup.iter().filter_map(|op| match *op {
+            Op::Register(job, handler, _) => Some(Op::Dispose(job, handler)),
+            _ => None,
+        });
+        let disposals: Vec<_> = disposals.collect();
+        match verb {
+            Verb::End if start.tree[job].phase != Phase::New => {
+                let failure = Some(Exception::failure(n));
+                Op::End(job, *variant.get(&[None, None, failure, failure, Some(timeout)]))
+            }
+            Verb::Start | Verb::End => Op::Start(job),
+            Verb::Cancel => Op::Cancel(job, *variant.get(&[cancellation, timeout])),
+            Verb::Dispose if !disposals.is_empty() => *target.get(&disposals),
+            Verb::Read | Verb::Dispose => {
+                use Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted};
+                let queries = [IsActive, IsCompleted, IsCancelled, Children, Exceptions];
+                Op::Read(job, *variant.get(&queries))
+            }
+            Verb::Register => {
+                let trigger = *variant.get(&[Trigger::Completion, Trigger::Cancelling]);
+                Op::Register(job, HandlerId(n), trigger)
+            }
+            Verb::Create => {
+                let eager = Kind::ALL.map(|kind| (kind, false));
+                let (kind, lazy) = *variant.get(&[&eager[..], &[(Kind::Launch, true)]].concat());
+                self.jobs += 1;
+                Op::Create(JobId(self.jobs - 1), Recipe { kind, lazy, parent: Some(job) })
+            }
+        }
+    }
+}

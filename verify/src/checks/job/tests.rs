@@ -1,0 +1,52 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jobtree_engines::{Options, Search, explore};
+use jobtree_spec::Law;
+use jobtree_spec::job::Kind::Launch;
+use jobtree_spec::job::Query::{IsCancelled, IsCompleted};
+use jobtree_spec::job::check::ops::{cancel, child, end, on_completion, read, root};
+use jobtree_spec::job::check::{Scenario, races};
+
+use super::judge::execute;
+use super::loom;
+use super::stage::{Handles, play};
+
+/// A race that never reaches the situation it is named for would pass whatever the Job did there.
+#[test]
+fn the_real_job_reaches_the_situation_of_each_named_race() {
+    for race in races() {
+        let (scenario, mut outcomes) = (Arc::new(race.scenario.clone()), BTreeSet::new());
+        let report = explore(&Search::Bounded { preemptions: 2 }.into(), || {
+            let mut outcome = vec![Vec::new(); scenario.threads.len() + 1];
+            for entry in play(&scenario, Handles::Kept)?.entries() {
+                outcome[entry.thread].push(entry.value.0.clone());
+            }
+            outcomes.insert(outcome);
+            Ok(())
+        });
+        report.result.unwrap();
+        assert_eq!(race.check_outcomes(&outcomes), Ok(()), "{}", race.name);
+    }
+}
+
+#[test]
+fn each_memory_law_fails_once_the_state_word_is_read_without_acquiring() {
+    let family = [root(0, Launch), child(1, Launch, 0), end(0)];
+    for (law, setup, writer, reader) in [
+        (Law::Mem1, &family[..1], vec![cancel(0)], read(0, IsCancelled)),
+        (Law::Mem2, &family[..], vec![read(1, IsCancelled), end(1)], read(0, IsCompleted)),
+        (Law::Mem3, &family[..1], vec![end(0)], on_completion(0, 0)),
+    ] {
+        let scenario = Arc::new(Scenario::new(setup, &[&writer, &[reader]]));
+        let mut options = Options::new(loom(None)[1]);
+        let run = |options: &Options| explore(options, || execute(&scenario, Handles::Kept)).result;
+        run(&options).unwrap();
+        options.reorder = Some(Arc::new(|site, name, order| {
+            let reads = matches!(name, "load" | "failed cas");
+            if reads && site.file().ends_with("state.rs") { Relaxed } else { order }
+        }));
+        assert_eq!(run(&options).unwrap_err().violation.law, Some(law.id()));
+    }
+}
