@@ -253,6 +253,10 @@ where
 struct CancelScope(Job, Exception);
 
 impl Alarm for CancelScope {
+    fn outruns_sleep(&self) -> bool {
+        true
+    }
+
     fn ring(self: Box<Self>) {
         if let Err(thrown) = self.0.cancel_tree(&self.1) {
             report::report(&self.0, thrown);

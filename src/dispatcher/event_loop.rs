@@ -207,6 +207,10 @@ struct Queues {
     next_look: Moment,
     /// The state of the generator that picks the next entry, if the order is shuffled.
     shuffle: Option<u64>,
+    /// The lanes whose thread is asleep in virtual time.
+    held: Vec<Lane>,
+    /// Their entries that have come up meanwhile.
+    held_back: Vec<(Entry, Lane)>,
 }
 
 impl EventLoop {
@@ -222,6 +226,8 @@ impl EventLoop {
             timers: TimerHeap::new(),
             next_look: Moment::NEVER,
             shuffle: shuffle_seed,
+            held: Vec::new(),
+            held_back: Vec::new(),
         };
         Self { port: Arc::new(port), queues: RefCell::new(queues) }
     }
@@ -253,9 +259,26 @@ impl EventLoop {
         if queues.ready.is_empty() || queues.shuffle.is_some() {
             queues.receive(self.port.inbox.take(), &self.port);
         }
-        let next = queues.pick();
-        drop(queues);
-        next.map(|(entry, lane)| self.run(entry, lane)).is_some()
+        let Some((entry, lane)) = queues.pick() else { return false };
+        if queues.held.contains(&lane) && !matches!(&entry, Entry::Timer(it) if it.outruns_sleep) {
+            queues.held_back.push((entry, lane));
+        } else {
+            drop(queues);
+            self.run(entry, lane);
+        }
+        true
+    }
+
+    /// While `wait` runs, nothing runs in the ordered lane that this thread is now running.
+    pub(super) fn holding_lane(&self, wait: impl FnOnce()) {
+        let ordered =
+            |&(port, lane): &_| port == Arc::as_ptr(&self.port) && lane != Lane::UNORDERED;
+        let Some((_, lane)) = RUNNING.get().filter(ordered) else { return wait() };
+        self.queues.borrow_mut().held.push(lane);
+        wait();
+        let queues = &mut *self.queues.borrow_mut();
+        queues.held.pop();
+        queues.held_back.drain(..).rev().for_each(|entry| queues.ready.push_front(entry));
     }
 
     /// Runs what is ready in `lane` now, and nothing that this adds.

@@ -134,6 +134,13 @@ impl Simulation {
         unconfined::outside_loop(|| while self.step(limit) {});
     }
 
+    /// Holds the running lane for `time`, while the others go on.
+    pub(crate) fn sleep(&self, time: Duration) {
+        let end = self.clock().now().after(time);
+        self.event_loop.holding_lane(|| self.run_to(end));
+        self.clock().advance_to(end);
+    }
+
     /// Runs until `done`, and then what is queued in `lane` by that time. False on a stall.
     pub(super) fn run_lane_until(&self, lane: Lane, done: impl Fn() -> bool) -> bool {
         let mut idle_since = None;

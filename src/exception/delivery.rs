@@ -54,7 +54,7 @@ impl Inner {
         }
         let failure = Exception(Arc::new(Inner {
             kind: self.kind,
-            payload: mem::replace(&mut self.payload, Payload::Words("", "")),
+            payload: mem::replace(&mut self.payload, Payload::Words("", "", 0)),
             cause: self.cause.take(),
             suppressed: mem::replace(&mut self.suppressed, GrowingStack::new()),
             undelivered: AtomicBool::new(false),

@@ -13,7 +13,7 @@ impl fmt::Display for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0.payload {
             Payload::Error(error) => fmt::Display::fmt(error, f),
-            Payload::Words(subject, predicate) => write!(f, "{subject} {predicate}"),
+            Payload::Words(subject, predicate, _) => write!(f, "{subject} {predicate}"),
             Payload::Timeout { limit, .. } if limit.is_zero() => {
                 f.write_str("Timed out immediately")
             }

@@ -9,6 +9,7 @@ use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
+use crate::job::Job;
 use crate::stack::GrowingStack;
 use crate::sync::{Arc, AtomicBool};
 pub(crate) use delivery::watch_dropped_failures;
@@ -60,8 +61,12 @@ struct Inner {
 /// The library's own messages are kept in pieces, so that a cancellation is one allocation.
 enum Payload {
     Error(BoxedError),
-    Words(&'static str, &'static str),
-    Timeout { limit: Duration, coroutine: Option<String> },
+    /// With the address of the job that a cancellation names, or 0. A handle would form a cycle.
+    Words(&'static str, &'static str, usize),
+    Timeout {
+        limit: Duration,
+        coroutine: Option<String>,
+    },
 }
 
 impl Exception {
@@ -94,7 +99,23 @@ impl Exception {
         (subject, predicate): (&'static str, &'static str),
         cause: Option<Exception>,
     ) -> Self {
-        Self::assemble(kind, Payload::Words(subject, predicate), cause)
+        Self::assemble(kind, Payload::Words(subject, predicate, 0), cause)
+    }
+
+    pub(crate) fn job_cancellation(
+        job: &Job,
+        (subject, predicate): (&'static str, &'static str),
+        cause: Option<Exception>,
+    ) -> Self {
+        let payload = Payload::Words(subject, predicate, job.as_raw().addr().get());
+        Self::assemble(ExceptionKind::Cancellation, payload, cause)
+    }
+
+    /// Whether this is what Kotlin prints with `; job=` and that job. It compares addresses, so it
+    /// is exact only among jobs that have outlived the making of this exception.
+    #[doc(hidden)]
+    pub fn names(&self, job: &Job) -> bool {
+        matches!(self.0.payload, Payload::Words(.., named) if named == job.as_raw().addr().get())
     }
 
     pub(crate) fn timeout(limit: Duration, coroutine: Option<String>) -> Self {

@@ -209,7 +209,7 @@ impl Agenda {
             match self.targets.pop().expect("the length is above the floor") {
                 Target::Listener(entry) => walk.tell(&entry),
                 Target::Child(child) => {
-                    let cause = cancellation_for_child(walk.phase, walk.cause.as_ref());
+                    let cause = cancellation_for_child(&walk.job, walk.phase, walk.cause.as_ref());
                     self.push(Duty::Walk(walk));
                     return self.cancel(&child, &cause);
                 }

@@ -146,7 +146,7 @@ impl Job {
     /// What `cancel` uses when it is given no cause.
     pub(super) fn default_cancellation(&self, cause: Option<Exception>) -> Exception {
         let subject = if self.kind().is_bodiless() { "Job" } else { self.kotlin_class() };
-        Exception::worded(ExceptionKind::Cancellation, (subject, "was cancelled"), cause)
+        Exception::job_cancellation(self, (subject, "was cancelled"), cause)
     }
 
     /// What this job's own suspensions throw, given its phase and cause (`CAN-2`).
@@ -159,12 +159,16 @@ impl Job {
             _ => "has completed normally",
         };
         let words = (self.kotlin_class(), predicate);
-        Exception::worded(ExceptionKind::Cancellation, words, cause.cloned())
+        Exception::job_cancellation(self, words, cause.cloned())
     }
 }
 
 /// What a parent in this phase and with this cause cancels a child with (`CAN-2`).
-pub(super) fn cancellation_for_child(phase: Phase, cause: Option<&Exception>) -> Exception {
+pub(super) fn cancellation_for_child(
+    parent: &Job,
+    phase: Phase,
+    cause: Option<&Exception>,
+) -> Exception {
     let predicate = match (phase, cause) {
         (_, Some(cause)) if cause.is_cancellation() => return cause.clone(),
         (Phase::Cancelling, _) => "is Cancelling",
@@ -172,7 +176,7 @@ pub(super) fn cancellation_for_child(phase: Phase, cause: Option<&Exception>) ->
         (Phase::Completed, _) => "is Completed",
         _ => "is Completing",
     };
-    Exception::worded(ExceptionKind::Cancellation, ("Parent job", predicate), cause.cloned())
+    Exception::job_cancellation(parent, ("Parent job", predicate), cause.cloned())
 }
 
 /// Whether a job of this kind offers this exception to its parent (`CAN-3`, `EXC-4`).

@@ -52,7 +52,11 @@ impl Job {
         if let Some((parent, state)) = parent.zip(parent_state)
             && (state.has_cause() || state.stage() >= Stage::Sealed)
         {
-            job.cancel_with(causes::cancellation_for_child(state.phase(), parent.cause_in(state)));
+            job.cancel_with(causes::cancellation_for_child(
+                parent,
+                state.phase(),
+                parent.cause_in(state),
+            ));
         }
         job
     }

@@ -13,10 +13,16 @@ pub(crate) trait Alarm: Send {
 
     /// The clock has gone, so the deadline will never come.
     fn abandon(self: Box<Self>) {}
+
+    /// Whether it rings from another thread, so that a sleep in virtual time does not hold it up.
+    fn outruns_sleep(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) struct Timer {
     pub(crate) deadline: Moment,
+    pub(crate) outruns_sleep: bool,
     taken: AtomicBool,
     alarm: UnsafeCell<Option<Box<dyn Alarm>>>,
 }
@@ -26,8 +32,8 @@ unsafe impl Sync for Timer {}
 
 impl Timer {
     pub(crate) fn new(deadline: Moment, alarm: Box<dyn Alarm>) -> Arc<Self> {
-        let alarm = UnsafeCell::new(Some(alarm));
-        Arc::new(Self { deadline, taken: AtomicBool::new(false), alarm })
+        let (outruns_sleep, alarm) = (alarm.outruns_sleep(), UnsafeCell::new(Some(alarm)));
+        Arc::new(Self { deadline, outruns_sleep, taken: AtomicBool::new(false), alarm })
     }
 
     /// Of the thread that rings the timer and the one that cancels it, one gets the alarm.
