@@ -7,4 +7,6 @@ pub mod kotlin;
 #[doc(hidden)]
 pub mod laws;
 #[doc(hidden)]
+pub mod run;
+#[doc(hidden)]
 pub mod verify;

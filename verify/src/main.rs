@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use jobtree_verify::{laws, verify};
+use jobtree_verify::{laws, run, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -17,6 +17,8 @@ struct Arguments {
 enum Command {
     /// Check the runtime against the spec
     Verify(verify::Arguments),
+    /// Run a Kotlin program on the Rust runtime
+    Run(run::Arguments),
     /// Print the laws, or one with its litmus programs and checks
     Laws(laws::Arguments),
 }
@@ -27,6 +29,7 @@ const UNUSABLE: u8 = 2;
 fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Verify(arguments) => verify::command(&arguments),
+        Command::Run(arguments) => run::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
     };
     status.unwrap_or_else(|error| {

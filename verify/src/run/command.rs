@@ -1,0 +1,91 @@
+//! The command's arguments and output.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use jobtree_spec::program::Program;
+use serde_json::json;
+
+use super::{Clock, Ending, Monitor, Outcome, shipped};
+use crate::kotlin::{Source, on_large_stack};
+
+/// For each thread of a real run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
+const THREAD_STACK: usize = 64 << 20;
+
+/// The arguments of `jobtree run`.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit status: 0 main returned, 1 main threw, 2 unusable input, 3 never finishes"
+)]
+pub struct Arguments {
+    /// The Kotlin file, or - for standard input
+    file: PathBuf,
+    /// Print the outcome as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Pick another order for the tasks that real threads would race
+    #[arg(long, value_name = "N", conflicts_with = "real")]
+    seed: Option<u64>,
+    /// Use the real scheduler and clock
+    #[arg(long)]
+    real: bool,
+}
+
+/// Runs the command. The process must have no other thread yet.
+pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.real {
+        // SAFETY: no other thread exists, to read the environment meanwhile.
+        unsafe { std::env::set_var("RUST_MIN_STACK", THREAD_STACK.to_string()) };
+    }
+    let source = Source::load(&arguments.file).inspect_err(|error| {
+        if arguments.json {
+            println!("{}", json!({"exit": 2, "error": {"message": format!("{error:#}")}}));
+        }
+    })?;
+    let outcome = match source.read() {
+        Ok(program) => run(Arc::new(program), arguments)?,
+        Err(fault) => {
+            Outcome { stdout: Vec::new(), uncaught: Vec::new(), ending: Ending::Fault(fault) }
+        }
+    };
+    // A reader that has gone changes nothing about how the program ended.
+    let _ = print(&outcome, arguments.json);
+    match &outcome.ending {
+        Ending::Fault(fault) => eprintln!("{}", source.render(fault)),
+        Ending::Hung(hang) => eprintln!("{hang}"),
+        Ending::Returned | Ending::Threw => {}
+    }
+    Ok(outcome.ending.status().into())
+}
+
+fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Outcome> {
+    let monitor = Arc::new(if arguments.json { Monitor::default() } else { Monitor::echoing() });
+    if !arguments.real {
+        return Ok(on_large_stack(|| {
+            shipped::run(&program, Clock::Virtual { seed: arguments.seed }, &monitor)
+        }));
+    }
+    let watched = monitor.clone();
+    std::thread::Builder::new()
+        .name("main".to_owned())
+        .spawn(move || shipped::run(&program, Clock::Real, &watched))?;
+    Ok(monitor.watch())
+}
+
+fn print(Outcome { stdout, uncaught, ending }: &Outcome, json: bool) -> std::io::Result<()> {
+    let mut output = std::io::stdout().lock();
+    if json {
+        let mut object = json!({"stdout": stdout, "uncaught": uncaught, "exit": ending.status()});
+        match ending {
+            Ending::Fault(fault) => {
+                object["error"] = json!({"message": fault.message, "line": fault.at.line, "column": fault.at.column});
+            }
+            Ending::Hung(hang) => object["hang"] = json!(hang),
+            Ending::Returned | Ending::Threw => {}
+        }
+        writeln!(output, "{object}")?;
+    }
+    output.flush()
+}

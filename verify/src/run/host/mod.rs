@@ -1,0 +1,151 @@
+//! Serves a program's requests with the library's public API, and with no coroutine rule of its own.
+//!
+//! It is compiled twice, with `runtime` standing for the shipped library or for the checked one.
+//! Under the checkers every call into the library may switch threads, and so may a clone or a drop
+//! of one of its handles. So no lock here is ever held across any of those.
+
+mod body;
+mod context;
+mod entry;
+mod exception;
+mod job;
+mod request;
+mod sleep;
+mod table;
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jobtree_spec::program::{Closure, Fault, Position, Program, Value};
+
+use super::{Instant, SharedStep, runtime};
+use crate::run::{Clock, Ending, Limits, Monitor, Outcome};
+use table::{Interned, Table};
+
+/// One run of one program.
+struct Host {
+    program: Arc<Program>,
+    monitor: Arc<Monitor>,
+    clock: Clock,
+    fuel: AtomicU64,
+    /// Once it is set, none of the program's code runs.
+    stopped: AtomicBool,
+    /// Touched at each step that other threads can see, so that a checker tries both orders.
+    shared_step: SharedStep,
+    started: OnceLock<Instant>,
+    suspend_main: AtomicBool,
+    /// The coroutine that main waits for.
+    root: Mutex<Option<u32>>,
+    globals: Mutex<Vec<Value>>,
+    cells: Table<Mutex<Value>>,
+    jobs: Interned<runtime::Job, job::Record>,
+    exceptions: Interned<runtime::Exception, exception::Record>,
+    dispatchers: Interned<runtime::Dispatcher, runtime::Dispatcher>,
+    handlers: Mutex<Vec<(Closure, Arc<runtime::ExceptionHandler>)>>,
+    registrations: Table<runtime::DisposableHandle>,
+    /// Under `runTest`: what would have reached the last resort.
+    kept: Mutex<Option<Vec<Arc<runtime::Exception>>>>,
+    main_dispatcher: Mutex<Option<Arc<runtime::Dispatcher>>>,
+}
+
+/// Why a request has no value.
+enum Halt {
+    Thrown(runtime::Exception),
+    /// The program is at fault, or past a limit.
+    Refused(String),
+    Stopped,
+}
+
+type Served<T> = Result<T, Halt>;
+
+impl From<runtime::Exception> for Halt {
+    fn from(exception: runtime::Exception) -> Halt {
+        Halt::Thrown(exception)
+    }
+}
+
+/// Runs a program on this thread until its main ends, or on a virtual clock can never end.
+///
+/// On the real clock this replaces the process's last resort.
+pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outcome {
+    let host = Arc::new(Host {
+        program: program.clone(),
+        monitor: monitor.clone(),
+        clock,
+        fuel: AtomicU64::new(if clock == Clock::Real { u64::MAX } else { Limits::STEPS }),
+        stopped: AtomicBool::new(false),
+        shared_step: SharedStep::new(0),
+        started: OnceLock::new(),
+        suspend_main: AtomicBool::new(false),
+        root: Mutex::default(),
+        globals: Mutex::default(),
+        cells: Table::new("shared variables", Limits::OBJECTS),
+        jobs: Interned::new("jobs", Limits::JOBS),
+        exceptions: Interned::new("exceptions", Limits::OBJECTS),
+        dispatchers: Interned::new("dispatchers", Limits::JOBS),
+        handlers: Mutex::default(),
+        registrations: Table::new("completion handlers", Limits::JOBS),
+        kept: Mutex::default(),
+        main_dispatcher: Mutex::default(),
+    });
+    host.run_main();
+    monitor.outcome()
+}
+
+impl Host {
+    fn is_stopped(&self) -> bool {
+        self.stopped.load(SeqCst)
+    }
+
+    /// Ends the run. Only the first ending counts.
+    fn end(&self, ending: Ending) {
+        self.stopped.store(true, SeqCst);
+        self.monitor.end(ending);
+    }
+
+    /// Stops at a fault, and wakes every coroutine, so that main returns.
+    fn fail(&self, fault: Fault) {
+        let first = !self.stopped.swap(true, SeqCst);
+        self.monitor.end(Ending::Fault(fault));
+        if first {
+            self.cancel_everything();
+        }
+    }
+
+    /// Turns a halt into what the library must be told, stopping the program if it is at fault.
+    fn unwind(&self, halt: Halt, at: Position) -> runtime::Exception {
+        match halt {
+            Halt::Thrown(exception) => return exception,
+            Halt::Refused(why) => self.fail(Fault::refused(at, why)),
+            Halt::Stopped => {}
+        }
+        runtime::Exception::cancellation("The program has ended")
+    }
+
+    fn cancel_everything(&self) {
+        for record in self.jobs.all() {
+            drop(runtime::Exception::catch(|| record.job.cancel()));
+        }
+    }
+
+    /// Breaks the cycles between the host and the bodies and handlers that its jobs hold.
+    fn release(&self) {
+        self.cancel_everything();
+        self.jobs.close();
+        self.exceptions.close();
+        self.dispatchers.close();
+        self.registrations.close();
+        let held = (take(&self.handlers), take(&self.kept), take(&self.main_dispatcher));
+        drop(held);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Takes the contents out, so that they are dropped after the lock is released.
+fn take<T: Default>(mutex: &Mutex<T>) -> T {
+    std::mem::take(&mut lock(mutex))
+}

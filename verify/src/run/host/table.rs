@@ -1,0 +1,97 @@
+//! The numbers under which a program holds the library's objects.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+
+use super::{Halt, Served, lock};
+
+/// Only grows, until it is closed.
+pub struct Table<T> {
+    holds: &'static str,
+    limit: usize,
+    rows: Mutex<Option<Vec<Arc<T>>>>,
+}
+
+impl<T> Table<T> {
+    pub fn new(holds: &'static str, limit: usize) -> Self {
+        Table { holds, limit, rows: Mutex::new(Some(Vec::new())) }
+    }
+
+    pub fn add(&self, row: &Arc<T>) -> Served<u32> {
+        let mut rows = lock(&self.rows);
+        let rows = rows.as_mut().ok_or(Halt::Stopped)?;
+        if rows.len() == self.limit {
+            return Err(Halt::Refused(format!(
+                "the program makes more {} than the limit of {}",
+                self.holds, self.limit
+            )));
+        }
+        rows.push(row.clone());
+        Ok(rows.len() as u32 - 1)
+    }
+
+    pub fn get(&self, number: u32) -> Served<Arc<T>> {
+        lock(&self.rows).as_ref().map(|rows| rows[number as usize].clone()).ok_or(Halt::Stopped)
+    }
+
+    pub fn close(&self) {
+        drop(super::take(&self.rows));
+    }
+}
+
+/// A table with one row for each key.
+pub struct Interned<K, T> {
+    table: Table<T>,
+    numbers: Mutex<HashMap<Arc<K>, u32>>,
+}
+
+impl<K: Clone + Eq + Hash, T> Interned<K, T> {
+    pub fn new(holds: &'static str, limit: usize) -> Self {
+        Interned { table: Table::new(holds, limit), numbers: Mutex::default() }
+    }
+
+    pub fn find(&self, key: &K) -> Option<u32> {
+        lock(&self.numbers).get(key).copied()
+    }
+
+    pub fn intern(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<(u32, Arc<T>)> {
+        let number = self
+            .find(key)
+            .map_or_else(|| self.insert(&Arc::new(key.clone()), &Arc::new(make()?)), Ok)?;
+        Ok((number, self.table.get(number)?))
+    }
+
+    fn insert(&self, key: &Arc<K>, row: &Arc<T>) -> Served<u32> {
+        let mut numbers = lock(&self.numbers);
+        if let Some(number) = numbers.get(key) {
+            return Ok(*number);
+        }
+        let number = self.table.add(row)?;
+        numbers.insert(key.clone(), number);
+        Ok(number)
+    }
+
+    pub fn get(&self, number: u32) -> Served<Arc<T>> {
+        self.table.get(number)
+    }
+
+    /// The newest row that passes a test, which must make no call that a checker sees.
+    pub fn find_last(&self, test: impl Fn(&T) -> bool) -> Option<Arc<T>> {
+        lock(&self.table.rows).as_ref()?.iter().rfind(|row| test(row)).cloned()
+    }
+
+    /// The rows, oldest first.
+    pub fn all(&self) -> Vec<Arc<T>> {
+        lock(&self.table.rows).clone().unwrap_or_default()
+    }
+
+    pub fn close(&self) {
+        let rows = self.all();
+        self.table.close();
+        // Keys go in a fixed order, as the checkers must be able to repeat each drop.
+        let mut keys: Vec<_> = super::take(&self.numbers).into_iter().collect();
+        keys.sort_by_key(|(_, number)| *number);
+        drop((keys, rows));
+    }
+}
