@@ -285,8 +285,11 @@ impl EventLoop {
     pub(super) fn run_queued(&self, lane: Lane) {
         let mut queues = self.queues.borrow_mut();
         queues.receive(self.port.inbox.take(), &self.port);
+        // Only on a virtual clock can a timer be due at the very instant of the one that ended the run.
+        let is_real = matches!(self.clock(), Clock::Real);
+        let counts = |entry: &Entry| is_real || matches!(entry, Entry::Task(_));
         let (chosen, others): (VecDeque<_>, _) =
-            queues.ready.drain(..).partition(|(_, other)| *other == lane);
+            queues.ready.drain(..).partition(|(entry, other)| *other == lane && counts(entry));
         queues.ready = others;
         drop(queues);
         chosen.into_iter().for_each(|(entry, lane)| self.run(entry, lane));
