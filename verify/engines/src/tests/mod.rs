@@ -83,7 +83,7 @@ fn a_search_falls_back_on_its_bound_only_if_it_needs_more_executions() {
     let (all, some) = (passes(Search::Exhaustive, body), passes(bounded, body));
     let within = |executions| {
         let search = Search::ExhaustiveOrBounded { executions, preemptions: 1 };
-        let report = explore(&search.into(), &checked(body));
+        let report = explore(&search.into(), checked(body));
         (report.executions, report.result.unwrap())
     };
     assert_eq!(within(all), (all, Coverage::Exhaustive));

@@ -38,8 +38,10 @@ fn thorough(executions: u64, preemptions: u8) -> Search {
     Search::ExhaustiveOrBounded { executions, preemptions }
 }
 
-fn loom(preemptions: Option<u8>) -> [Search; 2] {
-    [Loads::Stale, Loads::Latest].map(|loads| Search::Loom { preemptions, loads })
+/// Stale loads multiply the executions, so they get one preemption fewer.
+fn loom(preemptions: u8) -> [Search; 2] {
+    [(Loads::Stale, preemptions - 1), (Loads::Latest, preemptions)]
+        .map(|(loads, bound)| Search::Loom { preemptions: Some(bound), loads })
 }
 
 /// Each scenario, with each way of holding handles, under each search.
@@ -97,7 +99,7 @@ fn named() -> Vec<Check> {
             ("job-races-loom", Engine::Loom),
             &raced,
             "the named races, with weak memory",
-            |tier| race_cases("", &loom(Some(tier.pick(1, 2, 3)))),
+            |tier| race_cases("", &loom(tier.pick(2, 2, 3))),
         ),
     ]
 }
@@ -123,7 +125,7 @@ fn generated() -> Vec<Check> {
             ("job-pairs-loom", Engine::Loom),
             &[&laws, MEMORY].concat(),
             "pairs of operations, with weak memory",
-            |tier| cases(families::loom_pairs(tier), KEPT, &loom(Some(tier.pick(1, 2, 3)))),
+            |tier| cases(families::loom_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
         ),
         row(("job-triples", Engine::Shuttle), &laws, "triples of operations", |tier| {
             let search = Search::Bounded { preemptions: tier.pick(1, 1, 2) };
@@ -148,7 +150,7 @@ fn generated() -> Vec<Check> {
             "the last handles are dropped, with weak memory",
             |tier| {
                 let scenarios = families::drops(tier.pick(Tier::Quick, Tier::Quick, Tier::Default));
-                cases(scenarios, &[Handles::Dropped], &loom(Some(tier.pick(1, 2, 3))))
+                cases(scenarios, &[Handles::Dropped], &loom(tier.pick(1, 2, 3)))
             },
         ),
         row(
@@ -166,7 +168,7 @@ fn generated() -> Vec<Check> {
             ("job-joins-loom", Engine::Loom),
             &[Law::Mem2, Law::Mem3],
             "whoever finds a job final sees what every body beneath it wrote",
-            |tier| cases(families::joins(), KEPT, &loom(Some(tier.pick(0, 1, 2)))),
+            |tier| cases(families::joins(), KEPT, &loom(tier.pick(1, 1, 2))),
         ),
         row(
             ("job-progress", Engine::Progress),
