@@ -26,6 +26,7 @@ mod execution;
 mod history;
 mod memory;
 mod options;
+mod postponed;
 mod report;
 mod run;
 mod schedule;

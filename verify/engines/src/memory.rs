@@ -85,6 +85,11 @@ impl Memory {
         self.objects.len() - 1
     }
 
+    /// Makes the objects from `first` on seem older than every thread.
+    pub fn backdate(&mut self, first: ObjectId) {
+        self.objects[first..].iter_mut().for_each(|object| object.written = Clock::default());
+    }
+
     pub fn owns(&self, handle: Handle) -> bool {
         handle.execution == self.execution && handle.id() < self.objects.len()
     }
@@ -102,6 +107,17 @@ fn acquires(order: Ordering) -> bool {
 
 fn releases(order: Ordering) -> bool {
     matches!(order, Release | AcqRel | SeqCst)
+}
+
+/// How a write relates to the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writing {
+    Store,
+    /// It reads that write, and carries on its release sequence.
+    Update,
+    /// An update that acquires nothing. The searches try only one order of steps that commute, so
+    /// that order must not hide a data race which the other has.
+    Commuting,
 }
 
 /// An atomic operation's name, ordering and place.
@@ -251,18 +267,19 @@ impl Execution {
         if acquires(order) { &mut me.view } else { &mut me.unacquired }.join(released);
     }
 
-    /// Writes an atomic that [`Self::access`] has checked. Only an update, which also reads it,
-    /// carries on a release sequence.
+    /// Writes an atomic that [`Self::access`] has checked.
     #[inline]
-    pub fn write(&mut self, id: ObjectId, value: u64, update: bool, operation: Operation) {
+    pub fn write(&mut self, id: ObjectId, value: u64, how: Writing, operation: Operation) {
         let old = std::mem::replace(&mut self.memory.objects[id].value, value);
         if self.is_solo() {
             return;
         }
         let Operation { name, order, site } = operation;
         let mut released = View::default();
-        if update {
+        if how != Writing::Store {
             released = self.memory.objects[id].released;
+        }
+        if how == Writing::Update {
             self.acquire(&released, order);
         }
         let view = self.release();

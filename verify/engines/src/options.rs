@@ -64,16 +64,6 @@ pub enum Loads {
 }
 
 impl Search {
-    /// What this search has covered, if it has run to its end in so many executions.
-    pub(crate) fn coverage_after(self, ran: u64) -> Coverage {
-        match self {
-            Self::ExhaustiveOrBounded { executions, .. } if ran <= executions => {
-                Coverage::Exhaustive
-            }
-            _ => self.coverage(),
-        }
-    }
-
     /// What this search is sure to have covered once it has run to its end.
     pub fn coverage(self) -> Coverage {
         let at_most = |bound: u8| match bound {
@@ -121,6 +111,13 @@ pub struct Options {
     /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. It and
     /// `free` are then steps that conflict, and a use after free can go unseen.
     pub reuses_addresses: bool,
+    /// Whether garbage deferred in a [`race`](crate::race) is reclaimed after it, so that pins and
+    /// deferrals are not steps. Each free is still checked as if it came as early as allowed, but
+    /// the reclaiming code is not interleaved with the racers. loom ignores this.
+    pub postpones_reclaiming: bool,
+    /// Whether each thread's first `compare_exchange_weak` fails for no reason, and every second
+    /// one after it; and likewise its `park` returns at once.
+    pub spurious: bool,
     /// Changes the orderings of the code under test, to show that a check needs them.
     pub reorder: Option<Reorder>,
 }
@@ -133,7 +130,42 @@ impl Options {
             max_executions: u64::MAX,
             max_steps: 5_000,
             reuses_addresses: false,
+            postpones_reclaiming: false,
+            spurious: false,
             reorder: None,
+        }
+    }
+
+    /// The same, with [`Self::postpones_reclaiming`] set.
+    pub fn postponing(self) -> Self {
+        Self { postpones_reclaiming: true, ..self }
+    }
+
+    /// What the search is sure to have covered once it has run to its end.
+    pub fn coverage(&self) -> Coverage {
+        self.coverage_after(u64::MAX)
+    }
+
+    /// What it has covered, if that took so many executions.
+    pub(crate) fn coverage_after(&self, ran: u64) -> Coverage {
+        let search = match self.search {
+            Search::ExhaustiveOrBounded { executions, .. } if ran <= executions => {
+                Search::Exhaustive
+            }
+            search => search,
+        };
+        let postpones = self.postpones_reclaiming && !matches!(self.search, Search::Loom { .. });
+        let conditions = [
+            (postpones, ", reclaiming postponed"),
+            (self.reuses_addresses, ", addresses reused"),
+            (self.spurious, ", spurious failures"),
+        ];
+        let conditions: String = conditions.iter().filter(|it| it.0).map(|it| it.1).collect();
+        match search.coverage() {
+            Coverage::Exhaustive if !conditions.is_empty() => Coverage::ExhaustiveWith(conditions),
+            Coverage::Bounded(bound) => Coverage::Bounded(bound + &conditions),
+            Coverage::Sampled(sample) => Coverage::Sampled(sample + &conditions),
+            plain => plain,
         }
     }
 }

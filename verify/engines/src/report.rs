@@ -19,6 +19,8 @@ pub struct Report {
 pub enum Coverage {
     /// All of it.
     Exhaustive,
+    /// All of it, under these changes to the model of the machine.
+    ExhaustiveWith(String),
     /// All of it within this bound.
     Bounded(String),
     /// A sample, of this size and seed.
@@ -31,6 +33,7 @@ impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exhaustive => write!(f, "exhaustive"),
+            Self::ExhaustiveWith(conditions) => write!(f, "exhaustive{conditions}"),
             Self::Bounded(bound) => write!(f, "bounded: {bound}"),
             Self::Sampled(sample) => write!(f, "sampled: {sample}"),
             Self::CutShort(reason) => write!(f, "cut short: {reason}"),

@@ -63,7 +63,7 @@ pub fn replay(
         }
         (_, None) => {
             let mut report = on_shuttle(options, search::replay(schedule), &mut body);
-            if report.result == Ok(options.search.coverage_after(report.executions)) {
+            if report.result == Ok(options.coverage_after(report.executions)) {
                 report.result = Ok(search::replayed());
             }
             report
@@ -115,13 +115,14 @@ fn isolated(
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         REPORT.set(Some(sender));
-        let search = options.search;
         execution::install(Execution::new(options, driver(), body));
         // A panic that gets this far was noted by the hook, and `with` reports it.
         let _ = panic::catch_unwind(run);
-        let executions = execution::with(|execution| execution.number);
+        let (executions, coverage) = execution::with(|execution| {
+            (execution.number, execution.options.coverage_after(execution.number))
+        });
         execution::uninstall();
-        send(Report { executions, result: Ok(search.coverage_after(executions)) });
+        send(Report { executions, result: Ok(coverage) });
     });
     receiver.recv().expect("a search always reports")
 }

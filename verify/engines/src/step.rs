@@ -91,7 +91,11 @@ impl Dependence {
     }
 
     pub fn conflict(&self, a: &Footprint, b: &Footprint) -> bool {
-        self.conflict_in_history(a, b) || (a.object == b.object && self.conflict_in_memory(a, b))
+        self.conflict_in_history(a, b) || self.conflict_on_object(a, b)
+    }
+
+    pub fn conflict_on_object(&self, a: &Footprint, b: &Footprint) -> bool {
+        a.object == b.object && self.conflict_in_memory(a, b)
     }
 
     /// Whether `taken` ends the sleep of a thread whose next step would have been `sleeper`.

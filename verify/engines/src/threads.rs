@@ -8,10 +8,10 @@ use crate::driver::{self, Driver, Point};
 use crate::execution::{Execution, step, with};
 use crate::history::Value;
 use crate::memory::{Memory, SPAWNS};
-use crate::run;
 use crate::step::{Access, ObjectId};
 use crate::sync::storage::{self, Local};
 use crate::trace::What;
+use crate::{postponed, run};
 
 pub(crate) type Work = Box<dyn FnOnce()>;
 
@@ -42,6 +42,9 @@ pub(crate) struct ThreadState {
     pub parker: ObjectId,
     /// The token, as the view of those who gave it.
     pub token: Option<View>,
+    /// Whether the last weak exchange failed, and the last `park` returned, for no reason.
+    pub exchange_was_spurious: bool,
+    pub park_was_spurious: bool,
     pub pins: u32,
     pub locals: Vec<Local>,
 
@@ -73,6 +76,7 @@ pub fn race<R>(count: usize, work: impl Fn(usize) -> R) -> Vec<R> {
         // execution share an OS thread.
         unsafe { std::mem::transmute::<Box<dyn FnOnce() + '_>, Work>(racer) }
     });
+    with(Execution::begin_postponing);
     join(spawn(racers, true));
     results.into_iter().map(|result| result.into_inner().expect("the racer finished")).collect()
 }
@@ -101,12 +105,18 @@ pub(crate) fn join(threads: Threads) {
             execution.block(Wait::Finish(threads));
         }
     });
-    step(Point::Local, |execution| {
+    let ends_postponing = step(Point::Local, |execution| {
         for thread in threads.iter() {
             let ThreadState { view, last_step, .. } = execution.threads[thread];
             execution.me().view.join(&view);
             execution.steps.last_mut().expect("this is a step").enabled_by[thread] = last_step;
         }
+        execution.current == 0 && execution.epoch.postponed.is_some()
+    });
+    if ends_postponing {
+        postponed::reclaim_all(threads);
+    }
+    with(|execution| {
         execution.unjoined = execution.unjoined - threads;
         if let (true, Driver::Loom(loom)) = (execution.is_solo(), &mut execution.driver) {
             loom.unbind_all();

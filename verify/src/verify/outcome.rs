@@ -87,7 +87,9 @@ impl Row<'_> {
     /// The word that is true of every scenario. A search that stopped early saw only a sample.
     pub fn weakest_coverage(&self) -> &'static str {
         match (self.verdict(), self.coverages().last()) {
-            (Verdict::Holds, Some((Coverage::Exhaustive, _))) => "exhaustive",
+            (Verdict::Holds, Some((Coverage::Exhaustive | Coverage::ExhaustiveWith(_), _))) => {
+                "exhaustive"
+            }
             (Verdict::Holds, Some((Coverage::Bounded(_), _))) => "bounded",
             _ => "sampled",
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 use crate::Site;
 use crate::driver::{self, Point};
 use crate::execution::{self, step, with};
-use crate::memory::{Handle, Operation};
+use crate::memory::{Handle, Operation, Writing};
 use crate::step::Access;
 use crate::trace::What;
 
@@ -53,7 +53,7 @@ impl Word {
         let store = operation("store", order, site);
         step(Point::Write(self.0, store.order), |execution| {
             let id = execution.access(self.0, store.name, site);
-            execution.write(id, value, false, store);
+            execution.write(id, value, Writing::Store, store);
         });
     }
 
@@ -69,7 +69,7 @@ impl Word {
         step(Point::Write(self.0, update.order), |execution| {
             let id = execution.access(self.0, name, update.site);
             let old = execution.memory.objects[id].value;
-            execution.write(id, apply(old, operand), true, update);
+            execution.write(id, apply(old, operand), Writing::Update, update);
             old
         })
     }
@@ -91,7 +91,7 @@ impl Word {
             if execution.memory.objects[id].value != expected {
                 return Err(execution.read(id, failure));
             }
-            execution.write(id, new, true, success);
+            execution.write(id, new, Writing::Update, success);
             Ok(expected)
         })
     }
@@ -115,7 +115,8 @@ impl Word {
             } else {
                 old.wrapping_sub(unit)
             };
-            execution.write(id, new, true, operation);
+            let how = if new < unit { Writing::Update } else { Writing::Commuting };
+            execution.write(id, new, how, operation);
             if old < unit {
                 execution.fail(format!(
                     "use after free: {} of #{id}, which has no references",
@@ -159,6 +160,13 @@ pub fn fence(order: Ordering) {
     });
 }
 
+fn fails_spuriously() -> bool {
+    with(|execution| {
+        execution.me().exchange_was_spurious ^= execution.options.spurious;
+        execution.me().exchange_was_spurious
+    })
+}
+
 macro_rules! atomic {
     ($name:ident $(<$generic:ident>)?, $type:ty, $encode:expr, $decode:expr) => {
         #[doc = concat!("As [`std::sync::atomic::", stringify!($name), "`].")]
@@ -200,9 +208,12 @@ macro_rules! atomic {
                 result.map(Self::DECODE).map_err(Self::DECODE)
             }
 
-            /// Never fails spuriously.
+            /// Fails spuriously only as [`Options::spurious`](crate::Options::spurious) says.
             #[track_caller]
             pub fn compare_exchange_weak(&self, expected: $type, new: $type, success: Ordering, failure: Ordering) -> Result<$type, $type> {
+                if fails_spuriously() {
+                    return Err(self.load(failure));
+                }
                 self.compare_exchange(expected, new, success, failure)
             }
 

@@ -12,6 +12,7 @@ use crate::clock::{Clock, Threads, View};
 use crate::driver::Point;
 use crate::execution::{Execution, step, with};
 use crate::memory::EPOCH;
+use crate::postponed::Postponed;
 use crate::step::Access;
 use crate::trace::What;
 
@@ -21,6 +22,7 @@ pub(crate) struct Epoch {
     garbage: Vec<Garbage>,
     unpins: View,
     deferrals: Clock,
+    pub postponed: Option<Postponed>,
 }
 
 struct Garbage {
@@ -38,11 +40,11 @@ pub struct Guard {
 #[track_caller]
 pub fn pin() -> Guard {
     let site = Location::caller();
-    let pins = with(|execution| {
+    let is_step = with(|execution| {
         execution.me().pins += 1;
-        execution.me().pins
+        execution.me().pins == 1 && !execution.postpone_pin(site)
     });
-    if pins == 1 {
+    if is_step {
         step(Point::Pin, |execution| {
             execution.epoch.pinned.insert(execution.current);
             let deferrals = execution.epoch.deferrals;
@@ -66,6 +68,9 @@ impl Guard {
 }
 
 fn defer(reclaim: Box<dyn FnOnce()>, site: Site) {
+    let Some(reclaim) = with(|execution| execution.postpone_deferral(reclaim, site)) else {
+        return;
+    };
     step(Point::Defer, |execution| {
         if !execution.is_solo() {
             let view = execution.release();
@@ -79,11 +84,11 @@ fn defer(reclaim: Box<dyn FnOnce()>, site: Site) {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        let pins = with(|execution| {
+        let is_step = with(|execution| {
             execution.me().pins -= 1;
-            execution.me().pins
+            execution.me().pins == 0 && !execution.postpone_unpin(self.site)
         });
-        if pins == 0 {
+        if is_step {
             step(Point::Pin, |execution| execution.unpin(self.site)).into_iter().for_each(reclaim);
         }
     }
@@ -110,18 +115,25 @@ impl Execution {
     }
 }
 
-/// In reality another thread may do this, so the view that it needs is only lent.
 fn reclaim(garbage: Garbage) {
-    let own = with(|execution| {
-        let (own, unpins) = (execution.me().view, execution.epoch.unpins);
-        execution.me().view.join(&unpins);
-        own
-    });
-    (garbage.reclaim)();
+    let mut view = with(|execution| execution.epoch.unpins);
+    view.join(&with(|execution| execution.me().view));
+    reclaim_knowing(view, garbage.reclaim);
+}
+
+/// In reality another thread may do this, so the view is only lent.
+pub(crate) fn reclaim_knowing(view: View, reclaim: Box<dyn FnOnce()>) {
+    let own = swap_view(view);
+    reclaim();
+    swap_view(own);
+}
+
+/// Changes what this thread knows of the others. Its own time goes on.
+fn swap_view(mut view: View) -> View {
     with(|execution| {
         let me = execution.current;
-        let now = std::mem::replace(&mut execution.me().view, own).happened[me];
-        let view = &mut execution.me().view;
+        let now = execution.me().view.happened[me];
         (view.happened[me], view.visible[me]) = (now, now);
-    });
+        std::mem::replace(&mut execution.me().view, view)
+    })
 }

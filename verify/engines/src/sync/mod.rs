@@ -21,5 +21,7 @@ pub use heap::{allocate, free};
 pub use storage::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;
 
-pub use crate::checked_lazy_global as global;
-pub use crate::{checked_lazy_global as lazy_global, checked_thread_local as thread_local};
+pub use crate::{
+    checked_global as global, checked_lazy_global as lazy_global,
+    checked_thread_local as thread_local,
+};

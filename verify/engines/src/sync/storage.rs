@@ -37,6 +37,16 @@ macro_rules! checked_lazy_global {
     };
 }
 
+/// Declares a static that acts as if it were made before each execution. Making it takes no step.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! checked_global {
+    ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
+        $(#[$attribute])*
+        static $name: $crate::sync::LazyGlobal<$type> = $crate::sync::LazyGlobal::ready(|| $value);
+    };
+}
+
 fn address<T>(key: &T) -> usize {
     std::ptr::from_ref(key).addr()
 }
@@ -163,16 +173,22 @@ enum Making {
 /// As [`std::sync::LazyLock`]: whoever comes while another thread makes the value blocks.
 ///
 /// A reference to the value must not outlive the execution.
-pub struct LazyGlobal<T>(fn() -> T);
-
-impl<T> LazyGlobal<T> {
-    #[allow(missing_docs)]
-    pub const fn new(make: fn() -> T) -> Self {
-        Self(make)
-    }
+pub struct LazyGlobal<T> {
+    make: fn() -> T,
+    is_lazy: bool,
 }
 
 impl<T: 'static> LazyGlobal<T> {
+    #[allow(missing_docs)]
+    pub const fn new(make: fn() -> T) -> Self {
+        Self { make, is_lazy: true }
+    }
+
+    /// Stands for a plain static: nobody waits for it, or synchronises with its first user.
+    pub const fn ready(make: fn() -> T) -> Self {
+        Self { make, is_lazy: false }
+    }
+
     /// The value, if a thread has begun to make it. For a harness whose other threads are idle.
     pub fn get(this: &Self) -> Option<&T> {
         let key = address(this);
@@ -184,13 +200,35 @@ impl<T: 'static> std::ops::Deref for LazyGlobal<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        let value = global(address(self), &|| Box::new(self.0()));
+        let find = if self.is_lazy { lazy_global } else { plain_global };
+        let value = find(address(self), &|| Box::new((self.make)()));
         // SAFETY: it is boxed, and is dropped only when all threads have finished.
         unsafe { &*value }.downcast_ref().expect("a global has one type")
     }
 }
 
-fn global(key: usize, make: &dyn Fn() -> Box<dyn Any>) -> *const dyn Any {
+fn plain_global(key: usize, make: &dyn Fn() -> Box<dyn Any>) -> *const dyn Any {
+    loop {
+        let found = with(|execution| {
+            let index = execution.find_global(key);
+            match &execution.globals[index].state {
+                Making::Done { value, .. } => Ok(std::ptr::from_ref(&**value)),
+                _ => Err((index, execution.memory.objects.len())),
+            }
+        });
+        let (index, first_object) = match found {
+            Ok(value) => return value,
+            Err(unmade) => unmade,
+        };
+        let value = make();
+        with(|execution| {
+            execution.memory.backdate(first_object);
+            execution.globals[index].state = Making::Done { value, maker: View::default() };
+        });
+    }
+}
+
+fn lazy_global(key: usize, make: &dyn Fn() -> Box<dyn Any>) -> *const dyn Any {
     let (index, object, known) = with(|execution| {
         let index = execution.find_global(key);
         let happened = execution.me().view.happened;

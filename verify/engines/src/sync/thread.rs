@@ -1,4 +1,4 @@
-//! Threads and parking. There are no spurious wake-ups, but a timeout can fire at any step.
+//! Threads and parking. A timeout can fire at any step.
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};
@@ -94,7 +94,11 @@ pub fn sleep(time: Duration) {
 /// As [`std::thread::park`].
 #[track_caller]
 pub fn park() {
-    if !take_token(Location::caller(), "park") {
+    let spurious = with(|execution| {
+        execution.me().park_was_spurious ^= execution.options.spurious;
+        execution.me().park_was_spurious
+    });
+    if !spurious && !take_token(Location::caller(), "park") {
         with(|execution| execution.block(Wait::Unpark));
         step(Point::Local, |_| ());
     }

@@ -194,3 +194,51 @@ fn a_random_failure_is_simplified() {
     assert_eq!(switches(&simple), 3);
     assert_eq!(replay(&options, &simple.schedule, &body).result, Err(simple));
 }
+
+#[test]
+fn a_plain_global_neither_blocks_nor_synchronises() {
+    sync::global!(
+        static FLAG: AtomicBool = AtomicBool::new(false);
+    );
+    passes_everywhere(|| {
+        let before = race(2, |_| FLAG.swap(true, Relaxed));
+        assert_ne!(before[0], before[1]);
+    });
+    fails_everywhere("data race", || {
+        let cell = UnsafeCell::new(0);
+        race(2, |thread| match thread {
+            0 => {
+                cell.with_mut(|_| ());
+                FLAG.store(true, Relaxed);
+            }
+            _ if FLAG.load(Acquire) => cell.with(|_| ()),
+            _ => {}
+        });
+    });
+}
+
+#[test]
+fn spurious_failures_and_wake_ups_need_a_loop() {
+    let set = |tries| {
+        let flag = AtomicBool::new(false);
+        assert!(
+            (0..tries).any(|_| flag.compare_exchange_weak(false, true, SeqCst, SeqCst).is_ok())
+        );
+    };
+    let wait = |tries| {
+        let (ready, main) = (Arc::new(AtomicBool::new(false)), thread::current());
+        let theirs = ready.clone();
+        let wake = move || {
+            theirs.store(true, Release);
+            main.unpark();
+        };
+        thread::Builder::new().spawn(wake).unwrap();
+        assert!((0..tries).map(|_| thread::park()).any(|()| ready.load(Acquire)));
+    };
+    let options = Options { spurious: true, ..Search::Exhaustive.into() };
+    for body in [set, wait] {
+        passes(Search::Exhaustive, || body(1));
+        assert!(explore(&options, checked(|| body(1))).result.is_err());
+        assert_eq!(explore(&options, checked(|| body(2))).result, Ok(options.coverage()));
+    }
+}

@@ -6,7 +6,9 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use super::*;
-use crate::sync::{Arc, AtomicPtr, AtomicUsize, allocate, count_down, fence, free, pin};
+use crate::sync::{
+    Arc, AtomicPtr, AtomicUsize, UnsafeCell, allocate, count_down, fence, free, pin,
+};
 use crate::{allow_leaks, race};
 
 fn release(node: *mut AtomicUsize) {
@@ -146,7 +148,79 @@ fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
         let options = Options { reuses_addresses: true, ..search.into() };
         let result = |pinned| explore(&options, checked(|| replace_while_claiming(pinned))).result;
         assert!(result(false).unwrap_err().violation.message.contains("both took"));
-        assert_eq!(result(true), Ok(search.coverage()));
+        assert_eq!(result(true), Ok(options.coverage()));
         passes(search, || replace_while_claiming(false));
     }
+}
+
+#[test]
+fn the_order_of_two_releases_that_commute_hides_no_data_race() {
+    fails(Search::Exhaustive, "data race", || {
+        let (count, cell) = (AtomicUsize::new(3), UnsafeCell::new(0));
+        race(2, |thread| {
+            if thread == 0 {
+                cell.with_mut(|_| ());
+            }
+            count_down(&count, 1, AcqRel);
+            if thread == 1 {
+                cell.with(|_| ());
+            }
+        });
+    });
+}
+
+/// Readers and a writer of a two-node list, each of which pins over a random part of its steps.
+fn traverse_and_unlink(seed: u64) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let links = [(); 2].map(|()| AtomicPtr::new(allocate(AtomicUsize::new(0)).as_ptr()));
+    let (noise, readers) = (AtomicUsize::new(0), rng.usize(1..=2));
+    let plans =
+        [(); 3].map(|()| (rng.usize(..2), rng.usize(..6) / 3, rng.usize(2..8), rng.usize(..6)));
+    race(1 + readers, |thread| {
+        let (link, pin_at, unpin_at, noise_at) = plans[thread];
+        let (mut guard, mut node) = (None, ptr::null_mut());
+        for step in 0..4 {
+            if step == noise_at {
+                noise.fetch_add(1, if link == 0 { AcqRel } else { Relaxed });
+            }
+            if step == pin_at || step == unpin_at {
+                guard = (step == pin_at).then(pin);
+            }
+            match (thread, step) {
+                (0, 0 | 2) => {
+                    let node = links[step / 2].swap(ptr::null_mut(), AcqRel);
+                    // SAFETY: it is unlinked.
+                    unsafe { pin().defer(move || release(node)) };
+                }
+                (1.., 0) => node = links[link].load(Acquire),
+                (1.., 2) => read(node),
+                _ => {}
+            }
+        }
+        drop(guard);
+    });
+}
+
+#[test]
+fn postponed_reclaiming_fails_exactly_the_programs_that_prompt_reclaiming_does() {
+    let (prompt, mut faulty) = (Options::new(Search::Exhaustive), 0);
+    for seed in 0..150 {
+        let body = checked(|| traverse_and_unlink(seed));
+        let [early, late] =
+            [&prompt, &prompt.clone().postponing()].map(|it| explore(it, &body).result);
+        assert_eq!(early.is_ok(), late.is_ok(), "seed {seed}: {early:?} {late:?}");
+        match late {
+            Ok(coverage) => assert_eq!(coverage.to_string(), "exhaustive, reclaiming postponed"),
+            Err(_) => faulty += 1,
+        }
+    }
+    assert!((30..120).contains(&faulty), "{faulty}");
+}
+
+#[test]
+fn postponing_is_cut_short_if_a_thread_outlives_the_race() {
+    let reason = "reclaiming cannot be postponed if a thread outlives the race";
+    is_cut_short(&Options::new(Search::Exhaustive).postponing(), reason, || {
+        race(1, |_| crate::sync::thread::Builder::new().spawn(|| ()).map(drop));
+    });
 }
