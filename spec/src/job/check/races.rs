@@ -161,6 +161,12 @@ fn listing() -> Vec<Race> {
             |it| it.firings(0) == 0 && it.firings(1) == 1,
         ),
         race(
+            ("R5 three neighbours leave at once", Law::Job6),
+            among(&[&[dispose(0, 0)], &[end(2)], &[dispose(0, 1)]]),
+            |_| true,
+            |it| it.firings(0) + it.firings(1) == 0,
+        ),
+        race(
             ("R6 a waiter that saw no cancellation is woken", Law::Can1),
             Scenario::new(
                 &[root(0, Launch)],

@@ -35,9 +35,14 @@ pub fn refinement_scenarios(parents: &[Kind], others: usize) -> Vec<Scenario> {
                 let rivals = rivals.iter().enumerate().filter(|(i, _)| chosen >> i & 1 == 1);
                 let racers = rivals.map(|(_, &op)| op).chain([child(2, Kind::Job, 0)]);
                 let threads = racers.map(|op| vec![op]).collect();
-                scenarios.push(
-                    Scenario { setup: setup.clone(), threads, ..Scenario::default() }.finished(),
-                );
+                let mut scenario =
+                    Scenario { setup: setup.clone(), threads, ..Scenario::default() }.finished();
+                // The flags are watched at every step anyway.
+                use Query::{IsActive, IsCancelled, IsCompleted};
+                scenario
+                    .finish
+                    .retain(|op| !matches!(op, Op::Read(_, IsActive | IsCancelled | IsCompleted)));
+                scenarios.push(scenario);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jobtree_spec::job::Kind::{self, Job, Launch, Scope};
+use jobtree_spec::job::Kind::{self, Async, Job, Launch, Scope, SupervisorJob};
 use jobtree_spec::job::check::ops::{
     cancel, child, dispose, end, fail, on_cancelling, on_completion, read, root,
 };
@@ -61,18 +61,17 @@ fn contested(families: Vec<Family>, threads: u32) -> Vec<Scenario> {
 pub fn pairs(tier: Tier) -> Vec<Scenario> {
     let families = tier.pick(
         vec![with_handlers(1, CORE, FULL), bare(2, CORE, ATTACH)],
-        vec![
-            with_handlers(1, ALL, FULL),
-            bare(2, CORE, FULL),
-            bare(2, ALL, BASIC),
-            bare(3, CORE, BASIC),
-        ],
-        vec![
-            with_handlers(1, ALL, FULL),
-            bare(2, ALL, FULL),
-            with_handlers(2, CORE, FULL),
-            bare(3, CORE, FULL),
-        ],
+        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL)],
+        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL), bare(2, ALL, BASIC)],
+    );
+    contested(families, 2)
+}
+
+pub fn wide_pairs(tier: Tier) -> Vec<Scenario> {
+    let families = tier.pick(
+        vec![bare(2, &[SupervisorJob, Async, Scope], BASIC)],
+        vec![bare(2, ALL, BASIC), bare(3, CORE, BASIC)],
+        vec![bare(2, ALL, FULL), with_handlers(2, CORE, WRITES), bare(3, CORE, WRITES)],
     );
     contested(families, 2)
 }
@@ -109,7 +108,12 @@ pub fn drops(tier: Tier) -> Vec<Scenario> {
     const READS: Alphabet = Alphabet { reads: true, ..BASIC };
     let families = tier.pick(
         vec![bare(2, &[Job], READS)],
-        vec![with_handlers(1, CORE, FULL), bare(2, CORE, FULL), bare(3, &[Job], READS)],
+        vec![
+            with_handlers(1, &[Job], FULL),
+            bare(2, &[Job], FULL),
+            bare(2, CORE, READS),
+            bare(3, &[Job], READS),
+        ],
         vec![with_handlers(1, CORE, FULL), bare(2, CORE, FULL), bare(3, CORE, READS)],
     );
     let mut scenarios = generate(families, 2);

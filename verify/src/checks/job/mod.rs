@@ -122,6 +122,15 @@ fn generated() -> Vec<Check> {
             },
         ),
         row(
+            ("job-pairs-wide", Engine::Shuttle),
+            &laws,
+            "pairs of operations on more kinds of tree, and larger ones",
+            |tier| {
+                let search = Search::Bounded { preemptions: tier.pick(1, 1, 2) };
+                cases(families::wide_pairs(tier), KEPT, &[search])
+            },
+        ),
+        row(
             ("job-pairs-loom", Engine::Loom),
             &[&laws, MEMORY].concat(),
             "pairs of operations, with weak memory",

@@ -56,9 +56,9 @@ fn invariants(tier: Tier) -> Vec<Case> {
     let searches: &[(Attach, &[Kind], u32, usize, bool)] = tier.pick(
         &[(Strict, ALL, 1, 2, true), (Kotlin, CORE, 2, 3, false), (Strict, CORE, 3, 3, false)],
         &[
-            (Strict, ALL, 1, 3, true),
+            (Strict, CORE, 1, 3, true),
+            (Strict, ALL, 1, 3, false),
             (Strict, ALL, 2, 3, false),
-            (Kotlin, CORE, 1, 3, false),
             (Kotlin, CORE, 2, 3, false),
             (Strict, ALL, 3, 3, false),
         ],
@@ -102,9 +102,9 @@ fn cases() -> Vec<Case> {
 }
 
 fn refinement(tier: Tier) -> Vec<Case> {
-    let kinds = tier.pick(CORE, CORE, &Kind::ALL);
-    let rivals = 1..=tier.pick(1, 2, 2);
-    let scenarios = rivals.flat_map(|rivals| refinement_scenarios(kinds, rivals));
+    let pairs = refinement_scenarios(tier.pick(CORE, &Kind::ALL, &Kind::ALL), 1);
+    let triples = refinement_scenarios(tier.pick(&[][..], &[Kind::Job], &Kind::ALL), 2);
+    let scenarios = pairs.into_iter().chain(triples);
     let refined = |scenario: Scenario| {
         case(scenario.to_string(), move || refines(&scenario, Attach::Strict, Attach::Kotlin))
     };

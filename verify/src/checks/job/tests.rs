@@ -9,9 +9,11 @@ use jobtree_spec::job::Query::{IsCancelled, IsCompleted};
 use jobtree_spec::job::check::ops::{cancel, child, end, on_completion, read, root};
 use jobtree_spec::job::check::{Scenario, races};
 
+use super::families::{drops, loom_pairs, pairs, progress, triples, wide_pairs};
 use super::judge::execute;
 use super::loom;
 use super::stage::{Handles, play};
+use crate::verify::Tier;
 
 /// A race that never reaches the situation it is named for would pass whatever the Job did there.
 #[test]
@@ -49,4 +51,12 @@ fn each_memory_law_fails_once_the_state_word_is_read_without_acquiring() {
         }));
         assert_eq!(run(&options).unwrap_err().violation.law, Some(law.id()));
     }
+}
+
+/// A change to a generator or to the spec must not shrink a row unnoticed.
+#[test]
+fn the_rows_have_the_numbers_of_scenarios_that_the_manual_gives() {
+    let families = [pairs, wide_pairs, loom_pairs, triples, drops, progress];
+    let counts = families.map(|family| [Tier::Quick, Tier::Default].map(|tier| family(tier).len()));
+    assert_eq!(counts, [[0, 0]; 6]);
 }
