@@ -1,0 +1,232 @@
+//! Where and when a coroutine runs.
+
+use std::collections::VecDeque;
+
+use super::names::{Made, number};
+use super::state::{Check, Queue, Resume, Work};
+use super::turn::Turn;
+use super::{Event, Lane, Model, ThreadId, Waiting};
+use crate::Law;
+use crate::job::JobId;
+use crate::program::{Class, Dispatcher, Element, Value};
+
+/// How many tasks a view's worker runs before it lets others go first (`DISP-8`).
+const WORKER_TURN: u8 = 16;
+
+/// What a dispatcher does with a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// Gives it a thread of its own.
+    Pool,
+    Queue(Lane),
+    Unconfined,
+    /// There is no dispatcher.
+    InPlace,
+}
+
+impl Model<'_> {
+    pub(crate) fn route_of(&self, job: JobId) -> Route {
+        self.origin(job).dispatcher().map_or(Route::InPlace, |dispatcher| self.route(dispatcher))
+    }
+
+    fn route(&self, dispatcher: Dispatcher) -> Route {
+        match dispatcher {
+            Dispatcher::Default | Dispatcher::Io => Route::Pool,
+            Dispatcher::Unconfined => Route::Unconfined,
+            Dispatcher::Main => Route::Queue(Lane::Main),
+            Dispatcher::Made(made) => match self.names.made(made) {
+                Made::EventLoop(_) => Route::Queue(Lane::Main),
+                Made::View { .. } => Route::Queue(Lane::View(made)),
+            },
+        }
+    }
+
+    /// How many workers a queue may have, and the queue that they wait in if they have no thread of their own.
+    fn staff(&self, lane: Lane) -> (u32, Option<Lane>) {
+        match lane {
+            Lane::Main => (0, None),
+            Lane::Timers => (1, None),
+            Lane::View(view) => match self.names.made(view) {
+                Made::View { limit, base, .. } => match self.route(base) {
+                    Route::Queue(below) => (limit, Some(below)),
+                    _ => (limit, None),
+                },
+                Made::EventLoop(_) => unreachable!("an event loop uses the main thread's queue"),
+            },
+        }
+    }
+}
+
+impl Resume {
+    pub(super) fn start(job: JobId, check: Check) -> Resume {
+        Resume { job, answer: None, check }
+    }
+}
+
+impl Turn<'_, '_> {
+    /// `DISP-1`: a coroutine goes on under its own dispatcher.
+    pub fn dispatch(&mut self, resume: Resume, unqueued: Check) {
+        match self.model.route_of(resume.job) {
+            Route::Pool => {
+                self.apply(Law::Disp1);
+                self.spawned.push((ThreadId::Pool(resume.job, 0), Work::Resume(resume)));
+            }
+            Route::Queue(_) if self.has_closed_loop(resume.job) => {}
+            Route::Queue(lane) => {
+                let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
+                self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
+                self.enqueue(lane, Work::Resume(resume));
+            }
+            // `DISP-4`: in place, unless this thread is doing that already.
+            Route::Unconfined => {
+                self.apply(Law::Disp4);
+                if let Some(queue) = &mut self.thread.unconfined {
+                    return queue.push_back(resume);
+                }
+                self.thread.unconfined = Some(VecDeque::new());
+                self.next([Work::Resume(Resume { check: unqueued, ..resume }), Work::Loop]);
+            }
+            Route::InPlace => self.next([Work::Resume(Resume { check: Check::Nothing, ..resume })]),
+        }
+    }
+
+    /// Whether the job's dispatcher is the event loop of a `runBlocking` that is done.
+    pub fn has_closed_loop(&self, job: JobId) -> bool {
+        let dispatcher = self.model.origin(job).dispatcher();
+        let is_loop = |made| matches!(self.model.names.made(made), Made::EventLoop(_));
+        matches!(dispatcher, Some(Dispatcher::Made(made)) if is_loop(made))
+            && dispatcher != self.world.dispatchers.event_loop
+    }
+
+    /// `CAN-4`: a cancellation replaces a value that was on its way. `START-1`: or the whole body.
+    /// `CAN-5`: it does not replace an exception, except as `EXC-8` c says.
+    pub fn resume(&mut self, Resume { job, answer, check }: Resume) {
+        let parked = std::mem::take(&mut self.world.edit(job).parked);
+        let is_replaced = !self.world.tree[job].phase.is_active()
+            && match check {
+                Check::Nothing => false,
+                Check::Value => !matches!(answer, Some(Err(_))),
+                Check::Anything => true,
+            };
+        let cancellation = is_replaced.then(|| self.cancellation_of(job));
+        let cancellation = cancellation.map(|cancellation| self.held(cancellation));
+        let answer = match (answer, cancellation) {
+            (None, Some(cancellation)) => {
+                self.tell(Law::Start1, |_| Event::Skipped(job));
+                return self.body_ended(job, Err(cancellation));
+            }
+            (Some(lost), Some(cancellation)) => {
+                let law = if lost.is_ok() { Law::Can4 } else { Law::Exc8 };
+                self.tell(law, |turn| Event::Replaced(job, turn.named(&lost)));
+                Some(Err(cancellation))
+            }
+            (answer, None) => answer,
+        };
+        self.thread.stack.extend(parked);
+        match answer {
+            None => self.tell(None, |_| Event::Began(job)),
+            Some(answer) => {
+                self.tell(None, |turn| Event::Continues(job, turn.named(&answer)));
+                self.proceed(answer);
+            }
+        }
+    }
+
+    /// `DISP-4`: the call that opened the loop empties its queue.
+    pub fn unconfined_loop(&mut self) {
+        match self.thread.unconfined.as_mut().and_then(VecDeque::pop_front) {
+            Some(resume) => self.next([Work::Resume(resume), Work::Loop]),
+            None => self.thread.unconfined = None,
+        }
+    }
+
+    /// `DISP-1`: `yield` dispatches. `DISP-5`: on Unconfined, only if others are queued.
+    pub fn yield_now(&mut self, job: JobId) {
+        let route = self.model.route_of(job);
+        if route == Route::Unconfined {
+            self.apply(Law::Disp5);
+        }
+        let alone = self.thread.unconfined.as_ref().is_none_or(VecDeque::is_empty);
+        if route == Route::InPlace || (route == Route::Unconfined && alone) {
+            return self.answer(Ok(Value::Unit));
+        }
+        self.tell(None, |_| Event::Waits(job, Waiting::Turn));
+        self.park(job);
+        let resume = Resume { job, answer: Some(Ok(Value::Unit)), check: Check::Value };
+        self.next([Work::Dispatch(resume, Check::Value)]);
+    }
+}
+
+/// Queues.
+impl Turn<'_, '_> {
+    /// `DISP-8`: a queue gets another worker while it has fewer than its limit.
+    pub fn enqueue(&mut self, lane: Lane, task: Work) {
+        let (limit, _) = self.model.staff(lane);
+        let queue = self.world.dispatchers.edit().lanes.entry(lane).or_default();
+        queue.tasks.push_back(task);
+        if queue.workers < limit {
+            queue.workers += 1;
+            self.start_worker(lane);
+        }
+    }
+
+    pub fn start_worker(&mut self, lane: Lane) {
+        match self.model.staff(lane) {
+            (_, Some(below)) => self.enqueue(below, Work::Drain(lane, 0)),
+            (_, None) => self.spawned.push((ThreadId::Worker(lane, 0), Work::Drain(lane, 0))),
+        }
+    }
+
+    /// `DISP-8`: a worker runs tasks until there are none. That it takes turns shows only in a queue.
+    pub fn drain(&mut self, lane: Lane, run: u8, task: usize) {
+        if let Lane::View(_) = lane {
+            self.apply(Law::Disp8);
+        }
+        let Some(task) = self.take_task(lane, task) else {
+            self.edit_queue(lane, |queue| queue.workers -= 1);
+            return;
+        };
+        let then = match self.model.staff(lane) {
+            (_, None) => Work::Drain(lane, 0),
+            _ if run + 1 < WORKER_TURN => Work::Drain(lane, run + 1),
+            _ => Work::Redispatch(lane),
+        };
+        self.next([task, then]);
+    }
+
+    pub fn take_task(&mut self, lane: Lane, index: usize) -> Option<Work> {
+        self.edit_queue(lane, |queue| queue.tasks.remove(index))
+    }
+
+    /// A queue that falls out of use leaves no trace in the state.
+    fn edit_queue<T>(&mut self, lane: Lane, change: impl FnOnce(&mut Queue) -> T) -> T {
+        let lanes = &mut self.world.dispatchers.edit().lanes;
+        let queue = lanes.entry(lane).or_default();
+        let result = change(queue);
+        if queue.tasks.is_empty() && queue.workers == 0 {
+            lanes.remove(&lane);
+        }
+        result
+    }
+
+    /// `DISP-8`: a dispatcher that is narrow enough already is its own view.
+    pub fn limit_parallelism(&mut self, base: Dispatcher, limit: i32) {
+        self.apply(Law::Disp8);
+        let view = match (self.model.route(base), u32::try_from(limit)) {
+            (Route::Unconfined, _) => {
+                let message = "limitedParallelism is not supported for Dispatchers.Unconfined";
+                return self.raise(Class::UNSUPPORTED_OPERATION, message);
+            }
+            (_, Ok(0) | Err(_)) => {
+                let message = format!("Expected positive parallelism level, but got {limit}");
+                return self.raise(Class::ILLEGAL_ARGUMENT, &message);
+            }
+            (Route::Queue(lane), Ok(limit)) if limit >= self.model.staff(lane).0 => base,
+            (_, Ok(limit)) => {
+                let view = Made::View { site: self.fresh_site(), base, limit };
+                Dispatcher::Made(number(&mut self.model.names.dispatchers, view))
+            }
+        };
+        self.answer(Ok(Element::Dispatcher(view).into()));
+    }
+}

@@ -1,0 +1,224 @@
+//! Exception objects, exception handlers and the last resort, and the text that the library makes.
+
+use std::sync::Arc;
+
+use super::names::{Made, Maker, Throwable};
+use super::state::{Code, Work};
+use super::turn::Turn;
+use super::{Author, Event, Form, Model, World};
+use crate::Law;
+use crate::job::{Exception, Failure, JobId, Phase};
+use crate::program::{self, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value};
+
+impl Model<'_> {
+    /// The class and message of an exception in `world`.
+    pub fn details(&self, world: &World, exception: Exception) -> Arc<Details> {
+        self.throwable(world, exception).details
+    }
+
+    /// The cause of an exception in `world`.
+    pub fn cause(&self, world: &World, exception: Exception) -> Option<Exception> {
+        self.throwable(world, exception).cause
+    }
+
+    fn throwable(&self, world: &World, exception: Exception) -> Throwable {
+        let (class, message) = match exception {
+            Exception::Failure(Failure::Given(id))
+            | Exception::Cancellation(id)
+            | Exception::Timeout(id) => {
+                let known = self.names.exceptions.get_index(id as usize);
+                return known.expect("the table numbered it").0.clone();
+            }
+            Exception::Derived { phase, .. } => {
+                (Class::JOB_CANCELLATION, format!("Parent job is {phase:?}"))
+            }
+            Exception::Failure(Failure::Wrapper(..)) => {
+                (Class::COMPLETION_HANDLER, "Exception in completion handler".to_owned())
+            }
+        };
+        let details = Details::new(class, Some(&message));
+        Throwable { maker: Maker::Tree(exception), details, cause: world.tree.cause_of(exception) }
+    }
+}
+
+/// Exception objects.
+impl Turn<'_, '_> {
+    fn intern(&mut self, throwable: Throwable) -> program::Exception {
+        let (details, classes) = (throwable.details.clone(), self.model.program.classes());
+        let fresh = self.model.names.exceptions.len() as u32;
+        let identity = match throwable.maker {
+            Maker::Tree(identity) => identity,
+            _ if details.class == Class::TIMEOUT_CANCELLATION => Exception::Timeout(fresh),
+            _ if details.is_cancellation(classes) => Exception::Cancellation(fresh),
+            _ => Exception::failure(fresh),
+        };
+        let entry = self.model.names.exceptions.entry(throwable);
+        let id = entry.index() as u32;
+        entry.or_insert(identity);
+        program::Exception { id, details }
+    }
+
+    /// The exception as the program holds it.
+    pub fn held(&mut self, exception: Exception) -> program::Exception {
+        self.intern(self.model.throwable(self.world, exception))
+    }
+
+    pub fn new_exception(
+        &mut self,
+        details: Arc<Details>,
+        cause: Option<Exception>,
+    ) -> program::Exception {
+        let maker = Maker::Program(self.fresh_site());
+        self.intern(Throwable { maker, details, cause })
+    }
+
+    /// Throws a new exception at the code on top.
+    pub fn raise(&mut self, class: Class, message: &str) {
+        let exception = self.new_exception(Details::new(class, Some(message)), None);
+        self.answer(Err(exception));
+    }
+
+    /// An exception that the library makes. Kotlin may make several equal ones; no law tells them apart.
+    pub fn library(
+        &mut self,
+        maker: Maker,
+        class: Class,
+        message: &str,
+        cause: Option<Exception>,
+    ) -> Exception {
+        let made = self.intern(Throwable { maker, details: Details::new(class, Some(message)), cause });
+        self.model.names.identity(&made)
+    }
+
+    /// What `cancel` uses if it is given nothing.
+    pub fn was_cancelled(&mut self, job: JobId, cause: Option<Exception>) -> Exception {
+        let name = match self.model.origin(job).form {
+            Form::Bodiless(_) => "Job",
+            form => form.class_name(),
+        };
+        self.library(Maker::Job(job), Class::JOB_CANCELLATION, &format!("{name} was cancelled"), cause)
+    }
+
+    /// `CAN-2`: what a check or a suspension throws for a job that is not active.
+    pub fn cancellation_of(&mut self, job: JobId) -> Exception {
+        let (name, state) = (self.model.origin(job).form.class_name(), &self.world.tree[job]);
+        let cause = state.visible_cause();
+        let (class, message) = match (state.phase, cause) {
+            (_, Some(cancellation)) if !cancellation.is_failure() => return cancellation,
+            (Phase::Cancelled, _) => return self.was_cancelled(job, cause),
+            (Phase::Cancelling, _) => (Class::JOB_CANCELLATION, format!("{name} is cancelling")),
+            (Phase::Completed, _) => {
+                (Class::JOB_CANCELLATION, format!("{name} has completed normally"))
+            }
+            _ => (Class::ILLEGAL_STATE, format!("Job is still new or active: {name}{{New}}")),
+        };
+        self.library(Maker::Job(job), class, &message, cause)
+    }
+
+    pub fn suppress(&mut self, exception: Exception, suppressed: Exception, law: Option<Law>) {
+        self.tell(law, |_| Event::Suppressed(exception, suppressed));
+        let after = self.world.tree.suppressed_by(exception).len();
+        self.world.memory.edit().suppressed.entry(exception).or_default().push((after, suppressed));
+    }
+
+    /// What the tree has added (`EXC-2`) and what the program has, in order of arrival.
+    pub fn suppressed(&mut self, exception: &program::Exception) -> Value {
+        let exception = self.model.names.identity(exception);
+        let mut all = self.world.tree.suppressed_by(exception).to_vec();
+        for &(after, added) in self.world.memory.suppressed.get(&exception).into_iter().flatten().rev() {
+            all.insert(after, added);
+        }
+        Value::list(all.into_iter().map(|suppressed| Value::Exception(self.held(suppressed))))
+    }
+}
+
+/// Reports.
+impl Turn<'_, '_> {
+    /// `EXC-6`: the handler in the coroutine's own context gets it. `EXC-7`: or else the last resort.
+    pub fn report(&mut self, job: JobId, exception: Exception) {
+        let context = self.model.context_of(job);
+        let Some(Element::Handler(handler)) = context.get(Key::Handler).cloned() else {
+            return self.next([Work::LastResort(exception)]);
+        };
+        let program = self.model.program;
+        self.tell(Law::Exc6, |_| Event::Handled(exception, program.position_of(&handler)));
+        let arguments = [context.into(), Value::Exception(self.held(exception))];
+        let machine = Machine::call(program, handler, arguments);
+        self.next([Work::Evaluate(Code::new(machine, Author::ExceptionHandler(job, exception)))]);
+    }
+
+    /// `EXC-7`: what a handler throws is wrapped, unless it is what the handler was given.
+    pub fn handler_failed(&mut self, job: JobId, given: Exception, mut thrown: Exception) {
+        if thrown != given {
+            let message = "Exception while trying to handle coroutine exception";
+            thrown = self.library(Maker::Job(job), Class::RUNTIME, message, Some(thrown));
+            self.suppress(thrown, given, Some(Law::Exc7));
+        }
+        self.next([Work::LastResort(thrown)]);
+    }
+
+    /// `EXC-7`: the program goes on.
+    pub fn last_resort(&mut self, exception: Exception) {
+        self.tell(Law::Exc7, |_| Event::LastResort(exception));
+        match &mut self.world.memory.edit().kept {
+            Some(kept) => kept.push(exception),
+            None => self.list_as_uncaught(exception),
+        }
+    }
+
+    pub fn list_as_uncaught(&mut self, exception: Exception) {
+        let details = self.model.details(self.world, exception);
+        let text = details.uncaught_text(self.model.program.classes());
+        self.world.memory.edit().uncaught.push(text.into());
+    }
+}
+
+/// Text.
+impl Turn<'_, '_> {
+    pub fn describe(&self, subject: Subject) -> String {
+        match subject {
+            Subject::Job(job) => self.describe_job(JobId(job.id)),
+            Subject::JobOf(exception) => match self.model.names.throwable(&exception).maker {
+                Maker::Job(job) | Maker::Tree(Exception::Derived { from: job, .. }) => {
+                    self.describe_job(job)
+                }
+                _ => "null".to_owned(),
+            },
+            Subject::Dispatcher(made) => self.describe_dispatcher(Dispatcher::Made(made)),
+        }
+    }
+
+    fn describe_job(&self, job: JobId) -> String {
+        let (form, phase) = (self.model.origin(job).form, self.world.tree[job].phase);
+        match self.limit_of(job) {
+            Some(limit) => format!("{}(timeMillis={limit}){{{phase:?}}}", form.class_name()),
+            None => format!("{}{{{phase:?}}}", form.class_name()),
+        }
+    }
+
+    fn describe_dispatcher(&self, dispatcher: Dispatcher) -> String {
+        match dispatcher {
+            Dispatcher::Made(made) => match self.model.names.made(made) {
+                Made::EventLoop(_) => "BlockingEventLoop".to_owned(),
+                Made::View { base, limit, .. } => {
+                    format!("{}.limitedParallelism({limit})", self.describe_dispatcher(base))
+                }
+            },
+            Dispatcher::Io => "Dispatchers.IO".to_owned(),
+            other => format!("Dispatchers.{other:?}"),
+        }
+    }
+
+    /// `CAN-9`
+    pub fn timeout_message(&self, scope: JobId) -> String {
+        let limit = self.limit_of(scope).expect("it has a timer");
+        match self.model.origin(scope).name() {
+            Some(name) => format!("Coroutine \"{name}\" timed out waiting for {limit} ms"),
+            None => format!("Timed out waiting for {limit} ms"),
+        }
+    }
+
+    fn limit_of(&self, job: JobId) -> Option<i64> {
+        if let Form::Scope(form) = self.model.origin(job).form { form.limit() } else { None }
+    }
+}

@@ -1,0 +1,157 @@
+//! Coroutines, dispatchers and timers as a small-step machine over the Job tree.
+//!
+//! This is the spec's host for the evaluator of [programs](crate::program). A [`World`] is one moment of
+//! a run. [`Model::choices`] lists what may happen next, and [`Model::step`] does one of those things
+//! atomically and names the laws that it applies. That choice is the only nondeterminism.
+//!
+//! | File | Rules for |
+//! |---|---|
+//! | `turn` | running code, and carrying out the Job machine's effects |
+//! | `requests` | what each call of the library consists of |
+//! | `builders` | making coroutines and scopes, and returning from them (CTX, START, CAN-7 to CAN-10) |
+//! | `waiting` | suspensions (CAN-5, CAN-6, CAN-11, CAN-12) |
+//! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
+//! | `timers` | the clock (DISP-2) |
+//! | `exceptions` | exception objects, handlers and the last resort (EXC-6, EXC-7) |
+
+mod builders;
+mod dispatch;
+mod event;
+mod exceptions;
+pub(crate) mod names;
+mod requests;
+mod shared;
+pub(crate) mod state;
+mod timers;
+mod turn;
+mod waiting;
+
+pub use event::{Entry, Event, Log};
+pub use names::{Author, Form, Origin, ScopeForm};
+pub use state::{Lane, ThreadId, Waiting, World};
+
+use crate::job::JobId;
+use crate::program::{self, Fault, Machine, Position, Program};
+use names::Names;
+use state::Work;
+
+/// Which of Kotlin's incidental orders the model gives up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Freedom {
+    /// A dispatcher may take any task of its queue, not only the oldest.
+    pub any_order: bool,
+    /// Computation takes time: a timer may go off at any step after it is set. Otherwise the clock
+    /// moves only when nothing else can.
+    pub any_timing: bool,
+}
+
+/// Something that may happen next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// A thread takes its next step. If that is to take a task, it takes the one with this index.
+    Thread(ThreadId, u32),
+    /// The clock moves on to the next timer.
+    Tick,
+    /// Under [`Freedom::any_timing`], the timer with this index goes off.
+    Timer(u32),
+}
+
+/// The rules, for one program. Worlds belong to the model that made them.
+#[derive(Debug)]
+pub struct Model<'p> {
+    program: &'p Program,
+    pub(crate) freedom: Freedom,
+    pub(crate) keeps_time: bool,
+    pub(crate) names: Names,
+}
+
+impl<'p> Model<'p> {
+    /// The model of `program`.
+    pub fn new(program: &'p Program, freedom: Freedom) -> Self {
+        Model { program, freedom, keeps_time: program.reads_clock(), names: Names::default() }
+    }
+
+    /// The program.
+    pub fn program(&self) -> &'p Program {
+        self.program
+    }
+
+    /// The world in which main is about to begin.
+    pub fn start(&self) -> World {
+        World::new(Machine::main(self.program))
+    }
+
+    /// Replaces `choices` with all that may happen next. With none, the program has ended or never will.
+    pub fn choices(&self, world: &World, choices: &mut Vec<Choice>) {
+        choices.clear();
+        if world.exit.is_some() {
+            return;
+        }
+        for (id, thread) in &world.threads {
+            let ways = self.ways_to_do(world, thread.next());
+            choices.extend((0..ways).map(|task| Choice::Thread(*id, task)));
+        }
+        let timers = world.dispatchers.timers.len() as u32;
+        if self.freedom.any_timing {
+            choices.extend((0..timers).map(Choice::Timer));
+        } else if choices.is_empty() && timers > 0 {
+            choices.push(Choice::Tick);
+        }
+        // An entry that waits until all is idle may end now.
+        if choices.is_empty()
+            && let Work::Block { root, .. } = *world.thread(ThreadId::Main).next()
+            && world.tree[root].phase.is_final()
+        {
+            choices.push(Choice::Thread(ThreadId::Main, 0));
+        }
+    }
+
+    /// In how many ways a thread can do `work` now. With none, it is blocked.
+    fn ways_to_do(&self, world: &World, work: &Work) -> u32 {
+        let tasks = |lane| {
+            let queued = world.dispatchers.lanes.get(&lane).map_or(0, |queue| queue.tasks.len());
+            if self.freedom.any_order { queued as u32 } else { queued.min(1) as u32 }
+        };
+        match *work {
+            Work::Asleep => 0,
+            Work::Drain(lane, _) => tasks(lane).max(1),
+            Work::Block { closed: true, .. } => tasks(Lane::Main).max(1),
+            Work::Block { root, entry, .. } if builders::closes(world, root, entry) => 1,
+            Work::Block { .. } => tasks(Lane::Main),
+            _ => 1,
+        }
+    }
+
+    /// Takes one step. `choice` must be among the world's [`choices`](Self::choices).
+    ///
+    /// # Errors
+    /// If the program does something outside the subset, or passes a limit of the evaluator.
+    pub fn step(&mut self, world: &mut World, choice: Choice, log: &mut Log) -> Result<(), Fault> {
+        turn::take(self, world, choice, log)
+    }
+
+    /// How a job came to be.
+    pub fn origin(&self, job: JobId) -> &Origin {
+        self.names.origin(job)
+    }
+
+    /// Where a coroutine's body stands, whether it is suspended or running.
+    pub fn position(&self, world: &World, job: JobId) -> Option<Position> {
+        let running = world.threads.iter().flat_map(|(_, thread)| &thread.stack);
+        world.coroutine(job).parked.iter().chain(running).find_map(|work| match work {
+            Work::Evaluate(code) if code.site.author == Author::Body(job) => {
+                Some(code.machine.position(self.program))
+            }
+            _ => None,
+        })
+    }
+
+    /// A coroutine's own context: the one that it was made in, and its job (`CTX-3`).
+    fn context_of(&self, job: JobId) -> program::Context {
+        let Origin { form, context, .. } = self.origin(job);
+        match form {
+            Form::Root(program::Entry::SuspendMain) => context.clone(),
+            _ => builders::with(context, program::Element::Job(self.names.handle(job))),
+        }
+    }
+}

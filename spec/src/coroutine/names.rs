@@ -1,0 +1,251 @@
+//! Numbers for the things that a program makes, and the facts about them that never change.
+//!
+//! A thing is named by who made it and by what it is, not by when. All schedules of a program share
+//! one table, so two that make the same things in a different order reach equal states.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::state::Ticket;
+use crate::job::{Exception, HandlerId, JobId, Kind};
+use crate::program::{
+    self, Builder, Closure, Context, Details, Dispatcher, Element, Entry, JobKind, Key, NewJob,
+    Position, Start,
+};
+
+type Table<T> = IndexSet<T, FxBuildHasher>;
+
+/// A piece of the program's code that runs at most once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Author {
+    /// `main`, outside any coroutine.
+    Main,
+    /// A coroutine's body.
+    Body(JobId),
+    /// A completion handler.
+    Handler(HandlerId),
+    /// A coroutine's exception handler, given this exception.
+    ExceptionHandler(JobId, Exception),
+}
+
+/// An author, and how many things it had made before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub author: Author,
+    pub made: u32,
+}
+
+/// How a job came to be.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub(crate) site: Site,
+    /// The call that made it.
+    pub at: Position,
+    /// Which call that is.
+    pub form: Form,
+    /// The context that it was made in. The job in that is its would-be parent (`CTX-3`).
+    pub context: Context,
+}
+
+/// A call that makes a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// `runBlocking` and its like. `suspend fun main` gets a job too, which the program cannot see.
+    Root(Entry),
+    /// `launch` or `async`.
+    Builder(Builder, Start),
+    /// A scope function.
+    Scope(ScopeForm),
+    /// A constructor.
+    Bodiless(NewJob),
+}
+
+/// A scope function, by what it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScopeForm {
+    /// `coroutineScope`
+    Coroutine,
+    /// `supervisorScope`
+    Supervisor,
+    /// `withContext`, with nothing to add.
+    SameContext,
+    /// `withContext`, on the caller's dispatcher.
+    SameDispatcher,
+    /// `withContext`, on another.
+    OtherDispatcher,
+    /// `withTimeout`
+    Timeout(i64),
+    /// `withTimeoutOrNull`
+    TimeoutOrNull(i64),
+}
+
+impl ScopeForm {
+    /// The time limit.
+    pub fn limit(self) -> Option<i64> {
+        match self {
+            ScopeForm::Timeout(limit) | ScopeForm::TimeoutOrNull(limit) => Some(limit),
+            _ => None,
+        }
+    }
+}
+
+impl Form {
+    pub(super) fn kind(self) -> Kind {
+        match self {
+            Form::Builder(Builder::Launch, _) => Kind::Launch,
+            Form::Builder(Builder::Async, _) => Kind::Async,
+            Form::Scope(ScopeForm::Supervisor) => Kind::SupervisorScope,
+            Form::Root(_) | Form::Scope(_) => Kind::Scope,
+            Form::Bodiless(NewJob::Job) => Kind::Job,
+            Form::Bodiless(NewJob::Supervisor) => Kind::SupervisorJob,
+            Form::Bodiless(NewJob::Deferred) => Kind::CompletableDeferred,
+        }
+    }
+
+    /// The class that Kotlin names in its messages.
+    pub(super) fn class_name(self) -> &'static str {
+        match self {
+            Form::Root(Entry::Test) => "TestScopeImpl",
+            Form::Root(_) => "BlockingCoroutine",
+            Form::Builder(Builder::Launch, Start::Lazy) => "LazyStandaloneCoroutine",
+            Form::Builder(Builder::Launch, _) => "StandaloneCoroutine",
+            Form::Builder(Builder::Async, Start::Lazy) => "LazyDeferredCoroutine",
+            Form::Builder(Builder::Async, _) => "DeferredCoroutine",
+            Form::Scope(ScopeForm::Coroutine | ScopeForm::SameContext) => "ScopeCoroutine",
+            Form::Scope(ScopeForm::Supervisor) => "SupervisorCoroutine",
+            Form::Scope(ScopeForm::SameDispatcher) => "UndispatchedCoroutine",
+            Form::Scope(ScopeForm::OtherDispatcher) => "DispatchedCoroutine",
+            Form::Scope(ScopeForm::Timeout(_) | ScopeForm::TimeoutOrNull(_)) => "TimeoutCoroutine",
+            Form::Bodiless(NewJob::Job) => "JobImpl",
+            Form::Bodiless(NewJob::Supervisor) => "SupervisorJobImpl",
+            Form::Bodiless(NewJob::Deferred) => "CompletableDeferredImpl",
+        }
+    }
+}
+
+impl Origin {
+    /// The code that made the job. For a scope, that is its caller.
+    pub fn author(&self) -> Author {
+        self.site.author
+    }
+
+    /// The job that it asked to be attached to.
+    pub fn parent(&self) -> Option<JobId> {
+        job_in(&self.context)
+    }
+
+    /// Its dispatcher. Under `suspend fun main` there may be none.
+    pub fn dispatcher(&self) -> Option<Dispatcher> {
+        dispatcher_in(&self.context)
+    }
+
+    /// Its `CoroutineName`.
+    pub fn name(&self) -> Option<&str> {
+        match self.context.get(Key::Name) {
+            Some(Element::Name(name)) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn job_in(context: &Context) -> Option<JobId> {
+    match context.get(Key::Job) {
+        Some(Element::Job(job)) => Some(JobId(job.id)),
+        _ => None,
+    }
+}
+
+pub(super) fn dispatcher_in(context: &Context) -> Option<Dispatcher> {
+    match context.get(Key::Dispatcher) {
+        Some(Element::Dispatcher(dispatcher)) => Some(*dispatcher),
+        _ => None,
+    }
+}
+
+/// What a handler in a job's list is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    /// The program's own, on this job.
+    Program(Site, JobId, Closure),
+    /// A suspension listens to its own job, or to the input with this index.
+    Wait(Ticket, Option<u32>),
+}
+
+/// A [`Dispatcher::Made`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Made {
+    EventLoop(Site),
+    View { site: Site, base: Dispatcher, limit: u32 },
+}
+
+/// Who made an exception.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Maker {
+    Program(Site),
+    /// The Job machine, which has its own name for it.
+    Tree(Exception),
+    /// The library, on behalf of this job.
+    Job(JobId),
+    /// This job's timer.
+    Timer(JobId),
+}
+
+/// An exception object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Throwable {
+    pub maker: Maker,
+    pub details: Arc<Details>,
+    pub cause: Option<Exception>,
+}
+
+/// The tables.
+#[derive(Debug, Default)]
+pub(crate) struct Names {
+    pub jobs: Table<Origin>,
+    pub handlers: Table<Purpose>,
+    pub dispatchers: Table<Made>,
+    pub cells: Table<Site>,
+    /// Each with its name in the Job machine.
+    pub exceptions: IndexMap<Throwable, Exception, FxBuildHasher>,
+}
+
+/// The number of `thing`, which is new if the table has no equal one.
+pub(super) fn number<T: Eq + std::hash::Hash>(table: &mut Table<T>, thing: T) -> u32 {
+    table.insert_full(thing).0 as u32
+}
+
+impl Names {
+    pub fn origin(&self, job: JobId) -> &Origin {
+        &self.jobs[job.0 as usize]
+    }
+
+    pub fn purpose(&self, handler: HandlerId) -> &Purpose {
+        &self.handlers[handler.0 as usize]
+    }
+
+    pub fn made(&self, dispatcher: u32) -> Made {
+        self.dispatchers[dispatcher as usize]
+    }
+
+    /// The job as the program holds it.
+    pub fn handle(&self, job: JobId) -> program::Job {
+        let kind = match self.origin(job).form.kind() {
+            Kind::Job | Kind::SupervisorJob => JobKind::Completable,
+            Kind::CompletableDeferred => JobKind::CompletableDeferred,
+            Kind::Async => JobKind::Async,
+            Kind::Launch | Kind::Scope | Kind::SupervisorScope => JobKind::Coroutine,
+        };
+        program::Job { id: job.0, kind }
+    }
+
+    /// The Job machine's name for an exception that the program holds.
+    pub fn identity(&self, exception: &program::Exception) -> Exception {
+        self.exceptions[exception.id as usize]
+    }
+
+    pub fn throwable(&self, exception: &program::Exception) -> &Throwable {
+        self.exceptions.get_index(exception.id as usize).expect("the table numbered it").0
+    }
+}

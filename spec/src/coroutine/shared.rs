@@ -1,0 +1,49 @@
+//! Parts of a state that its copies share.
+
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
+
+/// A value that is copied only when it is changed, and hashed only once. Equality still compares contents.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Shared<T>(Rc<(T, Cell<Option<u64>>)>);
+
+impl<T: Clone> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(Rc::new((value, Cell::new(None))))
+    }
+
+    pub fn edit(&mut self) -> &mut T {
+        let (value, hash) = Rc::make_mut(&mut self.0);
+        hash.set(None);
+        value
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0.0
+    }
+}
+
+impl<T: PartialEq> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || **self == **other
+    }
+}
+
+impl<T: Eq> Eq for Shared<T> {}
+
+impl<T: Hash> Hash for Shared<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (value, known) = &*self.0;
+        let hash = known.get().unwrap_or_else(|| FxBuildHasher.hash_one(value));
+        known.set(Some(hash));
+        state.write_u64(hash);
+    }
+}

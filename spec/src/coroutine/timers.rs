@@ -1,0 +1,144 @@
+//! The clock (`DISP-2`).
+
+use super::dispatch::Route;
+use super::names::Maker;
+use super::state::{Alarm, Timer, Work};
+use super::turn::{Turn, call};
+use super::waiting::Resumption;
+use super::{Event, Lane, Model, ThreadId};
+use crate::Law;
+use crate::job::{JobId, Op};
+use crate::program::{Class, Dispatcher, Position, Value};
+
+/// Kotlin sets no timer for this many milliseconds or more, about 146 years.
+pub(super) const NEVER: i64 = i64::MAX / 2 / 1_000_000;
+
+impl Alarm {
+    fn job(self) -> Option<JobId> {
+        match self {
+            Alarm::Delay(ticket) => Some(ticket.waiter),
+            Alarm::Timeout(scope) => Some(scope),
+            Alarm::Wake(_) => None,
+        }
+    }
+}
+
+impl Model<'_> {
+    /// Whether this timer keeps its place among those that are due at the same instant.
+    pub(crate) fn keeps_order(&self, alarm: Alarm) -> bool {
+        !self.freedom.any_timing && alarm.job().is_some_and(|job| self.route_of(job) != Route::Pool)
+    }
+}
+
+impl Turn<'_, '_> {
+    pub fn set(&mut self, time: i64, alarm: Alarm) {
+        if matches!(alarm, Alarm::Delay(ticket) if self.world.open_wait(ticket).is_none()) {
+            return;
+        }
+        let model = &*self.model;
+        let left = if model.freedom.any_timing && !model.keeps_time { 0 } else { time };
+        // Timers whose order means nothing are sorted, so that it does not tell states apart.
+        let rank = |timer: &Timer| (timer.left, (!model.keeps_order(timer.alarm)).then_some(timer.alarm));
+        let (timers, new) = (&mut self.world.dispatchers.edit().timers, Timer { left, alarm });
+        timers.insert(timers.partition_point(|timer| rank(timer) <= rank(&new)), new);
+    }
+
+    /// Takes back a timer, unless it has gone off.
+    pub fn withdraw(&mut self, alarm: Alarm) -> bool {
+        let index = self.world.dispatchers.timers.iter().position(|timer| timer.alarm == alarm);
+        index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
+    }
+
+    /// The clock moves to the earliest timer. All that are then due go off, in the order of their setting.
+    pub fn tick(&mut self) {
+        self.advance(self.world.dispatchers.timers[0].left);
+        let timers = &mut self.world.dispatchers.edit().timers;
+        let due: Vec<_> = timers.drain(..timers.partition_point(|timer| timer.left == 0)).collect();
+        if due.len() > 1 {
+            let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
+            places.sort_unstable();
+            places.dedup();
+            self.tell(None, |_| Event::Tie(places.clone()));
+            self.log.ties.push(places);
+        }
+        let main_is_free = matches!(self.world.thread(ThreadId::Main).next(), Work::Block { .. });
+        due.into_iter().for_each(|timer| self.go_off(timer.alarm, main_is_free));
+    }
+
+    /// Computation has taken as long as this timer had left.
+    pub fn go_off_early(&mut self, index: usize) {
+        let timer = self.world.dispatchers.edit().timers.remove(index).expect("it is set");
+        self.advance(timer.left);
+        self.go_off(timer.alarm, false);
+    }
+
+    fn advance(&mut self, time: i64) {
+        let dispatchers = self.world.dispatchers.edit();
+        dispatchers.timers.iter_mut().for_each(|timer| timer.left = (timer.left - time).max(0));
+        if self.model.keeps_time {
+            dispatchers.now = dispatchers.now.saturating_add(time);
+        }
+        if time > 0 {
+            self.tell(None, |_| Event::Tick(time));
+        }
+    }
+
+    /// Hands a due timer to the thread that is to ring it. On the idealised clock, a main thread that
+    /// is free stands in for the timer thread, so that a program on one thread has one order.
+    fn go_off(&mut self, alarm: Alarm, main_stands_in: bool) {
+        self.apply(Law::Disp2);
+        let Some(job) = alarm.job() else { return self.wake(alarm) };
+        let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
+        let lane = match (self.model.route_of(job), alarm) {
+            _ if self.has_closed_loop(job) => return,
+            (Route::Pool, _) => return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm))),
+            (Route::Queue(Lane::View(_)), _) => Lane::Timers,
+            (Route::Queue(_), Alarm::Delay(_)) => Lane::Main,
+            _ if on_main || main_stands_in => Lane::Main,
+            _ => Lane::Timers,
+        };
+        self.enqueue(lane, Work::Ring(alarm));
+    }
+
+    fn wake(&mut self, alarm: Alarm) {
+        let Alarm::Wake(id) = alarm else { unreachable!("only a sleep has no job") };
+        let index = self.world.thread_index(id).expect("a sleeping thread has work");
+        let stack = &mut self.world.threads[index].1.edit().stack;
+        stack.pop();
+        match stack.last_mut() {
+            Some(Work::Evaluate(code)) => code.edit().machine.resume(Ok(Value::Unit)),
+            _ => unreachable!("only the program's code sleeps"),
+        }
+    }
+
+    /// `DISP-2`: the main thread's own timers resume in place. `CAN-9`: a timeout cancels its scope.
+    pub fn ring(&mut self, alarm: Alarm) {
+        match alarm {
+            Alarm::Delay(ticket) if self.world.open_wait(ticket).is_none() => self.apply(Law::Can5),
+            Alarm::Delay(ticket) => {
+                let resumption = match self.model.route_of(ticket.waiter) {
+                    Route::Queue(Lane::Main) => Resumption::InPlace,
+                    _ => Resumption::Dispatched,
+                };
+                self.fill(ticket, Ok(Value::Unit), resumption);
+            }
+            Alarm::Timeout(scope) => {
+                let message = self.timeout_message(scope);
+                let timeout =
+                    self.library(Maker::Timer(scope), Class::TIMEOUT_CANCELLATION, &message, None);
+                self.tell(Law::Can9, |_| Event::TimedOut(scope, timeout));
+                self.next([call(Op::Cancel(scope, timeout))]);
+            }
+            Alarm::Wake(_) => unreachable!("a sleeping thread needs no other to wake it"),
+        }
+    }
+
+    /// Where a timer was set.
+    fn place(&self, alarm: Alarm) -> Option<Position> {
+        match alarm {
+            Alarm::Delay(ticket) => self.model.position(self.world, ticket.waiter),
+            Alarm::Timeout(scope) => Some(self.model.origin(scope).at),
+            Alarm::Wake(id) => Some(self.world.thread(id).code()?.machine.position(self.model.program)),
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! One step: running the program's code, and carrying out what the Job machine asks for.
+
+use super::names::{Purpose, Site};
+use super::shared::Shared;
+use super::state::{Check, Code, Resume, Then, Thread, Work};
+use super::{Author, Choice, Entry, Event, Log, Model, ThreadId, World};
+use crate::Law;
+use crate::job::{self, Call, Effect, Exception, HandlerId, JobId, Op, Phase, Reply};
+use crate::program::{self, Answer, Fault, FaultKind, Machine, Position, Value};
+
+/// The most instructions in one step, so that a loop that calls nothing still comes up for air.
+const SLICE: u64 = 1_000;
+/// About how many instructions cost as much as a step.
+const INSTRUCTIONS_PER_STEP: u64 = 16;
+
+/// A step under way. The rules are its methods.
+pub(super) struct Turn<'a, 'p> {
+    pub model: &'a mut Model<'p>,
+    pub world: &'a mut World,
+    pub log: &'a mut Log,
+    /// The thread that steps, which is out of the world meanwhile. The clock has an empty one.
+    pub thread: Thread,
+    pub id: Option<ThreadId>,
+    /// Threads to start once the step is over, when this one may have given up its name.
+    pub spawned: Vec<(ThreadId, Work)>,
+}
+
+pub(super) fn take(
+    model: &mut Model,
+    world: &mut World,
+    choice: Choice,
+    log: &mut Log,
+) -> Result<(), Fault> {
+    log.effort += 1;
+    let (thread, spawned) = (Thread::default(), Vec::new());
+    let mut turn = Turn { model, world, log, thread, id: None, spawned };
+    match choice {
+        Choice::Thread(id, task) => turn.step_thread(id, task as usize)?,
+        Choice::Tick => turn.tick(),
+        Choice::Timer(index) => turn.go_off_early(index as usize),
+    }
+    for (mut id, work) in turn.spawned {
+        while let (Ok(_), ThreadId::Pool(_, number) | ThreadId::Worker(_, number)) =
+            (world.thread_index(id), &mut id)
+        {
+            *number += 1;
+        }
+        let index = world.thread_index(id).expect_err("the name is free");
+        world.threads.insert(index, (id, Shared::new(Thread::new(work))));
+    }
+    Ok(())
+}
+
+impl Turn<'_, '_> {
+    fn step_thread(&mut self, id: ThreadId, task: usize) -> Result<(), Fault> {
+        let index = self.world.thread_index(id).expect("the choice names a thread");
+        self.id = Some(id);
+        self.thread = std::mem::take(self.world.threads[index].1.edit());
+        match self.thread.stack.pop().expect("a thread has work") {
+            Work::Evaluate(code) => self.evaluate(code)?,
+            Work::Access(request) => self.access(*request),
+            Work::Call(call, then) => self.step_call(call, then),
+            Work::Exit(thrown) => self.exit(thrown),
+            Work::EnsureActive(job) => self.ensure_active(job),
+            Work::Open(scope, block) => self.open(scope, block),
+            Work::Enter(scope) => self.enter(scope),
+            Work::Return { scope, in_place } => self.return_from(scope, in_place),
+            Work::Block { root, entry, closed } => self.block(root, entry, closed, task),
+            Work::Look(job, on) => self.look(job, on),
+            Work::Begin(job, on) => self.begin(job, on),
+            Work::Listen(job, input) => self.listen(job, input),
+            Work::Suspend(job) => self.suspend(job),
+            Work::Yield(job) => self.yield_now(job),
+            Work::Dispatch(resume, unqueued) => self.dispatch(resume, unqueued),
+            Work::Resume(resume) => self.resume(resume),
+            Work::Loop => self.unconfined_loop(),
+            Work::Drain(lane, run) => self.drain(lane, run, task),
+            Work::Redispatch(lane) => self.start_worker(lane),
+            Work::Set(time, alarm) => self.set(time, alarm),
+            Work::Ring(alarm) => self.ring(alarm),
+            Work::Report(job, exception) => self.report(job, exception),
+            Work::LastResort(exception) => self.last_resort(exception),
+            Work::Answer(_) | Work::Entered(_) | Work::Asleep => unreachable!("it takes no step"),
+        }
+        self.tidy();
+        if self.thread.stack.is_empty() {
+            self.world.threads.remove(index);
+        } else {
+            *self.world.threads[index].1.edit() = std::mem::take(&mut self.thread);
+        }
+        Ok(())
+    }
+
+    /// Does the work that takes no step, since it only moves results along the thread's own stack.
+    fn tidy(&mut self) {
+        let is_over = |work: &mut Work| match work {
+            Work::Call(call, _) => call.reply().is_some(),
+            work => matches!(work, Work::Answer(_) | Work::Entered(_)),
+        };
+        while let Some(work) = self.thread.stack.pop_if(is_over) {
+            match work {
+                Work::Call(call, then) => self.conclude(call.reply().expect("it is over"), then),
+                Work::Answer(answer) => self.answer(answer),
+                _ => {}
+            }
+        }
+    }
+
+    /// Puts `work`, in the order given, ahead of all that the thread owes.
+    pub fn next(&mut self, work: impl IntoIterator<Item = Work, IntoIter: DoubleEndedIterator>) {
+        self.thread.stack.extend(work.into_iter().rev());
+    }
+
+    pub fn apply(&mut self, law: Law) {
+        self.log.fired[law as usize] += 1;
+    }
+
+    /// Records an event, if events are wanted.
+    pub fn tell(&mut self, law: impl Into<Option<Law>>, event: impl FnOnce(&Self) -> Event) {
+        let law = law.into();
+        law.into_iter().for_each(|law| self.apply(law));
+        self.record(law, event);
+    }
+
+    fn record(&mut self, law: Option<Law>, event: impl FnOnce(&Self) -> Event) {
+        if self.log.entries.is_some() {
+            let place = |code: &Code| (code.site.author, code.machine.position(self.model.program));
+            let code = self.thread.code().map(place);
+            let entry = Entry { thread: self.id, code, law, event: event(self) };
+            self.log.entries.get_or_insert_default().push(entry);
+        }
+    }
+
+    /// An answer, with its exception under the Job machine's name.
+    pub fn named(&self, answer: &Answer) -> Result<Value, Exception> {
+        answer.clone().map_err(|exception| self.model.names.identity(&exception))
+    }
+}
+
+/// The program's code.
+impl Turn<'_, '_> {
+    fn evaluate(&mut self, code: Shared<Code>) -> Result<(), Fault> {
+        let (program, author) = (self.model.program, code.site.author);
+        let watched = self.log.entries.is_some().then(|| code.machine.coming_throws(program, SLICE));
+        self.next([Work::Evaluate(code)]);
+        for throw in watched.into_iter().flatten() {
+            let exception = self.model.names.identity(&throw.exception);
+            self.tell(None, |_| Event::Thrown(exception, throw.at, throw.landing));
+        }
+        let mut fuel = SLICE;
+        let step = self.code().machine.run(program, &mut fuel);
+        self.log.effort += (SLICE - fuel) / INSTRUCTIONS_PER_STEP;
+        match step {
+            Ok(program::Step::Request(request)) => return self.serve(request),
+            Ok(program::Step::Done(answer)) => self.code_ended(author, answer),
+            Err(fault) if fault.kind == FaultKind::OutOfFuel => {}
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
+    fn code_ended(&mut self, author: Author, answer: Answer) {
+        if let Author::Body(job) = author {
+            self.tell(None, |turn| Event::Ended(job, turn.named(&answer)));
+        }
+        self.thread.stack.pop();
+        match (author, self.named(&answer).err()) {
+            (Author::Main, thrown) => self.next([Work::Exit(thrown)]),
+            (Author::Body(job), _) => self.body_ended(job, answer),
+            (Author::Handler(_), Some(thrown)) => match self.thread.stack.last_mut() {
+                Some(Work::Call(call, _)) => call.throw(thrown),
+                _ => unreachable!("a handler runs inside a call"),
+            },
+            (Author::ExceptionHandler(job, given), Some(thrown)) => {
+                self.handler_failed(job, given, thrown);
+            }
+            (_, None) => {}
+        }
+    }
+
+    /// The code on top of the stack.
+    pub fn code(&mut self) -> &mut Code {
+        match self.thread.stack.last_mut() {
+            Some(Work::Evaluate(code)) => code.edit(),
+            _ => unreachable!("code is on top"),
+        }
+    }
+
+    pub fn position(&mut self) -> Position {
+        let program = self.model.program;
+        self.code().machine.position(program)
+    }
+
+    /// A name for the next thing that the code on top makes.
+    pub fn fresh_site(&mut self) -> Site {
+        let site = &mut self.code().site;
+        site.made += 1;
+        *site
+    }
+
+    pub fn answer(&mut self, answer: Answer) {
+        self.code().machine.resume(answer);
+    }
+
+    /// Abandons the call of the library that is under way, which throws.
+    pub fn throw(&mut self, exception: Exception) {
+        while self.thread.stack.pop_if(|work| !matches!(work, Work::Evaluate(_))).is_some() {}
+        let exception = self.held(exception);
+        self.answer(Err(exception));
+    }
+}
+
+/// The Job machine.
+impl Turn<'_, '_> {
+    fn step_call(&mut self, mut call: Call, then: Then) {
+        let had_ended = matches!(then, Then::Complete(job, _) if self.world.tree[job].ended);
+        let step = self.step_tree(&mut call);
+        let then = match then {
+            // `JOB-9`: only the call that ends the body gives the value.
+            Then::Complete(job, value) => {
+                if !had_ended {
+                    self.tell(None, |_| Event::Ended(job, Ok(value.clone())));
+                    self.world.edit(job).result = Some(Ok(value));
+                }
+                Then::Reply
+            }
+            then => then,
+        };
+        self.next([Work::Call(call, then)]);
+        self.carry_out(step);
+    }
+
+    /// Does an operation that has only one step.
+    pub fn at_once(&mut self, op: Op) {
+        let step = self.step_tree(&mut Call::new(op));
+        self.carry_out(step);
+    }
+
+    fn step_tree(&mut self, call: &mut Call) -> job::Step {
+        let step = self.world.tree.edit().step(call).expect("the call has work");
+        self.apply(step.law);
+        if let Some(effect) = step.effect {
+            self.record(Some(step.law), |_| Event::Tree(step.job, effect));
+        }
+        if self.log.entries.is_some() {
+            self.record_phase(step);
+        }
+        step
+    }
+
+    fn record_phase(&mut self, job::Step { job, law, .. }: job::Step) {
+        let phase = self.world.tree[job].phase;
+        if self.log.phases.insert(job, phase) == Some(phase) {
+            return;
+        }
+        self.record(Some(law), |_| Event::Became(job, phase));
+        if phase == Phase::Cancelled
+            && let Some(winner) = self.world.tree[job].final_exception()
+        {
+            let losers = self.world.tree[job].causes.clone().into_iter();
+            for loser in losers.filter(|&cause| cause.is_failure() && cause != winner) {
+                self.record(Some(Law::Exc2), |_| Event::Suppressed(winner, loser));
+            }
+        }
+    }
+
+    fn carry_out(&mut self, job::Step { job, effect, .. }: job::Step) {
+        match effect {
+            Some(Effect::StartBody) => {
+                self.next([Work::Dispatch(Resume::start(job, Check::Value), Check::Value)]);
+            }
+            Some(Effect::Fire(handler, cause)) => self.fire(handler, cause),
+            Some(Effect::Report(exception)) => self.next([Work::Report(job, exception)]),
+            Some(Effect::ResumeCaller { in_place }) => {
+                // This is the last step of a body's end, so nothing piles up under the caller.
+                let is_over = |work: &mut Work| {
+                    matches!(work, Work::Call(call, Then::BodyEnded(_)) if call.reply().is_some())
+                };
+                self.thread.stack.pop_if(is_over);
+                self.next([Work::Return { scope: job, in_place }]);
+            }
+            _ => {}
+        }
+    }
+
+    fn fire(&mut self, handler: HandlerId, cause: Option<Exception>) {
+        match self.model.names.purpose(handler).clone() {
+            Purpose::Program(_, _, closure) => {
+                let cause = cause.map(|cause| self.held(cause));
+                let machine = Machine::call(self.model.program, closure, [Value::from(cause)]);
+                self.next([Work::Evaluate(Code::new(machine, Author::Handler(handler)))]);
+            }
+            Purpose::Wait(ticket, None) => self.cancel_wait(ticket),
+            Purpose::Wait(ticket, Some(_)) => self.input_is_final(ticket, cause),
+        }
+    }
+
+    fn conclude(&mut self, reply: &Reply, then: Then) {
+        match (reply, then) {
+            (&Reply::Threw(exception), Then::BodyEnded(job)) => self.end_failed(job, exception),
+            (&Reply::Threw(exception), _) => self.throw(exception),
+            (&Reply::Bool(answer), Then::Reply) => self.answer(Ok(Value::Bool(answer))),
+            (Reply::Jobs(jobs), Then::Reply) => {
+                let jobs = jobs.iter().map(|&job| Value::Job(self.model.names.handle(job)));
+                self.answer(Ok(Value::list(jobs)));
+            }
+            (Reply::Jobs(jobs), Then::CancelEach(cause)) => {
+                let cancels: Vec<_> = jobs.iter().map(|&job| self.cancel(job, cause)).collect();
+                self.next(cancels);
+            }
+            _ => {}
+        }
+    }
+
+    /// The work of `job.cancel(cause)`.
+    pub fn cancel(&mut self, job: JobId, cause: Option<Exception>) -> Work {
+        let cause = cause.unwrap_or_else(|| self.was_cancelled(job, None));
+        call(Op::Cancel(job, cause))
+    }
+}
+
+/// The work of an operation whose reply nobody wants.
+pub(super) fn call(op: Op) -> Work {
+    Work::Call(Call::new(op), Then::Continue)
+}
