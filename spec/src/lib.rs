@@ -2,6 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod coroutine;
+#[doc(hidden)]
+pub mod explore;
 pub mod job;
 mod law;
 mod litmus;

@@ -86,7 +86,8 @@ impl Turn<'_, '_> {
         message: &str,
         cause: Option<Exception>,
     ) -> Exception {
-        let made = self.intern(Throwable { maker, details: Details::new(class, Some(message)), cause });
+        let made =
+            self.intern(Throwable { maker, details: Details::new(class, Some(message)), cause });
         self.model.names.identity(&made)
     }
 
@@ -96,7 +97,12 @@ impl Turn<'_, '_> {
             Form::Bodiless(_) => "Job",
             form => form.class_name(),
         };
-        self.library(Maker::Job(job), Class::JOB_CANCELLATION, &format!("{name} was cancelled"), cause)
+        self.library(
+            Maker::Job(job),
+            Class::JOB_CANCELLATION,
+            &format!("{name} was cancelled"),
+            cause,
+        )
     }
 
     /// `CAN-2`: what a check or a suspension throws for a job that is not active.
@@ -125,7 +131,9 @@ impl Turn<'_, '_> {
     pub fn suppressed(&mut self, exception: &program::Exception) -> Value {
         let exception = self.model.names.identity(exception);
         let mut all = self.world.tree.suppressed_by(exception).to_vec();
-        for &(after, added) in self.world.memory.suppressed.get(&exception).into_iter().flatten().rev() {
+        for &(after, added) in
+            self.world.memory.suppressed.get(&exception).into_iter().flatten().rev()
+        {
             all.insert(after, added);
         }
         Value::list(all.into_iter().map(|suppressed| Value::Exception(self.held(suppressed))))

@@ -62,7 +62,10 @@ impl Turn<'_, '_> {
             Request::NewScope(context) => self.new_scope(context),
             Request::LimitedParallelism(base, limit) => self.limit_parallelism(base, limit),
             Request::Enter(..) if author != Author::Main => {
-                return Err(Fault::refused(self.position(), "nested `runBlocking` is not supported"));
+                return Err(Fault::refused(
+                    self.position(),
+                    "nested `runBlocking` is not supported",
+                ));
             }
             Request::Enter(entry, context, body) => self.enter_root(entry, context, body),
             Request::Launch { builder, scope, context, start, body } => {

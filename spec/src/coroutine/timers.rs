@@ -38,7 +38,8 @@ impl Turn<'_, '_> {
         let model = &*self.model;
         let left = if model.freedom.any_timing && !model.keeps_time { 0 } else { time };
         // Timers whose order means nothing are sorted, so that it does not tell states apart.
-        let rank = |timer: &Timer| (timer.left, (!model.keeps_order(timer.alarm)).then_some(timer.alarm));
+        let rank =
+            |timer: &Timer| (timer.left, (!model.keeps_order(timer.alarm)).then_some(timer.alarm));
         let (timers, new) = (&mut self.world.dispatchers.edit().timers, Timer { left, alarm });
         timers.insert(timers.partition_point(|timer| rank(timer) <= rank(&new)), new);
     }
@@ -55,7 +56,8 @@ impl Turn<'_, '_> {
         let timers = &mut self.world.dispatchers.edit().timers;
         let due: Vec<_> = timers.drain(..timers.partition_point(|timer| timer.left == 0)).collect();
         if due.len() > 1 {
-            let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
+            let mut places: Vec<_> =
+                due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
             places.sort_unstable();
             places.dedup();
             self.tell(None, |_| Event::Tie(places.clone()));
@@ -91,7 +93,9 @@ impl Turn<'_, '_> {
         let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
         let lane = match (self.model.route_of(job), alarm) {
             _ if self.has_closed_loop(job) => return,
-            (Route::Pool, _) => return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm))),
+            (Route::Pool, _) => {
+                return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm)));
+            }
             (Route::Queue(Lane::View(_)), _) => Lane::Timers,
             (Route::Queue(_), Alarm::Delay(_)) => Lane::Main,
             _ if on_main || main_stands_in => Lane::Main,
@@ -138,7 +142,9 @@ impl Turn<'_, '_> {
         match alarm {
             Alarm::Delay(ticket) => self.model.position(self.world, ticket.waiter),
             Alarm::Timeout(scope) => Some(self.model.origin(scope).at),
-            Alarm::Wake(id) => Some(self.world.thread(id).code()?.machine.position(self.model.program)),
+            Alarm::Wake(id) => {
+                Some(self.world.thread(id).code()?.machine.position(self.model.program))
+            }
         }
     }
 }

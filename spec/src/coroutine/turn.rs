@@ -141,7 +141,8 @@ impl Turn<'_, '_> {
 impl Turn<'_, '_> {
     fn evaluate(&mut self, code: Shared<Code>) -> Result<(), Fault> {
         let (program, author) = (self.model.program, code.site.author);
-        let watched = self.log.entries.is_some().then(|| code.machine.coming_throws(program, SLICE));
+        let watched =
+            self.log.entries.is_some().then(|| code.machine.coming_throws(program, SLICE));
         self.next([Work::Evaluate(code)]);
         for throw in watched.into_iter().flatten() {
             let exception = self.model.names.identity(&throw.exception);
@@ -273,9 +274,7 @@ impl Turn<'_, '_> {
             Some(Effect::Report(exception)) => self.next([Work::Report(job, exception)]),
             Some(Effect::ResumeCaller { in_place }) => {
                 // This is the last step of a body's end, so nothing piles up under the caller.
-                let is_over = |work: &mut Work| {
-                    matches!(work, Work::Call(call, Then::BodyEnded(_)) if call.reply().is_some())
-                };
+                let is_over = |work: &mut Work| matches!(work, Work::Call(call, Then::BodyEnded(_)) if call.reply().is_some());
                 self.thread.stack.pop_if(is_over);
                 self.next([Work::Return { scope: job, in_place }]);
             }

@@ -139,7 +139,7 @@ pub enum Effect {
 
 /// One item of pending work. Each is done by the rule of the same name, in one step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Work {
+pub(crate) enum Work {
     Start(JobId),
     Create(JobId, Recipe),
     Inherit { job: JobId, parent: JobId },
@@ -215,6 +215,11 @@ impl Call {
             self.pending.pop();
         }
         self.reply = Reply::Threw(exception);
+    }
+
+    /// What the next step will do. The call must not have ended.
+    pub(crate) fn upcoming(&self) -> &Work {
+        self.pending.last().expect("the call has work")
     }
 
     /// Puts `work`, in the order given, ahead of all that is pending.

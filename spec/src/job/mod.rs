@@ -38,6 +38,7 @@ mod rules;
 mod state;
 mod text;
 
+pub(crate) use call::Work;
 pub use call::{Call, Effect, Op, Query, Recipe, Reply, Source, Step};
 pub use exception::{Exception, Failure, Walk};
 pub use history::{Duty, Event, History, Seen};

@@ -178,7 +178,7 @@ impl Job {
     }
 
     /// Whether a cause after the first could still bear on its result (`EXC-1`, `EXC-2`).
-    pub(super) fn is_swayed_by(&self, cause: Exception) -> bool {
+    pub(crate) fn is_swayed_by(&self, cause: Exception) -> bool {
         (cause.is_failure() || cause.is_timeout()) && !self.causes.contains(&cause)
     }
 

@@ -1,5 +1,9 @@
 //! The evaluator: a resumable machine with an explicit stack.
 
+mod watch;
+
+pub use watch::{Landing, Throw};
+
 use super::code::Action;
 use super::operation::Asked;
 use super::text::Writer;

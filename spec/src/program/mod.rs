@@ -36,7 +36,7 @@ mod value;
 pub use class::{Class, Classes};
 pub use code::Program;
 pub use context::{Context, Dispatcher, Element, Key};
-pub use machine::{MAX_CALL_DEPTH, Machine, Step};
+pub use machine::{Landing, MAX_CALL_DEPTH, Machine, Step, Throw};
 pub use request::{
     Answer, Builder, Entry, Flag, NewJob, Request, Scope, Scoped, Start, Subject, Update,
 };

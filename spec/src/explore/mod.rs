@@ -1,0 +1,221 @@
+//! Every outcome that the laws allow a program.
+//!
+//! The search stores whole states of the [`coroutine`](crate::coroutine) model and compares them in
+//! full, so no hash collision can hide an outcome. States hold no output. That is on the edges of
+//! their graph, and the outcomes are read off it afterwards.
+
+mod expected;
+mod graph;
+mod limits;
+mod outcomes;
+mod reduction;
+mod search;
+mod walk;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use expected::Expected;
+pub use graph::NEVER_FINISHES;
+pub use limits::{Limit, Limits, Watchdog};
+
+use crate::Law;
+use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};
+use crate::program::{Fault, Position, Program};
+use graph::Graph;
+use limits::Meter;
+use reduction::Reduction;
+use search::Search;
+use walk::Walker;
+
+/// After a limit of time or memory, the effort that may go into listing what was found.
+const SALVAGE: u64 = 2_000_000;
+
+/// All that can be seen of one run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The lines that it printed.
+    pub stdout: Vec<Arc<str>>,
+    /// What reached the last resort, then what main threw.
+    pub uncaught: Vec<Arc<str>>,
+    /// 0 if main returned, 1 if it threw, [`NEVER_FINISHES`] if it does neither.
+    pub exit: u8,
+}
+
+/// The result of [`Explorer::explore`].
+#[derive(Debug)]
+pub struct Exploration {
+    /// Each outcome that was found, once, in order.
+    pub outcomes: Vec<Outcome>,
+    /// Why there may be more, if there may.
+    pub cut: Option<Limit>,
+    /// How many states were stored.
+    pub states: usize,
+    /// Some groups of places whose timers can be due at the same instant.
+    pub ties: BTreeSet<Vec<Position>>,
+    graph: Graph,
+}
+
+/// The result of [`Explorer::judge`].
+#[derive(Debug)]
+pub struct Judgement {
+    /// The answer.
+    pub verdict: Verdict,
+    /// How many states were stored.
+    pub states: usize,
+    /// As [`Exploration::ties`], in the schedules that were tried.
+    pub ties: BTreeSet<Vec<Position>>,
+}
+
+/// Whether a program can do what is expected.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It can, in this way.
+    Possible(Schedule),
+    /// No schedule does.
+    Impossible(Divergence),
+    /// The search was cut short before it found a way.
+    Unknown(Limit),
+}
+
+/// Where an expected output leaves all that are possible.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Divergence {
+    /// How many of its lines some schedule begins with. If that is all of them, the program then
+    /// prints more, or ends in another way than expected.
+    pub line: usize,
+    /// Some of the lines that can come next.
+    pub instead: BTreeSet<String>,
+    /// Whether the program can end there.
+    pub can_end: bool,
+}
+
+/// Every step of one run. It belongs to the explorer that found it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schedule(pub Vec<Choice>);
+
+/// What happens under a schedule.
+#[derive(Debug)]
+pub struct Trace {
+    /// The events, in order.
+    pub entries: Vec<Entry>,
+    /// The last state.
+    pub world: World,
+}
+
+/// Searches one program. It learns as it goes, so ask one explorer all questions about that program.
+pub struct Explorer<'p> {
+    model: Model<'p>,
+    reduction: Option<Reduction>,
+    limits: Limits,
+    watchdog: Option<Watchdog<'p>>,
+    log: Log,
+}
+
+impl<'p> Explorer<'p> {
+    /// An explorer with the default limits.
+    pub fn new(program: &'p Program, freedom: Freedom) -> Self {
+        let (model, reduction) = (Model::new(program, freedom), Some(Reduction::default()));
+        Explorer { model, reduction, limits: Limits::default(), watchdog: None, log: Log::brief() }
+    }
+
+    /// Holds each search to these limits.
+    pub fn within(self, limits: Limits) -> Self {
+        Explorer { limits, ..self }
+    }
+
+    /// Lets `watchdog` stop a search.
+    pub fn watched(self, watchdog: Watchdog<'p>) -> Self {
+        Explorer { watchdog: Some(watchdog), ..self }
+    }
+
+    /// Tries every order of the steps that touch anything shared. It is what the reduction is tested against.
+    pub fn unreduced(self) -> Self {
+        Explorer { reduction: None, ..self }
+    }
+
+    /// The model, which knows what the jobs and exceptions of a [`Trace`] are.
+    pub fn model(&self) -> &Model<'p> {
+        &self.model
+    }
+
+    /// How often each law has applied, in all the steps that this explorer's searches have taken.
+    pub fn fired(&self) -> impl Iterator<Item = (Law, u64)> {
+        Law::ALL.iter().copied().zip(self.log.fired.iter().copied())
+    }
+
+    /// Lists every outcome.
+    ///
+    /// # Errors
+    /// If in some schedule the program leaves the subset, or passes a limit of the evaluator.
+    pub fn explore(&mut self) -> Result<Exploration, Fault> {
+        let search = self.search(None)?;
+        let states = search.states();
+        let Search { graph, cut, ties, .. } = { search };
+        let limits = Limits { states: usize::MAX, steps: u64::MAX, ..self.limits };
+        let mut meter = Meter { limits, watchdog: self.watchdog.as_mut(), watched_at: 0 };
+        let (outcomes, unlisted) = outcomes::list(&graph, |listed, effort| match cut {
+            _ if listed >= limits.outcomes => Some(Limit::Outcomes),
+            Some(limit) => (listed > 0 && effort > SALVAGE).then_some(limit),
+            None => meter.check(states, effort),
+        });
+        Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, graph })
+    }
+
+    /// Looks for one schedule that does what is expected, and follows no other further than it agrees.
+    ///
+    /// # Errors
+    /// As for [`explore`](Self::explore).
+    pub fn judge(&mut self, expected: &Expected) -> Result<Judgement, Fault> {
+        let search = self.search(Some(expected))?;
+        let verdict = match (self.schedule(&search.graph, expected), search.cut) {
+            (Some(schedule), _) => Verdict::Possible(schedule),
+            (None, Some(limit)) => Verdict::Unknown(limit),
+            (None, None) => Verdict::Impossible(search.divergence.clone()),
+        };
+        Ok(Judgement { verdict, states: search.states(), ties: search.ties })
+    }
+
+    /// Of the schedules that `exploration` covers, one with the fewest steps that gives `outcome`.
+    pub fn shortest(&mut self, exploration: &Exploration, outcome: &Outcome) -> Option<Schedule> {
+        self.schedule(&exploration.graph, &Expected::outcome(outcome))
+    }
+
+    /// Runs a schedule that this explorer has found.
+    pub fn trace(&mut self, schedule: &Schedule) -> Trace {
+        let (mut world, mut log) = (self.model.start(), Log::full());
+        for &choice in &schedule.0 {
+            self.model.step(&mut world, choice, &mut log).expect("the search took this step");
+        }
+        Trace { entries: log.entries.unwrap_or_default(), world }
+    }
+
+    fn search<'a>(&mut self, expected: Option<&'a Expected>) -> Result<Search<'a>, Fault> {
+        let watchdog = self.watchdog.as_mut();
+        let mut meter = Meter { limits: self.limits, watchdog, watched_at: 0 };
+        self.log.effort = 0;
+        let reduction = self.reduction.clone();
+        let search = Search::run(&mut self.model, reduction, expected, &mut meter, &mut self.log)?;
+        self.reduction = search.graph.reduction.as_ref().map(Reduction::learned);
+        Ok(search)
+    }
+
+    /// Walks the edges of a shortest path again, for their steps.
+    fn schedule(&mut self, graph: &Graph, expected: &Expected) -> Option<Schedule> {
+        let path = graph.shortest(expected)?;
+        let (mut world, mut steps) = (self.model.start(), Vec::new());
+        let (mut reduction, log) = (graph.reduction.clone(), &mut Log::brief());
+        let (model, reduction) = (&mut self.model, reduction.as_mut());
+        let mut walker = Walker { model, reduction, log, choices: Vec::new() };
+        for choice in path {
+            let note = |step, _: &mut Log| {
+                steps.push(step);
+                true
+            };
+            world = walker.walk(&world, choice as usize, note).expect("the search took this edge");
+        }
+        Some(Schedule(steps))
+    }
+}
