@@ -3,6 +3,8 @@
 #[doc(hidden)]
 pub mod checks;
 #[doc(hidden)]
+pub mod explore;
+#[doc(hidden)]
 pub mod kotlin;
 #[doc(hidden)]
 pub mod laws;

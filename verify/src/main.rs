@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use jobtree_verify::{laws, run, verify};
+use jobtree_verify::{explore, laws, run, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -19,6 +19,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Run a Kotlin program on the Rust runtime
     Run(run::Arguments),
+    /// List every outcome that the spec allows a Kotlin program, and say why
+    Explore(explore::Arguments),
     /// Print the laws, or one with its litmus programs and checks
     Laws(laws::Arguments),
 }
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Verify(arguments) => verify::command(&arguments),
         Command::Run(arguments) => run::command(&arguments),
+        Command::Explore(arguments) => explore::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
     };
     status.unwrap_or_else(|error| {

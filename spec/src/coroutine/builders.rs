@@ -296,6 +296,7 @@ impl Turn<'_, '_> {
         }
         if !closed {
             self.world.dispatchers.edit().event_loop = None;
+            self.hold_back_timers();
             return self.next([Work::Block { root, entry, closed: true }]);
         }
         let mut answer = self.result_of(root);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::names::{Made, number};
 use super::state::{Check, Queue, Resume, Work};
 use super::turn::Turn;
-use super::{Event, Lane, Model, ThreadId, Waiting};
+use super::{Event, Lane, Model, ThreadId, Waiting, World};
 use crate::Law;
 use crate::job::JobId;
 use crate::program::{Class, Dispatcher, Element, Value};
@@ -41,6 +41,14 @@ impl Model<'_> {
         }
     }
 
+    /// Whether the job's dispatcher is the event loop of a `runBlocking` that is done.
+    pub fn is_abandoned(&self, world: &World, job: JobId) -> bool {
+        let dispatcher = self.origin(job).dispatcher();
+        let is_loop = |made| matches!(self.names.made(made), Made::EventLoop(_));
+        matches!(dispatcher, Some(Dispatcher::Made(made)) if is_loop(made))
+            && dispatcher != world.dispatchers.event_loop
+    }
+
     /// How many workers a queue may have, and the queue that they wait in if they have no thread of their own.
     fn staff(&self, lane: Lane) -> (u32, Option<Lane>) {
         match lane {
@@ -71,7 +79,7 @@ impl Turn<'_, '_> {
                 self.apply(Law::Disp1);
                 self.spawned.push((ThreadId::Pool(resume.job, 0), Work::Resume(resume)));
             }
-            Route::Queue(_) if self.has_closed_loop(resume.job) => {}
+            Route::Queue(_) if self.model.is_abandoned(self.world, resume.job) => {}
             Route::Queue(lane) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
@@ -88,14 +96,6 @@ impl Turn<'_, '_> {
             }
             Route::InPlace => self.next([Work::Resume(Resume { check: Check::Nothing, ..resume })]),
         }
-    }
-
-    /// Whether the job's dispatcher is the event loop of a `runBlocking` that is done.
-    pub fn has_closed_loop(&self, job: JobId) -> bool {
-        let dispatcher = self.model.origin(job).dispatcher();
-        let is_loop = |made| matches!(self.model.names.made(made), Made::EventLoop(_));
-        matches!(dispatcher, Some(Dispatcher::Made(made)) if is_loop(made))
-            && dispatcher != self.world.dispatchers.event_loop
     }
 
     /// `CAN-4`: a cancellation replaces a value that was on its way. `START-1`: or the whole body.
@@ -199,7 +199,7 @@ impl Turn<'_, '_> {
     }
 
     /// A queue that falls out of use leaves no trace in the state.
-    fn edit_queue<T>(&mut self, lane: Lane, change: impl FnOnce(&mut Queue) -> T) -> T {
+    pub fn edit_queue<T>(&mut self, lane: Lane, change: impl FnOnce(&mut Queue) -> T) -> T {
         let lanes = &mut self.world.dispatchers.edit().lanes;
         let queue = lanes.entry(lane).or_default();
         let result = change(queue);

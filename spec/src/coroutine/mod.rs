@@ -61,7 +61,7 @@ pub enum Choice {
 #[derive(Debug)]
 pub struct Model<'p> {
     program: &'p Program,
-    pub(crate) freedom: Freedom,
+    freedom: Freedom,
     pub(crate) keeps_time: bool,
     pub(crate) names: Names,
 }
@@ -75,6 +75,11 @@ impl<'p> Model<'p> {
     /// The program.
     pub fn program(&self) -> &'p Program {
         self.program
+    }
+
+    /// The orders that it gives up.
+    pub fn freedom(&self) -> Freedom {
+        self.freedom
     }
 
     /// The world in which main is about to begin.
@@ -145,6 +150,16 @@ impl<'p> Model<'p> {
             }
             _ => None,
         })
+    }
+
+    /// Whether a timer is set that cannot go off yet, because a thread can still step.
+    pub fn holds_up_clock(&self, world: &World) -> bool {
+        let is_busy = |(_, thread): &(_, shared::Shared<state::Thread>)| {
+            self.ways_to_do(world, thread.next()) > 0
+        };
+        !self.freedom.any_timing
+            && !world.dispatchers.timers.is_empty()
+            && world.threads.iter().any(is_busy)
     }
 
     /// A coroutine's own context: the one that it was made in, and its job (`CTX-3`).

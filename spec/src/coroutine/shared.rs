@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// A value that is copied only when it is changed, and hashed only once. Equality still compares contents.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,20 @@ impl<T: Clone> Shared<T> {
         let (value, hash) = Rc::make_mut(&mut self.0);
         hash.set(None);
         value
+    }
+}
+
+impl<T: Clone + Eq + Hash> Shared<T> {
+    /// Gives a copy of its own up for an equal one in `pool`, or else joins the pool.
+    #[allow(clippy::mutable_key_type, reason = "the cell only remembers the hash")]
+    pub fn join(&mut self, pool: &mut FxHashSet<Self>) {
+        if Rc::strong_count(&self.0) > 1 {
+            return;
+        }
+        match pool.get(self) {
+            Some(equal) => *self = equal.clone(),
+            None => drop(pool.insert(self.clone())),
+        }
     }
 }
 

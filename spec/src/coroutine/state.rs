@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::names::{Author, Site};
 use super::shared::Shared;
 use crate::job::{Attach, Call, Exception, JobId, Tree};
@@ -52,11 +54,6 @@ impl World {
         &self.memory.uncaught
     }
 
-    /// Whether a timer is set, or a thread sleeps.
-    pub fn has_timers(&self) -> bool {
-        !self.dispatchers.timers.is_empty()
-    }
-
     pub(crate) fn thread(&self, id: ThreadId) -> &Thread {
         &self.threads[self.thread_index(id).expect("the thread has work")].1
     }
@@ -77,6 +74,27 @@ impl World {
     pub(crate) fn open_wait(&self, ticket: Ticket) -> Option<&Wait> {
         let waiter = self.coroutine(ticket.waiter);
         waiter.wait.as_ref().filter(|wait| waiter.serial == ticket.serial && wait.slot.is_none())
+    }
+}
+
+/// One copy of each part of the worlds that a search stores. Far fewer parts differ than worlds do.
+#[derive(Debug, Default)]
+pub(crate) struct Parts {
+    threads: FxHashSet<Shared<Thread>>,
+    coroutines: FxHashSet<Shared<Coroutine>>,
+    trees: FxHashSet<Shared<Tree>>,
+    dispatchers: FxHashSet<Shared<Dispatchers>>,
+    memories: FxHashSet<Shared<Memory>>,
+}
+
+impl Parts {
+    /// Has `world` use these copies.
+    pub fn share(&mut self, world: &mut World) {
+        world.threads.iter_mut().for_each(|(_, thread)| thread.join(&mut self.threads));
+        world.coroutines.iter_mut().flatten().for_each(|part| part.join(&mut self.coroutines));
+        world.tree.join(&mut self.trees);
+        world.dispatchers.join(&mut self.dispatchers);
+        world.memory.join(&mut self.memories);
     }
 }
 

@@ -50,6 +50,17 @@ impl Turn<'_, '_> {
         index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
     }
 
+    /// Timers that wait in the main thread's queue are timers again.
+    pub fn hold_back_timers(&mut self) {
+        let tasks = self.edit_queue(Lane::Main, |queue| std::mem::take(&mut queue.tasks));
+        for task in tasks {
+            match task {
+                Work::Ring(alarm) => self.set(0, alarm),
+                task => self.enqueue(Lane::Main, task),
+            }
+        }
+    }
+
     /// The clock moves to the earliest timer. All that are then due go off, in the order of their setting.
     pub fn tick(&mut self) {
         self.advance(self.world.dispatchers.timers[0].left);
@@ -92,7 +103,7 @@ impl Turn<'_, '_> {
         let Some(job) = alarm.job() else { return self.wake(alarm) };
         let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
         let lane = match (self.model.route_of(job), alarm) {
-            _ if self.has_closed_loop(job) => return,
+            _ if self.model.is_abandoned(self.world, job) => return,
             (Route::Pool, _) => {
                 return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm)));
             }

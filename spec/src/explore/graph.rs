@@ -81,6 +81,17 @@ impl Graph {
         leads
     }
 
+    /// Choices that lead on from a node that can only go round in silence, until they do go round.
+    fn wander(&self, mut node: u32) -> impl Iterator<Item = u32> {
+        let mut taken = FxHashMap::<u32, usize>::default();
+        std::iter::from_fn(move || {
+            let taken = taken.entry(node).or_default();
+            let edge = self.nodes[node as usize].edges.get(*taken)?;
+            (*taken, node) = (*taken + 1, edge.to);
+            Some(edge.choice)
+        })
+    }
+
     /// The choices along a path with the fewest steps that gives what is expected.
     pub fn shortest(&self, expected: &Expected) -> Option<Vec<u32>> {
         // A place is a node, and how much of the expected text has been printed on the way to it.
@@ -89,7 +100,7 @@ impl Graph {
         best.insert((0, 0), (0, None));
         let mut pending = BinaryHeap::from([Reverse((0, (0, 0)))]);
         while let Some(Reverse((steps, place @ (node, matched)))) = pending.pop() {
-            let node = &self.nodes[node as usize];
+            let (index, node) = (node, &self.nodes[node as usize]);
             if steps > best[&place].0 {
                 continue;
             }
@@ -97,6 +108,7 @@ impl Graph {
                 let back = std::iter::successors(best[&place].1, |(from, _)| best[from].1);
                 let mut choices: Vec<_> = back.map(|(_, choice)| choice).collect();
                 choices.reverse();
+                choices.extend(self.wander(index));
                 return Some(choices);
             }
             for edge in &node.edges {

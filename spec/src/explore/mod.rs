@@ -24,7 +24,7 @@ pub use limits::{Limit, Limits, Watchdog};
 use crate::Law;
 use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};
 use crate::program::{Fault, Position, Program};
-use graph::Graph;
+use graph::{Ending, Graph};
 use limits::Meter;
 use reduction::Reduction;
 use search::Search;
@@ -55,6 +55,8 @@ pub struct Exploration {
     pub states: usize,
     /// Some groups of places whose timers can be due at the same instant.
     pub ties: BTreeSet<Vec<Position>>,
+    /// Whether a thread that is busy for ever can keep a timer from going off.
+    pub stalls_clock: bool,
     graph: Graph,
 }
 
@@ -67,6 +69,8 @@ pub struct Judgement {
     pub states: usize,
     /// As [`Exploration::ties`], in the schedules that were tried.
     pub ties: BTreeSet<Vec<Position>>,
+    /// As [`Exploration::stalls_clock`].
+    pub stalls_clock: bool,
 }
 
 /// Whether a program can do what is expected.
@@ -103,6 +107,8 @@ pub struct Trace {
     pub entries: Vec<Entry>,
     /// The last state.
     pub world: World,
+    /// What can be seen of it.
+    pub outcome: Outcome,
 }
 
 /// Searches one program. It learns as it goes, so ask one explorer all questions about that program.
@@ -153,7 +159,7 @@ impl<'p> Explorer<'p> {
     pub fn explore(&mut self) -> Result<Exploration, Fault> {
         let search = self.search(None)?;
         let states = search.states();
-        let Search { graph, cut, ties, .. } = { search };
+        let Search { graph, cut, ties, stalls_clock, .. } = { search };
         let limits = Limits { states: usize::MAX, steps: u64::MAX, ..self.limits };
         let mut meter = Meter { limits, watchdog: self.watchdog.as_mut(), watched_at: 0 };
         let (outcomes, unlisted) = outcomes::list(&graph, |listed, effort| match cut {
@@ -161,7 +167,7 @@ impl<'p> Explorer<'p> {
             Some(limit) => (listed > 0 && effort > SALVAGE).then_some(limit),
             None => meter.check(states, effort),
         });
-        Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, graph })
+        Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, stalls_clock, graph })
     }
 
     /// Looks for one schedule that does what is expected, and follows no other further than it agrees.
@@ -175,7 +181,8 @@ impl<'p> Explorer<'p> {
             (None, Some(limit)) => Verdict::Unknown(limit),
             (None, None) => Verdict::Impossible(search.divergence.clone()),
         };
-        Ok(Judgement { verdict, states: search.states(), ties: search.ties })
+        let (states, stalls_clock) = (search.states(), search.stalls_clock);
+        Ok(Judgement { verdict, states, ties: search.ties, stalls_clock })
     }
 
     /// Of the schedules that `exploration` covers, one with the fewest steps that gives `outcome`.
@@ -183,13 +190,16 @@ impl<'p> Explorer<'p> {
         self.schedule(&exploration.graph, &Expected::outcome(outcome))
     }
 
-    /// Runs a schedule that this explorer has found.
-    pub fn trace(&mut self, schedule: &Schedule) -> Trace {
-        let (mut world, mut log) = (self.model.start(), Log::full());
+    /// Runs a schedule that this explorer has found, with its events or without.
+    pub fn trace(&mut self, schedule: &Schedule, with_events: bool) -> Trace {
+        let (mut world, mut log) =
+            (self.model.start(), if with_events { Log::full() } else { Log::brief() });
         for &choice in &schedule.0 {
             self.model.step(&mut world, choice, &mut log).expect("the search took this step");
         }
-        Trace { entries: log.entries.unwrap_or_default(), world }
+        let Ending { uncaught, exit } = Ending::of(&world);
+        let outcome = Outcome { stdout: outcomes::split(&log.printed.concat()), uncaught, exit };
+        Trace { entries: log.entries.unwrap_or_default(), world, outcome }
     }
 
     fn search<'a>(&mut self, expected: Option<&'a Expected>) -> Result<Search<'a>, Fault> {

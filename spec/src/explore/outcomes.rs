@@ -106,7 +106,7 @@ fn whole_line(piece: &str) -> Option<Arc<str>> {
     piece.strip_suffix('\n').filter(|line| !line.contains('\n')).map(Arc::from)
 }
 
-fn split(text: &str) -> Vec<Arc<str>> {
+pub(super) fn split(text: &str) -> Vec<Arc<str>> {
     text.split_terminator('\n').map(Arc::from).collect()
 }
 

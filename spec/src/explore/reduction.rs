@@ -187,7 +187,7 @@ impl Question<'_> {
     }
 
     fn is_private(&mut self) -> bool {
-        let (world, any_timing) = (self.world, self.model.freedom.any_timing);
+        let (world, any_timing) = (self.world, self.model.freedom().any_timing);
         match self.thread.next() {
             Work::Call(call, _) => self.is_private_in_tree(call.upcoming()),
             Work::Access(request) => self.is_private_access(request),
@@ -229,7 +229,7 @@ impl Question<'_> {
 
     fn is_private_access(&mut self, request: &Request) -> bool {
         match *request {
-            Request::Now => !self.model.freedom.any_timing,
+            Request::Now => !self.model.freedom().any_timing,
             Request::Global(global) => self.world.memory.globals.contains_key(&global),
             Request::Read(Cell(cell)) => {
                 self.never(Hazard::WrittenCell(cell)) || self.never(Hazard::SharedCell(cell))
@@ -247,7 +247,7 @@ impl Question<'_> {
                 !self.world.coroutine(caller).parked.is_empty()
             }
             // It takes back a timer that could have moved the clock.
-            (Form::Scope(form), _) if form.limit().is_some() => !self.model.freedom.any_timing,
+            (Form::Scope(form), _) if form.limit().is_some() => !self.model.freedom().any_timing,
             _ => true,
         }
     }

@@ -10,6 +10,7 @@ use super::limits::Meter;
 use super::reduction::Reduction;
 use super::walk::Walker;
 use super::{Divergence, Expected, Limit};
+use crate::coroutine::state::Parts;
 use crate::coroutine::{Log, Model, World};
 use crate::program::{Fault, Position};
 
@@ -23,6 +24,7 @@ pub(super) struct Search<'a> {
     pub graph: Graph,
     /// The node of each world, with how many bytes of the expected text it has printed.
     states: IndexMap<(World, usize), u32, FxBuildHasher>,
+    parts: Parts,
     /// The one node of all worlds that have ended alike.
     ends: FxHashMap<u32, u32>,
     /// The states that have choices left to try.
@@ -33,6 +35,7 @@ pub(super) struct Search<'a> {
     /// The bytes in the whole lines that `divergence` counts.
     furthest: usize,
     pub ties: BTreeSet<Vec<Position>>,
+    pub stalls_clock: bool,
 }
 
 struct Frame {
@@ -55,6 +58,7 @@ impl<'a> Search<'a> {
                 expected,
                 graph: Graph::default(),
                 states: IndexMap::default(),
+                parts: Parts::default(),
                 ends: FxHashMap::default(),
                 path: Vec::new(),
                 found: false,
@@ -62,6 +66,7 @@ impl<'a> Search<'a> {
                 divergence: Divergence::default(),
                 furthest: 0,
                 ties: BTreeSet::new(),
+                stalls_clock: false,
             };
             let start = model.start();
             let mut walker =
@@ -74,7 +79,7 @@ impl<'a> Search<'a> {
                 reduction = reduction.map(|reduction| reduction.learned());
                 continue;
             }
-            search.end_silent_loops();
+            search.end_silent_loops(model);
             search.graph.reduction = reduction;
             return Ok(search);
         }
@@ -118,13 +123,10 @@ impl<'a> Search<'a> {
         if let Some(expected) = self.expected {
             self.reach(expected, rival.as_ref().map_or(matched, |&(differs, _)| differs));
             let is_furthest = |matched| expected.whole_lines(matched).len() == self.furthest;
+            let has_room = self.divergence.instead.len() < MAX_EXAMPLES;
             match &rival {
-                Some((differs, piece)) if is_furthest(*differs) => {
-                    if self.divergence.instead.len() < MAX_EXAMPLES {
-                        self.divergence
-                            .instead
-                            .insert(expected.rival_line(matched, piece, *differs));
-                    }
+                Some((differs, piece)) if is_furthest(*differs) && has_room => {
+                    self.divergence.instead.insert(expected.rival_line(matched, piece, *differs));
                 }
                 None if has_ended && matched == self.furthest => self.divergence.can_end = true,
                 _ => {}
@@ -158,7 +160,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add_state(&mut self, world: World, matched: usize, choices: usize) -> u32 {
+    fn add_state(&mut self, mut world: World, matched: usize, choices: usize) -> u32 {
+        self.parts.share(&mut world);
         let entry = self.states.entry((world, matched));
         let state = entry.index();
         *entry.or_insert_with(|| {
@@ -184,7 +187,7 @@ impl<'a> Search<'a> {
     }
 
     /// A program that can go on, but can never again end, print or report, never finishes.
-    fn end_silent_loops(&mut self) {
+    fn end_silent_loops(&mut self, model: &Model) {
         let mut reported = vec![0; self.graph.nodes.len()];
         for ((world, _), &node) in &self.states {
             reported[node as usize] = world.uncaught().len();
@@ -199,6 +202,7 @@ impl<'a> Search<'a> {
             if !shows_something[node as usize] {
                 let ending = self.graph.endings.insert_full(Ending::of(world)).0 as u32;
                 self.graph.nodes[node as usize].ending = Some(ending);
+                self.stalls_clock |= model.holds_up_clock(world);
             }
         }
     }

@@ -9,6 +9,7 @@ use jobtree_spec::program::Program;
 use serde_json::json;
 
 use super::{Clock, Ending, Monitor, Outcome, shipped};
+use crate::explore::{explain, story::Story};
 use crate::kotlin::{Source, on_large_stack};
 
 /// For each thread of a real run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// Use the real scheduler and clock
     #[arg(long)]
     real: bool,
+    /// Say where each exception went, who cancelled each job, and what was lost
+    #[arg(long)]
+    explain: bool,
 }
 
 /// Runs the command. The process must have no other thread yet.
@@ -44,16 +48,26 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             println!("{}", json!({"exit": 2, "error": {"message": format!("{error:#}")}}));
         }
     })?;
-    let outcome = match source.read() {
-        Ok(program) => run(Arc::new(program), arguments)?,
+    let program = source.read().map(Arc::new);
+    let outcome = match program.clone() {
+        Ok(program) => run(program, arguments)?,
         Err(fault) => {
             Outcome { stdout: Vec::new(), uncaught: Vec::new(), ending: Ending::Fault(fault) }
         }
     };
+    let story = match (program, outcome.seen()) {
+        (Ok(program), Some(seen)) if arguments.explain => {
+            explain(&source, &program, &seen, arguments.real)
+                .inspect_err(|why| eprintln!("This run cannot be explained: {why}."))
+                .ok()
+        }
+        _ => None,
+    };
     // A reader that has gone changes nothing about how the program ended.
-    let _ = print(&outcome, arguments.json);
+    let _ = print(&outcome, story.as_ref(), arguments.json);
     match &outcome.ending {
         Ending::Fault(fault) => eprintln!("{}", source.render(fault)),
+        Ending::Hung(_) if story.is_some() => {}
         Ending::Hung(hang) => eprintln!("{hang}"),
         Ending::Returned | Ending::Threw => {}
     }
@@ -74,7 +88,11 @@ fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Outcome> 
     Ok(monitor.watch())
 }
 
-fn print(Outcome { stdout, uncaught, ending }: &Outcome, json: bool) -> std::io::Result<()> {
+fn print(
+    Outcome { stdout, uncaught, ending }: &Outcome,
+    story: Option<&Story>,
+    json: bool,
+) -> std::io::Result<()> {
     let mut output = std::io::stdout().lock();
     if json {
         let mut object = json!({"stdout": stdout, "uncaught": uncaught, "exit": ending.status()});
@@ -85,7 +103,12 @@ fn print(Outcome { stdout, uncaught, ending }: &Outcome, json: bool) -> std::io:
             Ending::Hung(hang) => object["hang"] = json!(hang),
             Ending::Returned | Ending::Threw => {}
         }
+        if let Some(story) = story {
+            object["explanation"] = json!(story);
+        }
         writeln!(output, "{object}")?;
+    } else if let Some(story) = story {
+        write!(output, "\nWhy:\n{story}")?;
     }
     output.flush()
 }

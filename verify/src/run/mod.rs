@@ -6,6 +6,7 @@ mod monitor;
 
 use std::sync::Arc;
 
+use jobtree_spec::explore;
 use jobtree_spec::program::{Fault, Program};
 
 pub use command::{Arguments, command};
@@ -74,6 +75,16 @@ pub struct Outcome {
     pub uncaught: Vec<String>,
     /// How it ended.
     pub ending: Ending,
+}
+
+impl Outcome {
+    /// The same in the spec's terms, unless the program was stopped.
+    pub fn seen(&self) -> Option<explore::Outcome> {
+        let shared = |lines: &[String]| lines.iter().map(|line| line.as_str().into()).collect();
+        let (stdout, uncaught) = (shared(&self.stdout), shared(&self.uncaught));
+        let seen = explore::Outcome { stdout, uncaught, exit: self.ending.status() };
+        (!matches!(self.ending, Ending::Fault(_))).then_some(seen)
+    }
 }
 
 /// How a run ends.
