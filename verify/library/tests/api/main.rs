@@ -1,0 +1,14 @@
+//! The library's public API. Kotlin's own behaviour is tested by the litmus programs; these tests
+//! cover what only Rust can do, and what only real threads show.
+
+mod context;
+mod continuation;
+mod depth;
+mod dispatchers;
+mod dropping;
+mod exception;
+mod foreign;
+mod panics;
+mod time;
+mod tokio;
+mod values;

@@ -1,0 +1,88 @@
+//! `RUST-1`.
+
+use jobtree::*;
+use jobtree_library_tests::*;
+
+fn bomb() -> OnDrop {
+    OnDrop(Some(Box::new(|| panic!("in a destructor"))))
+}
+
+#[test]
+fn a_panic_in_a_body_cancels_its_siblings_and_comes_out_as_a_failure() {
+    let mut sibling = None;
+    let result = VirtualTime::new().run(async |scope| {
+        sibling = Some(scope.launch(async |_| await_cancellation().await));
+        scope.launch(async |_| panic!("index {} is out of range", 3));
+        Ok(())
+    });
+    let thrown = result.unwrap_err();
+    assert_eq!(format!("{thrown:?}"), "Panic: index 3 is out of range");
+    assert_eq!(sibling.unwrap().exception().unwrap().cause(), Some(&thrown));
+}
+
+#[test]
+fn a_panic_in_a_scope_is_returned_to_its_caller() {
+    let result = VirtualTime::new().run(async |_| {
+        let thrown = coroutine_scope::<(), _>(async |scope| {
+            scope.launch(async |_| await_cancellation().await);
+            yield_now().await?;
+            panic!("boom")
+        });
+        Ok((thrown.await.unwrap_err().kind(), is_active()))
+    });
+    assert_eq!(result, Ok((ExceptionKind::Panic, true)));
+}
+
+#[test]
+fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let bomb = bomb();
+    let job = Scope::global().with(log.handler()).launch(async |_| Ok(drop(bomb)));
+    job.cancel();
+    time.run_until_idle();
+    assert_eq!(log.take(), ["Panic: in a destructor"]);
+}
+
+#[test]
+fn a_panic_while_a_lazy_body_or_a_result_is_dropped_strands_nobody() {
+    let result = VirtualTime::new().run(async |scope| {
+        let (in_body, in_result) = (bomb(), bomb());
+        scope.start(Start::Lazy).launch(async |_| Ok(drop(in_body))).cancel();
+        scope.spawn(async |_| Ok(in_result));
+        Ok(7)
+    });
+    assert_eq!(result, Ok(7));
+}
+
+#[test]
+fn a_panic_in_a_completion_handler_stops_no_other() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let job = Scope::global().with(log.handler()).launch(async |_| Ok(()));
+    let log_too = log.clone();
+    job.invoke_on_completion(|_| panic!("first"));
+    job.invoke_on_completion(move |_| log_too.add("second"));
+    time.run_until_idle();
+    let wrapper =
+        "CompletionHandlerFailed: Exception in completion handler for StandaloneCoroutine";
+    assert_eq!(log.take(), ["second", wrapper]);
+    assert_eq!(job.phase(), Phase::Completed);
+}
+
+#[test]
+fn a_panic_in_an_exception_handler_goes_to_the_last_resort_whose_own_is_ignored() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let handler = ExceptionHandler::new(|_, _| panic!("in the handler"));
+    let job = Scope::global().with(handler).launch(async |_| fail("boom"));
+    let log_too = log.clone();
+    let last_resort = move |thrown| {
+        log_too.add(format!("{thrown:?}"));
+        panic!("in the last resort")
+    };
+    with_last_resort(last_resort, || time.run_until_idle());
+    let expected = "\
+ExceptionHandlerFailed: Exception while trying to handle coroutine exception
+  suppressed Failure: boom
+  caused by Panic: in the handler";
+    assert_eq!(log.take(), [expected]);
+    assert_eq!(job.phase(), Phase::Cancelled);
+}
