@@ -1,4 +1,23 @@
 //! Kotlin-style structured concurrency on a lock-free, model-checked job tree.
+//!
+//! ```
+//! use jobtree::{Dispatcher, run_blocking};
+//!
+//! let sum = run_blocking(async |scope| {
+//!     let half = |from: u32| scope.with(Dispatcher::default()).spawn(async move |_| {
+//!         Ok((from..from + 50).sum::<u32>())
+//!     });
+//!     let (low, high) = (half(1), half(51));
+//!     Ok(low.await? + high.await?)
+//! });
+//! assert_eq!(sum, Ok(5050));
+//! ```
+//!
+//! Start at [`run_blocking`] and [`Scope`]. Each coroutine is a [`Job`] in a tree: a parent waits for
+//! its children, cancellation flows down, and a failure climbs. A body returns a [`Result`], and gets
+//! its cancellation as an `Err` where it suspends. [`VirtualTime`] makes tests deterministic.
+//!
+//! Ids such as `CAN-4` name the laws of the spec, which `jobtree laws CAN-4` prints.
 
 mod context;
 mod coroutine;
@@ -23,6 +42,10 @@ pub use exception::{Exception, ExceptionKind, Result};
 #[cfg(jt_checked)]
 pub use job::inspect;
 pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
+struct ExamplesInTheManual;
 
 /// The queues and the scheduler, for the checks.
 #[cfg(jt_checked)]

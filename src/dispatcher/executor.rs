@@ -8,7 +8,8 @@ use crate::exception::{Exception, Result};
 ///
 /// Timers of its coroutines are kept by the shared timer thread.
 pub trait Dispatch: Send + Sync + 'static {
-    /// Has `task` [run](Runnable::run) soon, but not inside this call.
+    /// Has `task` [run](Runnable::run) soon. Running it inside this call is allowed, but nests
+    /// on the stack, and polls the body inside a foreign wake.
     ///
     /// To reject the task, return it. Its coroutine is then cancelled, and cleans up on IO
     /// (`DISP-7`). A panic fails the coroutine, and comes out of the builder too (`DISP-6`).

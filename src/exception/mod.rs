@@ -9,7 +9,6 @@ use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
-use crate::job::Job;
 use crate::stack::GrowingStack;
 use crate::sync::{Arc, AtomicBool};
 pub(crate) use delivery::watch_dropped_failures;
@@ -103,19 +102,16 @@ impl Exception {
     }
 
     pub(crate) fn job_cancellation(
-        job: &Job,
+        job_address: usize,
         (subject, predicate): (&'static str, &'static str),
         cause: Option<Exception>,
     ) -> Self {
-        let payload = Payload::Words(subject, predicate, job.as_raw().addr().get());
+        let payload = Payload::Words(subject, predicate, job_address);
         Self::assemble(ExceptionKind::Cancellation, payload, cause)
     }
 
-    /// Whether this is what Kotlin prints with `; job=` and that job. It compares addresses, so it
-    /// is exact only among jobs that have outlived the making of this exception.
-    #[doc(hidden)]
-    pub fn names(&self, job: &Job) -> bool {
-        matches!(self.0.payload, Payload::Words(.., named) if named == job.as_raw().addr().get())
+    pub(crate) fn names_job_at(&self, address: usize) -> bool {
+        matches!(self.0.payload, Payload::Words(.., named) if named == address)
     }
 
     pub(crate) fn timeout(limit: Duration, coroutine: Option<String>) -> Self {

@@ -143,10 +143,21 @@ impl Job {
         self.kind().kotlin_class(self.record().lazy)
     }
 
+    fn address(&self) -> usize {
+        self.as_raw().addr().get()
+    }
+
+    /// Whether Kotlin would print `cancellation` with `; job=` and this job. It compares addresses,
+    /// so it is exact only for a job that has outlived the making of the exception.
+    #[doc(hidden)]
+    pub fn is_named_by(&self, cancellation: &Exception) -> bool {
+        cancellation.names_job_at(self.address())
+    }
+
     /// What `cancel` uses when it is given no cause.
     pub(super) fn default_cancellation(&self, cause: Option<Exception>) -> Exception {
         let subject = if self.kind().is_bodiless() { "Job" } else { self.kotlin_class() };
-        Exception::job_cancellation(self, (subject, "was cancelled"), cause)
+        Exception::job_cancellation(self.address(), (subject, "was cancelled"), cause)
     }
 
     /// What this job's own suspensions throw, given its phase and cause (`CAN-2`).
@@ -159,7 +170,7 @@ impl Job {
             _ => "has completed normally",
         };
         let words = (self.kotlin_class(), predicate);
-        Exception::job_cancellation(self, words, cause.cloned())
+        Exception::job_cancellation(self.address(), words, cause.cloned())
     }
 }
 
@@ -176,7 +187,7 @@ pub(super) fn cancellation_for_child(
         (Phase::Completed, _) => "is Completed",
         _ => "is Completing",
     };
-    Exception::job_cancellation(parent, ("Parent job", predicate), cause.cloned())
+    Exception::job_cancellation(parent.address(), ("Parent job", predicate), cause.cloned())
 }
 
 /// Whether a job of this kind offers this exception to its parent (`CAN-3`, `EXC-4`).

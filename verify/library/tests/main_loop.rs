@@ -52,7 +52,8 @@ fn immediate_runs_in_place_but_its_yield_queues(main: &MainLoop) {
         Scope::new(&parent).with(dispatcher).launch(async move |_| {
             log.add(format!("{name} 1"));
             yield_now().await?;
-            Ok(log.add(format!("{name} 2")))
+            log.add(format!("{name} 2"));
+            Ok(())
         });
     }
     assert_eq!(log.take(), ["now 1"]);

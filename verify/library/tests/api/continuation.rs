@@ -63,12 +63,16 @@ fn a_resume_before_the_suspension_needs_no_dispatch() {
     let log = Log::default();
     let result = VirtualTime::new().run(async |scope| {
         let log_too = log.clone();
-        scope.launch(async move |_| Ok(log_too.add("sibling")));
+        scope.launch(async move |_| {
+            log_too.add("sibling");
+            Ok(())
+        });
         let value = suspend_cancellable(|continuation| {
             continuation.resume(Ok(7));
             || panic!("there is nothing to call off")
         });
-        Ok(log.add(value.await?))
+        log.add(value.await?);
+        Ok(())
     });
     assert_eq!((result, log.take()), (Ok(()), vec!["7".into(), "sibling".into()]));
 }

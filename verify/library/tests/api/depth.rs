@@ -108,7 +108,13 @@ fn unconfined_coroutines_that_resume_each_other_do_not_nest() {
 fn abandoned_coroutines_that_resume_each_other_do_not_nest() {
     watched(|| {
         let gate = CompletableJob::new();
-        let last = joiners(&gate, &Dispatcher::from_executor("drops", |task| Ok(drop(task))));
+        let last = joiners(
+            &gate,
+            &Dispatcher::from_executor("drops", |task| {
+                drop(task);
+                Ok(())
+            }),
+        );
         gate.complete();
         assert_eq!(last.phase(), Phase::Cancelled);
     });

@@ -91,7 +91,8 @@ fn a_view_of_one_keeps_its_order_and_is_no_lock() {
                     scope.launch(async move |_| {
                         seen.lock().unwrap().push(index);
                         yield_now().await?;
-                        Ok(seen.lock().unwrap().push(100 + index))
+                        seen.lock().unwrap().push(100 + index);
+                        Ok(())
                     });
                 }
                 Ok(())
@@ -119,7 +120,8 @@ fn a_rejected_coroutine_is_cancelled_and_cleans_up_on_io() {
                     let log = log.clone();
                     scope.with(&dispatcher).start(Start::Undispatched).launch(async move |_| {
                         let thrown = message(yield_now().await);
-                        Ok(log.add(format!("{thrown}, {}", &thread_name()[..14])))
+                        log.add(format!("{thrown}, {}", &thread_name()[..14]));
+                        Ok(())
                     });
                 }
                 Ok(())
@@ -174,7 +176,8 @@ fn a_single_thread_ends_with_its_last_user() {
     let dispatcher = Dispatcher::single_thread("short-lived").unwrap();
     Scope::global().with(dispatcher).launch(async |_| {
         delay(ms(5)).await?;
-        Ok(AT_EXIT.set(Some(at_exit)))
+        AT_EXIT.set(Some(at_exit));
+        Ok(())
     });
     eventually("the thread ends", || log.take() == ["ended"]);
 }

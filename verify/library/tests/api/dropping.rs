@@ -9,7 +9,10 @@ use jobtree_library_tests::*;
 fn dropping_a_handle_cancels_nothing() {
     let (time, log) = (VirtualTime::new(), Log::default());
     let (scope, log_too) = (Scope::new(Context::new()), log.clone());
-    drop(scope.spawn(async move |_| Ok(log_too.add(delay(ms(1)).await.is_ok()))));
+    drop(scope.spawn(async move |_| {
+        log_too.add(delay(ms(1)).await.is_ok());
+        Ok(())
+    }));
     drop(scope);
     time.run_until_idle();
     assert_eq!(log.take(), ["true"]);
@@ -19,7 +22,10 @@ fn dropping_a_handle_cancels_nothing() {
 fn an_unreachable_tree_drops_its_lazy_bodies_and_handlers_unrun() {
     let (scope, log) = (Scope::new(Context::new()), Log::default());
     let (body, handler, log_too) = (log.on_drop("body"), log.on_drop("handler"), log.clone());
-    let lazy = scope.start(Start::Lazy).launch(async move |_| Ok(drop(body)));
+    let lazy = scope.start(Start::Lazy).launch(async move |_| {
+        drop(body);
+        Ok(())
+    });
     lazy.invoke_on_completion(move |_| {
         log_too.add("ran");
         drop(handler);

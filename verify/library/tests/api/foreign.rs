@@ -61,7 +61,8 @@ fn one_cancel_ends_every_suspension_of_a_body() {
         let job = scope.launch(async move |_| {
             let (a, b, c) =
                 ::tokio::join!(delay(ms(50)), waiter.join(), cancellable(pending::<()>()));
-            Ok([a, b, c].into_iter().for_each(|result| log_too.add(message(result))))
+            [a, b, c].into_iter().for_each(|result| log_too.add(message(result)));
+            Ok(())
         });
         delay(ms(1)).await?;
         job.cancel_with(Exception::cancellation("stop"));
@@ -89,7 +90,10 @@ fn cancellable_drops_its_future_and_a_bare_await_does_not() {
     let (wrapped, bare) = (stuck("wrapped"), stuck("bare"));
     let scope = Scope::new(Context::new());
     let wrapped = scope.launch(async |_| cancellable(wrapped).await);
-    let bare = scope.launch(async |_| Ok(bare.await));
+    let bare = scope.launch(async |_| {
+        bare.await;
+        Ok(())
+    });
     time.run_until_idle();
     scope.cancel();
     time.run_until_idle();

@@ -37,7 +37,10 @@ fn a_panic_in_a_scope_is_returned_to_its_caller() {
 fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
     let (time, log) = (VirtualTime::new(), Log::default());
     let bomb = bomb();
-    let job = Scope::global().with(log.handler()).launch(async |_| Ok(drop(bomb)));
+    let job = Scope::global().with(log.handler()).launch(async |_| {
+        drop(bomb);
+        Ok(())
+    });
     job.cancel();
     time.run_until_idle();
     assert_eq!(log.take(), ["Panic: in a destructor"]);
@@ -47,7 +50,13 @@ fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
 fn a_panic_while_a_lazy_body_or_a_result_is_dropped_strands_nobody() {
     let result = VirtualTime::new().run(async |scope| {
         let (in_body, in_result) = (bomb(), bomb());
-        scope.start(Start::Lazy).launch(async |_| Ok(drop(in_body))).cancel();
+        scope
+            .start(Start::Lazy)
+            .launch(async |_| {
+                drop(in_body);
+                Ok(())
+            })
+            .cancel();
         scope.spawn(async |_| Ok(in_result));
         Ok(7)
     });

@@ -61,10 +61,26 @@ fn advance_runs_what_is_due_and_no_more() {
     });
     time.advance(ms(25));
     assert_eq!((log.take(), time.elapsed()), (vec!["10".into(), "20".into()], ms(25)));
-    sleep_blocking(ms(20));
-    assert_eq!(log.take(), [""; 0]);
-    time.advance(ms(10));
-    assert_eq!(log.take(), ["45", "55"]);
+}
+
+#[test]
+fn a_virtual_sleep_holds_its_own_thread_and_no_other() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let result = time.run(async |scope| {
+        let start = now();
+        for (name, context) in [("here", Context::new()), ("pool", Dispatcher::io().into())] {
+            let log = log.clone();
+            scope.with(context).launch(async move |_| {
+                delay(ms(10)).await?;
+                log.add(format!("{name} {}", (now() - start).as_millis()));
+                Ok(())
+            });
+        }
+        yield_now().await?;
+        sleep_blocking(ms(25));
+        Ok(())
+    });
+    assert_eq!((result, log.take()), (Ok(()), vec!["pool 10".into(), "here 25".into()]));
 }
 
 #[test]
@@ -89,7 +105,10 @@ fn order(seed: u64, dispatcher: fn() -> Dispatcher) -> String {
     let scope = Scope::new(dispatcher());
     for line in ["a", "b", "c"] {
         let log = log.clone();
-        scope.launch(async move |_| Ok(log.add(line)));
+        scope.launch(async move |_| {
+            log.add(line);
+            Ok(())
+        });
     }
     time.run_until_idle();
     log.take().concat()

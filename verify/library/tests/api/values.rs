@@ -43,9 +43,21 @@ fn run_blocking_and_inline_scopes_borrow_and_need_not_be_send() {
     let mut visited = Vec::new();
     let result = VirtualTime::new().run(async |_| {
         let local = Rc::new(5);
-        coroutine_scope(async |_| Ok(visited.push(1))).await?;
-        supervisor_scope(async |_| Ok(visited.push(2))).await?;
-        non_cancellable(async |_| Ok(visited.push(3))).await?;
+        coroutine_scope(async |_| {
+            visited.push(1);
+            Ok(())
+        })
+        .await?;
+        supervisor_scope(async |_| {
+            visited.push(2);
+            Ok(())
+        })
+        .await?;
+        non_cancellable(async |_| {
+            visited.push(3);
+            Ok(())
+        })
+        .await?;
         with_timeout(ms(9), async |_| delay(ms(1)).await.map(|()| visited.push(4))).await?;
         Ok(local)
     });

@@ -154,7 +154,7 @@ impl Host {
             Subject::Job(job) => self.jobs.get(job.id)?.describe(),
             Subject::JobOf(exception) => {
                 let exception = self.library_exception(&exception)?;
-                let named = self.jobs.find_last(|record| exception.names(&record.job));
+                let named = self.jobs.find_last(|record| record.job.is_named_by(&exception));
                 named.map_or("null".to_owned(), |record| record.describe())
             }
             Subject::Dispatcher(number) => format!("{:?}", self.dispatchers.get(number)?),
