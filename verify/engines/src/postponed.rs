@@ -44,7 +44,8 @@ impl Postponed {
 
     /// All that is sure to have happened when the garbage is reclaimed.
     fn view_for(&self, deferral: &Deferral, steps: &[Step]) -> View {
-        let bound = predecessors(&steps[..usize::from(deferral.after)]);
+        let pinners = self.sections.iter().map(|it| it.thread).collect();
+        let bound = predecessors(&steps[..usize::from(deferral.after)], pinners);
         let mut view = self.sections[deferral.section].end;
         for awaited in self.sections.iter().filter(|it| bound[it.thread] > it.after) {
             view.join(&awaited.end);
@@ -53,10 +54,13 @@ impl Postponed {
     }
 }
 
-/// For each thread, 1 + the index of its latest step that cannot come after the last of `steps`.
-fn predecessors(steps: &[Step]) -> Clock {
+/// For each of `threads`, 1 + the index of its latest step that cannot follow the last of `steps`.
+fn predecessors(steps: &[Step], threads: Threads) -> Clock {
     let (dependence, mut bound) = (Dependence::new(), Clock::default());
     for (index, step) in steps.iter().enumerate().rev() {
+        if threads.iter().all(|thread| index < usize::from(bound[thread])) {
+            break;
+        }
         let is_bound = |index: usize| index < usize::from(bound[steps[index].thread]);
         let conflicts = |later: usize| {
             dependence.conflict_on_object(&step.footprint, &steps[later].footprint)
