@@ -88,7 +88,8 @@ impl Window {
 struct Judge<'a> {
     history: &'a History,
     visited: FxHashSet<Attempt>,
-    closest: Option<(usize, Impossible)>,
+    /// Ranked by the events explained, and then by [`same_winner`].
+    closest: Option<((usize, bool), Impossible)>,
 }
 
 impl Judge<'_> {
@@ -215,11 +216,13 @@ impl Judge<'_> {
 
     fn blame(&mut self, attempt: &Attempt, thread: usize, expected: Option<Event>) {
         let explained = attempt.threads.iter().map(|thread| thread.done).sum();
-        if self.closest.as_ref().is_none_or(|(most, _)| explained > *most) {
+        let seen = self.next(attempt, thread).map(|entry| &entry.event);
+        let closeness = (explained, same_winner(seen, expected.as_ref()));
+        if self.closest.as_ref().is_none_or(|(most, _)| closeness > *most) {
             let during = attempt.threads[thread].calls.last().map(|(op, _)| *op);
-            let seen = self.next(attempt, thread).map(|entry| entry.event.clone());
-            let law = deciding_law(&attempt.tree, during, seen.as_ref(), expected.as_ref());
-            self.closest = Some((explained, Impossible { law, thread, during, seen, expected }));
+            let law = deciding_law(&attempt.tree, during, seen, expected.as_ref());
+            let seen = seen.cloned();
+            self.closest = Some((closeness, Impossible { law, thread, during, seen, expected }));
         }
     }
 }
@@ -246,11 +249,7 @@ fn deciding_law(
             Duty::Report(_) => Law::Exc4,
             Duty::ResumeCaller => Law::Disp3,
         },
-        (Some(Return(Reply::Exceptions(got))), Some(Return(Reply::Exceptions(due))))
-            if got.first() == due.first() =>
-        {
-            Law::Exc2
-        }
+        _ if same_winner(seen, expected) => Law::Exc2,
         _ => match during {
             Some(Op::Start(_)) => Law::Job2,
             Some(Op::End(..)) => Law::Job9,
@@ -261,6 +260,13 @@ fn deciding_law(
             _ => Law::Job1,
         },
     }
+}
+
+/// Whether both events reply with the same final exception, whatever it suppresses.
+fn same_winner(seen: Option<&Event>, expected: Option<&Event>) -> bool {
+    use {Event::Return, Reply::Exceptions};
+    matches!((seen, expected), (Some(Return(Exceptions(got))), Some(Return(Exceptions(due))))
+        if got.first() == due.first())
 }
 
 fn waits(tree: &Tree, job: JobId) -> bool {
@@ -274,6 +280,7 @@ fn law_behind_flags(tree: &Tree, job: JobId) -> Law {
         Some(super::Exception::Derived { .. }) if job.parent.is_none() => Law::Job4,
         Some(cause) if cause.is_failure() => Law::Exc3,
         Some(_) => Law::Can1,
+        None if job.kind.is_supervisor() && !job.ended => Law::Exc5,
         None if job.ended => Law::Job3,
         None => Law::Job1,
     }

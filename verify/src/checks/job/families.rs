@@ -58,12 +58,12 @@ fn contested(families: Vec<Family>, threads: u32) -> Vec<Scenario> {
     scenarios
 }
 
+/// The deep tier has the default's scenarios, and spends its time on the longest of them.
 pub fn pairs(tier: Tier) -> Vec<Scenario> {
-    let families = tier.pick(
-        vec![with_handlers(1, CORE, FULL), bare(2, CORE, ATTACH)],
-        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL)],
-        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL), bare(2, ALL, BASIC)],
-    );
+    let families = match tier {
+        Tier::Quick => vec![with_handlers(1, CORE, FULL), bare(2, CORE, ATTACH)],
+        Tier::Default | Tier::Deep => vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL)],
+    };
     contested(families, 2)
 }
 
@@ -89,7 +89,7 @@ pub fn triples(tier: Tier) -> Vec<Scenario> {
     let families = tier.pick(
         vec![bare(1, &[Job], ATTACH)],
         vec![bare(1, CORE, WRITES), bare(2, &[Job], ATTACH)],
-        vec![with_handlers(1, CORE, FULL), bare(2, CORE, WRITES)],
+        vec![with_handlers(1, CORE, WRITES), bare(2, CORE, BASIC), bare(2, &[Job], ATTACH)],
     );
     contested(families, 3)
 }

@@ -33,10 +33,9 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     Ok(())
 }
 
-/// The case that runs `scenario` under `search`. If the handles are kept and it has no ending, it is
+/// The case that runs `scenario` under a search. If the handles are kept and it has no ending, it is
 /// given that of [`Scenario::finished`].
-pub fn case(title: &str, scenario: Scenario, handles: Handles, search: impl Into<Options>) -> Case {
-    let options = search.into();
+pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options) -> Case {
     let holding = match handles {
         Handles::Kept => "",
         Handles::Dropped => "; every handle is dropped",
@@ -50,7 +49,7 @@ pub fn case(title: &str, scenario: Scenario, handles: Handles, search: impl Into
     let name = format!("{title}{colon}{scenario}{holding}{loads}");
     // Most cases of a deep tier are made only to be left to other shards.
     let whole = OnceLock::new();
-    Case::threads(name, options, move || {
+    Case::threads(name, options.clone(), move || {
         let needs_ending = handles == Handles::Kept && scenario.finish.is_empty();
         let ended = || if needs_ending { scenario.clone().finished() } else { scenario.clone() };
         execute(whole.get_or_init(|| Arc::new(ended())), handles)

@@ -34,34 +34,42 @@ fn row(
     Check::new(name, Subject::Job, engine, laws, about, cases)
 }
 
-fn thorough(executions: u64, preemptions: u8) -> Search {
-    Search::ExhaustiveOrBounded { executions, preemptions }
+/// Exhaustive, unless that takes more than so many executions.
+fn thorough((executions, preemptions): (u64, u8)) -> Options {
+    Search::ExhaustiveOrBounded { executions, preemptions }.into()
+}
+
+fn bounded(preemptions: u8) -> Options {
+    Search::Bounded { preemptions }.into()
 }
 
 /// Stale loads multiply the executions, so they get one preemption fewer.
-fn loom(preemptions: u8) -> [Search; 2] {
+fn loom(preemptions: u8) -> [Options; 2] {
     [(Loads::Stale, preemptions - 1), (Loads::Latest, preemptions)]
-        .map(|(loads, bound)| Search::Loom { preemptions: Some(bound), loads })
+        .map(|(loads, bound)| Search::Loom { preemptions: Some(bound), loads }.into())
 }
 
 /// Each scenario, with each way of holding handles, under each search.
-fn cases(scenarios: Vec<Scenario>, handles: &[Handles], searches: &[Search]) -> Vec<Case> {
+fn cases(scenarios: Vec<Scenario>, handles: &[Handles], searches: &[Options]) -> Vec<Case> {
     let mut cases = Vec::new();
     for scenario in scenarios {
         for &handles in handles {
-            cases
-                .extend(searches.iter().map(|&search| case("", scenario.clone(), handles, search)));
+            cases.extend(searches.iter().map(|search| case("", scenario.clone(), handles, search)));
         }
     }
     cases
 }
 
-fn race_cases(prefix: &str, searches: &[Search]) -> Vec<Case> {
+fn races_named(prefix: &str) -> impl Iterator<Item = Race> {
+    races().into_iter().filter(move |race| race.name.starts_with(prefix))
+}
+
+fn race_cases(prefix: &str, searches: &[Options]) -> Vec<Case> {
     let mut cases = Vec::new();
-    for Race { name, scenario, .. } in races().into_iter().filter(|it| it.name.starts_with(prefix))
-    {
-        for &search in searches {
+    for Race { name, scenario, .. } in races_named(prefix) {
+        for search in searches {
             cases.push(case(name, scenario.clone(), Handles::Kept, search));
+            // Only without its handle can a removed child be seen to be released.
             if name.starts_with("R5") {
                 let unfinished = Scenario { finish: Vec::new(), ..scenario.clone() };
                 cases.push(case(name, unfinished, Handles::RootKept, search));
@@ -73,18 +81,18 @@ fn race_cases(prefix: &str, searches: &[Search]) -> Vec<Case> {
 
 fn named() -> Vec<Check> {
     let race = |name, prefix: &'static str, about| {
-        let of_row = races().into_iter().filter(|race| race.name.starts_with(prefix));
-        let laws: Vec<_> = of_row.map(|race| race.law).collect();
-        let laws = [&laws[..], if prefix == "R5" { &[Law::Rust7] } else { &[] }].concat();
+        let laws = races_named(prefix).map(|race| race.law);
+        let laws: Vec<_> = laws.chain((prefix == "R5").then_some(Law::Rust7)).collect();
         row((name, Engine::Shuttle), &laws, about, move |tier| {
-            race_cases(prefix, &[thorough(tier.pick(2_000, 10_000, 5_000_000), tier.pick(2, 3, 5))])
+            let limits = tier.pick((2_000, 2), (20_000, 4), (5_000_000, 5));
+            race_cases(prefix, &[thorough(limits).postponing()])
         })
     };
     let raced: Vec<_> = races().iter().map(|race| race.law).collect();
     vec![
         row(("job-cases", Engine::Shuttle), LAWS, "each law's case, on the real Job", |_| {
             let run = |it: &jobtree_spec::job::check::Case| {
-                case(it.law.id(), it.scenario(), Handles::Kept, Search::Exhaustive)
+                case(it.law.id(), it.scenario(), Handles::Kept, &Search::Exhaustive.into())
             };
             CASES.iter().map(run).collect()
         }),
@@ -114,21 +122,15 @@ fn generated() -> Vec<Check> {
             &laws,
             "every pair of operations, from every kind of state of small trees",
             |tier| {
-                cases(
-                    families::pairs(tier),
-                    KEPT,
-                    &[thorough(tier.pick(100, 300, 3_000), tier.pick(1, 2, 3))],
-                )
+                let limits = tier.pick((100, 1), (1_000, 3), (100_000, 4));
+                cases(families::pairs(tier), KEPT, &[thorough(limits).postponing()])
             },
         ),
         row(
             ("job-pairs-wide", Engine::Shuttle),
             &laws,
             "pairs of operations on more kinds of tree, and larger ones",
-            |tier| {
-                let search = Search::Bounded { preemptions: tier.pick(1, 1, 2) };
-                cases(families::wide_pairs(tier), KEPT, &[search])
-            },
+            |tier| cases(families::wide_pairs(tier), KEPT, &[bounded(tier.pick(1, 1, 2))]),
         ),
         row(
             ("job-pairs-loom", Engine::Loom),
@@ -137,8 +139,7 @@ fn generated() -> Vec<Check> {
             |tier| cases(families::loom_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
         ),
         row(("job-triples", Engine::Shuttle), &laws, "triples of operations", |tier| {
-            let search = Search::Bounded { preemptions: tier.pick(1, 1, 2) };
-            cases(families::triples(tier), KEPT, &[search])
+            cases(families::triples(tier), KEPT, &[bounded(tier.pick(1, 1, 2)).postponing()])
         }),
         row(
             ("job-drops", Engine::Shuttle),
@@ -146,11 +147,8 @@ fn generated() -> Vec<Check> {
             "pairs of operations whose threads then drop the last handles",
             |tier| {
                 let handles = [Handles::Dropped, Handles::RootKept];
-                cases(
-                    families::drops(tier),
-                    &handles,
-                    &[thorough(tier.pick(100, 300, 3_000), tier.pick(1, 2, 3))],
-                )
+                let limits = tier.pick((100, 1), (100, 2), (5_000, 3));
+                cases(families::drops(tier), &handles, &[thorough(limits)])
             },
         ),
         row(
@@ -167,10 +165,9 @@ fn generated() -> Vec<Check> {
             &[Law::Job3, Law::Job4, Law::Job6],
             "a node leaves a list and a new one takes its address, during another operation",
             |tier| {
-                let mut options = Options::new(Search::Bounded { preemptions: tier.pick(1, 2, 4) });
+                let mut options = bounded(tier.pick(2, 3, 5));
                 options.reuses_addresses = true;
-                let reusing = |scenario| case("", scenario, Handles::RootKept, options.clone());
-                families::replacements().into_iter().map(reusing).collect()
+                cases(families::replacements(), &[Handles::RootKept], &[options])
             },
         ),
         row(
@@ -185,7 +182,7 @@ fn generated() -> Vec<Check> {
             "with one thread of a pair frozen at any step, the other's call returns",
             |tier| {
                 let search = Search::Progress { preemptions: tier.pick(0, 0, 1) };
-                cases(families::progress(tier), KEPT, &[search])
+                cases(families::progress(tier), KEPT, &[search.into()])
             },
         ),
         row(

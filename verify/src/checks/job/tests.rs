@@ -42,7 +42,7 @@ fn each_memory_law_fails_once_the_state_word_is_read_without_acquiring() {
         (Law::Mem3, &family[..1], vec![end(0)], on_completion(0, 0)),
     ] {
         let scenario = Arc::new(Scenario::new(setup, &[&writer, &[reader]]));
-        let mut options = Options::new(loom(3)[1]);
+        let mut options = loom(3)[1].clone();
         let run = |options: &Options| explore(options, || execute(&scenario, Handles::Kept)).result;
         run(&options).unwrap();
         options.reorder = Some(Arc::new(|site, name, order| {
