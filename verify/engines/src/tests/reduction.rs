@@ -13,7 +13,17 @@ use crate::step::{Dependence, Rule, Step};
 /// Programs of each theme. Set `JOBTREE_PROGRAMS` for a longer run.
 fn programs(steps: usize) -> impl Iterator<Item = Program> {
     let count = std::env::var("JOBTREE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
-    (0..count).flat_map(move |seed| THEMES.map(|theme| Program::random(theme, steps, seed)))
+    let random = move |seed| THEMES.map(|theme| Program::random(theme, steps, seed));
+    rare_programs().into_iter().chain((0..count).flat_map(random))
+}
+
+/// Shapes that chance seldom makes.
+fn rare_programs() -> [Program; 2] {
+    use Op::{Defer, Load, Pinned, Release, Revive, Store};
+    let revival = vec![vec![Release, Revive], vec![Release]];
+    // The loads show that the deferral fell inside both pins, so either thread can reclaim.
+    let pins = [vec![Load(0), Defer(0), Store(1, 1)], vec![Store(0, 1), Load(1)]];
+    [revival, pins.map(|ops| vec![Pinned(ops)]).into()].map(Program)
 }
 
 /// Tries every choice at every step, within the bounds.
@@ -141,8 +151,7 @@ fn each_rule_of_dependence_is_needed() {
             observe(&program, Box::new(Exhaustive::new(lax)), false).0
                 != observe(&program, Box::new(Exhaustive::new(Dependence::new())), false).0
         };
-        let revival = Program(vec![vec![Op::Release, Op::Revive], vec![Op::Release]]);
-        assert!(programs(10).chain([revival]).any(misses), "{rule:?}");
+        assert!(programs(10).any(misses), "{rule:?}");
     }
 }
 
