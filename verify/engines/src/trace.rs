@@ -83,7 +83,8 @@ struct Addresses(Vec<u64>);
 impl Addresses {
     /// Where 64-bit systems put heaps and stacks.
     const RANGE: std::ops::Range<u64> = 1 << 36..1 << 48;
-    const TAG_BITS: u64 = 0b111;
+    /// Allocations are aligned to 16 bytes, and a job's state word uses all four spare bits.
+    const TAG_BITS: u64 = 0b1111;
 
     fn value(&mut self, value: u64) -> String {
         if !Self::RANGE.contains(&value) {

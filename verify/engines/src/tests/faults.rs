@@ -242,3 +242,12 @@ fn spurious_failures_and_wake_ups_need_a_loop() {
         assert_eq!(explore(&options, checked(|| body(2))).result, Ok(options.coverage()));
     }
 }
+
+#[test]
+fn a_trace_names_a_tagged_address_as_it_does_the_plain_one() {
+    let failure = fails(Search::Exhaustive, "leak", || {
+        race(1, |_| AtomicUsize::new(0).swap(sync::allocate(0_u128).addr().get() | 9, SeqCst));
+    });
+    let text = failure.trace.to_string();
+    assert!(text.contains("allocate p1\n") && text.contains("0 -> p1|9"), "{text}");
+}
