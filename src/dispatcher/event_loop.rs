@@ -17,6 +17,9 @@ use crate::time::{Alarm, Clock, Moment, Timer, TimerHeap};
 /// A sleeping loop is woken to sweep after this many cancellations, which bounds its tombstones.
 const CANCELLATIONS_PER_WAKE: usize = 256;
 
+/// An idle loop keeps room for so many entries.
+const SPARE_ROOM: usize = 64;
+
 /// A shuffled loop chooses among this many of its oldest entries.
 const SHUFFLE_WINDOW: usize = 64;
 
@@ -316,6 +319,8 @@ impl EventLoop {
                 return Some(Duration::ZERO);
             }
             if queues.next_look == plan {
+                queues.timers.shrink();
+                queues.ready.shrink_to(SPARE_ROOM);
                 return (plan != Moment::NEVER).then(|| plan.since(self.clock().now()));
             }
         }

@@ -7,6 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Moment;
 use crate::sync::{Arc, AtomicBool, UnsafeCell};
 
+/// A heap keeps room for so many timers, however few it has.
+const SPARE_ROOM: usize = 64;
+
 /// What a timer does. At most one method is called, and neither unwinds.
 pub(crate) trait Alarm: Send {
     fn ring(self: Box<Self>);
@@ -98,7 +101,13 @@ impl<Tag> TimerHeap<Tag> {
         if 2 * self.cancelled_since_sweep > self.entries.len() {
             self.cancelled_since_sweep = 0;
             self.entries.retain(|entry| entry.timer.is_live());
-            self.entries.shrink_to(2 * self.entries.len());
+        }
+    }
+
+    /// Gives back the room that a burst of timers took.
+    pub(crate) fn shrink(&mut self) {
+        if self.entries.capacity() > 4 * self.entries.len() {
+            self.entries.shrink_to(SPARE_ROOM.max(2 * self.entries.len()));
         }
     }
 }

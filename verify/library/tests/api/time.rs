@@ -86,9 +86,13 @@ fn a_virtual_sleep_holds_its_own_thread_and_no_other() {
 #[test]
 fn a_cancelled_timer_does_not_move_the_virtual_clock() {
     let time = VirtualTime::new();
+    // With these still set, the cancelled timer is not swept away.
+    for _ in 0..3 {
+        Scope::global().launch(async |_| delay(ms(2)).await);
+    }
     time.run(async |_| with_timeout(ms(500), async |_| delay(ms(1)).await).await).unwrap();
     time.run_until_idle();
-    assert_eq!(time.elapsed(), ms(1));
+    assert_eq!(time.elapsed(), ms(2));
 }
 
 #[test]
