@@ -11,7 +11,11 @@ mod law;
 mod litmus;
 #[doc(hidden)]
 pub mod program;
+#[doc(hidden)]
+pub mod queue;
 pub mod scenario;
+#[doc(hidden)]
+pub mod scheduler;
 
 pub use law::{Law, Part};
 pub use litmus::Litmus;

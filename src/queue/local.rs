@@ -2,8 +2,8 @@
 //!
 //! Only the owner adds, and anyone takes. A taker reads the cell at `head` and then claims it in
 //! one exchange on `head`, so a stalled thief has reserved nothing. The owner reuses a cell only
-//! after `head` has passed it, which makes that exchange fail, unless `head` has meanwhile come
-//! all the way round to the same value: after 2^64 items (law `QUEUE-3`).
+//! after `head` has passed it, which makes that exchange fail, unless the indices have meanwhile
+//! come all the way round, which takes nearly 2^64 items (law `QUEUE-3`).
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -24,7 +24,7 @@ fn after(index: u64) -> u64 {
     index.wrapping_add(1) & LAST_INDEX
 }
 
-/// Laws `QUEUE-2` to `QUEUE-4`. It never allocates or pins.
+/// Law `QUEUE-2`. It never allocates or pins.
 #[repr(C, align(128))]
 pub struct LocalQueue<T: Item> {
     newest: AtomicPtr<()>,
@@ -33,16 +33,6 @@ pub struct LocalQueue<T: Item> {
     owned: AtomicBool,
     ring: [AtomicPtr<()>; CAPACITY],
     items: PhantomData<fn(T) -> T>,
-}
-
-#[cfg(jt_checked)]
-impl<T: Item> LocalQueue<T> {
-    /// How many items the ring holds.
-    pub const CAPACITY: usize = CAPACITY;
-    /// The width of the ring's indices.
-    pub const INDEX_BITS: u32 = INDEX_BITS;
-    /// How many items in a row [`Owner::pop`] takes from the slot while the ring has some.
-    pub const NEWEST_STREAK: u8 = NEWEST_STREAK;
 }
 
 impl<T: Item> LocalQueue<T> {

@@ -7,7 +7,7 @@
 //! | 42-62 | `workers` | workers, with those that are being started |
 //! | 63 | `closed` | the scheduler has been shut down |
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::sync::AtomicU64;
 
@@ -55,7 +55,7 @@ impl AtomicCensus {
     /// A reading that also shows what was done before each change so far.
     pub(super) fn load(&self) -> Census {
         // ORDERING: Acquire pairs with every `try_change`, as they form one release sequence. It
-        // shows `join` what workers did, and `Pool::recruit` the blocking tasks that others counted.
+        // shows a waiter what workers did, and `Pool::has_room` the tasks that others counted.
         Census::unpack(self.0.load(Acquire))
     }
 
@@ -65,9 +65,8 @@ impl AtomicCensus {
             let before = self.load();
             let mut after = before;
             let result = change(&mut after)?;
-            // ORDERING: Release, for `load`. Acquire, as the word may have changed and changed back
-            // since then: whoever lowers `idle` must see the sleepers that raised it.
-            if self.0.compare_exchange_weak(before.pack(), after.pack(), AcqRel, Relaxed).is_ok() {
+            // ORDERING: Release, for `load`.
+            if self.0.compare_exchange_weak(before.pack(), after.pack(), Release, Relaxed).is_ok() {
                 return Some(result);
             }
         }

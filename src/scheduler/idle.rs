@@ -1,13 +1,16 @@
 //! The stack of sleeping workers, latest first, so that those not needed reach their keep-alive.
 //!
-//! Each sleep has a node of its own, reclaimed by epoch, so the stack needs no version tag. A node's
-//! state changes once: to an order, and its sleeper frees it; or to `GONE`, and whoever pops it does.
+//! Each sleep has a node of its own, so the stack needs no version tag. The sleeper holds one
+//! reference to it, and the stack another until a grace period after the node is popped.
+//!
+//! An order carries no data, so a node's state is Relaxed. A woken worker that misses its task
+//! finds it after the fence in `Worker::sleep`.
 
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crate::sync::thread::{self, Thread};
-use crate::sync::{self, AtomicPtr, AtomicU32, Guard, Instant, UnsafeCell};
+use crate::sync::{self, AtomicPtr, AtomicU32, AtomicUsize, Guard, Instant, UnsafeCell};
 
 /// What a worker is woken or started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +23,7 @@ pub(super) enum Order {
     Stop,
 }
 
+/// A node's state changes once, from `WAITING` to `GONE` or to an index of this.
 const ORDERS: [Order; 3] = [Order::Compute, Order::Block, Order::Stop];
 const WAITING: u32 = 3;
 const GONE: u32 = 4;
@@ -28,27 +32,26 @@ struct Node {
     state: AtomicU32,
     thread: Thread,
     below: UnsafeCell<*mut Node>,
+    references: AtomicUsize,
 }
 
 impl Node {
     /// Moves the state on from `WAITING`, or returns what the other side has made it.
-    fn settle(&self, state: u32, _: &Guard) -> Result<u32, u32> {
-        // ORDERING: Release pairs with the failure here and with `state`. An order shows that the
-        // node is off the stack, and `GONE` shows the sleeper that takes this one's place.
-        self.state.compare_exchange(WAITING, state, Release, Acquire)
+    fn settle(&self, state: u32) -> Result<u32, u32> {
+        self.state.compare_exchange(WAITING, state, Relaxed, Relaxed)
     }
 
-    fn state(&self) -> u32 {
-        // ORDERING: Acquire pairs with `settle`.
-        self.state.load(Acquire)
+    /// # Safety
+    /// The caller gives up a reference that it holds.
+    unsafe fn release(node: NonNull<Self>) {
+        // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+        unsafe {
+            // ORDERING: AcqRel orders both sides' use before the free.
+            if sync::count_down(&node.as_ref().references, 1, AcqRel).is_some() {
+                sync::free(node);
+            }
+        }
     }
-}
-
-/// # Safety
-/// `node` is off the stack, and the caller is the side that frees it.
-unsafe fn retire(node: NonNull<Node>, guard: &Guard) {
-    // SAFETY: only threads that are pinned now can still reach it.
-    unsafe { guard.defer(move || sync::free(node)) };
 }
 
 pub(super) struct IdleStack {
@@ -63,8 +66,12 @@ impl IdleStack {
     /// Puts the calling thread on the stack.
     pub(super) fn push(&self) -> Sleeper<'_> {
         let mut top = self.top.load(Relaxed);
-        let (state, below) = (AtomicU32::new(WAITING), UnsafeCell::new(top));
-        let node = sync::allocate(Node { state, thread: thread::current(), below });
+        let node = sync::allocate(Node {
+            state: AtomicU32::new(WAITING),
+            thread: thread::current(),
+            below: UnsafeCell::new(top),
+            references: AtomicUsize::new(2),
+        });
         // ORDERING: Release pairs with the Acquire in `pop_if`, and publishes the node.
         while let Err(current) =
             self.top.compare_exchange_weak(top, node.as_ptr(), Release, Relaxed)
@@ -76,43 +83,42 @@ impl IdleStack {
         Sleeper { stack: self, node }
     }
 
-    /// Gives `order` to the latest sleeper. The caller has lowered `Census::idle`, so there is one.
+    /// Gives `order` to the latest sleeper. The caller has lowered `Census::idle`, so there is one,
+    /// and only an old reading can find the stack empty.
     pub(super) fn deliver(&self, order: Order) {
         let guard = sync::pin();
         loop {
-            let popped = self.pop_if(|_| true, &guard).expect("the census counts only sleepers");
-            // SAFETY: it was on the stack during this pin.
-            let node = unsafe { popped.as_ref() };
-            if node.settle(order as u32, &guard).is_ok() {
+            if let Some(node) = self.pop_if(|_| true, &guard)
+                && node.settle(order as u32).is_ok()
+            {
                 if node.thread.id() != thread::current().id() {
                     node.thread.unpark();
                 }
                 return;
             }
-            // SAFETY: this thread popped it, and its sleeper has gone.
-            unsafe { retire(popped, &guard) };
         }
     }
 
-    /// Frees the nodes that retired workers left on top, where no order may ever reach them.
+    /// Pops the nodes that retired workers left on top, where no order may ever reach them.
     pub(super) fn sweep(&self) {
         if !self.top.load(Relaxed).is_null() {
             let guard = sync::pin();
-            while let Some(node) = self.pop_if(|node| node.state() == GONE, &guard) {
-                // SAFETY: this thread popped it, and its sleeper has gone.
-                unsafe { retire(node, &guard) };
-            }
+            while self.pop_if(|node| node.state.load(Relaxed) == GONE, &guard).is_some() {}
         }
     }
 
-    fn pop_if(&self, wanted: impl Fn(&Node) -> bool, _: &Guard) -> Option<NonNull<Node>> {
+    fn pop_if<'g>(&self, wanted: impl Fn(&Node) -> bool, guard: &'g Guard) -> Option<&'g Node> {
         loop {
             // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
             let top = NonNull::new(self.top.load(Acquire))?;
-            // SAFETY: it was on the stack during this pin, and `below` is fixed once it is.
-            let below = unsafe { Some(top.as_ref()).filter(|top| wanted(top))?.below.with(|b| *b) };
+            // SAFETY: it was on the stack during this pin.
+            let node = Some(unsafe { top.as_ref() }).filter(|node| wanted(node))?;
+            // SAFETY: `below` is fixed once the node is on the stack.
+            let below = node.below.with(|below| unsafe { *below });
             if self.top.compare_exchange_weak(top.as_ptr(), below, Relaxed, Relaxed).is_ok() {
-                return Some(top);
+                // SAFETY: this is the stack's reference, and only pinned threads still rely on it.
+                unsafe { guard.defer(move || Node::release(top)) };
+                return Some(node);
             }
         }
     }
@@ -132,17 +138,15 @@ pub(super) struct Sleeper<'s> {
 }
 
 impl Sleeper<'_> {
-    /// Sleeps until an order comes. Gives the place back if the deadline comes first.
-    pub(super) fn wait(self, deadline: Option<Instant>) -> Result<Order, Self> {
+    /// Sleeps until an order comes, or until the deadline if there is one.
+    pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Order> {
         loop {
-            if let Some(&order) = ORDERS.get(self.node().state() as usize) {
-                // SAFETY: it was popped before it was given the order.
-                unsafe { retire(self.node, &sync::pin()) };
-                return Ok(order);
+            if let Some(&order) = ORDERS.get(self.node().state.load(Relaxed) as usize) {
+                return Some(order);
             }
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
                 None => thread::park(),
-                Some(left) if left.is_zero() => return Err(self),
+                Some(left) if left.is_zero() => return None,
                 Some(left) => thread::park_timeout(left),
             }
         }
@@ -151,16 +155,20 @@ impl Sleeper<'_> {
     /// Leaves for good. The caller has lowered `Census::idle`, so if an order has come after all,
     /// there is another sleeper to pass it to.
     pub(super) fn leave(self) {
-        let guard = sync::pin();
-        if let Err(order) = self.node().settle(GONE, &guard) {
-            // SAFETY: it was popped before it was given the order.
-            unsafe { retire(self.node, &guard) };
+        if let Err(order) = self.node().settle(GONE) {
             self.stack.deliver(ORDERS[order as usize]);
         }
     }
 
     fn node(&self) -> &Node {
-        // SAFETY: only this sleeper frees the node, until it has said that it is gone.
+        // SAFETY: the sleeper holds a reference.
         unsafe { self.node.as_ref() }
+    }
+}
+
+impl Drop for Sleeper<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this is the sleeper's reference.
+        unsafe { Node::release(self.node) };
     }
 }

@@ -77,7 +77,7 @@ impl Config {
     }
 }
 
-/// Laws `SCHED-1` to `SCHED-9`. Dropping it shuts it down, and does not wait.
+/// Laws `SCHED-1` to `SCHED-11`. Dropping it shuts it down, and does not wait.
 pub struct Scheduler<T: Task> {
     pool: Arc<Pool<T>>,
 }

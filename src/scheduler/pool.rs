@@ -1,6 +1,6 @@
 //! What a scheduler's threads share, and how they get each other to work.
 //!
-//! No wake-up is lost (law `SCHED-5`) because both sides write, fence, and then read what the other
+//! No wake-up is lost (law `SCHED-8`) because both sides write, fence, and then read what the other
 //! writes. A submitter queues its task, and then reads the census. Whoever adds a permit or an idle
 //! worker to the census then reads the queues. One of them sees both, and calls [`Pool::recruit`].
 
@@ -152,7 +152,7 @@ impl<T: Task> Pool<T> {
         }
     }
 
-    /// Law `SCHED-9`: the system has refused a thread.
+    /// Law `SCHED-11`: the system has refused a thread.
     fn abandon_start(&self, order: Order) {
         let left = self.remove_worker(order == Order::Compute).workers;
         // ORDERING: pairs with the fences of the submitters that counted on this worker.
@@ -182,7 +182,7 @@ impl<T: Task> Pool<T> {
         census
     }
 
-    /// Law `SCHED-8`.
+    /// Law `SCHED-10`.
     pub(super) fn shut_down(&self) {
         self.stop_sleepers();
         // ORDERING: pairs with the submitters' fences. Each sees `closed`, or has its task seen here.

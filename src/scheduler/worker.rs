@@ -10,7 +10,7 @@ use super::pool::{Pool, write_before_read};
 use crate::queue::{Cursor, LocalQueue, Owner};
 use crate::sync::{self, Arc, Instant, thread};
 
-/// Law `SCHED-6`: once in so many searches, a worker looks somewhere else before its own queue.
+/// Law `SCHED-4`: once in so many searches, a worker looks somewhere else before its own queue.
 const GLOBAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 8 };
 const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
 const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
@@ -130,7 +130,7 @@ impl<'p, T: Task> Worker<'p, T> {
         }
     }
 
-    /// Law `SCHED-3`: runs a blocking task without a permit.
+    /// Law `SCHED-6`: runs a blocking task without a permit.
     fn block(&self, task: T) {
         if self.permit.take().is_some() {
             self.pool.census.change(|census| census.permits += 1);
@@ -203,7 +203,7 @@ impl<'p, T: Task> Worker<'p, T> {
 
     /// Waits for the next order. Returns `None` if the worker has retired instead.
     ///
-    /// The permit goes back before the last look at the queues, never after it (law `SCHED-5`). If
+    /// The permit goes back before the last look at the queues, never after it (law `SCHED-8`). If
     /// that look finds a task, the worker recruits like any submitter, and most often gets itself.
     fn sleep(&self) -> Option<Order> {
         let pool = self.pool;
@@ -215,7 +215,7 @@ impl<'p, T: Task> Worker<'p, T> {
         });
         if census.closed {
             pool.stop_sleepers();
-            return sleeper.wait(None).ok();
+            return sleeper.wait(None);
         }
         // ORDERING: pairs with the fences in `Pool::announce_cpu_task` and `Pool::submit_blocking`.
         write_before_read();
@@ -228,18 +228,17 @@ impl<'p, T: Task> Worker<'p, T> {
         self.wait_or_retire(sleeper, census.workers)
     }
 
-    /// Law `SCHED-7`. `workers` is how many there were when this one became idle.
-    fn wait_or_retire(&self, mut sleeper: Sleeper<'_>, mut workers: usize) -> Option<Order> {
+    /// Law `SCHED-9`. `workers` is how many there were when this one became idle.
+    fn wait_or_retire(&self, sleeper: Sleeper<'_>, mut workers: usize) -> Option<Order> {
         let Pool { config, census, .. } = &**self.pool;
         let mut patience = config.keep_alive;
         for _ in 0..RETIREMENT_TRIES {
             if workers <= config.core_size || patience == Duration::MAX {
                 break;
             }
-            sleeper = match sleeper.wait(Instant::now().checked_add(patience)) {
-                Ok(order) => return Some(order),
-                Err(sleeper) => sleeper,
-            };
+            if let Some(order) = sleeper.wait(Instant::now().checked_add(patience)) {
+                return Some(order);
+            }
             let retired = census.try_change(|census| {
                 census.idle = census.idle.checked_sub(1)?;
                 census.workers -= 1;
@@ -251,6 +250,6 @@ impl<'p, T: Task> Worker<'p, T> {
             }
             (workers, patience) = (census.peek().workers, RETIREMENT_RETRY);
         }
-        sleeper.wait(None).ok()
+        sleeper.wait(None)
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct Execution {
     pub epoch: Epoch,
     pub globals: Vec<Global>,
     pub now: std::time::Duration,
+    /// Which of the next spawns fail, lowest bit first.
+    pub refusals: Option<u32>,
 }
 
 thread_local! {
@@ -152,6 +154,7 @@ impl Execution {
             epoch: Epoch::default(),
             globals: Vec::new(),
             now: std::time::Duration::ZERO,
+            refusals: None,
         }
     }
 
@@ -173,6 +176,7 @@ impl Execution {
         self.heap.reset();
         self.epoch = Epoch::default();
         self.now = std::time::Duration::ZERO;
+        self.refusals = None;
         self.threads.push(ThreadState::first(&mut self.memory));
         self.body.take().expect("one execution runs at a time")
     }

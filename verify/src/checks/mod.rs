@@ -1,11 +1,14 @@
 //! The rows of `jobtree verify`.
 
 mod job;
+mod queue;
+mod scheduler;
+mod searches;
 
 use crate::verify::Check;
 
 /// Every check, in the order of the table.
 pub fn all() -> Vec<Check> {
-    let groups: &[fn() -> Vec<Check>] = &[job::checks];
+    let groups: &[fn() -> Vec<Check>] = &[job::checks, queue::checks, scheduler::checks];
     groups.iter().flat_map(|group| group()).collect()
 }

@@ -8,6 +8,7 @@ use crate::Site;
 use crate::clock::Threads;
 use crate::driver::Point;
 use crate::execution::{Execution, step, with};
+use crate::memory::SPAWNS;
 use crate::step::Access;
 use crate::threads::{self, Wait, Work};
 use crate::trace::What;
@@ -114,6 +115,21 @@ pub fn park_timeout(timeout: Duration) {
     }
 }
 
+/// Makes some of this execution's calls of [`Builder::spawn`] fail: the first if bit 0 is set, and so on.
+pub fn refuse_spawns(which: u32) {
+    with(|execution| execution.refusals = Some(which).filter(|&which| which != 0));
+}
+
+fn is_refused() -> bool {
+    with(|execution| execution.refusals.is_some())
+        && step(Point::Touch(SPAWNS), |execution| {
+            execution.touch(SPAWNS, Access::Write);
+            let which = execution.refusals.unwrap_or(0);
+            execution.refusals = Some(which >> 1);
+            which & 1 == 1
+        })
+}
+
 /// As [`std::thread::Builder`]. Names and stack sizes are ignored.
 #[derive(Debug, Default)]
 pub struct Builder(());
@@ -136,6 +152,9 @@ impl Builder {
         self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> std::io::Result<JoinHandle<T>> {
+        if is_refused() {
+            return Err(std::io::ErrorKind::WouldBlock.into());
+        }
         let result = Arc::new(Mutex::new(None));
         let slot = Arc::clone(&result);
         let work: Work = Box::new(move || {

@@ -1,0 +1,61 @@
+use super::Op::*;
+use super::Reply::{Answer, Item, Nothing};
+use super::{Call, Global, Local, Op, Reply, Stale, allows};
+
+fn in_order(calls: &[(Op, Reply)]) -> Vec<Call> {
+    let call = |(index, &(op, reply))| Call { op, reply, after: (0..index).collect() };
+    calls.iter().enumerate().map(call).collect()
+}
+
+#[test]
+fn overlapping_pushes_go_in_either_order_and_others_do_not() {
+    let mut calls = in_order(&[(Push(1), Nothing), (Push(2), Nothing), (Pop, Item(2))]);
+    assert!(!allows(Global::default(), &calls, &[1]));
+    calls[1].after.clear();
+    assert!(allows(Global::default(), &calls, &[1]));
+}
+
+#[test]
+fn a_lost_or_doubled_item_is_refused() {
+    let calls = in_order(&[(Push(1), Nothing), (Push(2), Nothing), (Pop, Item(1))]);
+    let allowed = [&[][..], &[2], &[1, 2]].map(|left| allows(Global::default(), &calls, left));
+    assert_eq!(allowed, [false, true, false]);
+}
+
+#[test]
+fn an_unfinished_push_may_not_hide_a_finished_one() {
+    let mut calls = in_order(&[(Push(2), Nothing), (Pop, Nothing)]);
+    calls.push(Call { op: Push(1), reply: Nothing, after: Vec::new() });
+    assert!(!allows(Global::default(), &calls, &[1, 2]));
+}
+
+#[test]
+fn the_slot_goes_first_until_its_streak_ends() {
+    let calls = in_order(&[
+        (Push(0), Nothing),
+        (Push(1), Nothing),
+        (Pop, Item(1)),
+        (Push(2), Nothing),
+        (Pop, Item(0)),
+    ]);
+    let allowed = [1, 2].map(|streak| allows(Local::new(2, streak, Stale::Never), &calls, &[2]));
+    assert_eq!(allowed, [true, false]);
+}
+
+#[test]
+fn a_push_hides_only_the_item_that_it_moves() {
+    let mut calls = in_order(&[(Push(0), Nothing), (TakeNewest, Item(1)), (IsEmpty, Answer(true))]);
+    calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });
+    assert!(allows(Local::new(2, 1, Stale::Never), &calls, &[0]));
+    calls[1] = Call { op: TakeNewest, reply: Nothing, after: vec![0] };
+    assert!(!allows(Local::new(2, 1, Stale::Never), &calls, &[0, 1]));
+}
+
+#[test]
+fn each_level_of_staleness_allows_only_its_own() {
+    let levels = [Stale::Never, Stale::Fullness, Stale::AnyLook];
+    let judge = |calls, left| levels.map(|l| allows(Local::new(2, 1, l), &in_order(calls), left));
+    assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
+    assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);
+    assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Item(0))], &[0]), [false; 3]);
+}

@@ -1,0 +1,49 @@
+//! How a pool's workers are woken and put to sleep: jobtree's protocol, Kotlin's, and a search of each.
+//!
+//! Both machines are sequentially consistent. They treat all CPU queues as one, and a look at the
+//! queues or a move on the idle stack as one step. A task may end at any time, or never.
+
+mod kotlin;
+mod protocol;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use kotlin::KotlinPool;
+pub use protocol::Pool;
+pub use search::{Broken, Counts, Machine, model_check};
+
+/// A pool, and what its surroundings may do to it, in any order and overlapping in any way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bounds {
+    /// The number of permits.
+    pub core: u8,
+    /// The most workers.
+    pub max: u8,
+    /// How many tasks are submitted, each of either kind.
+    pub tasks: u8,
+    /// Whether a thread may shut the pool down.
+    pub shutdown: bool,
+    /// How many threads the system may refuse to start.
+    pub refusals: u8,
+}
+
+/// A kind of task, and the index of its queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Kind {
+    Cpu,
+    Blocking,
+}
+
+/// What the laws need to know of a state.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    /// By kind.
+    queued: [u8; 2],
+    running: [u8; 2],
+    asleep: u8,
+    /// Threads that are neither inside a task nor asleep, submitters included.
+    active: u8,
+    closed: bool,
+    refused: bool,
+}

@@ -1,0 +1,174 @@
+//! Every way for a few threads to make a few calls, from every kind of starting state.
+
+use std::fmt;
+
+use jobtree_spec::queue::Op::{self, *};
+
+// The checked build's sizes are stated here, not read from it, so that a change to them is caught.
+pub(super) const CAPACITY: usize = 2;
+pub(super) const NEWEST_STREAK: u8 = 1;
+const INDICES: usize = 8;
+
+/// The most items that may enter the ring during one call (law `QUEUE-3`).
+pub(super) const LONGEST_STALL: usize = INDICES - CAPACITY - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Queue {
+    Global { cursors: bool },
+    Local,
+}
+
+/// How many threads make how many calls each: one number for each thread.
+pub(super) type Shape = &'static [usize];
+
+#[derive(Clone, Debug)]
+pub(super) struct Scenario {
+    pub queue: Queue,
+    start: String,
+    pub before: Vec<Op>,
+    pub threads: Vec<Vec<Op>>,
+    /// Shows that the race has left the queue in working order. The rest is dropped with it.
+    pub after: Vec<Op>,
+}
+
+impl Scenario {
+    /// Gives each pushed item a number of its own.
+    fn new(queue: Queue, start: String, before: Vec<Op>, threads: Vec<Vec<Op>>) -> Self {
+        let after = vec![if queue == Queue::Local { PushBack(0) } else { Push(0) }, Pop];
+        let mut scenario = Self { queue, start, before, threads, after };
+        let Self { before, threads, after, .. } = &mut scenario;
+        let items = before.iter_mut().chain(threads.iter_mut().flatten()).chain(after);
+        let items = items.filter_map(|op| match op {
+            Push(item) | PushBack(item) => Some(item),
+            _ => None,
+        });
+        items.zip(0..).for_each(|(item, number)| *item = number);
+        scenario
+    }
+
+    /// Whether the ring, too, can hold an item during a race that uses the slot.
+    pub fn uses_slot_and_ring(&self) -> bool {
+        let ops = || self.before.iter().chain(self.threads.iter().flatten());
+        let pushes = ops().filter(|op| matches!(op, Push(_))).count();
+        pushes > 1 || (pushes == 1 && ops().any(|op| matches!(op, PushBack(_))))
+    }
+}
+
+impl fmt::Display for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let thread =
+            |ops: &Vec<Op>| ops.iter().map(|op| format!("{op:?}")).collect::<Vec<_>>().join(", ");
+        let threads: Vec<_> = self.threads.iter().map(thread).collect();
+        write!(f, "{}: {}", self.start, threads.join(" || "))
+    }
+}
+
+/// Every choice of calls for `shape`. Thread 0 draws on `first`, and the others on `rest`.
+///
+/// Of choices that differ only in the order of like threads, one is kept.
+fn programs(shape: Shape, first: &[Op], rest: &[Op]) -> Vec<Vec<Vec<Op>>> {
+    let alphabet = |thread| if thread == 0 { first } else { rest };
+    let mut codes = vec![Vec::new()];
+    for (thread, &calls) in shape.iter().enumerate() {
+        let like_last = thread > 0 && (shape[thread - 1], alphabet(thread - 1)) == (calls, rest);
+        let extend = |codes: Vec<usize>| {
+            let lowest = if like_last { codes[thread - 1] } else { 0 };
+            (lowest..alphabet(thread).len().pow(calls as u32))
+                .map(move |code| [&codes[..], &[code]].concat())
+        };
+        codes = codes.into_iter().flat_map(extend).collect();
+    }
+    let decode = |(thread, &code): (usize, &usize)| {
+        let ops = alphabet(thread);
+        (0..shape[thread] as u32)
+            .map(|digit| ops[code / ops.len().pow(digit) % ops.len()])
+            .collect()
+    };
+    codes.iter().map(|codes| codes.iter().enumerate().map(decode).collect()).collect()
+}
+
+/// Starts have up to `most` items pushed and any number of them popped. A segment has two cells.
+pub(super) fn global(shapes: &[Shape], most: usize) -> Vec<Scenario> {
+    let ops = [Push(0), Pop, IsEmpty];
+    let mut scenarios = Vec::new();
+    for threads in shapes.iter().flat_map(|shape| programs(shape, &ops, &ops)) {
+        for (pushed, popped) in (0..=most).flat_map(|pushed| (0..=pushed).map(move |n| (pushed, n)))
+        {
+            for cursors in [false, true] {
+                let through = if cursors { " through cursors" } else { "" };
+                let start = format!("{pushed} pushed and {popped} popped{through}");
+                let before = [vec![Push(0); pushed], vec![Pop; popped]].concat();
+                scenarios.push(Scenario::new(
+                    Queue::Global { cursors },
+                    start,
+                    before,
+                    threads.clone(),
+                ));
+            }
+        }
+    }
+    scenarios
+}
+
+/// A new ring's first item wraps its indices. This passes `passed` items through, then adds `held`.
+fn ring(passed: usize, held: usize, newest: bool) -> (String, Vec<Op>) {
+    let passing = [PushBack(0), TakeOldest].repeat(passed);
+    let slot = if newest { ", 1 in the slot" } else { "" };
+    let ops = [vec![Claim], passing, vec![PushBack(0); held], vec![Push(0); newest.into()]];
+    (format!("{passed} passed, {held} in the ring{slot}"), ops.concat())
+}
+
+/// Starts have every number of items, with the head or the tail about to wrap. Thread 0 is the owner.
+pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
+    let (owner, thief) = ([Push(0), PushBack(0), Pop], [TakeOldest, TakeNewest, IsEmpty]);
+    let mut scenarios = Vec::new();
+    for threads in shapes.iter().flat_map(|shape| programs(shape, &owner, &thief)) {
+        for (held, newest) in (0..=CAPACITY).flat_map(|held| [(held, false), (held, true)]) {
+            for passed in std::iter::once(0).chain((held > 0).then_some(INDICES - held)) {
+                let (start, before) = ring(passed, held, newest);
+                scenarios.push(Scenario::new(Queue::Local, start, before, threads.clone()));
+            }
+        }
+    }
+    for (add, take) in [Push(0), PushBack(0)].into_iter().flat_map(|add| [(add, add), (add, Pop)]) {
+        let threads = vec![vec![Claim, add, Release], vec![Claim, take, Release]];
+        scenarios.push(Scenario::new(Queue::Local, "no owner".to_owned(), Vec::new(), threads));
+    }
+    scenarios
+}
+
+/// A thief stalls anywhere while the owner passes `passing` items through the ring.
+fn stalled_thief(held: usize, passing: usize) -> Scenario {
+    let (start, before) = ring(0, held, false);
+    let threads = vec![[Pop, PushBack(0)].repeat(passing), vec![TakeOldest]];
+    Scenario::new(Queue::Local, start, before, threads)
+}
+
+/// Every stall of up to `longest` items. The indices wrap in each.
+pub(super) fn r8(longest: usize) -> Vec<Scenario> {
+    let stalls = (1..=longest).flat_map(|passing| (1..=CAPACITY).map(move |held| (held, passing)));
+    stalls.map(|(held, passing)| stalled_thief(held, passing)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use jobtree_engines::Search;
+
+    use super::super::harness::case;
+    use super::*;
+
+    #[test]
+    fn programs_are_complete_up_to_the_order_of_like_threads() {
+        let (ops, others) = ([Push(0), Pop, IsEmpty], [TakeOldest, TakeNewest]);
+        let counts = [&[1, 1][..], &[2, 1], &[2, 2]].map(|shape| programs(shape, &ops, &ops).len());
+        assert_eq!(counts, [6, 27, 45]);
+        assert_eq!(programs(&[1, 1, 1], &ops, &others).len(), 3 * 3);
+    }
+
+    #[test]
+    fn the_bound_on_a_stall_is_tight() {
+        let too_long = stalled_thief(CAPACITY, LONGEST_STALL + 1);
+        let failure = case(too_long, Search::Bounded { preemptions: 1 }).run().result.unwrap_err();
+        assert_eq!(failure.violation.law, Some("QUEUE-2"));
+    }
+}
