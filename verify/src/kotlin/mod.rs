@@ -9,6 +9,8 @@ mod lower;
 mod parse;
 mod source;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use jobtree_spec::program::{Fault, Position, Program};
 

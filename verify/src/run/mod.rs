@@ -3,6 +3,8 @@
 mod command;
 mod hang;
 mod monitor;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -57,7 +59,7 @@ impl Limits {
     /// Instructions of the evaluator, on a virtual clock.
     pub const STEPS: u64 = 100_000_000;
     /// Jobs made. The same holds for completion handlers, and for dispatchers.
-    pub const JOBS: usize = 1_000_000;
+    pub const JOBS: usize = 1 << 20;
     /// Exceptions made. The same holds for shared variables.
     pub const OBJECTS: usize = 2_000_000;
     /// Bytes printed.

@@ -170,7 +170,7 @@ impl<'a> Lowerer<'a> {
                 if part.arguments.is_none() && part.name.starts_with(char::is_lowercase) =>
             {
                 let is_root = || {
-                    ["kotlin", "kotlinx", "java", "android"].contains(&part.name)
+                    ["kotlin", "kotlinx", "java", "android", "org"].contains(&part.name)
                         && self.scope.value(part.name).is_none()
                 };
                 // The one library property with a package in front and members behind.

@@ -66,7 +66,7 @@ pub fn file(source: &str) -> Parsed<File<'_>> {
         bracketed: false,
         first_uses: HashMap::new(),
     };
-    let (mut package, mut imports) = (Vec::new(), Vec::new());
+    let (mut package, mut imports, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
     while parser.sees("@") && parser.is(1, "file") {
         parser.annotation()?;
     }
@@ -77,13 +77,16 @@ pub fn file(source: &str) -> Parsed<File<'_>> {
         if parser.eat("import") {
             imports.push(parser.path()?);
         }
-        if parser.sees("as") {
-            return Err(unsupported(parser.at(), "an import alias"));
+        if parser.eat("as") {
+            aliases.push(parser.name()?);
         }
     }
     let statements = parser.statements()?;
     if parser.peek(0).lexeme != Lexeme::End {
         return Err(Fault::refused(parser.at(), "syntax error: this `}` closes nothing"));
+    }
+    if let Some(at) = aliases.iter().filter_map(|alias| parser.first_uses.get(alias)).min() {
+        return Err(unsupported(*at, "an import alias"));
     }
     Ok(File { package, imports, statements, first_uses: parser.first_uses })
 }

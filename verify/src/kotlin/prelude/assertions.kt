@@ -29,3 +29,32 @@ inline fun <reified T : Throwable> assertFailsWith(message: String? = null, bloc
     val expected = "${if (message == null) "" else "$message. "}Expected an exception of class ${intrinsic.NameOfType<T>()} to be thrown"
     throw AssertionError(if (thrown == null) "$expected, but was completed successfully." else "$expected, but was $thrown", thrown)
 }
+
+// JUnit 4 and 5, if the program imports them or names their class.
+
+private fun describeBoth(expected: Any?, actual: Any?, gap: String): String {
+    if ("$expected" == "$actual") intrinsic.Refuse("a failed JUnit comparison of values with the same text is not supported")
+    return "expected:$gap<$expected> but was:$gap<$actual>"
+}
+object Assert {
+    fun fail(message: String? = null): Unit = throw AssertionError(message)
+    fun assertTrue(condition: Boolean): Unit = Assert.assertTrue(null, condition)
+    fun assertTrue(message: String?, condition: Boolean) { if (!condition) Assert.fail(message) }
+    fun assertFalse(condition: Boolean): Unit = Assert.assertTrue(null, !condition)
+    fun assertFalse(message: String?, condition: Boolean): Unit = Assert.assertTrue(message, !condition)
+    fun <T> assertEquals(expected: T, actual: T): Unit = Assert.assertEquals(null, expected, actual)
+    fun <T> assertEquals(message: String?, expected: T, actual: T) {
+        if (expected == actual) return
+        if (expected is String && actual is String) intrinsic.Refuse("JUnit 4's ComparisonFailure, of two strings, is not supported")
+        Assert.fail((if (message.isNullOrEmpty()) "" else "$message ") + describeBoth(expected, actual, ""))
+    }
+}
+private fun mismatch(message: String?, expected: Any?, actual: Any?) {
+    if (expected == actual) return
+    throw AssertionFailedError((if (message.isNullOrEmpty()) "" else "$message ==> ") + describeBoth(expected, actual, " "))
+}
+object Assertions {
+    fun assertTrue(condition: Boolean, message: String? = null): Unit = mismatch(message, true, condition)
+    fun assertFalse(condition: Boolean, message: String? = null): Unit = mismatch(message, false, condition)
+    fun <T> assertEquals(expected: T, actual: T, message: String? = null): Unit = mismatch(message, expected, actual)
+}

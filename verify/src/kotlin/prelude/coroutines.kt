@@ -6,7 +6,9 @@ interface CoroutineContext {
     fun <E> get(key: Key<E>): E? = intrinsic.Lookup
     fun minusKey(key: Key<Any>): CoroutineContext = intrinsic.MinusKey
 }
-interface Key<E>
+interface Key<E> {
+    val Key: Key<E> get() = intrinsic.Itself
+}
 val EmptyCoroutineContext: CoroutineContext get() = intrinsic.EmptyContext
 suspend val coroutineContext: CoroutineContext get() = intrinsic.CurrentContext
 suspend fun currentCoroutineContext(): CoroutineContext = intrinsic.CurrentContext

@@ -121,8 +121,9 @@ interface Class {
 fun Throwable.`::class`(): KClass = intrinsic.MakeOpaque
 val Throwable.javaClass: Class get() = intrinsic.MakeOpaque
 
+fun NotImplementedError(): NotImplementedError = NotImplementedError("An operation is not implemented.")
 fun error(message: Any): Nothing = throw IllegalStateException("$message")
-fun TODO(): Nothing = throw NotImplementedError("An operation is not implemented.")
+fun TODO(): Nothing = throw NotImplementedError()
 fun TODO(reason: String): Nothing = throw NotImplementedError("An operation is not implemented: $reason")
 fun check(value: Boolean): Unit = check(value) { "Check failed." }
 inline fun check(value: Boolean, lazyMessage: () -> Any) { if (!value) throw IllegalStateException("${lazyMessage()}") }

@@ -13,8 +13,8 @@ use jobtree_spec::program::{
 
 use super::job::Record;
 use super::{Halt, Host, Served, lock, runtime};
-use crate::run::Limits;
 use crate::run::hang::{Awaited, Wait};
+use crate::run::{Clock, Limits};
 
 /// A request costs about as much time as this many instructions.
 const REQUEST_FUEL: u64 = 10;
@@ -192,7 +192,8 @@ impl Host {
             };
             let at = machine.position(&self.program);
             *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
-            let _timed = is_timed(&request).then(|| self.monitor.busy());
+            let limit = time_limit(&request).filter(|_| self.clock == Clock::Real);
+            let _timed = limit.map(|limit| self.monitor.timed(limit));
             let mut served = pin!(self.suspend(request, record, at));
             // A handler's throw comes out of the call that ran it, as a panic would.
             let served = poll_fn(|context| {
@@ -283,14 +284,14 @@ impl Host {
     }
 }
 
-/// Whether a clock will end this wait, if nothing else does.
-fn is_timed(request: &Request) -> bool {
+/// After how long a clock ends this wait, or cancels it.
+fn time_limit(request: &Request) -> Option<Duration> {
     use Scoped::{Timeout, TimeoutOrNull};
-    match request {
-        Request::Delay(millis)
-        | Request::Sleep(millis)
-        | Request::Scoped(Timeout(millis) | TimeoutOrNull(millis), _) => *millis != i64::MAX,
-        _ => false,
+    match *request {
+        Request::Delay(millis) | Request::Scoped(Timeout(millis) | TimeoutOrNull(millis), _) => {
+            (millis != i64::MAX).then(|| duration(millis))
+        }
+        _ => None,
     }
 }
 

@@ -85,24 +85,24 @@ impl Host {
             Dispatcher::Default => runtime::Dispatcher::default(),
             Dispatcher::Io => runtime::Dispatcher::io(),
             Dispatcher::Unconfined => runtime::Dispatcher::unconfined(),
-            Dispatcher::Main if self.clock == Clock::Real => {
-                runtime::Dispatcher::clone(&*self.real_main()?)
-            }
-            Dispatcher::Main => runtime::Dispatcher::main(),
+            Dispatcher::Main => runtime::Dispatcher::clone(&*self.main_dispatcher()?),
             Dispatcher::Made(number) => runtime::Dispatcher::clone(&*self.dispatchers.get(number)?),
         };
         Ok(library)
     }
 
-    /// A thread of its own stands in for an application's main thread.
-    fn real_main(&self) -> Served<Arc<runtime::Dispatcher>> {
+    /// Main is the main thread: a view of its event loop. While it runs none, a stand-in serves.
+    fn main_dispatcher(&self) -> Served<Arc<runtime::Dispatcher>> {
         if let Some(main) = &*lock(&self.main_dispatcher) {
             return Ok(main.clone());
         }
-        let made = runtime::Dispatcher::single_thread("Dispatchers.Main");
-        let made = Arc::new(
-            made.map_err(|error| Halt::Refused(format!("cannot start a thread: {error}")))?,
-        );
+        let event_loop = lock(&self.event_loop).clone();
+        let made = Arc::new(match event_loop {
+            Some(event_loop) => event_loop.limited_parallelism(1),
+            None if self.clock != Clock::Real => runtime::Dispatcher::main(),
+            None => runtime::Dispatcher::single_thread("Dispatchers.Main")
+                .map_err(|error| Halt::Refused(format!("cannot start a thread: {error}")))?,
+        });
         let main = lock(&self.main_dispatcher).get_or_insert_with(|| made.clone()).clone();
         Ok(main)
     }
@@ -112,7 +112,9 @@ impl Host {
         &self,
         dispatcher: &runtime::Dispatcher,
     ) -> Served<Dispatcher> {
+        let main = lock(&self.main_dispatcher).clone();
         Ok(match &*format!("{dispatcher:?}") {
+            _ if main.is_some_and(|main| *main == *dispatcher) => Dispatcher::Main,
             "Dispatchers.Default" => Dispatcher::Default,
             "Dispatchers.IO" => Dispatcher::Io,
             "Dispatchers.Main" => Dispatcher::Main,

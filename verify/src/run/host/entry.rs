@@ -40,7 +40,7 @@ impl Host {
                     Request::Enter(entry, context, body) => {
                         self.enter(entry, (&context, body, at), time.as_ref())
                     }
-                    other => (self.monitor.busy(), self.hold_thread(other)).1,
+                    other => self.hold_thread(other),
                 });
             result.as_ref().err().inspect(|thrown| self.list_as_uncaught(thrown, "main"));
             self.end(if result.is_ok() { Ending::Returned } else { Ending::Threw });
@@ -77,10 +77,16 @@ impl Host {
         if entry == Entry::Test {
             *lock(&self.kept) = Some(Vec::new());
         }
+        let has_event_loop = context.get::<Dispatcher>().is_none();
         let (host, body) = (self.clone(), self.body(body, (name, at), None));
         let body = move |scope: runtime::Scope| {
             let root = scope.job().and_then(|root| host.program_job(root).ok());
             *lock(&host.root) = root.map(|root| root.id);
+            let event_loop =
+                scope.context().get().filter(|_| has_event_loop).cloned().map(Arc::new);
+            let earlier = (take(&host.event_loop), take(&host.main_dispatcher));
+            *lock(&host.event_loop) = event_loop;
+            drop(earlier);
             body(scope)
         };
         let result = match entry {

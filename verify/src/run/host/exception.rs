@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::{error, fmt};
 
-use jobtree_spec::program::{Class, Details, Exception};
+use jobtree_spec::program::{Class, Details, Exception, Position};
 
 use super::runtime::{self, ExceptionKind};
 use super::{Halt, Host, Served, lock};
+
+/// The most causes and suppressed exceptions that standard error shows for one exception.
+const MAX_RELATED: usize = 20;
 
 pub struct Record {
     exception: runtime::Exception,
@@ -64,7 +67,7 @@ impl Host {
         let details = match details_of(exception) {
             Ok(details) if !self.is_stopped() => details,
             Ok(_) => return,
-            Err(halt) => return drop(self.unwind(halt, jobtree_spec::program::Position::START)),
+            Err(halt) => return drop(self.unwind(halt, Position::START)),
         };
         let mut report = format!("Uncaught exception in {place}: {}\n", details.text(classes));
         let suppressed = exception.suppressed();
@@ -73,8 +76,9 @@ impl Host {
             .iter()
             .map(|it| ("Suppressed", it))
             .chain(causes.map(|it| ("Caused by", it)));
-        for (relation, details) in
-            related.filter_map(|(relation, it)| Some((relation, details_of(it).ok()?)))
+        for (relation, details) in related
+            .take(MAX_RELATED)
+            .filter_map(|(relation, it)| Some((relation, details_of(it).ok()?)))
         {
             report += &format!("    {relation}: {}\n", details.text(classes));
         }

@@ -15,11 +15,12 @@ mod table;
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_spec::program::{Closure, Fault, Position, Program, Value};
 
 use super::{Instant, SharedStep, runtime};
+use crate::run::monitor::lock;
 use crate::run::{Clock, Ending, Limits, Monitor, Outcome};
 use table::{Interned, Table};
 
@@ -46,6 +47,8 @@ struct Host {
     registrations: Table<runtime::DisposableHandle>,
     /// Under `runTest`: what would have reached the last resort.
     kept: Mutex<Option<Vec<Arc<runtime::Exception>>>>,
+    /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
+    event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
     main_dispatcher: Mutex<Option<Arc<runtime::Dispatcher>>>,
 }
 
@@ -87,6 +90,7 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         handlers: Mutex::default(),
         registrations: Table::new("completion handlers", Limits::JOBS),
         kept: Mutex::default(),
+        event_loop: Mutex::default(),
         main_dispatcher: Mutex::default(),
     });
     host.run_main();
@@ -136,13 +140,9 @@ impl Host {
         self.exceptions.close();
         self.dispatchers.close();
         self.registrations.close();
-        let held = (take(&self.handlers), take(&self.kept), take(&self.main_dispatcher));
-        drop(held);
+        drop((take(&self.handlers), take(&self.kept)));
+        drop((take(&self.event_loop), take(&self.main_dispatcher)));
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Takes the contents out, so that they are dropped after the lock is released.

@@ -157,7 +157,8 @@ impl Host {
                 let named = self.jobs.find_last(|record| record.job.is_named_by(&exception));
                 named.map_or("null".to_owned(), |record| record.describe())
             }
-            Subject::Dispatcher(number) => format!("{:?}", self.dispatchers.get(number)?),
+            Subject::Dispatcher(number) => format!("{:?}", self.dispatchers.get(number)?)
+                .replace("VirtualTime", "BlockingEventLoop"),
         })
     }
 }

@@ -31,6 +31,7 @@ fn must_keep_stack(mut body: &Record) -> bool {
 impl Host {
     /// Other threads' work runs inside this call, so two such sleeps must nest.
     pub(super) fn sleep(&self, millis: i64) -> Served<()> {
+        let _busy = self.monitor.busy();
         let end = self.now().saturating_add(millis);
         runtime::sleep_blocking(duration(millis));
         if self.clock != Clock::Real && self.now() > end {

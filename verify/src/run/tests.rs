@@ -1,0 +1,120 @@
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use jobtree_engines::{Options, Search, explore};
+use jobtree_spec::Litmus;
+
+use super::{Clock, Ending, Outcome, checked, simulate};
+use crate::kotlin::read;
+
+fn run(source: &str) -> Outcome {
+    simulate(&Arc::new(read(source).unwrap()), None)
+}
+
+#[test]
+fn each_snippet_does_what_kotlin_did() {
+    let snippets: Vec<_> =
+        Litmus::all().iter().filter(|it| it.name.starts_with("snippets/")).collect();
+    assert!(snippets.len() >= 40);
+    for litmus in snippets {
+        let Outcome { stdout, uncaught, ending } = run(litmus.source);
+        let recorded = (&litmus.stdout, &litmus.uncaught, litmus.exit);
+        assert_eq!((&stdout, &uncaught, ending.status()), recorded, "{}: {ending:?}", litmus.name);
+    }
+}
+
+#[test]
+fn a_test_method_runs_between_its_set_up_and_tear_down() {
+    let outcome = run(r#"class Suite {
+        private val log = mutableListOf<Long>()
+        @AfterTest fun tearDown() = println(log)
+        @BeforeTest fun setUp() { log += -1L }
+        @Test fun `it fails`() = runTest {
+            launch { delay(1.seconds); log += currentTime }.join()
+            GlobalScope.launch { error("stray") }
+        }
+    }"#);
+    assert_eq!(outcome.stdout, ["[-1, 1000]"]);
+    assert_eq!(outcome.uncaught, ["java.lang.IllegalStateException: stray"]);
+    assert_eq!(outcome.ending, Ending::Threw);
+}
+
+/// The texts are those of JUnit 4.13.2 and 5.11.4.
+#[test]
+fn an_import_picks_the_assertions_of_junit() {
+    let failure = |import: &str, call: &str| {
+        run(&format!("import org.junit.{import}\n{call}")).uncaught.concat()
+    };
+    assert_eq!(failure("Assert.*", r#"assertEquals("why", "a", "a")"#), "");
+    assert_eq!(
+        failure("Assert.*", r#"assertEquals("why", 1, 2L)"#),
+        "java.lang.AssertionError: why expected:<1> but was:<2>"
+    );
+    assert_eq!(failure("Assert", "Assert.assertFalse(true)"), "java.lang.AssertionError");
+    assert_eq!(
+        failure("jupiter.api.Assertions.assertTrue", r#"assertTrue(false, "why")"#),
+        "org.opentest4j.AssertionFailedError: why ==> expected: <true> but was: <false>"
+    );
+}
+
+#[test]
+fn a_declared_exception_has_its_name_on_the_jvm() {
+    let outcome = run("package a.b\nclass Oops : Exception(\"x\")\nfun main() { throw Oops() }");
+    assert_eq!(outcome.uncaught, ["a.b.Oops: x"]);
+}
+
+#[test]
+fn what_would_be_a_guess_stops_the_program() {
+    let cases = [
+        ("println(arrayOf(1))", "the text of an Array"),
+        (
+            "println(CoroutineExceptionHandler { _, _ -> })",
+            "the text of a CoroutineExceptionHandler",
+        ),
+        ("listOf(1)[1]", "index 1 is outside this list of 1"),
+        ("launch { } as Deferred<Int>", "a cast that fails"),
+        ("launch { }.await()", "expected a Deferred, but the value is a Job"),
+        ("\"a\" === \"a\"", "the identity of a String"),
+        (
+            "launch { }; coroutineContext.job.children.forEach { launch { } }",
+            "a loop over `children`",
+        ),
+        (
+            "launch(Dispatchers.IO.limitedParallelism(2)) { Thread.sleep(1) }",
+            "`Thread.sleep` under a limit",
+        ),
+        (
+            "launch(Dispatchers.IO.limitedParallelism(1)) { Thread.sleep(9) }; Thread.sleep(1)",
+            "a `Thread.sleep` that ends during",
+        ),
+        (
+            "val enter = { runBlocking { } }\nfun main() = runBlocking { enter() }",
+            "a nested `runBlocking`",
+        ),
+    ];
+    for (source, reason) in cases {
+        let Ending::Fault(fault) = run(source).ending else { panic!("{source} ran") };
+        assert!(fault.message.starts_with(reason) && fault.at.line == 1, "{source}: {fault}");
+    }
+}
+
+#[test]
+fn the_checked_build_loses_updates_on_the_real_scheduler() {
+    let source = "fun main() = runBlocking {
+        var count = 0
+        val context = Dispatchers.Default + CoroutineExceptionHandler { _, _ -> }
+        List(2) { launch(context) { repeat(100) { count++ } } }.joinAll()
+        delay(1)
+        println(count)
+    }";
+    let (program, seen) = (Arc::new(read(source).unwrap()), Mutex::new(BTreeSet::new()));
+    let report = explore(&Options::new(Search::Random { executions: 60, seed: 1 }), || {
+        let outcome = checked::run(&program, Clock::Real, &Arc::default());
+        jobtree_checked::end_shared_threads();
+        seen.lock().unwrap().insert(outcome.stdout.concat().parse::<u32>().unwrap());
+        Ok(())
+    });
+    assert!(report.result.is_ok(), "{:?}", report.result);
+    let counts = seen.into_inner().unwrap();
+    assert!(counts.len() > 1 && counts.iter().all(|count| (2..=200).contains(count)), "{counts:?}");
+}

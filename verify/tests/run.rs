@@ -1,0 +1,202 @@
+//! `jobtree run`, from the outside.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+fn jobtree(arguments: &[&str], input: &[u8]) -> Ran {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jobtree"));
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    // The command may refuse before it has read everything.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran {
+        status: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+fn run(source: impl AsRef<[u8]>) -> Ran {
+    jobtree(&["run", "-"], source.as_ref())
+}
+
+fn outcome(flags: &[&str], source: impl AsRef<[u8]>) -> Value {
+    let ran = jobtree(&[&["run", "--json", "-"], flags].concat(), source.as_ref());
+    let outcome: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(outcome["exit"], ran.status);
+    outcome
+}
+
+const CRASH: &str = r#"fun main() = runBlocking {
+    GlobalScope.launch { throw java.io.IOException("lost") }.join()
+    print("a\nb")
+    throw IllegalStateException("boom", Error("why"))
+}"#;
+
+#[test]
+fn results_go_to_stdout_and_exceptions_to_stderr() {
+    let ran = run(CRASH);
+    assert_eq!((ran.status, &*ran.stdout), (1, "a\nb"));
+    let expected = "Uncaught exception in a coroutine: java.io.IOException: lost\n\
+        Uncaught exception in main: java.lang.IllegalStateException: boom\n    Caused by: java.lang.Error: why\n";
+    assert_eq!(ran.stderr, expected);
+}
+
+#[test]
+fn json_is_one_outcome_on_either_clock() {
+    let uncaught = ["java.io.IOException: lost", "java.lang.IllegalStateException: boom"];
+    for flags in [&[][..], &["--real"]] {
+        assert_eq!(
+            outcome(flags, CRASH),
+            json!({"stdout": ["a", "b"], "uncaught": uncaught, "exit": 1})
+        );
+    }
+}
+
+#[test]
+fn a_file_runs_however_it_was_saved() {
+    let clean = "// Grüße, 世界\nfun main() {\n    println(\"\"\"é\nж\"\"\")\n}\n";
+    let saved = [
+        clean.to_owned(),
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        format!("\u{feff}{clean}"),
+        clean.replace("    ", "\t").trim_end().to_owned(),
+    ];
+    let path = format!("{}/saved file.kt", env!("CARGO_TARGET_TMPDIR"));
+    for text in saved {
+        std::fs::write(&path, &text).unwrap();
+        let ran = jobtree(&["run", &path], b"");
+        assert_eq!((ran.status, &*ran.stdout), (0, "é\nж\n"), "{text:?}");
+    }
+}
+
+#[test]
+fn a_refusal_shows_the_place_and_runs_nothing() {
+    let ran = run("fun main() = runBlocking {\n    println(\"é\"); flow { }\n}");
+    assert_eq!((ran.status, &*ran.stdout), (2, ""));
+    let expected = "error: Flow (`flow`) is not supported\n --> <stdin>:2:19\n  |\n\
+        2 |     println(\"é\"); flow { }\n  |                   ^^^^\n";
+    assert_eq!(ran.stderr, expected);
+}
+
+#[test]
+fn unreadable_input_gets_status_two() {
+    let missing = jobtree(&["run", "no/such.kt"], b"");
+    assert_eq!(missing.status, 2);
+    assert!(missing.stderr.starts_with("error: cannot read no/such.kt: "), "{}", missing.stderr);
+
+    let error = |line, column, message| json!({"line": line, "column": column, "message": message});
+    let latin = outcome(&[], b"fun main() {\r\n  println(\"caf\xe9\")\r\n}");
+    assert_eq!(latin["error"], error(2, 15, "byte 0xE9 is not UTF-8: save the file as UTF-8"));
+    let large = outcome(&[], " ".repeat((1 << 20) + 1));
+    assert_eq!(large["error"], error(1, 1, "the file is larger than the limit of 1048576 bytes"));
+    let deep = outcome(&[], "launch {\n".repeat(10_000) + &"}".repeat(10_000));
+    assert_eq!(deep["error"], error(1001, 1, "code nests or chains deeper than the limit of 1000"));
+    assert_eq!([&latin["exit"], &large["exit"], &deep["exit"]], [2, 2, 2]);
+}
+
+#[test]
+fn a_limit_stops_the_program_and_no_catch_sees_it() {
+    let recursions = [
+        ("fun f(): Int = f() + 1", "calls nest deeper than the limit of 10000"),
+        ("suspend fun f(): Int = coroutineScope { f() }", "nest deeper than the limit of 2000"),
+        (
+            "fun f() { Job().apply { cancel() }.invokeOnCompletion { f() } }",
+            "nest deeper than the limit of 2000",
+        ),
+    ];
+    for ((function, limit), flags) in
+        recursions.into_iter().flat_map(|it| [(it, &[][..]), (it, &["--real"])])
+    {
+        let source = format!(
+            "{function}\nfun main() = runBlocking(Dispatchers.Default) {{
+                println(1); try {{ f() }} catch (e: Throwable) {{ println(2) }} finally {{ println(3) }} }}"
+        );
+        let stopped = outcome(flags, source);
+        assert!(stopped["error"]["message"].as_str().unwrap().ends_with(limit), "{stopped}");
+        assert_eq!((&stopped["stdout"], &stopped["error"]["line"]), (&json!(["1"]), &json!(1)));
+    }
+    let endless = outcome(&[], "while (true) { }");
+    assert!(endless["error"]["message"].as_str().unwrap().contains("limit of 100000000 steps"));
+}
+
+#[test]
+fn a_program_that_never_finishes_says_who_waits_for_whom() {
+    let source = r#"fun main() = runBlocking {
+        val gate = CompletableDeferred<Unit>()
+        val waiter = launch(CoroutineName("waiter")) {
+            withTimeout(10) { withContext(NonCancellable) {
+                gate.await()
+            } }
+        }
+        launch(start = CoroutineStart.LAZY) { }
+        launch { coroutineContext.job.join() }
+        launch { waiter.join() }
+        launch { delay(Long.MAX_VALUE) }
+        println("end")
+    }"#;
+    let expected = r#"The program never finishes. Nothing can run, and main waits:
+  runBlocking at line 1 waits for its 5 children
+    launch "waiter" at line 3 waits for its withTimeout "waiter" at line 4
+      withTimeout "waiter" at line 4 waits for its withContext "waiter" at line 4
+        withContext "waiter" at line 4 waits in `await` at line 5 for CompletableDeferred at line 2
+          CompletableDeferred at line 2 has no body, and nothing completes or cancels it
+    launch at line 8 is lazy, and nothing starts it
+    launch at line 9 waits in `join` at line 9 for launch at line 9
+      launch at line 9 is above in this chain, so the waits form a cycle
+    launch at line 10 waits in `join` at line 10 for launch "waiter" at line 3
+      launch "waiter" at line 3 waits as shown above
+    launch at line 11 waits in `delay` at line 11, and nothing cancels it
+"#;
+    for arguments in [&["run", "-"][..], &["run", "--real", "-"]] {
+        let ran = jobtree(arguments, source.as_bytes());
+        assert_eq!((ran.status, &*ran.stdout, &*ran.stderr), (3, "end\n", expected));
+    }
+    assert_eq!(outcome(&[], source)["hang"]["waits"][3]["line"], 5);
+}
+
+#[test]
+fn a_seed_reorders_only_what_threads_would_race() {
+    let orders = |context: &str| {
+        let source = format!(
+            "launch({context}) {{ print(1) }}; launch {{ print(2) }}; launch({context}) {{ print(3) }}"
+        );
+        let print =
+            |seed: u32| outcome(&["--seed", &seed.to_string()], &source)["stdout"][0].to_string();
+        assert_eq!(print(7), print(7));
+        (0..40).map(print).collect::<std::collections::BTreeSet<_>>().len()
+    };
+    assert_eq!((orders("Dispatchers.Default"), orders("Dispatchers.Main")), (6, 1));
+}
+
+#[test]
+fn a_real_run_lets_a_busy_loop_see_its_cancellation() {
+    let source = r#"fun main() = runBlocking {
+        val started = Job()
+        val spinner = launch(Dispatchers.Default) { started.complete(); while (isActive) { }; println("out") }
+        started.join()
+        spinner.cancelAndJoin()
+    }"#;
+    assert_eq!(outcome(&["--real"], source), json!({"stdout": ["out"], "uncaught": [], "exit": 0}));
+}
+
+#[test]
+fn bare_statements_go_on_until_nothing_is_left() {
+    let source = r#"GlobalScope.launch { delay(600); Log.d("tag", greeting()) }
+        println("first")
+        fun greeting() = "last""#;
+    for flags in [&[][..], &["--real"]] {
+        assert_eq!(outcome(flags, source)["stdout"], json!(["first", "last"]));
+    }
+}
