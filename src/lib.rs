@@ -43,6 +43,10 @@ pub use exception::{Exception, ExceptionKind, Result};
 pub use job::inspect;
 pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
 
+#[cfg(not(jt_checked))]
+#[doc(hidden)]
+pub use sync::flush_garbage;
+
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
 struct ExamplesInTheManual;

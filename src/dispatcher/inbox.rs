@@ -1,7 +1,7 @@
 //! A closable queue from any thread to one, which takes all its messages at once.
 //!
 //! It is a stack whose reader swaps the whole away and reverses it. Senders never read a link, so
-//! it needs no reclamation scheme, and a reused address does no harm.
+//! it needs no reclamation scheme, and a reused address only needs its provenance renewed.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -35,6 +35,7 @@ impl<T> Inbox<T> {
             message: UnsafeCell::new(Some(message)),
             older: UnsafeCell::new(ptr::null_mut()),
         });
+        link.expose_provenance();
         let mut seen = ptr::null_mut();
         // ORDERING: Release pairs with `take_leaving` and publishes the link. Acquire, so that a
         // sender sees what the reader wrote before it last found the inbox empty.
@@ -70,7 +71,7 @@ impl<T> Inbox<T> {
             // SAFETY: the update made the whole chain ours.
             let (message, older) = unsafe { open(link) };
             newest_first.push(message);
-            next = older;
+            next = ptr::with_exposed_provenance_mut(older.addr());
         }
         newest_first.into_iter().rev()
     }

@@ -23,7 +23,8 @@ type BoxedError = Box<dyn Error + Send + Sync>;
 /// `?` converts any [`std::error::Error`] into one, which is why it cannot implement that trait
 /// itself. Clones are the same exception, and `==` compares identity.
 ///
-/// Two exceptions can end up suppressing each other (`EXC-2`). Such a pair is never freed.
+/// Exceptions that form a cycle are never freed. That takes a failure which suppresses one that leads
+/// back to it (`EXC-2`), such as a clean-up failure whose cause is the cancellation that it caused.
 #[derive(Clone)]
 pub struct Exception(Arc<Inner>);
 

@@ -305,11 +305,11 @@ fn seal_or_wait(job: &Job) -> Option<State> {
         // The guard also keeps the newest node's address from being reused before the CAS.
         let guard = sync::pin();
         // SAFETY: the guard keeps each node allocated.
-        let (seen, oldest) = job.list().oldest(&guard, |node| unsafe { is_unfinished_job(node) });
+        let oldest = job.list().oldest(&guard, |node| unsafe { is_unfinished_job(node) });
         let child = match oldest {
             // SAFETY: it was met under the guard.
-            Some(node) => unsafe { job.child_at(node) },
-            None => match seal(seen) {
+            Ok(node) => unsafe { job.child_at(node) },
+            Err(seen) => match seal(seen) {
                 None => continue,
                 sealed => return sealed,
             },

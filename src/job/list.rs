@@ -3,35 +3,32 @@
 //! It is singly linked from the newest node, whose address shares the state word, so adding a node
 //! and checking the phase are one CAS. Readers pin and follow `older`.
 //!
-//! Removal needs the way back. Those links belong to whoever holds the list's *claim*, which nobody
-//! waits for: a thread that finds it taken leaves its dead node with the holder and returns. So
-//! each removal takes amortised constant time, and at rest the list holds no dead node.
+//! Removal needs the way back. Those links are written by whoever holds the list's *claim*, which
+//! nobody waits for: a thread that finds it taken leaves its dead node there and returns. So each
+//! removal takes amortised constant time, and at rest the list holds no dead node.
+//!
+//! The holder lets go after each batch, and frees the batch before it looks again. A thread that
+//! keeps leaving dead nodes therefore soon inherits them, and cannot hold another captive.
 
+use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use super::node::{Link, Node};
+use super::node::{Link, Node, link};
 use super::state::{Stage, State, StateWord};
-use crate::sync::{AtomicPtr, Guard, UnsafeCell};
+use crate::sync::{AtomicPtr, AtomicUsize, Guard, UnsafeCell};
 
-const FREE: *mut Node = ptr::null_mut();
-/// Any other value is the newest of the dead nodes left with the holder.
-const CLAIMED: *mut Node = ptr::without_provenance_mut(1);
+/// The other bits of the claim are the address of the newest dead node that waits, or zero.
+const CLAIMED: usize = 1;
 
 pub(super) struct List {
     pub(super) state: StateWord,
-    claim: AtomicPtr<Node>,
-    index: UnsafeCell<Index>,
-}
-
-/// What the claim holder knows.
-#[derive(Default)]
-struct Index {
-    /// This node and all older ones have their `newer` link set.
-    newest: Link,
-    /// No indexed node older than this one can satisfy [`List::oldest`]. `None`: no indexed node can.
-    candidate: Link,
+    claim: AtomicUsize,
+    /// This node and all older ones are *indexed*: their `newer` link is set. The claim guards it.
+    newest_indexed: UnsafeCell<Link>,
+    /// No indexed node older than this one can satisfy [`List::oldest`]. Null: no indexed node can.
+    candidate: AtomicPtr<Node>,
 }
 
 /// The nodes from one to the oldest. It meets every node that stays listed while it runs.
@@ -62,10 +59,28 @@ impl<'a> Nodes<'a> {
 /// # Safety
 /// The node is allocated.
 pub(super) unsafe fn older(node: NonNull<Node>) -> Link {
-    // ORDERING: Acquire pairs with the Release in `Index::remove`, so that a parent which no longer
+    // ORDERING: Acquire pairs with the Release in `List::remove`, so that a parent which no longer
     // meets a child sees all that the child did (`MEM-2`).
     // SAFETY: the caller's promise.
-    NonNull::new(unsafe { node.as_ref() }.older.load(Acquire))
+    link(unsafe { node.as_ref() }.older.load(Acquire).addr())
+}
+
+/// Reads a `newer` link or the candidate.
+fn follow(index_link: &AtomicPtr<Node>) -> Link {
+    // ORDERING: Acquire pairs with `point`, so that a reader without the claim sees the node.
+    NonNull::new(index_link.load(Acquire))
+}
+
+fn point(index_link: &AtomicPtr<Node>, to: Link) {
+    // ORDERING: Release pairs with `follow`.
+    index_link.store(raw(to), Release);
+}
+
+/// # Safety
+/// The nodes chained from `newest` are the caller's, and each stays allocated until it is yielded.
+unsafe fn dead_nodes(newest: Link) -> impl Iterator<Item = NonNull<Node>> {
+    // SAFETY: the caller's promise. `successors` reads a node's link before it yields the node.
+    successors(newest, |node| unsafe { node.as_ref().next_dead.with(|next| *next) })
 }
 
 fn raw(link: Link) -> *mut Node {
@@ -76,8 +91,9 @@ impl List {
     pub(super) fn new(stage: Stage) -> Self {
         Self {
             state: StateWord::new(stage),
-            claim: AtomicPtr::new(FREE),
-            index: UnsafeCell::new(Index::default()),
+            claim: AtomicUsize::new(0),
+            newest_indexed: UnsafeCell::new(None),
+            candidate: AtomicPtr::new(ptr::null_mut()),
         }
     }
 
@@ -126,67 +142,78 @@ impl List {
     /// # Safety
     /// The node is in this list, and the caller is the one whose [`Node::unlink`] succeeded.
     pub(super) unsafe fn bury(&self, node: NonNull<Node>) {
-        while let Err(seen) = self.try_claim() {
-            let earlier = NonNull::new(seen).filter(|_| seen != CLAIMED);
-            // SAFETY: only the burier writes this link, and before it hands the node over.
-            unsafe { node.as_ref().next_dead.with_mut(|next| *next = earlier) };
-            // ORDERING: Release pairs with the swap in `release_claim` and publishes that link.
-            if self.claim.compare_exchange(seen, node.as_ptr(), Release, Relaxed).is_ok() {
-                return;
+        let mut seen = 0;
+        loop {
+            let next = if seen & CLAIMED == 0 { CLAIMED } else { node.addr().get() | CLAIMED };
+            // ORDERING: Acquire as in `try_claim`. Release publishes `next_dead` to a later holder.
+            match self.claim.compare_exchange(seen, next, AcqRel, Relaxed) {
+                // SAFETY: we hold the claim, and the chain is ours.
+                Ok(_) if next == CLAIMED => return unsafe { self.use_claim(Some(node), || ()) },
+                Ok(_) => return,
+                Err(current) => seen = current,
             }
-        }
-        // SAFETY: we hold the claim, and the node is listed.
-        unsafe {
-            self.index.with_mut(|index| (*index).remove(&self.state, node));
-            self.release_claim();
+            // SAFETY: only the burier writes this link, and before it hands the node over.
+            unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & !CLAIMED)) };
         }
     }
 
-    /// The oldest node that is `wanted`, and a state that lists no node which was not considered.
+    /// The oldest node that is `wanted`, or else a state that lists no node which was not considered.
     ///
-    /// A node that is once not wanted must stay so. Then all calls together take linear time.
-    /// Only while another thread holds the claim does a call read the whole list.
+    /// A node that is once not wanted must stay so. Then all calls together take linear time, but
+    /// for the nodes that a stalled claim holder leaves to be read again.
     pub(super) fn oldest(
         &self,
         guard: &Guard,
         wanted: impl Fn(NonNull<Node>) -> bool,
-    ) -> (State, Link) {
-        if self.try_claim().is_err() {
-            let state = self.state.load();
-            // SAFETY: the state was read under the guard.
-            let nodes = unsafe { Nodes::from(state.newest(), guard) };
-            return (state, nodes.filter(|&node| wanted(node)).last());
+    ) -> Result<NonNull<Node>, State> {
+        // SAFETY: a removed node's `newer` was listed when it was removed, so the guard covers it.
+        let newer = |node: &NonNull<Node>| follow(unsafe { &node.as_ref().newer });
+        let oldest_indexed = || successors(follow(&self.candidate), newer).find(|&it| wanted(it));
+        if self.try_claim(0) {
+            // SAFETY: we hold the claim, and read the state under it.
+            return unsafe {
+                self.use_claim(None, || {
+                    let state = self.state.load();
+                    self.extend_index_to(state.newest());
+                    let found = oldest_indexed();
+                    point(&self.candidate, found);
+                    found.ok_or(state)
+                })
+            };
+        }
+        if let Some(found) = oldest_indexed() {
+            return Ok(found);
         }
         let state = self.state.load();
-        // SAFETY: we hold the claim, and read the state under it.
-        unsafe {
-            let found = self.index.with_mut(|index| {
-                (*index).extend_to(state.newest());
-                (*index).advance_to(wanted)
-            });
-            self.release_claim();
-            (state, found)
-        }
+        // SAFETY: the state was read under the guard.
+        let nodes = unsafe { Nodes::from(state.newest(), guard) };
+        nodes.filter(|&node| wanted(node)).last().ok_or(state)
     }
 
-    fn try_claim(&self) -> Result<(), *mut Node> {
-        // ORDERING: Acquire pairs with the Release in `release_claim`, and guards the index.
-        self.claim.compare_exchange(FREE, CLAIMED, Acquire, Relaxed).map(drop)
+    /// Takes the claim, and the dead nodes that wait, if its word is `expected`.
+    fn try_claim(&self, expected: usize) -> bool {
+        // ORDERING: Acquire pairs with the Release in `use_claim` and `bury`. It guards the index.
+        self.claim.compare_exchange(expected, CLAIMED, Acquire, Relaxed).is_ok()
     }
 
-    /// Removes what others left meanwhile, then lets go.
-    unsafe fn release_claim(&self) {
-        // ORDERING: Release pairs with `try_claim`.
-        while self.claim.compare_exchange(CLAIMED, FREE, Release, Relaxed).is_err() {
-            // ORDERING: Acquire pairs with the hand-over in `bury`.
-            let mut dead = NonNull::new(self.claim.swap(CLAIMED, Acquire));
-            while let Some(node) = dead {
-                // SAFETY: the caller holds the claim, and the node stays listed until we remove it.
-                unsafe {
-                    dead = node.as_ref().next_dead.with(|next| *next);
-                    self.index.with_mut(|index| (*index).remove(&self.state, node));
-                }
+    /// Runs `read`, removes the `dead` chain and lets go. Then does as much for what others left
+    /// meanwhile, unless one of them has taken over.
+    ///
+    /// # Safety
+    /// The caller holds the claim, and took the chain with it.
+    unsafe fn use_claim<T>(&self, mut dead: Link, read: impl FnOnce() -> T) -> T {
+        let result = read();
+        loop {
+            // SAFETY: the claim and the chain are ours.
+            unsafe { dead_nodes(dead).for_each(|node| self.remove(node)) };
+            // ORDERING: Release pairs with `try_claim` and `bury`.
+            let left = self.claim.fetch_and(!CLAIMED, Release) & !CLAIMED;
+            // SAFETY: we have just taken them out of the list.
+            unsafe { dead_nodes(dead).for_each(|node| Node::retire(node)) };
+            if left == 0 || !self.try_claim(left) {
+                return result;
             }
+            dead = link(left);
         }
     }
 
@@ -199,65 +226,47 @@ impl List {
     }
 }
 
-/// Every method needs the claim. As only its holder removes nodes, listed ones stay allocated.
-impl Index {
-    unsafe fn newer(node: NonNull<Node>) -> Link {
-        // SAFETY: the claim guards `newer`.
-        unsafe { node.as_ref().newer.with(|newer| *newer) }
-    }
-
-    unsafe fn set_newer(node: NonNull<Node>, to: Link) {
-        // SAFETY: the claim guards `newer`.
-        unsafe { node.as_ref().newer.with_mut(|newer| *newer = to) }
-    }
-
+/// Both methods need the claim. As only its holder removes nodes, listed ones stay allocated.
+impl List {
     /// Sets the way back for the nodes pushed since the last call.
-    unsafe fn extend_to(&mut self, newest: Link) {
-        let mut oldest_added = None;
-        let mut next = newest;
-        while let Some(node) = next.filter(|_| next != self.newest) {
-            oldest_added = next;
-            // SAFETY: both nodes are listed.
-            unsafe {
-                next = older(node);
-                next.inspect(|&older| Self::set_newer(older, Some(node)));
+    unsafe fn extend_index_to(&self, newest: Link) {
+        // SAFETY: the claim guards the cell, and the nodes are listed.
+        unsafe {
+            let indexed = self.newest_indexed.with_mut(|cell| cell.replace(newest));
+            let (mut oldest_added, mut next) = (None, newest);
+            while let Some(node) = next.filter(|_| next != indexed) {
+                (oldest_added, next) = (next, older(node));
+                next.inspect(|older| point(&older.as_ref().newer, Some(node)));
+            }
+            if oldest_added.is_some() && follow(&self.candidate).is_none() {
+                point(&self.candidate, oldest_added);
             }
         }
-        self.newest = newest;
-        self.candidate = self.candidate.or(oldest_added);
     }
 
-    unsafe fn advance_to(&mut self, wanted: impl Fn(NonNull<Node>) -> bool) -> Link {
-        while let Some(node) = self.candidate.filter(|&node| !wanted(node)) {
-            // SAFETY: the candidate is listed.
-            self.candidate = unsafe { Self::newer(node) };
-        }
-        self.candidate
-    }
-
-    unsafe fn remove(&mut self, state: &StateWord, node: NonNull<Node>) {
-        // SAFETY: the node and its neighbours are listed.
+    unsafe fn remove(&self, node: NonNull<Node>) {
+        // SAFETY: the claim guards the cell, and the node and its neighbours are listed.
         unsafe {
             let older = older(node);
             let newer = loop {
-                if let Some(newer) = Self::newer(node) {
+                if let Some(newer) = follow(&node.as_ref().newer) {
                     // ORDERING: Release pairs with `older`.
                     newer.as_ref().older.store(raw(older), Release);
                     break Some(newer);
                 }
-                let seen = state.load();
-                self.extend_to(seen.newest());
-                if self.newest == Some(node) && state.replace(seen, seen.with_newest(older)).is_ok()
+                let seen = self.state.load();
+                self.extend_index_to(seen.newest());
+                if seen.newest() == Some(node)
+                    && self.state.replace(seen, seen.with_newest(older)).is_ok()
                 {
-                    self.newest = older;
+                    self.newest_indexed.with_mut(|cell| *cell = older);
                     break None;
                 }
             };
-            older.inspect(|&older| Self::set_newer(older, newer));
-            if self.candidate == Some(node) {
-                self.candidate = newer;
+            older.inspect(|older| point(&older.as_ref().newer, newer));
+            if follow(&self.candidate) == Some(node) {
+                point(&self.candidate, newer);
             }
-            Node::retire(node);
         }
     }
 }

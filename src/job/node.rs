@@ -31,13 +31,20 @@ const REFERENCE: usize = 0b1000;
 
 pub(super) type Link = Option<NonNull<Node>>;
 
+/// The node that is at `address` now. A CAS compares only addresses, so the pointer that it stores
+/// may have been made for an earlier node there, and must not be followed as it is.
+#[inline]
+pub(super) fn link(address: usize) -> Link {
+    NonNull::new(ptr::with_exposed_provenance_mut(address))
+}
+
 pub(super) struct Node {
     owners: AtomicUsize,
     vtable: &'static Vtable,
     /// The list proper. Once the node is listed, only the list's claim holder writes it.
     pub(super) older: AtomicPtr<Node>,
-    /// The way back, known only to the list's claim holder.
-    pub(super) newer: UnsafeCell<Link>,
+    /// The way back. Only the list's claim holder writes it.
+    pub(super) newer: AtomicPtr<Node>,
     /// Chains dead nodes that wait for the claim holder.
     pub(super) next_dead: UnsafeCell<Link>,
 }
@@ -120,10 +127,13 @@ impl<Head, Payload> Block<Head, Payload> {
             owners: AtomicUsize::new(owners | FILLED),
             vtable,
             older: AtomicPtr::new(ptr::null_mut()),
-            newer: UnsafeCell::new(None),
+            newer: AtomicPtr::new(ptr::null_mut()),
             next_dead: UnsafeCell::new(None),
         };
-        sync::allocate(Self { node, head, payload: ManuallyDrop::new(payload) }).cast()
+        let block = sync::allocate(Self { node, head, payload: ManuallyDrop::new(payload) });
+        // For `link`.
+        block.expose_provenance();
+        block.cast()
     }
 
     /// # Safety
@@ -244,7 +254,7 @@ impl Node {
     /// Ends the list's share of the memory, once no reader can be looking at it.
     ///
     /// # Safety
-    /// The caller has just taken the node out of its list.
+    /// The caller has taken the node out of its list.
     pub(super) unsafe fn retire(node: NonNull<Node>) {
         // SAFETY: readers of a list are pinned, or hold its claim. Freeing runs no user code.
         unsafe { sync::pin().defer(move || Self::give_up_memory(node, LISTED)) }

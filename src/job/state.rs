@@ -16,7 +16,7 @@
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use super::node::Node;
+use super::node::{Node, link};
 use crate::sync::AtomicPtr;
 
 const STAGE: usize = 0b0111;
@@ -86,7 +86,7 @@ impl State {
     }
 
     pub(super) fn newest(self) -> Option<NonNull<Node>> {
-        NonNull::new(self.0.map_addr(|word| word & !FLAGS))
+        link(self.0.addr() & !FLAGS)
     }
 
     pub(super) fn at(self, stage: Stage) -> Self {

@@ -1,7 +1,9 @@
 //! The primitives as shipped: std and crossbeam-epoch.
 
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering;
+
+use crossbeam_epoch::{Collector, LocalHandle};
 
 pub use std::sync::Arc;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
@@ -96,10 +98,47 @@ pub unsafe fn free<T>(pointer: NonNull<T>) {
 /// While it lives, nothing that this thread can still reach is reclaimed. No user code runs under it.
 pub struct Guard(crossbeam_epoch::Guard);
 
+/// Our own. With the process's, a pin would run other crates' destructors, which may panic or block.
+fn collector() -> &'static Collector {
+    static COLLECTOR: AtomicPtr<Collector> = AtomicPtr::new(ptr::null_mut());
+    // ORDERING: Acquire pairs with the exchange below, which publishes the collector.
+    let mut current = COLLECTOR.load(Ordering::Acquire);
+    if current.is_null() {
+        // Threads that race each make one, so that none waits.
+        let ours = allocate(Collector::new());
+        // ORDERING: as above.
+        match COLLECTOR.compare_exchange(
+            current,
+            ours.as_ptr(),
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        ) {
+            Ok(_) => current = ours.as_ptr(),
+            Err(theirs) => {
+                // SAFETY: ours was never shared.
+                unsafe { free(ours) };
+                current = theirs;
+            }
+        }
+    }
+    // SAFETY: the winner is never freed.
+    unsafe { &*current }
+}
+
 /// Pins the current thread. Pins nest.
 #[inline]
 pub fn pin() -> Guard {
-    Guard(crossbeam_epoch::pin())
+    thread_local! {
+        static PARTICIPANT: LocalHandle = collector().register();
+    }
+    // A thread that is exiting may have lost its participant. The guard keeps this one alive.
+    Guard(PARTICIPANT.try_with(LocalHandle::pin).unwrap_or_else(|_| collector().register().pin()))
+}
+
+/// Hands this thread's garbage to the collector, and frees some that is due. For tests of memory.
+#[doc(hidden)]
+pub fn flush_garbage() {
+    pin().0.flush();
 }
 
 impl Guard {

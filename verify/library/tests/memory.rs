@@ -45,10 +45,10 @@ static ALLOCATOR: Counting = Counting;
 /// The blocks and bytes in use, once the epoch collector has freed what it was given.
 fn live() -> (isize, isize) {
     // Each thread keeps a bag of garbage until it is full, and the timer thread never ends.
-    let flush_timer_thread = async |_| delay(ms(1)).await.map(|()| crossbeam_epoch::pin().flush());
+    let flush_timer_thread = async |_| delay(ms(1)).await.map(|()| flush_garbage());
     run_blocking_with(Dispatcher::unconfined(), flush_timer_thread).unwrap();
     for _ in 0..2_000 {
-        crossbeam_epoch::pin().flush();
+        flush_garbage();
     }
     (LIVE_BLOCKS.load(Relaxed), LIVE_BYTES.load(Relaxed))
 }

@@ -1,6 +1,7 @@
 //! The library's public API. Kotlin's own behaviour is tested by the litmus programs; these tests
 //! cover what only Rust can do, and what only real threads show.
 
+mod contention;
 mod context;
 mod continuation;
 mod depth;
