@@ -317,11 +317,7 @@ impl Rules<'_> {
         let sealed = &self.tree[job];
         let winner = sealed.final_exception();
         self.call.next(sealed.kind.is_scoped().then_some(Work::ResumeCaller { job, waited }));
-        self.call.next([
-            Work::Publish(job),
-            Work::Detach(job),
-            Work::FinalWalk { job, thrown: Vec::new() },
-        ]);
+        self.call.next([Work::Publish(job)]);
         self.call.next(winner.map(|_| Work::OfferFinal(job)));
 
         let lost_out = |cause: &Exception| cause.is_failure() && Some(*cause) != winner;
@@ -341,6 +337,8 @@ impl Rules<'_> {
         let done = self.tree.edit(job);
         done.phase = if done.causes.is_empty() { Phase::Completed } else { Phase::Cancelled };
         done.nodes.retain(|node| !matches!(node, Node::Child(_)));
+        // Any earlier, and the walk would catch what is thrown before it begins (`JOB-8`).
+        self.call.next([Work::Detach(job), Work::FinalWalk { job, thrown: Vec::new() }]);
         step(job, Law::Job1)
     }
 

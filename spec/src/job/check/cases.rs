@@ -50,6 +50,8 @@ pub const CASES: &[Case] = &[
         "fires j1's h8(Cancellation0); fires j2's h9(Cancellation0); throws Wrapper(Wrapper(Failure8), Wrapper(Failure9)); returns false"),
     case(Law::Job8, &[root(0, Job), child(1, Job, 0), child(2, Job, 0), on_completion(2, 9), fail(1), read(1, IsCompleted)],
         "fires j2's h9(Cancellation(Failure1)); throws Wrapper(Wrapper(Failure9)); returns false"),
+    case(Law::Job8, &[root(0, Job), child(1, Job, 0), child(2, Launch, 0), on_completion(1, 9), cancel(2), fail(2), read(2, IsCompleted)],
+        "fires j1's h9(Cancellation(Failure2)); throws Wrapper(Wrapper(Failure9)); returns false"),
     case(Law::Job9, &[root(0, CompletableDeferred), child(1, Job, 0), end(0), fail(0), cancel(0), read(0, Exceptions)],
         "returns true; returns false; returns [Cancellation0]"),
     case(Law::Job10, &[root(0, Job), cancel(0), read(0, IsCompleted), root(1, Launch), cancel(1), read(1, IsCompleted)],

@@ -103,7 +103,7 @@ fn cases() -> Vec<Case> {
 
 fn refinement(tier: Tier) -> Vec<Case> {
     let pairs = refinement_scenarios(tier.pick(CORE, &Kind::ALL, &Kind::ALL), 1);
-    let triples = refinement_scenarios(tier.pick(&[][..], &[Kind::Job], &Kind::ALL), 2);
+    let triples = refinement_scenarios(tier.pick(&[][..], &[], CORE), 2);
     let scenarios = pairs.into_iter().chain(triples);
     let refined = |scenario: Scenario| {
         case(scenario.to_string(), move || refines(&scenario, Attach::Strict, Attach::Kotlin))

@@ -75,7 +75,7 @@ pub fn programs() -> impl Strategy<Value = Program> {
             let threads = threads
                 .iter()
                 .map(|steps| writer.write(start.clone(), steps).setup.split_off(start.setup.len()));
-            let threads = threads.collect();
+            let threads = threads.filter(|ops| !ops.is_empty()).collect();
             let (setup, reactions) = (start.setup, writer.reactions);
             Program(Arc::new(Scenario { setup, threads, reactions, finish: vec![] }.finished()))
         },
