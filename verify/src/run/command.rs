@@ -1,18 +1,19 @@
 //! The command's arguments and output.
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use jobtree_spec::program::Program;
+use jobtree_spec::program::{Fault, Position, Program};
 use serde_json::json;
 
 use super::{Clock, Ending, Monitor, Outcome, shipped};
 use crate::explore::{explain, story::Story};
-use crate::kotlin::{Source, on_large_stack};
+use crate::kotlin::Source;
 
-/// For each thread of a real run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
+/// For each thread of a run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
 
 /// The arguments of `jobtree run`.
@@ -74,17 +75,17 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(outcome.ending.status().into())
 }
 
+/// Returns as soon as the run has ended, and leaves its clearing up to the end of the process.
 fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Outcome> {
     let monitor = Arc::new(if arguments.json { Monitor::default() } else { Monitor::echoing() });
-    if !arguments.real {
-        return Ok(on_large_stack(|| {
-            shipped::run(&program, Clock::Virtual { seed: arguments.seed }, &monitor)
-        }));
-    }
+    let clock = if arguments.real { Clock::Real } else { Clock::Virtual { seed: arguments.seed } };
     let watched = monitor.clone();
-    std::thread::Builder::new()
-        .name("main".to_owned())
-        .spawn(move || shipped::run(&program, Clock::Real, &watched))?;
+    let main = move || {
+        if catch_unwind(AssertUnwindSafe(|| shipped::run(&program, clock, &watched))).is_err() {
+            watched.end(Ending::Fault(Fault::refused(Position::START, "jobtree itself failed")));
+        }
+    };
+    std::thread::Builder::new().name("main".to_owned()).stack_size(THREAD_STACK).spawn(main)?;
     Ok(monitor.watch())
 }
 

@@ -156,7 +156,7 @@ impl Monitor {
         self.draining.fetch_sub(1, SeqCst);
     }
 
-    /// Waits for a run on the real clock, which another thread has begun, and ends it if it stalls.
+    /// Waits for a run that another thread has begun. On the real clock, ends it if it stalls.
     pub(super) fn watch(&self) -> Outcome {
         while lock(&self.seen).ending.is_none() {
             let changes = self.changes.load(SeqCst);

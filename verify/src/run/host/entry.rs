@@ -32,7 +32,6 @@ impl Host {
         };
         self.started.get_or_init(runtime::now);
         let weak = Arc::downgrade(self);
-        self.monitor.on_stall(with_host(&weak, |host, ()| host.end_as_hung()));
         let last_resort = with_host(&weak, Host::last_resort);
         let main = || {
             let result =
@@ -48,6 +47,7 @@ impl Host {
             drop(time);
         };
         if self.clock == Clock::Real {
+            self.monitor.on_stall(with_host(&weak, |host, ()| host.end_as_hung()));
             runtime::set_last_resort(last_resort);
             main();
         } else {
