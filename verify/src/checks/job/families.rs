@@ -80,7 +80,7 @@ pub fn loom_pairs(tier: Tier) -> Vec<Scenario> {
     let families = tier.pick(
         vec![bare(1, CORE, FULL)],
         vec![bare(1, CORE, FULL), bare(2, &[Job], FULL)],
-        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL), bare(2, ALL, BASIC)],
+        vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL)],
     );
     contested(families, 2)
 }

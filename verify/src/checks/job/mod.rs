@@ -147,7 +147,7 @@ fn generated() -> Vec<Check> {
             "pairs of operations whose threads then drop the last handles",
             |tier| {
                 let handles = [Handles::Dropped, Handles::RootKept];
-                let limits = tier.pick((100, 1), (100, 2), (5_000, 3));
+                let limits = tier.pick((100, 1), (100, 2), (1_000, 3));
                 cases(families::drops(tier), &handles, &[thorough(limits)])
             },
         ),

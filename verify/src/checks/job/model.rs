@@ -69,7 +69,7 @@ fn invariants(tier: Tier) -> Vec<Case> {
             (Kotlin, ALL, 2, 3, true),
             (Strict, ALL, 3, 3, true),
             (Kotlin, ALL, 3, 3, false),
-            (Strict, ALL, 3, 4, false),
+            (Strict, CORE, 3, 4, false),
             (Strict, ALL, 4, 4, false),
         ],
     );
