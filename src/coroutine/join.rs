@@ -74,10 +74,11 @@ impl FinalWait {
         let (waiting, _) = match &mut self.0 {
             Some(begun) => begun,
             fresh => {
-                target.start();
                 if target.is_completed() {
                     return Poll::Ready(None);
                 }
+                // Even if this finishes it in place, the caller's cancellation counts (`CAN-6`).
+                target.start();
                 let waiting = Waiting::begin(wish());
                 let joined = Joined::new(target, &waiting);
                 fresh.insert((waiting, joined))
