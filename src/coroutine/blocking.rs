@@ -31,7 +31,7 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
             Ok(())
         });
         // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`
-        // returns: either it is final, or it has stalled and is abandoned. `drive` does not unwind.
+        // leaves that loop: either it is final, or it is abandoned before the loop closes.
         let lent = unsafe { Lent::new(local) };
         drive(Context::new(), |_| lent, |root| root.task().abandon(root, None))?;
     }
@@ -52,7 +52,7 @@ where
 }
 
 #[track_caller]
-fn drive<T, F, Fut>(context: Context, body: F, on_stall: impl FnOnce(&Job)) -> Result<T>
+fn drive<T, F, Fut>(context: Context, body: F, give_up: impl FnOnce(&Job)) -> Result<T>
 where
     T: Send + 'static,
     F: FnOnce(Scope) -> Fut + Send + 'static,
@@ -69,10 +69,12 @@ where
     let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
     // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
     let _ = unsafe { outlet.finished.poll(&waker) };
-    if !event_loop.run_until(|| root.is_completed()) {
-        let stalled = Stalled(root.dump());
-        on_stall(&root);
-        return Err(stalled.into());
+    // No task should unwind, but the safety of `run_blocking` does not rest on that.
+    let ran = Exception::catch(|| event_loop.run_until(|| root.is_completed()));
+    if ran != Ok(true) {
+        let reason = ran.err().unwrap_or_else(|| Stalled(root.dump()).into());
+        give_up(&root);
+        return Err(reason);
     }
     // SAFETY: as above.
     unsafe { outlet.cell.take(&root) }.map_err(Exception::delivered)

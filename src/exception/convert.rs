@@ -59,7 +59,10 @@ impl Exception {
         };
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Self::from_parts(ExceptionKind::Panic, text.unwrap_or("a panic without a message"), None)
+        let text = text.unwrap_or("a panic without a message");
+        let exception = Self::from_parts(ExceptionKind::Panic, text, None);
+        super::drop_quietly(payload);
+        exception
     }
 }
 

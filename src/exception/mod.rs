@@ -205,9 +205,20 @@ impl Hash for Exception {
     }
 }
 
+/// Exceptions are dropped inside loops and walks that must not unwind. The hook shows the panic.
+fn drop_quietly<T>(value: T) {
+    let mut dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
+    while let Err(payload) = dropped {
+        dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(payload)));
+    }
+}
+
 impl Inner {
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
         self.tell_if_undelivered();
+        if let Payload::Error(_) = self.payload {
+            drop_quietly(std::mem::replace(&mut self.payload, Payload::Words("", "", 0)));
+        }
         links.extend(self.cause.take());
         let suppressed = std::mem::replace(&mut self.suppressed, GrowingStack::new());
         links.extend(suppressed.newest_first().cloned());

@@ -95,3 +95,46 @@ ExceptionHandlerFailed: Exception while trying to handle coroutine exception
     assert_eq!(log.take(), [expected]);
     assert_eq!(job.phase(), Phase::Cancelled);
 }
+
+/// An error whose destructor panics.
+#[derive(Debug)]
+struct Brittle;
+
+impl Drop for Brittle {
+    fn drop(&mut self) {
+        panic!("in the error's destructor");
+    }
+}
+
+impl std::fmt::Display for Brittle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("brittle")
+    }
+}
+
+impl std::error::Error for Brittle {}
+
+/// Unwinding out of its loop would leave the root able to poll a future on a stack that has gone.
+#[test]
+fn a_panic_while_a_payload_is_dropped_does_not_unwind_run_blocking() {
+    let result = run_blocking(async |scope| {
+        scope.launch(async |_| std::panic::panic_any(Brittle));
+        await_cancellation::<()>().await
+    });
+    assert_eq!(result.unwrap_err().kind(), ExceptionKind::Panic);
+}
+
+#[test]
+fn a_panic_while_an_error_is_dropped_strands_nobody() {
+    let throws_on_drop = || OnDrop(Some(Box::new(|| Exception::new(Brittle).raise())));
+    let result = run_blocking(async |scope| {
+        let in_body = throws_on_drop();
+        let lazy = scope.start(Start::Lazy).launch(async |_| {
+            drop(in_body);
+            Ok(())
+        });
+        lazy.cancel();
+        Ok(lazy.phase())
+    });
+    assert_eq!(result, Ok(Phase::Cancelled));
+}
