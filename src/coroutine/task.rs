@@ -78,7 +78,7 @@ where
     /// Makes the runnable that `turns` has counted, and has it run (`DISP-1`, `DISP-4`).
     fn schedule(&self, job: &Job, placement: Placement) -> Result<()> {
         let task = Runnable::turn_of(job.clone());
-        if self.dispatcher().needs_dispatch() {
+        if self.dispatcher().needs_dispatch() || unconfined::in_foreign_wake() {
             return self.dispatcher().dispatch(task, placement);
         }
         unconfined::run_in_place(task);
@@ -265,9 +265,9 @@ where
                 return self.run(job, Arrival::InPlace);
             }
             Resumer::Timer | Resumer::Library => self.schedule(job, placement),
-            Resumer::Foreign => {
+            Resumer::Foreign => unconfined::for_foreign_wake(|| {
                 self.dispatcher().dispatch(Runnable::turn_of(job.clone()), placement)
-            }
+            }),
         });
     }
 

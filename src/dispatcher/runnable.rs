@@ -16,6 +16,7 @@ const BATCH: usize = 1;
 /// One turn of a coroutine, from a start or a resume to its next suspension.
 ///
 /// Dropping it unrun cancels the coroutine and drops its body, so no job is left waiting (`RUST-6`).
+/// That runs destructors and handlers, and may dispatch other tasks, so hold no lock meanwhile.
 #[must_use = "dropping it cancels its coroutine"]
 pub struct Runnable(NonNull<()>);
 

@@ -1,6 +1,6 @@
 //! The per-thread loop that runs coroutines in place without nesting them (`DISP-4`).
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use super::Runnable;
@@ -10,6 +10,22 @@ use crate::sync::thread_local;
 thread_local! {
     /// `Some` while the loop is open.
     static WAITING: RefCell<Option<VecDeque<Runnable>>> = const { RefCell::new(None) };
+    static IN_FOREIGN_WAKE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `dispatch`, which does not unwind. If its task is refused it cancels a whole tree, and none
+/// of that may run in place either (`RUST-5`).
+#[inline]
+pub(crate) fn for_foreign_wake<T>(dispatch: impl FnOnce() -> T) -> T {
+    let outer = IN_FOREIGN_WAKE.replace(true);
+    let result = dispatch();
+    IN_FOREIGN_WAKE.set(outer);
+    result
+}
+
+#[inline]
+pub(crate) fn in_foreign_wake() -> bool {
+    IN_FOREIGN_WAKE.get()
 }
 
 /// Runs `task` now and then all that it queues, or queues it if a caller is doing just that.

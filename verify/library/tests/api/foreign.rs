@@ -113,3 +113,28 @@ fn cancellable_does_not_poll_for_a_cancelled_caller() {
     assert!(root.unwrap_err().is_cancellation());
     assert_eq!(results, [Some(1), None]);
 }
+
+#[test]
+fn a_foreign_wake_whose_task_is_refused_polls_no_unconfined_child() {
+    let refusals: [fn(Runnable) -> Result<(), Runnable>; 2] = [Err, |_dropped| Ok(())];
+    for refuse in refusals {
+        let (time, log) = (VirtualTime::new(), Log::default());
+        let ((wakers, received), log_too) = (mpsc::channel(), log.clone());
+        let parent = Scope::new(Dispatcher::from_executor("closed", refuse));
+        let parent = parent.start(Start::Undispatched).launch(async move |scope| {
+            scope.with(Dispatcher::unconfined()).launch(async move |_| {
+                await_cancellation::<()>().await.inspect_err(|_| log_too.add("the child ran"))
+            });
+            cancellable(poll_fn(|context| {
+                wakers.send(context.waker().clone()).unwrap();
+                Poll::Pending
+            }))
+            .await
+        });
+        received.recv().unwrap().wake();
+        log.add("the wake returned");
+        time.run_until_idle();
+        assert_eq!(log.take(), ["the wake returned", "the child ran"]);
+        assert_eq!(parent.phase(), Phase::Cancelled);
+    }
+}
