@@ -291,11 +291,16 @@ impl EventLoop {
         // Only on a virtual clock can a timer be due at the very instant of the one that ended the run.
         let is_real = matches!(self.clock(), Clock::Real);
         let counts = |entry: &Entry| is_real || matches!(entry, Entry::Task(_));
-        let (chosen, others): (VecDeque<_>, _) =
-            queues.ready.drain(..).partition(|(entry, other)| *other == lane && counts(entry));
-        queues.ready = others;
+        let is_chosen = |(entry, other): &(Entry, Lane)| *other == lane && counts(entry);
+        // They stay in the queue until their turn, where a task that runs the loop itself finds them.
+        let (mut chosen, mut others): (VecDeque<_>, _) =
+            queues.ready.drain(..).partition(is_chosen);
+        let count = chosen.len();
+        chosen.append(&mut others);
+        queues.ready = chosen;
         drop(queues);
-        chosen.into_iter().for_each(|(entry, lane)| self.run(entry, lane));
+        let next = || self.queues.borrow_mut().ready.pop_front_if(|entry| is_chosen(entry));
+        std::iter::from_fn(next).take(count).for_each(|(entry, lane)| self.run(entry, lane));
     }
 
     fn run(&self, entry: Entry, lane: Lane) {

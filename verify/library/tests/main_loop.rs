@@ -16,6 +16,7 @@ fn main_from_before_its_loop_to_after() {
         immediate_runs_in_place_but_its_yield_queues(&main);
         dropping_the_loop_abandons_its_coroutines(main);
         a_hook_drives_main_from_another_loop();
+        a_nested_loop_runs_the_tasks_that_wait_in_order();
     });
 }
 
@@ -87,4 +88,35 @@ fn a_hook_drives_main_from_another_loop() {
         timeout = main.run_pending();
     }
     assert_eq!(result.result(), Some(Ok(thread::current().id())));
+}
+
+/// As a modal dialog does.
+fn a_nested_loop_runs_the_tasks_that_wait_in_order() {
+    thread_local! {
+        static MAIN: MainLoop = MainLoop::install().unwrap();
+    }
+
+    let (scope, log) = (Scope::new(Dispatcher::main()), Log::default());
+    let post = {
+        let (scope, log) = (scope.clone(), log.clone());
+        move |line| {
+            let log = log.clone();
+            scope.launch(async move |_| {
+                log.add(line);
+                Ok(())
+            })
+        }
+    };
+    MAIN.with(|main| {
+        let (post_later, log) = (post.clone(), log.clone());
+        scope.launch(async move |_| {
+            post_later("second");
+            assert_eq!(MAIN.with(MainLoop::run_pending), None);
+            log.add("the nested loop ended");
+            Ok(())
+        });
+        post("first");
+        assert_eq!(main.run_pending(), None);
+    });
+    assert_eq!(log.take(), ["first", "second", "the nested loop ended"]);
 }
