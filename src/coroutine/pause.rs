@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::current::{self, ensure_active};
 use super::suspension::{Suspension, Waiting};
 use crate::dispatcher::{Dispatcher, TimerUse, unconfined};
-use crate::exception::{Exception, Result};
+use crate::exception::Result;
 use crate::job::{Resumer, Shared};
 use crate::sync::Instant;
-use crate::time::{Alarm, Clock};
+use crate::time::{self, Alarm, Clock};
 
 struct Resume(Shared<Suspension<(), ()>>);
 
@@ -22,8 +22,7 @@ impl Alarm for Resume {
     }
 
     fn abandon(self: Box<Self>) {
-        let cancellation = Exception::cancellation("The timer's event loop has ended");
-        self.0.slot.fill(Err(cancellation), Resumer::Library);
+        self.0.slot.fill(Err(time::abandonment()), Resumer::Library);
     }
 }
 

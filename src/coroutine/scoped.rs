@@ -15,7 +15,7 @@ use crate::context::{Context, Elements};
 use crate::dispatcher::TimerUse;
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::job::{Ending, Job, JobKind, Resumer, Role};
-use crate::time::Alarm;
+use crate::time::{self, Alarm};
 
 type Site = &'static Location<'static>;
 
@@ -261,6 +261,12 @@ impl Alarm for CancelScope {
         if let Err(thrown) = self.0.cancel_tree(&self.1) {
             report::report(&self.0, thrown);
         }
+    }
+
+    /// Without its timer the block could wait for ever (`DISP-10`).
+    fn abandon(mut self: Box<Self>) {
+        self.1 = time::abandonment();
+        self.ring();
     }
 }
 

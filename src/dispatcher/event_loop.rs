@@ -152,22 +152,25 @@ impl LoopHandle {
     /// Rings `alarm` on the loop's thread after `wait`, unless the result is dropped first.
     pub(crate) fn set_timer(self, wait: Duration, alarm: Box<dyn Alarm>) -> SetTimer {
         let timer = Timer::new(self.now().after(wait), alarm);
-        if timer.deadline != Moment::NEVER {
-            self.adopt(timer.clone());
-        }
-        SetTimer { timer, keeper: self }
+        let heir = (timer.deadline != Moment::NEVER).then(|| self.adopt(timer.clone())).flatten();
+        SetTimer { timer, keeper: heir.cloned().unwrap_or(self) }
     }
 
-    fn adopt(&self, timer: Arc<Timer>) {
+    /// Returns the loop that took the timer instead, if this one is closed.
+    fn adopt(&self, timer: Arc<Timer>) -> Option<&'static LoopHandle> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer)), &self.port.clock) {
-            (Err(Entry::Timer(timer)), Clock::Real) => Self::timer_thread().adopt(timer),
+            (Err(Entry::Timer(timer)), Clock::Real) => {
+                Self::timer_thread().adopt(timer);
+                return Some(Self::timer_thread());
+            }
             (Err(refused), _) => refused.abandon(),
             // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
             // came before our `send` and so shows us the plan that it stored before.
             (Ok(()), _) if deadline.0 < self.port.looks_by.load(Relaxed) => self.wake(),
             (Ok(()), _) => {}
         }
+        None
     }
 }
 
@@ -345,8 +348,9 @@ impl EventLoop {
     pub(super) fn pass_timers_on(&self) {
         let mut queues = self.queues.borrow_mut();
         while queues.timers.earliest_live() != Moment::NEVER {
-            let timer = queues.timers.pop_due(Moment::NEVER).map(|(timer, _)| timer);
-            timer.into_iter().for_each(|timer| LoopHandle::timer_thread().adopt(timer));
+            if let Some((timer, _)) = queues.timers.pop_due(Moment::NEVER) {
+                LoopHandle::timer_thread().adopt(timer);
+            }
         }
     }
 

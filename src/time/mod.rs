@@ -4,4 +4,4 @@ mod clock;
 mod timer;
 
 pub(crate) use clock::{Clock, Moment};
-pub(crate) use timer::{Alarm, Timer, TimerHeap};
+pub(crate) use timer::{Alarm, Timer, TimerHeap, abandonment};

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Moment;
+use crate::exception::Exception;
 use crate::sync::{Arc, AtomicBool, UnsafeCell};
 
 /// A heap keeps room for so many timers, however few it has.
@@ -15,12 +16,17 @@ pub(crate) trait Alarm: Send {
     fn ring(self: Box<Self>);
 
     /// The clock has gone, so the deadline will never come.
-    fn abandon(self: Box<Self>) {}
+    fn abandon(self: Box<Self>);
 
     /// Whether it rings from another thread, so that a sleep in virtual time does not hold it up.
     fn outruns_sleep(&self) -> bool {
         false
     }
+}
+
+/// What ends a wait whose timer is abandoned.
+pub(crate) fn abandonment() -> Exception {
+    Exception::cancellation("The timer's event loop has ended")
 }
 
 pub(crate) struct Timer {

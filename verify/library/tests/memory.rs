@@ -60,6 +60,7 @@ fn memory_comes_back() {
         a_coroutine_is_one_allocation();
         a_long_lived_job_stays_flat();
         a_million_cancelled_timeouts_leave_nothing();
+        delays_cancelled_after_their_loop_has_closed_leave_nothing();
     });
 }
 
@@ -165,4 +166,19 @@ fn a_million_cancelled_timeouts_leave_nothing() {
         earliest.cancel_and_join().await
     })
     .unwrap();
+}
+
+fn delays_cancelled_after_their_loop_has_closed_leave_nothing() {
+    let closed = run_blocking(async |_| Ok(current_context().get::<Dispatcher>().cloned()));
+    let scope = Scope::new(closed.unwrap().unwrap());
+    let before = live().1;
+    let earliest = scope.start(Start::Undispatched).launch(async |_| delay(HOUR / 2).await);
+    let sleepers = (0..5_000).map(|_| {
+        let sleeper = scope.start(Start::Undispatched).launch(async |_| delay(HOUR).await);
+        sleeper.cancel();
+        run_blocking(async |_| sleeper.join().await)
+    });
+    sleepers.collect::<Result<()>>().unwrap();
+    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    earliest.cancel();
 }
