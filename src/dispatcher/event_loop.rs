@@ -221,6 +221,8 @@ struct Queues {
 
 impl EventLoop {
     pub(super) fn new(clock: Clock, shuffle_seed: Option<u64>) -> Self {
+        // The first reading of a real clock makes other readers wait, so it must not be a sender's.
+        clock.now();
         let port = Port {
             inbox: Inbox::new(),
             clock,
