@@ -70,6 +70,8 @@ laws! {
     Disp6 = "DISP-6",
     Disp7 = "DISP-7",
     Disp8 = "DISP-8",
+    Disp9 = "DISP-9",
+    Disp10 = "DISP-10",
     Queue1 = "QUEUE-1",
     Queue2 = "QUEUE-2",
     Queue3 = "QUEUE-3",
@@ -88,6 +90,7 @@ laws! {
     Mem1 = "MEM-1",
     Mem2 = "MEM-2",
     Mem3 = "MEM-3",
+    Mem4 = "MEM-4",
     Rust1 = "RUST-1",
     Rust2 = "RUST-2",
     Rust3 = "RUST-3",
@@ -95,6 +98,7 @@ laws! {
     Rust5 = "RUST-5",
     Rust6 = "RUST-6",
     Rust7 = "RUST-7",
+    Rust8 = "RUST-8",
 }
 
 impl Law {

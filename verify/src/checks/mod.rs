@@ -1,5 +1,7 @@
 //! The rows of `jobtree verify`.
 
+mod coroutine;
+mod dispatcher;
 mod job;
 mod queue;
 mod scheduler;
@@ -9,6 +11,6 @@ use crate::verify::Check;
 
 /// Every check, in the order of the table.
 pub fn all() -> Vec<Check> {
-    let groups: &[fn() -> Vec<Check>] = &[job::checks, queue::checks, scheduler::checks];
+    let groups: &[fn() -> Vec<Check>] = &[job::checks, coroutine::checks, dispatcher::checks, queue::checks, scheduler::checks];
     groups.iter().flat_map(|group| group()).collect()
 }

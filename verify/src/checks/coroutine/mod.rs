@@ -1,0 +1,53 @@
+//! The coroutine cell's rows. `docs/coroutine-checks.md` gives their bounds and limits.
+
+mod joins;
+mod lifetimes;
+mod resumes;
+pub(super) mod scenario;
+mod scopes;
+pub(super) mod stage;
+#[cfg(test)]
+mod tests;
+mod wakes;
+
+use jobtree_spec::Law;
+
+use crate::verify::{Check, Subject};
+use scenario::{Family, rows};
+
+const FAMILIES: &[Family] = &[
+    Family {
+        name: "wakes",
+        about: "a wake against a poll: none is lost, and one thread polls at a time",
+        laws: &[Law::Mem4, Law::Rust5],
+        scenarios: wakes::scenarios,
+    },
+    Family {
+        name: "resumes",
+        about: "a resume against a cancel, and R6",
+        laws: &[Law::Mem4],
+        scenarios: resumes::scenarios,
+    },
+    Family {
+        name: "joins",
+        about: "join, await and await_all against completion and cancellation",
+        laws: &[Law::Can5, Law::Can6, Law::Can12],
+        scenarios: joins::scenarios,
+    },
+    Family {
+        name: "scopes",
+        about: "a scope's return against its last child",
+        laws: &[Law::Mem2, Law::Exc4],
+        scenarios: scopes::scenarios,
+    },
+    Family {
+        name: "lifetimes",
+        about: "a body and its value are dropped once, however it ends, and R3",
+        laws: &[],
+        scenarios: lifetimes::scenarios,
+    },
+];
+
+pub fn checks() -> Vec<Check> {
+    rows("coroutine", Subject::Coroutine, FAMILIES)
+}
