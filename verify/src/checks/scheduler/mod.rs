@@ -5,7 +5,7 @@ mod program;
 mod programs;
 
 use jobtree_engines::{Coverage, Report, Search, Violation};
-use jobtree_spec::Law::{self, Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11};
+use jobtree_spec::Law::{self, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11};
 use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
 use self::program::Program;
@@ -72,7 +72,7 @@ pub(super) fn checks() -> Vec<Check> {
         Check::new("scheduler-model", Subject::Scheduler, Engine::Spec, ALL_LAWS, protocol, models),
         bounded(
             "scheduler-wake-ups",
-            &[Sched1, Sched6, Sched7, Sched8],
+            &[Sched1, Sched5, Sched6, Sched7, Sched8],
             "two tasks of any kinds, from anywhere, run at once if the pool has room for both",
             || wake_ups(2),
         ),

@@ -72,6 +72,9 @@ pub(super) fn going_to_sleep() -> Vec<Program> {
     let pairs = [(Cpu, Cpu), (Cpu, Blocking), (Blocking, Cpu), (Blocking, Blocking)];
     let mut programs: Vec<_> = pairs.map(|(first, second)| again((1, 1), first, second)).into();
     programs.extend([Cpu, Blocking].map(|kind| with_spare_worker(vec![empty(kind)])));
+    // The task goes to a busy worker's own queue, where only the sleeper can get it.
+    let busy = nested(meeting(Cpu, 1), vec![Await(0), meeting(Cpu, 1)]);
+    programs.push(Program::new((2, 2), vec![busy, Submit(Cpu, vec![Arrive(0)])]));
     programs
 }
 
@@ -81,7 +84,8 @@ pub(super) fn r7() -> Vec<Program> {
     let opener = Submit(Cpu, vec![Arrive(0)]);
     let blocks = [
         vec![Submit(Cpu, vec![blocker.clone()]), opener.clone()],
-        vec![Submit(Cpu, vec![blocker, opener])],
+        // The third search begins with the blocking queue, and leaves the opener in the slot.
+        vec![Submit(Cpu, vec![blocker, Submit(Cpu, vec![opener])])],
     ];
     let retires = [vec![empty(Cpu)], vec![meeting(Cpu, 1), meeting(Blocking, 1)]];
     let retires = retires.map(|then| Program { keep_alive: true, ..with_spare_worker(then) });
@@ -146,7 +150,7 @@ pub(super) fn hand_overs() -> Vec<Program> {
         programs.push(alone(against(Shutdown)));
         programs.push(Program { refusals: 1, ..alone(against(empty(Cpu))) });
     }
-    programs.extend(going_to_sleep().into_iter().filter(|program| program.max == 1));
+    programs.extend(going_to_sleep().into_iter().filter(|program| program.max == program.core));
     programs.push(Program::new((2, 2), vec![nested(meeting(Cpu, 0), vec![meeting(Cpu, 0)])]));
     // With no second thread to take it, the blocking task is left to the permit's holder.
     let blocks = Submit(Cpu, vec![Submit(Blocking, vec![Await(1)]), Arrive(0)]);
