@@ -19,6 +19,8 @@ pub(super) struct Cast<'a> {
     /// In the order of their making.
     names: IndexMap<JobId, String>,
     refused: HashSet<JobId>,
+    /// Each scope whose time ran out, with the timeout that its timer made.
+    pub timeouts: HashSet<(JobId, Exception)>,
     /// For each entry that ends a suspending call, what that had waited for.
     waited: HashMap<usize, &'a Waiting>,
     /// The calls that have not ended.
@@ -28,7 +30,7 @@ pub(super) struct Cast<'a> {
 impl<'a> Cast<'a> {
     pub fn new(model: &'a Model<'a>, source: &Source, trace: &'a Trace) -> Self {
         let lines: Vec<_> = source.text.split('\n').collect();
-        let (mut titles, mut refused) = (Vec::new(), HashSet::new());
+        let (mut titles, mut refused, mut timeouts) = (Vec::new(), HashSet::new(), HashSet::new());
         let (mut waited, mut waiting) = (HashMap::new(), HashMap::new());
         for (index, entry) in trace.entries.iter().enumerate() {
             match entry.event {
@@ -36,6 +38,7 @@ impl<'a> Cast<'a> {
                     titles.push((job, (title(model, &lines, job), model.origin(job).at.line)));
                 }
                 Event::Tree(job, Effect::Refused(_)) => drop(refused.insert(job)),
+                Event::TimedOut(job, timeout) => drop(timeouts.insert((job, timeout))),
                 Event::Waits(job, ref on) => drop(waiting.insert(job, on)),
                 Event::Continues(job, _) => {
                     waited.extend(waiting.remove(&job).map(|on| (index, on)))
@@ -59,7 +62,7 @@ impl<'a> Cast<'a> {
             (*job, format!("{words}{number}{place}"))
         });
         let (world, entries) = (&trace.world, &trace.entries[..]);
-        Cast { model, world, entries, names: names.collect(), refused, waited, waiting }
+        Cast { model, world, entries, names: names.collect(), refused, timeouts, waited, waiting }
     }
 
     pub fn members(&self) -> Vec<Member> {

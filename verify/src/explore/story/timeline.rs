@@ -177,7 +177,7 @@ fn cancellation(
 ) -> Remark {
     let (actor, here, own) = (cast.actor(entry), line_of(entry), Some(cast.line(job)));
     let (text, line, law) = match source {
-        Source::Caller if entry.code.is_none() => {
+        Source::Caller if cast.timeouts.contains(&(job, cause)) => {
             ("is cancelled by its timer".to_owned(), own, Law::Can9)
         }
         Source::Caller => (format!("is cancelled by a call in {actor}"), here, Law::Can1),

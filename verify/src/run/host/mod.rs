@@ -13,6 +13,7 @@ mod request;
 mod sleep;
 mod table;
 
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -33,7 +34,8 @@ struct Host {
     /// Once it is set, none of the program's code runs.
     stopped: AtomicBool,
     /// Touched at each step that other threads can see, so that a checker tries both orders.
-    shared_step: SharedStep,
+    /// It is never dropped: the checker cannot see the host's count, and would take that for a race.
+    shared_step: ManuallyDrop<SharedStep>,
     started: OnceLock<Instant>,
     suspend_main: AtomicBool,
     /// The coroutine that main waits for.
@@ -78,7 +80,7 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         clock,
         fuel: AtomicU64::new(if clock == Clock::Real { u64::MAX } else { Limits::STEPS }),
         stopped: AtomicBool::new(false),
-        shared_step: SharedStep::new(0),
+        shared_step: ManuallyDrop::new(SharedStep::new(0)),
         started: OnceLock::new(),
         suspend_main: AtomicBool::new(false),
         root: Mutex::default(),

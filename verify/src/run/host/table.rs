@@ -2,23 +2,37 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex};
 
-use super::{Halt, Served, lock};
+use super::{Halt, Served, SharedStep, lock};
 
 /// Only grows, until it is closed.
 pub struct Table<T> {
     holds: &'static str,
     limit: usize,
     rows: Mutex<Option<Vec<Arc<T>>>>,
+    /// Shows a checker, which cannot see the lock, that making a row comes before clearing it away.
+    handover: ManuallyDrop<SharedStep>,
 }
 
 impl<T> Table<T> {
     pub fn new(holds: &'static str, limit: usize) -> Self {
-        Table { holds, limit, rows: Mutex::new(Some(Vec::new())) }
+        Table {
+            holds,
+            limit,
+            rows: Mutex::new(Some(Vec::new())),
+            handover: ManuallyDrop::new(SharedStep::new(0)),
+        }
     }
 
     pub fn add(&self, row: &Arc<T>) -> Served<u32> {
+        self.handover.fetch_add(1, Release);
+        self.push(row)
+    }
+
+    fn push(&self, row: &Arc<T>) -> Served<u32> {
         let mut rows = lock(&self.rows);
         let rows = rows.as_mut().ok_or(Halt::Stopped)?;
         if rows.len() == self.limit {
@@ -36,7 +50,9 @@ impl<T> Table<T> {
     }
 
     pub fn close(&self) {
-        drop(super::take(&self.rows));
+        let rows = super::take(&self.rows);
+        self.handover.load(Acquire);
+        drop(rows);
     }
 }
 
@@ -63,11 +79,12 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
     }
 
     fn insert(&self, key: &Arc<K>, row: &Arc<T>) -> Served<u32> {
+        self.table.handover.fetch_add(1, Release);
         let mut numbers = lock(&self.numbers);
         if let Some(number) = numbers.get(key) {
             return Ok(*number);
         }
-        let number = self.table.add(row)?;
+        let number = self.table.push(row)?;
         numbers.insert(key.clone(), number);
         Ok(number)
     }
@@ -83,7 +100,9 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
 
     /// The rows, oldest first.
     pub fn all(&self) -> Vec<Arc<T>> {
-        lock(&self.table.rows).clone().unwrap_or_default()
+        let rows = lock(&self.table.rows).clone().unwrap_or_default();
+        self.table.handover.load(Acquire);
+        rows
     }
 
     pub fn close(&self) {

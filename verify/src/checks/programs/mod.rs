@@ -1,0 +1,61 @@
+//! Whole programs: the spec against real Kotlin, its search against itself, and the runtime against the spec.
+
+pub mod corpus;
+mod recordings;
+mod reduction;
+mod runtime;
+
+use jobtree_engines::Violation;
+use jobtree_spec::Law;
+use jobtree_spec::explore::Outcome;
+
+use crate::verify::{Check, Engine, Subject};
+
+/// The rows.
+pub fn checks() -> Vec<Check> {
+    let is_modelled = |law: &Law| {
+        ["JOB", "CAN", "EXC", "CTX", "START", "DISP"]
+            .iter()
+            .any(|group| law.id().starts_with(group))
+    };
+    // No program of the subset has an executor that rejects tasks.
+    let laws: Vec<_> =
+        Law::ALL.iter().copied().filter(is_modelled).filter(|&law| law != Law::Disp7).collect();
+    let row = |name, engine, about, cases| {
+        Check::new(name, Subject::Coroutine, engine, &laws, about, cases)
+    };
+    vec![
+        row(
+            "spec-recordings",
+            Engine::Spec,
+            "the spec allows what Kotlin did, and on one thread nothing else",
+            recordings::cases as fn(_) -> _,
+        ),
+        row(
+            "spec-reduction",
+            Engine::Spec,
+            "the reduced search finds just what the unreduced one does",
+            reduction::cases,
+        ),
+        row(
+            "programs-virtual-time",
+            Engine::Proptest,
+            "programs on the runtime, in virtual time with random seeds, do only what the spec allows",
+            runtime::in_virtual_time,
+        ),
+        row(
+            "programs-real-scheduler",
+            Engine::Shuttle,
+            "programs on the real scheduler and timers do only what the spec allows",
+            runtime::on_real_scheduler,
+        ),
+    ]
+}
+
+fn violation(source: &str, complaint: impl AsRef<str>) -> Violation {
+    Violation::unlabelled(format!("{}\n\n{}", complaint.as_ref(), source.trim_end()))
+}
+
+fn json(outcome: &Outcome) -> String {
+    serde_json::to_string(outcome).expect("an outcome is plain data")
+}

@@ -1,0 +1,132 @@
+//! The reduced search against the unreduced one.
+
+use jobtree_engines::{Coverage, Report, Violation};
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
+
+use super::corpus::{Generated, read};
+use super::{json, violation};
+use crate::verify::{Case, Tier};
+
+/// Scenarios in one case.
+const BATCH: u64 = 100;
+
+/// Races on what generated scenarios lack or rarely reach. Each is the body of a `runBlocking` on Default.
+const BY_HAND: &[(&str, &str)] = &[
+    ("lost update", "var n = 0; coroutineScope { repeat(2) { launch { n = n + 1 } } }; println(n)"),
+    ("late write", "var n = 0; launch { println(n) }; n = 1"),
+    (
+        "busy wait",
+        "var go = false; launch { while (!go) { }; println(1) }; launch { println(2); go = true }",
+    ),
+    ("printed job", "val job = launch { }; println(job)"),
+    (
+        "clock",
+        "val t = System.currentTimeMillis(); launch { delay(5) }; withTimeoutOrNull(9) { }; println(System.currentTimeMillis() - t)",
+    ),
+    ("sleep", "val job = launch { Thread.sleep(5); println(isActive) }; delay(5); job.cancel()"),
+    (
+        "final child",
+        "val job = launch { }; while (!job.isCompleted) { }; println(coroutineContext.job.children.count())",
+    ),
+    (
+        "unlinked child",
+        "val p = Job(); launch { p.children.toList().forEach { Job(it).completeExceptionally(Exception()) } }.also { Job(p) }.join(); println(p.isCancelled)",
+    ),
+    (
+        "suppressed",
+        "val e = Exception(); launch { println(e.suppressed.size) }; val p = Job(); val c = Job(p); val d = Job(p); Job(d).also { c.completeExceptionally(e) }; e.addSuppressed(Error())",
+    ),
+    (
+        "two attachers",
+        "val p = Job(); val a = async { Job(p).isActive }; launch { p.complete() }; println(Job(p).isActive to a.await())",
+    ),
+    (
+        "two timeouts",
+        "try { withTimeout(5) { withTimeout(5) { awaitCancellation() } } } catch (e: Exception) { println(e.message) }",
+    ),
+];
+
+pub(super) fn cases(tier: Tier) -> Vec<Case> {
+    let by_hand = BY_HAND.iter().map(|(name, body)| {
+        Case::custom(*name, move || {
+            let source =
+                format!("fun main() = runBlocking<Unit>(Dispatchers.Default) {{ {body} }}");
+            let mut executions = 0;
+            let result =
+                [false, true].into_iter().try_fold(Coverage::Exhaustive, |coverage, any_timing| {
+                    let states =
+                        compare(&source, Freedom { any_order: false, any_timing }, 500_000)?;
+                    executions += states.unwrap_or(0);
+                    Ok(states
+                        .map_or(Coverage::CutShort("too many states".to_owned()), |_| coverage))
+                });
+            Report { executions, result: result.map_err(|violation: Violation| violation.into()) }
+        })
+    });
+    let batches = tier.pick(2, 20, 300);
+    let (size, states) = tier.pick((8, 1_000), (8, 1_000), (12, 20_000));
+    let random = (0..batches).map(|batch| {
+        Case::custom(format!("scenarios, batch {batch}"), move || {
+            let mut executions = 0;
+            // One that is too large for the unreduced search is passed over, and does not count.
+            let results = (batch << 32..).filter_map(|seed| {
+                let generated = Generated::new(seed, size);
+                generated.test(|source| compare(source, generated.freedom, states)).transpose()
+            });
+            let result = results
+                .take(BATCH as usize)
+                .try_for_each(|states| states.map(|states| executions += states));
+            let coverage =
+                format!("{BATCH} seeded scenarios each, of at most {states} unreduced states");
+            Report {
+                executions,
+                result: result.map(|()| Coverage::Sampled(coverage)).map_err(Into::into),
+            }
+        })
+    });
+    by_hand.chain(random).collect()
+}
+
+/// Gives the number of unreduced states, or none if there are more than `states`.
+fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>, Violation> {
+    let program = read(source)?;
+    let complain = |complaint: String| violation(source, format!("with {freedom:?}, {complaint}"));
+    let explorer = || Explorer::new(&program, freedom);
+    let limits = Limits { states, ..Limits::default() };
+    let all = explorer()
+        .unreduced()
+        .within(limits)
+        .explore()
+        .map_err(|fault| complain(fault.to_string()))?;
+    if all.cut.is_some() {
+        return Ok(None);
+    }
+    let mut reduced = explorer();
+    let found = reduced.explore().map_err(|fault| complain(fault.to_string()))?;
+    for (verb, these, those) in [("loses", &all, &found), ("adds", &found, &all)] {
+        if let Some(outcome) =
+            these.outcomes.iter().find(|it| those.outcomes.binary_search(it).is_err())
+        {
+            return Err(complain(format!("the reduction {verb} {}", json(outcome))));
+        }
+    }
+
+    // The other two questions get answers that fit the list. `judge` starts with no knowledge.
+    let outcome = &all.outcomes[all.states % all.outcomes.len()];
+    let schedule = reduced.shortest(&found, outcome);
+    if schedule.is_none_or(|schedule| reduced.trace(&schedule, true).outcome != *outcome) {
+        return Err(complain(format!("the shortest schedule does not give {}", json(outcome))));
+    }
+    let reversed =
+        Outcome { stdout: outcome.stdout.iter().rev().cloned().collect(), ..outcome.clone() };
+    for asked in [outcome, &reversed] {
+        let verdict =
+            explorer().judge(&Expected::outcome(asked)).map(|judgement| judgement.verdict);
+        match (verdict, all.outcomes.contains(asked)) {
+            (Ok(Verdict::Possible(_)), true) | (Ok(Verdict::Impossible(_)), false) => {}
+            (verdict, _) => return Err(complain(format!("{} is judged {verdict:?}", json(asked)))),
+        }
+    }
+    Ok(Some(all.states as u64))
+}

@@ -1,0 +1,200 @@
+//! The runtime against the spec, on whole programs.
+//!
+//! A loose spec would pass anything, so each case also says how many of the allowed outcomes the runtime reached.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use jobtree_engines::{Coverage, Failure, Options, Report, Search, Violation};
+use jobtree_spec::Litmus;
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
+use jobtree_spec::program::Program;
+
+use super::corpus::{Generated, Race, read};
+use super::{json, violation};
+use crate::kotlin::on_large_stack;
+use crate::run::{self, Clock};
+use crate::verify::{Case, Tier};
+
+/// The most statements in a generated scenario with threads.
+const SIZE: u8 = 14;
+
+/// How a program is run, and how often.
+#[derive(Clone, Copy)]
+enum Stage {
+    /// In order of arrival, then with so many seeds.
+    VirtualTime { seeds: u64 },
+    /// Under PCT, on the checked build.
+    RealScheduler { schedules: u64 },
+}
+
+impl Stage {
+    /// A program with an exact answer aims at one narrow window, which PCT needs many schedules to hit.
+    fn for_race(self, race: &Race) -> Stage {
+        match self {
+            Stage::RealScheduler { schedules } if race.exact => {
+                Stage::RealScheduler { schedules: schedules * 20 }
+            }
+            stage => stage,
+        }
+    }
+}
+
+/// What some programs have shown.
+#[derive(Default)]
+struct Tally {
+    programs: usize,
+    /// Those that have too many states or, for the real scheduler, may never finish.
+    passed_over: usize,
+    runs: u64,
+    allowed: usize,
+    reached: usize,
+}
+
+pub(super) fn in_virtual_time(tier: Tier) -> Vec<Case> {
+    let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000) };
+    let mut cases = cases(stage, tier, tier.pick(50, 300, 20_000));
+    let count = tier.pick(150, 1_500, 50_000);
+    let scenarios = move || (0..count).map(Generated::on_one_thread);
+    cases.push(case("scenarios on one thread", move || {
+        scenarios().map(move |it| test_generated(&it, stage, tier))
+    }));
+    cases
+}
+
+pub(super) fn on_real_scheduler(tier: Tier) -> Vec<Case> {
+    cases(
+        Stage::RealScheduler { schedules: tier.pick(4, 24, 1_000) },
+        tier,
+        tier.pick(20, 100, 1_000),
+    )
+}
+
+fn cases(stage: Stage, tier: Tier, scenarios: u64) -> Vec<Case> {
+    // Bare statements and `runTest` end when all is idle, which only a virtual clock can tell.
+    let suits = move |litmus: &&Litmus| {
+        let has_main = litmus.source.contains("fun main(") && !litmus.source.contains("runTest");
+        has_main || matches!(stage, Stage::VirtualTime { .. })
+    };
+    let litmus =
+        move || Litmus::all().iter().filter(suits).map(move |it| test(it.source, stage, tier));
+    let races =
+        move || Race::all().iter().map(move |race| test(&race.source, stage.for_race(race), tier));
+    let generated = move || {
+        (0..scenarios).map(move |seed| test_generated(&Generated::new(seed, SIZE), stage, tier))
+    };
+    vec![
+        case("litmus programs", litmus),
+        case("race programs", races),
+        case("scenarios with threads", generated),
+    ]
+}
+
+fn case<I: Iterator<Item = Result<Tally, Box<Failure>>>>(
+    name: &'static str,
+    tests: impl Fn() -> I + Send + Sync + 'static,
+) -> Case {
+    Case::custom(name, move || {
+        let mut sum = Tally::default();
+        let mut add = |tally: Tally| {
+            sum.programs += tally.programs;
+            sum.passed_over += tally.passed_over;
+            sum.runs += tally.runs;
+            sum.allowed += tally.allowed;
+            sum.reached += tally.reached;
+        };
+        let result = on_large_stack(|| tests().try_for_each(|tally| tally.map(&mut add)));
+        let Tally { programs, passed_over, runs, allowed, reached } = sum;
+        let share = 100 * reached / allowed.max(1);
+        let rest = if passed_over > 0 {
+            format!(" ({passed_over} more passed over)")
+        } else {
+            String::new()
+        };
+        let sample =
+            format!("{programs} {name}{rest} reach {reached} of {allowed} outcomes, {share}%");
+        Report { executions: runs, result: result.map(|()| Coverage::Sampled(sample)) }
+    })
+}
+
+fn test_generated(generated: &Generated, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
+    generated.test(|source| test(source, stage, tier))
+}
+
+fn test(source: &str, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
+    let program = read(source)?;
+    // Under the checker a timer may fire at any step.
+    let any_timing = matches!(stage, Stage::RealScheduler { .. });
+    let limits =
+        Limits { states: tier.pick(1_000, 6_000, 500_000), outcomes: 10_000, ..Limits::default() };
+    let mut explorer =
+        Explorer::new(&program, Freedom { any_order: false, any_timing }).within(limits);
+    let found = explorer.explore().map_err(|fault| violation(source, fault.to_string()))?;
+    let allowed = &found.outcomes;
+    // The checker takes a program that never finishes for a deadlock of the runtime.
+    if found.cut.is_some() || (any_timing && allowed.iter().any(|it| it.exit == NEVER_FINISHES)) {
+        return Ok(Tally { passed_over: 1, ..Tally::default() });
+    }
+
+    let reached = Mutex::new(BTreeSet::new());
+    let judge = |outcome: run::Outcome| {
+        let seen =
+            outcome.seen().ok_or_else(|| format!("the run was stopped: {:?}", outcome.ending))?;
+        let index =
+            allowed.binary_search(&seen).map_err(|index| forbidden(&seen, allowed, index))?;
+        reached.lock().expect("nothing panics under it").insert(index);
+        Ok::<_, String>(())
+    };
+    let runs = match stage {
+        Stage::VirtualTime { seeds } => {
+            // With one outcome, a few seeds show as well as many that they change nothing.
+            let seeds = if allowed.len() == 1 { seeds.min(2) } else { seeds };
+            for seed in [None].into_iter().chain((0..seeds).map(Some)) {
+                let outcome = run::shipped::run(&program, Clock::Virtual { seed }, &Arc::default());
+                judge(outcome)
+                    .map_err(|why| violation(source, format!("with seed {seed:?}, {why}")))?;
+            }
+            seeds + 1
+        }
+        Stage::RealScheduler { schedules } => {
+            let schedules = if allowed.len() == 1 { schedules.div_ceil(4) } else { schedules };
+            let report =
+                under_pct(&program, schedules, |it| judge(it).map_err(Violation::unlabelled));
+            report.result.map_err(|mut failure| {
+                failure.violation.message = violation(source, &failure.violation.message).message;
+                failure
+            })?;
+            report.executions
+        }
+    };
+    let reached = reached.into_inner().expect("nothing panics under it").len();
+    Ok(Tally { programs: 1, passed_over: 0, runs, allowed: allowed.len(), reached })
+}
+
+fn under_pct(
+    program: &Arc<Program>,
+    executions: u64,
+    judge: impl Fn(run::Outcome) -> Result<(), Violation> + Sync,
+) -> Report {
+    let mut options = Options::new(Search::Pct { depth: 3, executions, seed: 1 });
+    options.max_steps = u16::MAX;
+    jobtree_engines::explore(&options, || {
+        let outcome = run::checked::run(program, Clock::Real, &Arc::default());
+        jobtree_checked::end_shared_threads();
+        // A worker that was still busy may have started the timer thread meanwhile.
+        jobtree_checked::end_shared_threads();
+        judge(outcome)
+    })
+}
+
+/// `index` is where the outcome would stand among those allowed.
+fn forbidden(seen: &Outcome, allowed: &[Outcome], index: usize) -> String {
+    let nearest =
+        allowed.iter().skip(index.saturating_sub(1)).take(2).map(json).collect::<Vec<_>>();
+    format!(
+        "the runtime did\n{}\nand the nearest that the spec allows are\n{}",
+        json(seen),
+        nearest.join("\n")
+    )
+}
