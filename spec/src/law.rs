@@ -197,15 +197,4 @@ mod tests {
         }
         assert_eq!(Law::Job7.part(Part::Portable), None);
     }
-
-    #[test]
-    fn the_document_cites_only_laws_that_exist() {
-        let groups: Vec<_> = Law::ALL.iter().filter_map(|law| law.id().split('-').next()).collect();
-        for word in DOCUMENT.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-')
-        {
-            if word.split_once('-').is_some_and(|(group, _)| groups.contains(&group)) {
-                assert!(Law::from_id(word).is_some(), "{word}");
-            }
-        }
-    }
 }

@@ -126,7 +126,7 @@ mod tests {
             Litmus::parse("x", format!("{first}\n{RESULT_HEADING}1.11.0\n{last}").leak())
                 .unwrap_err()
         };
-        assert_eq!(fault("// JOB-99: x", "// exit: 0"), "no law is called JOB-99");
+        assert_eq!(fault("// LAW-1: x", "// exit: 0"), "no law is called LAW-1");
         assert_eq!(fault("", "// stdout: \"a\""), "the result has no `exit` line");
         assert_eq!(fault("", "// stdot: \"a\""), "`// stdot: \"a\"` is no part of a result");
         assert_eq!(

@@ -142,6 +142,7 @@ fn a_worker_hands_its_permit_back_to_block() {
     }
 }
 
+/// `SCHED-2`.
 #[test]
 fn a_worker_runs_its_newest_task_first_and_fair_ones_last() {
     let (pool, (sender, order)) = (pool(1, 1), mpsc::channel());
@@ -157,6 +158,7 @@ fn a_worker_runs_its_newest_task_first_and_fair_ones_last() {
     assert_eq!([(); 5].map(|()| receive(&order)), [3, 0, 1, 2, 4]);
 }
 
+/// `SCHED-5`.
 #[test]
 fn the_newest_task_does_not_wait_for_a_busy_worker() {
     for other_worker_is_busy in [false, true] {
@@ -173,6 +175,7 @@ fn the_newest_task_does_not_wait_for_a_busy_worker() {
     }
 }
 
+/// `SCHED-3`, `SCHED-4`.
 #[test]
 fn no_endless_stream_of_tasks_starves_another_kind() {
     let kinds = [Scheduler::submit, Scheduler::submit_fair, Scheduler::submit_blocking];

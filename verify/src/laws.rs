@@ -7,6 +7,19 @@ use anyhow::{Context, Result};
 use jobtree_spec::{Law, Litmus, Part};
 use serde_json::{Value, json};
 
+/// Files of tests, from the project's root, for laws that a row or a program covers in part or not at
+/// all. Each file cites its laws.
+const TESTS: &[(&str, &[Law])] = &[
+    ("src/scheduler/tests.rs", &[Law::Sched2, Law::Sched3, Law::Sched4, Law::Sched5]),
+    ("verify/library/tests/api/depth.rs", &[Law::Rust7]),
+    ("verify/library/tests/api/dispatchers.rs", &[Law::Disp6, Law::Disp7, Law::Disp8, Law::Rust6]),
+    ("verify/library/tests/api/dropping.rs", &[Law::Rust2, Law::Rust3, Law::Rust4, Law::Rust7]),
+    ("verify/library/tests/api/foreign.rs", &[Law::Rust5]),
+    ("verify/library/tests/api/panics.rs", &[Law::Rust1]),
+    ("verify/library/tests/main_loop.rs", &[Law::Disp6]),
+    ("verify/tests/beliefs.rs", &[Law::Disp1]),
+];
+
 /// The arguments of `jobtree laws`.
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,8 +60,22 @@ fn ranges() -> String {
     Law::ALL.chunk_by(|a, b| group(a) == group(b)).map(range).collect::<Vec<_>>().join(", ")
 }
 
+/// The rows of `jobtree verify` that can find the law broken.
+fn checks(law: Law) -> Vec<String> {
+    let covering = crate::checks::all().into_iter().filter(|check| check.laws.contains(&law));
+    covering.map(|check| check.name).collect()
+}
+
+fn tests(law: Law) -> Vec<&'static str> {
+    TESTS.iter().filter(|(_, laws)| laws.contains(&law)).map(|(file, _)| *file).collect()
+}
+
 fn as_markdown(law: Law) -> String {
     let mut text = format!("# {law} {}\n\n{}\n", law.name(), law.text());
+    let rows = checks(law).into_iter().map(|check| format!("`jobtree verify {check}`"));
+    let lines = rows.chain(tests(law).into_iter().map(|file| format!("the tests in {file}")));
+    let list: String = lines.map(|line| format!("- {line}\n")).collect();
+    text += &format!("\n## Checked by\n\n{list}");
     for litmus in Litmus::showing(law) {
         text += &format!(
             "\n## Litmus program {}\n\n```kotlin\n{}\n```\n",
@@ -70,6 +97,8 @@ fn as_json(law: Law) -> Value {
         "portable": law.part(Part::Portable),
         "kotlin": law.part(Part::Kotlin),
         "rust": law.part(Part::Rust),
+        "checks": checks(law),
+        "tests": tests(law),
         "litmus": Litmus::showing(law).map(program).collect::<Vec<_>>(),
     })
 }

@@ -3,7 +3,9 @@
 mod coroutine;
 mod dispatcher;
 mod job;
+mod litmus;
 pub mod programs;
+mod properties;
 mod queue;
 mod scheduler;
 mod searches;
@@ -19,6 +21,8 @@ pub fn all() -> Vec<Check> {
         queue::checks,
         scheduler::checks,
         programs::checks,
+        litmus::checks,
+        properties::checks,
     ];
     groups.iter().flat_map(|group| group()).collect()
 }

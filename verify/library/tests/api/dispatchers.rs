@@ -1,3 +1,5 @@
+//! `DISP-6`, `DISP-7`, `DISP-8` and `RUST-6`, on real threads.
+
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;

@@ -1,4 +1,4 @@
-//! `RUST-2` to `RUST-4`, and the memory half of `RUST-7`.
+//! `RUST-2`, `RUST-3`, `RUST-4`, and the memory half of `RUST-7`.
 
 use std::task::{self, Waker};
 
