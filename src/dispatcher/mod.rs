@@ -159,7 +159,8 @@ fn reject(task: Runnable, placement: Placement) -> Result<()> {
 /// Ends the threads behind Default, IO and the timers, since under the checkers all must end.
 #[cfg(jt_checked)]
 pub fn end_shared_threads() {
-    pool::SharedPool::get().pool.shutdown();
+    // A busy worker may yet start the timer thread.
+    pool::SharedPool::get().pool.shutdown_and_wait();
     event_loop::end_timer_thread();
 }
 

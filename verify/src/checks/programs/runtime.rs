@@ -182,8 +182,6 @@ fn under_pct(
     jobtree_engines::explore(&options, || {
         let outcome = run::checked::run(program, Clock::Real, &Arc::default());
         jobtree_checked::end_shared_threads();
-        // A worker that was still busy may have started the timer thread meanwhile.
-        jobtree_checked::end_shared_threads();
         judge(outcome)
     })
 }
