@@ -146,6 +146,20 @@ impl Runnable {
     }
 }
 
+/// Runs `block` as if this thread were abandoning nothing.
+pub(super) fn outside_abandoning<T>(block: impl FnOnce() -> T) -> T {
+    struct Restore(Option<VecDeque<Abandoned>>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            let _ = ABANDONING.try_with(|queue| queue.replace(self.0.take()));
+        }
+    }
+
+    let _restore = Restore(ABANDONING.try_with(RefCell::take).unwrap_or(None));
+    block()
+}
+
 fn next_or_close(queue: &RefCell<Option<VecDeque<Abandoned>>>) -> Option<Abandoned> {
     let mut queue = queue.borrow_mut();
     let next = queue.as_mut()?.pop_front();

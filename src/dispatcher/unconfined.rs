@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use super::Runnable;
+use super::runnable::outside_abandoning;
 use crate::job::Arrival;
+use crate::scheduler::outside_discard;
 use crate::sync::thread_local;
 
 thread_local! {
@@ -50,7 +52,8 @@ pub(crate) fn others_wait() -> bool {
     any.unwrap_or(false)
 }
 
-/// Runs `block` as if no loop were open, since it holds the thread until its own tasks have run.
+/// Runs `block` as if no loop were open and no task were being dropped. It holds the thread until its
+/// own tasks have ended, so none of them may be left for a caller further up.
 pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
     struct Restore(Option<VecDeque<Runnable>>);
 
@@ -61,7 +64,7 @@ pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
     }
 
     let _restore = Restore(replace_loop(None));
-    block()
+    outside_abandoning(|| outside_discard(block))
 }
 
 fn replace_loop(queue: Option<VecDeque<Runnable>>) -> Option<VecDeque<Runnable>> {

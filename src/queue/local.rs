@@ -128,7 +128,7 @@ impl<T: Item> Drop for LocalQueue<T> {
 /// The right to add to a [`LocalQueue`].
 pub struct Owner<'q, T: Item> {
     queue: &'q LocalQueue<T>,
-    /// How many of the latest pops were from the slot.
+    /// How many of the latest pops were from the slot, since the ring got its first item.
     streak: Cell<u8>,
 }
 
@@ -156,8 +156,13 @@ impl<T: Item> Owner<'_, T> {
         let tail = queue.tail.load(Relaxed);
         // ORDERING: Acquire pairs with `take_oldest`, whose read of a cell must come before the
         // store that reuses it. Only load buffering could break that, which loom does not explore.
-        if tail.wrapping_sub(queue.head.load(Acquire)) & LAST_INDEX == CAPACITY as u64 {
+        let held = tail.wrapping_sub(queue.head.load(Acquire)) & LAST_INDEX;
+        if held == CAPACITY as u64 {
             return Err(item);
+        }
+        if held == 0 {
+            // The streak has kept nothing waiting, so it is no reason for this item to overtake.
+            self.streak.set(0);
         }
         queue.cell(tail).store(item.into_raw().as_ptr(), Relaxed);
         // ORDERING: Release pairs with `front`, and publishes the cell and its item.

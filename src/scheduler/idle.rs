@@ -31,7 +31,9 @@ const GONE: u32 = 4;
 struct Node {
     state: AtomicU32,
     thread: Thread,
-    below: UnsafeCell<*mut Node>,
+    /// An address, not a pointer: `push` does not pin, so the node that it saw on top may have been
+    /// freed, and another made in its place, by the time that its exchange succeeds.
+    below: UnsafeCell<usize>,
     references: AtomicUsize,
 }
 
@@ -69,16 +71,17 @@ impl IdleStack {
         let node = sync::allocate(Node {
             state: AtomicU32::new(WAITING),
             thread: thread::current(),
-            below: UnsafeCell::new(top),
+            below: UnsafeCell::new(top.addr()),
             references: AtomicUsize::new(2),
         });
+        node.expose_provenance();
         // ORDERING: Release pairs with the Acquire in `pop_if`, and publishes the node.
         while let Err(current) =
             self.top.compare_exchange_weak(top, node.as_ptr(), Release, Relaxed)
         {
             top = current;
             // SAFETY: the node is not shared until the exchange succeeds.
-            unsafe { node.as_ref().below.with_mut(|below| *below = top) };
+            unsafe { node.as_ref().below.with_mut(|below| *below = top.addr()) };
         }
         Sleeper { stack: self, node }
     }
@@ -114,7 +117,7 @@ impl IdleStack {
             // SAFETY: it was on the stack during this pin.
             let node = Some(unsafe { top.as_ref() }).filter(|node| wanted(node))?;
             // SAFETY: `below` is fixed once the node is on the stack.
-            let below = node.below.with(|below| unsafe { *below });
+            let below = ptr::with_exposed_provenance_mut(node.below.with(|it| unsafe { *it }));
             if self.top.compare_exchange_weak(top.as_ptr(), below, Relaxed, Relaxed).is_ok() {
                 // SAFETY: this is the stack's reference, and only pinned threads still rely on it.
                 unsafe { guard.defer(move || Node::release(top)) };

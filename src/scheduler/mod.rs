@@ -18,6 +18,7 @@ mod worker;
 
 use std::time::Duration;
 
+pub(crate) use self::discard::outside_discard;
 use self::pool::Pool;
 use self::worker::Worker;
 use crate::queue::Item;
@@ -120,7 +121,7 @@ impl<T: Task> Scheduler<T> {
 
     /// Drops the queued tasks and every later one. Each worker ends once its task has returned.
     pub fn shutdown(&self) {
-        self.pool.shut_down();
+        Pool::shut_down(&self.pool);
     }
 
     /// Shuts down, and waits for every worker's last task. On a worker it does not wait.

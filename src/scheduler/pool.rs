@@ -68,7 +68,7 @@ impl<T: Task> Pool<T> {
         write_before_read();
         let census = this.census.peek();
         if census.closed {
-            this.discard_tasks();
+            Self::discard_tasks(this);
         } else if census.permits > 0 {
             Self::recruit(this, Order::Compute);
         }
@@ -80,7 +80,7 @@ impl<T: Task> Pool<T> {
         // ORDERING: as in `announce_cpu_task`.
         write_before_read();
         if this.census.peek().closed {
-            this.discard_tasks();
+            Self::discard_tasks(this);
         } else {
             Self::recruit(this, Order::Block);
         }
@@ -148,23 +148,23 @@ impl<T: Task> Pool<T> {
         }
         let pool = Arc::clone(this);
         if builder.spawn(move || Worker::run(&pool, order)).is_err() {
-            this.abandon_start(order);
+            Self::abandon_start(this, order);
         }
     }
 
     /// Law `SCHED-11`: the system has refused a thread.
-    fn abandon_start(&self, order: Order) {
-        let left = self.remove_worker(order == Order::Compute).workers;
+    fn abandon_start(this: &Arc<Self>, order: Order) {
+        let left = this.remove_worker(order == Order::Compute).workers;
         // ORDERING: pairs with the fences of the submitters that counted on this worker.
         write_before_read();
         if left == 0 {
-            return self.discard_tasks();
+            return Self::discard_tasks(this);
         }
         // A worker may have gone to sleep for want of the permit that has just come back.
-        if (!self.cpu.is_empty() || self.has_local_task())
-            && self.reserve(Order::Compute, |_| false).is_some()
+        if (!this.cpu.is_empty() || this.has_local_task())
+            && this.reserve(Order::Compute, |_| false).is_some()
         {
-            self.idle.deliver(Order::Compute);
+            this.idle.deliver(Order::Compute);
         }
     }
 
@@ -183,11 +183,11 @@ impl<T: Task> Pool<T> {
     }
 
     /// Law `SCHED-10`.
-    pub(super) fn shut_down(&self) {
-        self.stop_sleepers();
+    pub(super) fn shut_down(this: &Arc<Self>) {
+        this.stop_sleepers();
         // ORDERING: pairs with the submitters' fences. Each sees `closed`, or has its task seen here.
         write_before_read();
-        self.discard_tasks();
+        Self::discard_tasks(this);
     }
 
     /// Closes the scheduler, and wakes every idle worker to end.

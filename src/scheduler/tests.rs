@@ -310,3 +310,23 @@ fn a_maximum_below_the_core_size_is_refused() {
 fn a_pool_without_permits_is_refused() {
     pool(0, 1);
 }
+
+#[test]
+fn a_yield_never_overtakes_the_task_that_was_just_submitted() {
+    /// After a chain of `links` tasks, each the next of the one before, submits and then yields.
+    fn chain(pool: Pool, links: usize, ran: mpsc::Sender<&'static str>) {
+        let handle = pool.clone();
+        if links > 0 {
+            return pool.submit(work(move || chain(handle, links - 1, ran)));
+        }
+        let ran_too = ran.clone();
+        pool.submit(work(move || ran.send("child").unwrap()));
+        pool.submit_fair(work(move || ran_too.send("yielder").unwrap()));
+    }
+    for links in 1..=10 {
+        let (sender, ran) = mpsc::channel();
+        let pool = pool(1, 1);
+        chain(pool.clone(), links, sender);
+        assert_eq!([receive(&ran), receive(&ran)], ["child", "yielder"], "after {links}");
+    }
+}

@@ -26,6 +26,8 @@ pub enum Op {
     Claim,
     /// Stop being the owner.
     Release,
+    /// The rest of a `PushBack` that found room.
+    Append(Item),
     /// The rest of a `Pop` that is to try the slot.
     PopNewest,
     /// The rest of an `IsEmpty` that found the slot empty.
@@ -90,7 +92,7 @@ impl Machine for Global {
 pub enum Stale {
     /// None: memory is sequentially consistent.
     Never,
-    /// Under weak memory, the ring may seem full.
+    /// Under weak memory, the ring may seem fuller than it is.
     Fullness,
     /// If the slot and the ring are both in use, so may any step that changes nothing.
     AnyLook,
@@ -105,7 +107,7 @@ pub struct Local {
     newest: Option<Item>,
     ring: VecDeque<Item>,
     owned: bool,
-    /// How many of the owner's latest pops were from the slot.
+    /// How many of the owner's latest pops were from the slot, since it found the ring empty.
     streak: u8,
 }
 
@@ -126,6 +128,12 @@ impl Local {
             },
             Op::PushBack(item) if self.ring.len() == self.capacity => taken(item),
             Op::PushBack(item) => {
+                if self.ring.is_empty() {
+                    self.streak = 0;
+                }
+                Then(Op::Append(item))
+            }
+            Op::Append(item) => {
                 self.ring.push_back(item);
                 Return(Reply::Nothing)
             }
@@ -153,13 +161,16 @@ impl Local {
 
     /// What a step may conclude from an old reading.
     fn out_of_date(&self, op: Op) -> Vec<Progress> {
-        let replies = match (self.stale, op) {
-            (Stale::Fullness | Stale::AnyLook, Op::PushBack(item)) => vec![Reply::Item(item)],
-            (Stale::AnyLook, Op::TakeOldest | Op::TakeNewest) => vec![Reply::Nothing],
-            (Stale::AnyLook, Op::IsEmpty) => vec![Reply::Answer(true), Reply::Answer(false)],
+        use Progress::{Return, Then};
+        match (self.stale, op) {
+            (Stale::Fullness | Stale::AnyLook, Op::PushBack(item)) => {
+                let not_empty = self.ring.is_empty().then_some(Then(Op::Append(item)));
+                not_empty.into_iter().chain([Return(Reply::Item(item))]).collect()
+            }
+            (Stale::AnyLook, Op::TakeOldest | Op::TakeNewest) => vec![Return(Reply::Nothing)],
+            (Stale::AnyLook, Op::IsEmpty) => [true, false].map(Reply::Answer).map(Return).into(),
             _ => Vec::new(),
-        };
-        replies.into_iter().map(Progress::Return).collect()
+        }
     }
 }
 

@@ -43,6 +43,20 @@ fn the_slot_goes_first_until_its_streak_ends() {
 }
 
 #[test]
+fn a_streak_that_kept_nothing_waiting_does_not_count() {
+    let mut calls = in_order(&[
+        (Push(0), Nothing),
+        (Pop, Item(0)),
+        (Push(1), Nothing),
+        (PushBack(2), Nothing),
+        (Pop, Item(1)),
+    ]);
+    assert!(allows(Local::new(2, 1, Stale::Never), &calls, &[2]));
+    calls[4].reply = Item(2);
+    assert!(!allows(Local::new(2, 1, Stale::Never), &calls, &[1]));
+}
+
+#[test]
 fn a_push_hides_only_the_item_that_it_moves() {
     let mut calls = in_order(&[(Push(0), Nothing), (TakeNewest, Item(1)), (IsEmpty, Answer(true))]);
     calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });

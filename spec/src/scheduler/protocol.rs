@@ -80,6 +80,7 @@ pub enum Step {
 
     Close,
     Discard,
+    DropOrResubmit(Order),
     Exit,
     Done,
 }
@@ -97,7 +98,7 @@ impl Step {
             | LookForBlocking | Sleep => Law::Sched8,
             LeaveStack => Law::Sched9,
             SeeIfClosed(_) | DropIfClosed(_) | Close | Discard | Exit | Done => Law::Sched10,
-            UndoStart(_) | LookAfterUndo | RecruitSleeper => Law::Sched11,
+            UndoStart(_) | LookAfterUndo | RecruitSleeper | DropOrResubmit(_) => Law::Sched11,
         }
     }
 }
@@ -250,8 +251,11 @@ impl Pool {
             Discard if cpu_queued || blocking_queued => {
                 self.queued[usize::from(!cpu_queued)] -= 1;
                 self.unfinished_blocking -= u8::from(!cpu_queued);
-                Discard
+                DropOrResubmit(if cpu_queued { Compute } else { Block })
             }
+            DropOrResubmit(_) if self.closed || self.workers == 0 => Discard,
+            DropOrResubmit(Compute) => Enqueue(Compute),
+            DropOrResubmit(_) => CountBlocking,
             Discard => me.go_on(),
             Exit => {
                 self.workers -= 1;

@@ -1,5 +1,6 @@
 //! `RUST-2`, `RUST-3`, `RUST-4`, and the memory half of `RUST-7`.
 
+use std::sync::mpsc;
 use std::task::{self, Waker};
 
 use jobtree::*;
@@ -123,4 +124,33 @@ fn the_end_of_virtual_time_abandons_tasks_and_delays() {
     drop(time);
     assert_eq!(log.take(), ["queued", "delayed"]);
     assert_eq!([delayed.phase(), queued.phase()], [Phase::Cancelled; 2]);
+}
+
+#[test]
+fn the_destructor_of_an_abandoned_body_may_block_on_the_stopped_pool() {
+    const QUEUED: usize = 10_000;
+    watched(|| {
+        let (pool, log) = (ThreadPool::builder().core_size(1).build(), Log::default());
+        let ((started, has_started), (release, released)) = (mpsc::channel(), mpsc::channel());
+        let scope = Scope::new(pool.dispatcher());
+        scope.launch(async move |_| {
+            started.send(())?;
+            Ok(released.recv()?)
+        });
+        has_started.recv().unwrap();
+        for _ in 0..QUEUED {
+            let (stopped, log) = (pool.dispatcher(), log.clone());
+            let held = OnDrop(Some(Box::new(move || {
+                let refusal = run_blocking_with(stopped, async |_| Ok(())).unwrap_err();
+                log.add(refusal.is_cancellation());
+            })));
+            scope.launch(async move |_| {
+                drop(held);
+                Ok(())
+            });
+        }
+        pool.shutdown();
+        release.send(()).unwrap();
+        assert_eq!(log.take(), ["true"; QUEUED]);
+    });
 }

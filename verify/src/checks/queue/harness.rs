@@ -1,7 +1,6 @@
 //! Runs a scenario on a real queue, and asks the spec whether its history is possible.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 
@@ -10,6 +9,7 @@ use jobtree_checked::sync::{self, UnsafeCell};
 use jobtree_engines::{Entry, History, Recorder, Search, Violation, race};
 use jobtree_spec::Law;
 use jobtree_spec::queue::{self as spec, Call, Machine, Op, Reply, Stale};
+use rustc_hash::FxHashSet;
 
 use super::scenarios::{CAPACITY, NEWEST_STREAK, Queue, Scenario};
 use crate::checks::searches::search_suffix;
@@ -88,7 +88,7 @@ fn came_out(parcel: Option<Parcel>) -> Reply {
 }
 
 pub(super) fn case(scenario: Scenario, search: Search) -> Case {
-    let allowed = Mutex::new(HashSet::new());
+    let allowed = Mutex::new(FxHashSet::default());
     Case::threads(format!("{scenario}{}", search_suffix(search)), search, move || {
         match scenario.queue {
             Queue::Local => run_local(&scenario),

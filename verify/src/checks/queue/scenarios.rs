@@ -134,6 +134,12 @@ pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
         let threads = vec![vec![Claim, add, Release], vec![Claim, take, Release]];
         scenarios.push(Scenario::new(Queue::Local, "no owner".to_owned(), Vec::new(), threads));
     }
+    for held in 0..CAPACITY {
+        let (start, before) = ring(0, held, true);
+        let before = [before, vec![Pop, Push(0)]].concat();
+        let threads = vec![vec![PushBack(0), Pop], vec![TakeOldest]];
+        scenarios.push(Scenario::new(Queue::Local, start + " after a streak", before, threads));
+    }
     scenarios
 }
 

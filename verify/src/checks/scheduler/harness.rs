@@ -59,7 +59,8 @@ unsafe impl Sync for Mark {}
 struct World {
     scheduler: Scheduler<Box<Probe>>,
     core: usize,
-    may_drop: bool,
+    shuts_down: bool,
+    refuses: bool,
     computing: AtomicUsize,
     latches: [Latch; LATCHES],
     unended: Latch,
@@ -75,6 +76,7 @@ struct Probe {
     /// Its submitter writes this, and whoever ends it reads it.
     submitted: Mark,
     after_shutdown: bool,
+    from_worker: bool,
     ran: bool,
 }
 
@@ -105,7 +107,10 @@ impl Drop for Probe {
         let world = &self.world;
         if !self.ran {
             self.submitted.0.with(|_| ());
-            world.require(world.may_drop, Law::Sched1, "a task was dropped for no reason");
+            let has_reason = world.shuts_down || world.refuses;
+            world.require(has_reason, Law::Sched1, "a task was dropped for no reason");
+            let had_worker = self.from_worker && !world.shuts_down;
+            world.require(!had_worker, Law::Sched11, "a task was dropped that a worker could run");
             world.perform(&self.body, false, self.after_shutdown);
         }
         world.unended.arrive();
@@ -146,7 +151,16 @@ impl World {
     fn submit(self: &Arc<Self>, kind: Kind, body: Vec<Act>, after_shutdown: bool) {
         let (world, submitted) = (Arc::clone(self), Mark::default());
         submitted.0.with_mut(|_| ());
-        let task = Box::new(Probe { world, kind, body, submitted, after_shutdown, ran: false });
+        let from_worker = self.scheduler.is_current();
+        let task = Box::new(Probe {
+            world,
+            kind,
+            body,
+            submitted,
+            after_shutdown,
+            from_worker,
+            ran: false,
+        });
         match kind {
             Kind::Cpu => self.scheduler.submit(task),
             Kind::Fair => self.scheduler.submit_fair(task),
@@ -164,7 +178,8 @@ fn run(program: &Program) -> Result<(), Violation> {
     let world = Arc::new(World {
         scheduler: Scheduler::new(config),
         core: program.core,
-        may_drop: shuts_down || program.refusals != 0,
+        shuts_down,
+        refuses: program.refusals != 0,
         computing: AtomicUsize::new(0),
         latches: std::array::from_fn(|latch| Latch::new(arrivals(latch))),
         unended: Latch::new(program.count(|act| matches!(act, Act::Submit(..)))),

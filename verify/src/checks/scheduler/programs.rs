@@ -116,7 +116,12 @@ pub(super) fn refusals() -> Vec<Program> {
     let refuse = |main: Vec<Act>| {
         [1, 2, 3].map(|refusals| Program { refusals, ..Program::new((1, 2), main.clone()) })
     };
-    mains.flat_map(refuse).collect()
+    // The refused submitter empties the queues as the other's worker fills them.
+    let overtaken = [Cpu, Blocking].map(|kind| {
+        let main = vec![Race(vec![vec![empty(Cpu)], vec![Submit(Cpu, vec![empty(kind)])]])];
+        Program { refusals: 1, ..Program::new((1, 1), main) }
+    });
+    mains.flat_map(refuse).chain(overtaken).collect()
 }
 
 /// More tasks than a ring or a segment holds, on several workers. Too large for a bounded search.
