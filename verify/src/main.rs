@@ -17,6 +17,8 @@ struct Arguments {
 enum Command {
     /// Check the runtime against the spec
     Verify(verify::Arguments),
+    /// Join the JSON reports of the shards of one run of `verify`
+    Merge(verify::merge::Arguments),
     /// Run a Kotlin program on the Rust runtime
     Run(run::Arguments),
     /// List every outcome that the spec allows a Kotlin program, and say why
@@ -31,6 +33,7 @@ const UNUSABLE: u8 = 2;
 fn main() -> ExitCode {
     let status = match Arguments::parse().command {
         Command::Verify(arguments) => verify::command(&arguments),
+        Command::Merge(arguments) => verify::merge::command(&arguments),
         Command::Run(arguments) => run::command(&arguments),
         Command::Explore(arguments) => explore::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),

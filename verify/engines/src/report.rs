@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Schedule, Trace};
 
 /// The end of a search.
@@ -15,7 +17,8 @@ pub struct Report {
 }
 
 /// How much of a scenario's behaviour a search saw, strongest first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Coverage {
     /// All of it.
     Exhaustive,
@@ -38,6 +41,27 @@ impl fmt::Display for Coverage {
             Self::Sampled(sample) => write!(f, "sampled: {sample}"),
             Self::CutShort(reason) => write!(f, "cut short: {reason}"),
         }
+    }
+}
+
+impl From<Coverage> for String {
+    fn from(coverage: Coverage) -> Self {
+        coverage.to_string()
+    }
+}
+
+/// Reads what `Display` wrote.
+impl TryFrom<String> for Coverage {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let after = |prefix| text.strip_prefix(prefix).map(str::to_owned);
+        ((text == "exhaustive").then_some(Self::Exhaustive))
+            .or_else(|| after("exhaustive").map(Self::ExhaustiveWith))
+            .or_else(|| after("bounded: ").map(Self::Bounded))
+            .or_else(|| after("sampled: ").map(Self::Sampled))
+            .or_else(|| after("cut short: ").map(Self::CutShort))
+            .ok_or_else(|| format!("`{text}` is not a coverage"))
     }
 }
 

@@ -76,6 +76,12 @@ impl Trace {
     }
 }
 
+impl FromIterator<(usize, String)> for Trace {
+    fn from_iter<I: IntoIterator<Item = (usize, String)>>(lines: I) -> Self {
+        Self { lines: lines.into_iter().collect() }
+    }
+}
+
 /// Names addresses `p1`, `p2`…, so that a replay prints the same trace.
 #[derive(Default)]
 struct Addresses(Vec<u64>);

@@ -7,9 +7,11 @@ use jobtree_engines::{Coverage, Failure, Options, Report, Schedule, Search, Viol
 use jobtree_spec::Law;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
+use serde::{Deserialize, Serialize};
 
 /// How much work a check may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Tier {
     /// Part of `cargo test`.
     Quick,
@@ -31,13 +33,14 @@ impl Tier {
         }
     }
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         self.pick("quick", "default", "deep")
     }
 }
 
 /// What a check is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Subject {
     Job,
@@ -55,7 +58,8 @@ impl Subject {
 }
 
 /// What runs a check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Engine {
     /// A search of the spec's own states.
     Spec,
@@ -117,9 +121,11 @@ impl Check {
     }
 
     /// Whether a filter is part of the name, or is the subject, the engine or one of the laws.
+    /// After `=` it is the whole name.
     pub(super) fn matches(&self, filter: &str) -> bool {
         let filter = filter.to_lowercase();
         self.name.contains(&filter)
+            || filter.strip_prefix('=') == Some(&self.name)
             || [self.subject.name(), self.engine.name()].contains(&filter)
             || Law::from_id(&filter).is_some_and(|law| self.laws.contains(&law))
     }

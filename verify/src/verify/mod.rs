@@ -1,30 +1,34 @@
 //! The `verify` command. The checks that it runs are in [`crate::checks`].
 
+mod bench;
 mod check;
-mod json;
-mod outcome;
+pub mod merge;
 mod plan;
+mod report;
 mod run;
 #[cfg(test)]
 mod tests;
 mod text;
 mod token;
+mod worker;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
+use serde_json::json;
 
 pub use check::{Case, Check, Engine, Subject, Tier};
-use outcome::Outcome;
 use plan::Shard;
+use report::{Description, Report};
 use token::Token;
 
 /// The arguments of `jobtree verify`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run only the checks with this in their name, or with this subject, engine or law
+    /// Run only the checks with this in their name, or with this subject, engine or law;
+    /// `=NAME` is that check alone
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
     /// Use larger scenarios and bounds; this may take an hour
@@ -48,11 +52,24 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Run one scenario at a time in this process, as a debugger or profiler would want
+    #[arg(long)]
+    in_process: bool,
+    /// Be one of the processes that run scenarios
+    #[arg(long, hide = true, exclusive = true)]
+    worker: bool,
 }
 
 /// Runs `jobtree verify`. An error means that the arguments were unusable.
 pub fn command(arguments: &Arguments) -> Result<ExitCode> {
-    let (output, status) = verify(&crate::checks::all(), arguments)?;
+    let checks = crate::checks::all();
+    if arguments.worker {
+        return worker::serve(&checks).map(|()| ExitCode::SUCCESS);
+    }
+    print(verify(&checks, arguments)?)
+}
+
+fn print((output, status): (String, u8)) -> Result<ExitCode> {
     match io::stdout().write_all(output.as_bytes()) {
         // A reader that stops early must not hide the verdict.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
@@ -62,27 +79,39 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
 
 /// What to print, and the exit status.
 fn verify(checks: &[Check], arguments: &Arguments) -> Result<(String, u8)> {
-    let &Arguments { deep, quick, shard, list, each, json, .. } = arguments;
+    let &Arguments { deep, quick, shard, list, each, json, in_process, .. } = arguments;
     let selected = plan::select(checks, &arguments.filters)?;
     if list {
-        return Ok((if json { json::list(&selected) } else { text::list(&selected) }, 0));
+        let checks: Vec<_> = selected.into_iter().map(Description::of).collect();
+        let object = || json!({ "version": report::VERSION, "checks": checks });
+        return Ok((if json { format!("{:#}\n", object()) } else { text::list(&checks) }, 0));
     }
     let start = Instant::now();
-    let (tier, rows) = match &arguments.replay {
-        Some(token) => {
-            let plan = vec![plan::find(checks, token)?];
-            (token.tier, run::run(plan, |case| case.replay(&token.schedule)))
-        }
+    let campaign = shard.map(|_| merge::campaign(&selected)).transpose()?;
+    let (tier, plan) = match &arguments.replay {
+        Some(token) => (token.tier, vec![plan::find(checks, token)?]),
         None => {
             let tier = match (quick, deep) {
                 (true, _) => Tier::Quick,
                 (_, true) => Tier::Deep,
                 _ => Tier::Default,
             };
-            (tier, run::run(plan::plan(&selected, tier, shard)?, Case::run))
+            (tier, plan::plan(&selected, tier, shard)?)
         }
     };
-    let outcome = Outcome { tier, shard, rows, elapsed: start.elapsed() };
-    let output = if json { json::report(&outcome, each) } else { text::report(&outcome, each) };
-    Ok((output, outcome.verdict().status()))
+    let mut rows =
+        if in_process { run::in_process(checks, &plan) } else { run::in_workers(&plan)? };
+    if !each {
+        rows.iter_mut().for_each(|row| row.each.clear());
+    }
+    let report = Report::new(tier, rows, start.elapsed().as_secs_f64());
+    Ok(render(&Report { shard, campaign, ..report }, json))
+}
+
+fn render(report: &Report, json: bool) -> (String, u8) {
+    let output = match json {
+        true => serde_json::to_string_pretty(report).expect("a report is plain data") + "\n",
+        false => text::report(report),
+    };
+    (output, report.verdict().status())
 }

@@ -1,15 +1,20 @@
 //! Which cases of which rows to run.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
+use jobtree_engines::Schedule;
+use serde::{Deserialize, Serialize};
 
+use super::bench::Request;
 use super::token::{Token, digest};
-use super::{Case, Check, Tier};
+use super::{Check, Tier};
 
 /// The `index`th of `count` parts, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Shard {
     pub index: usize,
     pub count: usize,
@@ -27,10 +32,30 @@ impl FromStr for Shard {
     }
 }
 
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
 /// A check, and those of its cases that are to run.
 pub struct Planned<'a> {
     pub check: &'a Check,
-    pub cases: Vec<Case>,
+    pub requests: Vec<Request>,
 }
 
 /// The checks that any of the filters match, or all if there are none.
@@ -56,10 +81,10 @@ pub fn plan<'a>(
     let mut turns = (1..=count).cycle();
     let mut rows = Vec::new();
     for &check in checks {
-        let mut cases = cases_of(check, tier)?;
-        cases.retain(|_| turns.next() == Some(index));
-        if !cases.is_empty() {
-            rows.push(Planned { check, cases });
+        let mut requests = requests_of(check, tier)?;
+        requests.retain(|_| turns.next() == Some(index));
+        if !requests.is_empty() {
+            rows.push(Planned { check, requests });
         }
     }
     Ok(rows)
@@ -70,14 +95,17 @@ pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     let name = &token.check;
     let check = checks.iter().find(|check| check.name == *name);
     let check = check.with_context(|| format!("the token's check `{name}` does not exist"))?;
-    let mut cases = cases_of(check, token.tier)?;
-    cases.retain(|case| digest(&case.name) == token.scenario);
-    ensure!(!cases.is_empty(), "`{name}` has no such scenario; is the token from another version?");
-    Ok(Planned { check, cases })
+    let mut requests = requests_of(check, token.tier)?.into_iter();
+    let request = (requests.find(|request| digest(&request.scenario) == token.scenario))
+        .with_context(|| {
+            format!("`{name}` has no such scenario; is the token from another version?")
+        })?;
+    let schedule = (token.schedule != Schedule::default()).then(|| token.schedule.to_string());
+    Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
 }
 
 /// Refuses a row that would pass vacuously, misname its engine or print an ambiguous token.
-fn cases_of(check: &Check, tier: Tier) -> Result<Vec<Case>> {
+fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
     let (name, cases) = (&check.name, (check.cases)(tier));
     ensure!(!cases.is_empty(), "check `{name}` has no scenarios in the {} tier", tier.name());
     let mut digests = HashSet::new();
@@ -90,5 +118,7 @@ fn cases_of(check: &Check, tier: Tier) -> Result<Vec<Case>> {
             check.engine.name()
         );
     }
-    Ok(cases)
+    let request =
+        |(index, scenario)| Request { check: name.clone(), tier, index, scenario, schedule: None };
+    Ok(cases.into_iter().map(|case| case.name).enumerate().map(request).collect())
 }

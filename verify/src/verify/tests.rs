@@ -65,7 +65,7 @@ fn checks() -> Vec<Check> {
 }
 
 fn run_on(checks: &[Check], line: &str) -> Result<(String, u8)> {
-    let words = ["verify"].into_iter().chain(line.split_whitespace());
+    let words = ["verify", "--in-process"].into_iter().chain(line.split_whitespace());
     verify(checks, &Line::try_parse_from(words)?.arguments)
 }
 
@@ -123,6 +123,7 @@ fn tiers_pick_the_scenarios() {
 #[test]
 fn a_filter_is_part_of_a_name_or_a_subject_engine_or_law() {
     assert_eq!(names("ixe"), ["mixed"]);
+    assert_eq!(names("=broken-loom"), ["broken-loom"]);
     assert_eq!(names("Queue"), ["sound"]);
     assert_eq!(names("proptest can-2"), ["sound", "broken-property"]);
     assert_eq!(names("").len(), checks().len());
@@ -182,9 +183,16 @@ fn a_token_of_this_version_keeps_its_meaning() {
 }
 
 #[test]
+fn a_token_without_a_schedule_runs_the_whole_search() {
+    let scenario = token::digest("3 adders");
+    assert_eq!(rows(&format!("--replay v1:sound:default:{scenario:x}"))[0]["executions"], 6);
+}
+
+#[test]
 fn unusable_arguments_say_why() {
     for (line, why) in [
         ("sound nothing", "no check matches `nothing`"),
+        ("=broken", "no check matches `=broken`"),
         ("--shard 0/2", "K from 1 to N"),
         ("--shard 3/2", "K from 1 to N"),
         ("--shard 2", "K from 1 to N"),

@@ -2,36 +2,31 @@
 
 use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
 use indicatif::HumanCount;
-use jobtree_engines::Failure;
+use jobtree_engines::Trace;
 use jobtree_spec::Law;
 
-use super::Check;
-use super::outcome::{Outcome, Row, Verdict};
+use super::report::{Bound, CutShort, Description, Failed, Report, Row, Verdict};
 
 /// How many of a row's scenarios that were cut short are named.
 const NAMED: usize = 5;
 
-pub fn list(checks: &[&Check]) -> String {
+pub fn list(checks: &[Description]) -> String {
     let mut table = table(&["check", "subject", "engine", "laws", "covers"]);
-    for Check { name, subject, engine, laws, about, .. } in checks {
+    for Description { name, subject, engine, laws, about } in checks {
         table.add_row([name, &subject.name(), &engine.name(), &law_ranges(laws), about]);
     }
     table.trim_fmt() + "\n"
 }
 
-pub fn report(outcome: &Outcome<'_>, each: bool) -> String {
-    let mut sections = Vec::new();
-    if each {
-        sections.extend(outcome.rows.iter().map(scenarios));
-    }
-    sections.push(checks(&outcome.rows));
-    for row in &outcome.rows {
+pub fn report(report: &Report) -> String {
+    let rows = &report.checks;
+    let mut sections: Vec<_> = rows.iter().filter(|row| !row.each.is_empty()).map(each).collect();
+    sections.push(checks(rows));
+    for row in rows {
         sections.extend(cut_short(row));
-        sections.extend(
-            row.failure().map(|(scenario, failed)| failure(outcome, row, scenario, failed)),
-        );
+        sections.extend(row.failure.as_ref().map(|failed| failure(row, failed)));
     }
-    sections.push(summary(outcome));
+    sections.push(summary(report));
     sections.join("\n\n") + "\n"
 }
 
@@ -51,7 +46,7 @@ fn table(header: &[&str]) -> Table {
     table
 }
 
-fn checks(rows: &[Row<'_>]) -> String {
+fn checks(rows: &[Row]) -> String {
     let mut table = table(&[
         "check",
         "result",
@@ -73,57 +68,60 @@ fn checks(rows: &[Row<'_>]) -> String {
             result.to_owned(),
             law_ranges(&row.check.laws),
             row.check.engine.name(),
-            HumanCount(row.finished.len() as u64).to_string(),
-            HumanCount(row.executions()).to_string(),
-            format!("{:.1} s", row.time().as_secs_f64()),
+            HumanCount(row.scenarios as u64).to_string(),
+            HumanCount(row.executions).to_string(),
+            format!("{:.1} s", row.seconds),
             coverage(row),
         ]);
     }
     table.trim_fmt()
 }
 
-fn scenarios(row: &Row<'_>) -> String {
+fn each(row: &Row) -> String {
     let mut table = table(&["executions", "time", "coverage", &row.check.name]);
-    for case in &row.finished {
+    for case in &row.each {
         table.add_row([
-            HumanCount(case.report.executions).to_string(),
-            format!("{:.3} s", case.time.as_secs_f64()),
-            case.report.result.as_ref().map_or("FAILED".to_owned(), ToString::to_string),
+            HumanCount(case.executions).to_string(),
+            format!("{:.3} s", case.seconds),
+            case.coverage.as_ref().map_or("FAILED".to_owned(), ToString::to_string),
             case.scenario.clone(),
         ]);
     }
     table.trim_fmt()
 }
 
-fn coverage(row: &Row<'_>) -> String {
-    match &row.coverages()[..] {
-        _ if row.verdict() == Verdict::Violated => "stopped at the failure".to_owned(),
-        [(only, _)] => only.to_string(),
+fn coverage(row: &Row) -> String {
+    match &row.bounds[..] {
+        _ if row.failure.is_some() => "stopped at the failure".to_owned(),
+        [only] if row.unrun == 0 => only.coverage.to_string(),
         mixed => {
-            let lines = mixed.iter().map(|(coverage, count)| format!("{coverage} ({count})"));
-            lines.collect::<Vec<_>>().join("\n")
+            let line = |Bound { coverage, scenarios }: &Bound| format!("{coverage} ({scenarios})");
+            let unrun = (row.unrun > 0).then(|| format!("not run ({})", row.unrun));
+            mixed.iter().map(line).chain(unrun).collect::<Vec<_>>().join("\n")
         }
     }
 }
 
 /// `JOB-1..4 JOB-7 CAN-2`
-fn law_ranges(laws: &[Law]) -> String {
-    let parts = |law: &Law| {
-        let (group, number) = law.id().split_once('-').expect("an id has a dash");
-        (group, number.parse::<u32>().expect("an id ends in a number"))
+fn law_ranges(laws: &[String]) -> String {
+    fn parts(id: &str) -> Option<(&str, u64)> {
+        let (group, number) = id.split_once('-')?;
+        Some((group, number.parse::<u32>().ok()?.into()))
+    }
+    let follows = |a: &String, b: &String| {
+        parts(a).is_some_and(|(group, number)| parts(b) == Some((group, number + 1)))
     };
-    let follows = |a: &Law, b: &Law| parts(b) == (parts(a).0, parts(a).1 + 1);
-    let range = |run: &[Law]| match run {
-        [first, .., last] => format!("{first}..{}", parts(last).1),
-        _ => run[0].to_string(),
+    let range = |run: &[String]| match run {
+        [first, .., last] => format!("{first}..{}", parts(last).expect("it follows one").1),
+        _ => run[0].clone(),
     };
     laws.chunk_by(follows).map(range).collect::<Vec<_>>().join(" ")
 }
 
-fn cut_short(row: &Row<'_>) -> Option<String> {
-    let count = row.cut_short().count();
+fn cut_short(row: &Row) -> Option<String> {
+    let count = row.cut_short.len();
     let mut text = format!("CUT SHORT {}", row.check.name);
-    for (scenario, reason) in row.cut_short().take(NAMED) {
+    for CutShort { scenario, reason } in row.cut_short.iter().take(NAMED) {
         text += &format!("\n  {scenario}: {reason}");
     }
     if count > NAMED {
@@ -132,32 +130,39 @@ fn cut_short(row: &Row<'_>) -> Option<String> {
     (count > 0).then_some(text)
 }
 
-fn failure(outcome: &Outcome<'_>, row: &Row<'_>, scenario: &str, failure: &Failure) -> String {
+fn failure(row: &Row, failure: &Failed) -> String {
     let field = |label: &str, text: &str| {
         format!("\n  {label:10}{}", text.trim_end().replace('\n', "\n            "))
     };
     let mut text = format!("FAILED {}", row.check.name);
-    if let Some(id) = failure.violation.law {
+    if let Some(id) = &failure.law {
         text += &field("law", &format!("{id} {}", Law::from_id(id).map_or("", Law::name)));
     }
-    text += &field("seen", &failure.violation.message);
-    text += &field("scenario", scenario);
-    let token = outcome.token(row, scenario, failure);
-    text += &field("replay", &format!("jobtree verify --replay {token}"));
-    format!("{text}\n\n{}", failure.trace).trim_end().to_owned()
+    text += &field("seen", &failure.message);
+    text += &field("scenario", &failure.scenario);
+    text += &field("replay", &format!("jobtree verify --replay {}", failure.token));
+    let trace: Trace = failure.trace.iter().map(|it| (it.thread.into(), it.text.clone())).collect();
+    format!("{text}\n\n{trace}").trim_end().to_owned()
 }
 
-fn summary(outcome: &Outcome<'_>) -> String {
-    let count = |verdict| outcome.rows.iter().filter(|row| row.verdict() == verdict).count();
-    let shard = outcome.shard.map(|shard| format!(", shard {}/{}", shard.index, shard.count));
-    format!(
+fn summary(report: &Report) -> String {
+    let rows = &report.checks;
+    let count = |verdict| rows.iter().filter(|row| row.verdict() == verdict).count();
+    let total =
+        |part: fn(&Row) -> u64| HumanCount(rows.iter().map(part).fold(0, u64::saturating_add));
+    let mut text = format!(
         "{} ok, {} failed, {} cut short; {} executions in {:.1} s ({} tier{})",
         count(Verdict::Holds),
         count(Verdict::Violated),
         count(Verdict::CutShort),
-        HumanCount(outcome.rows.iter().map(Row::executions).sum()),
-        outcome.elapsed.as_secs_f64(),
-        outcome.tier.name(),
-        shard.unwrap_or_default(),
-    )
+        total(|row| row.executions),
+        report.seconds,
+        report.tier.name(),
+        report.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default(),
+    );
+    if !report.complete {
+        let unrun = total(|row| row.unrun as u64);
+        text += &format!("\nINCOMPLETE: interrupted, with {unrun} scenarios still to run");
+    }
+    text
 }

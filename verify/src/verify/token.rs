@@ -20,9 +20,9 @@ pub struct Token {
 }
 
 /// 48 bits of FNV-1a. std's hash may change between releases.
-pub fn digest(name: &str) -> u64 {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    name.bytes().fold(0xcbf2_9ce4_8422_2325, mix) & 0xffff_ffff_ffff
+pub fn digest(bytes: impl AsRef<[u8]>) -> u64 {
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix) & 0xffff_ffff_ffff
 }
 
 impl fmt::Display for Token {
