@@ -27,6 +27,10 @@ enum Command {
     Laws(laws::Arguments),
 }
 
+/// The searches allocate and free all the time, and this does it faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The status for unusable arguments or input. clap uses it too.
 const UNUSABLE: u8 = 2;
 

@@ -1,4 +1,4 @@
-//! Runs a search on an OS thread of its own, and abandons that thread if it fails.
+//! Runs a search on another OS thread, and abandons that thread if it fails.
 //!
 //! Unwinding out of a failed execution would run destructors on broken state, could be caught by
 //! the code under test, and can abort the process. So nothing unwinds: the thread sends its report
@@ -16,8 +16,18 @@ use crate::{Coverage, Failure, Options, Report, Schedule, Search, Violation};
 
 pub(crate) type Body<'a> = &'a mut (dyn FnMut() -> Result<(), Violation> + Send);
 
+/// The way to a thread that runs searches, and ends when this is dropped.
+type Host = mpsc::Sender<Box<dyn FnOnce() + Send>>;
+
+enum Ending {
+    Finished(Report),
+    Abandoned(Report),
+}
+
 thread_local! {
-    static REPORT: RefCell<Option<mpsc::Sender<Report>>> = const { RefCell::new(None) };
+    /// Kept for the next search, as most take less time than starting a thread.
+    static IDLE_HOST: Cell<Option<Host>> = const { Cell::new(None) };
+    static REPORT: RefCell<Option<mpsc::Sender<Ending>>> = const { RefCell::new(None) };
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
     static PANICKED: Cell<bool> = const { Cell::new(false) };
 }
@@ -113,7 +123,7 @@ fn isolated(
     let body = unsafe { std::mem::transmute::<Body<'_>, Body<'static>>(body) };
     let options = options.clone();
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
+    let search = Box::new(move || {
         REPORT.set(Some(sender));
         execution::install(Execution::new(options, driver(), body));
         // A panic that gets this far was noted by the hook, and `with` reports it.
@@ -122,19 +132,33 @@ fn isolated(
             (execution.number, execution.options.coverage_after(execution.number))
         });
         execution::uninstall();
-        send(Report { executions, result: Ok(coverage) });
+        send(Ending::Finished(Report { executions, result: Ok(coverage) }));
     });
-    receiver.recv().expect("a search always reports")
+    let host = IDLE_HOST.take().unwrap_or_else(start_host);
+    host.send(search).expect("an idle host waits for a search");
+    match receiver.recv().expect("a search always reports") {
+        Ending::Finished(report) => {
+            IDLE_HOST.set(Some(host));
+            report
+        }
+        Ending::Abandoned(report) => report,
+    }
 }
 
-fn send(report: Report) {
+fn start_host() -> Host {
+    let (host, searches): (Host, _) = mpsc::channel();
+    std::thread::spawn(move || searches.into_iter().for_each(|search| search()));
+    host
+}
+
+fn send(ending: Ending) {
     let sender = REPORT.take().expect("a search reports once");
-    sender.send(report).expect("the caller waits for the report");
+    sender.send(ending).expect("the caller waits for the report");
 }
 
 /// Ends the search here and now.
 pub(crate) fn abandon(report: Report) -> ! {
-    send(report);
+    send(Ending::Abandoned(report));
     loop {
         std::thread::park();
     }

@@ -1,12 +1,12 @@
 //! Deals a plan's scenarios to the workers, and gathers the rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZero;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -20,6 +20,10 @@ use super::worker::Worker;
 
 /// How soon an interruption is noticed.
 const PATIENCE: Duration = Duration::from_millis(100);
+
+/// After a scenario of fewer seconds than this, a worker is sent several, so that it need not wait for each.
+const BRIEF: f64 = 0.02;
+const FULL_HAND: usize = 3;
 
 /// Runs the plan on the calling thread.
 pub fn in_process(checks: &[Check], plan: &[Planned<'_>]) -> Vec<Row> {
@@ -37,41 +41,70 @@ pub fn in_workers(plan: &[Planned<'_>]) -> Result<Vec<Row>> {
         signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
     }
     let (mut ledger, (sender, answers)) = (Ledger::new(plan), mpsc::channel());
-    let (mut busy, mut ids) = (BTreeMap::new(), 0..);
+    let (mut crew, mut ids) = (BTreeMap::<usize, Shift>::new(), 0..);
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let mut idle = None;
     while !interrupted.load(Relaxed) {
-        while busy.len() < cores
+        let wasted = Vec::from_iter(crew.extract_if(.., |_, shift| shift.is_wasted(&ledger)));
+        wasted.into_iter().for_each(|(_, shift)| ledger.put_back(shift.places));
+        while crew.len() < cores
             && let Some(place) = ledger.next()
         {
-            let (id, mut worker) = match idle.take() {
-                Some(idle) => idle,
-                None => {
-                    let id = ids.next().expect("the range has no end");
-                    (id, Worker::start(id, sender.clone())?)
-                }
-            };
-            worker.send(ledger.request(place));
-            busy.insert(id, (worker, place, Instant::now()));
+            let id = ids.next().expect("the range has no end");
+            let worker = Worker::start(id, sender.clone())?;
+            let shift = Shift { worker, places: VecDeque::new(), since: Instant::now(), hand: 1 };
+            crew.entry(id).or_insert(shift).give(place, &ledger);
         }
-        busy.retain(|_, &mut (_, place, _)| ledger.is_needed(place));
-        if busy.is_empty() && ledger.is_dealt() {
+        for shift in crew.values_mut() {
+            while shift.places.len() < shift.hand
+                && let Some(place) = ledger.next()
+            {
+                shift.give(place, &ledger);
+            }
+        }
+        if crew.values().all(|shift| shift.places.is_empty()) {
             break;
         }
         let Ok((id, answer)) = answers.recv_timeout(PATIENCE) else { continue };
-        let Some((mut worker, place, start)) = busy.remove(&id) else { continue };
-        match answer {
-            Some(answer) => {
-                ledger.enter(place, answer);
-                idle = Some((id, worker));
+        let Some(shift) = crew.get_mut(&id) else { continue };
+        let (place, since) =
+            (shift.places.pop_front(), mem::replace(&mut shift.since, Instant::now()));
+        if let (Some(place), Some(answer)) = (place, answer) {
+            shift.hand = if answer.finished.seconds < BRIEF { FULL_HAND } else { 1 };
+            ledger.enter(place, answer);
+        } else if let Some(mut shift) = crew.remove(&id) {
+            let how = format!("the search's process ended with {}", shift.worker.end()?);
+            if let Some(place) = place {
+                ledger.enter(place, ledger.request(place).crashed(how, since));
             }
-            None => {
-                let how = format!("the search's process ended with {}", worker.end()?);
-                ledger.enter(place, ledger.request(place).crashed(how, start));
-            }
+            ledger.put_back(shift.places);
         }
     }
     Ok(ledger.rows())
+}
+
+/// A worker, and the scenarios that it has been sent and has not answered.
+struct Shift {
+    worker: Worker,
+    places: VecDeque<Place>,
+    /// When it began the first of them.
+    since: Instant,
+    /// How many it may hold.
+    hand: usize,
+}
+
+impl Shift {
+    fn give(&mut self, place: Place, ledger: &Ledger<'_>) {
+        if self.places.is_empty() {
+            self.since = Instant::now();
+        }
+        self.worker.send(ledger.request(place));
+        self.places.push_back(place);
+    }
+
+    /// Whether it is running a scenario that comes after a failure of the same row.
+    fn is_wasted(&self, ledger: &Ledger<'_>) -> bool {
+        self.places.front().is_some_and(|&place| !ledger.is_needed(place))
+    }
 }
 
 /// A row of the plan, and a position in that row.
@@ -81,6 +114,8 @@ type Place = (usize, usize);
 struct Ledger<'p> {
     plan: &'p [Planned<'p>],
     next: Place,
+    /// Dealt to a worker that ended before it ran them.
+    returned: Vec<Place>,
     answers: Vec<BTreeMap<usize, Answer>>,
     /// How many of each row's scenarios count.
     needed: Vec<usize>,
@@ -91,7 +126,8 @@ impl<'p> Ledger<'p> {
     fn new(plan: &'p [Planned<'p>]) -> Self {
         let needed: Vec<_> = plan.iter().map(|row| row.requests.len()).collect();
         let answers = plan.iter().map(|_| BTreeMap::new()).collect();
-        Self { plan, next: (0, 0), answers, bar: progress_bar(needed.iter().sum()), needed }
+        let bar = progress_bar(needed.iter().sum());
+        Self { plan, next: (0, 0), returned: Vec::new(), answers, needed, bar }
     }
 
     fn request(&self, (row, position): Place) -> &'p Request {
@@ -102,13 +138,18 @@ impl<'p> Ledger<'p> {
         position < self.needed[row]
     }
 
-    fn is_dealt(&self) -> bool {
-        self.next.0 == self.plan.len()
+    fn put_back(&mut self, places: VecDeque<Place>) {
+        self.returned.extend(places);
     }
 
     /// The next scenario to run.
     fn next(&mut self) -> Option<Place> {
-        while !self.is_dealt() {
+        while let Some(place) = self.returned.pop() {
+            if self.is_needed(place) {
+                return Some(place);
+            }
+        }
+        while self.next.0 < self.plan.len() {
             let place @ (row, position) = self.next;
             if self.is_needed(place) {
                 self.next.1 += 1;

@@ -42,6 +42,7 @@ impl Scheduler for FollowSearch {
 }
 
 pub fn run() {
+    FINISHED.set(false);
     let mut config = Config::new();
     config.stack_size = STACK_SIZE;
     config.max_steps = MaxSteps::None;

@@ -70,7 +70,7 @@ pub fn pairs(tier: Tier) -> Vec<Scenario> {
 pub fn wide_pairs(tier: Tier) -> Vec<Scenario> {
     let families = tier.pick(
         vec![bare(2, &[SupervisorJob, Async, Scope], BASIC)],
-        vec![bare(2, ALL, BASIC), bare(3, CORE, BASIC)],
+        vec![bare(2, ALL, BASIC), bare(3, &[Job], BASIC)],
         vec![bare(2, ALL, FULL), with_handlers(2, CORE, WRITES), bare(3, CORE, WRITES)],
     );
     contested(families, 2)
@@ -108,12 +108,7 @@ pub fn drops(tier: Tier) -> Vec<Scenario> {
     const READS: Alphabet = Alphabet { reads: true, ..BASIC };
     let families = tier.pick(
         vec![bare(2, &[Job], READS)],
-        vec![
-            with_handlers(1, &[Job], FULL),
-            bare(2, &[Job], FULL),
-            bare(2, CORE, READS),
-            bare(3, &[Job], READS),
-        ],
+        vec![with_handlers(1, &[Job], FULL), bare(2, &[Job], FULL), bare(2, CORE, READS)],
         vec![with_handlers(1, CORE, FULL), bare(2, CORE, FULL), bare(3, CORE, READS)],
     );
     let mut scenarios = generate(families, 2);

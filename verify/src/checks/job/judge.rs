@@ -1,7 +1,8 @@
 //! Turns a scenario into a case, each of whose histories is judged against the spec.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::ptr;
+use std::sync::{Arc, OnceLock, Weak};
 
 use jobtree_engines::{History, Options, Search, Violation};
 use jobtree_spec::job::check::Scenario;
@@ -12,15 +13,31 @@ use super::memory;
 use super::stage::{Handles, Line, play};
 use crate::verify::Case;
 
+/// The histories that have passed for one scenario. Most executions repeat one.
+#[derive(Default)]
+struct Accepted {
+    scenario: Weak<Scenario>,
+    histories: FxHashSet<History<Line>>,
+}
+
 thread_local! {
-    /// Most executions repeat a history. Each search has an OS thread of its own, and so one of these.
-    static ACCEPTED: RefCell<FxHashSet<History<Line>>> = RefCell::default();
+    static ACCEPTED: RefCell<Accepted> = RefCell::default();
+}
+
+impl Accepted {
+    /// Forgets the last scenario's, as a verdict depends on the scenario too.
+    fn of(&mut self, scenario: &Arc<Scenario>) -> &mut FxHashSet<History<Line>> {
+        if !ptr::eq(self.scenario.as_ptr(), Arc::as_ptr(scenario)) {
+            *self = Accepted { scenario: Arc::downgrade(scenario), ..Accepted::default() };
+        }
+        &mut self.histories
+    }
 }
 
 /// Runs one execution of `scenario`, and judges it.
 pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violation> {
     let history = play(scenario, handles)?;
-    if ACCEPTED.with_borrow(|accepted| accepted.contains(&history)) {
+    if ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).contains(&history)) {
         return Ok(());
     }
     let events: Vec<_> =
@@ -29,7 +46,7 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     (spec::History::new(&events, precedes).judge(Attach::Strict))
         .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
     memory::check(scenario, &events, precedes)?;
-    ACCEPTED.with_borrow_mut(|accepted| accepted.insert(history));
+    ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).insert(history));
     Ok(())
 }
 

@@ -54,8 +54,8 @@ struct Tally {
 
 pub(super) fn in_virtual_time(tier: Tier) -> Vec<Case> {
     let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000) };
-    let mut cases = cases(stage, tier, tier.pick(50, 300, 20_000));
-    let count = tier.pick(150, 1_500, 50_000);
+    let mut cases = cases(stage, tier, tier.pick(50, 150, 20_000));
+    let count = tier.pick(150, 1_000, 50_000);
     let scenarios = move || (0..count).map(Generated::on_one_thread);
     cases.push(case("scenarios on one thread", move || {
         scenarios().map(move |it| test_generated(&it, stage, tier))

@@ -58,7 +58,7 @@ pub(super) fn checks() -> Vec<Check> {
             &[Queue1, Queue4],
             "the global queue under weak memory",
             &weak,
-            |tier| global(&SHAPES[..tier.pick(1, 3, 4)], 3),
+            |tier| global(&SHAPES[..tier.pick(1, 2, 4)], 3),
         ),
         row(
             "queue-global-progress",

@@ -8,8 +8,8 @@ use super::runtime::{self, ExceptionHandler, JobKind, Name};
 use super::{Halt, Host, Served, lock};
 use crate::run::Clock;
 
-/// Looking a handler up is a linear search.
-const MAX_HANDLERS: usize = 10_000;
+/// Finding the closure of a handler is a linear search.
+pub(super) const MAX_HANDLERS: usize = 10_000;
 
 impl Host {
     pub(super) fn library_context(self: &Arc<Self>, context: &Context) -> Served<runtime::Context> {
@@ -18,9 +18,7 @@ impl Host {
                 Element::Job(job) => sum.plus(&self.jobs.get(job.id)?.job),
                 Element::NonCancellable => sum.plus(runtime::NonCancellable),
                 Element::Name(name) => sum.plus(Name::new(&**name)),
-                Element::Handler(closure) => {
-                    sum.plus(ExceptionHandler::clone(&*self.handler(closure)?))
-                }
+                Element::Handler(closure) => sum.plus(self.handler(closure)?),
                 Element::Dispatcher(dispatcher) => sum.plus(self.library_dispatcher(*dispatcher)?),
             })
         })
@@ -42,42 +40,27 @@ impl Host {
             } else if let Some(name) = element.downcast_ref::<Name>() {
                 elements.push(Element::Name(name.as_str().into()));
             } else if let Some(handler) = element.downcast_ref::<ExceptionHandler>() {
-                let closure = lock(&self.handlers)
-                    .iter()
-                    .find(|(_, it)| **it == *handler)
-                    .map(|(it, _)| it.clone());
-                elements.push(Element::Handler(closure.ok_or(Halt::Stopped)?));
+                let row = self.handlers.find_last(|(_, it)| it == handler);
+                elements.push(Element::Handler(row.ok_or(Halt::Stopped)?.0.clone()));
             }
         }
         Ok(Context::from_iter(elements).into())
     }
 
-    fn handler(self: &Arc<Self>, closure: &Closure) -> Served<Arc<ExceptionHandler>> {
-        let known = |handlers: &[(Closure, Arc<ExceptionHandler>)]| {
-            handlers.iter().find(|(it, _)| it == closure).map(|(_, handler)| handler.clone())
-        };
-        if let Some(handler) = known(&lock(&self.handlers)) {
-            return Ok(handler);
-        }
-        let (host, body) = (self.clone(), closure.clone());
-        let made = Arc::new(ExceptionHandler::new(move |context, exception| {
-            host.call_handler(&body, || {
-                Ok(vec![
-                    host.program_context(context)?,
-                    Value::Exception(host.program_exception(&exception)?),
-                ])
+    fn handler(self: &Arc<Self>, closure: &Closure) -> Served<ExceptionHandler> {
+        let row = self.handlers.share(closure, || {
+            let (host, body) = (self.clone(), closure.clone());
+            let handler = ExceptionHandler::new(move |context, exception| {
+                host.call_handler(&body, || {
+                    Ok(vec![
+                        host.program_context(context)?,
+                        Value::Exception(host.program_exception(&exception)?),
+                    ])
+                });
             });
-        }));
-        let mut handlers = lock(&self.handlers);
-        if self.is_stopped() {
-            return Err(Halt::Stopped);
-        } else if handlers.len() == MAX_HANDLERS {
-            return Err(Halt::Refused(format!(
-                "the program makes more exception handlers than the limit of {MAX_HANDLERS}"
-            )));
-        }
-        Ok(known(&handlers)
-            .unwrap_or_else(|| handlers.push_mut((closure.clone(), made.clone())).1.clone()))
+            Ok((closure.clone(), handler))
+        })?;
+        Ok(row.1.clone())
     }
 
     pub(super) fn library_dispatcher(&self, dispatcher: Dispatcher) -> Served<runtime::Dispatcher> {
@@ -93,18 +76,16 @@ impl Host {
 
     /// Main is the main thread: a view of its event loop. While it runs none, a stand-in serves.
     fn main_dispatcher(&self) -> Served<Arc<runtime::Dispatcher>> {
-        if let Some(main) = &*lock(&self.main_dispatcher) {
-            return Ok(main.clone());
-        }
-        let event_loop = lock(&self.event_loop).clone();
-        let made = Arc::new(match event_loop {
-            Some(event_loop) => event_loop.limited_parallelism(1),
-            None if self.clock != Clock::Real => runtime::Dispatcher::main(),
-            None => runtime::Dispatcher::single_thread("Dispatchers.Main")
-                .map_err(|error| Halt::Refused(format!("cannot start a thread: {error}")))?,
-        });
-        let main = lock(&self.main_dispatcher).get_or_insert_with(|| made.clone()).clone();
-        Ok(main)
+        let root = *lock(&self.root);
+        self.main_dispatchers.share(&root, || {
+            let event_loop = lock(&self.event_loop).clone();
+            match event_loop {
+                Some(event_loop) => Ok(event_loop.limited_parallelism(1)),
+                None if self.clock != Clock::Real => Ok(runtime::Dispatcher::main()),
+                None => runtime::Dispatcher::single_thread("Dispatchers.Main")
+                    .map_err(|error| Halt::Refused(format!("cannot start a thread: {error}"))),
+            }
+        })
     }
 
     /// The standard ones are known by name, since to ask for Default would start its threads.
@@ -112,9 +93,9 @@ impl Host {
         &self,
         dispatcher: &runtime::Dispatcher,
     ) -> Served<Dispatcher> {
-        let main = lock(&self.main_dispatcher).clone();
+        let is_main = self.main_dispatchers.find_last(|main| main == dispatcher).is_some();
         Ok(match &*format!("{dispatcher:?}") {
-            _ if main.is_some_and(|main| *main == *dispatcher) => Dispatcher::Main,
+            _ if is_main => Dispatcher::Main,
             "Dispatchers.Default" => Dispatcher::Default,
             "Dispatchers.IO" => Dispatcher::Io,
             "Dispatchers.Main" => Dispatcher::Main,

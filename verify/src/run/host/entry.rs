@@ -84,7 +84,7 @@ impl Host {
             *lock(&host.root) = root.map(|root| root.id);
             let event_loop =
                 scope.context().get().filter(|_| has_event_loop).cloned().map(Arc::new);
-            let earlier = (take(&host.event_loop), take(&host.main_dispatcher));
+            let earlier = take(&host.event_loop);
             *lock(&host.event_loop) = event_loop;
             drop(earlier);
             body(scope)

@@ -45,13 +45,14 @@ struct Host {
     jobs: Interned<runtime::Job, job::Record>,
     exceptions: Interned<runtime::Exception, exception::Record>,
     dispatchers: Interned<runtime::Dispatcher, runtime::Dispatcher>,
-    handlers: Mutex<Vec<(Closure, Arc<runtime::ExceptionHandler>)>>,
+    handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
     /// Under `runTest`: what would have reached the last resort.
     kept: Mutex<Option<Vec<Arc<runtime::Exception>>>>,
     /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
     event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
-    main_dispatcher: Mutex<Option<Arc<runtime::Dispatcher>>>,
+    /// One for each root, as it shares that root's event loop.
+    main_dispatchers: Interned<Option<u32>, runtime::Dispatcher>,
 }
 
 /// Why a request has no value.
@@ -89,11 +90,11 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         jobs: Interned::new("jobs", Limits::JOBS),
         exceptions: Interned::new("exceptions", Limits::OBJECTS),
         dispatchers: Interned::new("dispatchers", Limits::JOBS),
-        handlers: Mutex::default(),
+        handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
         registrations: Table::new("completion handlers", Limits::JOBS),
         kept: Mutex::default(),
         event_loop: Mutex::default(),
-        main_dispatcher: Mutex::default(),
+        main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
     host.run_main();
     monitor.outcome()
@@ -142,8 +143,9 @@ impl Host {
         self.exceptions.close();
         self.dispatchers.close();
         self.registrations.close();
-        drop((take(&self.handlers), take(&self.kept)));
-        drop((take(&self.event_loop), take(&self.main_dispatcher)));
+        self.handlers.close();
+        drop((take(&self.kept), take(&self.event_loop)));
+        self.main_dispatchers.close();
     }
 }
 

@@ -78,6 +78,14 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         Ok((number, self.table.get(number)?))
     }
 
+    /// As `intern`, for a row that is made on first use. Nothing in the program orders that before
+    /// another thread's use, so the checker is shown that the lock does.
+    pub fn share(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<Arc<T>> {
+        let (_, row) = self.intern(key, make)?;
+        self.table.handover.load(Acquire);
+        Ok(row)
+    }
+
     fn insert(&self, key: &Arc<K>, row: &Arc<T>) -> Served<u32> {
         self.table.handover.fetch_add(1, Release);
         let mut numbers = lock(&self.numbers);
