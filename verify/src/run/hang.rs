@@ -38,7 +38,7 @@ pub(super) enum Awaited {
 /// The waits that keep main from ending, depth first from its coroutine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Hang {
-    /// At most [`MAX_LINKS`] of them.
+    /// The first of them, if there are very many.
     pub waits: Vec<Link>,
     /// How many more there are.
     pub omitted: usize,
