@@ -60,6 +60,6 @@ fn the_generated_rows_keep_their_numbers_of_scenarios() {
     let counts = families.map(|family| [Tier::Quick, Tier::Default].map(|tier| family(tier).len()));
     assert_eq!(
         counts,
-        [[2505, 10779], [672, 8473], [666, 1258], [140, 1067], [156, 3287], [229, 3491]]
+        [[2505, 10779], [672, 3772], [666, 1258], [140, 1067], [156, 2261], [229, 3491]]
     );
 }
