@@ -118,3 +118,22 @@ fn the_checked_build_loses_updates_on_the_real_scheduler() {
     let counts = seen.into_inner().unwrap();
     assert!(counts.len() > 1 && counts.iter().all(|count| (2..=200).contains(count)), "{counts:?}");
 }
+
+/// Main frees the host's handles while a coroutine that outlives it may just have used one.
+#[test]
+fn the_host_shows_a_checker_no_race_of_its_own() {
+    let source = "fun main() = runBlocking {
+        val job = Job()
+        job.complete()
+        GlobalScope.launch { job.complete() }
+        yield()
+    }";
+    let program = Arc::new(read(source).unwrap());
+    let report =
+        explore(&Options::new(Search::Pct { depth: 3, executions: 2_000, seed: 1 }), || {
+            checked::run(&program, Clock::Real, &Arc::default());
+            jobtree_checked::end_shared_threads();
+            Ok(())
+        });
+    assert!(report.result.is_ok(), "{}", report.result.unwrap_err());
+}

@@ -12,6 +12,7 @@ use jobtree_spec::program::{
 };
 
 use super::job::Record;
+use super::row::Row;
 use super::{Halt, Host, Served, lock, runtime};
 use crate::run::hang::{Awaited, Wait};
 use crate::run::{Clock, Limits};
@@ -161,7 +162,7 @@ impl Host {
         self: &Arc<Self>,
         closure: Closure,
         origin: (&'static str, Position),
-        caller: Option<(Arc<Record>, Option<i64>)>,
+        caller: Option<(Row<Record>, Option<i64>)>,
     ) -> impl FnOnce(runtime::Scope) -> Body + Send + use<> {
         let host = self.clone();
         move |scope| {
@@ -183,7 +184,7 @@ impl Host {
     async fn run_coroutine(
         self: &Arc<Self>,
         mut machine: Machine,
-        record: &Arc<Record>,
+        record: &Row<Record>,
     ) -> runtime::Result<Value> {
         loop {
             let request = match (self.monitor.busy(), self.advance(&mut machine)).1 {
@@ -209,7 +210,7 @@ impl Host {
     async fn suspend(
         self: &Arc<Self>,
         request: Request,
-        caller: &Arc<Record>,
+        caller: &Row<Record>,
         at: Position,
     ) -> Served<Value> {
         match request {
@@ -252,7 +253,7 @@ impl Host {
         self: &Arc<Self>,
         scoped: Scoped,
         block: Closure,
-        caller: &Arc<Record>,
+        caller: &Row<Record>,
         at: Position,
     ) -> Served<Value> {
         let limit = if let Scoped::Timeout(limit) | Scoped::TimeoutOrNull(limit) = scoped {

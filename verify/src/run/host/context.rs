@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jobtree_spec::program::{Class, Closure, Context, Dispatcher, Element, Value};
 
+use super::row::Row;
 use super::runtime::{self, ExceptionHandler, JobKind, Name};
 use super::{Halt, Host, Served, lock};
 use crate::run::Clock;
@@ -75,7 +76,7 @@ impl Host {
     }
 
     /// Main is the main thread: a view of its event loop. While it runs none, a stand-in serves.
-    fn main_dispatcher(&self) -> Served<Arc<runtime::Dispatcher>> {
+    fn main_dispatcher(&self) -> Served<Row<runtime::Dispatcher>> {
         let root = *lock(&self.root);
         self.main_dispatchers.share(&root, || {
             let event_loop = lock(&self.event_loop).clone();

@@ -7,6 +7,7 @@ use jobtree_spec::program::{
     Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
 };
 
+use super::row::Row;
 use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
 use super::{Halt, Host, Served, lock};
 use crate::run::hang::{Snapshot, Wait};
@@ -16,7 +17,7 @@ pub struct Record {
     /// The call that made it, by name and place.
     pub origin: OnceLock<(&'static str, Position)>,
     /// For a scope function: who waits for it, and its time limit.
-    pub caller: OnceLock<(Arc<Record>, Option<i64>)>,
+    pub caller: OnceLock<(Row<Record>, Option<i64>)>,
     /// Whether the call that made it has returned.
     pub is_made: AtomicBool,
     pub handle: OnceLock<Handle>,
@@ -60,7 +61,7 @@ impl Record {
 }
 
 impl Host {
-    pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, Arc<Record>)> {
+    pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, Row<Record>)> {
         let (id, record) = self.jobs.intern(job, || {
             let (origin, caller, is_made, handle, scope) = Default::default();
             Ok(Record {
@@ -174,7 +175,7 @@ impl Host {
 
     /// Every job, by its number.
     pub(super) fn snapshot(&self) -> Vec<Snapshot> {
-        let describe = |record: Arc<Record>| Snapshot {
+        let describe = |record: Row<Record>| Snapshot {
             origin: record.origin.get().copied(),
             name: record.job.name().map(str::to_owned),
             is_new: record.job.phase() == runtime::Phase::New,

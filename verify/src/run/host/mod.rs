@@ -10,6 +10,7 @@ mod entry;
 mod exception;
 mod job;
 mod request;
+mod row;
 mod sleep;
 mod table;
 

@@ -34,9 +34,7 @@ impl Host {
             Request::Global(index) => {
                 lock(&self.globals).get(index as usize).cloned().unwrap_or(Value::Unset)
             }
-            Request::NewCell(value) => {
-                Value::Cell(Cell(self.cells.add(&Arc::new(Mutex::new(value)))?))
-            }
+            Request::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
             Request::Read(cell) => self.with_cell(cell, |held| held.clone())?,
             Request::Update(cell, update) => self.with_cell(cell, |held| update.apply(held))?,
 
@@ -115,7 +113,7 @@ impl Host {
                         Ok(vec![cause.map(|it| host.program_exception(it)).transpose()?.into()])
                     });
                 });
-                Value::Registration(Registration(self.registrations.add(&Arc::new(handle))?))
+                Value::Registration(Registration(self.registrations.add(handle)?))
             }
             Request::Dispose(Registration(number)) => {
                 self.registrations.get(number).map(|it| unit(|| it.dispose()))?
@@ -157,7 +155,7 @@ impl Host {
                 let named = self.jobs.find_last(|record| record.job.is_named_by(&exception));
                 named.map_or("null".to_owned(), |record| record.describe())
             }
-            Subject::Dispatcher(number) => format!("{:?}", self.dispatchers.get(number)?)
+            Subject::Dispatcher(number) => format!("{:?}", *self.dispatchers.get(number)?)
                 .replace("VirtualTime", "BlockingEventLoop"),
         })
     }

@@ -6,13 +6,15 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex};
 
+use super::row::{Row, Rows};
 use super::{Halt, Served, SharedStep, lock};
 
 /// Only grows, until it is closed.
 pub struct Table<T> {
     holds: &'static str,
     limit: usize,
-    rows: Mutex<Option<Vec<Arc<T>>>>,
+    maker: Rows,
+    rows: Mutex<Option<Vec<Row<T>>>>,
     /// Shows a checker, which cannot see the lock, that making a row comes before clearing it away.
     handover: ManuallyDrop<SharedStep>,
 }
@@ -22,17 +24,18 @@ impl<T> Table<T> {
         Table {
             holds,
             limit,
+            maker: Rows::new(),
             rows: Mutex::new(Some(Vec::new())),
             handover: ManuallyDrop::new(SharedStep::new(0)),
         }
     }
 
-    pub fn add(&self, row: &Arc<T>) -> Served<u32> {
+    pub fn add(&self, value: T) -> Served<u32> {
         self.handover.fetch_add(1, Release);
-        self.push(row)
+        self.push(&self.maker.make(value))
     }
 
-    fn push(&self, row: &Arc<T>) -> Served<u32> {
+    fn push(&self, row: &Row<T>) -> Served<u32> {
         let mut rows = lock(&self.rows);
         let rows = rows.as_mut().ok_or(Halt::Stopped)?;
         if rows.len() == self.limit {
@@ -45,7 +48,7 @@ impl<T> Table<T> {
         Ok(rows.len() as u32 - 1)
     }
 
-    pub fn get(&self, number: u32) -> Served<Arc<T>> {
+    pub fn get(&self, number: u32) -> Served<Row<T>> {
         lock(&self.rows).as_ref().map(|rows| rows[number as usize].clone()).ok_or(Halt::Stopped)
     }
 
@@ -71,22 +74,23 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         lock(&self.numbers).get(key).copied()
     }
 
-    pub fn intern(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<(u32, Arc<T>)> {
-        let number = self
-            .find(key)
-            .map_or_else(|| self.insert(&Arc::new(key.clone()), &Arc::new(make()?)), Ok)?;
+    pub fn intern(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<(u32, Row<T>)> {
+        let number = self.find(key).map_or_else(
+            || self.insert(&Arc::new(key.clone()), &self.table.maker.make(make()?)),
+            Ok,
+        )?;
         Ok((number, self.table.get(number)?))
     }
 
     /// As `intern`, for a row that is made on first use. Nothing in the program orders that before
     /// another thread's use, so the checker is shown that the lock does.
-    pub fn share(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<Arc<T>> {
+    pub fn share(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<Row<T>> {
         let (_, row) = self.intern(key, make)?;
         self.table.handover.load(Acquire);
         Ok(row)
     }
 
-    fn insert(&self, key: &Arc<K>, row: &Arc<T>) -> Served<u32> {
+    fn insert(&self, key: &Arc<K>, row: &Row<T>) -> Served<u32> {
         self.table.handover.fetch_add(1, Release);
         let mut numbers = lock(&self.numbers);
         if let Some(number) = numbers.get(key) {
@@ -97,17 +101,17 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         Ok(number)
     }
 
-    pub fn get(&self, number: u32) -> Served<Arc<T>> {
+    pub fn get(&self, number: u32) -> Served<Row<T>> {
         self.table.get(number)
     }
 
     /// The newest row that passes a test, which must make no call that a checker sees.
-    pub fn find_last(&self, test: impl Fn(&T) -> bool) -> Option<Arc<T>> {
+    pub fn find_last(&self, test: impl Fn(&T) -> bool) -> Option<Row<T>> {
         lock(&self.table.rows).as_ref()?.iter().rfind(|row| test(row)).cloned()
     }
 
     /// The rows, oldest first.
-    pub fn all(&self) -> Vec<Arc<T>> {
+    pub fn all(&self) -> Vec<Row<T>> {
         let rows = lock(&self.table.rows).clone().unwrap_or_default();
         self.table.handover.load(Acquire);
         rows
