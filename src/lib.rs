@@ -47,6 +47,13 @@ pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
 #[doc(hidden)]
 pub use sync::flush_garbage;
 
+/// The queues at their real capacities, for the fuzzer. They are no part of the API.
+#[cfg(not(jt_checked))]
+#[doc(hidden)]
+pub mod queues {
+    pub use crate::queue::{Cursor, GlobalQueue, LocalQueue, Owner};
+}
+
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
 struct ExamplesInTheManual;

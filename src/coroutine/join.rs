@@ -1,6 +1,6 @@
 //! Waiting for jobs to be final.
 
-use std::sync::atomic::Ordering::AcqRel;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{self, Poll};
 
 use super::current::ensure_active;
@@ -36,8 +36,9 @@ impl Listener for Joiner {
     fn notify(&self, notice: Notice<'_>) {
         let result = match (&self.0.hooks, notice.cause) {
             (Wish::Await(_) | Wish::AwaitAll(_), Some(exception)) => Err(exception.clone()),
-            // ORDERING: AcqRel, so that the last to finish passes on what all of them did (`MEM-2`).
-            (Wish::AwaitAll(pending), None) if pending.fetch_sub(1, AcqRel) > 1 => return,
+            // ORDERING: Relaxed. Each finisher has unlinked its joiner, and the waiter acquires
+            // that target's end from there, when `all_complete` drops the `Joined` (`MEM-2`).
+            (Wish::AwaitAll(pending), None) if pending.fetch_sub(1, Relaxed) > 1 => return,
             _ => Ok(()),
         };
         self.0.slot.fill(result, Resumer::Library);

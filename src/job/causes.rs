@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::node::{Block, Class, Node, Owners, Vtable};
 use super::state::{Phase, Stage, State};
@@ -64,8 +64,8 @@ impl Job {
             }
             let first_cause = node.filter(|_| !seen.has_cause());
             if let Some(node) = first_cause {
-                // ORDERING: Release pairs with `first_cause`, and publishes the exception.
-                self.record().first_cause.store(node.as_ptr(), Release);
+                // ORDERING: Relaxed, as the push has published the node to `first_cause`.
+                self.record().first_cause.store(node.as_ptr(), Relaxed);
             }
             return Some(Stopped { first_cause, ended: next.stage() != seen.stage(), was_new });
         }
@@ -89,8 +89,9 @@ impl Job {
 
     /// The caller has seen a state with a cause.
     fn first_cause(&self) -> &Exception {
-        // ORDERING: Acquire pairs with the store in `stop`.
-        let node = NonNull::new(self.record().first_cause.load(Acquire))
+        // ORDERING: Relaxed. The node was pushed in the step that gave the state its cause, so
+        // reading that state has acquired the exception.
+        let node = NonNull::new(self.record().first_cause.load(Relaxed))
             .or_else(|| self.causes_newest_first().pop())
             .expect("the state says that a cause is listed");
         // SAFETY: either way it is one of our causes.

@@ -17,7 +17,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::listener::{Listener, Trigger};
 use super::role::Role;
@@ -173,9 +173,10 @@ impl Node {
             if revives {
                 before_revival();
             }
-            // ORDERING: Acquire as above. Release pairs with the last `release`, which must see
-            // the parent's count raised by `before_revival` before it lowers that count again.
-            match self.owners.compare_exchange(seen, seen + REFERENCE, AcqRel, Acquire) {
+            // ORDERING: Release pairs with `unlink` and the last `release`, which must see the
+            // parent's count raised by `before_revival` before they lower it again. The checkers
+            // cannot see that, as they never reorder counts. A failure acquires as above.
+            match self.owners.compare_exchange(seen, seen + REFERENCE, Release, Acquire) {
                 Ok(_) => return Some(revives),
                 Err(current) => seen = current,
             }
@@ -205,7 +206,8 @@ impl Node {
 
     /// Clears `LINKED`. The caller has a reference; the one who gets `true` buries the node.
     pub(super) fn unlink(&self) -> bool {
-        // ORDERING: Release pairs with `retain_if_linked`. Acquire, so that a loser sees the winner.
+        // ORDERING: Release shows why the node is dead to `retain_if_linked`, and to the Acquire of
+        // a loser here. That Acquire also pairs with a revival.
         self.owners.fetch_and(!LINKED, AcqRel) & LINKED != 0
     }
 

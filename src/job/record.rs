@@ -186,7 +186,8 @@ impl Job {
 
     /// Whether the other half was released already.
     fn release_half_of_parent(&self) -> bool {
-        // ORDERING: AcqRel, so that the first caller's use of the parent happens before its release.
+        // ORDERING: AcqRel, so that the first caller raises the parent's count before the second
+        // lowers it, perhaps to zero. The checkers cannot see that, as they never reorder counts.
         self.record().parent_half_released.swap(true, AcqRel)
     }
 

@@ -101,16 +101,17 @@ pub struct Guard(crossbeam_epoch::Guard);
 /// Our own. With the process's, a pin would run other crates' destructors, which may panic or block.
 fn collector() -> &'static Collector {
     static COLLECTOR: AtomicPtr<Collector> = AtomicPtr::new(ptr::null_mut());
-    // ORDERING: Acquire pairs with the exchange below, which publishes the collector.
+    // ORDERING: Acquire pairs with the exchange below, which publishes the collector. No check
+    // sees either, as the checkers replace this file.
     let mut current = COLLECTOR.load(Ordering::Acquire);
     if current.is_null() {
         // Threads that race each make one, so that none waits.
         let ours = allocate(Collector::new());
-        // ORDERING: as above.
+        // ORDERING: Release publishes ours, and a loser acquires the winner's.
         match COLLECTOR.compare_exchange(
             current,
             ours.as_ptr(),
-            Ordering::AcqRel,
+            Ordering::Release,
             Ordering::Acquire,
         ) {
             Ok(_) => current = ours.as_ptr(),

@@ -9,6 +9,8 @@ pub mod kotlin;
 #[doc(hidden)]
 pub mod laws;
 #[doc(hidden)]
+pub mod mutate;
+#[doc(hidden)]
 pub mod run;
 #[doc(hidden)]
 pub mod verify;

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use jobtree_verify::{explore, laws, run, verify};
+use jobtree_verify::{explore, laws, mutate, run, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -23,6 +23,8 @@ enum Command {
     Run(run::Arguments),
     /// List every outcome that the spec allows a Kotlin program, and say why
     Explore(explore::Arguments),
+    /// Break the source on purpose, and show which check notices
+    Mutate(mutate::Arguments),
     /// Print the laws, or one with its litmus programs and checks
     Laws(laws::Arguments),
 }
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
         Command::Merge(arguments) => verify::merge::command(&arguments),
         Command::Run(arguments) => run::command(&arguments),
         Command::Explore(arguments) => explore::command(&arguments),
+        Command::Mutate(arguments) => mutate::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
     };
     status.unwrap_or_else(|error| {

@@ -2,7 +2,7 @@
 
 mod coroutine;
 mod dispatcher;
-mod job;
+pub mod job;
 mod litmus;
 pub mod programs;
 mod properties;

@@ -12,6 +12,8 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use std::sync::LazyLock;
+
 use jobtree_spec::program::{Fault, Position, Program};
 
 pub use source::Source;
@@ -28,6 +30,12 @@ const PRELUDE: [&str; 4] = [
     include_str!("prelude/assertions.kt"),
 ];
 
+/// Parsing it takes longer than reading most programs.
+static PARSED_PRELUDE: LazyLock<Vec<syntax::Statement>> = LazyLock::new(|| {
+    let parsed = |part| parse::file(part).expect("the prelude parses").statements;
+    PRELUDE.into_iter().flat_map(parsed).collect()
+});
+
 /// Holds the deepest recursion that the limits allow, even unoptimised. Untouched pages cost nothing.
 const STACK_SIZE: usize = 512 << 20;
 
@@ -38,10 +46,8 @@ pub fn read(text: &str) -> Result<Program, Fault> {
     }
     let text = source::normalise(text);
     on_large_stack(|| {
-        let parsed = |part| parse::file(part).expect("the prelude parses").statements;
-        let prelude: Vec<_> = PRELUDE.into_iter().flat_map(parsed).collect();
         let unit = entry::find(parse::file(&text)?)?;
-        lower::program(&prelude, &unit).map(Program::new)
+        lower::program(&PARSED_PRELUDE, &unit).map(Program::new)
     })
 }
 

@@ -75,6 +75,16 @@ fn attaching() -> Vec<Race> {
             |it| it.said(2, read(2, IsActive), true),
             |it| it.said(0, read(0, IsCompleted), false),
         ),
+        // With a node left in its list, the parent has to search that for children.
+        race(
+            ("R1 a parent with a handler awaits a child that was seen active", Law::Job4),
+            Scenario::new(
+                &[root(0, Launch), on_completion(0, 0)],
+                &[&[end(0)], &[child(1, Job, 0), read(1, IsActive)]],
+            ),
+            |it| it.said(2, read(1, IsActive), true),
+            |it| it.said(0, read(0, IsCompleted), false),
+        ),
         race(
             ("R1 a late child's accepted failure reaches the parent", Law::Job4),
             Scenario::new(&completing, &[&[end(1)], &[child(2, Job, 0), fail(2)]]),

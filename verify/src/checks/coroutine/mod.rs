@@ -1,5 +1,6 @@
 //! The coroutine cell's rows. `docs/coroutine-checks.md` gives their bounds and limits.
 
+mod handovers;
 mod joins;
 mod lifetimes;
 mod resumes;
@@ -45,6 +46,12 @@ const FAMILIES: &[Family] = &[
         about: "a body and its value are dropped once, however it ends, and R3",
         laws: &[],
         scenarios: lifetimes::scenarios,
+    },
+    Family {
+        name: "handovers",
+        about: "memory passes between threads with no wake or dispatch to order it",
+        laws: &[],
+        scenarios: handovers::scenarios,
     },
 ];
 

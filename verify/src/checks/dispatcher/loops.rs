@@ -88,6 +88,12 @@ pub fn scenarios() -> Vec<Scenario> {
             send_against_drop,
         ),
         Scenario::new(
+            "two threads each install Main, run a task on it and drop it",
+            Law::Mem4,
+            &["a", "b", "a, b", "b, a"],
+            main_changes_hands,
+        ),
+        Scenario::new(
             "run_blocking goes to sleep as it is resumed",
             Law::Disp9,
             &["value"],
@@ -133,6 +139,19 @@ fn send_against_drop() -> String {
     let job = Unseen::default();
     at_once([&|| host.take().run_pending(), &|| job.put(post(&main, &notes, "a"))]);
     format!("{}: {}", ending(&job.take()), notes.text())
+}
+
+/// Main runs one task at a time, in order, whichever thread it is on.
+fn main_changes_hands() -> String {
+    let (main, notes) = (Dispatcher::main(), Notes::default());
+    let host = |letter| {
+        if let Ok(main_loop) = MainLoop::install() {
+            post(&main, &notes, letter);
+            assert_eq!(main_loop.run_pending(), None);
+        }
+    };
+    at_once([&|| host("a"), &|| host("b")]);
+    notes.text()
 }
 
 fn child_ends_elsewhere() -> String {

@@ -134,6 +134,24 @@ pub fn joins() -> Vec<Scenario> {
     scenarios
 }
 
+/// In each, a thread acts on a change to a list or a node, and not to a state word.
+pub fn handovers() -> Vec<Scenario> {
+    let (parent, only_child) = (root(0, Launch), child(1, Launch, 0));
+    vec![
+        // A parent that cannot have the claim no longer meets its child.
+        Scenario::new(&[parent, only_child, on_completion(0, 0)], &[&[end(1)], &[end(0)]]),
+        // It meets a new child in the index, before the state word shows it.
+        Scenario::new(&[parent, on_completion(0, 0)], &[&[only_child, dispose(0, 0)], &[end(0)]]),
+        // A walk skips a child that has detached.
+        Scenario::new(&[parent, only_child], &[&[end(1)], &[cancel(0), read(1, Query::IsActive)]]),
+        // A `dispose` finds that the walk has taken its handler.
+        Scenario::new(
+            &[parent, on_cancelling(0, 0)],
+            &[&[cancel(0)], &[dispose(0, 0), read(0, Query::IsCancelled)]],
+        ),
+    ]
+}
+
 /// One thread replaces the newest node of `j0`'s list by one of the same size, as another uses the list.
 pub fn replacements() -> Vec<Scenario> {
     let children = (child(1, Launch, 0), [end(1), child(2, Launch, 0)]);

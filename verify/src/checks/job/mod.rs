@@ -4,7 +4,7 @@ mod families;
 mod judge;
 mod memory;
 mod model;
-mod random;
+pub mod random;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -96,7 +96,7 @@ fn named() -> Vec<Check> {
             };
             CASES.iter().map(run).collect()
         }),
-        race("job-r1-late-child", "R1", "a child attaches as its parent's last one ends"),
+        race("job-r1-late-child", "R1", "a child attaches as its parent finishes"),
         race("job-r2-join-failed-child", "R2", "a parent joins a child that is failing"),
         race("job-r3-start-or-cancel", "R3", "a lazy job is started and cancelled at once"),
         race("job-r4-two-failures", "R4", "two siblings fail at once"),
@@ -175,6 +175,12 @@ fn generated() -> Vec<Check> {
             &[Law::Mem2, Law::Mem3],
             "whoever finds a job final sees what every body beneath it wrote",
             |tier| cases(families::joins(), KEPT, &loom(tier.pick(1, 1, 2))),
+        ),
+        row(
+            ("job-handovers-loom", Engine::Loom),
+            &[Law::Can1, Law::Job6, Law::Mem2],
+            "whoever acts on a change to a list or a node sees what led to it",
+            |tier| cases(families::handovers(), KEPT, &loom(tier.pick(2, 2, 4))),
         ),
         row(
             ("job-progress", Engine::Progress),

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use jobtree_engines::{Search, Violation, explore};
+use arbitrary::{Arbitrary, Unstructured};
+use jobtree_engines::{Options, Search, Violation, explore};
 use jobtree_spec::job::check::{Reaction, Scenario, Start, ops};
 use jobtree_spec::job::{Exception, HandlerId, JobId, Kind, Op, Phase, Query, Recipe, Trigger};
-use proptest::prelude::*;
-use proptest::sample::Index;
+use proptest::prelude::{Just, Strategy, any, prop, prop_oneof};
 
 use super::judge::execute;
 use super::stage::Handles;
@@ -21,15 +21,63 @@ impl fmt::Debug for Program {
     }
 }
 
+impl Program {
+    fn new(root: Kind, setup: &[Step], threads: &[Vec<Step>]) -> Program {
+        let mut writer = Writer { numbers: 1, jobs: 1, reactions: Vec::new() };
+        let start = writer.write(Start::new(&[ops::root(0, root)]), setup);
+        let threads = threads
+            .iter()
+            .map(|steps| writer.write(start.clone(), steps).setup.split_off(start.setup.len()));
+        let threads = threads.filter(|ops| !ops.is_empty()).collect();
+        let (setup, reactions) = (start.setup, writer.reactions);
+        Program(Arc::new(Scenario { setup, threads, reactions, finish: vec![] }.finished()))
+    }
+
+    /// Runs each schedule of a search, and judges its history.
+    pub fn search(&self, options: &Options) -> Result<(), Violation> {
+        match explore(options, || execute(&self.0, Handles::Kept)).result {
+            Ok(coverage) if coverage == options.coverage() => Ok(()),
+            Ok(coverage) => Err(Violation::unlabelled(coverage.to_string())),
+            Err(failure) => Err(Violation {
+                message: format!("{}\n\n{}", failure.violation.message, failure.trace),
+                ..failure.violation
+            }),
+        }
+    }
+}
+
+/// Up to 32 operations on one thread, and then up to three on each of three.
+impl<'a> Arbitrary<'a> for Program {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Program> {
+        let root = *bytes.choose(&Kind::ALL)?;
+        let mut steps = |most: u8| -> arbitrary::Result<Vec<Step>> {
+            let count = bytes.int_in_range(0..=most)?;
+            (0..count).map_while(|_| (!bytes.is_empty()).then(|| bytes.arbitrary())).collect()
+        };
+        let (setup, threads) = (steps(32)?, [steps(3)?, steps(3)?, steps(3)?]);
+        Ok(Program::new(root, &setup, &threads))
+    }
+}
+
+/// A place in a list of any length. A smaller one is earlier.
+#[derive(Clone, Copy, Debug, Arbitrary)]
+struct Index(u8);
+
+impl Index {
+    fn get<T>(self, list: &[T]) -> &T {
+        &list[usize::from(self.0) * list.len() / 256]
+    }
+}
+
 /// An operation before it is fitted to a tree, so that any list of them is a program, and shrinks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Arbitrary)]
 struct Wish {
     verb: Verb,
     target: Index,
     variant: Index,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Arbitrary)]
 enum Verb {
     Read,
     Start,
@@ -43,6 +91,8 @@ enum Verb {
 /// What a handler does: a call, and whether it then throws.
 type Response = (Option<Wish>, bool);
 
+type Step = (Wish, Response);
+
 /// Weighted by `building`, so that a set-up grows a tree before it finishes it.
 fn wish(building: u32) -> impl Strategy<Value = Wish> {
     let verb = prop_oneof![
@@ -54,10 +104,10 @@ fn wish(building: u32) -> impl Strategy<Value = Wish> {
         building => Just(Verb::Register),
         building => Just(Verb::Create),
     ];
-    (verb, any::<Index>(), any::<Index>()).prop_map(|(verb, target, variant)| Wish {
+    (verb, any::<u8>(), any::<u8>()).prop_map(|(verb, target, variant)| Wish {
         verb,
-        target,
-        variant,
+        target: Index(target),
+        variant: Index(variant),
     })
 }
 
@@ -69,30 +119,13 @@ pub fn programs() -> impl Strategy<Value = Program> {
     };
     let kind = prop::sample::select(&Kind::ALL[..]);
     (kind, steps(40, 12), steps(2, 8), [steps(2, 2), steps(2, 2)]).prop_map(
-        |(kind, growth, use_, threads)| {
-            let mut writer = Writer { numbers: 1, jobs: 1, reactions: Vec::new() };
-            let start = writer.write(Start::new(&[ops::root(0, kind)]), &[growth, use_].concat());
-            let threads = threads
-                .iter()
-                .map(|steps| writer.write(start.clone(), steps).setup.split_off(start.setup.len()));
-            let threads = threads.filter(|ops| !ops.is_empty()).collect();
-            let (setup, reactions) = (start.setup, writer.reactions);
-            Program(Arc::new(Scenario { setup, threads, reactions, finish: vec![] }.finished()))
-        },
+        |(kind, growth, use_, threads)| Program::new(kind, &[growth, use_].concat(), &threads),
     )
 }
 
 /// Runs every schedule with at most one preemption.
-pub fn test(Program(scenario): &Program) -> Result<(), Violation> {
-    let search = Search::Bounded { preemptions: 1 };
-    match explore(&search.into(), || execute(scenario, Handles::Kept)).result {
-        Ok(coverage) if coverage == search.coverage() => Ok(()),
-        Ok(coverage) => Err(Violation::unlabelled(coverage.to_string())),
-        Err(failure) => Err(Violation {
-            message: format!("{}\n\n{}", failure.violation.message, failure.trace),
-            ..failure.violation
-        }),
-    }
+pub fn test(program: &Program) -> Result<(), Violation> {
+    program.search(&Search::Bounded { preemptions: 1 }.into())
 }
 
 struct Writer {
@@ -103,7 +136,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, mut start: Start, steps: &[(Wish, Response)]) -> Start {
+    fn write(&mut self, mut start: Start, steps: &[Step]) -> Start {
         for &(wish, (nested, throws)) in steps {
             let op = self.fit(&start, wish);
             if let Op::Register(_, handler, _) = op

@@ -63,7 +63,12 @@ impl Generated {
         let mut bytes = vec![0; Profile::default().bytes()];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
         let scenario = Scenario::generate(&mut Unstructured::new(&bytes), Profile::default());
-        Generated { scenario, on_default: false, freedom: Freedom::default() }
+        Generated::of(scenario, false)
+    }
+
+    /// This scenario, all on Default or not.
+    pub fn of(scenario: Scenario, on_default: bool) -> Generated {
+        Generated { scenario, on_default, freedom: Freedom::default() }
     }
 
     /// Its Kotlin.

@@ -3,7 +3,7 @@
 pub mod corpus;
 mod recordings;
 mod reduction;
-mod runtime;
+pub mod runtime;
 
 use jobtree_engines::Violation;
 use jobtree_spec::Law;

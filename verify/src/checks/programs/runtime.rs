@@ -21,20 +21,21 @@ use crate::verify::{Case, Tier};
 const SIZE: u8 = 14;
 
 /// How a program is run, and how often.
-#[derive(Clone, Copy)]
-enum Stage {
-    /// In order of arrival, then with so many seeds.
-    VirtualTime { seeds: u64 },
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Stage {
+    /// In order of arrival, then with so many seeds in a row.
+    VirtualTime { seeds: u64, first_seed: u64 },
     /// Under PCT, on the checked build.
-    RealScheduler { schedules: u64 },
+    RealScheduler { schedules: u64, seed: u64 },
 }
 
 impl Stage {
     /// A program with an exact answer aims at one narrow window, which PCT needs many schedules to hit.
     fn for_race(self, race: &Race) -> Stage {
         match self {
-            Stage::RealScheduler { schedules } if race.exact => {
-                Stage::RealScheduler { schedules: schedules * 20 }
+            Stage::RealScheduler { schedules, seed } if race.exact => {
+                Stage::RealScheduler { schedules: schedules * 20, seed }
             }
             stage => stage,
         }
@@ -43,17 +44,17 @@ impl Stage {
 
 /// What some programs have shown.
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
     programs: usize,
     /// Those that have too many states or, for the real scheduler, may never finish.
-    passed_over: usize,
+    pub passed_over: usize,
     runs: u64,
     allowed: usize,
     reached: usize,
 }
 
 pub(super) fn in_virtual_time(tier: Tier) -> Vec<Case> {
-    let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000) };
+    let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000), first_seed: 0 };
     let mut cases = cases(stage, tier, tier.pick(50, 150, 20_000));
     let count = tier.pick(150, 1_000, 50_000);
     let scenarios = move || (0..count).map(Generated::on_one_thread);
@@ -65,7 +66,7 @@ pub(super) fn in_virtual_time(tier: Tier) -> Vec<Case> {
 
 pub(super) fn on_real_scheduler(tier: Tier) -> Vec<Case> {
     cases(
-        Stage::RealScheduler { schedules: tier.pick(4, 24, 1_000) },
+        Stage::RealScheduler { schedules: tier.pick(4, 24, 1_000), seed: 1 },
         tier,
         tier.pick(20, 100, 1_000),
     )
@@ -118,7 +119,12 @@ fn case<I: Iterator<Item = Result<Tally, Box<Failure>>>>(
     })
 }
 
-fn test_generated(generated: &Generated, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
+/// Holds the runtime to the spec on one scenario. A failure shows the smallest that also fails.
+pub fn test_generated(
+    generated: &Generated,
+    stage: Stage,
+    tier: Tier,
+) -> Result<Tally, Box<Failure>> {
     generated.test(|source| test(source, stage, tier))
 }
 
@@ -147,20 +153,22 @@ fn test(source: &str, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
         Ok::<_, String>(())
     };
     let runs = match stage {
-        Stage::VirtualTime { seeds } => {
+        Stage::VirtualTime { seeds, first_seed } => {
             // With one outcome, a few seeds show as well as many that they change nothing.
             let seeds = if allowed.len() == 1 { seeds.min(2) } else { seeds };
-            for seed in [None].into_iter().chain((0..seeds).map(Some)) {
+            for seed in
+                [None].into_iter().chain((0..seeds).map(|n| Some(first_seed.wrapping_add(n))))
+            {
                 let outcome = run::shipped::run(&program, Clock::Virtual { seed }, &Arc::default());
                 judge(outcome)
                     .map_err(|why| violation(source, format!("with seed {seed:?}, {why}")))?;
             }
             seeds + 1
         }
-        Stage::RealScheduler { schedules } => {
+        Stage::RealScheduler { schedules, seed } => {
             let schedules = if allowed.len() == 1 { schedules.div_ceil(4) } else { schedules };
             let report =
-                under_pct(&program, schedules, |it| judge(it).map_err(Violation::unlabelled));
+                under_pct(&program, schedules, seed, |it| judge(it).map_err(Violation::unlabelled));
             report.result.map_err(|mut failure| {
                 failure.violation.message = violation(source, &failure.violation.message).message;
                 failure
@@ -175,9 +183,10 @@ fn test(source: &str, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
 fn under_pct(
     program: &Arc<Program>,
     executions: u64,
+    seed: u64,
     judge: impl Fn(run::Outcome) -> Result<(), Violation> + Sync,
 ) -> Report {
-    let mut options = Options::new(Search::Pct { depth: 3, executions, seed: 1 });
+    let mut options = Options::new(Search::Pct { depth: 3, executions, seed });
     options.max_steps = u16::MAX;
     jobtree_engines::explore(&options, || {
         let outcome = run::checked::run(program, Clock::Real, &Arc::default());

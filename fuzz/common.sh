@@ -1,0 +1,43 @@
+# What the scripts here share. It leaves the shell at the root of the repository.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH="$PATH:$HOME/.cargo/bin"
+
+die() {
+    echo "$0: $*" >&2
+    exit 2
+}
+
+command -v cargo >/dev/null || die "Rust is missing: install it from https://rustup.rs"
+targets=(job queue scenario misuse kotlin reprint)
+host=$(rustc --print host-tuple)
+built=${CARGO_TARGET_DIR:-target}
+
+# Sanitizers are unstable. Cargo would remember that a rustc without this variable refused them.
+allow_sanitizers() {
+    export RUSTC_BOOTSTRAP=1 CARGO_CACHE_RUSTC_INFO=0
+    command -v llvm-symbolizer >/dev/null ||
+        echo "$0: install llvm-symbolizer (in the package llvm) for names in sanitizer reports" >&2
+}
+
+check_target() {
+    [[ " ${targets[*]} " == *" $1 "* ]] || die "\`$1\` is not one of the targets: ${targets[*]}"
+}
+
+# Writes the bytes of a token to a file.
+unpack() {
+    [[ $1 =~ ^v1:([a-z]+):([A-Za-z0-9+/=]*)$ ]] || die "a token reads v1:TARGET:BASE64"
+    base64 -d <<<"${BASH_REMATCH[2]}" >"$2" || die "the token's bytes are not base64"
+}
+
+# Adds the seeds to a target's corpus.
+sow() {
+    local token count=0
+    mkdir -p "fuzz/corpus/$1"
+    while read -r token; do
+        unpack "$token" "fuzz/corpus/$1/seed-$((++count))"
+    done < <(grep "^v1:$1:" fuzz/seeds.txt)
+    if [ "$1" = kotlin ]; then
+        cp spec/litmus/*/*.kt fuzz/corpus/kotlin
+    fi
+}

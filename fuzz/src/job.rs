@@ -1,0 +1,34 @@
+//! Job operations on up to three threads, whose every history the spec must allow.
+
+use arbitrary::Arbitrary;
+use jobtree_engines::{Options, Search};
+use jobtree_verify::checks::job::random::Program;
+
+use crate::{Passed, Verdict};
+
+/// PCT learns a program's length from its first execution, and preempts only in later ones.
+const EXECUTIONS: u64 = 4;
+
+/// A program, and how its threads are interleaved.
+#[derive(Debug, Arbitrary)]
+pub struct Input {
+    seed: u16,
+    by_priorities: bool,
+    reuses_addresses: bool,
+    spurious: bool,
+    program: Program,
+}
+
+/// Runs it on the checked build, and has the spec judge each history.
+pub fn check(input: Input) -> Verdict {
+    let (executions, seed) = (EXECUTIONS, input.seed.into());
+    let mut options = Options::new(match input.by_priorities {
+        true => Search::Pct { depth: 3, executions, seed },
+        false => Search::Random { executions, seed },
+    });
+    options.max_steps = u16::MAX;
+    options.reuses_addresses = input.reuses_addresses;
+    options.spurious = input.spurious;
+    input.program.search(&options).map_err(|violation| violation.to_string())?;
+    Ok(Passed::Judged)
+}

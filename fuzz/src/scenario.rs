@@ -1,0 +1,50 @@
+//! Whole scenarios, which on the runtime may do only what the spec allows.
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+use jobtree_spec::scenario::{Profile, Scenario};
+use jobtree_verify::checks::programs::corpus::Generated;
+use jobtree_verify::checks::programs::runtime::{Stage, test_generated};
+use jobtree_verify::verify::Tier;
+
+use crate::{Passed, Verdict};
+
+/// A scenario and its schedules. It prints as a Kotlin file.
+pub struct Input {
+    stage: Stage,
+    generated: Generated,
+}
+
+impl<'a> Arbitrary<'a> for Input {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        let seed = u16::arbitrary(bytes)?.into();
+        let virtual_time = Stage::VirtualTime { seeds: 2, first_seed: seed };
+        let real_scheduler = Stage::RealScheduler { schedules: 4, seed };
+        let mut profile = Profile::default();
+        let stage;
+        // With threads, the spec can list the outcomes of small scenarios only.
+        (stage, profile.threads, profile.size) = *bytes.choose(&[
+            (virtual_time, false, 40),
+            (virtual_time, true, 14),
+            (real_scheduler, true, 10),
+        ])?;
+        let on_default = bool::arbitrary(bytes)? && profile.threads;
+        Ok(Self { stage, generated: Generated::of(Scenario::generate(bytes, profile), on_default) })
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "// {:?}\n{}", self.stage, self.generated.source().trim_end())
+    }
+}
+
+/// Lists the outcomes that the spec allows, and runs the scenario.
+pub fn check(Input { stage, generated }: Input) -> Verdict {
+    match test_generated(&generated, stage, Tier::Quick) {
+        Ok(tally) if tally.passed_over == 0 => Ok(Passed::Judged),
+        Ok(_) => Ok(Passed::InPart),
+        Err(failure) => Err(failure.violation.to_string()),
+    }
+}

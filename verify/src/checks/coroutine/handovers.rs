@@ -1,0 +1,76 @@
+//! Memory that passes between threads by a side road, with no wake or dispatch to order it.
+
+use jobtree_checked::CompletableJob;
+use jobtree_spec::Law;
+
+use super::scenario::{Scenario, Size};
+use super::stage::{Notes, Unseen, at_once, failure};
+
+pub fn scenarios() -> Vec<Scenario> {
+    vec![
+        Scenario::new(
+            "a suppressed exception is added as the list is read",
+            Law::Exc2,
+            &["not yet", "written"],
+            add_against_read,
+        ),
+        Scenario::new(
+            "an unfinished job and its handler's handle are dropped",
+            Law::Rust2,
+            &["handler dropped"],
+            job_against_handle,
+        ),
+        Scenario::new(
+            "a grandchild comes and goes as its parent and grandparent complete",
+            Law::Mem2,
+            &["not final", "refused", "written"],
+            passing_grandchild,
+        )
+        .size(Size::Large),
+    ]
+}
+
+fn add_against_read() -> String {
+    let (exception, notes, seen) = (failure(), Notes::default(), Unseen::default());
+    let add = || {
+        notes.add("written");
+        exception.add_suppressed(failure());
+    };
+    at_once([&add, &|| seen.put(exception.suppressed().first().map(|_| notes.text()))]);
+    seen.take().unwrap_or("not yet".to_owned())
+}
+
+/// The handle lets go of the job before the handler, so either thread may be left to free that.
+fn job_against_handle() -> String {
+    let (job, notes) = (CompletableJob::new(), Notes::default());
+    let (last_job, handle, payload) =
+        (Unseen::default(), Unseen::default(), notes.on_drop("handler dropped"));
+    handle.put(job.invoke_on_completion(move |_| drop(payload)));
+    last_job.put(job);
+    at_once([&|| drop(last_job.take()), &|| drop(handle.take())]);
+    notes.text()
+}
+
+/// The parent's state word may be the same after the grandchild as before, so only the exchange
+/// that seals it can take in what the grandchild wrote.
+fn passing_grandchild() -> String {
+    let (top, notes, seen) = (CompletableJob::new(), Notes::default(), Unseen::default());
+    let middle = CompletableJob::child_of(&top);
+    let finish = || {
+        middle.complete();
+        top.complete();
+        seen.put(top.is_completed().then(|| notes.text()));
+    };
+    at_once([&finish, &|| {
+        let grandchild = CompletableJob::child_of(&middle);
+        if grandchild.is_active() {
+            notes.add("written");
+            grandchild.complete();
+        }
+    }]);
+    match seen.take() {
+        None => "not final".to_owned(),
+        Some(text) if text.is_empty() => "refused".to_owned(),
+        Some(text) => text,
+    }
+}

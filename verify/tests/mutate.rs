@@ -1,0 +1,288 @@
+//! `jobtree mutate` as a user runs it: the real defects without a build, and whole runs on a toy checkout.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn mutate_in(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jobtree"));
+    command.arg("mutate").args(arguments).current_dir(folder);
+    command.env("CARGO_TARGET_DIR", folder.join("target"));
+    command
+}
+
+fn report(output: &Output) -> Value {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("no report: {stderr}"))
+}
+
+#[track_caller]
+fn assert_unusable(command: &mut Command, complaints: &[&str]) {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert_eq!((output.status.code(), &*output.stdout), (Some(2), &[][..]), "{stderr}");
+    assert!(complaints.iter().all(|complaint| stderr.contains(complaint)), "{stderr}");
+}
+
+fn real_mutate(arguments: &[&str]) -> Output {
+    mutate_in(env!("CARGO_MANIFEST_DIR").as_ref(), arguments).output().unwrap()
+}
+
+#[test]
+fn every_mutant_applies_and_expects_checks_that_exist() {
+    let checks: Vec<_> = jobtree_verify::checks::all().into_iter().map(|it| it.name).collect();
+    let listed = report(&real_mutate(&["--list", "--json"]));
+    for mutant in listed["mutants"].as_array().unwrap() {
+        for expected in mutant["expected"].as_array().unwrap() {
+            assert!(checks.iter().any(|check| expected == check), "unknown check in {mutant:#}");
+        }
+    }
+}
+
+#[test]
+fn the_manual_names_each_argued_mutant() {
+    let listed = report(&real_mutate(&["--list", "--json"]));
+    let argued =
+        listed["mutants"].as_array().unwrap().iter().filter(|it| !it["argument"].is_null());
+    let names: Vec<_> = argued.map(|it| it["name"].as_str().unwrap()).collect();
+    let manual = include_str!("../../docs/mutants.md");
+    let rows = manual.split("### Argued").nth(1).unwrap().split("\n#").next().unwrap().lines();
+    let named: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    assert_eq!(named, names);
+}
+
+const PLAN: &str = "verify/orderings.toml";
+const LIBRARY: &str = "pub fn double(n: u32) -> u32 { n + n }\n";
+
+/// The toy's `jobtree`. Its checks double 2 and 3, and the default tier doubles 9 as well.
+const VERIFIER: &str = r##"
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if arguments[1] == "--list" {
+        return println!(r#"{{"checks": [{{"name": "two"}}, {{"name": "three"}}]}}"#);
+    }
+    let small = if arguments[1] == "=two" { 2 } else { 3 };
+    let inputs = if arguments.contains(&"--quick".into()) { vec![small] } else { vec![small, 9] };
+    let wrong = inputs.iter().position(|&n| toy::double(n) != 2 * n);
+    let failure = r#"{"law": null, "message": "not doubled", "scenario": "s", "token": "t"}"#;
+    println!(
+        r#"{{"checks": [{{"passed": {}, "executions": {}, "failure": {}}}]}}"#,
+        wrong.is_none(),
+        wrong.map_or(inputs.len(), |index| index + 1),
+        wrong.map_or("null", |_| failure),
+    );
+    std::process::exit(wrong.is_some().into());
+}
+"##;
+
+/// A checkout with no dependencies, which builds in a moment.
+struct Toy(TempDir);
+
+impl Toy {
+    /// Each defect is a name and what it has for `n + n`. All expect the check `two`.
+    fn new(defects: &[(&str, &str)]) -> Self {
+        let toy = Self(TempDir::new().unwrap());
+        let package = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n");
+        toy.write("Cargo.toml", &(package("toy") + "[workspace]\nmembers = ['verify']"));
+        toy.write("src/lib.rs", LIBRARY);
+        toy.write(PLAN, "");
+        let targets =
+            "[[bin]]\nname = 'jobtree'\npath = 'main.rs'\n[dependencies]\ntoy.path = '..'";
+        toy.write("verify/Cargo.toml", &(package("jobtree-verify") + targets));
+        toy.write("verify/main.rs", VERIFIER);
+        let defect = |(name, replacement): &(&str, &str)| {
+            format!(
+                "[[defect]]\nname = '{name}'\nabout = 'wrong'\ncheck = 'two'\n[[defect.edit]]\n\
+                 file = 'src/lib.rs'\noriginal = 'n + n'\nreplacement = '{replacement}'\n"
+            )
+        };
+        toy.write("verify/defects/toy.toml", &defects.iter().map(defect).collect::<String>());
+        let mut lock = Command::new(env!("CARGO"));
+        lock.args(["generate-lockfile", "--offline", "--quiet"]).current_dir(toy.0.path());
+        assert!(lock.status().unwrap().success());
+        toy
+    }
+
+    fn write(&self, file: &str, text: &str) {
+        let path = self.0.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.0.path().join(file)).unwrap()
+    }
+
+    fn replace(&self, file: &str, from: &str, to: &str) {
+        self.write(file, &self.read(file).replace(from, to));
+    }
+
+    fn mutate(&self, arguments: &[&str]) -> Command {
+        mutate_in(self.0.path(), arguments)
+    }
+
+    /// The status, and these keys of each mutant.
+    fn findings(&self, arguments: &[&str], keys: &[&str]) -> (Option<i32>, Value) {
+        let output = self.mutate(arguments).arg("--json").output().unwrap();
+        let values = |mutant: &Value| keys.iter().map(|key| mutant[key].clone()).collect::<Value>();
+        let findings = report(&output)["mutants"].as_array().unwrap().iter().map(values).collect();
+        (output.status.code(), findings)
+    }
+}
+
+#[test]
+fn the_expected_check_is_tried_in_both_tiers_and_then_the_others() {
+    let toy = Toy::new(&[
+        ("always", "n"),
+        ("large", "2 * n.min(5)"),
+        ("odd", "if n == 3 { 0 } else { 2 * n }"),
+        ("harmless", "2 * n"),
+    ]);
+    let found = toy.findings(&[], &["name", "kind", "result", "caught_by", "tier", "executions"]);
+    let expected = json!([
+        ["always", "defect", "caught", "two", "quick", 1],
+        ["large", "defect", "caught", "two", "default", 2],
+        ["odd", "defect", "caught", "three", "quick", 1],
+        ["harmless", "defect", "survived", null, null, null],
+    ]);
+    assert_eq!(found, (Some(1), expected));
+    assert_eq!(
+        toy.findings(&["odd", "--expected-only"], &["caught_by"]),
+        (Some(1), json!([[null]]))
+    );
+    assert_eq!(toy.read("src/lib.rs"), LIBRARY);
+
+    let output = toy.mutate(&["alw", "odd"]).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in
+        ["always defect two quick 1 not doubled", "odd: wrong not caught by two defects: 2 of 2"]
+    {
+        assert!(words.contains(part), "{text}");
+    }
+    assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));
+}
+
+/// Its checks need the first ordering, run the second, and never call `idle`, which has eight more.
+fn toy_with_orderings() -> Toy {
+    let toy = Toy::new(&[("one", "n")]);
+    let library = "use std::sync::atomic::{AtomicU32, Ordering::*};
+        pub fn double(n: u32) -> u32 {
+            let n = if Acquire == Relaxed { 0 } else { AtomicU32::new(n).load(Acquire) };
+            n + n
+        }
+        pub fn idle(word: &AtomicU32) {";
+    toy.write("src/lib.rs", &format!("{library}{}}}", "word.store(0, Release);".repeat(8)));
+    toy
+}
+
+#[test]
+fn an_ordering_is_caught_or_argued_or_fails_as_survived_or_unreached() {
+    let toy = toy_with_orderings();
+    let filters = ["double", "store-no-release-8"];
+    let expected = json!([
+        ["lib/double/ordering-no-acquire", "ordering", "caught", "two"],
+        ["lib/double/load-no-acquire", "ordering", "survived", null],
+        ["lib/idle/store-no-release-8", "ordering", "unreached", null],
+    ]);
+    assert_eq!(
+        toy.findings(&filters, &["name", "kind", "result", "caught_by"]),
+        (Some(1), expected)
+    );
+    assert_eq!(toy.findings(&filters[1..], &["result"]), (Some(1), json!([["unreached"]])));
+
+    let plan = "[expected]\n'lib/' = ['two']\n'lib/double/o' = ['three']\n\
+                [argued]\n'lib/double/load-no-acquire' = 'trust me'\n";
+    toy.write(PLAN, plan);
+    let expected = json!([["caught", "three", null], ["argued", null, "trust me"]]);
+    assert_eq!(
+        toy.findings(&["double"], &["result", "caught_by", "argument"]),
+        (Some(0), expected)
+    );
+    let text = String::from_utf8(toy.mutate(&["double"]).output().unwrap().stdout).unwrap();
+    for part in ["argued: trust me", "orderings: 1 of 2 caught and 1 argued"] {
+        assert!(text.contains(part), "{text}");
+    }
+}
+
+#[test]
+fn a_plan_may_not_be_stale_or_argue_more_than_a_tenth() {
+    let toy = toy_with_orderings();
+    let two = "[argued]\n'lib/idle/store-no-release' = 'a'\n'lib/idle/store-no-release-2' = 'b'";
+    for (plan, complaint) in [
+        (two, "argues 2 of 10"),
+        ("[argued]\n'lib/gone' = 'a'", "names `lib/gone`"),
+        ("[expected]\n'gone/' = []", "names `gone/`"),
+        ("[expcted]", "expcted"),
+    ] {
+        toy.write(PLAN, plan);
+        assert_unusable(&mut toy.mutate(&["--list"]), &[PLAN, complaint]);
+    }
+}
+
+#[test]
+fn a_crash_or_a_time_out_is_no_catch() {
+    let toy = Toy::new(&[
+        ("exits", r#"eprintln!("farewell"); std::process::exit(1)"#),
+        ("hangs", "loop { std::thread::park() }"),
+    ]);
+    let keys = ["result", "caught_by", "mishaps"];
+    let (status, found) = toy.findings(&["exits"], &keys);
+    assert_eq!((status, &found[0][0], &found[0][1]), (Some(1), &json!("crashed"), &Value::Null));
+    assert!(found[0][2][0]["message"].as_str().unwrap().ends_with("farewell"), "{found}");
+    let found = toy.findings(&["hangs", "--timeout", "1", "--expected-only"], &keys[..2]);
+    assert_eq!(found, (Some(1), json!([["timed out", null]])));
+}
+
+#[test]
+fn the_copy_is_rebuilt_only_when_the_checkout_changes() {
+    let toy = Toy::new(&[("once", "n"), ("thrice", "3 * n")]);
+    toy.write("src/old/unused.rs", "");
+    let built_at = |filter| {
+        let report = report(&toy.mutate(&[filter, "--json"]).output().unwrap());
+        fs::metadata(report["binary"].as_str().unwrap()).unwrap().modified().unwrap()
+    };
+    let stale = toy.0.path().join("target/mutants/source/src/old");
+    assert_eq!(built_at("once"), built_at("defect"));
+    assert!(stale.exists());
+
+    // A check that fails with no mutant on must not be taken to catch one.
+    toy.replace("src/lib.rs", "n + n", "n + n + 1");
+    fs::remove_dir_all(toy.0.path().join("src/old")).unwrap();
+    assert_unusable(&mut toy.mutate(&[]), &["with no mutant on", "`two` fails: not doubled"]);
+    assert!(!stale.exists());
+}
+
+#[test]
+fn a_bad_defect_is_named_with_its_cause() {
+    const FILE: &str = "verify/defects/toy.toml";
+    let toy = Toy::new(&[("one", "n"), ("other", "0")]);
+    let good = toy.read(FILE);
+    for (from, to, complaints) in [
+        ("'n + n'", "'n - n'", &[FILE, "`one`", "src/lib.rs does not have", "n - n"][..]),
+        ("'n + n'", "'u32'", &[FILE, "`one`", "more than once"]),
+        ("original", "within = 'double'\noriginal", &["`within` does not have"]),
+        ("'0'", "'n + n'", &["`other`", "changes nothing"]),
+        ("src/lib.rs", "src/gone.rs", &["cannot read src/gone.rs"]),
+        ("src/lib.rs", "verify/../src/lib.rs", &["`one`", "not a plain path"]),
+        ("about", "abuot", &[FILE, "line 3", "abuot"]),
+        ("'other'", "'one'", &["two mutants are named `one`"]),
+        ("'other'", "'An other'", &["`An other`", "lower-case"]),
+        ("'0'", "'no_such_name'", &["`cargo build` failed", "no_such_name"]),
+        ("'two'", "'tow'", &["`one` expects `tow`"]),
+    ] {
+        toy.write(FILE, &good.replace(from, to));
+        assert_unusable(&mut toy.mutate(&[]), complaints);
+    }
+}
+
+#[test]
+fn it_needs_a_checkout_cargo_and_a_filter_that_matches() {
+    let (toy, empty) = (Toy::new(&[("one", "n")]), TempDir::new().unwrap());
+    assert_unusable(&mut mutate_in(empty.path(), &[]), &["inside a checkout"]);
+    assert_unusable(toy.mutate(&[]).env("CARGO", empty.path().join("cargo")), &["needs cargo"]);
+    assert_unusable(&mut toy.mutate(&["nothing"]), &["no mutant matches `nothing`"]);
+}
