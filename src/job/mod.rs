@@ -171,7 +171,7 @@ impl Job {
     /// The attached children, oldest first. A final job has none.
     ///
     /// Under a race it holds each child that stays attached during the call, and perhaps others
-    /// that were attached for part of it.
+    /// that were attached for part of it. What a child did before it left is visible (`MEM-2`).
     pub fn children(&self) -> Vec<Job> {
         let guard = sync::pin();
         let state = self.state();

@@ -21,6 +21,12 @@ pub fn scenarios() -> Vec<Scenario> {
             job_against_handle,
         ),
         Scenario::new(
+            "a child ends as its parent's children are listed",
+            Law::Mem2,
+            &["listed", "written"],
+            end_against_children,
+        ),
+        Scenario::new(
             "a grandchild comes and goes as its parent and grandparent complete",
             Law::Mem2,
             &["not final", "refused", "written"],
@@ -49,6 +55,19 @@ fn job_against_handle() -> String {
     last_job.put(job);
     at_once([&|| drop(last_job.take()), &|| drop(handle.take())]);
     notes.text()
+}
+
+/// The handler is newer than the child, so that leaves the list with no write to the parent's state.
+fn end_against_children() -> String {
+    let (parent, notes, seen) = (CompletableJob::new(), Notes::default(), Unseen::default());
+    let child = CompletableJob::child_of(&parent);
+    parent.invoke_on_completion(|_| ());
+    let end = || {
+        notes.add("written");
+        child.complete();
+    };
+    at_once([&end, &|| seen.put(parent.children().is_empty().then(|| notes.text()))]);
+    seen.take().unwrap_or("listed".to_owned())
 }
 
 /// The parent's state word may be the same after the grandchild as before, so only the exchange
