@@ -24,6 +24,8 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
     body: impl FnOnce(Scope) -> Fut,
 ) -> Result<T> {
     let mut value = None;
+    // Not the block's own result, which Rust would forget if the body's destructor panicked.
+    let ended;
     {
         let local = pin!(async {
             let job = current::with_job(|job| job.cloned()).expect("the root polls this");
@@ -33,9 +35,9 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
         // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`
         // leaves that loop: either it is final, or it is abandoned before the loop closes.
         let lent = unsafe { Lent::new(local) };
-        drive(Context::new(), |_| lent, |root| root.task().abandon(root, None))?;
+        ended = drive(Context::new(), |_| lent, |root| root.task().abandon(root, None));
     }
-    Ok(value.expect("a root that completes has returned a value"))
+    ended.map(|()| value.expect("a root that completes has returned a value"))
 }
 
 /// Like [`run_blocking`], in `context`. If that has a dispatcher, this thread only waits.

@@ -84,15 +84,20 @@ pub async fn await_cancellation<T>() -> Result<T> {
 /// assert_eq!(waited, Ok(None));
 /// ```
 pub async fn cancellable<F: IntoFuture>(future: F) -> Result<F::Output> {
-    let mut future = pin!(future.into_future());
-    let mut waiting = None;
-    poll_fn(|context| {
-        ensure_active()?;
-        if let Poll::Ready(value) = future.as_mut().poll(context) {
-            return Poll::Ready(Ok(value));
-        }
-        let waiting = waiting.get_or_insert_with(|| Waiting::<Infallible, ()>::begin(()));
-        match ready!(waiting.poll(context))? {}
-    })
-    .await
+    // Not the block's own result, which Rust would forget if the future's destructor panicked.
+    let result;
+    {
+        let mut future = pin!(future.into_future());
+        let mut waiting = None;
+        result = poll_fn(|context| {
+            ensure_active()?;
+            if let Poll::Ready(value) = future.as_mut().poll(context) {
+                return Poll::Ready(Ok(value));
+            }
+            let waiting = waiting.get_or_insert_with(|| Waiting::<Infallible, ()>::begin(()));
+            match ready!(waiting.poll(context))? {}
+        })
+        .await;
+    }
+    result
 }

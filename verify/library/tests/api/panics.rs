@@ -138,3 +138,32 @@ fn a_panic_while_an_error_is_dropped_strands_nobody() {
     });
     assert_eq!(result, Ok(Phase::Cancelled));
 }
+
+// Rust forgets a function's result if the destructor of one of its locals panics.
+
+#[test]
+fn a_stall_is_freed_when_the_stalled_body_s_destructor_panics() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let kept_by_the_dump = log.on_drop("freed");
+    let handler = ExceptionHandler::new(move |_, _| _ = &kept_by_the_dump);
+    let stall = async |scope: Scope| {
+        let _brittle = bomb();
+        scope.with(handler).launch(async |_| await_cancellation().await).join().await
+    };
+    assert!(Exception::catch(|| run_blocking(stall)).is_err());
+    time.run_until_idle();
+    drop(time);
+    assert_eq!(log.take(), ["freed"]);
+}
+
+#[test]
+fn a_foreign_future_s_value_is_dropped_when_its_destructor_panics() {
+    let log = Log::default();
+    let (mut value, brittle) = (Some(log.on_drop("dropped")), bomb());
+    let future = std::future::poll_fn(move |_| {
+        let _ = &brittle;
+        std::task::Poll::Ready(value.take())
+    });
+    assert!(run_blocking(async |_| cancellable(future).await).is_err());
+    assert_eq!(log.take(), ["dropped"]);
+}
