@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 use std::task::{self, Poll, Wake, Waker};
 
 use super::current::{self, Header};
+use super::finish::finish;
 use super::outlet::{ToCaller, outlet_of};
 use super::{Dump, Scope, Start};
 use crate::context::Context;
@@ -29,7 +30,7 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
     {
         let local = pin!(async {
             let job = current::with_job(|job| job.cloned()).expect("the root polls this");
-            value = Some(body(Scope::of_coroutine(job)).await?);
+            value = Some(finish!(body(Scope::of_coroutine(job)))?);
             Ok(())
         });
         // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`

@@ -6,7 +6,7 @@
 //! | `current` | how a suspending call finds its coroutine |
 //! | `slot`, `suspension` | the race between a resume and a cancel |
 //! | `join`, `deferred`, `pause`, `continuation` | the suspending calls |
-//! | `scope`, `scoped`, `blocking`, `virtual_time` | the builders |
+//! | `scope`, `scoped`, `blocking`, `virtual_time`, `finish` | the builders |
 //! | `report`, `probe`, `dump` | who is told what |
 
 mod blocking;
@@ -14,6 +14,7 @@ mod continuation;
 mod current;
 mod deferred;
 mod dump;
+mod finish;
 mod join;
 mod outlet;
 mod pause;

@@ -8,6 +8,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::current::{self, Header, ensure_active};
+use super::finish::finish;
 use super::outlet::{ToCaller, outlet_of};
 use super::slot::Slot;
 use super::{Scope, Start, report, task};
@@ -109,7 +110,7 @@ async fn run_block<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
 ) -> (Result<T>, bool) {
     // An `async` block drops the future that it awaits within the last poll, and so within `catch`.
-    let mut body = pin!(async { block(Scope::of_coroutine(job.clone())).await });
+    let mut body = pin!(async { finish!(block(Scope::of_coroutine(job.clone()))) });
     let mut suspended = false;
     let result = poll_fn(|context| {
         let polled =

@@ -19,7 +19,7 @@ use jobtree_spec::Law;
 use super::script::{
     Act, Acts, Bodiless, Error, Mood, Pick, Place, Poller, Recipe, Setting, Start, Throw,
 };
-use super::wait::{Watched, wait};
+use super::wait::{Watched, finish, wait};
 use super::world::{
     BoxedFuture, Handle, HandlerRecord, OnExit, Payload, Value, job, marking_wake, take, with,
 };
@@ -47,7 +47,7 @@ fn attempt(act: Act) -> Option<()> {
         Act::Spawn { recipe, body, value_drop } => {
             let body = Watched::task(body);
             build(recipe, body.id(), |it| {
-                Handle::Deferred(it.spawn(async |_| body.await.map(|()| value(value_drop))))
+                Handle::Deferred(it.spawn(async |_| finish(body).await.map(|()| value(value_drop))))
             });
         }
         Act::NewJob(kind, parent) => {

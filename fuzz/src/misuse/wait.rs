@@ -38,7 +38,7 @@ impl Watched {
         });
         let steps = Box::pin(async {
             for step in steps.0 {
-                wait(step).await?;
+                finish(wait(step)).await?;
             }
             Ok(())
         });
@@ -119,12 +119,19 @@ pub fn wait(step: Wait) -> BoxedFuture {
         Wait::Scope(block, body) => scope(block, body),
         Wait::Adopt(pick) => Box::pin(async move {
             let Some(future) = take(pick, |world| &mut world.futures) else { return Ok(()) };
-            future.await
+            finish(future).await
         }),
         Wait::Both(first, second) => together([first, second], 2),
         Wait::Either(first, second) => together([first, second], 1),
-        Wait::IgnoreError(inner) => Box::pin(async { wait(*inner).await.or(Ok(())) }),
+        Wait::IgnoreError(inner) => Box::pin(async { finish(wait(*inner)).await.or(Ok(())) }),
     }
+}
+
+/// A plain `.await` forgets its output if the future's destructor panics, and that leak is Rust's.
+pub async fn finish<F: Future + Unpin>(mut future: F) -> F::Output {
+    let output = (&mut future).await;
+    drop(future);
+    output
 }
 
 fn note_awaited(thrown: &Exception) {

@@ -157,13 +157,17 @@ fn a_stall_is_freed_when_the_stalled_body_s_destructor_panics() {
 }
 
 #[test]
-fn a_foreign_future_s_value_is_dropped_when_its_destructor_panics() {
+fn a_value_is_dropped_when_the_destructor_of_its_future_panics() {
     let log = Log::default();
-    let (mut value, brittle) = (Some(log.on_drop("dropped")), bomb());
-    let future = std::future::poll_fn(move |_| {
-        let _ = &brittle;
-        std::task::Poll::Ready(value.take())
-    });
-    assert!(run_blocking(async |_| cancellable(future).await).is_err());
-    assert_eq!(log.take(), ["dropped"]);
+    let brittle = |line| {
+        let (mut value, bomb) = (Some(log.on_drop(line)), bomb());
+        std::future::poll_fn(move |_| {
+            let _ = &bomb;
+            std::task::Poll::Ready(Ok(value.take()))
+        })
+    };
+    assert!(run_blocking(|_| brittle("root")).is_err());
+    assert!(run_blocking(async |_| coroutine_scope(|_| brittle("scope")).await).is_err());
+    assert!(run_blocking(async |_| cancellable(brittle("foreign")).await).is_err());
+    assert_eq!(log.take(), ["root", "scope", "foreign"]);
 }
