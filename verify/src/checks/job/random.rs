@@ -46,7 +46,8 @@ impl Program {
     }
 }
 
-/// Up to 32 operations on one thread, and then up to three on each of three.
+/// Up to 32 operations on one thread, and then up to three on each of two. A small tree gets a third
+/// thread; on a large one the judge can take minutes.
 impl<'a> Arbitrary<'a> for Program {
     fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Program> {
         let root = *bytes.choose(&Kind::ALL)?;
@@ -55,7 +56,9 @@ impl<'a> Arbitrary<'a> for Program {
             (0..count).map_while(|_| (!bytes.is_empty()).then(|| bytes.arbitrary())).collect()
         };
         let (setup, threads) = (steps(32)?, [steps(3)?, steps(3)?, steps(3)?]);
-        Ok(Program::new(root, &setup, &threads))
+        let creates = |(wish, _): &&Step| matches!(wish.verb, Verb::Create);
+        let is_small = setup.iter().chain(threads.iter().flatten()).filter(creates).count() < 4;
+        Ok(Program::new(root, &setup, &threads[..if is_small { 3 } else { 2 }]))
     }
 }
 
