@@ -12,5 +12,6 @@ pub mod laws;
 pub mod mutate;
 #[doc(hidden)]
 pub mod run;
+mod terminal;
 #[doc(hidden)]
 pub mod verify;

@@ -15,13 +15,12 @@ mod sites;
 mod text;
 mod trial;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::terminal::{print, progress_bar};
 use checkout::Checkout;
 use copy::Copy;
 use hunt::{Finding, Hunt};
@@ -51,12 +50,7 @@ pub struct Arguments {
 
 /// Runs `jobtree mutate`. An error means that no verdict could be reached.
 pub fn command(arguments: &Arguments) -> Result<ExitCode> {
-    let (output, status) = mutate(arguments)?;
-    match io::stdout().write_all(output.as_bytes()) {
-        // A reader that stops early must not hide the verdict.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status.into()),
-    }
+    print(mutate(arguments)?)
 }
 
 /// Every mutant, of every kind.
@@ -99,14 +93,4 @@ fn select<'a>(mutants: &'a [Mutant], filters: &[String]) -> Result<Vec<&'a Mutan
     }
     let wanted = |it: &&Mutant| filters.is_empty() || filters.iter().any(|f| it.matches(f));
     Ok(mutants.iter().filter(wanted).collect())
-}
-
-/// It draws on stderr, and only if that is a terminal.
-fn progress_bar(mutants: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} {wide_msg}");
-    let bar = ProgressBar::new(mutants as u64)
-        .with_style(style.expect("the template is valid").progress_chars("=> "))
-        .with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(500));
-    bar
 }

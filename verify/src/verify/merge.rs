@@ -41,7 +41,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     let checks = crate::checks::all();
     let place = |row: &Row| checks.iter().position(|check| check.name == row.check.name);
     report.checks.sort_by_cached_key(|row| place(row).unwrap_or(usize::MAX));
-    super::print(super::render(&report, arguments.json))
+    crate::terminal::print(super::render(&report, arguments.json))
 }
 
 /// Names this very binary and a choice of checks, which together decide what each shard runs.

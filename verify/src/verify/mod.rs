@@ -12,13 +12,13 @@ mod text;
 mod token;
 mod worker;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
 use serde_json::json;
 
+use crate::terminal::print;
 pub use check::{Case, Check, Engine, Subject, Tier};
 use plan::Shard;
 use report::{Description, Report};
@@ -67,14 +67,6 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
         return worker::serve(&checks).map(|()| ExitCode::SUCCESS);
     }
     print(verify(&checks, arguments)?)
-}
-
-fn print((output, status): (String, u8)) -> Result<ExitCode> {
-    match io::stdout().write_all(output.as_bytes()) {
-        // A reader that stops early must not hide the verdict.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status.into()),
-    }
 }
 
 /// What to print, and the exit status.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Check;
@@ -17,6 +17,7 @@ use super::bench::{Answer, Bench, Request};
 use super::plan::Planned;
 use super::report::Row;
 use super::worker::Worker;
+use crate::terminal::progress_bar;
 
 /// How soon an interruption is noticed.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -181,14 +182,4 @@ impl<'p> Ledger<'p> {
         });
         rows.collect()
     }
-}
-
-/// It draws on stderr, and only if that is a terminal.
-fn progress_bar(cases: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} {wide_msg}");
-    let bar = ProgressBar::new(cases as u64)
-        .with_style(style.expect("the template is valid").progress_chars("=> "))
-        .with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(500));
-    bar
 }
