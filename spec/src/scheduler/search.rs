@@ -49,10 +49,12 @@ pub struct Broken {
     pub message: &'static str,
     /// A shortest sequence of steps that leads there.
     pub trace: Vec<String>,
+    /// How many states were visited, the wrong one included.
+    pub visited: u64,
 }
 
 pub(super) fn require(holds: bool, law: Law, message: &'static str) -> Result<(), Broken> {
-    if holds { Ok(()) } else { Err(Broken { law, message, trace: Vec::new() }) }
+    if holds { Ok(()) } else { Err(Broken { law, message, trace: Vec::new(), visited: 1 }) }
 }
 
 /// Checks the laws in every state, and that no sequence of steps goes on for ever.
@@ -70,7 +72,11 @@ pub fn model_check<M: Machine>(bounds: Bounds) -> Result<Counts, Broken> {
         let successors = state
             .successors()
             .and_then(|next| summary.check(bounds, M::RETIRES && next.is_empty()).map(|()| next))
-            .map_err(|broken| Broken { trace: trace(&reached_by, number), ..broken })?;
+            .map_err(|broken| Broken {
+                trace: trace(&reached_by, number),
+                visited: number as u64 + 1,
+                ..broken
+            })?;
         counts.waiting += u64::from(summary.active == 0 && summary.queued != [0, 0]);
         let follow = |(step, law, next): (M::Step, Law, M)| {
             *counts.fired.entry(law).or_default() += 1;
@@ -82,8 +88,10 @@ pub fn model_check<M: Machine>(bounds: Bounds) -> Result<Counts, Broken> {
         };
         edges.push(successors.into_iter().map(follow).collect());
     }
-    require(is_acyclic(&edges), Law::Sched8, "workers can stay busy for ever without a task")?;
-    Ok(Counts { states: edges.len() as u64, ..counts })
+    let states = edges.len() as u64;
+    require(is_acyclic(&edges), Law::Sched8, "workers can stay busy for ever without a task")
+        .map_err(|broken| Broken { visited: states, ..broken })?;
+    Ok(Counts { states, ..counts })
 }
 
 fn trace<S: Copy + Debug>(reached_by: &[Option<(usize, S)>], end: usize) -> Vec<String> {
@@ -108,7 +116,11 @@ fn is_acyclic(edges: &[Vec<usize>]) -> bool {
 }
 
 impl Summary {
-    fn check(self, Bounds { core, max, .. }: Bounds, is_last: bool) -> Result<(), Broken> {
+    pub(super) fn check(
+        self,
+        Bounds { core, max, .. }: Bounds,
+        is_last: bool,
+    ) -> Result<(), Broken> {
         let computing = self.running[Kind::Cpu as usize];
         let in_tasks = computing + self.running[Kind::Blocking as usize];
         require(computing <= core, Law::Sched1, "more CPU tasks run than there are permits")?;

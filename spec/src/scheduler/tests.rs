@@ -1,4 +1,6 @@
-use super::{Bounds, KotlinPool, Pool, model_check};
+use std::collections::HashSet;
+
+use super::{Bounds, Broken, KotlinPool, Machine, Pool, Summary, model_check};
 use crate::Law;
 
 const SMALL: Bounds = Bounds { core: 1, max: 2, tasks: 2, shutdown: false, refusals: 0 };
@@ -20,4 +22,90 @@ fn kotlins_order_loses_a_wake_up_and_ours_does_not() {
     let end = broken.trace[broken.trace.len() - 6..].join(" ");
     assert!(end.starts_with("(2, TakePermit) (1, GiveBackToPark) (2, Search)"), "{end}");
     assert_eq!(model_check::<Pool>(SMALL).map(|counts| counts.states), Ok(1154));
+}
+
+/// The states and steps of a machine, with no law to stop the search.
+fn size<M: Machine>(bounds: Bounds) -> (usize, usize) {
+    let (mut open, mut seen, mut steps) = (vec![M::new(bounds)], HashSet::new(), 0);
+    while let Some(state) = open.pop() {
+        if seen.insert(state.clone()) {
+            let successors = state.successors().unwrap();
+            steps += successors.len();
+            open.extend(successors.into_iter().map(|(.., next)| next));
+        }
+    }
+    (seen.len(), steps)
+}
+
+/// A machine that could do less would keep every law, so only its size shows the loss.
+#[test]
+fn the_machines_keep_their_sizes() {
+    let wide = Bounds { core: 2, max: 3, ..SMALL };
+    let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
+    assert_eq!([wide, troubled].map(size::<Pool>), [(2560, 6744), (31397, 101089)]);
+    let counts = model_check::<Pool>(SMALL).unwrap();
+    assert_eq!((counts.waiting, counts.fired[&Law::Sched8]), (1, 990));
+    assert_eq!(size::<KotlinPool>(SMALL), (32042, 163402));
+}
+
+/// Goes from each state to the next, and from the last back to state `max` if there is one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Chain {
+    at: u8,
+    back_to: u8,
+}
+
+impl Machine for Chain {
+    type Step = ();
+
+    fn new(bounds: Bounds) -> Self {
+        Chain { at: 0, back_to: bounds.max }
+    }
+
+    fn successors(&self) -> Result<Vec<((), Law, Self)>, Broken> {
+        let next = if self.at < 3 { self.at + 1 } else { self.back_to };
+        Ok(Vec::from_iter((next <= 3).then_some(((), Law::Sched8, Chain { at: next, ..*self }))))
+    }
+
+    fn summary(&self) -> Summary {
+        Summary::default()
+    }
+}
+
+#[test]
+fn a_cycle_is_a_broken_law() {
+    assert_eq!(model_check::<Chain>(Bounds { max: 4, ..SMALL }).map(|it| it.states), Ok(4));
+    for max in 0..=3 {
+        let broken = model_check::<Chain>(Bounds { max, ..SMALL }).unwrap_err();
+        assert_eq!(
+            (broken.message, broken.visited),
+            ("workers can stay busy for ever without a task", 4)
+        );
+    }
+}
+
+#[test]
+fn each_law_rejects_a_state_that_breaks_it() {
+    let rest = Summary::default();
+    let (closed, refused) = (Summary { closed: true, ..rest }, Summary { refused: true, ..rest });
+    let (cpu, blocking) = (Some("a CPU task is queued"), Some("a blocking task is queued"));
+    for (state, is_last, complaint) in [
+        (Summary { running: [2, 0], active: 1, ..rest }, false, Some("more CPU tasks run")),
+        (Summary { running: [1, 1], asleep: 1, ..rest }, false, Some("there are too many")),
+        (Summary { queued: [0, 1], ..closed }, false, Some("a task is neither")),
+        (Summary { asleep: 1, ..closed }, false, Some("a worker sleeps on")),
+        (Summary { queued: [1, 0], running: [0, 1], ..rest }, false, cpu),
+        (Summary { queued: [1, 0], running: [1, 0], ..rest }, false, None),
+        (Summary { queued: [0, 1], running: [1, 0], ..rest }, false, blocking),
+        (Summary { queued: [1, 1], running: [0, 2], ..rest }, false, None),
+        (Summary { queued: [0, 1], running: [1, 0], ..refused }, false, None),
+        (Summary { queued: [0, 1], running: [1, 0], asleep: 1, ..refused }, false, blocking),
+        (Summary { queued: [0, 1], ..refused }, false, blocking),
+        (Summary { asleep: 2, ..rest }, false, None),
+        (Summary { asleep: 2, ..rest }, true, Some("a spare worker")),
+    ] {
+        let message = state.check(SMALL, is_last).err().map(|broken| broken.message);
+        let agrees = message.zip(complaint).is_none_or(|(said, due)| said.starts_with(due));
+        assert!(agrees && message.is_some() == complaint.is_some(), "{state:?}: {message:?}");
+    }
 }

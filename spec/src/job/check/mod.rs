@@ -55,10 +55,12 @@ pub struct Broken {
     pub message: String,
     /// The steps that lead there.
     pub trace: Vec<String>,
+    /// How many states or outcomes were visited, the wrong one included.
+    pub visited: u64,
 }
 
 impl Broken {
     fn new(law: Law, message: impl Into<String>) -> Self {
-        Self { law, message: message.into(), trace: Vec::new() }
+        Self { law, message: message.into(), trace: Vec::new(), visited: 1 }
     }
 }

@@ -237,7 +237,8 @@ impl Race {
     /// Checks the claim on the spec. Returns the number of outcomes.
     pub fn check(&self, attach: Attach) -> Result<u64, Broken> {
         let outcomes = outcomes(&self.scenario, attach);
-        self.check_outcomes(&outcomes).map(|()| outcomes.len() as u64)
+        let visited = outcomes.len() as u64;
+        self.check_outcomes(&outcomes).map(|()| visited).map_err(|it| Broken { visited, ..it })
     }
 
     /// Checks the claim on all the outcomes of the scenario, from the spec or from a runtime.

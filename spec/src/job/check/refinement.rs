@@ -131,7 +131,8 @@ pub fn refines(scenario: &Scenario, narrow: Attach, wide: Attach) -> Result<u64,
             let message = format!("{narrow:?} attach shows this, and {wide:?} attach cannot");
             let events = shown.into_iter().flat_map(|label: &Label| &label.event);
             let trace = events.map(|(thread, event)| format!("thread {thread} {event}")).collect();
-            return Err(Broken { trace, ..Broken::new(Law::Job4, message) });
+            let visited = visited.len() as u64 + 1;
+            return Err(Broken { trace, visited, ..Broken::new(Law::Job4, message) });
         }
         if !visited.insert((state, matches.clone())) {
             continue;

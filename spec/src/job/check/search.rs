@@ -54,6 +54,7 @@ pub fn model_check(setup: &[Op], bounds: Bounds) -> Result<Counts, Broken> {
     };
     search.run(setup).map(|()| search.counts.clone()).map_err(|broken| Broken {
         trace: search.path.iter().map(Move::to_string).collect(),
+        visited: search.counts.states + 1,
         ..broken
     })
 }

@@ -42,9 +42,9 @@ pub fn checks() -> Vec<Check> {
 fn case(name: String, search: impl Fn() -> Result<u64, Broken> + Send + Sync + 'static) -> Case {
     Case::custom(name, move || match search() {
         Ok(executions) => Report { executions, result: Ok(Coverage::Exhaustive) },
-        Err(Broken { law, message, trace }) => {
+        Err(Broken { law, message, trace, visited }) => {
             let message = [vec![message], trace].concat().join("\n");
-            Report { executions: 0, result: Err(Violation::new(law.id(), message).into()) }
+            Report { executions: visited, result: Err(Violation::new(law.id(), message).into()) }
         }
     })
 }

@@ -26,7 +26,10 @@ fn model(bounds: Bounds) -> Case {
         Ok(counts) => Report { executions: counts.states, result: Ok(Coverage::Exhaustive) },
         Err(broken) => {
             let message = format!("{}, after: {}", broken.message, broken.trace.join(", "));
-            Report { executions: 0, result: Err(Violation::new(broken.law.id(), message).into()) }
+            Report {
+                executions: broken.visited,
+                result: Err(Violation::new(broken.law.id(), message).into()),
+            }
         }
     })
 }

@@ -1,77 +1,12 @@
-use std::collections::BTreeSet;
+//! The judge of histories: what it accepts, and which law it blames.
 
-use super::ops::*;
-use super::world::World;
-use super::*;
-use crate::job::Kind::{Job, Launch};
-use crate::job::Query::{Children, IsActive, IsCancelled, IsCompleted};
-use crate::job::{
-    Attach, Duty, Event, Exception, HandlerId, History, JobId, Kind, Op, Reply, Seen,
-};
-
-const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
-
-fn bounds(attach: Attach, operations: usize) -> Bounds {
-    Bounds { attach, jobs: 3, operations, rich: true, fuse: true }
-}
-
-#[test]
-fn each_law_has_a_case_in_which_it_fires() {
-    let shown: BTreeSet<_> = CASES.iter().map(|case| case.law).collect();
-    assert_eq!(shown, LAWS.iter().copied().collect());
-    for (case, attach) in CASES.iter().flat_map(|case| BOTH.map(|attach| (case, attach))) {
-        assert_eq!(case.check(attach), Ok(()), "{}", case.scenario());
-    }
-}
-
-#[test]
-fn the_search_applies_every_law() {
-    let mut fired = BTreeSet::new();
-    for setup in trees(2, &[Job, Kind::SupervisorScope], &[Job, Launch]) {
-        fired.extend(model_check(&setup, bounds(Attach::Strict, 2)).unwrap().fired.into_keys());
-    }
-    assert_eq!(fired, LAWS.iter().copied().collect());
-}
-
-#[test]
-fn fusing_private_steps_loses_no_state_at_rest() {
-    for attach in BOTH {
-        for (jobs, operations, rich) in [(2, 2, true), (3, 2, false), (1, 3, false)] {
-            for setup in trees(jobs, &[Job, Launch], &[Job, Launch]) {
-                let fused = Bounds { rich, ..bounds(attach, operations) };
-                let plain = model_check(&setup, Bounds { fuse: false, ..fused }).unwrap();
-                let fused = model_check(&setup, fused).unwrap();
-                assert_eq!(fused.at_rest, plain.at_rest, "{setup:?}");
-                assert!(fused.states < plain.states);
-            }
-        }
-    }
-}
-
-#[test]
-fn trees_are_counted_up_to_the_order_of_sibling_leaves() {
-    // 7 kinds, and 9 for a leaf, as two may be lazy. Three jobs are a chain or a fork.
-    let counts = [1, 2, 3].map(|jobs| trees(jobs, &Kind::ALL, &Kind::ALL).len());
-    assert_eq!(counts, [9, 7 * 9, 7 * 7 * 9 + 7 * (9 * 10 / 2)]);
-}
-
-#[test]
-fn the_named_races_hold_with_either_attach() {
-    for race in races() {
-        for attach in BOTH {
-            assert_eq!(race.check(attach).map(drop), Ok(()), "{}", race.name);
-        }
-    }
-}
-
-#[test]
-fn strict_attach_refines_kotlins_and_not_the_reverse() {
-    assert!(refines(&two_attachers(), Attach::Strict, Attach::Kotlin).is_ok());
-    assert_eq!(
-        refines(&two_attachers(), Attach::Kotlin, Attach::Strict).unwrap_err().law,
-        Law::Job4
-    );
-}
+use crate::Law;
+use crate::job::Kind::{Job, Launch, Scope, SupervisorJob};
+use crate::job::Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted};
+use crate::job::check::ops::*;
+use crate::job::check::world::World;
+use crate::job::check::{Race, Scenario, outcomes, races};
+use crate::job::{Attach, Duty, Event, Exception, HandlerId, History, JobId, Op, Reply, Seen};
 
 type Events = Vec<(usize, Event)>;
 
@@ -216,4 +151,84 @@ fn a_malformed_history_is_rejected_with_its_reason() {
     );
     let cut_off = reason(vec![(0, Event::Call(root(0, Job)))]);
     assert!(cut_off.ends_with("in j0 = Job(), stops where the spec returns"), "{cut_off}");
+}
+
+#[test]
+fn a_wrong_reply_is_blamed_on_the_law_that_decides_it() {
+    let failures = |ids: &[u32]| {
+        Reply::Exceptions(ids.iter().map(|&id| Seen::Given(Exception::failure(id))).collect())
+    };
+    let (yes, no) = (Reply::Bool(true), Reply::Bool(false));
+    let pair = [root(0, Launch), child(1, Launch, 0)];
+    let two_failed = [pair[0], pair[1], fail(1), fail(0)];
+    let supervised = [root(0, SupervisorJob), child(1, Launch, 0), fail(1)];
+    let cases: &[(&[Op], Op, Reply<Seen>, Law)] = &[
+        (&pair, read(0, IsActive), no.clone(), Law::Job1),
+        (&pair, read(0, IsCompleted), yes.clone(), Law::Job1),
+        (&pair, cancel(0), yes.clone(), Law::Job1),
+        (&pair, start(0), yes.clone(), Law::Job2),
+        (&[lazy(0, Launch)], start(0), yes.clone(), Law::Job2),
+        (&[pair[0], pair[1], end(0)], read(0, IsActive), no.clone(), Law::Job3),
+        (&[pair[0], pair[1], fail(0)], read(0, IsCompleted), yes.clone(), Law::Job3),
+        (&[supervised[0], supervised[1], end(0)], read(0, IsActive), no.clone(), Law::Job3),
+        (&pair, read(0, Children), Reply::Jobs(Vec::new()), Law::Job4),
+        (&[pair[0], end(0), pair[1]], read(1, IsActive), yes.clone(), Law::Job4),
+        (&pair, end(1), Reply::Threw(Seen::Wrapper(Vec::new())), Law::Job8),
+        (&pair, end(1), no.clone(), Law::Job9),
+        (&[pair[0], pair[1], fail(0)], read(1, IsActive), yes.clone(), Law::Can1),
+        (&[pair[0], cancel(0)], read(0, IsCompleted), yes.clone(), Law::Can1),
+        (&two_failed, read(0, Exceptions), failures(&[0, 1]), Law::Exc1),
+        (&two_failed, read(0, Exceptions), failures(&[1]), Law::Exc2),
+        (&[pair[0], pair[1], fail(1)], read(0, IsActive), yes.clone(), Law::Exc3),
+        (&pair[..1], fail(0), yes.clone(), Law::Exc4),
+        (&supervised, read(0, IsActive), no, Law::Exc5),
+        (&[root(0, Scope)], end(0), yes, Law::Disp3),
+    ];
+    for (setup, op, reply, law) in cases {
+        let events = [built(setup), whole(0, *op, reply.clone())].concat();
+        assert_eq!(judge(&events), Err(*law), "{op} after {setup:?}");
+    }
+}
+
+#[test]
+fn a_duty_that_is_not_due_is_blamed_on_the_child_that_is_not_awaited() {
+    let blame = |setup: &[Op], op, duty| {
+        let events = [Event::Call(op), Event::Duty(JobId(0), duty)].map(|event| (0, event));
+        judge(&[built(setup), events.to_vec()].concat())
+    };
+    let fire = || Duty::Fire(HandlerId(0), None);
+    let parent = [root(0, Scope), on_completion(0, 0), child(1, Launch, 0)];
+    assert_eq!(blame(&parent, end(0), fire()), Err(Law::Job3));
+    assert_eq!(blame(&parent, end(0), Duty::ResumeCaller), Err(Law::Job3));
+    assert_eq!(blame(&parent[..2], cancel(0), fire()), Err(Law::Job6));
+    assert_eq!(blame(&parent[..2], cancel(0), Duty::ResumeCaller), Err(Law::Disp3));
+}
+
+#[test]
+fn only_a_running_handler_may_call_or_throw_inside_a_call() {
+    let inside_a_cancel = |nested: Events| {
+        let (call, end) = ((0, Event::Call(cancel(0))), (0, Event::Return(Reply::Unit)));
+        judge(&[built(&[root(0, Launch)]), vec![call], nested, vec![end]].concat())
+    };
+    assert_eq!(inside_a_cancel(Vec::new()), Ok(()));
+    assert!(inside_a_cancel(whole(0, read(0, IsCompleted), Reply::Bool(false))).is_err());
+    let thrown = Exception::failure(0);
+    let events = [
+        Event::Call(cancel(0)),
+        Event::Throw(thrown),
+        Event::Return(Reply::Threw(Seen::Given(thrown))),
+    ];
+    assert!(
+        judge(&[built(&[root(0, Launch)]), events.map(|it| (0, it)).to_vec()].concat()).is_err()
+    );
+}
+
+#[test]
+fn a_job_is_made_once_and_after_its_parent() {
+    for op in [root(0, Job), child(1, Job, 2)] {
+        assert!(
+            judge(&[built(&[root(0, Job)]), whole(0, op, Reply::Unit)].concat()).is_err(),
+            "{op}"
+        );
+    }
 }
