@@ -134,10 +134,7 @@ impl Compiler {
                 self.term(Term { at, kind: Kind::Constant(Value::Unit) });
                 self.apply(at, arguments, Action::Call { function });
             }
-            Kind::Text(terms) => {
-                let pieces = terms.len() as u32;
-                self.apply(at, terms, Action::Text { pieces });
-            }
+            Kind::Text(terms) => self.text(at, terms),
             Kind::Primitive(primitive, terms) => {
                 let count = terms.len() as u32;
                 self.apply(at, terms, Action::Primitive(primitive, count));
@@ -189,6 +186,20 @@ impl Compiler {
         if self.frame.height > height + 1 {
             self.emit(at, Action::Slide(height));
         }
+    }
+
+    /// A piece is written before the next is evaluated, which may change a job or list in it.
+    fn text(&mut self, at: Position, terms: Vec<Term>) {
+        let varies = |term: &Term| !matches!(term.kind, Kind::Constant(_));
+        let (pieces, last) = (terms.len() as u32, terms.iter().rposition(varies));
+        for (index, term) in terms.into_iter().enumerate() {
+            if varies(&term) && Some(index) != last {
+                self.apply(at, vec![term], Action::Text { pieces: 1 });
+            } else {
+                self.term(term);
+            }
+        }
+        self.emit(at, Action::Text { pieces });
     }
 
     fn branch(&mut self, at: Position, [condition, then, otherwise]: [Term; 3]) {

@@ -357,11 +357,12 @@ fn element(list: &List, index: usize) -> Result<Value, Trouble> {
         return Ok(list.items()[index].clone());
     }
     let [first, _, step] = bounds(list)?;
-    let (value, long) = (
-        first + step * index as i128,
-        list.items().iter().any(|bound| matches!(bound, Value::Long(_))),
-    );
-    Ok(if long { Value::Long(value as i64) } else { Value::Int(value as i32) })
+    let value = first + step * index as i128;
+    Ok(if is_long(list) { Value::Long(value as i64) } else { Value::Int(value as i32) })
+}
+
+fn is_long(range: &List) -> bool {
+    range.items().iter().any(|bound| matches!(bound, Value::Long(_)))
 }
 
 fn elements(list: &List, fuel: &mut u64) -> Result<Vec<Value>, Trouble> {
@@ -383,8 +384,11 @@ fn compare(left: &Value, right: &Value) -> Result<Ordering, Trouble> {
 }
 
 /// Kotlin's `==`.
-fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
+pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
     match (left, right) {
+        (Value::List(a), Value::List(b)) if [a.shape, b.shape] == [Shape::Range; 2] => {
+            equal_ranges(a, b)
+        }
         (Value::List(a), Value::List(b))
             if a.shape == b.shape && !matches!(a.shape, Shape::Array | Shape::Opaque) =>
         {
@@ -411,6 +415,13 @@ fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
         }
         _ => same(left, right),
     }
+}
+
+/// All empty ranges of a type are equal. A progression can equal a range proper, but not the reverse.
+fn equal_ranges(left: &List, right: &List) -> Result<bool, Trouble> {
+    Ok(is_long(left) == is_long(right)
+        && left.items().len() >= right.items().len()
+        && (bounds(left)? == bounds(right)? || (length(left)?, length(right)?) == (0, 0)))
 }
 
 const TOO_MUCH_TO_COMPARE: &str = "this comparison runs past the limit of steps";

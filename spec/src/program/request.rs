@@ -1,5 +1,7 @@
 //! What a machine asks of its host.
 
+use super::primitive::equal;
+use super::value::MAX_LENGTH;
 use super::{Cell, Closure, Context, Details, Dispatcher, Exception, Job, Registration, Value};
 use std::sync::Arc;
 
@@ -264,7 +266,11 @@ impl Update {
                 Value::Unit
             }
             (Update::Remove(value), Value::List(list)) => {
-                let index = list.items().iter().position(|item| *item == value);
+                let mut fuel = MAX_LENGTH as u64;
+                // Where `==` needs an identity that values lack, as for lambdas, equal parts decide.
+                let index = list.items().iter().position(|item| {
+                    equal(&value, item, &mut fuel).unwrap_or_else(|_| *item == value)
+                });
                 Value::Bool(index.map(|index| list.remove(index)).is_some())
             }
             // Only an ill-typed program gets here, and the machine stops it on this answer.
