@@ -23,6 +23,24 @@ fn every_check_holds_in_the_quick_tier() {
     }
     assert!(ran.iter().map(|check| &check["name"]).eq(listed.iter().map(|check| &check["name"])));
     assert_eq!(output.status.code(), Some(0));
+
+    // A check that covers less still passes, so only its size shows the loss.
+    let size = |check: &Value| {
+        let (name, scenarios) = (check["name"].as_str().unwrap(), &check["scenarios"]);
+        match check["engine"].as_str() {
+            Some("spec") => {
+                format!("{name}: {scenarios} scenarios, {} states\n", check["executions"])
+            }
+            _ => format!("{name}: {scenarios} scenarios\n"),
+        }
+    };
+    let sizes: String = ran.iter().map(size).collect();
+    let now = concat!(env!("CARGO_TARGET_TMPDIR"), "/sizes.txt");
+    std::fs::write(now, &sizes).unwrap();
+    let stored = include_str!("sizes.txt").lines().chain([""]);
+    for (size, stored) in sizes.lines().chain([""]).zip(stored) {
+        assert_eq!(size, stored, "if that is meant, copy {now} to verify/tests");
+    }
 }
 
 #[test]

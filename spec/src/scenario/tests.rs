@@ -52,6 +52,24 @@ fn generated_scenarios_use_the_whole_vocabulary() {
     }
 }
 
+/// Poorer scenarios would pass every check that they feed, so only their size shows the loss.
+#[test]
+fn the_generator_keeps_its_yield() {
+    let sizes = [Profile::default(), with_threads()].map(|profile| {
+        let scenarios: Vec<_> = samples(300, profile).collect();
+        let total = |size: fn(&Scenario) -> usize| scenarios.iter().map(size).sum::<usize>();
+        [
+            total(|it| it.statements().len()),
+            total(|it| it.to_json().len()),
+            total(|it| it.to_kotlin().len()),
+        ]
+    });
+    assert_eq!(
+        (Profile::default().bytes(), sizes),
+        (768, [[10_988, 753_262, 1_282_617], [10_946, 746_465, 1_295_924]])
+    );
+}
+
 #[test]
 fn a_profile_holds_for_its_scenarios_and_their_simplifications() {
     let profile = Profile { throwing_handlers: false, ..Profile::default() };
@@ -83,6 +101,92 @@ fn shrinking_leaves_only_what_matters() {
         .collect();
     // A handler, its disposal, and at most the job that it is on and that job's enclosing scope.
     assert!(sizes.len() > 5 && sizes.iter().all(|size| (2..=4).contains(size)), "{sizes:?}");
+}
+
+#[test]
+fn each_statement_has_its_own_simpler_forms() {
+    let cases: &[(&str, &[&str])] = &[
+        (r#""do": "delay", "millis": 5"#, &[r#""do": "yield""#]),
+        (
+            r#""do": "throw", "exception": "cancellation""#,
+            &[r#""do": "throw", "exception": "failure""#],
+        ),
+        (r#""do": "new_job", "kind": "job", "parent": 1"#, &[r#""do": "new_job", "kind": "job""#]),
+        (
+            r#""do": "cancel", "job": 1, "named": true"#,
+            &[r#""do": "cancel", "job": 1, "named": false"#],
+        ),
+        (
+            r#""do": "cancel_and_join", "job": 1"#,
+            &[r#""do": "cancel", "job": 1, "named": false"#, r#""do": "join", "job": 1"#],
+        ),
+        (r#""do": "await", "job": 1"#, &[r#""do": "join", "job": 1"#]),
+        (
+            r#""do": "join_all", "jobs": [0, 1]"#,
+            &[r#""do": "join", "job": 0"#, r#""do": "join", "job": 1"#],
+        ),
+        (
+            r#""do": "await_all", "jobs": [1]"#,
+            &[r#""do": "await_all", "jobs": []"#, r#""do": "await", "job": 1"#],
+        ),
+        (
+            r#""do": "async", "start": "lazy""#,
+            &[r#""do": "async""#, r#""do": "launch", "start": "lazy""#],
+        ),
+        (r#""do": "launch", "context": {"dispatcher": "io"}"#, &[r#""do": "launch""#]),
+        (r#""do": "launch", "context": {"handler": "throw"}"#, &[r#""do": "launch""#]),
+        (r#""do": "launch", "context": {"parent": "non_cancellable"}"#, &[r#""do": "launch""#]),
+        (
+            r#""do": "launch", "on": "global", "context": {"dispatcher": "io", "named": true}"#,
+            &[
+                r#""do": "launch", "context": {"dispatcher": "io", "named": true}"#,
+                r#""do": "launch", "on": "global", "context": {"dispatcher": "io"}"#,
+            ],
+        ),
+        (
+            r#""do": "scope", "kind": {"with_context": {"named": true}}, "body": []"#,
+            &[
+                r#""do": "scope", "kind": "coroutine_scope", "body": []"#,
+                r#""do": "scope", "kind": {"with_context": {}}, "body": []"#,
+            ],
+        ),
+        (
+            r#""do": "try", "body": [], "catch": {"class": "any", "rethrow": true}, "finally": []"#,
+            &[
+                r#""do": "try", "body": [], "finally": []"#,
+                r#""do": "try", "body": [], "catch": {"class": "any", "rethrow": false}, "finally": []"#,
+            ],
+        ),
+        (
+            r#""do": "on_completion", "job": 1, "body": [{"id": 3, "do": "print"}]"#,
+            &[r#""do": "on_completion", "job": 1, "body": []"#],
+        ),
+    ];
+    let after_an_async = |action: &&str| {
+        read(&format!(r#"{{"id": 1, "do": "async"}}, {{"id": 2, {action}}}"#)).unwrap()
+    };
+    for (action, forms) in cases {
+        let mut simpler = after_an_async(action).simpler();
+        simpler.retain(|it| {
+            matches!(
+                it.body(),
+                [Statement { action: Action::Async(_), .. }, Statement { id: Id(2), .. }]
+            )
+        });
+        assert_eq!(simpler, Vec::from_iter(forms.iter().map(after_an_async)), "{action}");
+    }
+}
+
+#[test]
+fn a_block_can_give_way_to_its_statements() {
+    let inner = r#"{"id": 2, "do": "yield"}"#;
+    let simpler =
+        read(&format!(r#"{{"id": 1, "do": "launch", "body": [{inner}]}}"#)).unwrap().simpler();
+    assert_eq!(
+        simpler,
+        ["", inner, r#"{"id": 1, "do": "launch"}"#].map(|body| read(body).unwrap())
+    );
+    assert_eq!(read(inner).unwrap().simpler(), [read("").unwrap()]);
 }
 
 #[test]
@@ -129,6 +233,17 @@ fn invalid_scenarios_are_refused_with_the_reason() {
             r#"{"id": 1, "do": "on_completion", "job": 0, "body": [{"id": 2, "do": "yield"}]}"#
                 .into(),
             "cannot suspend",
+        ),
+        (
+            format!(r#"{launch}, {{"id": 3, "do": "await_all", "jobs": [1]}}"#),
+            "no deferred with id 1",
+        ),
+        (r#"{"id": 1, "do": "join_all", "jobs": [0, 9]}"#.into(), "no job with id 9"),
+        (r#"{"id": 1, "do": "complete", "job": 0}"#.into(), "no bodiless job with id 0"),
+        (r#"{"id": 1, "do": "dispose", "handler": 0}"#.into(), "no handler with id 0"),
+        (
+            format!(r#"{launch}, {{"id": 3, "do": "async", "on": {{"enclosing": 1}}}}"#),
+            "no enclosing scope with id 1",
         ),
         (r#"{"id": 1, "do": "launch", "strat": "lazy"}"#.into(), "unknown field `strat`"),
         (r#"{"id": 1, "do": "fork"}"#.into(), "unknown variant `fork`"),

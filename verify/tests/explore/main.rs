@@ -1,5 +1,7 @@
 //! `jobtree explore` and `jobtree run --explain`, as a user calls them.
 
+mod evaluator;
+mod limits;
 mod manual;
 mod outcomes;
 mod page;

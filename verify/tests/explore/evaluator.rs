@@ -1,0 +1,138 @@
+//! Where the evaluator stops a program. What it computes is in the litmus snippets.
+
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::Explorer;
+use jobtree_spec::program::{FaultKind, MAX_VALUE_DEPTH, Machine, Step};
+use jobtree_verify::kotlin::read;
+
+/// `lie` passes any value off as any type.
+const DECLARATIONS: &str = "fun <T> lie(value: Any?): T = value as T
+    class Wrapper(val inner: Any) : Exception()";
+
+/// Why these statements are stopped, if they are.
+fn fault(statements: &str) -> Option<(FaultKind, String)> {
+    let source = format!("{DECLARATIONS}\nfun main() = runBlocking<Unit> {{ {statements} }}");
+    let program = read(&source).unwrap_or_else(|fault| panic!("{statements}: {fault}"));
+    let fault = Explorer::new(&program, Freedom::default()).explore().err()?;
+    Some((fault.kind, fault.message))
+}
+
+fn assert_stopped(kind: FaultKind, cases: &[(&str, &str)]) {
+    for (statements, reason) in cases {
+        let fault = fault(statements);
+        let fits = fault.as_ref().is_some_and(|fault| fault.0 == kind && fault.1.contains(reason));
+        assert!(fits, "{statements}: {fault:?}");
+    }
+}
+
+#[test]
+fn what_would_be_a_guess_is_refused() {
+    assert_stopped(
+        FaultKind::Refused,
+        &[
+            ("println(arrayOf(1))", "the text of an Array"),
+            ("println({ 1 })", "the text of a lambda"),
+            ("println(Dispatchers)", "the text of this library object"),
+            ("println(CoroutineExceptionHandler { _, _ -> })", "the text of a CoroutineExce"),
+            (r#""a" === "a""#, "the identity of a String"),
+            ("listOf(1) === listOf(1)", "the identity of a List"),
+            ("arrayOf(1) == arrayOf(1)", "the identity of an Array"),
+            ("val f = { 1 }; f === f", "the identity of a lambda"),
+            ("val s = CoroutineScope(Job()); s === s", "the identity of a CoroutineScope"),
+            (r#"val c = CoroutineName("a"); c === c"#, "the identity of a CoroutineContext"),
+            ("val c = Job() + Dispatchers.IO; c === c", "the identity of a CoroutineContext"),
+            ("listOf(mutableListOf(1)) == listOf(listOf(1))", "comparing a MutableList inside"),
+            ("Duration.INFINITE - 1.days", "infinite durations"),
+            ("1.days - Duration.INFINITE", "infinite durations"),
+            ("Duration.INFINITE * 0", "infinite durations"),
+            ("(Long.MAX_VALUE / 2).milliseconds", "infinite durations"),
+            ("NonCancellable.join()", "not supported on `NonCancellable`"),
+        ],
+    );
+    assert_eq!(fault("(Long.MAX_VALUE / 2 - 1).milliseconds"), None);
+}
+
+#[test]
+fn a_value_of_the_wrong_kind_is_refused_by_name() {
+    assert_stopped(
+        FaultKind::Refused,
+        &[
+            ("lie<String>(1).length", "this cannot be applied to an Int"),
+            ("lie<String>(listOf(1)).uppercase()", "expected a String, but the value is a List"),
+            (r#"lie<List<Int>>("a").toList()"#, "expected a List, but the value is a String"),
+            ("lie<List<Int>>(1 to 2).size", "expected a List, but the value is a Pair"),
+            (r#"listOf(1, "a").sorted()"#, "expected a number, but the value is a String"),
+            ("lie<Job>(null).start()", "expected a Job, but the value is null"),
+            ("lie<Deferred<Int>>(Job()).await()", "a Deferred, but the value is a CompletableJob"),
+            ("lie<CompletableJob>(launch { }).complete()", "a completable job, but the value is"),
+            ("lie<CoroutineScope>(Job()).launch { }", "expected a CoroutineScope"),
+            ("Job().cancel(lie<CancellationException>(Error()))", "a CancellationException, but"),
+            ("lie<CoroutineName>(Dispatchers.IO).name", "expected a CoroutineName"),
+            (r#"lie<CoroutineName>(CoroutineName("a") + Job()).name"#, "expected a CoroutineName"),
+            ("lie<(Int) -> Int>({ 1 })(2)", "a lambda that takes 0 values is given 1"),
+        ],
+    );
+}
+
+#[test]
+fn every_way_to_nest_a_value_stops_at_the_limit() {
+    for wrap in [
+        "listOf(a)",
+        "a to 1",
+        "List(1) { a }",
+        "mutableListOf<Any>().apply { add(a) }.toList()",
+        "mutableListOf<Any>(1).apply { set(0, a) }.toList()",
+        "{ a }",
+        "Wrapper(a)",
+        "CoroutineExceptionHandler { _, _ -> a }",
+    ] {
+        let nest = |depth: u32| {
+            fault(&format!("var all: Any = 0; repeat({depth}) {{ val a = all; all = {wrap} }}"))
+        };
+        // Making an exception takes one level more than it keeps.
+        assert_eq!(nest(MAX_VALUE_DEPTH - u32::from(wrap == "Wrapper(a)")), None, "{wrap}");
+        let limit = "this value nests deeper than the limit of 1000".to_owned();
+        assert_eq!(nest(MAX_VALUE_DEPTH + 1), Some((FaultKind::Limit, limit)), "{wrap}");
+    }
+}
+
+#[test]
+fn a_list_or_string_stops_at_the_limit_of_length() {
+    let longest = r#"val s = "a".repeat(1000).repeat(1000).repeat(10)"#;
+    assert_eq!(fault(longest), None);
+    let limit = "longer than the limit of 10000000";
+    assert_stopped(
+        FaultKind::Limit,
+        &[
+            (&format!("{longest}; s + 1"), limit),
+            (&format!("{longest}; listOf(1, 2).joinToString(s)"), limit),
+            ("(0..10_000_000).toList()", limit),
+        ],
+    );
+}
+
+/// Otherwise a loop over long values could run for hours within the limit of steps.
+#[test]
+fn work_on_a_long_value_takes_steps_in_proportion() {
+    let steps = |expression: &str, length: usize| {
+        let source = format!(
+            r#"fun main() {{ val s = "{}"; val n = {length}; {expression} }}"#,
+            "a".repeat(length)
+        );
+        let (program, mut fuel) = (read(&source).unwrap(), u64::MAX);
+        let step = Machine::main(&program).run(&program, &mut fuel);
+        assert!(matches!(step, Ok(Step::Done(Ok(_)))), "{expression}: {step:?}");
+        u64::MAX - fuel
+    };
+    for (expression, for_64_more) in [
+        ("s.length", 16),
+        ("s == s", 1),
+        (r#""ab$s""#, 4),
+        ("listOf(s, s).joinToString()", 3 * 8),
+        ("listOf(1, 2).joinToString(s)", 8 + 4),
+        ("(1..n).toList()", 128),
+        ("(1..n).toList().let { it == it }", 128 + 64),
+    ] {
+        assert_eq!(steps(expression, 128) - steps(expression, 64), for_64_more, "{expression}");
+    }
+}

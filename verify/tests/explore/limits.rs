@@ -1,0 +1,56 @@
+//! Exactly where a search stops, and what it then keeps.
+
+use std::cell::RefCell;
+
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Expected, Exploration, Explorer, Limit, Limits, Verdict};
+use jobtree_spec::program::Program;
+use jobtree_verify::kotlin::read;
+
+use super::blocking;
+
+/// It has 90 outcomes.
+fn three_printers() -> Program {
+    let body = "repeat(3) { k -> launch(Dispatchers.Default) { repeat(2) { println(k) } } }";
+    read(&blocking(body)).unwrap()
+}
+
+fn explore(program: &Program, limits: Limits) -> Exploration {
+    Explorer::new(program, Freedom::default()).within(limits).explore().unwrap()
+}
+
+#[test]
+fn a_limit_of_states_is_the_most_that_a_complete_search_stores() {
+    let program = three_printers();
+    let all = explore(&program, Limits::default());
+    let within = |states| explore(&program, Limits { states, ..Limits::default() });
+    assert_eq!((all.cut, all.outcomes.len()), (None, 90));
+    assert_eq!((within(all.states).cut, within(all.states - 1).cut), (None, Some(Limit::States)));
+    assert_eq!(within(10).states, 11);
+}
+
+#[test]
+fn a_limit_of_outcomes_lists_that_many() {
+    let some = explore(&three_printers(), Limits { outcomes: 7, ..Limits::default() });
+    assert_eq!((some.cut, some.outcomes.len()), (Some(Limit::Outcomes), 7));
+}
+
+#[test]
+fn a_watchdog_is_asked_now_and_then_and_is_obeyed() {
+    let body = "var n = 0; repeat(9) { k -> launch(Dispatchers.Default) { n = n * 31 + k } }";
+    let (program, asked) = (read(&blocking(body)).unwrap(), RefCell::new(Vec::new()));
+    let watched = |patience: usize| {
+        asked.borrow_mut().clear();
+        let asked = &asked;
+        let watchdog = Box::new(move |states| {
+            asked.borrow_mut().push(states);
+            (asked.borrow().len() == patience).then_some(Limit::Time)
+        });
+        let limits = Limits { steps: 21_000, ..Limits::default() };
+        Explorer::new(&program, Freedom::default()).within(limits).watched(watchdog)
+    };
+    let stopped = watched(3).explore().unwrap();
+    assert_eq!((stopped.cut, asked.borrow().last()), (Some(Limit::Time), Some(&stopped.states)));
+    let verdict = watched(99).judge(&Expected::output(["never"])).unwrap().verdict;
+    assert_eq!((verdict, asked.borrow().len()), (Verdict::Unknown(Limit::Steps), 10));
+}
