@@ -178,7 +178,8 @@ impl Builder<'_> {
     /// Under a parent that is cancelled or final, it is cancelled from the start (`JOB-4`).
     ///
     /// # Panics
-    /// If the dispatcher panics, or is Main and there is none (`DISP-6`).
+    /// If the dispatcher panics, or is Main and there is none (`DISP-6`). Also if an undispatched body
+    /// fails at once, and so leads to a bodiless job's handler that panics (`JOB-8`).
     #[track_caller]
     pub fn launch<F, Fut>(self, body: F) -> Job
     where

@@ -39,7 +39,7 @@ unsafe impl<F: Send, Fut: Send, O: Sync> Sync for Coroutine<F, Fut, O> {}
 /// Makes a coroutine, attaches it and starts it (`START-1`). The header has a dispatcher.
 ///
 /// # Panics
-/// If that dispatcher fails (`DISP-6`).
+/// If that dispatcher fails (`DISP-6`), or a handler throws into an undispatched body's end (`JOB-8`).
 pub(super) fn start<F, Fut, O>(
     (kind, mode): (JobKind, Start),
     parent: Option<&Job>,
@@ -116,9 +116,11 @@ where
         dropped
     }
 
+    /// `in_builder` says that the body has run inside its builder all along.
+    ///
     /// # Safety
     /// The caller owns the body.
-    unsafe fn finish(&self, job: &Job, result: Result<O::Value>) {
+    unsafe fn finish(&self, job: &Job, result: Result<O::Value>, in_builder: bool) {
         // SAFETY: the caller's promise.
         let dropped = unsafe { self.drop_body() };
         let exception = match (result, dropped) {
@@ -138,8 +140,11 @@ where
             }
         };
         exception.as_ref().inspect(|exception| exception.expect_delivery());
-        if let Err(thrown) = job.end_body(exception.as_ref(), || ()) {
-            self.report_fatal(job, thrown);
+        // `JOB-8`
+        match job.end_body(exception.as_ref(), || ()) {
+            Err(thrown) if in_builder => thrown.raise(),
+            Err(thrown) => self.report_fatal(job, thrown),
+            Ok(_) => {}
         }
     }
 
@@ -147,7 +152,7 @@ where
     /// The caller owns the body.
     unsafe fn finish_abandoned(&self, job: &Job) {
         // SAFETY: the caller's promise.
-        unsafe { self.finish(job, Err(abandonment())) }
+        unsafe { self.finish(job, Err(abandonment()), false) }
     }
 
     fn report_fatal(&self, job: &Job, thrown: Exception) {
@@ -213,7 +218,7 @@ where
             // SAFETY: `begin` or `pause` says that we own the body.
             if let Poll::Ready(result) = unsafe { self.poll(job, &turn) } {
                 // SAFETY: as above.
-                return unsafe { self.finish(job, result) };
+                return unsafe { self.finish(job, result, arrival == Arrival::Undispatched) };
             }
             probe::tell(Event::Suspended(job));
             let pause = match arrival {

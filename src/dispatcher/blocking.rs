@@ -70,4 +70,9 @@ impl Backend for Blocking {
     fn is_running_here(&self) -> bool {
         self.0.is_running_here()
     }
+
+    /// One thread needs no limit, so a view shares the loop's queue (`DISP-8`).
+    fn view(&self, _: &Dispatcher, _: usize, _: &str) -> Dispatcher {
+        Dispatcher::from_backend(Self(self.0.clone()))
+    }
 }

@@ -73,6 +73,11 @@ impl Backend for Main {
     fn is_running_here(&self) -> bool {
         main_loop().is_some_and(LoopHandle::is_running_here)
     }
+
+    /// One thread needs no limit (`DISP-8`).
+    fn view(&self, own: &Dispatcher, _: usize, _: &str) -> Dispatcher {
+        own.clone()
+    }
 }
 
 impl Dispatcher {

@@ -47,6 +47,8 @@ pub enum ExceptionKind {
     /// Wraps a handler's throw that cut short the ending of a coroutine, which may now never be
     /// final (`JOB-8`). It is Kotlin's `CoroutinesInternalError`.
     Fatal,
+    /// What `ensure_active` returns for a lazy job that has not started. It counts as a failure.
+    NotStarted,
 }
 
 struct Inner {

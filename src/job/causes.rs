@@ -167,7 +167,10 @@ impl Job {
             (_, Some(cause)) if cause.is_cancellation() => return cause.clone(),
             (Phase::Cancelled, _) => return self.default_cancellation(cause.cloned()),
             (Phase::Cancelling, _) => "is cancelling",
-            (Phase::New, _) => "has not started",
+            (Phase::New, _) => {
+                let message = format!("Job is still new or active: {}{{New}}", self.kotlin_class());
+                return Exception::from_parts(ExceptionKind::NotStarted, message, None);
+            }
             _ => "has completed normally",
         };
         let words = (self.kotlin_class(), predicate);

@@ -113,7 +113,7 @@ impl Job {
         self.cause_in(self.state()).cloned()
     }
 
-    /// Returns the job's cancellation unless it is active.
+    /// Returns the job's cancellation unless it is active. A New job has none, and gives a failure.
     #[inline]
     pub fn ensure_active(&self) -> Result<()> {
         let state = self.state();

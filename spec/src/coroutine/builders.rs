@@ -287,7 +287,7 @@ impl Turn<'_, '_> {
         self.next([create, start, Work::Block { root, entry, closed: false }]);
     }
 
-    /// Once the root is done, tasks that are queued still run. Later ones, and timers, do not.
+    /// Once the root is done, tasks that are queued still run. Later ones, and timers, are left over (`DISP-9`).
     pub fn block(&mut self, root: JobId, entry: Entry, closed: bool, task: usize) {
         if (closed || !closes(self.world, root, entry))
             && let Some(task) = self.take_task(Lane::Main, task)

@@ -42,7 +42,7 @@ impl Model<'_> {
     }
 
     /// Whether the job's dispatcher is the event loop of a `runBlocking` that is done.
-    pub fn is_abandoned(&self, world: &World, job: JobId) -> bool {
+    pub(super) fn is_abandoned(&self, world: &World, job: JobId) -> bool {
         let dispatcher = self.origin(job).dispatcher();
         let is_loop = |made| matches!(self.names.made(made), Made::EventLoop(_));
         matches!(dispatcher, Some(Dispatcher::Made(made)) if is_loop(made))
@@ -79,7 +79,9 @@ impl Turn<'_, '_> {
                 self.apply(Law::Disp1);
                 self.spawned.push((ThreadId::Pool(resume.job, 0), Work::Resume(resume)));
             }
-            Route::Queue(_) if self.model.is_abandoned(self.world, resume.job) => {}
+            Route::Queue(_) if self.model.is_abandoned(self.world, resume.job) => {
+                self.leave_over(resume)
+            }
             Route::Queue(lane) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });

@@ -329,6 +329,8 @@ pub(crate) struct Dispatchers {
     pub timers: VecDeque<Timer>,
     /// The event loop that takes tasks.
     pub event_loop: Option<Dispatcher>,
+    /// Tasks of event loops that have ended, until an [`Alarm::Handover`].
+    pub leftovers: Vec<Resume>,
     /// It stays at zero if the program never reads it.
     pub now: i64,
 }
@@ -354,6 +356,8 @@ pub(crate) enum Alarm {
     Timeout(JobId),
     /// Ends a `Thread.sleep`.
     Wake(ThreadId),
+    /// Gives the timer thread the tasks of event loops that have ended.
+    Handover,
 }
 
 /// What the program keeps outside its coroutines.

@@ -2,7 +2,7 @@
 
 use super::dispatch::Route;
 use super::names::Maker;
-use super::state::{Alarm, Timer, Work};
+use super::state::{Alarm, Resume, Timer, Work};
 use super::turn::{Turn, call};
 use super::waiting::Resumption;
 use super::{Event, Lane, Model, ThreadId};
@@ -18,7 +18,7 @@ impl Alarm {
         match self {
             Alarm::Delay(ticket) => Some(ticket.waiter),
             Alarm::Timeout(scope) => Some(scope),
-            Alarm::Wake(_) => None,
+            Alarm::Wake(_) | Alarm::Handover => None,
         }
     }
 }
@@ -61,14 +61,28 @@ impl Turn<'_, '_> {
         }
     }
 
+    /// `DISP-9`: a task of a loop that has ended goes to the timer thread, as a timer that is due would.
+    pub fn leave_over(&mut self, resume: Resume) {
+        self.apply(Law::Disp9);
+        if self.world.dispatchers.leftovers.is_empty() {
+            self.set(0, Alarm::Handover);
+        }
+        self.world.dispatchers.edit().leftovers.push(resume);
+    }
+
+    fn hand_over(&mut self) {
+        for resume in std::mem::take(&mut self.world.dispatchers.edit().leftovers) {
+            self.enqueue(Lane::Timers, Work::Resume(resume));
+        }
+    }
+
     /// The clock moves to the earliest timer. All that are then due go off, in the order of their setting.
     pub fn tick(&mut self) {
         self.advance(self.world.dispatchers.timers[0].left);
         let timers = &mut self.world.dispatchers.edit().timers;
         let due: Vec<_> = timers.drain(..timers.partition_point(|timer| timer.left == 0)).collect();
-        if due.len() > 1 {
-            let mut places: Vec<_> =
-                due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
+        let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
+        if places.len() > 1 {
             places.sort_unstable();
             places.dedup();
             self.tell(None, |_| Event::Tie(places.clone()));
@@ -100,10 +114,15 @@ impl Turn<'_, '_> {
     /// is free stands in for the timer thread, so that a program on one thread has one order.
     fn go_off(&mut self, alarm: Alarm, main_stands_in: bool) {
         self.apply(Law::Disp2);
-        let Some(job) = alarm.job() else { return self.wake(alarm) };
+        let job = match alarm {
+            Alarm::Delay(ticket) => ticket.waiter,
+            Alarm::Timeout(scope) => scope,
+            Alarm::Wake(thread) => return self.wake(thread),
+            Alarm::Handover => return self.hand_over(),
+        };
         let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
         let lane = match (self.model.route_of(job), alarm) {
-            _ if self.model.is_abandoned(self.world, job) => return,
+            _ if self.model.is_abandoned(self.world, job) => Lane::Timers,
             (Route::Pool, _) => {
                 return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm)));
             }
@@ -115,8 +134,7 @@ impl Turn<'_, '_> {
         self.enqueue(lane, Work::Ring(alarm));
     }
 
-    fn wake(&mut self, alarm: Alarm) {
-        let Alarm::Wake(id) = alarm else { unreachable!("only a sleep has no job") };
+    fn wake(&mut self, id: ThreadId) {
         let index = self.world.thread_index(id).expect("a sleeping thread has work");
         let stack = &mut self.world.threads[index].1.edit().stack;
         stack.pop();
@@ -144,7 +162,7 @@ impl Turn<'_, '_> {
                 self.tell(Law::Can9, |_| Event::TimedOut(scope, timeout));
                 self.next([call(Op::Cancel(scope, timeout))]);
             }
-            Alarm::Wake(_) => unreachable!("a sleeping thread needs no other to wake it"),
+            Alarm::Wake(_) | Alarm::Handover => unreachable!("it needs no thread"),
         }
     }
 
@@ -156,6 +174,7 @@ impl Turn<'_, '_> {
             Alarm::Wake(id) => {
                 Some(self.world.thread(id).code()?.machine.position(self.model.program))
             }
+            Alarm::Handover => None,
         }
     }
 }

@@ -12,6 +12,26 @@ fn thread_name() -> String {
 }
 
 #[test]
+fn a_view_of_an_event_loop_shares_its_queue() {
+    let log = Log::default();
+    run_blocking(async |scope| {
+        let own = scope.context().get::<Dispatcher>().unwrap().clone();
+        let view = own.limited_parallelism(1);
+        for (number, dispatcher) in [view.clone(), own, view].into_iter().enumerate() {
+            let log = log.clone();
+            scope.with(dispatcher).launch(async move |_| {
+                log.add(number);
+                Ok(())
+            });
+        }
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(log.take(), ["0", "1", "2"]);
+    assert_eq!(Dispatcher::main().limited_parallelism(1), Dispatcher::main());
+}
+
+#[test]
 fn with_context_goes_to_each_dispatcher_and_comes_back() {
     watched(|| {
         let home = thread::current().id();

@@ -9,6 +9,7 @@ mod dispatchers;
 mod dropping;
 mod exception;
 mod foreign;
+mod job;
 mod panics;
 mod time;
 mod tokio;

@@ -45,6 +45,22 @@ const BY_HAND: &[(&str, &str)] = &[
         "two timeouts",
         "try { withTimeout(5) { withTimeout(5) { awaitCancellation() } } } catch (e: Exception) { println(e.message) }",
     ),
+    (
+        "thrown timeout",
+        "val e = runCatching { withTimeout(0) { } }.exceptionOrNull()!!; val p = Job(); launch { p.completeExceptionally(e) }; p.cancel(); p.invokeOnCompletion { println(it == e) }",
+    ),
+    (
+        "lazy join",
+        "val d = async(start = CoroutineStart.LAZY) { 1 }; launch { d.cancel() }; d.join(); println(runCatching { d.getCompleted() }.isSuccess)",
+    ),
+    (
+        "own cell",
+        "val n = AtomicInteger(); val fixed = AtomicInteger(5); launch { println(fixed.get()) }; n.incrementAndGet(); println(n.get() + fixed.get())",
+    ),
+    (
+        "endless wait",
+        "GlobalScope.launch { awaitCancellation() }; coroutineScope { launch { delay(1) }; delay(1) }; println(1)",
+    ),
 ];
 
 pub(super) fn cases(tier: Tier) -> Vec<Case> {
@@ -88,7 +104,7 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
     by_hand.chain(random).collect()
 }
 
-/// Gives the number of unreduced states, or none if there are more than `states`.
+/// Gives the number of states in both searches, or none if the unreduced one has more than `states`.
 fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>, Violation> {
     let program = read(source)?;
     let complain = |complaint: String| violation(source, format!("with {freedom:?}, {complaint}"));
@@ -128,5 +144,5 @@ fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>,
             (verdict, _) => return Err(complain(format!("{} is judged {verdict:?}", json(asked)))),
         }
     }
-    Ok(Some(all.states as u64))
+    Ok(Some((all.states + found.states) as u64))
 }

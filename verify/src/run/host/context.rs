@@ -120,7 +120,19 @@ impl Host {
                 &format!("Expected positive parallelism level, but got {limit}"),
             );
         }
+        // `DISP-8`: a program can tell that the view is the dispatcher itself.
+        let is_narrow = match base {
+            Dispatcher::Made(made) => lock(&self.limits).get(&made).is_none_or(|&own| own <= limit),
+            _ => base == Dispatcher::Main,
+        };
+        if is_narrow {
+            return Ok(Element::Dispatcher(base).into());
+        }
         let view = self.library_dispatcher(base)?.limited_parallelism(limit as usize);
-        Ok(Element::Dispatcher(self.program_dispatcher(&view)?).into())
+        let view = self.program_dispatcher(&view)?;
+        if let Dispatcher::Made(made) = view {
+            lock(&self.limits).insert(made, limit);
+        }
+        Ok(Element::Dispatcher(view).into())
     }
 }

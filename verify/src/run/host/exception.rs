@@ -97,6 +97,7 @@ fn details_of(exception: &runtime::Exception) -> Served<Arc<Details>> {
         ExceptionKind::Cancellation => (Class::JOB_CANCELLATION, &*message),
         ExceptionKind::Timeout => (Class::TIMEOUT_CANCELLATION, &*message),
         ExceptionKind::ExceptionHandlerFailed => (Class::RUNTIME, &*message),
+        ExceptionKind::NotStarted => (Class::ILLEGAL_STATE, &*message),
         // Kotlin's goes on to name objects by their addresses.
         ExceptionKind::CompletionHandlerFailed => {
             (Class::COMPLETION_HANDLER, "Exception in completion handler")

@@ -14,6 +14,7 @@ mod row;
 mod sleep;
 mod table;
 
+use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -46,6 +47,8 @@ struct Host {
     jobs: Interned<runtime::Job, job::Record>,
     exceptions: Interned<runtime::Exception, exception::Record>,
     dispatchers: Interned<runtime::Dispatcher, runtime::Dispatcher>,
+    /// The limit of each view among them. The others are event loops.
+    limits: Mutex<BTreeMap<u32, i32>>,
     handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
     /// Under `runTest`: what would have reached the last resort.
@@ -94,6 +97,7 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
         registrations: Table::new("completion handlers", Limits::JOBS),
         kept: Mutex::default(),
+        limits: Mutex::default(),
         event_loop: Mutex::default(),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
