@@ -121,6 +121,13 @@ mod tests {
     }
 
     #[test]
+    fn a_first_line_that_only_looks_like_labels_is_prose() {
+        for line in ["// UTF-eight: x", "// step-1: x"] {
+            assert_eq!(labels(line).count(), 0, "{line}");
+        }
+    }
+
+    #[test]
     fn a_faulty_file_is_refused_with_the_reason() {
         let fault = |first: &str, last: &str| {
             Litmus::parse("x", format!("{first}\n{RESULT_HEADING}1.11.0\n{last}").leak())

@@ -61,3 +61,21 @@ impl<T: Hash> Hash for Shared<T> {
         state.write_u64(hash);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[allow(clippy::mutable_key_type, reason = "the cell only remembers the hash")]
+    fn equal_parts_that_join_a_pool_become_one() {
+        let (mut parts, mut pool) = ([7, 7, 8].map(Shared::new), FxHashSet::default());
+        parts.iter_mut().for_each(|part| part.join(&mut pool));
+        assert_eq!(
+            parts.each_ref().map(|part| Rc::ptr_eq(&part.0, &parts[0].0)),
+            [true, true, false]
+        );
+        *parts[1].edit() += 2;
+        assert_eq!(parts.map(|part| *part), [7, 9, 8]);
+    }
+}

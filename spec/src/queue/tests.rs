@@ -72,4 +72,5 @@ fn each_level_of_staleness_allows_only_its_own() {
     assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Item(0))], &[0]), [false; 3]);
+    assert_eq!(judge(&[(IsEmpty, Answer(false))], &[]), [false, false, true]);
 }

@@ -36,7 +36,7 @@ enum Kind {
 }
 
 /// What the laws need to know of a state.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
     /// By kind.
     queued: [u8; 2],

@@ -18,14 +18,15 @@ fn every_law_of_the_protocol_fires() {
 fn kotlins_order_loses_a_wake_up_and_ours_does_not() {
     let broken = model_check::<KotlinPool>(SMALL).unwrap_err();
     assert_eq!(broken.message, "a CPU task is queued, a permit is free, and no worker will look");
+    assert_eq!(broken.visited, 23_736);
     // Worker 1 keeps the permit until the woken worker 2 has tried for it for the last time.
     let end = broken.trace[broken.trace.len() - 6..].join(" ");
     assert!(end.starts_with("(2, TakePermit) (1, GiveBackToPark) (2, Search)"), "{end}");
     assert_eq!(model_check::<Pool>(SMALL).map(|counts| counts.states), Ok(1154));
 }
 
-/// The states and steps of a machine, with no law to stop the search.
-fn size<M: Machine>(bounds: Bounds) -> (usize, usize) {
+/// The states, steps and distinct summaries of a machine, with no law to stop the search.
+fn size<M: Machine>(bounds: Bounds) -> (usize, usize, usize) {
     let (mut open, mut seen, mut steps) = (vec![M::new(bounds)], HashSet::new(), 0);
     while let Some(state) = open.pop() {
         if seen.insert(state.clone()) {
@@ -34,7 +35,8 @@ fn size<M: Machine>(bounds: Bounds) -> (usize, usize) {
             open.extend(successors.into_iter().map(|(.., next)| next));
         }
     }
-    (seen.len(), steps)
+    let summaries: HashSet<_> = seen.iter().map(M::summary).collect();
+    (seen.len(), steps, summaries.len())
 }
 
 /// A machine that could do less would keep every law, so only its size shows the loss.
@@ -42,10 +44,11 @@ fn size<M: Machine>(bounds: Bounds) -> (usize, usize) {
 fn the_machines_keep_their_sizes() {
     let wide = Bounds { core: 2, max: 3, ..SMALL };
     let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
-    assert_eq!([wide, troubled].map(size::<Pool>), [(2560, 6744), (31397, 101089)]);
+    assert_eq!([wide, troubled].map(size::<Pool>), [(2560, 6744, 44), (31397, 101089, 207)]);
     let counts = model_check::<Pool>(SMALL).unwrap();
     assert_eq!((counts.waiting, counts.fired[&Law::Sched8]), (1, 990));
-    assert_eq!(size::<KotlinPool>(SMALL), (32042, 163402));
+    let two_cores = Bounds { core: 2, tasks: 1, ..SMALL };
+    assert_eq!([SMALL, two_cores].map(size::<KotlinPool>), [(32042, 163402, 48), (1301, 4984, 18)]);
 }
 
 /// Goes from each state to the next, and from the last back to state `max` if there is one.

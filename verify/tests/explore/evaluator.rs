@@ -7,6 +7,7 @@ use jobtree_verify::kotlin::read;
 
 /// `lie` passes any value off as any type.
 const DECLARATIONS: &str = "fun <T> lie(value: Any?): T = value as T
+    val outside = { runBlocking { } }
     class Wrapper(val inner: Any) : Exception()";
 
 /// Why these statements are stopped, if they are.
@@ -46,6 +47,7 @@ fn what_would_be_a_guess_is_refused() {
             ("1.days - Duration.INFINITE", "infinite durations"),
             ("Duration.INFINITE * 0", "infinite durations"),
             ("(Long.MAX_VALUE / 2).milliseconds", "infinite durations"),
+            ("outside()", "nested `runBlocking`"),
             ("NonCancellable.join()", "not supported on `NonCancellable`"),
         ],
     );

@@ -54,3 +54,33 @@ fn a_watchdog_is_asked_now_and_then_and_is_obeyed() {
     let verdict = watched(99).judge(&Expected::output(["never"])).unwrap().verdict;
     assert_eq!((verdict, asked.borrow().len()), (Verdict::Unknown(Limit::Steps), 10));
 }
+
+#[test]
+fn a_limit_of_steps_counts_computation_too() {
+    let fewest = |rounds| {
+        let program = read(&blocking(&format!("repeat({rounds}) {{ }}"))).unwrap();
+        let is_cut =
+            |&steps: &u64| explore(&program, Limits { steps, ..Limits::default() }).cut.is_some();
+        Vec::from_iter(0..1_000).partition_point(is_cut)
+    };
+    assert_eq!([0, 100].map(fewest), [20, 114]);
+}
+
+#[test]
+fn after_a_cut_the_listing_has_a_bound_of_its_own() {
+    let body = "repeat(4) { k -> launch(Dispatchers.Default) { repeat(5) { println(k) } } }";
+    let limits = Limits { states: 3_000, outcomes: 1_000_000, ..Limits::default() };
+    let found = explore(&read(&blocking(body)).unwrap(), limits);
+    assert_eq!(found.cut, Some(Limit::States));
+    assert!((10_000..limits.outcomes).contains(&found.outcomes.len()), "{}", found.outcomes.len());
+}
+
+#[test]
+fn a_thread_that_computes_for_ever_keeps_no_other_out() {
+    let body = "GlobalScope.launch { var n = 0L; while (true) n++ }; println(1)";
+    let program = read(&blocking(body)).unwrap();
+    let limits = Limits { steps: 500_000, ..Limits::default() };
+    let mut explorer = Explorer::new(&program, Freedom::default()).within(limits);
+    let verdict = explorer.judge(&Expected::output(["1"])).unwrap().verdict;
+    assert!(matches!(verdict, Verdict::Possible(_)), "{verdict:?}");
+}

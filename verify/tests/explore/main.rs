@@ -3,6 +3,7 @@
 mod evaluator;
 mod limits;
 mod manual;
+mod model;
 mod outcomes;
 mod page;
 mod why;

@@ -44,6 +44,7 @@ fn threads_that_print_give_the_multinomial_number_of_outcomes() {
 fn outputs_that_are_printed_in_different_pieces_are_one_outcome() {
     let body = r#"launch(Dispatchers.Default) { print("a") }; print("aa")"#;
     assert_eq!(outputs(body, &[]), ["aaa"]);
+    assert_eq!(outputs(r#"println("a\nb")"#, &[]), ["a b"]);
 }
 
 #[test]
@@ -63,6 +64,50 @@ fn a_read_and_a_write_of_a_var_are_separate_steps() {
 #[test]
 fn the_program_ends_when_main_does() {
     assert_eq!(outputs(r#"GlobalScope.launch { println("late") }"#, &[]), ["", "late"]);
+}
+
+#[test]
+fn what_an_event_loop_leaves_over_races_with_the_end_only_if_computation_takes_time() {
+    let body = "launch(Job()) { println(1); yield(); println(2) }";
+    assert_eq!(outputs(body, &[]), ["1"]);
+    assert_eq!(outputs(body, &["--any-timing"]), ["1", "1 2"]);
+}
+
+/// Kotlin prints 16 too.
+#[test]
+fn a_views_worker_lets_others_go_first_after_16_tasks() {
+    let body = "val wide = Dispatchers.IO.limitedParallelism(2)
+        val (busy, done) = Job() to AtomicBoolean()
+        launch(wide) { busy.complete(); while (!done.get()) { } }
+        busy.join()
+        launch(wide.limitedParallelism(1)) {
+            var ran = 1
+            repeat(20) { launch { ran++ } }
+            launch(wide) { println(ran); done.set(true) }
+        }";
+    assert_eq!(outputs(body, &[]), ["16"]);
+}
+
+#[test]
+fn the_timer_of_a_cancelled_delay_ends_no_later_wait() {
+    let body = "val job = launch(Dispatchers.Default) {
+            runCatching { delay(10) }
+            runCatching { withContext(NonCancellable + Dispatchers.IO) { println(1) } }
+            println(2)
+        }
+        delay(10); job.cancel()";
+    assert_eq!(outputs(body, &[]), ["1 2"]);
+}
+
+#[test]
+fn run_test_throws_what_would_have_reached_the_last_resort() {
+    let source =
+        r#"@Test fun test() = runTest { GlobalScope.launch { error("stray") }; println(1) }"#;
+    let report: Value =
+        serde_json::from_str(&jobtree(&["explore", "-", "--json"], source).stdout).unwrap();
+    let ends: Vec<_> =
+        items(&report["outcomes"]).map(|it| (&it["uncaught"], &it["exit"])).collect();
+    assert_eq!(ends, [(&json!(["java.lang.IllegalStateException: stray"]), &json!(1))]);
 }
 
 #[test]
@@ -129,11 +174,17 @@ fn a_tie_of_timers_gets_a_note() {
 
 #[test]
 fn a_silent_loop_never_finishes() {
-    for body in ["while (true) { }", "while (true) delay(10)", "launch { while (true) yield() }"] {
+    for body in [
+        "while (true) { }",
+        "while (true) delay(10)",
+        "launch { while (true) yield() }",
+        "delay(Long.MAX_VALUE)",
+    ] {
         let (status, report) = explore(&format!("println(1); {body}"), &[]);
         let outcomes: Vec<_> =
             items(&report["outcomes"]).map(|it| (&it["stdout"], &it["exit"])).collect();
         assert_eq!((status, outcomes), (0, vec![(&json!(["1"]), &json!(3))]), "{body}");
+        assert_eq!(report["notes"], json!([]), "{body}");
     }
 }
 
@@ -145,6 +196,8 @@ fn a_busy_thread_that_stops_the_clock_gets_a_note() {
     assert!(report["notes"].to_string().contains("stay busy"));
     assert_eq!(report["summary"]["hangs"], 1);
     assert_eq!(explore(body, &["--any-timing"]).1["summary"]["hangs"], 0);
+    let (_, on_main) = explore("launch { delay(10) }; yield(); while (true) { }", &[]);
+    assert!(on_main["notes"].to_string().contains("stay busy"));
 }
 
 #[test]
@@ -180,6 +233,19 @@ fn an_impossible_output_gets_its_first_impossible_line() {
         let line = json!({"number": number, "text": text, "instead": instead, "can_end": can_end});
         assert_eq!((status, &report["first_impossible_line"]), (1, &line), "{output:?}");
     }
+}
+
+#[test]
+fn only_a_last_line_that_is_not_empty_may_lack_its_newline() {
+    assert_eq!(judge(r#"print("a")"#, "unended.txt", "a\n", &[]).0, 0);
+    assert_eq!(judge(r#"println("a")"#, "unended.txt", "a\n\n", &[]).0, 1);
+}
+
+#[test]
+fn a_few_of_the_lines_that_could_come_instead_are_given() {
+    let body = "repeat(10) { launch { println(it) } }";
+    let (_, report) = judge(body, "none-of-ten.txt", "x\n", &["--any-order"]);
+    assert_eq!(items(&report["first_impossible_line"]["instead"]).count(), 8);
 }
 
 #[test]

@@ -32,6 +32,24 @@ fn the_search_applies_every_law() {
     assert_eq!(fired, LAWS.iter().copied().collect());
 }
 
+/// A search that did less would still hold, so only its counts show the loss.
+#[test]
+fn the_search_keeps_its_counts() {
+    let setup = [root(0, Job), child(1, Launch, 0), child(2, Job, 0)];
+    let Counts { states, at_rest, fired } = model_check(&setup, bounds(Attach::Strict, 2)).unwrap();
+    assert_eq!((states, at_rest, fired.values().sum::<u64>()), (3_613, 402, 23_805));
+}
+
+#[test]
+fn a_search_that_fails_shows_the_way_there() {
+    // The spec fires a handler for each time that it is added, and the invariants expect one.
+    let setup = [root(0, Job), on_completion(0, 5), on_completion(0, 5)];
+    let broken = model_check(&setup, bounds(Attach::Strict, 0)).unwrap_err();
+    assert_eq!((broken.law, broken.visited), (Law::Job6, 2));
+    assert_eq!(broken.trace[..2], ["a thread calls j0 = Job()", "  JOB-1 on j0"]);
+    assert_eq!(broken.trace.last().unwrap(), "  JOB-6 on j0: Fire(HandlerId(5), None)");
+}
+
 #[test]
 fn fusing_private_steps_loses_no_state_at_rest() {
     for attach in BOTH {
@@ -66,9 +84,10 @@ fn the_named_races_hold_with_either_attach() {
 #[test]
 fn strict_attach_refines_kotlins_and_not_the_reverse() {
     assert!(refines(&two_attachers(), Attach::Strict, Attach::Kotlin).is_ok());
+    let broken = refines(&two_attachers(), Attach::Kotlin, Attach::Strict).unwrap_err();
     assert_eq!(
-        refines(&two_attachers(), Attach::Kotlin, Attach::Strict).unwrap_err().law,
-        Law::Job4
+        (broken.law, broken.visited, &**broken.trace.last().unwrap()),
+        (Law::Job4, 20_219, "thread 1 returns")
     );
 }
 
