@@ -14,6 +14,7 @@ fun main() {
     Thread.sleep(200)
     println("returned")
     Thread.sleep(400)
+    println("slept")
     gate.complete()
     runBlocking { delay(200) }
     println("end")
@@ -24,6 +25,7 @@ fun main() {
 // stdout: "queued again"
 // stdout: "returned"
 // stdout: "timer"
+// stdout: "slept"
 // stdout: "resumed"
 // stdout: "end"
 // exit: 0

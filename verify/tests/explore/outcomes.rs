@@ -89,17 +89,6 @@ fn a_views_worker_lets_others_go_first_after_16_tasks() {
 }
 
 #[test]
-fn the_timer_of_a_cancelled_delay_ends_no_later_wait() {
-    let body = "val job = launch(Dispatchers.Default) {
-            runCatching { delay(10) }
-            runCatching { withContext(NonCancellable + Dispatchers.IO) { println(1) } }
-            println(2)
-        }
-        delay(10); job.cancel()";
-    assert_eq!(outputs(body, &[]), ["1 2"]);
-}
-
-#[test]
 fn run_test_throws_what_would_have_reached_the_last_resort() {
     let source =
         r#"@Test fun test() = runTest { GlobalScope.launch { error("stray") }; println(1) }"#;

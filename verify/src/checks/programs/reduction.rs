@@ -46,6 +46,10 @@ const BY_HAND: &[(&str, &str)] = &[
         "try { withTimeout(5) { withTimeout(5) { awaitCancellation() } } } catch (e: Exception) { println(e.message) }",
     ),
     (
+        "stale timer",
+        "val job = launch { runCatching { delay(5) }; runCatching { withContext(NonCancellable + Dispatchers.IO) { println(1) } }; println(2) }; delay(5); job.cancel()",
+    ),
+    (
         "thrown timeout",
         "val e = runCatching { withTimeout(0) { } }.exceptionOrNull()!!; val p = Job(); launch { p.completeExceptionally(e) }; p.cancel(); p.invokeOnCompletion { println(it == e) }",
     ),
