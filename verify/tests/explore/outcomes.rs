@@ -178,6 +178,11 @@ fn a_silent_loop_never_finishes() {
 }
 
 #[test]
+fn a_delay_of_a_century_still_ends() {
+    assert_eq!(outputs("delay(36_500.days); println(1)", &[]), ["1"]);
+}
+
+#[test]
 fn a_busy_thread_that_stops_the_clock_gets_a_note() {
     let body =
         "val job = launch(Dispatchers.Default) { while (isActive) { } }; delay(10); job.cancel()";

@@ -111,7 +111,7 @@ pub fn scenarios() -> Vec<Scenario> {
     ]);
     let allowed = ["join gave cancellation; failure"];
     let name = "R2: a queued parent joins a child that is failing";
-    scenarios.push(Scenario::new(name, Law::Exc3, &allowed, queued_join_failing).size(Size::Large));
+    scenarios.push(Scenario::new(name, Law::Exc3, &allowed, queued_join_failing).size(Size::Huge));
     for in_place in [false, true] {
         let parent = if in_place { "an Unconfined parent" } else { "a parent" };
         let name = format!("R2: {parent} is resumed and joins a child that is failing");

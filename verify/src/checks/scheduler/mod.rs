@@ -121,7 +121,12 @@ pub(super) fn checks() -> Vec<Check> {
             hand_overs,
             |tier, program| {
                 // Each load may have several values, so stale loads cost far more than preemptions.
-                let stale = if program.max > 1 { tier.pick(0, 0, 1) } else { tier.pick(0, 1, 2) };
+                let stale = match program.max {
+                    // With time-outs too, one preemption gives millions of executions.
+                    _ if program.keep_alive => 0,
+                    1 => tier.pick(0, 1, 2),
+                    _ => tier.pick(0, 0, 1),
+                };
                 loom(stale, tier.pick(0, 1, 2)).into()
             },
         ),
