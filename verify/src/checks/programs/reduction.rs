@@ -1,5 +1,7 @@
 //! The reduced search against the unreduced one.
 
+use std::cell::Cell;
+
 use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
@@ -72,35 +74,36 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
         Case::custom(*name, move || {
             let source =
                 format!("fun main() = runBlocking<Unit>(Dispatchers.Default) {{ {body} }}");
-            let mut executions = 0;
+            let visited = Cell::new(0);
             let result =
                 [false, true].into_iter().try_fold(Coverage::Exhaustive, |coverage, any_timing| {
-                    let states =
-                        compare(&source, Freedom { any_order: false, any_timing }, 500_000)?;
-                    executions += states.unwrap_or(0);
-                    Ok(states
-                        .map_or(Coverage::CutShort("too many states".to_owned()), |_| coverage))
+                    let freedom = Freedom { any_order: false, any_timing };
+                    let cut = Coverage::CutShort("too many states".to_owned());
+                    Ok(compare(&source, freedom, 500_000, &visited)?.map_or(cut, |()| coverage))
                 });
-            Report { executions, result: result.map_err(|violation: Violation| violation.into()) }
+            Report {
+                executions: visited.get(),
+                result: result.map_err(|violation: Violation| violation.into()),
+            }
         })
     });
     let batches = tier.pick(2, 20, 300);
     let (size, states) = tier.pick((8, 1_000), (8, 1_000), (12, 20_000));
     let random = (0..batches).map(|batch| {
         Case::custom(format!("scenarios, batch {batch}"), move || {
-            let mut executions = 0;
+            let visited = Cell::new(0);
             // One that is too large for the unreduced search is passed over, and does not count.
             let results = (batch << 32..).filter_map(|seed| {
                 let generated = Generated::new(seed, size);
-                generated.test(|source| compare(source, generated.freedom, states)).transpose()
+                generated
+                    .test(|source| compare(source, generated.freedom, states, &visited))
+                    .transpose()
             });
-            let result = results
-                .take(BATCH as usize)
-                .try_for_each(|states| states.map(|states| executions += states));
+            let result: Result<(), _> = results.take(BATCH as usize).collect();
             let coverage =
                 format!("{BATCH} seeded scenarios each, of at most {states} unreduced states");
             Report {
-                executions,
+                executions: visited.get(),
                 result: result.map(|()| Coverage::Sampled(coverage)).map_err(Into::into),
             }
         })
@@ -108,8 +111,13 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
     by_hand.chain(random).collect()
 }
 
-/// Gives the number of states in both searches, or none if the unreduced one has more than `states`.
-fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>, Violation> {
+/// Adds the states of both searches to `visited`. Gives none if the unreduced one has more than `states`.
+fn compare(
+    source: &str,
+    freedom: Freedom,
+    states: usize,
+    visited: &Cell<u64>,
+) -> Result<Option<()>, Violation> {
     let program = read(source)?;
     let complain = |complaint: String| violation(source, format!("with {freedom:?}, {complaint}"));
     let explorer = || Explorer::new(&program, freedom);
@@ -124,6 +132,7 @@ fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>,
     }
     let mut reduced = explorer();
     let found = reduced.explore().map_err(|fault| complain(fault.to_string()))?;
+    visited.update(|visited| visited + (all.states + found.states) as u64);
     for (verb, these, those) in [("loses", &all, &found), ("adds", &found, &all)] {
         if let Some(outcome) =
             these.outcomes.iter().find(|it| those.outcomes.binary_search(it).is_err())
@@ -148,5 +157,5 @@ fn compare(source: &str, freedom: Freedom, states: usize) -> Result<Option<u64>,
             (verdict, _) => return Err(complain(format!("{} is judged {verdict:?}", json(asked)))),
         }
     }
-    Ok(Some((all.states + found.states) as u64))
+    Ok(Some(()))
 }
