@@ -13,11 +13,8 @@ fn assert_refused(cases: &[(&str, &str)]) {
         let Err(fault) = read(&format!("{before}{after}")) else { panic!("{marked} was read") };
         let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
         let place = format!("{}:{column}", before.matches('\n').count() + 1);
-        let text = fault.to_string();
-        assert!(
-            text.contains(reason) && text.starts_with(&format!("{place}: ")),
-            "{marked}: {text}"
-        );
+        assert!(fault.message.contains(reason), "{marked}: {fault}");
+        assert_eq!(fault.to_string(), format!("{place}: {}", fault.message), "{marked}");
     }
 }
 
