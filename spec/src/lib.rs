@@ -11,6 +11,7 @@ mod law;
 mod litmus;
 #[doc(hidden)]
 pub mod program;
+pub mod protocol;
 #[doc(hidden)]
 pub mod queue;
 pub mod scenario;

@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod checks;
+pub mod conform;
 #[doc(hidden)]
 pub mod explore;
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use jobtree_verify::{explore, laws, mutate, run, verify};
+use jobtree_verify::{conform, explore, laws, mutate, run, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -25,6 +25,8 @@ enum Command {
     Explore(explore::Arguments),
     /// Break the source on purpose, and show which check notices
     Mutate(mutate::Arguments),
+    /// Test another runtime against the spec, through an adapter
+    Conform(conform::Arguments),
     /// Print the laws, or one with its litmus programs and checks
     Laws(laws::Arguments),
 }
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::command(&arguments),
         Command::Explore(arguments) => explore::command(&arguments),
         Command::Mutate(arguments) => mutate::command(&arguments),
+        Command::Conform(arguments) => conform::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
     };
     status.unwrap_or_else(|error| {

@@ -110,6 +110,9 @@ impl Turn<'_, '_> {
     /// `JOB-9`: what a body returns or throws ends it.
     pub fn body_ended(&mut self, job: JobId, answer: Answer) {
         let thrown = self.named(&answer).err();
+        if thrown.is_none() {
+            self.apply_if_cancelled(job, Law::Can13);
+        }
         let is_wanted = match self.model.origin(job).form {
             Form::Builder(Builder::Launch, _) => false,
             Form::Scope(form) if form.limit().is_some() => true,
@@ -152,6 +155,12 @@ impl Turn<'_, '_> {
 impl Turn<'_, '_> {
     pub fn scope(&mut self, caller: JobId, scoped: Scoped, block: Closure) {
         let outer = self.model.context_of(caller);
+        match &scoped {
+            Scoped::Context(added) if added.get(Key::Job) == Some(&Element::NonCancellable) => {
+                self.apply(Law::Can8);
+            }
+            _ => self.apply_if_cancelled(caller, Law::Can7),
+        }
         let (form, context) = match scoped {
             // `CAN-9`: with no time, the block does not run.
             Scoped::Timeout(..=0) => {
@@ -182,7 +191,6 @@ impl Turn<'_, '_> {
         } else {
             ScopeForm::OtherDispatcher
         };
-        self.apply(Law::Can7);
         let check = job_in(&context).map(Work::EnsureActive);
         let scope = self.name_job(Form::Scope(form), context);
         self.next(check.into_iter().chain([Work::Open(scope, block)]));

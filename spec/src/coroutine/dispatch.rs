@@ -122,6 +122,10 @@ impl Turn<'_, '_> {
                 self.tell(law, |turn| Event::Replaced(job, turn.named(&lost)));
                 Some(Err(cancellation))
             }
+            (Some(Err(exception)), None) if self.model.names.identity(&exception).is_failure() => {
+                self.apply_if_cancelled(job, Law::Can5);
+                Some(Err(exception))
+            }
             (answer, None) => answer,
         };
         self.thread.stack.extend(parked);

@@ -127,7 +127,7 @@ impl Turn<'_, '_> {
             Request::Yield => self.next([Work::EnsureActive(job), Work::Yield(job)]),
             // `CAN-6`: these return even to a cancelled caller.
             Request::Delay(..=0) => {
-                self.apply(Law::Can6);
+                self.apply_if_cancelled(job, Law::Can6);
                 self.next([UNIT]);
             }
             Request::AwaitAll(inputs) if inputs.is_empty() => self.answer(Ok(Value::list([]))),

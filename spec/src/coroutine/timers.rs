@@ -146,6 +146,7 @@ impl Turn<'_, '_> {
 
     /// `DISP-2`: the main thread's own timers resume in place. `CAN-9`: a timeout cancels its scope.
     pub fn ring(&mut self, alarm: Alarm) {
+        self.apply(Law::Disp10);
         match alarm {
             Alarm::Delay(ticket) if self.world.open_wait(ticket).is_none() => self.apply(Law::Can5),
             Alarm::Delay(ticket) => {

@@ -115,6 +115,12 @@ impl Turn<'_, '_> {
         self.log.fired[law as usize] += 1;
     }
 
+    pub fn apply_if_cancelled(&mut self, job: JobId, law: Law) {
+        if self.world.tree[job].phase.is_cancelled() {
+            self.apply(law);
+        }
+    }
+
     /// Records an event, if events are wanted.
     pub fn tell(&mut self, law: impl Into<Option<Law>>, event: impl FnOnce(&Self) -> Event) {
         let law = law.into();

@@ -36,7 +36,8 @@ impl Turn<'_, '_> {
             Phase::New => self.next([call(Op::Start(target)), Work::Begin(job, on)]),
             phase if !phase.is_final() => self.begin(job, on),
             _ if on == Waiting::Await(target) => {
-                self.tell(Law::Can6, |_| Event::Fetched(target));
+                self.apply_if_cancelled(job, Law::Can6);
+                self.tell(None, |_| Event::Fetched(target));
                 let result = self.result_of(target);
                 self.answer(result);
             }
@@ -46,6 +47,7 @@ impl Turn<'_, '_> {
 
     /// `CAN-11`: `awaitAll` starts each input just before it listens to it.
     pub fn begin(&mut self, job: JobId, on: Waiting) {
+        self.apply_if_cancelled(job, Law::Can6);
         self.tell(None, |_| Event::Waits(job, on.clone()));
         let mut work = vec![Work::Listen(job, None)];
         for (index, &input) in (0..).zip(on.inputs()) {
@@ -125,7 +127,10 @@ impl Turn<'_, '_> {
         };
         let answer = match (on, exception) {
             (Waiting::Await(target), _) => self.result_of(target),
-            (Waiting::AwaitAll(_), Some(exception)) => Err(self.held(exception)),
+            (Waiting::AwaitAll(_), Some(exception)) => {
+                self.apply(Law::Can11);
+                Err(self.held(exception))
+            }
             (Waiting::AwaitAll(_), None) if missing > 1 => {
                 self.world.edit(ticket.waiter).wait.as_mut().expect("it is open").missing -= 1;
                 return;

@@ -12,7 +12,7 @@ mod reduction;
 mod search;
 mod walk;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -111,6 +111,17 @@ pub struct Trace {
     pub outcome: Outcome,
 }
 
+/// The result of [`Explorer::sample`].
+#[derive(Debug)]
+pub struct Sample {
+    /// What can be seen of the run.
+    pub outcome: Outcome,
+    /// Each law that it applied, with how many pieces it had printed before it first did.
+    pub applied: BTreeMap<Law, usize>,
+    /// Whether there was ever another way to go. If not, the program has no other outcome.
+    pub had_choice: bool,
+}
+
 /// Searches one program. It learns as it goes, so ask one explorer all questions about that program.
 pub struct Explorer<'p> {
     model: Model<'p>,
@@ -185,6 +196,29 @@ impl<'p> Explorer<'p> {
         Ok(Judgement { verdict, states, ties: search.ties, stalls_clock })
     }
 
+    /// Runs a program that has no endless loop, and always takes the first choice.
+    ///
+    /// # Errors
+    /// As for [`explore`](Self::explore).
+    pub fn sample(&mut self) -> Result<Sample, Fault> {
+        let (mut world, mut log, mut choices) = (self.model.start(), Log::brief(), Vec::new());
+        let (mut applied, mut had_choice) = (BTreeMap::new(), false);
+        loop {
+            self.model.choices(&world, &mut choices);
+            had_choice |= choices.len() > 1;
+            let printed = log.printed.len();
+            choices.first().map(|&it| self.model.step(&mut world, it, &mut log)).transpose()?;
+            if choices.is_empty() || log.printed.len() > printed {
+                for (&law, _) in Law::ALL.iter().zip(&log.fired).filter(|(_, count)| **count > 0) {
+                    applied.entry(law).or_insert(printed);
+                }
+            }
+            if choices.is_empty() {
+                return Ok(Sample { outcome: outcome_of(&world, &log), applied, had_choice });
+            }
+        }
+    }
+
     /// Of the schedules that `exploration` covers, one with the fewest steps that gives `outcome`.
     pub fn shortest(&mut self, exploration: &Exploration, outcome: &Outcome) -> Option<Schedule> {
         self.schedule(&exploration.graph, &Expected::outcome(outcome))
@@ -197,8 +231,7 @@ impl<'p> Explorer<'p> {
         for &choice in &schedule.0 {
             self.model.step(&mut world, choice, &mut log).expect("the search took this step");
         }
-        let Ending { uncaught, exit } = Ending::of(&world);
-        let outcome = Outcome { stdout: outcomes::split(&log.printed.concat()), uncaught, exit };
+        let outcome = outcome_of(&world, &log);
         Trace { entries: log.entries.unwrap_or_default(), world, outcome }
     }
 
@@ -228,4 +261,9 @@ impl<'p> Explorer<'p> {
         }
         Some(Schedule(steps))
     }
+}
+
+fn outcome_of(world: &World, log: &Log) -> Outcome {
+    let Ending { uncaught, exit } = Ending::of(world);
+    Outcome { stdout: outcomes::split(&log.printed.concat()), uncaught, exit }
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Exception, Failure};
 
 /// Names a job. The driver picks the numbers, and should keep them small: they index a table.
@@ -14,10 +16,13 @@ pub struct JobId(pub u32);
 pub struct HandlerId(pub u32);
 
 /// How attaching a child races with its parent's end. On one thread the two agree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Attach {
     /// Linearizable: a child is refused only if the parent is sealed, and is cancelled by its
     /// builder whenever the parent has a cause.
+    #[default]
     Strict,
     /// As kotlinx.coroutines 1.11, which closes its list in steps of their own, and links a child
     /// to its parent only after listing it.

@@ -67,6 +67,8 @@ pub enum Primitive {
     /// `context[key]`
     Lookup,
     MinusKey,
+    /// A context's elements, as a list.
+    Elements,
     /// `CoroutineName(text)`
     NewName,
     /// `CoroutineName.name`
@@ -175,6 +177,9 @@ impl Primitive {
                 .cloned()
                 .collect::<Context>()
                 .into(),
+            (Elements, [context]) => {
+                Value::list(context.as_context()?.elements().iter().cloned().map(Value::from))
+            }
             (NewName, [name]) => Element::Name(name.as_text()?.clone()).into(),
             (NameOf, [value]) => match value.as_element() {
                 Some(Element::Name(name)) => Value::Text(name.clone()),

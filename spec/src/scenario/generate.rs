@@ -67,6 +67,7 @@ type Maker = fn(&mut Generator<'_, '_>, Id) -> Option<Action>;
 const CALLS: &[(u8, Maker)] = &[
     (8, |_, _| Some(Action::Print)),
     (1, |_, _| Some(Action::PrintName)),
+    (1, |_, _| Some(Action::PrintContext)),
     (6, |g, _| Some(Action::Inspect { job: g.pick(Need::Job)? })),
     (9, |g, _| Some(g.new_job())),
     (1, |_, _| Some(Action::EnsureActive)),

@@ -5,36 +5,24 @@ use std::collections::BTreeMap;
 use super::names::{self, Need};
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
-    Scenario, ScopeKind, Start, Statement, Thrown, statement,
+    Reading, Scenario, ScopeKind, Start, Statement, Thrown, statement,
 };
 
-/// What may precede `main`, each with the text that shows a need for it.
-const PRELUDE: &[(&str, &str)] = &[
-    ("shared", "val shared = IOException(\"shared\")"),
-    ("serial", "val serial = Dispatchers.Default.limitedParallelism(1)"),
-    (
-        "show(",
-        // The messages of the library's wrappers hold identity hashes, so they are left out.
-        r#"fun name(e: Throwable?): String =
-    if (e == null) "none"
-    else if (e is TimeoutCancellationException) "timeout(${e.message})"
-    else if (e is CancellationException) "cancellation(${e.message})"
-    else if (e is IOException) "failure(${e.message})"
-    else "wrapper"
-
-fun show(e: Throwable?): String =
-    if (e == null) "none" else "${name(e)} cause ${name(e.cause)} suppressed ${e.suppressed.contentToString()}""#,
-    ),
-];
-
 impl Scenario {
-    /// A whole Kotlin file, within the core subset that `jobtree run` reads.
+    /// A whole Kotlin file, within the subset that `jobtree run` reads.
     pub fn to_kotlin(&self) -> String {
-        let mut printer = Printer { text: String::new(), depth: 0, kinds: BTreeMap::new() };
-        printer.body("fun main() = runBlocking<Unit>", Id::ROOT, &self.body, false);
-        let needed = PRELUDE.iter().filter(|(sign, _)| printer.text.contains(sign));
-        let declarations =
-            needed.map(|(_, text)| format!("{text}\n\n")).collect::<String>() + &printer.text;
+        self.to_kotlin_for(Reading::Exact)
+    }
+
+    /// The program whose outcomes are those that this reading allows the scenario.
+    #[doc(hidden)]
+    pub fn to_kotlin_for(&self, reading: Reading) -> String {
+        let is_portable = reading == Reading::Portable;
+        let mut printer =
+            Printer { text: String::new(), depth: 0, kinds: BTreeMap::new(), is_portable };
+        let entry = if is_portable { "portably" } else { "runBlocking<Unit>" };
+        printer.body(&format!("fun main() = {entry}"), Id::ROOT, &self.body, false);
+        let declarations = reading.declarations(&printer.text) + &printer.text;
         let import =
             if declarations.contains("IOException") { "import java.io.IOException\n" } else { "" };
         format!("import kotlinx.coroutines.*\n{import}\n{declarations}")
@@ -45,6 +33,8 @@ struct Printer {
     text: String,
     depth: usize,
     kinds: BTreeMap<Id, JobKind>,
+    /// Whether to call the functions of `portable.kt`, which leave open what the portable laws do.
+    is_portable: bool,
 }
 
 impl Printer {
@@ -81,31 +71,59 @@ impl Printer {
             .filter(|(need, _)| used.contains(&(id, *need)))
             .map(|(_, line)| line)
             .collect();
-        self.block(&format!("{call} {{"), &own, body, has_value.then(|| id.to_string()));
-        self.line("}");
+        let (open, close) = if self.is_portable { ("{ loosely {", "} }") } else { ("{", "}") };
+        self.block(&format!("{call} {open}"), &own, body, has_value.then(|| id.to_string()));
+        self.line(close);
+    }
+
+    /// A line that only the portable reading has.
+    fn latitude(&mut self, line: &str) {
+        if self.is_portable {
+            self.line(line);
+        }
+    }
+
+    fn coroutine(&mut self, name: &str, id: Id, coroutine: &Coroutine) {
+        let mut start = coroutine.start;
+        if let Receiver::Enclosing(scope) = coroutine.on {
+            self.latitude(&format!("mayRefuse(s{scope})"));
+        }
+        if self.is_portable && start == Start::Default {
+            start = Start::Atomic;
+        }
+        self.body(&builder(name, id, coroutine, start), id, &coroutine.body, name == "async");
+        self.latitude("pause()");
     }
 
     fn statement(&mut self, Statement { id, action }: &Statement) {
         let id = *id;
         let print =
             |what: &str, expression: String| format!("println(\"{id} {what} ${{{expression}}}\")");
+        let result = |call: String| print("returned", call);
+        // The portable reading has its own form of each call that waits for jobs.
+        let loosely = if self.is_portable { "Loosely" } else { "" };
+        if action.suspends() {
+            self.latitude("pause()");
+        }
         let line = match action {
-            Action::Launch(coroutine) => {
-                return self.body(&builder("launch", id, coroutine), id, &coroutine.body, false);
-            }
-            Action::Async(coroutine) => {
-                return self.body(&builder("async", id, coroutine), id, &coroutine.body, true);
-            }
+            Action::Launch(coroutine) => return self.coroutine("launch", id, coroutine),
+            Action::Async(coroutine) => return self.coroutine("async", id, coroutine),
             Action::Try { body, catch, finally } => {
                 return self.try_statement(id, body, *catch, finally);
             }
             Action::Scope { kind, body } => {
-                self.body(&format!("val v{id} = {}", scope(id, *kind)), id, body, true);
+                self.body(&format!("val v{id} = {}", scope(id, *kind, loosely)), id, body, true);
+                self.latitude("mayCheck()");
                 format!("println(\"{id} returned $v{id}\")")
+            }
+            Action::OnCompletion { job, body } if self.is_portable => {
+                let opening = format!("val h{id} = afterCompletion(j{job}) {{ shown ->");
+                self.block(&opening, &[print("completed", "shown".into())], body, None);
+                "}".into()
             }
             Action::OnCompletion { job, body } => {
                 let opening = format!("val h{id} = j{job}.invokeOnCompletion {{ e ->");
-                self.block(&opening, &[print("completed with", "show(e)".into())], body, None);
+                self.block(&opening, &[print("completed", "show(e)".into())], body, None);
                 "}".into()
             }
             Action::NewJob { kind, parent } => {
@@ -113,40 +131,37 @@ impl Printer {
                 format!("val j{id} = {}", constructor(*kind, *parent))
             }
             Action::Print => format!("println(\"{id} active $isActive\")"),
-            Action::PrintName => print("name", "coroutineContext[CoroutineName]".into()),
+            Action::PrintName => print("name", "coroutineContext[CoroutineName]?.name".into()),
+            Action::PrintContext => print("context", "keys(coroutineContext)".into()),
             Action::Inspect { job } => {
                 let fields = ["isActive", "isCancelled", "isCompleted", "children.count()"];
-                format!(
-                    "println(\"{id} state {}\")",
-                    fields.map(|field| format!("${{j{job}.{field}}}")).join(" ")
-                )
+                let fields = fields.map(|field| format!("${{j{job}.{field}}}"));
+                let shown = if self.is_portable { &fields[..3] } else { &fields };
+                format!("println(\"{id} state {}\")", shown.join(" "))
             }
             Action::Delay { millis } => format!("delay({millis})"),
             Action::Yield => "yield()".into(),
             Action::AwaitCancellation => "awaitCancellation()".into(),
             Action::EnsureActive => "ensureActive()".into(),
-            Action::Start { job } => print("start", format!("j{job}.start()")),
+            Action::Start { job } => result(format!("j{job}.start()")),
             Action::Cancel { job, named: false } => format!("j{job}.cancel()"),
             Action::Cancel { job, named: true } => {
                 format!("j{job}.cancel({})", thrown(id, Thrown::Cancellation))
             }
             Action::CancelChildren { job } => format!("j{job}.cancelChildren()"),
-            Action::CancelAndJoin { job } => format!("j{job}.cancelAndJoin()"),
-            Action::Join { job } => format!("j{job}.join()"),
-            Action::JoinAll { jobs } => format!("joinAll({})", list(jobs)),
-            Action::Await { job } => print("await", format!("j{job}.await()")),
-            Action::AwaitAll { jobs } => {
-                print("awaitAll", format!("awaitAll<Int>({})", list(jobs)))
-            }
+            Action::CancelAndJoin { job } => format!("j{job}.cancelAndJoin{loosely}()"),
+            Action::Join { job } => format!("j{job}.join{loosely}()"),
+            Action::JoinAll { jobs } => format!("joinAll{loosely}({})", list(jobs)),
+            Action::Await { job } => result(format!("j{job}.await{loosely}()")),
+            Action::AwaitAll { jobs } => result(format!("awaitAll{loosely}<Int>({})", list(jobs))),
             Action::Complete { job } => {
                 let value =
                     (self.kinds[job] == JobKind::CompletableDeferred).then(|| id.to_string());
-                print("complete", format!("j{job}.complete({})", value.unwrap_or_default()))
+                result(format!("j{job}.complete({})", value.unwrap_or_default()))
             }
-            Action::CompleteExceptionally { job, exception } => print(
-                "complete",
-                format!("j{job}.completeExceptionally({})", thrown(id, *exception)),
-            ),
+            Action::CompleteExceptionally { job, exception } => {
+                result(format!("j{job}.completeExceptionally({})", thrown(id, *exception)))
+            }
             Action::Dispose { handler } => format!("h{handler}.dispose()"),
             Action::Throw { exception } => format!("throw {}", thrown(id, *exception)),
         };
@@ -183,13 +198,13 @@ impl Printer {
     }
 }
 
-fn builder(name: &str, id: Id, coroutine: &Coroutine) -> String {
+fn builder(name: &str, id: Id, coroutine: &Coroutine, start: Start) -> String {
     let receiver = match coroutine.on {
         Receiver::Current => String::new(),
         Receiver::Enclosing(scope) => format!("s{scope}."),
         Receiver::Global => "GlobalScope.".into(),
     };
-    let mode = match coroutine.start {
+    let mode = match start {
         Start::Default => None,
         Start::Lazy => Some("LAZY"),
         Start::Atomic => Some("ATOMIC"),
@@ -202,7 +217,7 @@ fn builder(name: &str, id: Id, coroutine: &Coroutine) -> String {
     format!("val j{id} = {receiver}{name}{arguments}")
 }
 
-fn scope(id: Id, kind: ScopeKind) -> String {
+fn scope(id: Id, kind: ScopeKind, loosely: &str) -> String {
     match kind {
         ScopeKind::CoroutineScope => "coroutineScope".into(),
         ScopeKind::SupervisorScope => "supervisorScope".into(),
@@ -213,7 +228,7 @@ fn scope(id: Id, kind: ScopeKind) -> String {
             )
         }
         ScopeKind::WithTimeout(millis) => format!("withTimeout({millis})"),
-        ScopeKind::WithTimeoutOrNull(millis) => format!("withTimeoutOrNull({millis})"),
+        ScopeKind::WithTimeoutOrNull(millis) => format!("withTimeoutOrNull{loosely}({millis})"),
     }
 }
 

@@ -14,9 +14,11 @@
 //! # Ok::<(), jobtree_spec::scenario::Invalid>(())
 //! ```
 
+mod features;
 mod generate;
 mod kotlin;
 mod names;
+mod reading;
 mod shrink;
 mod statement;
 #[cfg(test)]
@@ -26,7 +28,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use features::{Feature, Features};
 pub use generate::Profile;
+#[doc(hidden)]
+pub use reading::Reading;
 pub use statement::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
     ScopeKind, Start, Statement, Thrown,
@@ -92,7 +97,7 @@ impl TryFrom<Stored> for Scenario {
 
 /// Why something is not a scenario.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Invalid(String);
+pub struct Invalid(pub(crate) String);
 
 impl fmt::Display for Invalid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

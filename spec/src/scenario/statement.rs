@@ -41,6 +41,8 @@ pub enum Action {
     Print,
     /// Prints the `CoroutineName` of the current context.
     PrintName,
+    /// Prints what the current context holds, in the order of its `fold`.
+    PrintContext,
     /// Prints a job's flags and how many children it has.
     Inspect {
         job: Id,
@@ -276,12 +278,34 @@ impl Action {
         }
     }
 
+    /// The same blocks, to be changed.
+    pub fn blocks_mut(&mut self) -> Vec<&mut Vec<Statement>> {
+        match self {
+            Action::Launch(Coroutine { body, .. })
+            | Action::Async(Coroutine { body, .. })
+            | Action::Scope { body, .. }
+            | Action::OnCompletion { body, .. } => vec![body],
+            Action::Try { body, finally, .. } => vec![body, finally],
+            _ => Vec::new(),
+        }
+    }
+
     /// What it adds to a context, if it is a builder that takes one.
     pub fn context(&self) -> Option<Context> {
         match self {
             Action::Launch(Coroutine { context, .. })
             | Action::Async(Coroutine { context, .. })
             | Action::Scope { kind: ScopeKind::WithContext(context), .. } => Some(*context),
+            _ => None,
+        }
+    }
+
+    /// The same, to be changed.
+    pub fn context_mut(&mut self) -> Option<&mut Context> {
+        match self {
+            Action::Launch(Coroutine { context, .. })
+            | Action::Async(Coroutine { context, .. })
+            | Action::Scope { kind: ScopeKind::WithContext(context), .. } => Some(context),
             _ => None,
         }
     }

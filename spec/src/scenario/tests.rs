@@ -46,7 +46,7 @@ fn generated_scenarios_use_the_whole_vocabulary() {
         SupervisorJob( CompletableDeferred NonCancellable .start() .cancel() .cancel(C .join() cancelAndJoin \
         cancelChildren .complete() completeExceptionally .await() awaitAll joinAll invokeOnCompletion .dispose() \
         children.count() [CoroutineName] CoroutineName( CoroutineExceptionHandler Unconfined Dispatchers.IO \
-        (Dispatchers.Default limitedParallelism finally shared";
+        (Dispatchers.Default limitedParallelism finally shared .fold(";
     for word in words.split_whitespace() {
         assert!(text.contains(word), "{word}");
     }
@@ -210,7 +210,7 @@ fun main() = runBlocking<Unit> {
         }
         2
     }
-    println("5 complete ${j1.complete(5)}")
+    println("5 returned ${j1.complete(5)}")
 }
 "#;
     assert_eq!(scenario.unwrap().to_kotlin(), expected);

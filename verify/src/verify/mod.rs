@@ -20,9 +20,10 @@ use serde_json::json;
 
 use crate::terminal::print;
 pub use check::{Case, Check, Engine, Subject, Tier};
-use plan::Shard;
+pub(crate) use plan::Shard;
 use report::{Description, Report};
 use token::Token;
+pub(crate) use token::digest;
 
 /// The arguments of `jobtree verify`.
 #[derive(clap::Args)]

@@ -28,6 +28,11 @@ fn a_law_is_counted_only_where_it_applies() {
     };
     for (law, with, without) in [
         (Law::Start2, "async { }", "launch { }"),
+        (Law::Can6, "cancel(); delay(1)", "delay(0); delay(1)"),
+        (Law::Can7, "cancel(); coroutineScope { }", "withContext(CoroutineName(\"a\")) { }"),
+        (Law::Can8, "withContext(NonCancellable) { }", "withContext(Job()) { }"),
+        (Law::Can13, "cancel()", "cancel(); yield()"),
+        (Law::Disp10, "delay(1)", "withTimeout(1) { }"),
         (Law::Disp5, "withContext(Dispatchers.Unconfined) { yield() }", "yield()"),
         (Law::Disp6, "launch(Dispatchers.Main) { }", "launch { }"),
         (Law::Disp9, "launch(Job()) { yield() }", "launch { yield() }"),

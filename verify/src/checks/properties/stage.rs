@@ -197,7 +197,7 @@ fn without_blocks(action: &Action) -> Action {
 /// False stands for a false or a null.
 async fn act(caller: Plan, id: Id, action: &Action) -> Result<bool> {
     match action {
-        Action::Print | Action::PrintName | Action::Inspect { .. } => {}
+        Action::Print | Action::PrintName | Action::PrintContext | Action::Inspect { .. } => {}
         Action::Launch(coroutine) => build(caller, id, Kind::Launch(coroutine.start), coroutine)?,
         Action::Async(coroutine) => build(caller, id, Kind::Async(coroutine.start), coroutine)?,
         Action::Scope { kind, body } => return open_scope(caller, id, *kind, body.clone()).await,

@@ -98,7 +98,7 @@ fn primitive(name: &str) -> Option<Primitive> {
         Add Subtract Multiply Divide Remainder Negate Equal Widen ToInt ToLong
         ToDuration Part Size At Contains Concatenate Without Sorted JoinTexts StartsWith
         EndsWith Uppercase Lowercase MutableList Message ClassName SimpleClassName
-        Lookup MinusKey NewName NameOf NewHandler ToScope Refuse
+        Lookup MinusKey Elements NewName NameOf NewHandler ToScope Refuse
     });
     let shape = |prefix| variant!(name.strip_prefix(prefix)?, Shape { List Array Pair Success Failure Range Opaque });
     plain

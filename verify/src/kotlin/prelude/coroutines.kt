@@ -5,6 +5,10 @@ interface CoroutineContext {
     fun plus(context: CoroutineContext): CoroutineContext = intrinsic.Plus
     fun <E> get(key: Key<E>): E? = intrinsic.Lookup
     fun minusKey(key: Key<Any>): CoroutineContext = intrinsic.MinusKey
+    fun <R> fold(initial: R, operation: (R, CoroutineContext) -> R): R {
+        val elements: List<CoroutineContext> = intrinsic.Elements(this)
+        return elements.fold(initial, operation)
+    }
 }
 interface Key<E> {
     val Key: Key<E> get() = intrinsic.Itself

@@ -1,0 +1,112 @@
+//! What an adapter saw of a program.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::scenario::Id;
+
+/// One run of a program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    /// What its statements saw, in order.
+    pub events: Vec<Event>,
+    /// What reached the last resort (`EXC-7`), and then what the root threw.
+    pub uncaught: Vec<Exception>,
+    /// How it ended.
+    pub end: Ending,
+}
+
+/// How a program ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The root returned.
+    Returned,
+    /// The root threw.
+    Threw,
+    /// The root is not final, no task is ready and no timer is set.
+    Hung,
+}
+
+/// What one statement saw.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// The statement.
+    pub at: Id,
+    /// What it saw.
+    #[serde(flatten)]
+    pub sight: Sight,
+}
+
+/// What a statement can see.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Sight {
+    /// `print`: whether the current job is active.
+    Active(bool),
+    /// `print_name`.
+    Name(Option<String>),
+    /// `print_context`: `job`, `name`, `handler` and `dispatcher`, as far as they are there.
+    Context(Vec<String>),
+    /// `inspect`.
+    #[allow(missing_docs, reason = "the flags of `JOB-1`")]
+    State {
+        active: bool,
+        cancelled: bool,
+        completed: bool,
+        /// How many it has. A portable runtime need not say.
+        #[serde(default)]
+        children: Option<usize>,
+    },
+    /// The result of a scope, `start`, `await`, `await_all`, `complete` or `complete_exceptionally`.
+    Returned(Value),
+    /// What a `try` caught.
+    Caught(Exception),
+    /// What a completion handler was given.
+    Completed(Option<Exception>),
+    /// What the exception handler that this builder made was given.
+    Handled(Exception),
+}
+
+/// An exception, as it is when it is seen. Where one leads back to itself, the repeat has no cause
+/// and suppresses nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    /// What it stands for.
+    pub kind: ExceptionKind,
+    /// `e7` or `shared` if the scenario made it.
+    #[serde(default)]
+    pub message: Option<String>,
+    /// Its cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Box<Exception>>,
+    /// What it suppresses, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppressed: Vec<Exception>,
+}
+
+/// What an exception stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ExceptionKind {
+    /// A failure that the scenario made.
+    Failure,
+    /// A cancellation.
+    Cancellation,
+    /// The cancellation that a timeout makes (`CAN-9`).
+    Timeout,
+    /// The wrapper round what completion handlers threw (`JOB-8`).
+    CompletionHandlerFailed,
+    /// The wrapper round what an exception handler threw (`EXC-7`).
+    ExceptionHandlerFailed,
+    /// The internal error for a throw that cut short a body's end (`JOB-8`).
+    Fatal,
+    /// For a portable runtime, several exceptions thrown as one. They stand in `suppressed`.
+    Group,
+    /// Anything else.
+    Other,
+}

@@ -1,0 +1,267 @@
+//! Races of Job operations on real threads, and what an adapter saw of them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Exception;
+use crate::scenario::{Feature, Features, Invalid};
+
+const VERSION: u32 = 1;
+
+/// The most threads in a race.
+pub const MAX_THREADS: usize = 4;
+/// The most calls that one of them makes. The judge's time is exponential in these.
+pub const MAX_CALLS: usize = 8;
+
+/// In each round one thread makes the calls of `setup`, then each of `threads` runs on a thread of
+/// its own, all at once, and when they are done one thread makes the calls of `finish`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "said above")]
+pub struct Race {
+    version: u32,
+    pub rounds: u32,
+    pub setup: Vec<Call>,
+    pub threads: Vec<Vec<Call>>,
+    pub finish: Vec<Call>,
+}
+
+/// One operation. Jobs, handlers and exceptions have numbers, and exception 7 has the message `e7`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum Call {
+    /// Makes a job. A coroutine's dispatcher keeps its task for `End`. It is atomic unless it is lazy.
+    New { job: u8, kind: Kind, parent: Option<u8>, lazy: bool },
+    /// Returns a boolean.
+    Start { job: u8 },
+    Cancel { job: u8, cancellation: u8 },
+    /// Completes a bodiless job, and returns what that returns. For a coroutine it runs the task, whose
+    /// body returns or throws at once, and returns whether there was a task to run.
+    End { job: u8, failure: Option<u8> },
+    /// When the handler fires it makes the calls of `body`, which only read.
+    OnCompletion { job: u8, handler: u8, body: Vec<Call> },
+    OnCancelling { job: u8, handler: u8, body: Vec<Call> },
+    Dispose { job: u8, handler: u8 },
+    IsActive { job: u8 },
+    IsCancelled { job: u8 },
+    IsCompleted { job: u8 },
+    /// Returns their numbers.
+    Children { job: u8 },
+    /// Returns a final job's exception and what that suppresses, or else an empty list.
+    Exceptions { job: u8 },
+}
+
+/// What [`Call::New`] makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "Kotlin's names")]
+pub enum Kind {
+    Job,
+    SupervisorJob,
+    CompletableDeferred,
+    Launch,
+    Async,
+}
+
+/// What each thread saw in some rounds. No order between the racing threads is recorded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[allow(missing_docs, reason = "as in `Race`")]
+pub struct History {
+    /// How many rounds went like this.
+    pub rounds: u32,
+    pub setup: Vec<Event>,
+    pub threads: Vec<Vec<Event>>,
+    pub finish: Vec<Event>,
+}
+
+/// What a thread saw. The exceptions here leave out what they suppress.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant says")]
+pub enum Event {
+    /// Its innermost call ended with no result.
+    Done,
+    /// That call returned a boolean.
+    Returned(bool),
+    /// `children` returned.
+    Children(Vec<u8>),
+    /// `exceptions` returned.
+    Exceptions(Vec<Exception>),
+    /// That call threw.
+    Threw(Exception),
+    /// It dispatched this lazy coroutine.
+    Started(u8),
+    /// It began to run a handler.
+    Fired { handler: u8, exception: Option<Exception> },
+    /// It called a coroutine's exception handler.
+    Reported { job: u8, exception: Exception },
+}
+
+impl Race {
+    /// Makes a race, if it is valid.
+    pub fn new(
+        rounds: u32,
+        setup: Vec<Call>,
+        threads: Vec<Vec<Call>>,
+        finish: Vec<Call>,
+    ) -> Result<Race, Invalid> {
+        let race = Race { version: VERSION, rounds, setup, threads, finish };
+        race.check().map(|()| race)
+    }
+
+    /// Every call, with those in handlers.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        let outer = self.setup.iter().chain(self.threads.iter().flatten()).chain(&self.finish);
+        outer.flat_map(|call| std::iter::once(call).chain(call.body()))
+    }
+
+    /// The features that it needs.
+    pub fn features(&self) -> Features {
+        let needs = |call: &Call| match *call {
+            Call::New { kind, lazy, .. } => [kind.feature(), lazy.then_some(Feature::Lazy)],
+            Call::OnCancelling { .. } => [Some(Feature::OnCancelling), None],
+            _ => [None, None],
+        };
+        self.calls().flat_map(needs).flatten().chain([Feature::Races]).collect()
+    }
+
+    /// Checks that every call can be made, however the race goes.
+    pub fn check(&self) -> Result<(), Invalid> {
+        if self.version != VERSION {
+            let version = self.version;
+            return Err(Invalid(format!("the race has version {version}, not {VERSION}")));
+        }
+        let is_small =
+            self.threads.len() <= MAX_THREADS && self.threads.iter().all(|it| it.len() <= MAX_CALLS);
+        if self.rounds == 0 || !is_small {
+            return Err(Invalid(format!(
+                "a race has a round or more, and at most {MAX_THREADS} threads of {MAX_CALLS} calls"
+            )));
+        }
+        let mut made = Made::default();
+        self.setup.iter().try_for_each(|call| made.admit(call, None))?;
+        for (thread, calls) in self.threads.iter().enumerate() {
+            calls.iter().try_for_each(|call| made.admit(call, Some(thread)))?;
+        }
+        made.is_over = true;
+        self.finish.iter().try_for_each(|call| made.admit(call, None))
+    }
+}
+
+impl Call {
+    /// The job that it makes or acts on.
+    pub fn job(&self) -> u8 {
+        let (Call::New { job, .. }
+        | Call::Start { job }
+        | Call::Cancel { job, .. }
+        | Call::End { job, .. }
+        | Call::OnCompletion { job, .. }
+        | Call::OnCancelling { job, .. }
+        | Call::Dispose { job, .. }
+        | Call::IsActive { job }
+        | Call::IsCancelled { job }
+        | Call::IsCompleted { job }
+        | Call::Children { job }
+        | Call::Exceptions { job }) = *self;
+        job
+    }
+
+    /// The calls of the handler that it registers.
+    pub fn body(&self) -> &[Call] {
+        match self {
+            Call::OnCompletion { body, .. } | Call::OnCancelling { body, .. } => body,
+            _ => &[],
+        }
+    }
+
+    fn reads_flag(&self) -> bool {
+        matches!(self, Call::IsActive { .. } | Call::IsCancelled { .. } | Call::IsCompleted { .. })
+    }
+}
+
+impl Kind {
+    /// Whether it has a body.
+    pub fn is_coroutine(self) -> bool {
+        matches!(self, Kind::Launch | Kind::Async)
+    }
+
+    fn feature(self) -> Option<Feature> {
+        match self {
+            Kind::Job => Some(Feature::Job),
+            Kind::SupervisorJob => Some(Feature::SupervisorJob),
+            Kind::CompletableDeferred => Some(Feature::CompletableDeferred),
+            Kind::Launch => None,
+            Kind::Async => Some(Feature::Async),
+        }
+    }
+}
+
+/// A racing thread, or none for the set-up and the finish.
+type Maker = Option<usize>;
+
+/// What the calls so far have made.
+#[derive(Default)]
+struct Made {
+    jobs: BTreeMap<u8, (Maker, Kind, bool)>,
+    handlers: BTreeMap<u8, (Maker, u8)>,
+    /// The coroutines that a racing thread ends.
+    ended: Vec<u8>,
+    is_over: bool,
+}
+
+impl Made {
+    fn admit(&mut self, call: &Call, thread: Maker) -> Result<(), Invalid> {
+        self.try_admit(call, thread).map_err(|why| {
+            let call = serde_json::to_string(call).expect("a call is plain data");
+            Invalid(format!("{call}: {why}"))
+        })
+    }
+
+    fn try_admit(&mut self, call: &Call, thread: Maker) -> Result<(), &'static str> {
+        let ensure = |holds: bool, why| holds.then_some(()).ok_or(why);
+        let is_over = self.is_over;
+        let sees = |maker: Maker| is_over || maker.is_none() || maker == thread;
+        let job = |id| self.jobs.get(&id).copied().filter(|it| sees(it.0));
+        let unseen = "no such job is in sight";
+        if let Call::New { job: id, kind, parent, lazy } = *call {
+            ensure(parent.is_none_or(|parent| job(parent).is_some()), unseen)?;
+            ensure(!lazy || kind.is_coroutine(), "only a coroutine can be lazy")?;
+            let earlier = self.jobs.insert(id, (thread, kind, lazy));
+            return ensure(earlier.is_none(), "that number is taken");
+        }
+        let (_, kind, lazy) = job(call.job()).ok_or(unseen)?;
+        let only_reads = call.body().iter().all(|it| it.reads_flag() && job(it.job()).is_some());
+        ensure(only_reads, "a handler may only read the flags of jobs in sight")?;
+        match *call {
+            // Whether a lazy body runs at all depends on who cancels it, and when.
+            Call::End { failure, .. } if lazy => {
+                ensure(is_over && failure.is_none(), "a lazy body ends in the finish, normally")
+            }
+            Call::End { job, .. } if kind.is_coroutine() && thread.is_some() => {
+                let is_first = !self.ended.contains(&job);
+                self.ended.push(job);
+                ensure(is_first, "a body cannot end twice at once")
+            }
+            Call::OnCompletion { job, handler, .. } | Call::OnCancelling { job, handler, .. } => {
+                let earlier = self.handlers.insert(handler, (thread, job));
+                ensure(earlier.is_none(), "that number is taken")
+            }
+            Call::Dispose { job, handler } => {
+                let known = self.handlers.get(&handler);
+                let is_known = known.is_some_and(|&(maker, on)| sees(maker) && on == job);
+                ensure(is_known, "no such handler is in sight")
+            }
+            Call::Exceptions { .. } => {
+                ensure(thread.is_none(), "a suppressed list is read only at rest")
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! The jobtree runtime as `jobtree conform` sees it. It uses only the library's public API.
+
+mod exception;
+mod handle;
+mod program;
+mod race;
+
+use jobtree_spec::protocol::race::{History, Race};
+use jobtree_spec::protocol::{Hello, Level, Run, Runtime};
+use jobtree_spec::scenario::{Feature, Scenario};
+
+/// The runtime.
+pub struct Jobtree;
+
+impl Runtime for Jobtree {
+    fn hello(&self) -> Hello {
+        let name = concat!("jobtree ", env!("CARGO_PKG_VERSION"));
+        Hello::new(name, Level::Kotlin, Feature::ALL.iter().copied())
+    }
+
+    fn run(&mut self, program: &Scenario) -> Run {
+        program::run(program)
+    }
+
+    fn race(&mut self, race: &Race) -> Vec<History> {
+        race::run(race)
+    }
+}

@@ -1,0 +1,321 @@
+//! Interprets a program. Each statement is the call of the library that it is named after.
+
+use std::collections::HashMap;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::task::{self, Poll, Waker};
+use std::time::Duration;
+
+use jobtree::{
+    AnyElement, Context, Dispatcher, DisposableHandle, Exception, ExceptionHandler, ExceptionKind,
+    Job, Name, NonCancellable, Result, Scope, Stalled, Start, VirtualTime,
+};
+use jobtree_spec::protocol::{self, Ending, Event, Run, Sight};
+use jobtree_spec::scenario::{
+    self, Action, Catch, Class, Coroutine, Handler, Id, Parent, Receiver, Scenario, ScopeKind,
+    Statement, Thrown,
+};
+use serde_json::{Value, json};
+
+use crate::exception::describe;
+use crate::handle::Handle;
+
+pub fn run(scenario: &Scenario) -> Run {
+    let time = VirtualTime::new();
+    let program = Program(Arc::new(Shared {
+        notes: Mutex::default(),
+        failure: Exception::msg("shared"),
+        default: Dispatcher::default(),
+        io: Dispatcher::io(),
+        serial: Dispatcher::default().limited_parallelism(1),
+    }));
+    let reporter = program.clone();
+    let last_resort = move |exception| reporter.notes().uncaught.push(describe(&exception));
+    jobtree::with_last_resort(last_resort, || {
+        let result = time.run(program.body(Id::ROOT, scenario.body()));
+        let end = match result {
+            Ok(_) => Ending::Returned,
+            Err(exception) if exception.is::<Stalled>() => Ending::Hung,
+            Err(exception) => {
+                program.notes().uncaught.push(describe(&exception));
+                Ending::Threw
+            }
+        };
+        let notes = program.notes();
+        let run = Run { events: notes.events.clone(), uncaught: notes.uncaught.clone(), end };
+        drop(notes);
+        // Ending the clock runs the handlers of what is left, which need their notes.
+        drop(time);
+        let notes = std::mem::take(&mut *program.notes());
+        drop(notes);
+        run
+    })
+}
+
+#[derive(Clone)]
+struct Program(Arc<Shared>);
+
+struct Shared {
+    notes: Mutex<Notes>,
+    failure: Exception,
+    default: Dispatcher,
+    io: Dispatcher,
+    serial: Dispatcher,
+}
+
+/// No call of the library is made while these are locked, since any may run a handler.
+#[derive(Default)]
+struct Notes {
+    events: Vec<Event>,
+    uncaught: Vec<protocol::Exception>,
+    jobs: HashMap<Id, Handle>,
+    scopes: HashMap<Id, Scope>,
+    handlers: HashMap<Id, DisposableHandle>,
+}
+
+type Boxed<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+
+impl Program {
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.0.notes.lock().expect("nothing panics under it")
+    }
+
+    fn saw(&self, at: Id, sight: Sight) {
+        self.notes().events.push(Event { at, sight });
+    }
+
+    fn returned(&self, at: Id, value: Value) {
+        self.saw(at, Sight::Returned(value));
+    }
+
+    fn handle(&self, id: &Id) -> Handle {
+        self.notes().jobs[id].clone()
+    }
+
+    fn job(&self, id: &Id) -> Job {
+        self.handle(id).job().clone()
+    }
+
+    fn keep(&self, id: Id, handle: Handle) {
+        self.notes().jobs.insert(id, handle);
+    }
+
+    /// The body of a coroutine or scope, whose value is its id.
+    fn body(&self, id: Id, body: &[Statement]) -> impl FnOnce(Scope) -> Boxed<'static, u16> + use<> {
+        let (program, body) = (self.clone(), body.to_vec());
+        move |scope| {
+            Box::pin(async move {
+                let own = Handle::Coroutine(scope.job().expect("a body has a job").clone());
+                program.notes().jobs.entry(id).or_insert(own);
+                program.notes().scopes.insert(id, scope.clone());
+                program.block(&body, &scope).await.map(|()| id.0)
+            })
+        }
+    }
+
+    fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
+        Box::pin(async move {
+            for Statement { id, action } in block {
+                self.execute(*id, action, scope).await?;
+            }
+            Ok(())
+        })
+    }
+
+    async fn execute(&self, id: Id, action: &Action, scope: &Scope) -> Result<()> {
+        match action {
+            Action::Scope { kind, body } => {
+                self.returned(id, json!(self.scope(id, *kind, body, scope).await?));
+            }
+            Action::Delay { millis } => jobtree::delay(duration(*millis)).await?,
+            Action::Yield => jobtree::yield_now().await?,
+            Action::AwaitCancellation => jobtree::await_cancellation().await?,
+            Action::EnsureActive => scope.ensure_active()?,
+            Action::CancelAndJoin { job } => {
+                Exception::catch(|| self.job(job).cancel())?;
+                self.job(job).join().await?;
+            }
+            Action::Join { job } => self.job(job).join().await?,
+            Action::JoinAll { jobs } => {
+                jobtree::join_all(Vec::from_iter(jobs.iter().map(|job| self.job(job)))).await?;
+            }
+            Action::Await { job } => self.returned(id, json!(self.handle(job).deferred().await?)),
+            Action::AwaitAll { jobs } => {
+                let inputs = Vec::from_iter(jobs.iter().map(|job| self.handle(job).deferred()));
+                self.returned(id, json!(jobtree::await_all::<u16>(inputs).await?));
+            }
+            Action::Throw { exception } => return Err(self.thrown(id, *exception)),
+            Action::Try { body, catch, finally } => {
+                let result = self.block(body, scope).await;
+                let result = result.or_else(|exception| self.catch(id, *catch, exception));
+                self.block(finally, scope).await.and(result)?;
+            }
+            // A handler's throw comes out of these by unwinding (`JOB-8`).
+            _ => Exception::catch(|| self.call(id, action, scope))?,
+        }
+        Ok(())
+    }
+
+    fn call(&self, id: Id, action: &Action, scope: &Scope) {
+        match action {
+            Action::Print => self.saw(id, Sight::Active(scope.is_active())),
+            Action::PrintName => {
+                let name = scope.context().get::<Name>().map(|name| name.as_str().to_owned());
+                self.saw(id, Sight::Name(name));
+            }
+            Action::PrintContext => {
+                self.saw(id, Sight::Context(scope.context().iter().map(key_of).collect()));
+            }
+            Action::Inspect { job } => {
+                let job = self.job(job);
+                let (active, cancelled) = (job.is_active(), job.is_cancelled());
+                let (completed, children) = (job.is_completed(), Some(job.children().len()));
+                self.saw(id, Sight::State { active, cancelled, completed, children });
+            }
+            Action::Launch(coroutine) => self.keep(id, self.build(id, coroutine, scope, false)),
+            Action::Async(coroutine) => self.keep(id, self.build(id, coroutine, scope, true)),
+            Action::NewJob { kind, parent } => {
+                let parent = parent.map(|parent| self.job(&parent));
+                self.keep(id, Handle::bodiless(*kind, parent.as_ref()));
+            }
+            Action::Start { job } => self.returned(id, json!(self.job(job).start())),
+            Action::Cancel { job, named: false } => self.job(job).cancel(),
+            Action::Cancel { job, named: true } => {
+                self.job(job).cancel_with(self.thrown(id, Thrown::Cancellation));
+            }
+            Action::CancelChildren { job } => self.job(job).cancel_children(),
+            Action::Complete { job } => {
+                self.returned(id, json!(self.handle(job).complete(Ok(id.0))));
+            }
+            Action::CompleteExceptionally { job, exception } => {
+                let thrown = self.thrown(id, *exception);
+                self.returned(id, json!(self.handle(job).complete(Err(thrown))));
+            }
+            Action::OnCompletion { job, body } => self.on_completion(id, job, body, scope),
+            Action::Dispose { handler } => {
+                let handle = self.notes().handlers[handler].clone();
+                handle.dispose();
+            }
+            _ => unreachable!("`execute` does the rest"),
+        }
+    }
+
+    fn build(&self, id: Id, coroutine: &Coroutine, current: &Scope, has_value: bool) -> Handle {
+        let scope = match coroutine.on {
+            Receiver::Current => current.clone(),
+            Receiver::Enclosing(outer) => self.notes().scopes[&outer].clone(),
+            Receiver::Global => Scope::global(),
+        };
+        let builder = scope.with(self.context(id, coroutine.context)).start(match coroutine.start {
+            scenario::Start::Default => Start::Default,
+            scenario::Start::Lazy => Start::Lazy,
+            scenario::Start::Atomic => Start::Atomic,
+            scenario::Start::Undispatched => Start::Undispatched,
+        });
+        let body = self.body(id, &coroutine.body);
+        if has_value {
+            Handle::Async(builder.spawn(body))
+        } else {
+            Handle::Coroutine(builder.launch(async |scope| body(scope).await.map(drop)))
+        }
+    }
+
+    async fn scope(
+        &self,
+        id: Id,
+        kind: ScopeKind,
+        body: &[Statement],
+        caller: &Scope,
+    ) -> Result<Option<u16>> {
+        let body = self.body(id, body);
+        Ok(Some(match kind {
+            ScopeKind::CoroutineScope => jobtree::coroutine_scope(body).await?,
+            ScopeKind::SupervisorScope => jobtree::supervisor_scope(body).await?,
+            ScopeKind::WithContext(added) => {
+                let added = self.context(id, added);
+                let added = if added.is_empty() { caller.context() } else { added };
+                jobtree::with_context(added, body).await?
+            }
+            ScopeKind::WithTimeout(limit) => jobtree::with_timeout(duration(limit), body).await?,
+            ScopeKind::WithTimeoutOrNull(limit) => {
+                return jobtree::with_timeout_or_none(duration(limit), body).await;
+            }
+        }))
+    }
+
+    fn context(&self, id: Id, elements: scenario::Context) -> Context {
+        let parent = elements.parent.map(|parent| match parent {
+            Parent::Job(job) => self.job(&job).into(),
+            Parent::NonCancellable => NonCancellable.into(),
+        });
+        let dispatcher = elements.dispatcher.map(|dispatcher| match dispatcher {
+            scenario::Dispatcher::Unconfined => Dispatcher::unconfined().into(),
+            scenario::Dispatcher::Default => (&self.0.default).into(),
+            scenario::Dispatcher::Io => (&self.0.io).into(),
+            scenario::Dispatcher::Serial => (&self.0.serial).into(),
+        });
+        let name = elements.named.then(|| Name::new(format!("n{id}")).into());
+        let handler = elements.handler.map(|then| self.exception_handler(id, then).into());
+        let all: [Option<Context>; 4] = [parent, dispatcher, name, handler];
+        all.into_iter().flatten().fold(Context::new(), |sum, element| sum.plus(element))
+    }
+
+    fn exception_handler(&self, id: Id, then: Handler) -> ExceptionHandler {
+        let program = self.clone();
+        ExceptionHandler::new(move |_, exception| {
+            program.saw(id, Sight::Handled(describe(&exception)));
+            match then {
+                Handler::Return => {}
+                Handler::Rethrow => exception.raise(),
+                Handler::Throw => program.thrown(id, Thrown::Failure).raise(),
+            }
+        })
+    }
+
+    fn on_completion(&self, id: Id, job: &Id, body: &[Statement], scope: &Scope) {
+        let (program, body, scope) = (self.clone(), body.to_vec(), scope.clone());
+        let handle = self.job(job).invoke_on_completion(move |exception| {
+            program.saw(id, Sight::Completed(exception.map(describe)));
+            // A handler's statements never suspend, so one poll runs them all.
+            let nobody = &mut task::Context::from_waker(Waker::noop());
+            if let Poll::Ready(Err(thrown)) = program.block(&body, &scope).as_mut().poll(nobody) {
+                thrown.raise();
+            }
+        });
+        self.notes().handlers.insert(id, handle);
+    }
+
+    fn catch(&self, id: Id, clause: Option<Catch>, exception: Exception) -> Result<()> {
+        let catches = |clause: &Catch| match clause.class {
+            Class::Any => true,
+            Class::Failure => exception.kind() == ExceptionKind::Failure,
+            Class::Cancellation => exception.is_cancellation(),
+            Class::Timeout => exception.is_timeout(),
+        };
+        let Some(clause) = clause.filter(catches) else { return Err(exception) };
+        self.saw(id, Sight::Caught(describe(&exception)));
+        if clause.rethrow { Err(exception) } else { Ok(()) }
+    }
+
+    fn thrown(&self, id: Id, thrown: Thrown) -> Exception {
+        match thrown {
+            Thrown::Failure => Exception::msg(format!("e{id}")),
+            Thrown::SharedFailure => self.0.failure.clone(),
+            Thrown::Cancellation => Exception::cancellation(format!("e{id}")),
+        }
+    }
+}
+
+fn duration(millis: u32) -> Duration {
+    Duration::from_millis(millis.into())
+}
+
+fn key_of(element: AnyElement<'_>) -> String {
+    let key = match () {
+        _ if element.downcast_ref::<Job>().is_some() => "job",
+        _ if element.downcast_ref::<Name>().is_some() => "name",
+        _ if element.downcast_ref::<ExceptionHandler>().is_some() => "handler",
+        _ => "dispatcher",
+    };
+    key.to_owned()
+}

@@ -1,0 +1,40 @@
+// The protocol's loop.
+package adapter
+
+import com.google.gson.GsonBuilder
+import com.google.gson.JsonArray
+import com.google.gson.JsonElement
+import com.google.gson.JsonObject
+import com.google.gson.JsonParser
+
+private val FEATURES = """
+    yield await_cancellation ensure_active cancel cancel_children join async await_all inspect on_completion own_job
+    own_cancellations timeouts supervisor_scope with_context non_cancellable job supervisor_job completable_deferred
+    parent lazy atomic undispatched unconfined pools serial exception_handler name print_context enclosing global
+    messages races on_cancelling
+""".trim().split(Regex("\\s+"))
+
+private val gson = GsonBuilder().serializeNulls().create()
+
+fun main(arguments: Array<String>) {
+    val output = System.out.bufferedWriter()
+    fun say(vararg fields: Pair<String, Any?>) {
+        gson.toJson(mapOf(*fields), output)
+        output.newLine()
+        output.flush()
+    }
+    val runtime = "kotlinx.coroutines ${arguments[0]}"
+    say("protocol" to 1, "runtime" to runtime, "level" to "kotlin", "attach" to "kotlin", "features" to FEATURES)
+    for (line in System.`in`.bufferedReader().lineSequence()) {
+        val request = JsonParser.parseString(line).asJsonObject
+        val program = request.optional("program")
+        val answer =
+            if (program != null) "run" to Program().run(program.asJsonObject)
+            else "histories" to race(request["race"].asJsonObject)
+        say("id" to request["id"], answer)
+    }
+}
+
+fun JsonObject.optional(key: String): JsonElement? = get(key)?.takeUnless { it.isJsonNull }
+
+fun JsonElement.objects(): List<JsonObject> = (this as JsonArray).map { it.asJsonObject }

@@ -1,0 +1,136 @@
+//! `jobtree conform`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jobtree_spec::protocol::SCHEMA;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::adapter::{Adapter, Launcher};
+use super::report::word;
+use super::subject::Subject;
+use super::{Attach, Deviations, Kit, junit, saved, session, vectors};
+use crate::terminal::print;
+use crate::verify::Shard;
+
+/// The most bytes in a file of deviations or a saved scenario.
+const MAX_FILE: u64 = 1 << 16;
+
+/// The arguments of `jobtree conform`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How many programs to generate
+    #[arg(long, value_name = "N", default_value_t = Kit::PROGRAMS)]
+    programs: u64,
+    /// How many races to generate
+    #[arg(long, value_name = "N", default_value_t = Kit::RACES)]
+    races: u64,
+    /// How often to run each of those; a litmus race runs 20 times as often, and 0 runs no race
+    #[arg(long, value_name = "N", default_value_t = Kit::ROUNDS)]
+    rounds: u32,
+    /// Picks the generated scenarios
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Run only the Kth of N parts of the generated scenarios
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Hold races to this kind of attach, whatever the adapter says
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(["strict", "kotlin"])
+        .map(|kind| if kind == "strict" { Attach::Strict } else { Attach::Kotlin }))]
+    attach: Option<Attach>,
+    /// Do not fail on the deviations that this file declares
+    #[arg(long, value_name = "FILE")]
+    deviations: Option<PathBuf>,
+    /// How long the adapter may take over one answer
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
+    /// Where to save the scenarios that fail
+    #[arg(long, value_name = "FOLDER", default_value = "jobtree-findings")]
+    save: PathBuf,
+    /// Run only this saved scenario
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["programs", "races", "seed", "shard"])]
+    replay: Option<PathBuf>,
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Print the litmus scenarios as JSON, with their allowed outcomes
+    #[arg(long, conflicts_with_all = ["command", "schema"])]
+    export: bool,
+    /// Print the JSON Schema of the protocol
+    #[arg(long, conflicts_with = "command")]
+    schema: bool,
+    /// The adapter, with its arguments
+    #[arg(last = true, required_unless_present_any = ["export", "schema"])]
+    command: Vec<OsString>,
+}
+
+/// Runs `jobtree conform`. An error means that the arguments or the adapter were unusable.
+pub fn command(arguments: &Arguments) -> Result<ExitCode> {
+    let &Arguments { programs, races, rounds, seed, shard, attach, .. } = arguments;
+    if arguments.export {
+        return print((format!("{}\n", vectors::export()), 0));
+    }
+    if arguments.schema {
+        return print((SCHEMA.to_owned(), 0));
+    }
+    let deviations = read(arguments.deviations.as_deref(), Deviations::from_toml)?.unwrap_or_default();
+    let kit = Kit { programs, races, rounds, seed, shard, attach, deviations };
+    let replayed = read(arguments.replay.as_deref(), saved::read)?;
+    let unwritable = |path: &Path| format!("cannot write {}", path.display());
+    let junit = arguments.junit.as_deref();
+    let junit = junit.map(|it| File::create(it).with_context(|| unwritable(it)).map(|file| (it, file)));
+    let junit = junit.transpose()?;
+
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    let limit = Duration::from_secs(arguments.timeout);
+    let mut adapter = Adapter::start(Launcher { command: &arguments.command, limit, interrupted: &interrupted })?;
+    let mut report = match &replayed {
+        None => session::run(&kit, &mut adapter, &interrupted),
+        Some((task, law)) => {
+            let missing = Vec::from_iter(session::missing(task, adapter.hello()).iter().map(word));
+            ensure!(missing.is_empty(), "the adapter lacks what the scenario needs: {}", missing.join(", "));
+            session::replay(&kit, &mut adapter, &interrupted, (task, *law))
+        }
+    };
+    drop(adapter);
+
+    // A folder that cannot be written must not cost the report, which has the scenarios too.
+    let mut unsaved = report.findings.iter_mut().filter(|it| it.deviation.is_none() && replayed.is_none());
+    if let Err(error) = unsaved.try_for_each(|finding| saved::save(finding, &arguments.save)) {
+        eprintln!("warning: {error:#}");
+    }
+    let text = if arguments.json { serde_json::to_string_pretty(&report)? + "\n" } else { report.to_string() };
+    let status = print((text, report.status()))?;
+    if let Some((path, file)) = junit {
+        junit::write(&report, file).with_context(|| unwritable(path))?;
+    }
+    Ok(status)
+}
+
+fn read<T>(path: Option<&Path>, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {
+    let Some(path) = path else { return Ok(None) };
+    let read = || {
+        let input: Box<dyn Read> = match path == Path::new("-") {
+            true => Box::new(io::stdin()),
+            false => Box::new(File::open(path)?),
+        };
+        let text = io::read_to_string(input.take(MAX_FILE + 1))?;
+        ensure!(text.len() as u64 <= MAX_FILE, "it has more than the limit of {MAX_FILE} bytes");
+        parse(text.trim_start_matches('\u{feff}'))
+    };
+    read().map(Some).with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,194 @@
+//! The generated scenarios. Each depends only on the seed, its number and the runtime's greeting.
+
+use arbitrary::Unstructured;
+use fastrand::Rng;
+use jobtree_spec::job::check::{self, Alphabet, Start};
+use jobtree_spec::job::{JobId, Kind, Op, Phase, Query, Recipe};
+use jobtree_spec::protocol::race::Race;
+use jobtree_spec::protocol::{Hello, Level};
+use jobtree_spec::scenario::{
+    Action, Catch, Class, Feature, Features, Handler, Id, Profile, Scenario, ScopeKind, Statement,
+    Thrown,
+};
+
+use super::race;
+
+/// What a generated program may use at the portable level. With the rest, such as bodiless jobs,
+/// the portable laws leave more open than the spec's portable reading does.
+const PORTABLE: &[Feature] = &[
+    Feature::Yield,
+    Feature::AwaitCancellation,
+    Feature::EnsureActive,
+    Feature::Cancel,
+    Feature::Join,
+    Feature::Async,
+    Feature::AwaitAll,
+    Feature::Inspect,
+    Feature::OnCompletion,
+    Feature::Timeouts,
+    Feature::SupervisorScope,
+    Feature::WithContext,
+    Feature::NonCancellable,
+    Feature::ExceptionHandler,
+    Feature::Name,
+    Feature::Enclosing,
+];
+
+const CATCH_ALL: Option<Catch> = Some(Catch { class: Class::Any, rethrow: false });
+
+fn random(seed: u64, number: u64) -> Rng {
+    Rng::with_seed(Rng::with_seed(seed).u64(..) ^ Rng::with_seed(!number).u64(..))
+}
+
+pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
+    let (mut random, mut profile) = (random(seed, number), Profile::default());
+    let is_portable = hello.level == Level::Portable;
+    // The spec interleaves the pools' tasks step by step, which it can afford only for a few.
+    profile.threads = !is_portable && hello.features.contains(&Feature::Pools) && random.u8(..10) == 0;
+    profile.size = random.u8(if profile.threads { 6..=14 } else { 12..=60 });
+    let mut bytes = vec![0; profile.bytes()];
+    random.fill(&mut bytes);
+    let scenario = Scenario::generate(&mut Unstructured::new(&bytes), profile);
+    if !is_portable {
+        return scenario.restricted(&hello.features);
+    }
+    let features: Features = PORTABLE.iter().copied().filter(|it| hello.features.contains(it)).collect();
+    let mut shaper = Shaper { last_id: 200 };
+    let body = shaper.shape(scenario.restricted(&features).body().to_vec());
+    // The root ends a moment after all else, since a portable runtime need run nothing after it.
+    let scope = shaper.statement(Action::Scope { kind: ScopeKind::CoroutineScope, body });
+    let body = vec![shaper.guard(scope), shaper.statement(Action::Delay { millis: 1 })];
+    Scenario::new(body).expect("shaping keeps all that is used in sight")
+}
+
+/// Takes out of a program what the portable laws do not decide, and the reading does not leave open.
+struct Shaper {
+    last_id: u16,
+}
+
+impl Shaper {
+    fn statement(&mut self, action: Action) -> Statement {
+        self.last_id += 1;
+        Statement { id: Id(self.last_id), action }
+    }
+
+    fn guard(&mut self, statement: Statement) -> Statement {
+        self.statement(Action::Try { body: vec![statement], catch: CATCH_ALL, finally: Vec::new() })
+    }
+
+    fn shape(&mut self, block: Vec<Statement>) -> Vec<Statement> {
+        let mut shaped = Vec::new();
+        for mut statement in block {
+            // Times that seldom tie keep the orders few.
+            let offset = u32::from(statement.id.0);
+            match &mut statement.action {
+                Action::Delay { millis }
+                | Action::Scope {
+                    kind: ScopeKind::WithTimeout(millis) | ScopeKind::WithTimeoutOrNull(millis),
+                    ..
+                } => *millis += offset,
+                Action::Throw { exception } => *exception = Thrown::Failure,
+                Action::OnCompletion { body, .. } => body.clear(),
+                Action::Try { catch: Some(Catch { class: class @ Class::Timeout, .. }), .. } => {
+                    *class = Class::Cancellation;
+                }
+                _ => {}
+            }
+            if let Some(context) = statement.action.context_mut() {
+                context.handler = context.handler.and(Some(Handler::Return));
+            }
+            for inner in statement.action.blocks_mut() {
+                *inner = self.shape(std::mem::take(inner));
+            }
+            if needs_rest(&statement.action) {
+                shaped.push(self.statement(Action::Delay { millis: offset }));
+            }
+            shaped.push(if is_timeout(&statement) { self.guard(statement) } else { statement });
+        }
+        shaped
+    }
+}
+
+/// Whether it could see a job that is about to be final.
+fn needs_rest(action: &Action) -> bool {
+    matches!(action, Action::Inspect { .. } | Action::Dispose { .. })
+}
+
+/// That a timeout which nobody catches is silent is Kotlin's own rule (`CAN-3`).
+fn is_timeout(statement: &Statement) -> bool {
+    matches!(statement.action, Action::Scope { kind: ScopeKind::WithTimeout(_), .. })
+}
+
+/// Whether a program that was shrunk still has what shaping gave it.
+pub fn is_shaped(scenario: &Scenario) -> bool {
+    fn holds(block: &[Statement], is_guarded: bool) -> bool {
+        block.iter().enumerate().all(|(index, statement @ Statement { action, .. })| {
+            let has_rested = matches!(block[..index].last(), Some(it) if matches!(it.action, Action::Delay { .. }));
+            let guards = matches!(action, Action::Try { catch, finally, .. } if *catch == CATCH_ALL && finally.is_empty());
+            (has_rested || !needs_rest(action))
+                && (is_guarded || !is_timeout(statement))
+                && action.blocks().into_iter().all(|inner| holds(inner, guards))
+        })
+    }
+    let has_handler = |it: &&Statement| matches!(it.action, Action::OnCompletion { .. });
+    let ends_late = matches!(scenario.body(), [Statement { action: Action::Try { .. }, .. }, Statement { action: Action::Delay { .. }, .. }]);
+    holds(scenario.body(), false) && (ends_late || !scenario.statements().iter().any(has_handler))
+}
+
+/// A race of two threads on a small tree, or none if the runtime has no races.
+pub fn race(hello: &Hello, seed: u64, number: u64) -> Option<Race> {
+    let mut random = random(!seed, number);
+    let has_races = hello.level == Level::Kotlin && hello.features.contains(&Feature::Races);
+    let mut attempts = (0..if has_races { 1_000 } else { 0 }).map(|_| attempt(&mut random));
+    attempts.find_map(|it| race::from_spec(&it).filter(|it| it.features().is_subset(&hello.features)))
+}
+
+const KINDS: &[Kind] =
+    &[Kind::Job, Kind::Launch, Kind::SupervisorJob, Kind::CompletableDeferred, Kind::Async];
+
+fn attempt(random: &mut Rng) -> check::Scenario {
+    let mut start = Start::new(&[]);
+    for job in 0..random.u32(1..=3) {
+        let kind = KINDS[random.usize(..KINDS.len()).min(random.usize(..KINDS.len()))];
+        let lazy = kind.can_be_lazy() && random.u8(..6) == 0;
+        let parent = (job > 0).then(|| JobId(random.u32(..job)));
+        start = start.after(&[Op::Create(JobId(job), Recipe { kind, lazy, parent })]);
+    }
+    for _ in 0..random.u8(..=3) {
+        let next = start.after(&pick(&start, 0, random));
+        // A tree that is all final has nothing left to race for.
+        if next.tree.jobs().any(|(_, job)| job.phase < Phase::Cancelled) {
+            start = next;
+        }
+    }
+    // Each move has a number of its own, from which it names what it makes.
+    let mut thread = |first: u32| {
+        let numbers = first..first + random.u32(1..=2);
+        numbers.flat_map(|number| pick(&start, number, random)).collect()
+    };
+    let threads = vec![thread(1), thread(3)];
+    check::Scenario { setup: start.setup, threads, ..check::Scenario::default() }.finished()
+}
+
+/// One of the moves that are open. It picks the sort first, or the many reads would crowd out the rest.
+fn pick(start: &Start, number: u32, random: &mut Rng) -> Vec<Op> {
+    const SORTS: &[fn(&Op) -> bool] = &[
+        |op| matches!(op, Op::End(_, None) | Op::Start(_)),
+        |op| matches!(op, Op::End(_, None)),
+        |op| matches!(op, Op::End(_, Some(_))),
+        |op| matches!(op, Op::Cancel(..)),
+        |op| matches!(op, Op::Create(..)),
+        |op| matches!(op, Op::Create(..)),
+        |op| matches!(op, Op::Register(..)),
+        |op| matches!(op, Op::Dispose(..)),
+        |op| matches!(op, Op::Read(_, query) if *query != Query::Exceptions),
+    ];
+    let alphabet = Alphabet { handlers: true, reads: number > 0, attach: KINDS, ..Alphabet::BASIC };
+    let moves = start.moves(alphabet, number);
+    loop {
+        let sort = SORTS[random.usize(..SORTS.len())];
+        if let Some(ops) = random.choice(Vec::from_iter(moves.iter().filter(|ops| sort(&ops[0])))) {
+            return ops.clone();
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! An adapter's events as the lines that the scenario's Kotlin would print.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jobtree_spec::explore::{NEVER_FINISHES, Outcome};
+use jobtree_spec::protocol::{Ending, Event, Exception, ExceptionKind, Run, Sight};
+use jobtree_spec::scenario::Reading;
+use serde_json::Value;
+
+/// The most characters of one piece of an adapter's text.
+const LONGEST: usize = 500;
+
+/// Text from an adapter, made safe to print as part of one line.
+pub fn plain(text: &str) -> String {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let safe = |c: char| if is_unsafe(c) { c.escape_default().collect() } else { c.to_string() };
+    let rest = text.chars().nth(LONGEST).map(|_| "…".to_owned());
+    text.chars().take(LONGEST).map(safe).chain(rest).collect()
+}
+
+pub fn outcome(run: &Run, reading: Reading) -> Outcome {
+    let shared = |text: String| Arc::from(plain(&text));
+    Outcome {
+        stdout: run.events.iter().map(|event| shared(line(event, reading))).collect(),
+        uncaught: run.uncaught.iter().map(|it| shared(uncaught(it, reading))).collect(),
+        exit: match run.end {
+            Ending::Returned => 0,
+            Ending::Threw => 1,
+            Ending::Hung => NEVER_FINISHES,
+        },
+    }
+}
+
+fn line(Event { at, sight }: &Event, reading: Reading) -> String {
+    match sight {
+        Sight::Active(active) => format!("{at} active {active}"),
+        Sight::Name(name) => format!("{at} name {}", name.as_deref().unwrap_or("null")),
+        Sight::Context(keys) => format!("{at} context {}", list(keys.iter().cloned())),
+        Sight::State { active, cancelled, completed, children } => {
+            let children = children.filter(|_| reading != Reading::Portable);
+            let children = children.map_or(String::new(), |count| format!(" {count}"));
+            format!("{at} state {active} {cancelled} {completed}{children}")
+        }
+        Sight::Returned(Value::Array(values)) => {
+            format!("{at} returned {}", list(values.iter().map(Value::to_string)))
+        }
+        Sight::Returned(value) => format!("{at} returned {value}"),
+        Sight::Caught(exception) => format!("{at} caught {}", show(exception, reading)),
+        Sight::Completed(None) => format!("{at} completed none"),
+        Sight::Completed(Some(exception)) => format!("{at} completed {}", show(exception, reading)),
+        Sight::Handled(exception) => format!("{at} handled {}", show(exception, reading)),
+        other => format!("{at} {other:?}"),
+    }
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", Vec::from_iter(items).join(", "))
+}
+
+fn show(exception: &Exception, reading: Reading) -> String {
+    if reading == Reading::Portable {
+        let mut failures = BTreeSet::new();
+        reach(exception, &mut failures);
+        return match failures.is_empty() {
+            true => "cancellation".to_owned(),
+            false => format!("failures {}", list(failures)),
+        };
+    }
+    let cause = exception.cause.as_ref().map_or("none".to_owned(), |it| name(it, reading));
+    let suppressed = list(exception.suppressed.iter().map(|it| name(it, reading)));
+    format!("{} cause {cause} suppressed {suppressed}", name(exception, reading))
+}
+
+fn reach(exception: &Exception, failures: &mut BTreeSet<String>) {
+    match exception.kind {
+        ExceptionKind::Cancellation | ExceptionKind::Timeout => return,
+        ExceptionKind::Failure => drop(failures.insert(message(exception).to_owned())),
+        ExceptionKind::Other => drop(failures.insert("other".to_owned())),
+        _ => {}
+    }
+    let inner = exception.cause.as_deref().into_iter().chain(&exception.suppressed);
+    inner.for_each(|inner| reach(inner, failures));
+}
+
+fn message(exception: &Exception) -> &str {
+    exception.message.as_deref().unwrap_or("null")
+}
+
+/// The number in a message such as `e7`.
+pub fn number_in(exception: &Exception) -> Option<u32> {
+    message(exception).strip_prefix('e')?.parse().ok()
+}
+
+fn name(exception: &Exception, reading: Reading) -> String {
+    let is_shown = reading == Reading::Exact || number_in(exception).is_some();
+    let own = if is_shown { message(exception) } else { "null" };
+    match exception.kind {
+        ExceptionKind::Failure => format!("failure({})", message(exception)),
+        ExceptionKind::Cancellation => format!("cancellation({own})"),
+        ExceptionKind::Timeout => format!("timeout({own})"),
+        ExceptionKind::CompletionHandlerFailed
+        | ExceptionKind::ExceptionHandlerFailed
+        | ExceptionKind::Fatal => "wrapper".to_owned(),
+        _ => format!("other({})", message(exception)),
+    }
+}
+
+/// As the JVM's `toString` would have it.
+fn uncaught(exception: &Exception, reading: Reading) -> String {
+    const FAILURE: &str = "java.io.IOException";
+    const CANCELLATION: &str = "CancellationException";
+    let text = match exception.kind {
+        _ if reading == Reading::Portable => match &*show(exception, reading) {
+            "cancellation" => CANCELLATION,
+            failures => return format!("{FAILURE}: {failures}"),
+        },
+        ExceptionKind::Failure => return format!("{FAILURE}: {}", message(exception)),
+        ExceptionKind::Cancellation | ExceptionKind::Timeout => CANCELLATION,
+        ExceptionKind::CompletionHandlerFailed => {
+            "kotlinx.coroutines.CompletionHandlerException: Exception in completion handler"
+        }
+        ExceptionKind::ExceptionHandlerFailed => {
+            "java.lang.RuntimeException: Exception while trying to handle coroutine exception"
+        }
+        ExceptionKind::Fatal => "java.lang.Error: Fatal exception in coroutines machinery",
+        _ => return name(exception, reading),
+    };
+    text.to_owned()
+}
+
+/// All of an outcome, for a reader.
+pub fn shown(outcome: &Outcome) -> Vec<String> {
+    let uncaught = outcome.uncaught.iter().map(|it| format!("uncaught {it}"));
+    let end = match outcome.exit {
+        0 => "main returns",
+        1 => "main throws",
+        _ => "main never finishes",
+    };
+    let printed = outcome.stdout.iter().map(|line| line.to_string());
+    printed.chain(uncaught).chain([end.to_owned()]).collect()
+}

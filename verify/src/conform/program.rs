@@ -1,0 +1,82 @@
+//! Asks the spec about a program.
+
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{self, Expected, Explorer, Limits, Outcome, Sample};
+use jobtree_spec::program::Program;
+use jobtree_spec::scenario::{Reading, Scenario};
+
+use super::blame::Laws;
+
+/// Past these an answer is left undecided.
+const LIMITS: Limits = Limits { states: 30_000, steps: 3_000_000, outcomes: 2_000 };
+
+const IN_SUBSET: &str = "a scenario's Kotlin stays within the subset and its limits";
+
+/// The spec's view of an answer, with the laws that the scenario applies.
+pub enum Judgement {
+    Allowed(Laws),
+    /// Where only one output is allowed, the laws are those up to the first line that differs.
+    Forbidden(Laws),
+    /// The search reached its limit.
+    Undecided,
+}
+
+fn compile(scenario: &Scenario, reading: Reading) -> Program {
+    crate::kotlin::read(&scenario.to_kotlin_for(reading)).expect(IN_SUBSET)
+}
+
+fn explorer(program: &Program, reading: Reading) -> Explorer<'_> {
+    let freedom = Freedom { any_order: reading == Reading::Portable, any_timing: false };
+    Explorer::new(program, freedom).within(LIMITS)
+}
+
+fn sample(program: &Program) -> Sample {
+    explorer(program, Reading::Exact).sample().expect(IN_SUBSET)
+}
+
+/// The laws that Kotlin's own run of it applies.
+pub fn laws(scenario: &Scenario) -> Laws {
+    sample(&compile(scenario, Reading::Exact)).applied.into_keys().collect()
+}
+
+pub fn judge(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Judgement {
+    let program = compile(scenario, reading);
+    let laws = if reading == Reading::Portable {
+        laws(scenario)
+    } else {
+        let Sample { outcome, applied, had_choice } = sample(&program);
+        if outcome == *seen {
+            return Judgement::Allowed(applied.into_keys().collect());
+        }
+        if !had_choice {
+            let agreed = common_lines(&outcome, seen);
+            let earlier = applied.into_iter().filter(|&(_, printed)| printed <= agreed);
+            return Judgement::Forbidden(earlier.map(|(law, _)| law).collect());
+        }
+        applied.into_keys().collect()
+    };
+    match explorer(&program, reading).judge(&Expected::outcome(seen)).expect(IN_SUBSET).verdict {
+        explore::Verdict::Possible(_) => Judgement::Allowed(laws),
+        explore::Verdict::Impossible(_) => Judgement::Forbidden(laws),
+        explore::Verdict::Unknown(_) => Judgement::Undecided,
+    }
+}
+
+/// The outcomes that are allowed, and whether those are all.
+pub fn allowed(scenario: &Scenario, reading: Reading) -> (Vec<Outcome>, bool) {
+    let program = compile(scenario, reading);
+    let found = explorer(&program, reading).explore().expect(IN_SUBSET);
+    (found.outcomes, found.cut.is_none())
+}
+
+/// Of the allowed outcomes, one that agrees with `seen` for longest, and then shares the most.
+pub fn nearest(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Outcome {
+    let shared = |it: &Outcome| it.stdout.iter().filter(|line| seen.stdout.contains(line)).count();
+    let likeness = |it: &Outcome| (common_lines(it, seen), shared(it), it.exit == seen.exit);
+    let nearest = allowed(scenario, reading).0.into_iter().max_by_key(likeness);
+    nearest.unwrap_or_else(|| sample(&compile(scenario, reading)).outcome)
+}
+
+fn common_lines(a: &Outcome, b: &Outcome) -> usize {
+    a.stdout.iter().zip(&b.stdout).take_while(|(a, b)| a == b).count()
+}

@@ -1,0 +1,195 @@
+//! Puts one scenario to a runtime, has the spec judge the answer, and shrinks what it forbids.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use jobtree_spec::Law;
+use jobtree_spec::explore::Outcome;
+use jobtree_spec::job::{self as spec, Attach, Impossible};
+use jobtree_spec::protocol::race::Race;
+use jobtree_spec::protocol::{Level, Task};
+use jobtree_spec::scenario::{Feature, Reading, Scenario};
+
+use super::blame::Laws;
+use super::program::{self, Judgement};
+use super::race::{self, Recorded};
+use super::subject::{Fault, Subject};
+use super::{Problem, generate, lines};
+
+/// The most rounds in one request, so that one time limit suits any race.
+const ROUNDS_AT_ONCE: u32 = 2_000;
+/// After this, a disagreement is shown as far as it has been shrunk.
+const SHRINKING: Duration = Duration::from_secs(3);
+
+pub enum Tried {
+    Agreed(Laws),
+    Undecided,
+    Differed(Box<Difference>),
+    Failed(Fault),
+}
+
+pub struct Difference {
+    pub task: Task,
+    /// The laws that may be to blame.
+    pub laws: Laws,
+    evidence: Evidence,
+}
+
+enum Evidence {
+    Program(Outcome),
+    Race { recorded: Recorded, impossible: Box<Impossible>, hits: u32, rounds: u32 },
+}
+
+pub struct Trial<'a> {
+    pub subject: &'a mut dyn Subject,
+    pub reading: Reading,
+    pub attach: Attach,
+    /// The rounds of the last race, and how many ways they went.
+    pub last_race: (u32, usize),
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(subject: &'a mut dyn Subject, attach: Option<Attach>) -> Self {
+        let hello = subject.hello();
+        let reading = match hello.level {
+            Level::Portable => Reading::Portable,
+            Level::Kotlin if hello.features.contains(&Feature::Messages) => Reading::Exact,
+            Level::Kotlin => Reading::WithoutMessages,
+        };
+        Trial { attach: attach.unwrap_or(hello.attach), subject, reading, last_race: (0, 0) }
+    }
+
+    pub fn run(&mut self, task: &Task) -> Tried {
+        let tried = match task {
+            Task::Program(scenario) => self.run_program(task, scenario),
+            Task::Race(race) => self.run_race(race),
+            _ => unreachable!("there are two forms"),
+        };
+        tried.unwrap_or_else(|fault| {
+            self.subject.discard();
+            Tried::Failed(fault)
+        })
+    }
+
+    fn run_program(&mut self, task: &Task, scenario: &Scenario) -> Result<Tried, Fault> {
+        let run = self.subject.ask(task)?.run.ok_or_else(|| nonsense("its answer has no `run`"))?;
+        let seen = lines::outcome(&run, self.reading);
+        Ok(match program::judge(scenario, self.reading, &seen) {
+            Judgement::Allowed(laws) => Tried::Agreed(laws),
+            Judgement::Undecided => Tried::Undecided,
+            Judgement::Forbidden(laws) => {
+                let evidence = Evidence::Program(seen);
+                Tried::Differed(Box::new(Difference { task: task.clone(), laws, evidence }))
+            }
+        })
+    }
+
+    fn run_race(&mut self, race: &Race) -> Result<Tried, Fault> {
+        let (mut allowed, mut part, mut rounds) = (HashSet::new(), race.clone(), 0);
+        while rounds < race.rounds {
+            part.rounds = ROUNDS_AT_ONCE.min(race.rounds - rounds);
+            let histories = self.subject.ask(&Task::Race(part.clone()))?.histories;
+            let histories = histories.ok_or_else(|| nonsense("its answer has no `histories`"))?;
+            let (seen, asked) = (histories.iter().map(|it| u64::from(it.rounds)).sum::<u64>(), part.rounds);
+            if seen != u64::from(asked) {
+                return Err(nonsense(format!("its histories cover {seen} rounds, not {asked}")));
+            }
+            rounds += asked;
+            for history in &histories {
+                let recorded = Recorded::new(race, history).map_err(nonsense)?;
+                let verdict = if allowed.contains(&recorded) { Ok(()) } else { recorded.judge(self.attach) };
+                allowed.insert(recorded.clone());
+                self.last_race = (rounds, allowed.len());
+                if let Err(impossible) = verdict {
+                    let evidence = Evidence::Race { recorded, impossible, hits: history.rounds, rounds };
+                    let (task, laws) = (Task::Race(race.clone()), race::laws(race));
+                    return Ok(Tried::Differed(Box::new(Difference { task, laws, evidence })));
+                }
+            }
+        }
+        Ok(Tried::Agreed(race::laws(race)))
+    }
+
+    /// Simplifies while the runtime still disagrees, but not into a breach of another of the `broken` laws.
+    pub fn shrink(&mut self, mut difference: Box<Difference>, broken: &Laws) -> Box<Difference> {
+        let (deadline, mut skipped) = (Instant::now() + SHRINKING, 0);
+        let others: Laws = broken.difference(&difference.laws).copied().collect();
+        loop {
+            // The steps that have just failed are tried again last.
+            let mut candidates: Vec<_> = self.simpler(&difference).into_iter().enumerate().collect();
+            let skip = skipped.min(candidates.len());
+            candidates.rotate_left(skip);
+            let mut in_time = candidates.into_iter().take_while(|_| Instant::now() < deadline);
+            let smaller = in_time.find_map(|(index, task)| match self.run(&task) {
+                Tried::Differed(it) if it.laws.is_disjoint(&others) => Some((index, it)),
+                _ => None,
+            });
+            let Some(smaller) = smaller else { return difference };
+            (skipped, difference) = smaller;
+        }
+    }
+
+    fn simpler(&self, difference: &Difference) -> Vec<Task> {
+        let features = &self.subject.hello().features;
+        match (&difference.task, &difference.evidence) {
+            (Task::Program(scenario), _) => {
+                let keeps_shape = |it: &Scenario| self.reading != Reading::Portable || generate::is_shaped(it);
+                let is_fair = |it: &Scenario| it.features().is_subset(features) && keeps_shape(it);
+                scenario.simpler().into_iter().filter(is_fair).map(Task::Program).collect()
+            }
+            (Task::Race(race), Evidence::Race { hits, rounds, .. }) => {
+                // Enough rounds for five hits at the rate so far.
+                let mut race = race.clone();
+                race.rounds = (rounds / hits.max(&1)).saturating_mul(5).max(200);
+                race::simpler(&race).into_iter().map(Task::Race).collect()
+            }
+            _ => unreachable!("the evidence is of the task's form"),
+        }
+    }
+
+    /// What happened, the nearest that is allowed, and what was seen.
+    pub fn explain(&self, difference: &Difference) -> (String, Vec<String>, Vec<String>) {
+        match (&difference.task, &difference.evidence) {
+            (Task::Program(scenario), Evidence::Program(seen)) => {
+                let expected = program::nearest(scenario, self.reading, seen);
+                let message = "No schedule of the spec gives these events.".to_owned();
+                (message, lines::shown(&expected), lines::shown(seen))
+            }
+            (_, Evidence::Race { recorded, impossible, hits, rounds }) => {
+                let message = format!("In {hits} of {rounds} rounds, {impossible}.");
+                (message, Vec::from_iter(impossible.expected.iter().map(|it| it.to_string())), story(recorded))
+            }
+            _ => unreachable!("the evidence is of the task's form"),
+        }
+    }
+}
+
+impl Difference {
+    /// The law that the judge of a race names. If only strict attach forbids it, that is the cause.
+    pub fn named_law(&self) -> Option<Law> {
+        let Evidence::Race { recorded, impossible, .. } = &self.evidence else { return None };
+        Some(if recorded.judge(Attach::Kotlin).is_ok() { Law::Job4 } else { impossible.law })
+    }
+}
+
+fn nonsense(message: impl Into<String>) -> Fault {
+    Fault::new(Problem::Nonsense, message)
+}
+
+/// One line for each outermost call. The set-up and the finish are thread 0.
+pub fn story(Recorded(parts): &Recorded) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for (part, events) in parts.iter().enumerate() {
+        let (thread, mut depth) = (part % (parts.len() - 1), 0);
+        for event in events {
+            match (event, lines.last_mut()) {
+                (spec::Event::Return(spec::Reply::Unit), _) => {}
+                (_, Some(line)) if depth > 0 => *line += &format!(", {event}"),
+                _ => lines.push(format!("thread {thread} {event}")),
+            }
+            depth += i32::from(matches!(event, spec::Event::Call(_)));
+            depth -= i32::from(matches!(event, spec::Event::Return(_)));
+        }
+    }
+    lines
+}
