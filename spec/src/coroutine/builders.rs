@@ -50,7 +50,7 @@ impl Turn<'_, '_> {
         coroutines.resize(coroutines.len().max(index + 1), None);
         coroutines[index] = Some(Shared::new(coroutine));
         let displaced = scope.filter(|_| scope != parent);
-        self.tell(Law::Ctx3, |_| Event::Made { job, displaced });
+        self.record(Some(Law::Ctx3), |_| Event::Made { job, displaced });
         let lazy = matches!(form, Form::Builder(_, Start::Lazy));
         call(Op::Create(job, Recipe { kind: form.kind(), lazy, parent }))
     }
@@ -86,6 +86,12 @@ impl Turn<'_, '_> {
         start: Start,
         body: Closure,
     ) {
+        if matches!(scope, Scope::Context(_)) || !argument.elements().is_empty() {
+            self.apply(Law::Ctx3);
+        }
+        if start == Start::Lazy {
+            self.apply(Law::Job2);
+        }
         let inherited = match scope {
             Scope::Coroutine(job) => self.model.context_of(JobId(job.id)),
             Scope::Context(context) => context,
@@ -183,6 +189,7 @@ impl Turn<'_, '_> {
 
     /// `CAN-7`: only `withContext` checks first, and it checks the merged context's job.
     fn with_context(&mut self, outer: &Context, added: &Context, block: Closure) {
+        self.apply(Law::Ctx1);
         let context = plus(outer, added);
         let form = if added.elements().is_empty() {
             ScopeForm::SameContext

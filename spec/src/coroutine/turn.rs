@@ -128,7 +128,7 @@ impl Turn<'_, '_> {
         self.record(law, event);
     }
 
-    fn record(&mut self, law: Option<Law>, event: impl FnOnce(&Self) -> Event) {
+    pub fn record(&mut self, law: Option<Law>, event: impl FnOnce(&Self) -> Event) {
         if self.log.entries.is_some() {
             let place = |code: &Code| (code.site.author, code.machine.position(self.model.program));
             let code = self.thread.code().map(place);
@@ -245,7 +245,7 @@ impl Turn<'_, '_> {
 
     fn step_tree(&mut self, call: &mut Call) -> job::Step {
         let step = self.world.tree.edit().step(call).expect("the call has work");
-        self.apply(step.law);
+        self.count(step);
         if let Some(effect) = step.effect {
             self.record(Some(step.law), |_| Event::Tree(step.job, effect));
         }
@@ -253,6 +253,31 @@ impl Turn<'_, '_> {
             self.record_phase(step);
         }
         step
+    }
+
+    /// Nearly every job takes steps of these laws, which count only where they make a difference.
+    fn count(&mut self, job::Step { job, law, effect }: job::Step) {
+        let tree = &self.world.tree;
+        let state = &tree[job];
+        let tells = match law {
+            Law::Job2 | Law::Job6 | Law::Job7 => effect.is_some(),
+            Law::Job3 => false,
+            Law::Job4 => {
+                effect.is_some() || state.parent.is_some_and(|it| tree[it].phase != Phase::Active)
+            }
+            Law::Job9 => !state.kind.is_coroutine(),
+            Law::Exc1 => state.causes.len() > 1,
+            Law::Exc3 => !state.ended || state.children().next().is_some(),
+            _ => true,
+        };
+        if tells {
+            self.apply(law);
+        }
+        match (law, effect) {
+            (_, Some(Effect::Waits(_))) => self.apply(Law::Job3),
+            (Law::Exc2, _) => self.apply(Law::Exc1),
+            _ => {}
+        }
     }
 
     fn record_phase(&mut self, job::Step { job, law, .. }: job::Step) {

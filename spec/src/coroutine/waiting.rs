@@ -108,10 +108,14 @@ impl Turn<'_, '_> {
             Waiting::Await(target) => self.world.tree[target].visible_cause(),
             _ => None,
         };
+        let spares_target = !wait.on.inputs().is_empty();
         if let Waiting::Delay(_) = wait.on
             && !self.withdraw(Alarm::Delay(ticket))
         {
             self.world.edit(ticket.waiter).serial = ticket.serial + 1;
+        }
+        if spares_target {
+            self.apply(Law::Can6);
         }
         self.apply(if shown.is_some() { Law::Can12 } else { Law::Can2 });
         let exception = shown.unwrap_or_else(|| self.cancellation_of(ticket.waiter));

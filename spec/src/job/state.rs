@@ -16,8 +16,9 @@ pub struct JobId(pub u32);
 pub struct HandlerId(pub u32);
 
 /// How attaching a child races with its parent's end. On one thread the two agree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Attach {
     /// Linearizable: a child is refused only if the parent is sealed, and is cancelled by its

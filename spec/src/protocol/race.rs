@@ -35,24 +35,58 @@ pub struct Race {
 #[allow(missing_docs, reason = "Kotlin's names")]
 pub enum Call {
     /// Makes a job. A coroutine's dispatcher keeps its task for `End`. It is atomic unless it is lazy.
-    New { job: u8, kind: Kind, parent: Option<u8>, lazy: bool },
+    New {
+        job: u8,
+        kind: Kind,
+        parent: Option<u8>,
+        lazy: bool,
+    },
     /// Returns a boolean.
-    Start { job: u8 },
-    Cancel { job: u8, cancellation: u8 },
+    Start {
+        job: u8,
+    },
+    Cancel {
+        job: u8,
+        cancellation: u8,
+    },
     /// Completes a bodiless job, and returns what that returns. For a coroutine it runs the task, whose
     /// body returns or throws at once, and returns whether there was a task to run.
-    End { job: u8, failure: Option<u8> },
+    End {
+        job: u8,
+        failure: Option<u8>,
+    },
     /// When the handler fires it makes the calls of `body`, which only read.
-    OnCompletion { job: u8, handler: u8, body: Vec<Call> },
-    OnCancelling { job: u8, handler: u8, body: Vec<Call> },
-    Dispose { job: u8, handler: u8 },
-    IsActive { job: u8 },
-    IsCancelled { job: u8 },
-    IsCompleted { job: u8 },
+    OnCompletion {
+        job: u8,
+        handler: u8,
+        body: Vec<Call>,
+    },
+    OnCancelling {
+        job: u8,
+        handler: u8,
+        body: Vec<Call>,
+    },
+    Dispose {
+        job: u8,
+        handler: u8,
+    },
+    IsActive {
+        job: u8,
+    },
+    IsCancelled {
+        job: u8,
+    },
+    IsCompleted {
+        job: u8,
+    },
     /// Returns their numbers.
-    Children { job: u8 },
+    Children {
+        job: u8,
+    },
     /// Returns a final job's exception and what that suppresses, or else an empty list.
-    Exceptions { job: u8 },
+    Exceptions {
+        job: u8,
+    },
 }
 
 /// What [`Call::New`] makes.
@@ -138,8 +172,8 @@ impl Race {
             let version = self.version;
             return Err(Invalid(format!("the race has version {version}, not {VERSION}")));
         }
-        let is_small =
-            self.threads.len() <= MAX_THREADS && self.threads.iter().all(|it| it.len() <= MAX_CALLS);
+        let is_small = self.threads.len() <= MAX_THREADS
+            && self.threads.iter().all(|it| it.len() <= MAX_CALLS);
         if self.rounds == 0 || !is_small {
             return Err(Invalid(format!(
                 "a race has a round or more, and at most {MAX_THREADS} threads of {MAX_CALLS} calls"

@@ -106,10 +106,14 @@ impl Scenario {
     /// The features that it needs.
     pub fn features(&self) -> Features {
         let mut needed = Features::new();
-        walk(&mut self.body.clone(), &mut vec![(Id::ROOT, Binding::Enclosing)], &mut |it, sight| {
-            needed.extend(needs(it, sight));
-            true
-        });
+        walk(
+            &mut self.body.clone(),
+            &mut vec![(Id::ROOT, Binding::Enclosing)],
+            &mut |it, sight| {
+                needed.extend(needs(it, sight));
+                true
+            },
+        );
         needed
     }
 
@@ -183,12 +187,13 @@ fn needs(action: &Action, sight: &Sight) -> Vec<Feature> {
         Action::AwaitAll { .. } => vec![Feature::AwaitAll],
         Action::OnCompletion { .. } | Action::Dispose { .. } => vec![Feature::OnCompletion],
         Action::Throw { exception } | Action::CompleteExceptionally { exception, .. } => {
-            Vec::from_iter((*exception == Thrown::Cancellation).then_some(Feature::OwnCancellations))
+            Vec::from_iter(
+                (*exception == Thrown::Cancellation).then_some(Feature::OwnCancellations),
+            )
         }
     };
-    let is_own_job = |&(id, need): &(Id, Need)| {
-        need != Need::Scope && sight.contains(&(id, Binding::Enclosing))
-    };
+    let is_own_job =
+        |&(id, need): &(Id, Need)| need != Need::Scope && sight.contains(&(id, Binding::Enclosing));
     needed.extend(names::uses(action).iter().any(is_own_job).then_some(Feature::OwnJob));
     needed
 }

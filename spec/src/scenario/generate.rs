@@ -2,6 +2,7 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 
+use super::motifs::MOTIFS;
 use super::names::{self, Binding, Need};
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
@@ -20,11 +21,13 @@ pub struct Profile {
     pub threads: bool,
     /// Whether a completion handler may throw (`JOB-8`).
     pub throwing_handlers: bool,
+    /// Whether to mix in arrangements that aim at the laws which plain chance seldom applies.
+    pub motifs: bool,
 }
 
 impl Default for Profile {
     fn default() -> Profile {
-        Profile { size: 40, threads: false, throwing_handlers: true }
+        Profile { size: 40, threads: false, throwing_handlers: true, motifs: false }
     }
 }
 
@@ -39,8 +42,13 @@ impl Scenario {
     /// The scenario that `bytes` stand for under `profile`. The mapping may change between releases: store JSON.
     pub fn generate(bytes: &mut Unstructured<'_>, profile: Profile) -> Scenario {
         let in_sight = vec![(Id::ROOT, Binding::Enclosing)];
-        let body = Generator { bytes, profile, in_sight, last_id: 0, depth: 0, in_handler: false }
-            .program();
+        let mut generator =
+            Generator { bytes, profile, in_sight, last_id: 0, depth: 0, in_handler: false };
+        let mut body = generator.program();
+        if profile.motifs && generator.chance(10) {
+            let id = generator.fresh_id();
+            body.extend(generator.orphan(id).map(|action| Statement { id, action }));
+        }
         Scenario::new(body).expect("the generator uses only what is in sight")
     }
 }
@@ -51,23 +59,22 @@ impl<'a> Arbitrary<'a> for Scenario {
     }
 }
 
-struct Generator<'a, 'data> {
+pub(super) struct Generator<'a, 'data> {
     bytes: &'a mut Unstructured<'data>,
     profile: Profile,
-    in_sight: Vec<(Id, Binding)>,
+    pub in_sight: Vec<(Id, Binding)>,
     last_id: u16,
-    depth: usize,
-    in_handler: bool,
+    pub depth: usize,
+    pub in_handler: bool,
 }
 
 /// Makes one kind of action, unless nothing in sight suits it.
-type Maker = fn(&mut Generator<'_, '_>, Id) -> Option<Action>;
+pub(super) type Maker = fn(&mut Generator<'_, '_>, Id) -> Option<Action>;
 
 /// Actions with no blocks that do not suspend, by weight.
 const CALLS: &[(u8, Maker)] = &[
     (8, |_, _| Some(Action::Print)),
     (1, |_, _| Some(Action::PrintName)),
-    (1, |_, _| Some(Action::PrintContext)),
     (6, |g, _| Some(Action::Inspect { job: g.pick(Need::Job)? })),
     (9, |g, _| Some(g.new_job())),
     (1, |_, _| Some(Action::EnsureActive)),
@@ -126,7 +133,7 @@ impl Generator<'_, '_> {
         ]
     }
 
-    fn block(&mut self, longest: usize) -> Vec<Statement> {
+    pub fn block(&mut self, longest: usize) -> Vec<Statement> {
         let outside = self.in_sight.len();
         let mut block = Vec::new();
         for _ in 0..longest / 3 + self.below(longest - longest / 3 + 1) {
@@ -134,8 +141,10 @@ impl Generator<'_, '_> {
                 break;
             }
             let id = self.fresh_id();
+            let has_motif = self.profile.motifs && self.depth < MAX_DEPTH / 2 && self.chance(12);
+            let makers = if has_motif { MOTIFS } else { ACTIONS };
             let action =
-                (0..3).find_map(|_| self.weighted(ACTIONS)(self, id)).unwrap_or(Action::Print);
+                (0..3).find_map(|_| self.weighted(makers)(self, id)).unwrap_or(Action::Print);
             self.in_sight.extend(names::declares(&action).map(|binding| (id, binding)));
             block.push(Statement { id, action });
         }
@@ -206,7 +215,7 @@ impl Generator<'_, '_> {
         Some(Action::Scope { kind, body: self.nested(|g| g.body(id, 4))? })
     }
 
-    fn context(&mut self) -> Context {
+    pub fn context(&mut self) -> Context {
         use Dispatcher::{Default, Io, Serial, Unconfined};
         let parent = match self.weighted(&[(14, 0), (4, 1), (2, 2), (1, 3)]) {
             0 => None,
@@ -215,7 +224,8 @@ impl Generator<'_, '_> {
             _ => Some(Parent::NonCancellable),
         };
         let dispatcher = if self.profile.threads && self.chance(40) {
-            Some(self.weighted(&[(4, Default), (1, Io), (1, Serial)]))
+            let serial = if self.profile.motifs { 5 } else { 1 };
+            Some(self.weighted(&[(4, Default), (1, Io), (serial, Serial)]))
         } else {
             self.chance(16).then_some(Unconfined)
         };
@@ -229,7 +239,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn new_job(&mut self) -> Action {
+    pub fn new_job(&mut self) -> Action {
         let kind = self.weighted(&[
             (3, JobKind::Job),
             (2, JobKind::SupervisorJob),
@@ -247,13 +257,13 @@ impl Generator<'_, '_> {
     }
 
     /// Puts one suspending action in a `try`, which is where a program sees what it throws.
-    fn guarded(&mut self, make: Maker) -> Option<Action> {
+    pub fn guarded(&mut self, make: Maker) -> Option<Action> {
         let id = self.fresh_id();
         let action = make(self, id).filter(|_| !self.in_handler)?;
         Some(self.guard(vec![Statement { id, action }]))
     }
 
-    fn guard(&mut self, body: Vec<Statement>) -> Action {
+    pub fn guard(&mut self, body: Vec<Statement>) -> Action {
         let class = self.weighted(&[
             (10, Class::Any),
             (1, Class::Failure),
@@ -266,7 +276,7 @@ impl Generator<'_, '_> {
         Action::Try { body, catch, finally: finally.unwrap_or_default() }
     }
 
-    fn thrown(&mut self) -> Thrown {
+    pub fn thrown(&mut self) -> Thrown {
         self.weighted(&[
             (7, Thrown::Failure),
             (1, Thrown::SharedFailure),
@@ -275,7 +285,7 @@ impl Generator<'_, '_> {
     }
 
     /// Few distinct values, so that timers often tie.
-    fn millis(&mut self) -> u32 {
+    pub fn millis(&mut self) -> u32 {
         self.weighted(&[(6, 100), (4, 200), (2, 300), (1, 0)])
     }
 
@@ -297,12 +307,12 @@ impl Generator<'_, '_> {
         suitable.get(index).copied()
     }
 
-    fn fresh_id(&mut self) -> Id {
+    pub fn fresh_id(&mut self) -> Id {
         self.last_id += 1;
         Id(self.last_id)
     }
 
-    fn weighted<T: Copy>(&mut self, choices: &[(u8, T)]) -> T {
+    pub fn weighted<T: Copy>(&mut self, choices: &[(u8, T)]) -> T {
         let ticket = self.below(choices.iter().map(|(weight, _)| usize::from(*weight)).sum());
         let mut tickets = choices
             .iter()
@@ -310,12 +320,12 @@ impl Generator<'_, '_> {
         tickets.nth(ticket).expect("the ticket is below the total")
     }
 
-    fn chance(&mut self, percent: usize) -> bool {
+    pub fn chance(&mut self, percent: usize) -> bool {
         self.below(100) >= 100 - percent
     }
 
     /// Scales one byte, so that a smaller byte is an earlier, simpler choice.
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         usize::from(u8::arbitrary(self.bytes).unwrap_or(0)) * bound / 256
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::names::{self, Need};
 use super::{
-    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
-    Reading, Scenario, ScopeKind, Start, Statement, Thrown, statement,
+    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Reading,
+    Receiver, Scenario, ScopeKind, Start, Statement, Thrown, statement,
 };
 
 impl Scenario {
@@ -102,8 +102,12 @@ impl Printer {
         let result = |call: String| print("returned", call);
         // The portable reading has its own form of each call that waits for jobs.
         let loosely = if self.is_portable { "Loosely" } else { "" };
-        if action.suspends() {
-            self.latitude("pause()");
+        match action {
+            Action::Delay { .. } | Action::Yield | Action::AwaitCancellation => {
+                self.latitude("if (!isActive) pause()");
+            }
+            _ if action.suspends() => self.latitude("pause()"),
+            _ => {}
         }
         let line = match action {
             Action::Launch(coroutine) => return self.coroutine("launch", id, coroutine),

@@ -17,6 +17,7 @@
 mod features;
 mod generate;
 mod kotlin;
+mod motifs;
 mod names;
 mod reading;
 mod shrink;

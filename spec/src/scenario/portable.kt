@@ -1,6 +1,11 @@
 // What the portable laws leave open. Tasks run in any order, and each `coin()` falls both ways.
 
-fun coin(): Boolean = GlobalScope.launch { }.isCompleted
+fun coin(): Boolean {
+    val race = GlobalScope.launch { }
+    val side = race.isCompleted
+    while (!race.isCompleted) { }
+    return side
+}
 
 // DISP-1, DISP-3: any builder or suspending call, and the end of any body, may let others run.
 suspend fun pause() = withContext(NonCancellable) { yield() }

@@ -40,7 +40,8 @@ fn any_bytes_give_a_scenario_of_bounded_size() {
 
 #[test]
 fn generated_scenarios_use_the_whole_vocabulary() {
-    let text: String = samples(500, with_threads()).map(|scenario| scenario.to_kotlin()).collect();
+    let profile = Profile { motifs: true, ..with_threads() };
+    let text: String = samples(500, profile).map(|scenario| scenario.to_kotlin()).collect();
     let words = "launch async LAZY ATOMIC UNDISPATCHED coroutineScope supervisorScope withContext( withTimeout( \
         withTimeoutOrNull( GlobalScope. CoroutineScope( delay( yield() awaitCancellation() ensureActive() Job(j \
         SupervisorJob( CompletableDeferred NonCancellable .start() .cancel() .cancel(C .join() cancelAndJoin \
@@ -66,7 +67,7 @@ fn the_generator_keeps_its_yield() {
     });
     assert_eq!(
         (Profile::default().bytes(), sizes),
-        (768, [[10_988, 753_262, 1_282_617], [10_946, 746_465, 1_295_924]])
+        (768, [[10_988, 753_262, 1_290_253], [10_946, 746_465, 1_303_544]])
     );
 }
 
@@ -255,4 +256,36 @@ fn invalid_scenarios_are_refused_with_the_reason() {
     let future =
         Scenario::from_json(r#"{"body": [{"id": 1, "do": "fork"}], "version": 2}"#).unwrap_err();
     assert!(future.to_string().starts_with("the scenario has version 2"), "{future}");
+}
+
+#[test]
+fn a_restricted_scenario_is_valid_and_needs_no_other_feature() {
+    let profile = Profile { motifs: true, ..with_threads() };
+    let mut needed = Features::new();
+    for (index, scenario) in samples(400, profile).enumerate() {
+        assert_eq!(scenario.clone().restricted(&scenario.features()), scenario);
+        needed.extend(scenario.features());
+        let is_kept = |(place, _): &(usize, &Feature)| (index + 1) % (place % 7 + 2) != 0;
+        let some: Features =
+            Feature::ALL.iter().enumerate().filter(is_kept).map(|it| *it.1).collect();
+        let restricted = scenario.restricted(&some);
+        assert!(restricted.features().is_subset(&some), "{}", restricted.to_kotlin());
+        assert_eq!(Scenario::new(restricted.body().to_vec()), Ok(restricted));
+    }
+    let unused = &Features::from_iter(Feature::ALL.iter().copied()) - &needed;
+    assert_eq!(unused, [Feature::Messages, Feature::Races, Feature::OnCancelling].into());
+}
+
+#[test]
+fn a_builder_gives_up_its_arguments_and_other_statements_go() {
+    let scenario = read(
+        r#"{"id": 1, "do": "async", "start": "lazy", "body": [
+               {"id": 2, "do": "cancel", "job": 1, "named": false}, {"id": 3, "do": "print"}]},
+           {"id": 4, "do": "await", "job": 1}, {"id": 5, "do": "cancel", "job": 1, "named": true}"#,
+    );
+    let left = read(
+        r#"{"id": 1, "do": "launch", "body": [{"id": 3, "do": "print"}]},
+           {"id": 5, "do": "cancel", "job": 1, "named": false}"#,
+    );
+    assert_eq!(Ok(scenario.unwrap().restricted(&[Feature::Cancel].into())), left);
 }

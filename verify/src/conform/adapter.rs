@@ -70,7 +70,8 @@ impl Subject for Adapter<'_> {
         };
         self.last_id += 1;
         let request = Request::new(self.last_id, task.clone());
-        let answer = process.exchange(&request, &self.launcher).map_err(|it| process.explain(it))?;
+        let answer =
+            process.exchange(&request, &self.launcher).map_err(|it| process.explain(it))?;
         self.process = Some(process);
         Ok(answer)
     }
@@ -91,14 +92,16 @@ impl Drop for Adapter<'_> {
 
 impl Launcher<'_> {
     fn launch(&self, is_first: bool) -> Result<(Process, Hello), Fault> {
-        let mut process = Process::spawn(self.command, is_first)
-            .map_err(|error| Fault::new(Problem::Crash, format!("it cannot be started: {error}")))?;
+        let mut process = Process::spawn(self.command, is_first).map_err(|error| {
+            Fault::new(Problem::Crash, format!("it cannot be started: {error}"))
+        })?;
         let (began, errors) = (Instant::now(), Arc::clone(&process.errors));
         let deadline = || {
             let quiet = lock(&errors).last_written + self.limit * QUIET_START;
             quiet.min(began + self.limit * LONGEST_START)
         };
-        let hello = process.receive("greeting", deadline, self.interrupted).and_then(|it| greeting(&it));
+        let hello =
+            process.receive("greeting", deadline, self.interrupted).and_then(|it| greeting(&it));
         let hello = hello.map_err(|it| if is_first { it } else { process.explain(it) })?;
         lock(&errors).to_pass_on = 0;
         Ok((process, hello))
@@ -123,7 +126,8 @@ fn greeting(line: &str) -> Result<Hello, Fault> {
 fn parse<'a, T: Deserialize<'a>>(what: &str, line: &'a str) -> Result<T, Fault> {
     serde_json::from_str(line).map_err(|error| {
         let shown: String = line.trim_end().chars().take(200).collect();
-        let message = format!("its {what} is not of the protocol: {error}\nThe line begins: {shown}");
+        let message =
+            format!("its {what} is not of the protocol: {error}\nThe line begins: {shown}");
         Fault::new(Problem::Nonsense, message)
     })
 }
@@ -150,7 +154,11 @@ fn lock(errors: &Mutex<Errors>) -> MutexGuard<'_, Errors> {
 impl Process {
     fn spawn(words: &[OsString], passes_on: bool) -> io::Result<Process> {
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(&words[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn()?;

@@ -16,7 +16,9 @@ pub fn rarest(laws: impl IntoIterator<Item = Law>) -> Option<Law> {
         let mut counts = BTreeMap::new();
         for litmus in suite::all() {
             if let Task::Program(scenario) = &litmus.task {
-                program::laws(scenario).into_iter().for_each(|law| *counts.entry(law).or_default() += 1);
+                program::laws(scenario)
+                    .into_iter()
+                    .for_each(|law| *counts.entry(law).or_default() += 1);
             }
         }
         counts

@@ -84,12 +84,14 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.schema {
         return print((SCHEMA.to_owned(), 0));
     }
-    let deviations = read(arguments.deviations.as_deref(), Deviations::from_toml)?.unwrap_or_default();
+    let deviations =
+        read(arguments.deviations.as_deref(), Deviations::from_toml)?.unwrap_or_default();
     let kit = Kit { programs, races, rounds, seed, shard, attach, deviations };
     let replayed = read(arguments.replay.as_deref(), saved::read)?;
     let unwritable = |path: &Path| format!("cannot write {}", path.display());
     let junit = arguments.junit.as_deref();
-    let junit = junit.map(|it| File::create(it).with_context(|| unwritable(it)).map(|file| (it, file)));
+    let junit =
+        junit.map(|it| File::create(it).with_context(|| unwritable(it)).map(|file| (it, file)));
     let junit = junit.transpose()?;
 
     let interrupted = Arc::new(AtomicBool::new(false));
@@ -97,23 +99,33 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
         signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
     }
     let limit = Duration::from_secs(arguments.timeout);
-    let mut adapter = Adapter::start(Launcher { command: &arguments.command, limit, interrupted: &interrupted })?;
+    let mut adapter =
+        Adapter::start(Launcher { command: &arguments.command, limit, interrupted: &interrupted })?;
     let mut report = match &replayed {
         None => session::run(&kit, &mut adapter, &interrupted),
         Some((task, law)) => {
             let missing = Vec::from_iter(session::missing(task, adapter.hello()).iter().map(word));
-            ensure!(missing.is_empty(), "the adapter lacks what the scenario needs: {}", missing.join(", "));
+            ensure!(
+                missing.is_empty(),
+                "the adapter lacks what the scenario needs: {}",
+                missing.join(", ")
+            );
             session::replay(&kit, &mut adapter, &interrupted, (task, *law))
         }
     };
     drop(adapter);
 
     // A folder that cannot be written must not cost the report, which has the scenarios too.
-    let mut unsaved = report.findings.iter_mut().filter(|it| it.deviation.is_none() && replayed.is_none());
+    let mut unsaved =
+        report.findings.iter_mut().filter(|it| it.deviation.is_none() && replayed.is_none());
     if let Err(error) = unsaved.try_for_each(|finding| saved::save(finding, &arguments.save)) {
         eprintln!("warning: {error:#}");
     }
-    let text = if arguments.json { serde_json::to_string_pretty(&report)? + "\n" } else { report.to_string() };
+    let text = if arguments.json {
+        serde_json::to_string_pretty(&report)? + "\n"
+    } else {
+        report.to_string()
+    };
     let status = print((text, report.status()))?;
     if let Some((path, file)) = junit {
         junit::write(&report, file).with_context(|| unwritable(path))?;

@@ -60,7 +60,10 @@ impl Deviations {
         }
 
         let Versioned { version } = toml::from_str(text)?;
-        ensure!(version == VERSION, "this build reads deviations of version {VERSION}, not {version}");
+        ensure!(
+            version == VERSION,
+            "this build reads deviations of version {VERSION}, not {version}"
+        );
         let all = toml::from_str::<File>(text)?.deviation;
         for Deviation { name, laws, reason, .. } in &all {
             let is_whole = !laws.is_empty() && !reason.trim().is_empty();
@@ -71,7 +74,8 @@ impl Deviations {
 
     /// The name of the deviation that covers a disagreement.
     pub(super) fn covering(&self, law: Law, form: Form) -> Option<&str> {
-        let covers = |it: &&Deviation| it.laws.contains(&Id(law)) && it.only.is_none_or(|only| only == form);
+        let covers =
+            |it: &&Deviation| it.laws.contains(&Id(law)) && it.only.is_none_or(|only| only == form);
         self.0.iter().find(covers).map(|it| &*it.name)
     }
 

@@ -44,15 +44,22 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
     let (mut random, mut profile) = (random(seed, number), Profile::default());
     let is_portable = hello.level == Level::Portable;
     // The spec interleaves the pools' tasks step by step, which it can afford only for a few.
-    profile.threads = !is_portable && hello.features.contains(&Feature::Pools) && random.u8(..10) == 0;
-    profile.size = random.u8(if profile.threads { 6..=14 } else { 12..=60 });
+    profile.threads =
+        !is_portable && hello.features.contains(&Feature::Pools) && random.u8(..8) == 0;
+    profile.motifs = true;
+    profile.size = random.u8(match (profile.threads, is_portable) {
+        (true, _) => 6..=14,
+        (_, true) => 8..=28,
+        _ => 12..=60,
+    });
     let mut bytes = vec![0; profile.bytes()];
     random.fill(&mut bytes);
     let scenario = Scenario::generate(&mut Unstructured::new(&bytes), profile);
     if !is_portable {
         return scenario.restricted(&hello.features);
     }
-    let features: Features = PORTABLE.iter().copied().filter(|it| hello.features.contains(it)).collect();
+    let features: Features =
+        PORTABLE.iter().copied().filter(|it| hello.features.contains(it)).collect();
     let mut shaper = Shaper { last_id: 200 };
     let body = shaper.shape(scenario.restricted(&features).body().to_vec());
     // The root ends a moment after all else, since a portable runtime need run nothing after it.
@@ -79,7 +86,7 @@ impl Shaper {
     fn shape(&mut self, block: Vec<Statement>) -> Vec<Statement> {
         let mut shaped = Vec::new();
         for mut statement in block {
-            // Times that seldom tie keep the orders few.
+            // Times that seldom tie, and bodies that mostly begin apart, keep the orders few.
             let offset = u32::from(statement.id.0);
             match &mut statement.action {
                 Action::Delay { millis }
@@ -89,7 +96,9 @@ impl Shaper {
                 } => *millis += offset,
                 Action::Throw { exception } => *exception = Thrown::Failure,
                 Action::OnCompletion { body, .. } => body.clear(),
-                Action::Try { catch: Some(Catch { class: class @ Class::Timeout, .. }), .. } => {
+                Action::Try {
+                    catch: Some(Catch { class: class @ Class::Timeout, .. }), ..
+                } => {
                     *class = Class::Cancellation;
                 }
                 _ => {}
@@ -99,6 +108,11 @@ impl Shaper {
             }
             for inner in statement.action.blocks_mut() {
                 *inner = self.shape(std::mem::take(inner));
+            }
+            if let Action::Launch(coroutine) | Action::Async(coroutine) = &mut statement.action
+                && offset % 4 > 0
+            {
+                coroutine.body.insert(0, self.statement(Action::Delay { millis: offset }));
             }
             if needs_rest(&statement.action) {
                 shaped.push(self.statement(Action::Delay { millis: offset }));
@@ -131,7 +145,13 @@ pub fn is_shaped(scenario: &Scenario) -> bool {
         })
     }
     let has_handler = |it: &&Statement| matches!(it.action, Action::OnCompletion { .. });
-    let ends_late = matches!(scenario.body(), [Statement { action: Action::Try { .. }, .. }, Statement { action: Action::Delay { .. }, .. }]);
+    let ends_late = matches!(
+        scenario.body(),
+        [
+            Statement { action: Action::Try { .. }, .. },
+            Statement { action: Action::Delay { .. }, .. }
+        ]
+    );
     holds(scenario.body(), false) && (ends_late || !scenario.statements().iter().any(has_handler))
 }
 
@@ -140,7 +160,8 @@ pub fn race(hello: &Hello, seed: u64, number: u64) -> Option<Race> {
     let mut random = random(!seed, number);
     let has_races = hello.level == Level::Kotlin && hello.features.contains(&Feature::Races);
     let mut attempts = (0..if has_races { 1_000 } else { 0 }).map(|_| attempt(&mut random));
-    attempts.find_map(|it| race::from_spec(&it).filter(|it| it.features().is_subset(&hello.features)))
+    attempts
+        .find_map(|it| race::from_spec(&it).filter(|it| it.features().is_subset(&hello.features)))
 }
 
 const KINDS: &[Kind] =

@@ -15,14 +15,19 @@ struct Case {
 
 pub fn write(report: &Report, output: impl io::Write) -> io::Result<()> {
     let cases = cases(report);
-    let count = |tag| cases.iter().filter(|it| it.trouble.as_ref().is_some_and(|it| it.0 == tag)).count();
-    let counts = [cases.len(), count("failure"), count("error"), count("skipped")].map(|it| it.to_string());
-    let counts = ["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(|it| &**it));
+    let count =
+        |tag| cases.iter().filter(|it| it.trouble.as_ref().is_some_and(|it| it.0 == tag)).count();
+    let counts =
+        [cases.len(), count("failure"), count("error"), count("skipped")].map(|it| it.to_string());
+    let counts =
+        ["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(|it| &**it));
     let mut xml = Writer::new_with_indent(output, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").write_inner_content(|xml| {
         let suite = xml.create_element("testsuite").with_attribute(("name", &*report.runtime));
-        let suite = suite.with_attributes(counts).with_attribute(("time", &*format!("{:.3}", report.seconds)));
+        let suite = suite
+            .with_attributes(counts)
+            .with_attribute(("time", &*format!("{:.3}", report.seconds)));
         suite.write_inner_content(|xml| cases.iter().try_for_each(|case| case.write(xml))).map(drop)
     })?;
     Ok(())
@@ -55,7 +60,9 @@ fn cases(report: &Report) -> Vec<Case> {
 
 impl Case {
     fn write(&self, xml: &mut Writer<impl io::Write>) -> io::Result<()> {
-        let case = xml.create_element("testcase").with_attributes([("classname", "jobtree.conform"), ("name", &self.name)]);
+        let case = xml
+            .create_element("testcase")
+            .with_attributes([("classname", "jobtree.conform"), ("name", &self.name)]);
         let Some((tag, message, text)) = &self.trouble else { return case.write_empty().map(drop) };
         case.write_inner_content(|xml| {
             let element = xml.create_element(*tag).with_attribute(("message", &**message));

@@ -10,6 +10,9 @@ use super::blame::Laws;
 /// Past these an answer is left undecided.
 const LIMITS: Limits = Limits { states: 30_000, steps: 3_000_000, outcomes: 2_000 };
 
+/// The body of `pause` in the portable reading.
+const PAUSE: &str = "withContext(NonCancellable) { yield() }";
+
 const IN_SUBSET: &str = "a scenario's Kotlin stays within the subset and its limits";
 
 /// The spec's view of an answer, with the laws that the scenario applies.
@@ -39,11 +42,28 @@ pub fn laws(scenario: &Scenario) -> Laws {
     sample(&compile(scenario, Reading::Exact)).applied.into_keys().collect()
 }
 
+/// The laws that apply in some order of tasks that the reading allows.
+pub fn laws_of_any_run(scenario: &Scenario, reading: Reading) -> Laws {
+    let program = compile(scenario, Reading::Exact);
+    let mut explorer = explorer(&program, reading);
+    explorer.explore().expect(IN_SUBSET);
+    explorer.fired().filter(|&(_, count)| count > 0).map(|(law, _)| law).collect()
+}
+
 pub fn judge(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Judgement {
-    let program = compile(scenario, reading);
-    let laws = if reading == Reading::Portable {
-        laws(scenario)
+    let search = |program: &Program| {
+        explorer(program, reading).judge(&Expected::outcome(seen)).expect(IN_SUBSET).verdict
+    };
+    let (verdict, laws) = if reading == Reading::Portable {
+        // Most answers need none of the reading's pauses, and without them the search is small.
+        let hurried = scenario.to_kotlin_for(reading).replace(PAUSE, "Unit");
+        let verdict = match search(&crate::kotlin::read(&hurried).expect(IN_SUBSET)) {
+            possible @ explore::Verdict::Possible(_) => possible,
+            _ => search(&compile(scenario, reading)),
+        };
+        (verdict, laws(scenario))
     } else {
+        let program = compile(scenario, reading);
         let Sample { outcome, applied, had_choice } = sample(&program);
         if outcome == *seen {
             return Judgement::Allowed(applied.into_keys().collect());
@@ -53,9 +73,9 @@ pub fn judge(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Judgement
             let earlier = applied.into_iter().filter(|&(_, printed)| printed <= agreed);
             return Judgement::Forbidden(earlier.map(|(law, _)| law).collect());
         }
-        applied.into_keys().collect()
+        (search(&program), applied.into_keys().collect())
     };
-    match explorer(&program, reading).judge(&Expected::outcome(seen)).expect(IN_SUBSET).verdict {
+    match verdict {
         explore::Verdict::Possible(_) => Judgement::Allowed(laws),
         explore::Verdict::Impossible(_) => Judgement::Forbidden(laws),
         explore::Verdict::Unknown(_) => Judgement::Undecided,
@@ -74,7 +94,7 @@ pub fn nearest(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Outcome
     let shared = |it: &Outcome| it.stdout.iter().filter(|line| seen.stdout.contains(line)).count();
     let likeness = |it: &Outcome| (common_lines(it, seen), shared(it), it.exit == seen.exit);
     let nearest = allowed(scenario, reading).0.into_iter().max_by_key(likeness);
-    nearest.unwrap_or_else(|| sample(&compile(scenario, reading)).outcome)
+    nearest.unwrap_or_else(|| sample(&compile(scenario, Reading::Exact)).outcome)
 }
 
 fn common_lines(a: &Outcome, b: &Outcome) -> usize {

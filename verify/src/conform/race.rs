@@ -93,9 +93,15 @@ pub fn op(call: &Call) -> Op {
         Call::Cancel { cancellation, .. } => {
             Op::Cancel(id, spec::Exception::Cancellation(cancellation.into()))
         }
-        Call::End { failure, .. } => Op::End(id, failure.map(|it| spec::Exception::failure(it.into()))),
-        Call::OnCompletion { handler, .. } => Op::Register(id, handler_id(handler), Trigger::Completion),
-        Call::OnCancelling { handler, .. } => Op::Register(id, handler_id(handler), Trigger::Cancelling),
+        Call::End { failure, .. } => {
+            Op::End(id, failure.map(|it| spec::Exception::failure(it.into())))
+        }
+        Call::OnCompletion { handler, .. } => {
+            Op::Register(id, handler_id(handler), Trigger::Completion)
+        }
+        Call::OnCancelling { handler, .. } => {
+            Op::Register(id, handler_id(handler), Trigger::Cancelling)
+        }
         Call::Dispose { handler, .. } => Op::Dispose(id, handler_id(handler)),
         Call::IsActive { .. } => Op::Read(id, Query::IsActive),
         Call::IsCancelled { .. } => Op::Read(id, Query::IsCancelled),
@@ -122,7 +128,9 @@ impl Recorded {
             return Err(format!("a history has {seen} threads, and the race {asked}"));
         }
         let registered = |call: &'_ Call| match *call {
-            Call::OnCompletion { handler, .. } | Call::OnCancelling { handler, .. } => Some(handler),
+            Call::OnCompletion { handler, .. } | Call::OnCancelling { handler, .. } => {
+                Some(handler)
+            }
             _ => None,
         };
         let handlers = race.calls().filter_map(|call| Some((registered(call)?, call))).collect();
@@ -156,7 +164,8 @@ fn pair(
     let (mut frames, mut paired) = (vec![(calls, false)], Vec::new());
     for event in events {
         while frames.pop_if(|(calls, is_open)| calls.is_empty() && !*is_open).is_some() {}
-        let (calls, is_open) = frames.last_mut().ok_or("a thread has events after its last call")?;
+        let (calls, is_open) =
+            frames.last_mut().ok_or("a thread has events after its last call")?;
         if !std::mem::replace(is_open, true) {
             paired.push(spec::Event::Call(op(&calls[0])));
             *calls = &calls[1..];
@@ -221,7 +230,8 @@ pub fn laws(race: &Race) -> Laws {
 pub fn simpler(race: &Race) -> Vec<Race> {
     let changed = |change: &dyn Fn(usize, &mut Vec<Call>)| {
         let mut race = race.clone();
-        let parts = [&mut race.setup].into_iter().chain(&mut race.threads).chain([&mut race.finish]);
+        let parts =
+            [&mut race.setup].into_iter().chain(&mut race.threads).chain([&mut race.finish]);
         parts.enumerate().for_each(|(part, calls)| change(part, calls));
         race.threads.retain(|calls| !calls.is_empty());
         race
@@ -233,7 +243,9 @@ pub fn simpler(race: &Race) -> Vec<Race> {
     let parts = [&race.setup].into_iter().chain(&race.threads).chain([&race.finish]);
     for (part, calls) in parts.enumerate() {
         // A tail of the finish often goes at once.
-        all.push(changed(&|it, calls| calls.truncate(calls.len() / if it == part { 2 } else { 1 })));
+        all.push(changed(&|it, calls| {
+            calls.truncate(calls.len() / if it == part { 2 } else { 1 })
+        }));
         for index in (0..calls.len()).rev() {
             all.push(changed(&|it, calls| drop((it == part).then(|| calls.remove(index)))));
         }

@@ -26,7 +26,9 @@ pub fn print(race: &Race) -> String {
             _ => None,
         });
     }
-    round.extend(printer.gated.iter().map(|job| format!("val gate{job} = CompletableDeferred<Unit>()")));
+    round.extend(
+        printer.gated.iter().map(|job| format!("val gate{job} = CompletableDeferred<Unit>()")),
+    );
     round.push("val setup = mutableListOf<Any?>()".to_owned());
     round.extend(race.setup.iter().map(|call| printer.call(call, "setup")));
     let names: Vec<_> = (1..=race.threads.len()).map(|number| format!("thread{number}")).collect();
@@ -54,7 +56,8 @@ pub fn print(race: &Race) -> String {
 
     let round: String = round.iter().map(|line| format!("    {line}\n")).collect();
     let needed = [("exceptions(", EXCEPTIONS), ("onCancelling", OPT_IN)];
-    let [exceptions, opt_in] = needed.map(|(sign, text)| if round.contains(sign) { text } else { "" });
+    let [exceptions, opt_in] =
+        needed.map(|(sign, text)| if round.contains(sign) { text } else { "" });
     format!(
         "import kotlinx.coroutines.*\nimport java.io.IOException\n\n\
          // A race may need a million rounds to show.\nval rounds = 1\n\n\
@@ -92,13 +95,16 @@ impl Printer {
     fn call(&self, call: &Call, log: &str) -> String {
         let job = call.job();
         let handler = |handler: u8, arguments: &str| {
-            let reads: String = call.body().iter().map(|it| format!(" ${{{}}}", self.value(it))).collect();
+            let reads: String =
+                call.body().iter().map(|it| format!(" ${{{}}}", self.value(it))).collect();
             format!(
                 "val h{handler} = j{job}.invokeOnCompletion{arguments} {{ e -> println(\"h{handler} ${{e?.message}}{reads}\") }}"
             )
         };
         match *call {
-            Call::New { kind, parent, lazy, .. } => format!("val j{job} = {}", builder(job, kind, parent, lazy)),
+            Call::New { kind, parent, lazy, .. } => {
+                format!("val j{job} = {}", builder(job, kind, parent, lazy))
+            }
             Call::Cancel { cancellation, .. } => {
                 format!("j{job}.cancel(CancellationException(\"e{cancellation}\"))")
             }
@@ -118,7 +124,9 @@ impl Printer {
             Call::End { failure: Some(number), .. } => {
                 format!("{ended}.completeExceptionally(IOException(\"e{number}\"))")
             }
-            Call::End { .. } if is_gated || self.deferred.contains(&job) => format!("{ended}.complete(Unit)"),
+            Call::End { .. } if is_gated || self.deferred.contains(&job) => {
+                format!("{ended}.complete(Unit)")
+            }
             Call::End { .. } => format!("{ended}.complete()"),
             Call::IsActive { .. } => format!("j{job}.isActive"),
             Call::IsCancelled { .. } => format!("j{job}.isCancelled"),

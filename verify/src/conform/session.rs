@@ -149,7 +149,18 @@ impl<'a> Session<'a> {
             findings: Vec::new(),
         };
         let (began, counts, broken) = (Instant::now(), BTreeMap::new(), Laws::new());
-        Session { kit, hello, trial, interrupted, began, report, counts, broken, faults: 0, faults_in_a_row: 0 }
+        Session {
+            kit,
+            hello,
+            trial,
+            interrupted,
+            began,
+            report,
+            counts,
+            broken,
+            faults: 0,
+            faults_in_a_row: 0,
+        }
     }
 
     fn litmus(&mut self, wanted: Form) {
@@ -184,12 +195,15 @@ impl<'a> Session<'a> {
         let (rounds, ways) = std::mem::take(&mut self.trial.last_race);
         self.report.rounds += u64::from(rounds);
         self.report.contested += u64::from(ways > 1);
-        self.faults_in_a_row = if matches!(tried, Tried::Failed(_)) { self.faults_in_a_row + 1 } else { 0 };
+        self.faults_in_a_row =
+            if matches!(tried, Tried::Failed(_)) { self.faults_in_a_row + 1 } else { 0 };
         if let (Some(law), false) = (law, matches!(tried, Tried::Undecided)) {
             self.count(law).litmus += 1;
         }
         match (tried, law) {
-            (Tried::Agreed(laws), None) => laws.into_iter().for_each(|law| self.count(law).fired += 1),
+            (Tried::Agreed(laws), None) => {
+                laws.into_iter().for_each(|law| self.count(law).fired += 1)
+            }
             (Tried::Agreed(_), Some(_)) => {}
             (Tried::Undecided, _) => self.report.undecided += 1,
             (Tried::Differed(difference), Some(law)) => {
@@ -202,7 +216,13 @@ impl<'a> Session<'a> {
                 self.report.disagreements += 1;
                 law.into_iter().for_each(|law| self.count(law).disagreements += 1);
                 let message: Vec<_> = fault.message.lines().map(plain).collect();
-                self.report.findings.push(finding(fault.problem, law, name, task, message.join("\n")));
+                self.report.findings.push(finding(
+                    fault.problem,
+                    law,
+                    name,
+                    task,
+                    message.join("\n"),
+                ));
             }
         }
         true
@@ -215,11 +235,14 @@ impl<'a> Session<'a> {
     /// Shrinks a generated disagreement to find its law, unless its likely law has examples enough.
     fn investigate(&mut self, difference: Box<Difference>, name: String) {
         let form = form(&difference.task) as usize;
-        let is_known = |law: &Law| self.counts.get(law).is_some_and(|it| it.examples[form] >= EXAMPLES);
-        let suspects = difference.laws.iter().copied().filter(|it| self.broken.contains(it) || is_known(it));
+        let is_known =
+            |law: &Law| self.counts.get(law).is_some_and(|it| it.examples[form] >= EXAMPLES);
+        let suspects =
+            difference.laws.iter().copied().filter(|it| self.broken.contains(it) || is_known(it));
         let (known, open): (Vec<_>, Vec<_>) = suspects.partition(is_known);
         // A law with too few examples is worth a look only while that is likely to give one.
-        let is_worth_it = self.report.disagreements + self.report.declared < 100 && !open.is_empty();
+        let is_worth_it =
+            self.report.disagreements + self.report.declared < 100 && !open.is_empty();
         if let (Some(law), false) = (blame::rarest(known), is_worth_it) {
             return self.disagree(&difference, law, None);
         }
@@ -233,7 +256,8 @@ impl<'a> Session<'a> {
     }
 
     fn blame(&self, difference: &Difference) -> Law {
-        let binds = |law: &Law| self.hello.level == Level::Kotlin || law.part(Part::Portable).is_some();
+        let binds =
+            |law: &Law| self.hello.level == Level::Kotlin || law.part(Part::Portable).is_some();
         blame::rarest(difference.laws.intersection(&self.broken).copied())
             .or(difference.named_law())
             .or(blame::rarest(difference.laws.iter().copied().filter(binds)))
@@ -243,7 +267,8 @@ impl<'a> Session<'a> {
     /// Counts a disagreement, and shows it if it has a name.
     fn disagree(&mut self, difference: &Difference, law: Law, name: Option<String>) {
         let deviation = self.kit.deviations.covering(law, form(&difference.task));
-        let (declared, undeclared) = (u64::from(deviation.is_some()), u64::from(deviation.is_none()));
+        let (declared, undeclared) =
+            (u64::from(deviation.is_some()), u64::from(deviation.is_none()));
         self.report.declared += declared;
         self.report.disagreements += undeclared;
         self.count(law).declared += declared;
@@ -254,14 +279,22 @@ impl<'a> Session<'a> {
                 let rest = seen.split_off(LINES).len();
                 seen.push(format!("and {rest} more lines"));
             }
-            let finding = finding(Problem::Disagreement, Some(law), name, &difference.task, message);
-            self.report.findings.push(Finding { deviation: deviation.map(plain), expected, seen, ..finding });
+            let finding =
+                finding(Problem::Disagreement, Some(law), name, &difference.task, message);
+            self.report.findings.push(Finding {
+                deviation: deviation.map(plain),
+                expected,
+                seen,
+                ..finding
+            });
         }
     }
 
     fn finish(mut self) -> Report {
-        let binds_others = |law: &&Law| law.part(Part::Portable).or(law.part(Part::Kotlin)).is_some();
-        self.report.laws = Law::ALL.iter().filter(binds_others).map(|&law| self.result(law)).collect();
+        let binds_others =
+            |law: &&Law| law.part(Part::Portable).or(law.part(Part::Kotlin)).is_some();
+        self.report.laws =
+            Law::ALL.iter().filter(binds_others).map(|&law| self.result(law)).collect();
         let is_unseen = |law: &Law| self.counts.get(law).is_none_or(|it| it.declared == 0);
         let unseen: Laws = self.kit.deviations.laws().filter(is_unseen).collect();
         self.report.unseen_deviations = unseen.into_iter().map(Law::id).collect();
@@ -271,7 +304,8 @@ impl<'a> Session<'a> {
 
     fn result(&self, law: Law) -> LawResult {
         let none = Count::default();
-        let &Count { litmus, fired, disagreements, declared, .. } = self.counts.get(&law).unwrap_or(&none);
+        let &Count { litmus, fired, disagreements, declared, .. } =
+            self.counts.get(&law).unwrap_or(&none);
         let verdict = match (disagreements + declared, litmus) {
             (1.., _) => Verdict::Differs,
             (_, 1..) => Verdict::Holds,
@@ -280,7 +314,16 @@ impl<'a> Session<'a> {
         let reason = (verdict == Verdict::Unsupported).then(|| self.why_unsupported(law));
         // A law that only Kotlin has says nothing of a portable runtime, however often it applies.
         let fired = if verdict == Verdict::Unsupported { 0 } else { fired };
-        LawResult { id: law.id(), name: law.name(), verdict, reason, litmus, fired, disagreements, declared }
+        LawResult {
+            id: law.id(),
+            name: law.name(),
+            verdict,
+            reason,
+            litmus,
+            fired,
+            disagreements,
+            declared,
+        }
     }
 
     fn why_unsupported(&self, law: Law) -> String {
@@ -290,12 +333,20 @@ impl<'a> Session<'a> {
             None if own().next().is_none() => "the kit has no scenario for it".to_owned(),
             None => "needs the level kotlin".to_owned(),
             Some(features) if features.is_empty() => "not run".to_owned(),
-            Some(features) => format!("needs {}", Vec::from_iter(features.iter().map(word)).join(", ")),
+            Some(features) => {
+                format!("needs {}", Vec::from_iter(features.iter().map(word)).join(", "))
+            }
         }
     }
 }
 
-fn finding(problem: Problem, law: Option<Law>, name: String, task: &Task, message: String) -> Finding {
+fn finding(
+    problem: Problem,
+    law: Option<Law>,
+    name: String,
+    task: &Task,
+    message: String,
+) -> Finding {
     Finding {
         problem,
         law: law.map(Law::id),

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use comfy_table::{CellAlignment, Table, presets};
+use jobtree_spec::protocol::Task;
 
 use super::report::word;
 use super::{Finding, LawResult, Problem, Report};
@@ -54,11 +55,18 @@ impl Report {
             "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{shard})."
         )?;
         if *programs > 0 {
-            writeln!(f, "Programs ran at {:.0} a second.", *programs as f64 / self.program_seconds)?;
+            writeln!(
+                f,
+                "Programs ran at {:.0} a second.",
+                *programs as f64 / self.program_seconds
+            )?;
         }
         if *rounds > 0 {
             let attach = word(self.attach);
-            writeln!(f, "Races had {rounds} rounds, held to {attach} attach; {contested} went more than one way.")?;
+            writeln!(
+                f,
+                "Races had {rounds} rounds, held to {attach} attach; {contested} went more than one way."
+            )?;
         }
         if self.undecided > 0 {
             writeln!(f, "Undecided, as the spec's search reached its limit: {}.", self.undecided)?;
@@ -67,7 +75,11 @@ impl Report {
             writeln!(f, "Failed by a declared deviation: {}.", self.declared)?;
         }
         if !self.unseen_deviations.is_empty() {
-            writeln!(f, "Declared, but not seen to differ: {}.", self.unseen_deviations.join(", "))?;
+            writeln!(
+                f,
+                "Declared, but not seen to differ: {}.",
+                self.unseen_deviations.join(", ")
+            )?;
         }
         if let Some(why) = &self.cut_short {
             writeln!(f, "The run was cut short: {why}.")?;
@@ -100,17 +112,11 @@ impl Display for Finding {
             for (heading, lines) in [("Expected", &self.expected), ("Seen", &self.seen)] {
                 writeln!(f, "{heading}:")?;
                 for (index, line) in lines.iter().enumerate() {
-                    let is_marked = index == agreed && !self.is_race();
+                    let is_marked = index == agreed && matches!(self.scenario, Task::Program(_));
                     writeln!(f, "{} {line}", if is_marked { "  >" } else { "   " })?;
                 }
             }
         }
         self.saved.iter().try_for_each(|path| writeln!(f, "Saved as {}", path.display()))
-    }
-}
-
-impl Finding {
-    fn is_race(&self) -> bool {
-        matches!(self.scenario, jobtree_spec::protocol::Task::Race(_))
     }
 }

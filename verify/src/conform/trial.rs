@@ -90,18 +90,21 @@ impl<'a> Trial<'a> {
             part.rounds = ROUNDS_AT_ONCE.min(race.rounds - rounds);
             let histories = self.subject.ask(&Task::Race(part.clone()))?.histories;
             let histories = histories.ok_or_else(|| nonsense("its answer has no `histories`"))?;
-            let (seen, asked) = (histories.iter().map(|it| u64::from(it.rounds)).sum::<u64>(), part.rounds);
+            let (seen, asked) =
+                (histories.iter().map(|it| u64::from(it.rounds)).sum::<u64>(), part.rounds);
             if seen != u64::from(asked) {
                 return Err(nonsense(format!("its histories cover {seen} rounds, not {asked}")));
             }
             rounds += asked;
             for history in &histories {
                 let recorded = Recorded::new(race, history).map_err(nonsense)?;
-                let verdict = if allowed.contains(&recorded) { Ok(()) } else { recorded.judge(self.attach) };
+                let verdict =
+                    if allowed.contains(&recorded) { Ok(()) } else { recorded.judge(self.attach) };
                 allowed.insert(recorded.clone());
                 self.last_race = (rounds, allowed.len());
                 if let Err(impossible) = verdict {
-                    let evidence = Evidence::Race { recorded, impossible, hits: history.rounds, rounds };
+                    let evidence =
+                        Evidence::Race { recorded, impossible, hits: history.rounds, rounds };
                     let (task, laws) = (Task::Race(race.clone()), race::laws(race));
                     return Ok(Tried::Differed(Box::new(Difference { task, laws, evidence })));
                 }
@@ -116,7 +119,8 @@ impl<'a> Trial<'a> {
         let others: Laws = broken.difference(&difference.laws).copied().collect();
         loop {
             // The steps that have just failed are tried again last.
-            let mut candidates: Vec<_> = self.simpler(&difference).into_iter().enumerate().collect();
+            let mut candidates: Vec<_> =
+                self.simpler(&difference).into_iter().enumerate().collect();
             let skip = skipped.min(candidates.len());
             candidates.rotate_left(skip);
             let mut in_time = candidates.into_iter().take_while(|_| Instant::now() < deadline);
@@ -124,16 +128,22 @@ impl<'a> Trial<'a> {
                 Tried::Differed(it) if it.laws.is_disjoint(&others) => Some((index, it)),
                 _ => None,
             });
-            let Some(smaller) = smaller else { return difference };
+            let Some(smaller) = smaller else { break };
             (skipped, difference) = smaller;
         }
+        // The runtime may have taken another order than Kotlin's, and met other laws there.
+        if let (Task::Program(scenario), Reading::Portable) = (&difference.task, self.reading) {
+            difference.laws = program::laws_of_any_run(scenario, self.reading);
+        }
+        difference
     }
 
     fn simpler(&self, difference: &Difference) -> Vec<Task> {
         let features = &self.subject.hello().features;
         match (&difference.task, &difference.evidence) {
             (Task::Program(scenario), _) => {
-                let keeps_shape = |it: &Scenario| self.reading != Reading::Portable || generate::is_shaped(it);
+                let keeps_shape =
+                    |it: &Scenario| self.reading != Reading::Portable || generate::is_shaped(it);
                 let is_fair = |it: &Scenario| it.features().is_subset(features) && keeps_shape(it);
                 scenario.simpler().into_iter().filter(is_fair).map(Task::Program).collect()
             }
@@ -157,7 +167,11 @@ impl<'a> Trial<'a> {
             }
             (_, Evidence::Race { recorded, impossible, hits, rounds }) => {
                 let message = format!("In {hits} of {rounds} rounds, {impossible}.");
-                (message, Vec::from_iter(impossible.expected.iter().map(|it| it.to_string())), story(recorded))
+                (
+                    message,
+                    Vec::from_iter(impossible.expected.iter().map(|it| it.to_string())),
+                    story(recorded),
+                )
             }
             _ => unreachable!("the evidence is of the task's form"),
         }

@@ -75,8 +75,12 @@ fn event(event: &spec::Event) -> Option<Event> {
         spec::Event::Call(_) => return None,
         spec::Event::Return(Reply::Unit) => Event::Done,
         spec::Event::Return(Reply::Bool(answer)) => Event::Returned(*answer),
-        spec::Event::Return(Reply::Jobs(jobs)) => Event::Children(jobs.iter().map(|it| it.0 as u8).collect()),
-        spec::Event::Return(Reply::Exceptions(all)) => Event::Exceptions(all.iter().map(exception).collect()),
+        spec::Event::Return(Reply::Jobs(jobs)) => {
+            Event::Children(jobs.iter().map(|it| it.0 as u8).collect())
+        }
+        spec::Event::Return(Reply::Exceptions(all)) => {
+            Event::Exceptions(all.iter().map(exception).collect())
+        }
         spec::Event::Duty(job, Duty::StartBody) => Event::Started(job.0 as u8),
         spec::Event::Duty(_, Duty::Fire(handler, cause)) => {
             Event::Fired { handler: handler.0 as u8, exception: cause.as_ref().map(exception) }
@@ -93,7 +97,9 @@ fn exception(seen: &Seen) -> Exception {
         Seen::Given(spec::Exception::Failure(spec::Failure::Given(number))) => {
             (ExceptionKind::Failure, Some(number), None)
         }
-        Seen::Given(spec::Exception::Cancellation(number)) => (ExceptionKind::Cancellation, Some(number), None),
+        Seen::Given(spec::Exception::Cancellation(number)) => {
+            (ExceptionKind::Cancellation, Some(number), None)
+        }
         Seen::Derived(cause) => (ExceptionKind::Cancellation, None, cause.as_deref()),
         _ => unreachable!("a race makes no other"),
     };

@@ -28,6 +28,13 @@ fn a_law_is_counted_only_where_it_applies() {
     };
     for (law, with, without) in [
         (Law::Start2, "async { }", "launch { }"),
+        (Law::Job2, "launch(start = CoroutineStart.LAZY) { }.start()", "launch { }.start()"),
+        (Law::Job3, "launch { }", "launch { }.join()"),
+        (Law::Job4, "cancel(); launch { }", "launch { }"),
+        (Law::Exc3, "launch { launch { }; error(\"x\") }", "launch { error(\"x\") }"),
+        (Law::Ctx3, "launch(CoroutineName(\"a\")) { }", "launch { }"),
+        (Law::Job9, "Job().complete()", "launch { }"),
+        (Law::Exc1, "cancel(); error(\"x\")", "error(\"x\")"),
         (Law::Can6, "cancel(); delay(1)", "delay(0); delay(1)"),
         (Law::Can7, "cancel(); coroutineScope { }", "withContext(CoroutineName(\"a\")) { }"),
         (Law::Can8, "withContext(NonCancellable) { }", "withContext(Job()) { }"),

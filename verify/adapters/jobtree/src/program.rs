@@ -32,7 +32,9 @@ pub fn run(scenario: &Scenario) -> Run {
     let reporter = program.clone();
     let last_resort = move |exception| reporter.notes().uncaught.push(describe(&exception));
     jobtree::with_last_resort(last_resort, || {
-        let result = time.run(program.body(Id::ROOT, scenario.body()));
+        // `run_blocking` would drop the body of a root that hangs, and so run handlers.
+        let result =
+            jobtree::run_blocking_with(Context::new(), program.body(Id::ROOT, scenario.body()));
         let end = match result {
             Ok(_) => Ending::Returned,
             Err(exception) if exception.is::<Stalled>() => Ending::Hung,
@@ -101,7 +103,11 @@ impl Program {
     }
 
     /// The body of a coroutine or scope, whose value is its id.
-    fn body(&self, id: Id, body: &[Statement]) -> impl FnOnce(Scope) -> Boxed<'static, u16> + use<> {
+    fn body(
+        &self,
+        id: Id,
+        body: &[Statement],
+    ) -> impl FnOnce(Scope) -> Boxed<'static, u16> + use<> {
         let (program, body) = (self.clone(), body.to_vec());
         move |scope| {
             Box::pin(async move {
@@ -206,12 +212,13 @@ impl Program {
             Receiver::Enclosing(outer) => self.notes().scopes[&outer].clone(),
             Receiver::Global => Scope::global(),
         };
-        let builder = scope.with(self.context(id, coroutine.context)).start(match coroutine.start {
-            scenario::Start::Default => Start::Default,
-            scenario::Start::Lazy => Start::Lazy,
-            scenario::Start::Atomic => Start::Atomic,
-            scenario::Start::Undispatched => Start::Undispatched,
-        });
+        let builder =
+            scope.with(self.context(id, coroutine.context)).start(match coroutine.start {
+                scenario::Start::Default => Start::Default,
+                scenario::Start::Lazy => Start::Lazy,
+                scenario::Start::Atomic => Start::Atomic,
+                scenario::Start::Undispatched => Start::Undispatched,
+            });
         let body = self.body(id, &coroutine.body);
         if has_value {
             Handle::Async(builder.spawn(body))

@@ -163,7 +163,9 @@ impl Round {
             Call::IsCancelled { .. } => return Event::Returned(job().is_cancelled()),
             Call::IsCompleted { .. } => return Event::Returned(job().is_completed()),
             Call::Children { .. } => {
-                return Event::Children(job().children().iter().map(|it| self.number_of(it)).collect());
+                return Event::Children(
+                    job().children().iter().map(|it| self.number_of(it)).collect(),
+                );
             }
             Call::Exceptions { .. } => {
                 let winner = job().exception().filter(|_| job().is_completed());
@@ -225,7 +227,9 @@ fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> Made {
 
 impl Made {
     fn end(&self, failure: Option<Exception>) -> bool {
-        let Some(task) = &self.task else { return self.handle.complete(failure.map_or(Ok(0), Err)) };
+        let Some(task) = &self.task else {
+            return self.handle.complete(failure.map_or(Ok(0), Err));
+        };
         let Some(task) = task.lock().expect("nothing panics").take() else { return false };
         FAILURE.set(failure);
         task.run();

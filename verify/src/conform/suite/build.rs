@@ -3,11 +3,11 @@
 pub use jobtree_spec::scenario::Dispatcher::{Default as Pool, Serial, Unconfined};
 pub use jobtree_spec::scenario::JobKind::{CompletableDeferred, Job, SupervisorJob};
 pub use jobtree_spec::scenario::Start::{Atomic, Lazy, Undispatched};
-pub use jobtree_spec::scenario::{Handler, Thrown};
 use jobtree_spec::scenario::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Id, JobKind, Parent, Receiver, Scenario,
     ScopeKind, Start, Statement,
 };
+pub use jobtree_spec::scenario::{Handler, Thrown};
 
 /// One statement, with no id yet unless [`at`] gave it one.
 pub struct Line(Statement);
