@@ -196,7 +196,12 @@ fn moody() -> [Dispatcher; 2] {
             Mood::RunAtOnce => marking_wake(false, || task.run()),
             Mood::Reject => return Err(task),
             Mood::Drop => drop(task),
-            Mood::Panic => panic(),
+            // It fails the coroutine, and comes out of the builder too (`DISP-6`).
+            Mood::Panic => {
+                let thrown = Exception::catch(|| panic()).expect_err("it panics");
+                with(|world| world.delivered_twice.push(thrown.clone()));
+                thrown.raise()
+            }
         }
         Ok(())
     });

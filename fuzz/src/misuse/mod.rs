@@ -182,8 +182,11 @@ fn drop_everything(time: &VirtualTime) {
     });
     // Exceptions in a cycle are never freed, as the manual says. LeakSanitizer is to let those pass.
     static CYCLES: Mutex<Vec<Exception>> = Mutex::new(Vec::new());
-    let awaited = with(|world| mem::take(&mut world.awaited));
-    CYCLES.lock().expect("nothing panics under it").extend(awaited.into_iter().filter(is_in_cycle));
+    let suspects = with(|world| mem::take(&mut world.delivered_twice));
+    CYCLES
+        .lock()
+        .expect("nothing panics under it")
+        .extend(suspects.into_iter().filter(is_in_cycle));
 }
 
 fn is_in_cycle(start: &Exception) -> bool {

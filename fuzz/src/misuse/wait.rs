@@ -135,7 +135,7 @@ pub async fn finish<F: Future + Unpin>(mut future: F) -> F::Output {
 }
 
 fn note_awaited(thrown: &Exception) {
-    with(|world| world.awaited.push(thrown.clone()));
+    with(|world| world.delivered_twice.push(thrown.clone()));
 }
 
 /// A deferred whose handle is never cloned has its value moved out, which is another path.

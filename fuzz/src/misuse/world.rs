@@ -34,8 +34,8 @@ pub struct World {
     pub moody: Option<[Dispatcher; 2]>,
     pub mood: Mood,
     pub tasks: Vec<Runnable>,
-    /// What awaiting threw. Only these can come to suppress each other.
-    pub awaited: Vec<Exception>,
+    /// What awaiting or a dispatcher threw. Only these take two routes, and so can suppress each other.
+    pub delivered_twice: Vec<Exception>,
 
     /// For each payload, whether it has been dropped.
     pub dropped: Vec<bool>,

@@ -1,6 +1,7 @@
 """Programs on Trio. A job is a nursery, and a coroutine is a task with a cancel scope round its own."""
 
 import math
+import random
 
 import trio
 import trio.testing
@@ -35,6 +36,8 @@ class OnTrio(Interpreter[trio.Nursery]):
                     await self.until_end(self.body(root))
                     outer.cancel()
 
+        # Trio shuffles its tasks. These switches of its own make it do so alike each time, so a finding replays.
+        vars(trio._core._run).update(_ALLOW_DETERMINISTIC_SCHEDULING=True, _r=random.Random(repr(root)))
         outer = trio.CancelScope()
         trio.run(main, clock=trio.testing.MockClock(autojump_threshold=0))
 

@@ -3,7 +3,7 @@
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{self, Expected, Explorer, Limits, Outcome, Sample};
 use jobtree_spec::program::Program;
-use jobtree_spec::scenario::{Reading, Scenario};
+use jobtree_spec::scenario::{Action, Reading, Scenario, Start, Statement};
 
 use super::blame::Laws;
 
@@ -42,10 +42,22 @@ pub fn laws(scenario: &Scenario) -> Laws {
     sample(&compile(scenario, Reading::Exact)).applied.into_keys().collect()
 }
 
-/// The laws that apply in some order of tasks that the reading allows.
-pub fn laws_of_any_run(scenario: &Scenario, reading: Reading) -> Laws {
-    let program = compile(scenario, Reading::Exact);
-    let mut explorer = explorer(&program, reading);
+/// The laws that apply in some order of tasks, if a cancelled body may also begin.
+pub fn laws_of_any_run(scenario: &Scenario) -> Laws {
+    fn make_atomic(block: &mut [Statement]) {
+        for Statement { action, .. } in block {
+            if let Action::Launch(coroutine) | Action::Async(coroutine) = action
+                && coroutine.start == Start::Default
+            {
+                coroutine.start = Start::Atomic;
+            }
+            action.blocks_mut().into_iter().for_each(|inner| make_atomic(inner));
+        }
+    }
+    let mut body = scenario.body().to_vec();
+    make_atomic(&mut body);
+    let program = compile(&Scenario::new(body).expect("it has the same names"), Reading::Exact);
+    let mut explorer = explorer(&program, Reading::Portable);
     explorer.explore().expect(IN_SUBSET);
     explorer.fired().filter(|&(_, count)| count > 0).map(|(law, _)| law).collect()
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use jobtree_spec::Law;
 use jobtree_spec::job::check::{self, Reaction};
 use jobtree_spec::job::{
-    self as spec, Attach, Duty, HandlerId, Impossible, JobId, Op, Query, Recipe, Reply, Seen, Tree,
-    Trigger,
+    self as spec, Attach, Duty, HandlerId, Impossible, JobId, Op, Query, Recipe, Reply, Seen, Step,
+    Tree, Trigger,
 };
 use jobtree_spec::protocol::race::{Call, Event, History, Kind, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind};
@@ -218,9 +219,13 @@ pub fn laws(race: &Race) -> Laws {
     for first in 0..race.threads.len().max(1) {
         let (later, sooner) = race.threads.split_at(first);
         let mut tree = Tree::new(Attach::Strict);
-        for call in race.setup.iter().chain(sooner.iter().chain(later).flatten()) {
+        let calls = race.setup.iter().chain(sooner.iter().chain(later).flatten());
+        for (index, call) in calls.enumerate() {
+            // Every set-up attaches and so on, which says nothing unless it has some effect.
+            let tells =
+                |it: &Step| index >= race.setup.len() || it.effect.is_some() || it.law == Law::Job5;
             let mut call = spec::Call::new(op(call));
-            laws.extend(std::iter::from_fn(|| tree.step(&mut call)).map(|step| step.law));
+            laws.extend(std::iter::from_fn(|| tree.step(&mut call)).filter(tells).map(|it| it.law));
         }
     }
     laws

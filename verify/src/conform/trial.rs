@@ -133,7 +133,7 @@ impl<'a> Trial<'a> {
         }
         // The runtime may have taken another order than Kotlin's, and met other laws there.
         if let (Task::Program(scenario), Reading::Portable) = (&difference.task, self.reading) {
-            difference.laws = program::laws_of_any_run(scenario, self.reading);
+            difference.laws = program::laws_of_any_run(scenario);
         }
         difference
     }
