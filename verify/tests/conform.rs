@@ -80,7 +80,11 @@ fn each_fault_gets_its_verdict_and_is_saved_and_the_run_goes_on() {
         (r#"yes '{"id":0}'"#, "flood", "it answered request 0 when asked request 1"),
         ("printf 'hello\\377\\033\\n'", "nonsense", "The line begins: hello\u{fffd}\\u{1b}"),
         (r#"echo '{"id":1}'"#, "nonsense", "its answer has no `run`"),
-        (r#"echo '{"id":1,"run":{"events":[{"at":1,"saw":2}]}}'"#, "nonsense", "column"),
+        (
+            r#"echo '{"id":1,"run":{"events":[{"at":1,"saw":2}]}}'"#,
+            "nonsense",
+            "unknown variant `saw`",
+        ),
     ] {
         let folder = TempDir::new().unwrap();
         let script = once(&format!("sleep 100 >/dev/null 2>&1 & echo $! >child; {misdeed}"));

@@ -1,7 +1,7 @@
 //! What an adapter saw of a program.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::scenario::Id;
 
@@ -31,12 +31,25 @@ pub enum Ending {
 
 /// What one statement saw.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
 pub struct Event {
     /// The statement.
     pub at: Id,
     /// What it saw.
     #[serde(flatten)]
     pub sight: Sight,
+}
+
+/// Reading it flattened would pass over a misspelt key, and not name it.
+impl TryFrom<Map<String, Value>> for Event {
+    type Error = String;
+
+    fn try_from(mut keys: Map<String, Value>) -> Result<Event, String> {
+        let at = keys.remove("at").filter(|_| keys.len() == 1);
+        let at = at.ok_or("an event has `at` and one other key")?;
+        let read = || Ok(Event { at: Id::deserialize(at)?, sight: Sight::deserialize(keys)? });
+        read().map_err(|error: serde_json::Error| error.to_string())
+    }
 }
 
 /// What a statement can see.

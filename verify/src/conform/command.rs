@@ -27,9 +27,9 @@ const MAX_FILE: u64 = 1 << 16;
 /// The arguments of `jobtree conform`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// How many programs to generate
-    #[arg(long, value_name = "N", default_value_t = Kit::PROGRAMS)]
-    programs: u64,
+    /// How many programs to generate [default: 2000, or 300 at the portable level]
+    #[arg(long, value_name = "N")]
+    programs: Option<u64>,
     /// How many races to generate
     #[arg(long, value_name = "N", default_value_t = Kit::RACES)]
     races: u64,

@@ -46,7 +46,7 @@ use crate::verify::Shard;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Kit {
-    programs: u64,
+    programs: Option<u64>,
     races: u64,
     rounds: u32,
     seed: u64,
@@ -56,14 +56,13 @@ pub struct Kit {
 }
 
 impl Kit {
-    const PROGRAMS: u64 = 2_000;
     const RACES: u64 = 200;
     const ROUNDS: u32 = 1_000;
 
     /// The defaults of `jobtree conform`.
     pub fn new() -> Kit {
         Kit {
-            programs: Kit::PROGRAMS,
+            programs: None,
             races: Kit::RACES,
             rounds: Kit::ROUNDS,
             seed: 0,
@@ -73,9 +72,9 @@ impl Kit {
         }
     }
 
-    /// How many programs to generate.
+    /// How many programs to generate. The default is 2,000, or 300 at the portable level.
     pub fn programs(self, programs: u64) -> Kit {
-        Kit { programs, ..self }
+        Kit { programs: Some(programs), ..self }
     }
 
     /// How many races to generate.

@@ -40,7 +40,8 @@ pub fn read(text: &str) -> Result<(Task, Option<Law>)> {
         version: u32,
     }
 
-    let Versioned { version } = serde_json::from_str(text)?;
+    let what = "it is not the JSON of a saved scenario";
+    let Versioned { version } = serde_json::from_str(text).context(what)?;
     ensure!(version == VERSION, "this build reads scenarios of version {VERSION}, not {version}");
     let Saved { law, scenario, .. } = serde_json::from_str(text)?;
     if let Task::Race(race) = &scenario {

@@ -23,6 +23,8 @@ use crate::terminal::progress_bar;
 pub const LITMUS_ROUNDS: u32 = 20;
 /// How many generated disagreements of each form are shrunk and shown for one law.
 const EXAMPLES: u64 = 2;
+/// After so many disagreements, one that has a likely law is not shrunk in the hope of another.
+const CURIOSITY: u64 = 40;
 /// An adapter that fails so many scenarios in a row, or in all, is given up on.
 const FAULTS_IN_A_ROW: u64 = 5;
 const FAULTS: u64 = 100;
@@ -34,12 +36,14 @@ pub fn run(kit: &Kit, subject: &mut dyn Subject, interrupted: &AtomicBool) -> Re
     let hello = session.hello.clone();
     let (first, step) = kit.shard.map_or((0, 1), |it| (it.index as u64 - 1, it.count));
     let share = |count: u64| (first..count).step_by(step);
+    // The portable reading takes far longer to search.
+    let programs = kit.programs.unwrap_or(if hello.level == Level::Kotlin { 2_000 } else { 300 });
     let races = if kit.rounds > 0 { kit.races } else { 0 };
-    let bar = progress_bar((kit.programs.saturating_add(races) / step as u64) as usize);
+    let bar = progress_bar((programs.saturating_add(races) / step as u64) as usize);
 
     session.litmus(Form::Programs);
     let began = Instant::now();
-    for number in bar.wrap_iter(share(kit.programs)) {
+    for number in bar.wrap_iter(share(programs)) {
         let task = Task::Program(generate::program(&hello, kit.seed, number));
         if !session.attempt(&task, None, format!("program {number}")) {
             break;
@@ -68,7 +72,11 @@ pub fn replay(
     (task, law): (&Task, Option<Law>),
 ) -> Report {
     let mut session = Session::new(kit, subject, interrupted);
-    session.report.litmus += u64::from(session.attempt(task, law, "the saved scenario".to_owned()));
+    let ran = u64::from(session.attempt(task, law, "the saved scenario".to_owned()));
+    match form(task) {
+        Form::Programs => session.report.programs = ran,
+        Form::Races => session.report.races = ran,
+    }
     let mut report = session.finish();
     report.laws.retain(|it| it.verdict != Verdict::Unsupported);
     report.unseen_deviations.clear();
@@ -240,9 +248,8 @@ impl<'a> Session<'a> {
         let suspects =
             difference.laws.iter().copied().filter(|it| self.broken.contains(it) || is_known(it));
         let (known, open): (Vec<_>, Vec<_>) = suspects.partition(is_known);
-        // A law with too few examples is worth a look only while that is likely to give one.
         let is_worth_it =
-            self.report.disagreements + self.report.declared < 100 && !open.is_empty();
+            self.report.disagreements + self.report.declared < CURIOSITY && !open.is_empty();
         if let (Some(law), false) = (blame::rarest(known), is_worth_it) {
             return self.disagree(&difference, law, None);
         }

@@ -14,12 +14,14 @@ use serde_json::{Value, json};
 
 use super::*;
 
+type Change<T> = fn(&mut T);
+
 /// jobtree with another greeting, or with something changed on the way in or out.
 #[derive(Clone)]
 struct Altered {
     hello: Hello,
-    statement: fn(&mut Action),
-    history: fn(&mut History),
+    statement: Change<Action>,
+    history: Change<History>,
     programs: Vec<Scenario>,
 }
 
@@ -29,7 +31,7 @@ impl Altered {
         Altered { hello, statement: |_| (), history: |_| (), programs: Vec::new() }
     }
 
-    fn with(statement: fn(&mut Action)) -> Altered {
+    fn with(statement: Change<Action>) -> Altered {
         Altered { statement, ..Altered::new(Level::Kotlin) }
     }
 }
@@ -40,7 +42,7 @@ impl Runtime for Altered {
     }
 
     fn run(&mut self, program: &Scenario) -> Run {
-        fn alter(block: &mut [Statement], change: fn(&mut Action)) {
+        fn alter(block: &mut [Statement], change: Change<Action>) {
             for Statement { action, .. } in block {
                 change(action);
                 action.blocks_mut().into_iter().for_each(|inner| alter(inner, change));
@@ -124,7 +126,7 @@ fn a_planted_fault_is_put_down_to_its_law_and_shrunk() {
             context.parent.take_if(|it| *it == jobtree_spec::scenario::Parent::NonCancellable);
         }
     };
-    let faults: [(&str, fn(&mut Action)); 4] = [
+    let faults: [(&str, Change<Action>); 4] = [
         ("EXC-5", supervises_nothing),
         ("CAN-8", no_shield),
         ("JOB-2", |action| starts_as(action, Start::Lazy, Start::Default)),
@@ -146,7 +148,7 @@ fn a_planted_fault_is_put_down_to_its_law_and_shrunk() {
 
 #[test]
 fn the_portable_level_allows_what_only_the_kotlin_parts_forbid() {
-    let others: [fn(&mut Action); 3] = [
+    let others: [Change<Action>; 3] = [
         |_| (),
         |action| starts_as(action, Start::Default, Start::Atomic),
         |action| starts_as(action, Start::Default, Start::Undispatched),
@@ -200,7 +202,7 @@ fn a_history_that_no_interleaving_gives_is_found_and_shrunk() {
 
 #[test]
 fn a_history_that_is_not_of_its_race_is_nonsense() {
-    let cases: [(fn(&mut History), &str); 5] = [
+    let cases: [(Change<History>, &str); 5] = [
         (|it| it.rounds += 1, "rounds, not 20"),
         (|it| drop(it.threads.pop()), "a history has 1 threads, and the race 2"),
         (|it| drop(it.finish.pop()), "stop before its last call"),

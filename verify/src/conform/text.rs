@@ -29,7 +29,8 @@ impl Display for Report {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        writeln!(f, "{}\n", table.trim_fmt())?;
+        writeln!(f, "{}", table.trim_fmt())?;
+        writeln!(f, "(fired: the generated scenarios that applied the law, and agreed)\n")?;
         self.summary(f)
     }
 }
@@ -54,7 +55,7 @@ impl Report {
             f,
             "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{shard})."
         )?;
-        if *programs > 0 {
+        if self.program_seconds > 0.0 && *programs > 0 {
             writeln!(
                 f,
                 "Programs ran at {:.0} a second.",
@@ -84,11 +85,14 @@ impl Report {
         if let Some(why) = &self.cut_short {
             writeln!(f, "The run was cut short: {why}.")?;
         }
+        let shown = self.findings.iter().filter(|it| it.deviation.is_none()).count();
         match self.disagreements {
-            0 if self.passed => writeln!(f, "It conforms."),
+            0 if self.passed && *litmus > 0 => writeln!(f, "It conforms."),
             0 => writeln!(f, "No disagreement so far."),
-            1 => writeln!(f, "1 disagreement."),
-            count => writeln!(f, "{count} disagreements."),
+            count => writeln!(
+                f,
+                "Disagreements: {count}, with {shown} shown. `jobtree laws ID` prints a law."
+            ),
         }
     }
 }

@@ -21,6 +21,9 @@ const ROUNDS_AT_ONCE: u32 = 2_000;
 /// After this, a disagreement is shown as far as it has been shrunk.
 const SHRINKING: Duration = Duration::from_secs(3);
 
+const PORTABLY_FORBIDDEN: &str = "No order of tasks gives these events. Other outcomes than the expected \
+    one may be allowed too.\nAn exception stands here for the failures that it leads to.";
+
 pub enum Tried {
     Agreed(Laws),
     Undecided,
@@ -162,7 +165,11 @@ impl<'a> Trial<'a> {
         match (&difference.task, &difference.evidence) {
             (Task::Program(scenario), Evidence::Program(seen)) => {
                 let expected = program::nearest(scenario, self.reading, seen);
-                let message = "No schedule of the spec gives these events.".to_owned();
+                let message = match self.reading {
+                    Reading::Portable => PORTABLY_FORBIDDEN,
+                    _ => "No schedule of the spec gives these events.",
+                };
+                let message = message.to_owned();
                 (message, lines::shown(&expected), lines::shown(seen))
             }
             (_, Evidence::Race { recorded, impossible, hits, rounds }) => {
