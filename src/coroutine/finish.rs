@@ -1,4 +1,6 @@
-//! Awaits a user's future, whose destructor may panic.
+//! Rust forgets a result that is on its way out when a destructor panics. These drop a user's things first.
+
+use crate::exception::{Exception, Result};
 
 /// As `future.await`, except that the output is dropped, and not forgotten, if dropping the future
 /// panics. An `async fn` would hold the future twice.
@@ -14,3 +16,10 @@ macro_rules! finish {
 }
 
 pub(super) use finish;
+
+/// Drops what `exception` takes the place of, and gives that.
+#[cold]
+pub(super) fn instead_of<T>(unused: impl Sized, exception: Exception) -> Result<T> {
+    drop(unused);
+    Err(exception)
+}

@@ -8,7 +8,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::current::{self, Header, ensure_active};
-use super::finish::finish;
+use super::finish::{finish, instead_of};
 use super::outlet::{ToCaller, outlet_of};
 use super::slot::Slot;
 use super::{Scope, Start, report, task};
@@ -71,8 +71,9 @@ impl Open {
         let (result, suspended) = run_block(&self.job, block).await;
         result.as_ref().err().inspect(|exception| exception.expect_delivery());
         self.owns_body = false;
-        let returned = match self.job.end_body(result.as_ref().err(), || ())? {
-            Ending::Finished => match self.job.exception() {
+        let returned = match self.job.end_body(result.as_ref().err(), || ()) {
+            Err(thrown) => return instead_of(result, thrown),
+            Ok(Ending::Finished) => match self.job.exception() {
                 Some(exception) if suspended || Some(&exception) != own_timeout => Err(exception),
                 _ => Ok(()),
             },
@@ -80,7 +81,10 @@ impl Open {
             _ => unsafe { resumed(&self.job, outlet_of(&self.job)) }.await,
         };
         self.has_returned = true;
-        returned.and(result).map_err(Exception::delivered)
+        match returned {
+            Ok(()) => result.map_err(Exception::delivered),
+            Err(exception) => instead_of(result, exception).map_err(Exception::delivered),
+        }
     }
 }
 
@@ -223,7 +227,9 @@ where
     async move {
         let caller = current::with_job(|caller| caller.cloned());
         let parent = added.job.as_ref().or(caller.as_ref());
-        parent.map_or(Ok(()), Job::ensure_active)?;
+        if let Some(Err(cancellation)) = parent.map(Job::ensure_active) {
+            return instead_of(block, cancellation);
+        }
         let before = inherited(caller.as_ref());
         let unchanged = added.is_empty();
         let elements = before.plus(added.elements);
@@ -280,7 +286,7 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
     let name = current::with_job(|caller| Some(caller?.name()?.to_owned()));
     let timeout = Exception::timeout(limit, name);
     if limit.is_zero() {
-        return (Err(timeout.clone()), timeout);
+        return (instead_of(block, timeout.clone()), timeout);
     }
     let open = Open::under_caller(JobKind::Timeout, site);
     let timers = current::with_dispatcher(|dispatcher| dispatcher.timers(TimerUse::Timeout));

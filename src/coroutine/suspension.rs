@@ -3,6 +3,7 @@
 use std::task::{self, Poll, ready};
 
 use super::current;
+use super::finish::instead_of;
 use super::slot::Slot;
 use crate::exception::{Exception, Result};
 use crate::job::{Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
@@ -76,8 +77,10 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
         // SAFETY: there is one `Waiting` for each slot.
         let value = ready!(unsafe { self.suspension().slot.poll(context.waker()) })?;
         // A value gives way to a cancellation that came while it was on its way (`CAN-4`).
-        if !(has_waited && current::resumed_in_place()) {
-            self.waiter().map_or(Ok(()), Job::ensure_active)?;
+        if !(has_waited && current::resumed_in_place())
+            && let Some(Err(cancellation)) = self.waiter().map(Job::ensure_active)
+        {
+            return Poll::Ready(instead_of(value, cancellation));
         }
         Poll::Ready(Ok(value))
     }

@@ -171,3 +171,56 @@ fn a_value_is_dropped_when_the_destructor_of_its_future_panics() {
     assert!(run_blocking(async |_| cancellable(brittle("foreign")).await).is_err());
     assert_eq!(log.take(), ["root", "scope", "foreign"]);
 }
+
+/// An error that holds a guard.
+struct Holding(#[allow(dead_code, reason = "it is there to be dropped")] OnDrop);
+
+impl std::fmt::Debug for Holding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("holding")
+    }
+}
+
+impl std::fmt::Display for Holding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Holding {}
+
+#[test]
+fn a_cancellation_is_freed_when_the_destructor_of_what_it_replaces_panics() {
+    let log = Log::default();
+    for case in ["resume", "scope", "block"] {
+        let reason =
+            Exception::from_parts(ExceptionKind::Cancellation, Holding(log.on_drop(case)), None);
+        let result = VirtualTime::new().run(async |scope| {
+            let (root, brittle) = (scope.job().unwrap().clone(), bomb());
+            let cancel = move || root.cancel_with(reason);
+            match case {
+                "resume" => {
+                    suspend_cancellable(|continuation| {
+                        continuation.resume(Ok(brittle));
+                        cancel();
+                        || ()
+                    })
+                    .await
+                }
+                "scope" => {
+                    coroutine_scope(async |_| {
+                        cancel();
+                        Ok(brittle)
+                    })
+                    .await
+                }
+                _ => {
+                    cancel();
+                    with_context(Name::new("never entered"), async |_| Ok(brittle)).await
+                }
+            }
+        });
+        assert_eq!(result.err().map(|it| it.kind()), Some(ExceptionKind::Panic), "{case}");
+    }
+    assert_eq!(log.take(), ["resume", "scope", "block"]);
+}
