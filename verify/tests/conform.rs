@@ -194,7 +194,7 @@ fn a_bad_file_is_refused_with_its_name_and_the_reason() {
     };
     let deviation = |rest: &str| format!("version = 1\n[[deviation]]\nname = 'n'\n{rest}");
     for (flag, text, reason) in [
-        ("deviations", deviation("reason = 'r'\nlaws = ['JOB-77']"), "line 5"),
+        ("deviations", deviation("reason = 'r'\nlaws = ['JOB-X']"), "line 5"),
         ("deviations", deviation("reason = 'r'\nlaw = 'JOB-1'"), "unknown field `law`"),
         ("deviations", deviation("reason = ''\nlaws = ['JOB-1']"), "`n` needs a law and a reason"),
         ("deviations", "version = 2\nnew = 1".to_owned(), "version 1, not 2"),

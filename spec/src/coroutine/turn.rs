@@ -244,8 +244,12 @@ impl Turn<'_, '_> {
     }
 
     fn step_tree(&mut self, call: &mut Call) -> job::Step {
+        let new_parent = match call.upcoming() {
+            job::Work::Create(_, recipe) => recipe.parent,
+            _ => None,
+        };
         let step = self.world.tree.edit().step(call).expect("the call has work");
-        self.count(step);
+        self.count(step, new_parent);
         if let Some(effect) = step.effect {
             self.record(Some(step.law), |_| Event::Tree(step.job, effect));
         }
@@ -256,15 +260,13 @@ impl Turn<'_, '_> {
     }
 
     /// Nearly every job takes steps of these laws, which count only where they make a difference.
-    fn count(&mut self, job::Step { job, law, effect }: job::Step) {
+    fn count(&mut self, job::Step { job, law, effect }: job::Step, new_parent: Option<JobId>) {
         let tree = &self.world.tree;
         let state = &tree[job];
         let tells = match law {
             Law::Job2 | Law::Job6 | Law::Job7 => effect.is_some(),
             Law::Job3 => false,
-            Law::Job4 => {
-                effect.is_some() || state.parent.is_some_and(|it| tree[it].phase != Phase::Active)
-            }
+            Law::Job4 => new_parent.is_some_and(|it| tree[it].phase != Phase::Active),
             Law::Job9 => !state.kind.is_coroutine(),
             Law::Exc1 => state.causes.len() > 1,
             Law::Exc3 => !state.ended || state.children().next().is_some(),
