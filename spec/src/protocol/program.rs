@@ -118,6 +118,8 @@ pub enum ExceptionKind {
     ExceptionHandlerFailed,
     /// The internal error for a throw that cut short a body's end (`JOB-8`).
     Fatal,
+    /// What `withContext` throws for a job that is still New (`CAN-7`).
+    NotStarted,
     /// For a portable runtime, several exceptions thrown as one. They stand in `suppressed`.
     Group,
     /// Anything else.

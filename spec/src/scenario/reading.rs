@@ -32,6 +32,7 @@ const SHOW: &str = r#"fun name(e: Throwable?): String =
     else if (e is TimeoutCancellationException) "timeout(${e.message})"
     else if (e is CancellationException) "cancellation(${e.message})"
     else if (e is IOException) "failure(${e.message})"
+    else if (e is IllegalStateException) "not_started"
     else "wrapper"
 
 fun show(e: Throwable?): String =

@@ -102,6 +102,7 @@ fn name(exception: &Exception, reading: Reading) -> String {
         ExceptionKind::CompletionHandlerFailed
         | ExceptionKind::ExceptionHandlerFailed
         | ExceptionKind::Fatal => "wrapper".to_owned(),
+        ExceptionKind::NotStarted => "not_started".to_owned(),
         _ => format!("other({})", message(exception)),
     }
 }
@@ -124,6 +125,9 @@ fn uncaught(exception: &Exception, reading: Reading) -> String {
             "java.lang.RuntimeException: Exception while trying to handle coroutine exception"
         }
         ExceptionKind::Fatal => "java.lang.Error: Fatal exception in coroutines machinery",
+        ExceptionKind::NotStarted => {
+            return format!("java.lang.IllegalStateException: {}", message(exception));
+        }
         _ => return name(exception, reading),
     };
     text.to_owned()

@@ -25,6 +25,7 @@ fn expand(
         ExceptionKind::CompletionHandlerFailed => Kind::CompletionHandlerFailed,
         ExceptionKind::ExceptionHandlerFailed => Kind::ExceptionHandlerFailed,
         ExceptionKind::Fatal => Kind::Fatal,
+        ExceptionKind::NotStarted => Kind::NotStarted,
         _ => Kind::Other,
     };
     let message = Some(exception.to_string());

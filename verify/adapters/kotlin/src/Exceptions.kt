@@ -7,8 +7,11 @@ import kotlinx.coroutines.TimeoutCancellationException
 
 fun describe(exception: Throwable, withSuppressed: Boolean = true, above: List<Throwable> = listOf()): Map<String, Any?> {
     val kind = kindOf(exception)
-    // The wrappers' messages hold identity hashes.
-    val message = exception.message.takeUnless { kind == "completion_handler_failed" || kind == "fatal" }
+    val message = when (kind) { // These hold identity hashes.
+        "completion_handler_failed", "fatal" -> null
+        "not_started" -> exception.message?.substringBefore('@')
+        else -> exception.message
+    }
     val own = mapOf("kind" to kind, "message" to message)
     if (above.any { it === exception }) return own
     fun inner(other: Throwable) = describe(other, withSuppressed, above + exception)
@@ -25,5 +28,6 @@ private fun kindOf(exception: Throwable): String = when {
     exception.javaClass.name.endsWith(".CompletionHandlerException") -> "completion_handler_failed"
     exception.javaClass.name.endsWith(".CoroutinesInternalError") -> "fatal"
     exception.message == "Exception while trying to handle coroutine exception" -> "exception_handler_failed"
+    exception.message.orEmpty().startsWith("Job is still new or active") -> "not_started"
     else -> "other"
 }

@@ -55,6 +55,9 @@ super::programs! {
     Can7 Kotlin "only withContext does not run its block":
         cancel(0), caught(scope([print()])), caught(timeout(10, [print()])),
         caught(with_context([print()]).named());
+    Can7 Kotlin "a job that is still New is an error, not a cancellation":
+        at(1, launch([]).mode(Lazy)), at(2, spawn([]).mode(Lazy)),
+        caught(with_context([print()]).under(1)), launch([with_context([print()]).under(2)]);
 
     Can8 Portable "clean-up can wait under NonCancellable":
         at(1, launch([linger(100)])), delay(10), cancel(1), delay(50), print();
