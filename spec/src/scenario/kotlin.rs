@@ -116,7 +116,13 @@ impl Printer {
                 return self.try_statement(id, body, *catch, finally);
             }
             Action::Scope { kind, body } => {
-                self.body(&format!("val v{id} = {}", scope(id, *kind, loosely)), id, body, true);
+                let call = scope(id, *kind, loosely);
+                if self.is_portable && is_shield(*kind) {
+                    self.body(&format!("val v{id} = shielded {{ {call}"), id, body, true);
+                    self.line("}");
+                } else {
+                    self.body(&format!("val v{id} = {call}"), id, body, true);
+                }
                 self.latitude("mayCheck()");
                 format!("println(\"{id} returned $v{id}\")")
             }
@@ -219,6 +225,10 @@ fn builder(name: &str, id: Id, coroutine: &Coroutine, start: Start) -> String {
     let arguments =
         if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
     format!("val j{id} = {receiver}{name}{arguments}")
+}
+
+fn is_shield(kind: ScopeKind) -> bool {
+    matches!(kind, ScopeKind::WithContext(Context { parent: Some(Parent::NonCancellable), .. }))
 }
 
 fn scope(id: Id, kind: ScopeKind, loosely: &str) -> String {

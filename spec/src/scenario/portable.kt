@@ -72,6 +72,9 @@ suspend fun <T> awaitAllLoosely(vararg inputs: Deferred<T>): List<T> {
     return if (inputs.all { it.isCompleted }) inputs.map { it.await() } else inputs.toList().awaitAll()
 }
 
+// CAN-8: a cancelled caller may get the value of a NonCancellable block, even if a child of it ends last.
+suspend fun <T> shielded(call: suspend () -> T): T = withContext(NonCancellable) { call() }
+
 // EXC-1: of several cancellations, the scope's own timeout may be the one that it ends with.
 suspend fun <T> withTimeoutOrNullLoosely(limit: Long, block: suspend CoroutineScope.() -> T): T? {
     val began = System.currentTimeMillis()

@@ -64,6 +64,8 @@ super::programs! {
     Can8 Portable "a cancel does not cut such a block short":
         at(1, launch([finally(shield([delay(100), print()]), [print()])])),
         delay(10), cancel(1), delay(50), print();
+    Can8 Portable "the block waits for its children, whatever becomes of its value":
+        at(1, launch([caught(shield([launch([delay(100), print()])]))])), delay(10), cancel(1);
     Can8 Kotlin "its value is lost if a dispatch lies on the way back":
         cancel(0), caught(shield([delay(10)])), caught(shield([launch([delay(10)])])),
         caught(shield([delay(10)]).on(Unconfined));
