@@ -1,0 +1,133 @@
+// The workloads of benches/peers/workload.rs on kotlinx.coroutines. It reads a workload's name on
+// each line, and answers `[nanoseconds, result]`, or `null` if it has no such workload.
+package peers
+
+import java.util.concurrent.ArrayBlockingQueue
+import java.util.concurrent.CopyOnWriteArrayList
+import java.util.concurrent.CyclicBarrier
+import java.util.concurrent.atomic.AtomicLong
+import java.util.concurrent.atomic.AtomicLongArray
+import kotlin.concurrent.thread
+import kotlinx.coroutines.*
+import kotlinx.coroutines.channels.Channel
+
+private const val CHILDREN = 100_000
+
+private class Run(val nanos: Long, val result: Long)
+
+/** Each thread counts in the middle of an array of its own, so that checking a result shares nothing. */
+private val tallies = CopyOnWriteArrayList<AtomicLongArray>()
+private val ownTally = ThreadLocal.withInitial { AtomicLongArray(32).also(tallies::add) }
+
+private fun count() = ownTally.get().let { it.setOpaque(16, it.getPlain(16) + 1) }
+
+private fun counted() = tallies.sumOf { it.get(16) }
+
+private inline fun timed(work: () -> Long): Run {
+    val start = System.nanoTime()
+    val result = work()
+    return Run(System.nanoTime() - start, result)
+}
+
+private fun inTask(body: suspend CoroutineScope.() -> Run) = runBlocking(Dispatchers.Default, body)
+
+private fun allOf(tasks: Int, body: suspend CoroutineScope.() -> Unit) = inTask {
+    val before = counted()
+    timed {
+        coroutineScope { repeat(tasks) { launch(block = body) } }
+        counted() - before
+    }
+}
+
+private fun CoroutineScope.skynet(first: Long, size: Long): Deferred<Long> = async {
+    if (size == 1L) first else Array(10) { skynet(first + it * (size / 10), size / 10) }.sumOf { it.await() }
+}
+
+private fun cancel() = inTask {
+    val suspended = counted() + CHILDREN
+    val parent = launch {
+        repeat(CHILDREN) {
+            launch {
+                count()
+                try { awaitCancellation() } finally { count() }
+            }
+        }
+    }
+    while (counted() < suspended) yield()
+    timed {
+        parent.cancelAndJoin()
+        counted() - suspended
+    }
+}
+
+private fun jobs(threads: Int): Run {
+    val parent = Job()
+    val completed = AtomicLong()
+    var start = 0L
+    val ready = CyclicBarrier(threads) { start = System.nanoTime() }
+    List(threads) {
+        thread {
+            ready.await()
+            var own = 0L
+            repeat(1_000_000 / threads) { if (Job(parent).complete()) own++ }
+            completed.addAndGet(own)
+        }
+    }.forEach(Thread::join)
+    val run = Run(System.nanoTime() - start, completed.get())
+    check(parent.complete() && parent.isCompleted)
+    return run
+}
+
+private fun wakeUps(): Run {
+    val scope = CoroutineScope(Dispatchers.Default)
+    val started = ArrayBlockingQueue<Long>(1)
+    val latencies = List(100) {
+        Thread.sleep(1)
+        val submitted = System.nanoTime()
+        scope.launch { started.add(System.nanoTime()) }
+        started.take() - submitted
+    }.sorted()
+    return Run(latencies[50] * 100, latencies.size.toLong())
+}
+
+private fun pingPong() = inTask {
+    val (served, replied) = List(2) { Channel<Long>(Channel.UNLIMITED) }
+    timed {
+        launch { for (ball in served) replied.send(ball + 1) }
+        var ball = 0L
+        repeat(100_000) {
+            served.send(ball)
+            ball = replied.receive()
+        }
+        served.close()
+        ball
+    }
+}
+
+private inline fun repeated(times: Int, crossinline step: suspend (Long) -> Long) = inTask {
+    timed {
+        var value = 0L
+        repeat(times) { value = step(value) }
+        value
+    }
+}
+
+private fun run(workload: String, workers: Int): Run? = when (workload) {
+    "spawn" -> allOf(CHILDREN) { count() }
+    "skynet" -> inTask { timed { skynet(0, 100_000).await() } }
+    "yield" -> allOf(100) { repeat(10_000) { yield(); count() } }
+    "cancel" -> cancel()
+    "job" -> jobs(workers)
+    "wake" -> wakeUps()
+    "ping-pong" -> pingPong()
+    "round-trip" -> repeated(5_000) { withContext(Dispatchers.IO) { it + 1 } }
+    "timers" -> repeated(100_000) { withTimeout(3_600_000) { yield(); it + 1 } }
+    else -> null
+}
+
+fun main(arguments: Array<String>) {
+    println("ready")
+    for (workload in generateSequence(::readlnOrNull)) {
+        println(run(workload, arguments[0].toInt())?.let { "[${it.nanos}, ${it.result}]" })
+    }
+}
