@@ -150,12 +150,12 @@ impl<T: Clone + Send + Sync + 'static> CompletableDeferred<T> {
     /// Sets the value. True only for the call that ends the job (`JOB-9`).
     pub fn complete(&self, value: T) -> bool {
         // SAFETY: this runs only for the call that ends the job, and before the job can be final.
-        self.0.job.complete_bodiless(None, || unsafe { self.0.cell().put(value) })
+        self.0.job.complete_with_value(|| unsafe { self.0.cell().put(value) })
     }
 
     /// Fails the job. True only for the call that ends it (`JOB-9`).
     pub fn complete_exceptionally(&self, exception: Exception) -> bool {
-        self.0.job.complete_bodiless(Some(&exception), || ())
+        self.0.job.complete_bodiless(Some(&exception))
     }
 }
 

@@ -28,6 +28,7 @@ mod task;
 mod turns;
 mod virtual_time;
 mod waker;
+mod watch;
 
 pub use blocking::{Stalled, run_blocking, run_blocking_with};
 pub use continuation::{Continuation, suspend_cancellable};

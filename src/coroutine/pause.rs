@@ -1,6 +1,5 @@
 //! Suspensions that wait for no job.
 
-use std::convert::Infallible;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::task::{Poll, ready};
@@ -8,6 +7,7 @@ use std::time::Duration;
 
 use super::current::{self, ensure_active};
 use super::suspension::{Suspension, Waiting};
+use super::watch::CancellationWatch;
 use crate::dispatcher::{Dispatcher, TimerUse, unconfined};
 use crate::exception::Result;
 use crate::job::{Resumer, Shared};
@@ -67,8 +67,9 @@ pub async fn yield_now() -> Result<()> {
 }
 
 /// Suspends until the coroutine is cancelled. It never returns `Ok`, so `T` can be any type.
-pub async fn await_cancellation<T>() -> Result<T> {
-    match Waiting::<Infallible, ()>::begin(()).wait().await? {}
+pub fn await_cancellation<T>() -> impl Future<Output = Result<T>> + Send + Sync {
+    let mut watch = CancellationWatch::default();
+    poll_fn(move |context| watch.poll(context).map_ok(|never| match never {}))
 }
 
 /// Awaits a future that knows nothing of jobs, and drops it if the coroutine is cancelled first.
@@ -88,14 +89,13 @@ pub async fn cancellable<F: IntoFuture>(future: F) -> Result<F::Output> {
     let result;
     {
         let mut future = pin!(future.into_future());
-        let mut waiting = None;
+        let mut watch = CancellationWatch::default();
         result = poll_fn(|context| {
             ensure_active()?;
             if let Poll::Ready(value) = future.as_mut().poll(context) {
                 return Poll::Ready(Ok(value));
             }
-            let waiting = waiting.get_or_insert_with(|| Waiting::<Infallible, ()>::begin(()));
-            match ready!(waiting.poll(context))? {}
+            match ready!(watch.poll(context))? {}
         })
         .await;
     }

@@ -71,7 +71,7 @@ impl Open {
         let (result, suspended) = run_block(&self.job, block).await;
         result.as_ref().err().inspect(|exception| exception.expect_delivery());
         self.owns_body = false;
-        let returned = match self.job.end_body(result.as_ref().err(), || ()) {
+        let returned = match self.job.end_body(result.as_ref().err()) {
             Err(thrown) => return instead_of(result, thrown),
             Ok(Ending::Finished) => match self.job.exception() {
                 Some(exception) if suspended || Some(&exception) != own_timeout => Err(exception),
@@ -97,7 +97,7 @@ impl Drop for Open {
         let words = ("The scope's future", "was dropped");
         let cause = Exception::worded(ExceptionKind::Cancellation, words, None);
         let thrown = self.job.cancel_tree(&cause).err();
-        let thrown_too = self.owns_body.then(|| self.job.end_body(None, || ()).err()).flatten();
+        let thrown_too = self.owns_body.then(|| self.job.end_body(None).err()).flatten();
         for thrown in thrown.into_iter().chain(thrown_too) {
             report::report(&self.job, thrown);
         }

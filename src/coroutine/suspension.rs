@@ -64,11 +64,15 @@ impl<T, H> Waiting<T, H> {
 impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
     /// If the calling coroutine is cancelled already, the slot is filled at once (`CAN-6`).
     pub(super) fn begin(hooks: H) -> Self {
+        current::with_job(|waiter| Self::under(waiter, hooks))
+    }
+
+    pub(super) fn under(waiter: Option<&Job>, hooks: H) -> Self {
         let suspension = Suspension { slot: Slot::new(), hooks };
-        let place = current::with_job(|job| match job {
+        let place = match waiter {
             Some(job) => Place::InJob(job.listen(Trigger::Cancelling, suspension)),
             None => Place::Outside(Shared::unlisted(suspension)),
-        });
+        };
         Self { place, has_waited: false }
     }
 

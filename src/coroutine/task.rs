@@ -55,14 +55,27 @@ where
     let skippable = matches!(mode, Start::Default | Start::Lazy);
     let body = UnsafeCell::new(Body::Unstarted(body));
     let coroutine = Coroutine { header, turns: Turns::new(), skippable, body, outlet };
-    let job = Job::attach(kind, mode == Start::Lazy, parent, coroutine);
+    let [job, turn] = Job::attach_with_handles(kind, mode == Start::Lazy, parent, coroutine);
     probe::created(&job);
     match mode {
-        Start::Default | Start::Atomic => job.role().start(&job),
+        Start::Default | Start::Atomic => {
+            let dispatcher = job.elements().dispatcher().expect("each builder adds a dispatcher");
+            schedule(dispatcher, turn, Placement::Any).unwrap_or_else(|failure| failure.raise());
+        }
         Start::Undispatched => job.task().run(&job, Arrival::Undispatched),
         Start::Lazy => {}
     }
     job
+}
+
+/// Makes `turn` the runnable that `turns` has counted, and has it run (`DISP-1`, `DISP-4`).
+#[inline]
+fn schedule(dispatcher: &Dispatcher, turn: Job, placement: Placement) -> Result<()> {
+    if dispatcher.needs_dispatch() || unconfined::in_foreign_wake() {
+        return dispatcher.dispatch(Runnable::turn_of(turn), placement);
+    }
+    unconfined::run_in_place(Runnable::turn_of(turn));
+    Ok(())
 }
 
 impl<F, Fut, O> Coroutine<F, Fut, O>
@@ -75,14 +88,8 @@ where
         self.header.elements.dispatcher().expect("each builder adds a dispatcher")
     }
 
-    /// Makes the runnable that `turns` has counted, and has it run (`DISP-1`, `DISP-4`).
     fn schedule(&self, job: &Job, placement: Placement) -> Result<()> {
-        let task = Runnable::turn_of(job.clone());
-        if self.dispatcher().needs_dispatch() || unconfined::in_foreign_wake() {
-            return self.dispatcher().dispatch(task, placement);
-        }
-        unconfined::run_in_place(task);
-        Ok(())
+        schedule(self.dispatcher(), job.clone(), placement)
     }
 
     /// # Safety
@@ -141,7 +148,7 @@ where
         };
         exception.as_ref().inspect(|exception| exception.expect_delivery());
         // `JOB-8`
-        match job.end_body(exception.as_ref(), || ()) {
+        match job.end_body(exception.as_ref()) {
             Err(thrown) if in_builder => thrown.raise(),
             Err(thrown) => self.report_fatal(job, thrown),
             Ok(_) => {}
@@ -178,6 +185,10 @@ where
     fn discard_body(&self) {
         // SAFETY: this thread moved the job out of New. The panic hook shows a destructor's panic.
         drop(unsafe { self.drop_body() });
+    }
+
+    fn wake_body(&self, job: &Job) {
+        self.resume(job, Resumer::Library);
     }
 
     fn report(&self, job: &Job, exception: Exception) {

@@ -7,14 +7,14 @@
 use std::ptr::NonNull;
 
 use super::causes::{Stop, cancellation_for_child, climbs};
-use super::list::{self, Nodes};
+use super::list;
 use super::listener::{Entry, Notice, Trigger};
 use super::node::{Class, Node};
-use super::record::Record;
+use super::record::Detached;
 use super::state::{Phase, Stage, State};
+use super::waiting::seal_or_wait;
 use super::{Job, JobKind};
 use crate::exception::{Exception, ExceptionKind, Result};
-use crate::sync;
 
 enum Duty {
     /// Tell the children and listeners of a job.
@@ -41,7 +41,10 @@ struct Walk {
 enum Target {
     Child(Job),
     Listener(Entry),
-    WaitingParent(Entry, Job),
+    /// See [`Job::request_wake_on_cause`].
+    Body,
+    /// Its wait is that entry, or else was a mark.
+    WaitingParent(Option<Entry>, Job),
 }
 
 struct Sealed {
@@ -59,7 +62,8 @@ struct Sealed {
 pub(crate) enum Ending {
     /// It had ended before.
     TooLate,
-    /// The thread that finishes its last child will finish it.
+    /// The thread that finishes its last child will finish it. Only a scoped job is sure to be
+    /// told from one that has `Finished`.
     WaitsForChildren,
     Finished,
 }
@@ -83,9 +87,30 @@ impl Job {
         agenda.work().map(drop)
     }
 
-    /// Ends the body, and does all that follows from it. If this is the call that ends it, `on_win`
-    /// runs before the job can be final. `Finished` is told apart only for a scoped job.
-    pub(crate) fn end_body(
+    /// Ends the body, and does all that follows from it.
+    #[inline]
+    pub(crate) fn end_body(&self, exception: Option<&Exception>) -> Result<Ending> {
+        let Some(state) = self.end_leaf(exception) else {
+            return self.end_body_and(exception, || ());
+        };
+        // SAFETY: we made it final.
+        let detached = unsafe { self.detach(false) };
+        if self.kind().is_scoped() || detached.as_ref().is_some_and(|it| it.parent_is_due) {
+            self.announce_leaf(state, detached)?;
+        }
+        Ok(Ending::Finished)
+    }
+
+    #[inline(never)]
+    fn announce_leaf(&self, state: State, detached: Option<Detached>) -> Result<()> {
+        let mut agenda = Agenda::default();
+        agenda.announce(self, state, detached);
+        agenda.work().map(drop)
+    }
+
+    /// As [`Self::end_body`]. If this is the call that ends it, `on_win` runs before it can be final.
+    #[inline(never)]
+    pub(crate) fn end_body_and(
         &self,
         exception: Option<&Exception>,
         on_win: impl FnOnce(),
@@ -150,23 +175,24 @@ impl Agenda {
             if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
                 self.push(Duty::Offer(parent, cause.clone()));
             }
-            self.begin_cancelling_walk(job, node, cause);
+            let floor = self.targets.len();
+            self.add_cancelling_targets(job, node);
+            self.targets.extend(stopped.wakes_body.then_some(Target::Body));
+            self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
         }
         true
     }
 
     /// Whatever was listed after the first cause saw it, and needs no telling.
-    fn begin_cancelling_walk(&mut self, job: &Job, first_cause: NonNull<Node>, cause: &Exception) {
+    fn add_cancelling_targets(&mut self, job: &Job, first_cause: NonNull<Node>) {
         // SAFETY: a cause stays listed while its job lives.
-        let older = || unsafe { list::older(first_cause) };
-        if older().is_none() {
+        if unsafe { list::older(first_cause) }.is_none() {
             return;
         }
-        let floor = self.targets.len();
-        let guard = sync::pin();
-        // SAFETY: the link is read again under the guard, which keeps each node allocated.
+        let reader = job.list().read();
+        // SAFETY: as above, and the reader keeps each node allocated.
         self.targets.extend(unsafe {
-            Nodes::from(older(), &guard).filter_map(|node| match node.as_ref().class() {
+            reader.older_than(first_cause).filter_map(|node| match node.as_ref().class() {
                 Class::Job(_) => job.child_at(node).map(Target::Child),
                 Class::Listener(Trigger::Cancelling, _) => {
                     Entry::if_armed(node).map(Target::Listener)
@@ -174,25 +200,30 @@ impl Agenda {
                 _ => None,
             })
         });
-        drop(guard);
-        self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
     }
 
-    fn begin_final_walk(&mut self, job: &Job, state: State, parent: Option<Job>) {
+    /// Queues what follows once a job is final and detached.
+    fn announce(&mut self, job: &Job, state: State, detached: Option<Detached>) {
+        if job.kind().is_scoped() {
+            self.push(Duty::ResumeCaller(job.clone()));
+        }
         let floor = self.targets.len();
-        let mut parent = parent;
-        let guard = sync::pin();
-        // SAFETY: the guard keeps each node allocated.
-        self.targets.extend(job.list().newest_first(&guard).filter_map(|node| unsafe {
-            match node.as_ref().class() {
-                Class::Listener(..) => Entry::if_armed(node).map(Target::Listener),
-                Class::WaitingParent => {
-                    Some(Target::WaitingParent(Entry::if_armed(node)?, parent.take()?))
+        let is_due = detached.as_ref().is_some_and(|it| it.parent_is_due);
+        let mut parent = detached.map(|it| it.parent);
+        if state.newest().is_some() {
+            let reader = job.list().read();
+            // SAFETY: the reader keeps each node allocated.
+            self.targets.extend(reader.newest_first().filter_map(|node| unsafe {
+                match node.as_ref().class() {
+                    Class::Listener(..) => Entry::if_armed(node).map(Target::Listener),
+                    Class::WaitingParent => {
+                        Some(Target::WaitingParent(Some(Entry::if_armed(node)?), parent.take()?))
+                    }
+                    Class::Job(_) | Class::Cause => None,
                 }
-                Class::Job(_) | Class::Cause => None,
-            }
-        }));
-        drop(guard);
+            }));
+        }
+        self.targets.extend(parent.filter(|_| is_due).map(|up| Target::WaitingParent(None, up)));
         self.begin_walk(job, state.phase(), job.cause_in(state), floor);
     }
 
@@ -208,14 +239,18 @@ impl Agenda {
         while self.targets.len() > walk.floor {
             match self.targets.pop().expect("the length is above the floor") {
                 Target::Listener(entry) => walk.tell(&entry),
+                Target::Body => walk.job.role().wake_body(&walk.job),
                 Target::Child(child) => {
                     let cause = cancellation_for_child(&walk.job, walk.phase, walk.cause.as_ref());
-                    self.push(Duty::Walk(walk));
-                    return self.cancel(&child, &cause);
+                    // SAFETY: only the walk of a job's first cause has children among its targets.
+                    if let Err(cause) = unsafe { child.cancel_leaf(cause) } {
+                        self.push(Duty::Walk(walk));
+                        return self.cancel(&child, &cause);
+                    }
                 }
                 Target::WaitingParent(entry, parent) => {
                     // SAFETY: it was met in this job's list. Nobody else disarms such an entry.
-                    unsafe { entry.disarm(&walk.job) };
+                    entry.inspect(|entry| _ = unsafe { entry.disarm(&walk.job) });
                     self.push(Duty::Walk(walk));
                     return self.push(Duty::Finish(parent));
                 }
@@ -278,56 +313,8 @@ impl Agenda {
             state = current;
         }
         // SAFETY: we made it final.
-        let parent = unsafe { job.detach(offers_first_cause) };
-        if job.kind().is_scoped() {
-            self.push(Duty::ResumeCaller(job.clone()));
-        }
-        if state.newest().is_some() {
-            self.begin_final_walk(&job, state.at(Stage::Final), parent);
-        }
-    }
-}
-
-/// Seals a job whose body has ended, or hands that duty to its oldest unfinished child (`JOB-3`).
-fn seal_or_wait(job: &Job) -> Option<State> {
-    let seal = |seen: State| {
-        let sealed = seen.at(Stage::Sealed);
-        job.list().state.replace(seen, sealed).ok().map(|()| sealed)
-    };
-    loop {
-        let seen = job.state();
-        if seen.newest().is_none() {
-            match seal(seen) {
-                None => continue,
-                sealed => return sealed,
-            }
-        }
-        // The guard also keeps the newest node's address from being reused before the CAS.
-        let guard = sync::pin();
-        // SAFETY: the guard keeps each node allocated.
-        let oldest = job.list().oldest(&guard, |node| unsafe { is_unfinished_job(node) });
-        let child = match oldest {
-            // SAFETY: it was met under the guard.
-            Ok(node) => unsafe { job.child_at(node) },
-            Err(seen) => match seal(seen) {
-                None => continue,
-                sealed => return sealed,
-            },
-        };
-        drop(guard);
-        if child.is_some_and(|child| child.hand_over_parent()) {
-            return None;
-        }
-    }
-}
-
-/// # Safety
-/// The node is allocated.
-unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
-    // SAFETY: a job's record lives as long as its memory.
-    unsafe {
-        matches!(node.as_ref().class(), Class::Job(_))
-            && Record::of(node).list.state.load().stage() != Stage::Final
+        let detached = unsafe { job.detach(offers_first_cause) };
+        self.announce(&job, state.at(Stage::Final), detached);
     }
 }
 

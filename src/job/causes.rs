@@ -2,18 +2,20 @@
 //!
 //! A cause is a node of the job's list, so recording one and checking that the job is not sealed
 //! are one CAS. It stays listed, and so readable without a pin, as long as the job lives.
+//! Only what a leaf inherits from its parent has a cell in the job instead.
 
 use std::collections::HashSet;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::node::{Block, Class, Node, Owners, Vtable};
+use super::node::{Block, Class, Link, Node, Owners, Vtable};
 use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
 use crate::exception::{Exception, ExceptionKind};
-use crate::sync;
+use crate::sync::UnsafeCell;
 
-type CauseBlock = Block<(), Exception>;
+/// The head says whether it is the job's first cause, and is written before the push.
+type CauseBlock = Block<UnsafeCell<bool>, Exception>;
 
 static CAUSE: Vtable = CauseBlock::vtable(Class::Cause);
 
@@ -33,6 +35,8 @@ pub(super) struct Stopped {
     pub(super) ended: bool,
     /// The caller must discard the body.
     pub(super) was_new: bool,
+    /// If this was the first cause, its walk must begin by waking the body.
+    pub(super) wakes_body: bool,
 }
 
 impl Job {
@@ -45,10 +49,7 @@ impl Job {
             let was_new = seen.stage() == Stage::New;
             let ends = how == Stop::EndBody || was_new || self.kind().is_bodiless();
             let next = if ends { seen.at(Stage::Ended) } else { seen };
-            // A plain cancellation that is not first can never win or be suppressed (EXC-1, EXC-2).
-            let matters =
-                |it: &&Exception| !seen.has_cause() || it.kind() != ExceptionKind::Cancellation;
-            let node = exception.filter(matters).map(|exception| spare.holding(exception));
+            let node = exception.filter(|it| matters(it, seen)).map(|it| spare.holding(it, seen));
             let attempt = match node {
                 // SAFETY: the node is new, and owned by the list.
                 Some(node) => unsafe { self.list().try_push(seen, next.with_cause(), node) },
@@ -67,47 +68,102 @@ impl Job {
                 // ORDERING: Relaxed, as the push has published the node to `first_cause`.
                 self.record().first_cause.store(node.as_ptr(), Relaxed);
             }
-            return Some(Stopped { first_cause, ended: next.stage() != seen.stage(), was_new });
+            let ended = next.stage() != seen.stage();
+            return Some(Stopped { first_cause, ended, was_new, wakes_body: seen.wakes_body() });
         }
         None
     }
 
+    /// Cancels a running body that has no cause and lists nothing, which leaves nobody else to tell.
+    /// For any other job it does nothing, and gives the cancellation back.
+    ///
     /// # Safety
-    /// `node` is a cause in this job's list.
-    unsafe fn exception_at(&self, node: NonNull<Node>) -> &Exception {
-        // SAFETY: causes live as long as the job.
-        unsafe { CauseBlock::payload(node).as_ref() }
+    /// The caller is the parent's one cancelling walk, and so the only writer of the cell.
+    #[inline]
+    pub(super) unsafe fn cancel_leaf(&self, cancellation: Exception) -> Result<(), Exception> {
+        let (record, seen) = (self.record(), self.state());
+        if !seen.is_running_leaf() || seen.has_cause() || self.kind().is_bodiless() {
+            return Err(cancellation);
+        }
+        // SAFETY: nobody reads the cell unless the exchange below succeeds, and publishes it.
+        record.inherited.with_mut(|cell| unsafe { *cell = Some(cancellation) });
+        if record.list.state.replace(seen, seen.with_cause()).is_err() {
+            // SAFETY: as above.
+            let unused = record.inherited.with_mut(|cell| unsafe { (*cell).take() });
+            return Err(unused.expect("we put it there"));
+        }
+        // ORDERING: Relaxed, as in `stop`.
+        record.first_cause.store(self.as_raw().cast().as_ptr(), Relaxed);
+        if seen.wakes_body() {
+            self.role().wake_body(self);
+        }
+        Ok(())
     }
 
-    fn causes_newest_first(&self) -> Vec<NonNull<Node>> {
-        let guard = sync::pin();
-        // SAFETY: the guard keeps each node allocated.
+    /// Takes a job that lists nothing from its running body straight to the final state, which it
+    /// returns. `None` for any other job, or if `exception` would have to be recorded.
+    #[inline]
+    pub(super) fn end_leaf(&self, exception: Option<&Exception>) -> Option<State> {
+        let seen = self.state();
+        // A cause that it has is an inherited cancellation, so there is none to settle or offer.
+        let is_leaf = seen.is_running_leaf() && !exception.is_some_and(|it| matters(it, seen));
+        let last = seen.at(Stage::Final);
+        (is_leaf && self.list().state.replace(seen, last).is_ok()).then_some(last)
+    }
+
+    /// # Safety
+    /// `place` is a cause in this job's list, or is none and the first cause is inherited.
+    #[inline]
+    unsafe fn exception_at(&self, place: Link) -> &Exception {
+        // SAFETY: causes live as long as the job, and do not change once they are recorded.
+        unsafe {
+            match place {
+                Some(node) => CauseBlock::payload(node).as_ref(),
+                None => self.record().inherited.with(|cell| (*cell).as_ref()).expect("it is set"),
+            }
+        }
+    }
+
+    /// Where the causes are, oldest first. The caller has seen a state with a cause.
+    fn causes(&self) -> Vec<Link> {
+        let reader = self.list().read();
+        // SAFETY: the reader keeps each node allocated.
         let is_cause =
             |node: &NonNull<Node>| matches!(unsafe { node.as_ref() }.class(), Class::Cause);
-        self.list().newest_first(&guard).filter(is_cause).collect()
+        let mut places: Vec<Link> = reader.newest_first().filter(is_cause).map(Some).collect();
+        // SAFETY: it is a cause, whose head was written before its push.
+        let is_first = |node| unsafe { CauseBlock::head(node).with(|is_first| *is_first) };
+        if !places.last().is_some_and(|oldest| oldest.is_some_and(is_first)) {
+            places.push(None);
+        }
+        places.reverse();
+        places
     }
 
     /// The caller has seen a state with a cause.
+    #[inline]
     fn first_cause(&self) -> &Exception {
-        // ORDERING: Relaxed. The node was pushed in the step that gave the state its cause, so
+        // ORDERING: Relaxed. The cause was recorded in the step that gave the state its cause, so
         // reading that state has acquired the exception.
-        let node = NonNull::new(self.record().first_cause.load(Relaxed))
-            .or_else(|| self.causes_newest_first().pop())
-            .expect("the state says that a cause is listed");
-        // SAFETY: either way it is one of our causes.
-        unsafe { self.exception_at(node) }
+        let place = match NonNull::new(self.record().first_cause.load(Relaxed)) {
+            Some(node) => Some(node).filter(|node| node.cast() != self.as_raw()),
+            None => self.causes()[0],
+        };
+        // SAFETY: either way it is the place of one of our causes.
+        unsafe { self.exception_at(place) }
     }
 
     /// The first cause, or once `state` is final, the final exception.
+    #[inline]
     pub(super) fn cause_in(&self, state: State) -> Option<&Exception> {
         match state.phase() {
             Phase::Cancelling => Some(self.first_cause()),
-            Phase::Cancelled => {
-                // SAFETY: it was written before the final state that the caller has seen.
-                let node = self.record().final_cause.with(|cause| unsafe { *cause });
+            // SAFETY: it was written before the final state that the caller has seen.
+            Phase::Cancelled => Some(match self.record().final_cause.with(|it| unsafe { *it }) {
+                None => self.first_cause(),
                 // SAFETY: it is one of our causes.
-                node.map(|node| unsafe { self.exception_at(node) })
-            }
+                place => unsafe { self.exception_at(place) },
+            }),
             _ => None,
         }
     }
@@ -118,16 +174,16 @@ impl Job {
     /// # Safety
     /// The caller has just sealed the job, and the job has a cause.
     pub(super) unsafe fn settle_causes(&self) -> (&Exception, &Exception) {
-        let nodes = self.causes_newest_first();
+        let places = self.causes();
         // SAFETY: they are our causes.
-        let causes = || nodes.iter().rev().map(|&node| (node, unsafe { self.exception_at(node) }));
+        let causes = || places.iter().map(|&place| (place, unsafe { self.exception_at(place) }));
         let first = causes().next().expect("the state says that a cause is listed");
         let failures = || causes().filter(|(_, cause)| !cause.is_cancellation());
         let later_timeout = || {
             causes()
                 .find(|(_, cause)| first.1.is_timeout() && cause.is_timeout() && *cause != first.1)
         };
-        let (node, winner) = failures().next().or_else(later_timeout).unwrap_or(first);
+        let (place, winner) = failures().next().or_else(later_timeout).unwrap_or(first);
 
         let mut suppressed = HashSet::new();
         for (_, failure) in failures().filter(|(_, failure)| *failure != winner) {
@@ -136,7 +192,7 @@ impl Job {
             }
         }
         // SAFETY: nobody reads it before the caller publishes the final state.
-        self.record().final_cause.with_mut(|cause| unsafe { *cause = Some(node) });
+        self.record().final_cause.with_mut(|cause| unsafe { *cause = place });
         (first.1, winner)
     }
 
@@ -178,6 +234,12 @@ impl Job {
     }
 }
 
+/// A plain cancellation that is not first can never win or be suppressed (`EXC-1`, `EXC-2`).
+#[inline]
+fn matters(exception: &Exception, seen: State) -> bool {
+    !seen.has_cause() || exception.kind() != ExceptionKind::Cancellation
+}
+
 /// What a parent in this phase and with this cause cancels a child with (`CAN-2`).
 pub(super) fn cancellation_for_child(
     parent: &Job,
@@ -203,10 +265,22 @@ pub(super) fn climbs(kind: JobKind, exception: &Exception) -> bool {
 struct SpareCause(Option<NonNull<Node>>);
 
 impl SpareCause {
-    fn holding(&mut self, exception: &Exception) -> NonNull<Node> {
-        // SAFETY: the vtable is this block type's.
-        let allocate = || unsafe { Block::allocate(&CAUSE, Owners::List, (), exception.clone()) };
-        *self.0.get_or_insert_with(allocate)
+    /// The node, ready to be pushed on to `seen`.
+    fn holding(&mut self, exception: &Exception, seen: State) -> NonNull<Node> {
+        // SAFETY: the vtable is this block type's, and the node is not shared yet.
+        unsafe {
+            let allocate = || {
+                CauseBlock::allocate(
+                    &CAUSE,
+                    Owners::List,
+                    UnsafeCell::new(false),
+                    exception.clone(),
+                )
+            };
+            let node = *self.0.get_or_insert_with(allocate);
+            CauseBlock::head(node).with_mut(|is_first| *is_first = !seen.has_cause());
+            node
+        }
     }
 }
 

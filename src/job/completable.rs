@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::{Ending, Job, JobKind};
-use crate::exception::Exception;
+use crate::exception::{Exception, Result};
 
 /// A bare job: Kotlin's `Job()` or `SupervisorJob()`.
 ///
@@ -35,24 +35,31 @@ impl CompletableJob {
 
     /// Lets the job finish once its children have. True only for the call that ends it (`JOB-9`).
     pub fn complete(&self) -> bool {
-        self.0.complete_bodiless(None, || ())
+        self.0.complete_bodiless(None)
     }
 
     /// Fails the job, and so cancels its children. True only for the call that ends it (`JOB-9`).
     pub fn complete_exceptionally(&self, exception: Exception) -> bool {
-        self.0.complete_bodiless(Some(&exception), || ())
+        self.0.complete_bodiless(Some(&exception))
     }
 }
 
 impl Job {
-    pub(crate) fn complete_bodiless(
-        &self,
-        exception: Option<&Exception>,
-        on_win: impl FnOnce(),
-    ) -> bool {
+    #[inline]
+    pub(crate) fn complete_bodiless(&self, exception: Option<&Exception>) -> bool {
         exception.inspect(|exception| exception.expect_delivery());
-        self.end_body(exception, on_win).unwrap_or_else(|thrown| thrown.raise()) != Ending::TooLate
+        has_won(self.end_body(exception))
     }
+
+    /// `put` runs only for the call that ends the job, and before the job can be final.
+    pub(crate) fn complete_with_value(&self, put: impl FnOnce()) -> bool {
+        has_won(self.end_body_and(None, put))
+    }
+}
+
+#[inline]
+fn has_won(ending: Result<Ending>) -> bool {
+    ending.unwrap_or_else(|thrown| thrown.raise()) != Ending::TooLate
 }
 
 impl Default for CompletableJob {

@@ -4,7 +4,6 @@ use std::any::Any;
 
 use super::{Ending, Job, JobKind, Role};
 use crate::exception::{Exception, Result};
-use crate::sync;
 
 /// What the job asks of the code behind it.
 #[derive(Debug)]
@@ -65,7 +64,7 @@ pub fn label(job: &Job) -> Option<u32> {
 /// Ends the body of a job that is not New, as a coroutine or `complete` does. True for the call
 /// that ends it. `Err` is what a bodiless job's handler threw.
 pub fn end_body(job: &Job, exception: Option<&Exception>) -> Result<bool> {
-    Ok(job.end_body(exception, || ())? != Ending::TooLate)
+    Ok(job.end_body(exception)? != Ending::TooLate)
 }
 
 /// `cancel_with` for a cancellation, which returns what a handler threw instead of unwinding.
@@ -75,7 +74,7 @@ pub fn cancel(job: &Job, cancellation: &Exception) -> Result<()> {
 
 /// How many detached children and spent listeners are still in the job's list.
 pub fn dead_nodes(job: &Job) -> usize {
-    let guard = sync::pin();
-    // SAFETY: the guard keeps each node allocated.
-    job.list().newest_first(&guard).filter(|node| !unsafe { node.as_ref() }.is_linked()).count()
+    let reader = job.list().read();
+    // SAFETY: the reader keeps each node allocated.
+    reader.newest_first().filter(|node| !unsafe { node.as_ref() }.is_linked()).count()
 }

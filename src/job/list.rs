@@ -1,7 +1,7 @@
 //! A job's ordered list of children, listeners and causes.
 //!
 //! It is singly linked from the newest node, whose address shares the state word, so adding a node
-//! and checking the phase are one CAS. Readers pin and follow `older`.
+//! and checking the phase are one CAS. Readers follow `older`.
 //!
 //! Removal needs the way back. Those links are written by whoever holds the list's *claim*, which
 //! nobody waits for: a thread that finds it taken leaves its dead node there and returns. So each
@@ -9,6 +9,9 @@
 //!
 //! The holder lets go after each batch, and frees the batch before it looks again. A thread that
 //! keeps leaving dead nodes therefore soon inherits them, and cannot hold another captive.
+//!
+//! Any other reader pins, and counts itself in the claim's word. If the holder finds nobody there as
+//! it lets go, its batch is out of reach at once. Otherwise the batch waits for a grace period.
 
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -17,17 +20,23 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::node::{Link, Node, link};
 use super::state::{Stage, State, StateWord};
-use crate::sync::{AtomicPtr, AtomicUsize, Guard, UnsafeCell};
+use crate::sync::{self, AtomicPtr, AtomicUsize, Guard, UnsafeCell};
 
-/// The other bits of the claim are the address of the newest dead node that waits, or zero.
-const CLAIMED: usize = 1;
+const CLAIMED: usize = 0b0001;
+const READER: usize = 0b0010;
+const READERS: usize = 0b1110;
+/// The address of the newest dead node that waits, or zero.
+const DEAD: usize = !(CLAIMED | READERS);
+
+/// A count of readers that gets this far stays there, so every later batch waits.
+const CROWD: usize = if cfg!(jt_checked) { 2 * READER } else { READERS };
 
 pub(super) struct List {
     pub(super) state: StateWord,
     claim: AtomicUsize,
     /// This node and all older ones are *indexed*: their `newer` link is set. The claim guards it.
     newest_indexed: UnsafeCell<Link>,
-    /// No indexed node older than this one can satisfy [`List::oldest`]. Null: no indexed node can.
+    /// No indexed node older than this one can satisfy [`List::with_oldest`]. Null: no indexed node can.
     candidate: AtomicPtr<Node>,
 }
 
@@ -48,13 +57,41 @@ impl Iterator for Nodes<'_> {
     }
 }
 
-impl<'a> Nodes<'a> {
+/// While it lives, each node that is in the list, or has been since it was made, stays allocated.
+pub(super) struct Reader<'a> {
+    list: &'a List,
+    _pin: Guard,
+}
+
+impl Reader<'_> {
+    /// The list's state, and its nodes from the newest.
+    pub(super) fn snapshot(&self) -> (State, Nodes<'_>) {
+        let state = self.list.state.load();
+        (state, Nodes { next: state.newest(), protection: PhantomData })
+    }
+
+    pub(super) fn newest_first(&self) -> Nodes<'_> {
+        self.snapshot().1
+    }
+
     /// # Safety
-    /// `first` was in a list at some time since `_guard` was made.
-    pub(super) unsafe fn from(first: Link, _guard: &'a Guard) -> Self {
-        Self { next: first, protection: PhantomData }
+    /// The node is in the list.
+    pub(super) unsafe fn older_than(&self, node: NonNull<Node>) -> Nodes<'_> {
+        // SAFETY: the caller's promise.
+        Nodes { next: unsafe { older(node) }, protection: PhantomData }
     }
 }
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        let leave = |word| (word & READERS != CROWD).then(|| word - READER);
+        // ORDERING: Release pairs with `use_claim`, so that this reader's use comes before a free.
+        let _ = self.list.claim.fetch_update(Release, Relaxed, leave);
+    }
+}
+
+/// The oldest node that is wanted, or else a state that lists no node which was not considered.
+pub(super) type Oldest = Result<NonNull<Node>, State>;
 
 /// # Safety
 /// The node is allocated.
@@ -97,9 +134,12 @@ impl List {
         }
     }
 
-    pub(super) fn newest_first<'a>(&'a self, guard: &'a Guard) -> Nodes<'a> {
-        // SAFETY: the state is read under the guard.
-        unsafe { Nodes::from(self.state.load().newest(), guard) }
+    pub(super) fn read(&self) -> Reader<'_> {
+        let pin = sync::pin();
+        let enter = |word| Some(if word & READERS == CROWD { word } else { word + READER });
+        // ORDERING: Acquire pairs with `use_claim`, so no node is met that a holder took for unread.
+        let _ = self.claim.fetch_update(Acquire, Relaxed, enter);
+        Reader { list: self, _pin: pin }
     }
 
     /// Adds `node` and moves from `seen` to the flags of `next`, in one step.
@@ -141,59 +181,93 @@ impl List {
     ///
     /// # Safety
     /// The node is in this list, and the caller is the one whose [`Node::unlink`] succeeded.
+    #[inline]
     pub(super) unsafe fn bury(&self, node: NonNull<Node>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.bury_and(node, || ()) };
+    }
+
+    /// As [`Self::bury`]. If that takes the claim, it also does as [`Self::with_oldest`].
+    ///
+    /// # Safety
+    /// As for [`Self::bury`].
+    #[inline]
+    pub(super) unsafe fn bury_and_with_oldest<T>(
+        &self,
+        node: NonNull<Node>,
+        wanted: impl Fn(NonNull<Node>) -> bool,
+        act: impl FnOnce(Oldest) -> T,
+    ) -> Option<T> {
+        // SAFETY: the caller's promise. The closure runs under the claim.
+        unsafe { self.bury_and(node, || act(self.oldest_under_claim(wanted))) }
+    }
+
+    #[inline]
+    unsafe fn bury_and<T>(&self, node: NonNull<Node>, read: impl FnOnce() -> T) -> Option<T> {
         let mut seen = 0;
         loop {
-            let next = if seen & CLAIMED == 0 { CLAIMED } else { node.addr().get() | CLAIMED };
+            let is_free = seen & CLAIMED == 0;
+            let left = if is_free { 0 } else { node.addr().get() };
             // ORDERING: Acquire as in `try_claim`. Release publishes `next_dead` to a later holder.
-            match self.claim.compare_exchange(seen, next, AcqRel, Relaxed) {
+            match self.claim.compare_exchange(
+                seen,
+                seen & READERS | CLAIMED | left,
+                AcqRel,
+                Relaxed,
+            ) {
                 // SAFETY: we hold the claim, and the chain is ours.
-                Ok(_) if next == CLAIMED => return unsafe { self.use_claim(Some(node), || ()) },
-                Ok(_) => return,
+                Ok(_) => return is_free.then(|| unsafe { self.use_claim(Some(node), read) }),
                 Err(current) => seen = current,
             }
             // SAFETY: only the burier writes this link, and before it hands the node over.
-            unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & !CLAIMED)) };
+            unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & DEAD)) };
         }
     }
 
-    /// The oldest node that is `wanted`, or else a state that lists no node which was not considered.
+    /// Finds the oldest node that is `wanted`. No listed node is freed until `act` returns, so no
+    /// address is reused either. Neither closure may run user code.
     ///
     /// A node that is once not wanted must stay so. Then all calls together take linear time, but
     /// for the nodes that a stalled claim holder leaves to be read again.
-    pub(super) fn oldest(
+    pub(super) fn with_oldest<T>(
         &self,
-        guard: &Guard,
         wanted: impl Fn(NonNull<Node>) -> bool,
-    ) -> Result<NonNull<Node>, State> {
-        // SAFETY: a removed node's `newer` was listed when it was removed, so the guard covers it.
-        let newer = |node: &NonNull<Node>| follow(unsafe { &node.as_ref().newer });
-        let oldest_indexed = || successors(follow(&self.candidate), newer).find(|&it| wanted(it));
-        if self.try_claim(0) {
-            // SAFETY: we hold the claim, and read the state under it.
-            return unsafe {
-                self.use_claim(None, || {
-                    let state = self.state.load();
-                    self.extend_index_to(state.newest());
-                    let found = oldest_indexed();
-                    point(&self.candidate, found);
-                    found.ok_or(state)
-                })
-            };
+        act: impl FnOnce(Oldest) -> T,
+    ) -> T {
+        if let Some(dead) = self.try_claim(0, |_| true) {
+            // SAFETY: we hold the claim, and took the chain with it.
+            return unsafe { self.use_claim(dead, || act(self.oldest_under_claim(wanted))) };
         }
-        if let Some(found) = oldest_indexed() {
-            return Ok(found);
-        }
-        let state = self.state.load();
-        // SAFETY: the state was read under the guard.
-        let nodes = unsafe { Nodes::from(state.newest(), guard) };
-        nodes.filter(|&node| wanted(node)).last().ok_or(state)
+        let reader = self.read();
+        // SAFETY: we are a reader.
+        act(unsafe { self.oldest_indexed(&wanted) }.map(Ok).unwrap_or_else(|| {
+            let (state, nodes) = reader.snapshot();
+            nodes.filter(|&node| wanted(node)).last().ok_or(state)
+        }))
     }
 
-    /// Takes the claim, and the dead nodes that wait, if its word is `expected`.
-    fn try_claim(&self, expected: usize) -> bool {
-        // ORDERING: Acquire pairs with the Release in `use_claim` and `bury`. It guards the index.
-        self.claim.compare_exchange(expected, CLAIMED, Acquire, Relaxed).is_ok()
+    /// # Safety
+    /// The caller is a [`Reader`], or holds the claim.
+    #[inline]
+    unsafe fn oldest_indexed(&self, wanted: impl Fn(NonNull<Node>) -> bool) -> Link {
+        let mut node = follow(&self.candidate)?;
+        while !wanted(node) {
+            // SAFETY: a removed node's `newer` was listed when it was removed.
+            node = follow(unsafe { &node.as_ref().newer })?;
+        }
+        Some(node)
+    }
+
+    /// Takes the claim and the dead nodes that wait, if it is free and its word is `worth` it.
+    fn try_claim(&self, mut seen: usize, worth: impl Fn(usize) -> bool) -> Option<Link> {
+        while seen & CLAIMED == 0 && worth(seen) {
+            // ORDERING: Acquire pairs with the Release in `use_claim` and `bury`. It guards the index.
+            match self.claim.compare_exchange(seen, seen & READERS | CLAIMED, Acquire, Relaxed) {
+                Ok(_) => return Some(link(seen & DEAD)),
+                Err(current) => seen = current,
+            }
+        }
+        None
     }
 
     /// Runs `read`, removes the `dead` chain and lets go. Then does as much for what others left
@@ -201,19 +275,21 @@ impl List {
     ///
     /// # Safety
     /// The caller holds the claim, and took the chain with it.
+    #[inline]
     unsafe fn use_claim<T>(&self, mut dead: Link, read: impl FnOnce() -> T) -> T {
         let result = read();
         loop {
             // SAFETY: the claim and the chain are ours.
             unsafe { dead_nodes(dead).for_each(|node| self.remove(node)) };
-            // ORDERING: Release pairs with `try_claim` and `bury`.
-            let left = self.claim.fetch_and(!CLAIMED, Release) & !CLAIMED;
-            // SAFETY: we have just taken them out of the list.
-            unsafe { dead_nodes(dead).for_each(|node| Node::retire(node)) };
-            if left == 0 || !self.try_claim(left) {
-                return result;
+            // ORDERING: Release pairs with `try_claim`, `bury` and `read`. Acquire pairs with the
+            // readers that have left.
+            let word = self.claim.fetch_sub(CLAIMED, AcqRel) - CLAIMED;
+            // SAFETY: we have just taken them out of the list, and a later reader will see that.
+            unsafe { dead_nodes(dead).for_each(|node| Node::retire(node, word & READERS != 0)) };
+            match self.try_claim(word, |word| word & DEAD != 0) {
+                Some(left) => dead = left,
+                None => return result,
             }
-            dead = link(left);
         }
     }
 
@@ -226,9 +302,22 @@ impl List {
     }
 }
 
-/// Both methods need the claim. As only its holder removes nodes, listed ones stay allocated.
+/// These methods need the claim. As only its holder removes nodes, listed ones stay allocated.
 impl List {
+    #[inline]
+    unsafe fn oldest_under_claim(&self, wanted: impl Fn(NonNull<Node>) -> bool) -> Oldest {
+        let state = self.state.load();
+        // SAFETY: the caller holds the claim, and the state was read under it.
+        let found = unsafe {
+            self.extend_index_to(state.newest());
+            self.oldest_indexed(wanted)
+        };
+        point(&self.candidate, found);
+        found.ok_or(state)
+    }
+
     /// Sets the way back for the nodes pushed since the last call.
+    #[inline]
     unsafe fn extend_index_to(&self, newest: Link) {
         // SAFETY: the claim guards the cell, and the nodes are listed.
         unsafe {

@@ -60,9 +60,9 @@ unsafe impl Sync for Entry {}
 
 impl Entry {
     /// # Safety
-    /// The node is not a job, and was met in a list under a guard that still lives.
+    /// The node is not a job, and was met in a list by a reader that still lives.
     pub(super) unsafe fn if_armed(node: NonNull<Node>) -> Option<Entry> {
-        // SAFETY: the guard keeps it allocated.
+        // SAFETY: the reader keeps it allocated.
         unsafe { node.as_ref() }.retain_if_linked(|| ()).map(|_| Entry(node))
     }
 
@@ -83,7 +83,7 @@ impl Entry {
     /// # Safety
     /// The entry was made for the list of `job`.
     pub(super) unsafe fn disarm(&self, job: &Job) -> bool {
-        let won = self.node().unlink();
+        let won = self.node().unlink().is_some();
         if won {
             // SAFETY: our `unlink` succeeded.
             unsafe { job.list().bury(self.0) };
@@ -117,7 +117,7 @@ pub(crate) struct Shared<L> {
 impl<L: Listener> Shared<L> {
     /// A listener that listens to no job.
     pub(crate) fn unlisted(listener: L) -> Self {
-        Self::allocate(Trigger::Final, Owners::Caller, listener)
+        Self::allocate(Trigger::Final, Owners::Caller(1), listener)
     }
 
     fn allocate(trigger: Trigger, owners: Owners, listener: L) -> Self {
@@ -242,7 +242,7 @@ impl Job {
         if self.kind() == JobKind::NonCancellable {
             return Registration { job: self.clone(), listener: Shared::unlisted(listener) };
         }
-        let listener = Shared::allocate(trigger, Owners::CallerAndList, listener);
+        let listener = Shared::allocate(trigger, Owners::CallerAndList(1), listener);
         let passed = |state: State| {
             state.stage() == Stage::Final || (trigger == Trigger::Cancelling && state.has_cause())
         };
@@ -256,6 +256,28 @@ impl Job {
             });
         }
         Registration { job: self.clone(), listener }
+    }
+
+    /// Has the first cause resume the body, as if by a listener that needs no node. False unless the
+    /// job is Active, lists nothing that would have to be told first, and has no such request yet.
+    #[inline]
+    pub(crate) fn request_wake_on_cause(&self) -> bool {
+        let seen = self.state();
+        seen.is_running_leaf()
+            && !seen.has_cause()
+            && !seen.wakes_body()
+            && self.list().state.replace(seen, seen.waking_body()).is_ok()
+    }
+
+    /// For the one whose [`Self::request_wake_on_cause`] succeeded. A wake may be on its way already.
+    #[inline]
+    pub(crate) fn withdraw_wake_on_cause(&self) {
+        let mut seen = self.state();
+        while seen.wakes_body()
+            && let Err(current) = self.list().state.replace(seen, seen.at(Stage::Running))
+        {
+            seen = current;
+        }
     }
 
     /// Has whoever finishes this job go on to finish its parent. False if it is final already.

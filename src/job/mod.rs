@@ -6,6 +6,7 @@
 //! | `node`, `record` | the memory of list nodes and jobs, and who keeps it alive |
 //! | `list` | children, listeners and causes, in order |
 //! | `causes`, `listener` | the transitions that add a cause or a listener |
+//! | `waiting` | how a parent waits for its children |
 //! | `agenda` | what follows from a transition, across the tree |
 
 mod agenda;
@@ -19,6 +20,7 @@ mod node;
 mod record;
 mod role;
 mod state;
+mod waiting;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -35,7 +37,7 @@ pub use state::Phase;
 use state::Stage;
 
 use crate::exception::{Exception, Result};
-use crate::sync::{self, AtomicU64, global};
+use crate::sync::{AtomicU64, global};
 
 global! {
     static LAST_ID: AtomicU64 = AtomicU64::new(0);
@@ -44,21 +46,33 @@ global! {
 impl Job {
     /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`).
     pub(crate) fn attach(kind: JobKind, lazy: bool, parent: Option<&Job>, role: impl Role) -> Job {
+        let [job] = Self::attach_with_handles(kind, lazy, parent, role);
+        job
+    }
+
+    /// As [`Self::attach`], for a caller that would go on to clone the handle.
+    #[inline]
+    pub(crate) fn attach_with_handles<const N: usize>(
+        kind: JobKind,
+        lazy: bool,
+        parent: Option<&Job>,
+        role: impl Role,
+    ) -> [Job; N] {
         let parent = parent.filter(|parent| parent.kind() != JobKind::NonCancellable);
         if let Some(lazy_parent) = parent.filter(|parent| parent.record().lazy) {
             lazy_parent.start();
         }
-        let (job, parent_state) = Job::allocate(kind, lazy, parent, role);
+        let (handles, parent_state) = Job::allocate(kind, lazy, parent, role);
         if let Some((parent, state)) = parent.zip(parent_state)
             && (state.has_cause() || state.stage() >= Stage::Sealed)
         {
-            job.cancel_with(causes::cancellation_for_child(
+            handles[0].cancel_with(causes::cancellation_for_child(
                 parent,
                 state.phase(),
                 parent.cause_in(state),
             ));
         }
-        job
+        handles
     }
 
     /// A job that is always active, has no children and ignores `cancel`.
@@ -173,13 +187,11 @@ impl Job {
     /// Under a race it holds each child that stays attached during the call, and perhaps others
     /// that were attached for part of it. What a child did before it left is visible (`MEM-2`).
     pub fn children(&self) -> Vec<Job> {
-        let guard = sync::pin();
-        let state = self.state();
+        let reader = self.list().read();
+        let (state, nodes) = reader.snapshot();
         // A job does not wait for its last children to detach before it becomes final.
-        let newest = state.newest().filter(|_| state.stage() != Stage::Final);
-        // SAFETY: the state was read under the guard.
-        let nodes = unsafe { list::Nodes::from(newest, &guard) };
-        // SAFETY: each node is met in our list, under the guard.
+        let nodes = nodes.take_while(|_| state.stage() != Stage::Final);
+        // SAFETY: each node is met in our list, by the reader.
         let mut children: Vec<Job> =
             nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
         children.reverse();

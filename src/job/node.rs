@@ -8,12 +8,13 @@
 //! | `LINKED` | the child is attached, or the listener armed. The list may hand out new references |
 //! | `LISTED` | the list, or a pinned reader of it, may still touch the memory |
 //! | `FILLED` | the payload has not been dropped |
+//! | `AWAITED` | the parent waits for this child, ahead of all that the child lists (`JOB-7`) |
 //! | the rest | the number of references |
 //!
 //! 1. The payload is dropped when no reference is left and `LINKED` is clear. `LINKED` is never set
 //!    again, so exactly one thread sees that moment.
-//! 2. The memory is freed by whoever clears the last of `LISTED` and `FILLED`. As `LISTED` is cleared
-//!    after a grace period, and freeing drops no payload, no user code runs under a pin.
+//! 2. The memory is freed by whoever clears the last of `LISTED` and `FILLED`. `LISTED` may be
+//!    cleared under a pin, but freeing drops no payload, so no user code runs there.
 
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
@@ -24,10 +25,11 @@ use super::role::Role;
 use crate::exception::Exception;
 use crate::sync::{self, AtomicPtr, AtomicUsize, UnsafeCell};
 
-const LINKED: usize = 0b001;
-const LISTED: usize = 0b010;
-const FILLED: usize = 0b100;
-const REFERENCE: usize = 0b1000;
+const LINKED: usize = 0b0001;
+const LISTED: usize = 0b0010;
+const FILLED: usize = 0b0100;
+const AWAITED: usize = 0b1000;
+const REFERENCE: usize = 0b10000;
 
 pub(super) type Link = Option<NonNull<Node>>;
 
@@ -73,14 +75,21 @@ pub(super) struct Vtable {
     free: unsafe fn(NonNull<Node>),
 }
 
-/// Who owns a node at first.
+/// Who owns a node at first. A number counts the caller's references.
 #[derive(Clone, Copy)]
 pub(super) enum Owners {
-    Caller,
+    Caller(usize),
     /// It is about to be pushed. If that is refused, the maker calls [`Node::discard`].
     List,
     /// It is about to be pushed. If that is refused, the maker calls [`Node::mark_refused`].
-    CallerAndList,
+    CallerAndList(usize),
+}
+
+/// What the one who has unlinked a node learns.
+#[derive(Clone, Copy)]
+pub(super) struct Unlinked {
+    /// The caller now has the duty to finish the parent.
+    pub(super) was_awaited: bool,
 }
 
 /// What giving up a reference came to.
@@ -119,9 +128,9 @@ impl<Head, Payload> Block<Head, Payload> {
         payload: Payload,
     ) -> NonNull<Node> {
         let owners = match owners {
-            Owners::Caller => REFERENCE,
+            Owners::Caller(references) => references * REFERENCE,
             Owners::List => LINKED | LISTED,
-            Owners::CallerAndList => REFERENCE | LINKED | LISTED,
+            Owners::CallerAndList(references) => (references * REFERENCE) | LINKED | LISTED,
         };
         let node = Node {
             owners: AtomicUsize::new(owners | FILLED),
@@ -204,16 +213,27 @@ impl Node {
         self.owners.load(Relaxed) & LINKED != 0
     }
 
-    /// Clears `LINKED`. The caller has a reference; the one who gets `true` buries the node.
-    pub(super) fn unlink(&self) -> bool {
-        // ORDERING: Release shows why the node is dead to `retain_if_linked`, and to the Acquire of
-        // a loser here. That Acquire also pairs with a revival.
-        self.owners.fetch_and(!LINKED, AcqRel) & LINKED != 0
+    /// Clears `LINKED`. The caller has a reference; the one who gets `Some` buries the node.
+    #[inline]
+    pub(super) fn unlink(&self) -> Option<Unlinked> {
+        // ORDERING: Release shows why the node is dead to `retain_if_linked`, `await_if_linked`, and
+        // the Acquire of a loser here. That Acquire also pairs with a revival, and with `AWAITED`.
+        let before = self.owners.fetch_and(!(LINKED | AWAITED), AcqRel);
+        (before & LINKED != 0).then_some(Unlinked { was_awaited: before & AWAITED != 0 })
+    }
+
+    /// Hands the duty to finish the parent to whoever unlinks this child. False if that is too late.
+    #[inline]
+    pub(super) fn await_if_linked(&self) -> bool {
+        let mark = |seen| (seen & LINKED != 0).then_some(seen | AWAITED);
+        // ORDERING: Release pairs with `unlink`, whose caller goes on from what this thread has seen.
+        // A failure acquires from it, so that the child is seen final.
+        self.owners.fetch_update(Release, Acquire, mark).is_ok()
     }
 
     /// Takes back the list's share of a node that was never pushed, and so is not shared yet.
     pub(super) fn mark_refused(&self) {
-        self.owners.store(REFERENCE | FILLED, Relaxed);
+        self.owners.fetch_and(!(LINKED | LISTED), Relaxed);
     }
 
     /// Destroys a node that was made for a list, and never pushed.
@@ -232,11 +252,12 @@ impl Node {
         // SAFETY: `LISTED` keeps the node alive up to the update.
         let owners = unsafe { &node.as_ref().owners };
         // ORDERING: AcqRel, as in `release`.
-        let before = owners.fetch_and(!(LINKED | LISTED), AcqRel);
+        let before = owners.fetch_and(!(LINKED | LISTED | AWAITED), AcqRel);
         (before < REFERENCE).then_some(Unreachable { node, listed: false })
     }
 
     /// Drops the payload now, and the memory as soon as the list lets go of it.
+    #[inline]
     pub(super) fn destroy(Unreachable { node, listed }: Unreachable) {
         // SAFETY: `FILLED` keeps the node alive, and the proof makes the payload ours.
         let vtable = unsafe { node.as_ref().vtable };
@@ -256,18 +277,22 @@ impl Node {
     /// Ends the list's share of the memory, once no reader can be looking at it.
     ///
     /// # Safety
-    /// The caller has taken the node out of its list.
-    pub(super) unsafe fn retire(node: NonNull<Node>) {
-        // SAFETY: readers of a list are pinned, or hold its claim. Freeing runs no user code.
-        unsafe { sync::pin().defer(move || Self::give_up_memory(node, LISTED)) }
+    /// The caller has taken the node out of its list. Unless it `has_readers`, nobody can meet it.
+    #[inline]
+    pub(super) unsafe fn retire(node: NonNull<Node>, has_readers: bool) {
+        // SAFETY: `LISTED` is ours to clear. Freeing runs no user code.
+        let give_up = move || unsafe { Self::give_up_memory(node, LISTED) };
+        // SAFETY: readers of a list are pinned.
+        if has_readers { unsafe { sync::pin().defer(give_up) } } else { give_up() }
     }
 
+    #[inline]
     unsafe fn give_up_memory(node: NonNull<Node>, share: usize) {
         // SAFETY: the caller's share keeps the node alive up to the update, and the last one frees it.
         unsafe {
             let free = node.as_ref().vtable.free;
             // ORDERING: AcqRel, so that the other owner's last use happens before the free.
-            if node.as_ref().owners.fetch_and(!share, AcqRel) == share {
+            if node.as_ref().owners.fetch_sub(share, AcqRel) == share {
                 free(node);
             }
         }

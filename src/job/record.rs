@@ -10,10 +10,12 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::AcqRel;
 
-use super::list::List;
+use super::list::{List, Oldest};
 use super::node::{Block, Class, Link, Node, Owners, Released, Unreachable, Vtable};
 use super::role::{JobKind, Role};
 use super::state::{Stage, State};
+use super::waiting;
+use crate::exception::Exception;
 use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
 
 /// A handle to a unit of work with a life cycle, a parent and children.
@@ -33,9 +35,12 @@ unsafe impl Sync for Job {}
 
 pub(super) struct Record {
     pub(super) list: List,
-    /// Spares readers a search of the list. Null for a moment after the first cause is recorded.
+    /// Spares readers a search of the list. Null for a moment after the first cause is recorded, and
+    /// the job's own node if that cause is `inherited`.
     pub(super) first_cause: AtomicPtr<Node>,
-    /// The cause that won. Written between sealing and the final state, and read after it.
+    /// A first cause that has no node. See [`Job::cancel_leaf`].
+    pub(super) inherited: UnsafeCell<Option<Exception>>,
+    /// The cause that won, or none for the first. Written between sealing and the final state.
     pub(super) final_cause: UnsafeCell<Link>,
     /// May be followed only as [`Job::parent_while_attached`] and [`Job::parent_for_offer`] do.
     parent: Link,
@@ -47,6 +52,13 @@ pub(super) struct Record {
     pub(super) lazy: bool,
     /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
     pub(super) takes_failures: bool,
+}
+
+/// What a job that has left its parent's list is left with.
+pub(super) struct Detached {
+    pub(super) parent: Job,
+    /// The caller must go on to finish the parent, before it tells any listener (`JOB-7`).
+    pub(super) parent_is_due: bool,
 }
 
 struct JobVtable<R>(PhantomData<R>);
@@ -71,17 +83,19 @@ impl Job {
     /// Makes a job and lists it under `parent`, unless that is sealed. The insertion and the check
     /// are one CAS, as is sealing, so attach is linearizable against completion.
     ///
-    /// Also returns the parent's state at that moment.
-    pub(super) fn allocate<R: Role>(
+    /// Returns `N` handles, which costs less than cloning one, and the parent's state at that moment.
+    #[inline]
+    pub(super) fn allocate<const N: usize, R: Role>(
         kind: JobKind,
         lazy: bool,
         parent: Option<&Job>,
         role: R,
-    ) -> (Job, Option<State>) {
+    ) -> ([Job; N], Option<State>) {
         let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
         let record = Record {
             list: List::new(if lazy { Stage::New } else { Stage::Running }),
             first_cause: AtomicPtr::new(ptr::null_mut()),
+            inherited: UnsafeCell::new(None),
             final_cause: UnsafeCell::new(None),
             parent: parent.map(|parent| parent.node),
             parent_half_released: AtomicBool::new(false),
@@ -90,26 +104,26 @@ impl Job {
             lazy,
             takes_failures: !inherits || parent.is_some_and(|up| up.record().takes_failures),
         };
-        let owners = if parent.is_some() { Owners::CallerAndList } else { Owners::Caller };
+        let owners = if parent.is_some() { Owners::CallerAndList(N) } else { Owners::Caller(N) };
         // SAFETY: the vtable is this block type's.
         let node = unsafe { Block::allocate(&JobVtable::<R>::VTABLE, owners, record, role) };
-        let job = Job { node };
-        let Some(parent) = parent else { return (job, None) };
+        let handles = [node; N].map(|node| Job { node });
+        let Some(parent) = parent else { return (handles, None) };
 
         let share_of_parent = parent.clone();
         let sealed = |state: State| state.stage() >= Stage::Sealed;
         // SAFETY: the node is new, and counts the list among its owners.
-        let state = match unsafe { parent.list().push_unless(job.node, sealed) } {
+        let state = match unsafe { parent.list().push_unless(node, sealed) } {
             Ok(state) => {
                 mem::forget(share_of_parent);
                 state
             }
             Err(state) => {
-                job.node().mark_refused();
+                handles[0].node().mark_refused();
                 state
             }
         };
-        (job, Some(state))
+        (handles, Some(state))
     }
 
     fn node(&self) -> &Node {
@@ -143,9 +157,9 @@ impl Job {
     /// A handle to `node`, if that is a child which is still attached.
     ///
     /// # Safety
-    /// The node was met in this job's list, under a guard that still lives.
+    /// The node was met in this job's list, by a reader or claim holder that still is one.
     pub(super) unsafe fn child_at(&self, node: NonNull<Node>) -> Option<Job> {
-        // SAFETY: the guard keeps it allocated.
+        // SAFETY: that keeps it allocated.
         let header = unsafe { node.as_ref() };
         let Class::Job(_) = header.class() else { return None };
         // The share is taken first: once revived, the child can detach and give it back at any time.
@@ -191,23 +205,35 @@ impl Job {
         self.record().parent_half_released.swap(true, AcqRel)
     }
 
-    /// Takes a final job out of its parent's list, and returns the parent.
+    /// Takes a final job out of its parent's list. If the parent was waiting for it by a mark, that
+    /// wait moves on to the next child here, if it can.
     ///
     /// # Safety
     /// Called once, by the thread that made the job final. See [`Self::parent_for_offer`].
-    pub(super) unsafe fn detach(&self, offer_is_due: bool) -> Option<Job> {
-        let node = self.record().parent.filter(|_| self.node().unlink())?;
+    #[inline]
+    pub(super) unsafe fn detach(&self, offer_is_due: bool) -> Option<Detached> {
+        let (node, unlinked) =
+            self.record().parent.and_then(|up| Some((up, self.node().unlink()?)))?;
         // We have a reference, so the child had a share of its parent. It is ours now.
         let parent = Job { node };
-        // SAFETY: our `unlink` succeeded.
-        unsafe { parent.list().bury(self.node) };
+        // SAFETY: our `unlink` succeeded, and the nodes that are met stay allocated meanwhile.
+        let parent_is_due = unsafe {
+            if unlinked.was_awaited {
+                let wanted = |node| waiting::is_unfinished_job(node);
+                let pass_on = |oldest: Oldest| oldest.is_ok_and(|next| waiting::mark(next));
+                parent.list().bury_and_with_oldest(self.node, wanted, pass_on) != Some(true)
+            } else {
+                parent.list().bury(self.node);
+                false
+            }
+        };
         if offer_is_due {
             let share_for_offer = parent.clone();
             if !self.release_half_of_parent() {
                 mem::forget(share_for_offer);
             }
         }
-        Some(parent)
+        Some(Detached { parent, parent_is_due })
     }
 
     pub(crate) fn as_raw(&self) -> NonNull<()> {
@@ -234,19 +260,33 @@ impl Clone for Job {
 }
 
 impl Drop for Job {
+    #[inline]
     fn drop(&mut self) {
-        let mut next = Some(self.node);
-        while let Some(node) = next.take() {
-            // SAFETY: we own a reference: the handle's, or the share that an attached child had.
-            unsafe {
-                let parent = Record::of(node).parent;
-                match Node::release(node) {
-                    Released::OthersRemain => {}
-                    Released::OnlyLinked => next = parent,
-                    Released::Unreachable(root) => destroy_tree(root),
-                }
-            }
+        // SAFETY: the handle is a reference, and is not used again.
+        let (parent, released) = unsafe { release(self.node) };
+        if !matches!(released, Released::OthersRemain) {
+            after_last_reference(parent, released);
         }
+    }
+}
+
+/// Gives up a reference to a job, and also returns its parent, which cannot be read afterwards.
+///
+/// # Safety
+/// As for [`Node::release`].
+#[inline]
+unsafe fn release(job: NonNull<Node>) -> (Link, Released) {
+    // SAFETY: the caller's promise.
+    unsafe { (Record::of(job).parent, Node::release(job)) }
+}
+
+fn after_last_reference(mut parent: Link, mut released: Released) {
+    while let (Some(node), Released::OnlyLinked) = (parent, &released) {
+        // SAFETY: an attached child that has lost its last reference had a share of its parent.
+        (parent, released) = unsafe { release(node) };
+    }
+    if let Released::Unreachable(root) = released {
+        destroy_tree(root);
     }
 }
 
@@ -255,8 +295,10 @@ fn destroy_tree(root: Unreachable) {
     let mut children = Vec::new();
     let mut next = Some(root);
     while let Some(job) = next {
+        // SAFETY: the proof keeps it allocated.
+        let record = unsafe { Record::of(job.node) };
         // SAFETY: whoever reads or changes a list has a reference to its job, so nobody does.
-        for node in unsafe { Record::of(job.node).list.drain() } {
+        for node in unsafe { record.list.drain() } {
             // SAFETY: as above. An unlinked node is buried before its burier lets go of the job.
             let (class, orphan) = unsafe { (node.as_ref().class(), Node::orphan(node)) };
             match (class, orphan) {
@@ -265,6 +307,8 @@ fn destroy_tree(root: Unreachable) {
                 (_, None) => {}
             }
         }
+        // SAFETY: it too is used only through a reference. It must go now, and not with the memory.
+        drop(record.inherited.with_mut(|cause| unsafe { (*cause).take() }));
         Node::destroy(job);
         next = children.pop();
     }

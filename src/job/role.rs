@@ -82,6 +82,9 @@ pub(crate) trait Role: Send + Sync + 'static {
     /// This thread moved the job out of New by cancelling it, so the body will never run.
     fn discard_body(&self) {}
 
+    /// The first cause has come after [`Job::request_wake_on_cause`]. Must not panic.
+    fn wake_body(&self, _job: &Job) {}
+
     /// Nobody else will see this exception (`EXC-6`). Must not panic.
     fn report(&self, _job: &Job, _exception: Exception) {}
 

@@ -2,7 +2,7 @@
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 0-2 | [`Stage`] |
+//! | 0-2 | [`Stage`], or `WAKES_BODY` |
 //! | 3 | a cause is recorded |
 //! | 4.. | address of the newest node, or zero |
 //!
@@ -20,6 +20,8 @@ use super::node::{Node, link};
 use crate::sync::AtomicPtr;
 
 const STAGE: usize = 0b0111;
+/// `Running` with no cause, where the first cause must wake the body. Any transition ends it.
+const WAKES_BODY: usize = 0b0101;
 const HAS_CAUSE: usize = 0b1000;
 const FLAGS: usize = STAGE | HAS_CAUSE;
 
@@ -63,7 +65,7 @@ impl State {
     pub(super) fn stage(self) -> Stage {
         match self.flags() & STAGE {
             0 => Stage::New,
-            1 => Stage::Running,
+            1 | WAKES_BODY => Stage::Running,
             2 => Stage::Ended,
             3 => Stage::Sealed,
             _ => Stage::Final,
@@ -94,7 +96,20 @@ impl State {
     }
 
     pub(super) fn with_cause(self) -> Self {
-        Self(self.0.map_addr(|word| word | HAS_CAUSE))
+        Self(self.at(self.stage()).0.map_addr(|word| word | HAS_CAUSE))
+    }
+
+    pub(super) fn wakes_body(self) -> bool {
+        self.flags() == WAKES_BODY
+    }
+
+    pub(super) fn waking_body(self) -> Self {
+        Self(self.0.map_addr(|word| word & !STAGE | WAKES_BODY))
+    }
+
+    /// Whether the body runs, and nothing is listed.
+    pub(super) fn is_running_leaf(self) -> bool {
+        self.stage() == Stage::Running && self.newest().is_none()
     }
 
     pub(super) fn with_newest(self, node: Option<NonNull<Node>>) -> Self {

@@ -1,0 +1,70 @@
+//! How a job whose body has ended waits for its children: for one at a time, oldest first (`JOB-3`).
+//!
+//! The wait takes its turn among that child's handlers (`JOB-7`). So it is a node in the child's
+//! list, unless that is empty. Then it comes first, and a mark on the child is enough.
+
+use std::ptr::NonNull;
+
+use super::Job;
+use super::list::Oldest;
+use super::node::{Class, Node};
+use super::record::Record;
+use super::state::{Stage, State};
+
+enum Attempt {
+    Sealed(State),
+    Marked,
+    WaitFor(Job),
+    Again,
+}
+
+/// Seals a job whose body has ended, or hands that duty to its oldest unfinished child.
+pub(super) fn seal_or_wait(job: &Job) -> Option<State> {
+    let seal = |seen: State| match job.list().state.replace(seen, seen.at(Stage::Sealed)) {
+        Ok(()) => Attempt::Sealed(seen.at(Stage::Sealed)),
+        Err(_) => Attempt::Again,
+    };
+    // SAFETY: `with_oldest` keeps each node allocated.
+    let wanted = |node| unsafe { is_unfinished_job(node) };
+    // It also keeps the newest node's address from being reused before the seal.
+    let act = |oldest: Oldest| match oldest {
+        // SAFETY: as above.
+        Ok(node) if unsafe { mark(node) } => Attempt::Marked,
+        // SAFETY: as above.
+        Ok(node) => unsafe { job.child_at(node) }.map_or(Attempt::Again, Attempt::WaitFor),
+        Err(seen) => seal(seen),
+    };
+    loop {
+        let seen = job.state();
+        match if seen.newest().is_none() { seal(seen) } else { job.list().with_oldest(wanted, act) }
+        {
+            Attempt::Sealed(state) => return Some(state),
+            Attempt::Marked => return None,
+            Attempt::WaitFor(child) if child.hand_over_parent() => return None,
+            Attempt::WaitFor(_) | Attempt::Again => {}
+        }
+    }
+}
+
+/// Hands the duty to finish its parent to a child that lists nothing. False if it is not one.
+///
+/// # Safety
+/// The node is allocated, and is a job. The caller has that duty.
+#[inline]
+pub(super) unsafe fn mark(child: NonNull<Node>) -> bool {
+    // SAFETY: a job's record lives as long as its memory.
+    let (node, state) = unsafe { (child.as_ref(), Record::of(child).list.state.load()) };
+    // The wait counts as made at that load. Whatever the child lists afterwards comes later.
+    state.stage() != Stage::Final && state.newest().is_none() && node.await_if_linked()
+}
+
+/// # Safety
+/// The node is allocated.
+#[inline]
+pub(super) unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
+    // SAFETY: a job's record lives as long as its memory.
+    unsafe {
+        matches!(node.as_ref().class(), Class::Job(_))
+            && Record::of(node).list.state.load().stage() != Stage::Final
+    }
+}
