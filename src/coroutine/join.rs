@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{self, Poll};
 
-use super::current::ensure_active;
+use super::current::{self, ensure_active};
 use super::suspension::{Hooks, Suspension, Waiting};
 use crate::exception::{Exception, Result};
-use crate::job::{Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
+use crate::job::{Activity, Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
 use crate::sync::AtomicUsize;
 
 /// What a waiter wants of its targets.
@@ -30,7 +30,7 @@ impl Hooks for Wish {
 }
 
 /// A listener in a target's list, among its completion handlers (`JOB-6`).
-struct Joiner(Shared<Suspension<(), Wish>>);
+struct Joiner(Shared<Suspension<(), Wish>>, Resumer);
 
 impl Listener for Joiner {
     fn notify(&self, notice: Notice<'_>) {
@@ -41,7 +41,7 @@ impl Listener for Joiner {
             (Wish::AwaitAll(pending), None) if pending.fetch_sub(1, Relaxed) > 1 => return,
             _ => Ok(()),
         };
-        self.0.slot.fill(result, Resumer::Library);
+        self.0.slot.fill(result, self.1);
     }
 }
 
@@ -49,8 +49,8 @@ impl Listener for Joiner {
 struct Joined(Registration<Joiner>);
 
 impl Joined {
-    fn new(target: &Job, waiting: &Waiting<(), Wish>) -> Self {
-        Self(target.listen(Trigger::Final, Joiner(waiting.suspension().clone())))
+    fn new(target: &Job, waiting: &Waiting<(), Wish>, by: Resumer) -> Self {
+        Self(target.listen(Trigger::Final, Joiner(waiting.suspension().clone(), by)))
     }
 }
 
@@ -58,6 +58,14 @@ impl Drop for Joined {
     fn drop(&mut self) {
         self.0.dispose();
     }
+}
+
+/// A parent that starts many children and awaits each in turn would otherwise suspend for every one.
+fn resumer_for(target: &Job) -> Resumer {
+    let is_queued =
+        || target.role().task().is_some_and(|it| it.activity(target) == Activity::Queued);
+    let is_elder = current::with_job(|waiter| waiter.is_some_and(|it| it.has_listed_since(target)));
+    if is_elder && is_queued() { Resumer::ElderChild } else { Resumer::Library }
 }
 
 /// The state of a `join` or an `await`.
@@ -80,8 +88,9 @@ impl FinalWait {
                 }
                 // Even if this finishes it in place, the caller's cancellation counts (`CAN-6`).
                 target.start();
+                let by = resumer_for(target);
                 let waiting = Waiting::begin(wish());
-                let joined = Joined::new(target, &waiting);
+                let joined = Joined::new(target, &waiting, by);
                 fresh.insert((waiting, joined))
             }
         };
@@ -124,7 +133,7 @@ pub(super) async fn all_complete(jobs: &[impl AsRef<Job>]) -> Result<()> {
     let mut joined = Vec::with_capacity(jobs.len());
     for job in jobs {
         job.as_ref().start();
-        joined.push(Joined::new(job.as_ref(), &waiting));
+        joined.push(Joined::new(job.as_ref(), &waiting, Resumer::Library));
     }
     waiting.wait().await
 }

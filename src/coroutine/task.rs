@@ -40,6 +40,7 @@ unsafe impl<F: Send, Fut: Send, O: Sync> Sync for Coroutine<F, Fut, O> {}
 ///
 /// # Panics
 /// If that dispatcher fails (`DISP-6`), or a handler throws into an undispatched body's end (`JOB-8`).
+#[inline(always)]
 pub(super) fn start<F, Fut, O>(
     (kind, mode): (JobKind, Start),
     parent: Option<&Job>,
@@ -56,16 +57,20 @@ where
     let body = UnsafeCell::new(Body::Unstarted(body));
     let coroutine = Coroutine { header, turns: Turns::new(), skippable, body, outlet };
     let [job, turn] = Job::attach_with_handles(kind, mode == Start::Lazy, parent, coroutine);
-    probe::created(&job);
+    begin(&job, turn, mode);
+    job
+}
+
+fn begin(job: &Job, turn: Job, mode: Start) {
+    probe::created(job);
     match mode {
         Start::Default | Start::Atomic => {
             let dispatcher = job.elements().dispatcher().expect("each builder adds a dispatcher");
             schedule(dispatcher, turn, Placement::Any).unwrap_or_else(|failure| failure.raise());
         }
-        Start::Undispatched => job.task().run(&job, Arrival::Undispatched),
+        Start::Undispatched => job.task().run(job, Arrival::Undispatched),
         Start::Lazy => {}
     }
-    job
 }
 
 /// Makes `turn` the runnable that `turns` has counted, and has it run (`DISP-1`, `DISP-4`).
@@ -273,6 +278,7 @@ where
     fn resume(&self, job: &Job, by: Resumer) {
         let placement = match self.turns.wake() {
             Woken::Nothing => return,
+            Woken::Dispatch if by == Resumer::ElderChild => Placement::Unhurried,
             Woken::Dispatch => Placement::Any,
             Woken::DispatchRunning => Placement::Last,
         };
@@ -280,7 +286,9 @@ where
             Resumer::Timer if self.dispatcher().is_running_here() => {
                 return self.run(job, Arrival::InPlace);
             }
-            Resumer::Timer | Resumer::Library => self.schedule(job, placement),
+            Resumer::Timer | Resumer::Library | Resumer::ElderChild => {
+                self.schedule(job, placement)
+            }
             Resumer::Foreign => unconfined::for_foreign_wake(|| {
                 self.dispatcher().dispatch(Runnable::turn_of(job.clone()), placement)
             }),

@@ -48,6 +48,8 @@ pub(crate) enum Placement {
     Any,
     /// Behind what waits, since it has just had a turn.
     Last,
+    /// It can wait for the next idle moment, since it would soon suspend again.
+    Unhurried,
 }
 
 /// What a timer is for, which decides who keeps it (`DISP-2`).

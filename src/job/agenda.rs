@@ -39,7 +39,8 @@ struct Walk {
 }
 
 enum Target {
-    Child(Job),
+    /// With what it is to be cancelled with.
+    Child(Job, Exception),
     Listener(Entry),
     /// See [`Job::request_wake_on_cause`].
     Body,
@@ -176,7 +177,7 @@ impl Agenda {
                 self.push(Duty::Offer(parent, cause.clone()));
             }
             let floor = self.targets.len();
-            self.add_cancelling_targets(job, node);
+            self.add_cancelling_targets(job, node, cause);
             self.targets.extend(stopped.wakes_body.then_some(Target::Body));
             self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
         }
@@ -184,16 +185,20 @@ impl Agenda {
     }
 
     /// Whatever was listed after the first cause saw it, and needs no telling.
-    fn add_cancelling_targets(&mut self, job: &Job, first_cause: NonNull<Node>) {
+    fn add_cancelling_targets(&mut self, job: &Job, first_cause: NonNull<Node>, cause: &Exception) {
         // SAFETY: a cause stays listed while its job lives.
         if unsafe { list::older(first_cause) }.is_none() {
             return;
         }
+        // Made now, so that their count is not raised while children that run elsewhere lower it.
+        let with_cause = |child| {
+            Target::Child(child, cancellation_for_child(job, Phase::Cancelling, Some(cause)))
+        };
         let reader = job.list().read();
         // SAFETY: as above, and the reader keeps each node allocated.
         self.targets.extend(unsafe {
             reader.older_than(first_cause).filter_map(|node| match node.as_ref().class() {
-                Class::Job(_) => job.child_at(node).map(Target::Child),
+                Class::Job(_) => job.child_at(node).map(with_cause),
                 Class::Listener(Trigger::Cancelling, _) => {
                     Entry::if_armed(node).map(Target::Listener)
                 }
@@ -240,8 +245,7 @@ impl Agenda {
             match self.targets.pop().expect("the length is above the floor") {
                 Target::Listener(entry) => walk.tell(&entry),
                 Target::Body => walk.job.role().wake_body(&walk.job),
-                Target::Child(child) => {
-                    let cause = cancellation_for_child(&walk.job, walk.phase, walk.cause.as_ref());
+                Target::Child(child, cause) => {
                     // SAFETY: only the walk of a job's first cause has children among its targets.
                     if let Err(cause) = unsafe { child.cancel_leaf(cause) } {
                         self.push(Duty::Walk(walk));

@@ -51,7 +51,7 @@ impl Job {
     }
 
     /// As [`Self::attach`], for a caller that would go on to clone the handle.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attach_with_handles<const N: usize>(
         kind: JobKind,
         lazy: bool,
@@ -62,20 +62,23 @@ impl Job {
         if let Some(lazy_parent) = parent.filter(|parent| parent.record().lazy) {
             lazy_parent.start();
         }
-        let (handles, parent_state) = Job::allocate(kind, lazy, parent, role);
-        if let Some((parent, state)) = parent.zip(parent_state)
-            && (state.has_cause() || state.stage() >= Stage::Sealed)
-        {
-            handles[0].cancel_with(causes::cancellation_for_child(
-                parent,
-                state.phase(),
-                parent.cause_in(state),
-            ));
-        }
+        let handles = Job::allocate(kind, lazy, parent, role);
+        // SAFETY: we have just made it.
+        parent.inspect(|parent| unsafe { handles[0].enter(parent) });
         handles
     }
 
-    /// A job that is always active, has no children and ignores `cancel`.
+    /// # Safety
+    /// As for [`Self::enlist`].
+    unsafe fn enter(&self, parent: &Job) {
+        // SAFETY: the caller's promise.
+        let state = unsafe { self.enlist(parent) };
+        if state.has_cause() || state.stage() >= Stage::Sealed {
+            let cause = parent.cause_in(state);
+            self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
+        }
+    }
+
     pub(crate) fn non_cancellable() -> Job {
         Job::attach(JobKind::NonCancellable, false, None, ())
     }

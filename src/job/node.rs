@@ -121,6 +121,7 @@ impl<Head, Payload> Block<Head, Payload> {
 
     /// # Safety
     /// `vtable` is [`Self::vtable`] of a class that fits this block type.
+    #[inline(always)]
     pub(super) unsafe fn allocate(
         vtable: &'static Vtable,
         owners: Owners,

@@ -80,17 +80,17 @@ impl Record {
 }
 
 impl Job {
-    /// Makes a job and lists it under `parent`, unless that is sealed. The insertion and the check
-    /// are one CAS, as is sealing, so attach is linearizable against completion.
+    /// Makes a job with `N` handles, which costs less than cloning one. If it has a parent, the
+    /// caller must [`Self::enlist`] it next.
     ///
-    /// Returns `N` handles, which costs less than cloning one, and the parent's state at that moment.
-    #[inline]
+    /// Each caller up to the builder is inlined, so that a large body is not copied on the way.
+    #[inline(always)]
     pub(super) fn allocate<const N: usize, R: Role>(
         kind: JobKind,
         lazy: bool,
         parent: Option<&Job>,
         role: R,
-    ) -> ([Job; N], Option<State>) {
+    ) -> [Job; N] {
         let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
         let record = Record {
             list: List::new(if lazy { Stage::New } else { Stage::Running }),
@@ -107,23 +107,36 @@ impl Job {
         let owners = if parent.is_some() { Owners::CallerAndList(N) } else { Owners::Caller(N) };
         // SAFETY: the vtable is this block type's.
         let node = unsafe { Block::allocate(&JobVtable::<R>::VTABLE, owners, record, role) };
-        let handles = [node; N].map(|node| Job { node });
-        let Some(parent) = parent else { return (handles, None) };
+        [node; N].map(|node| Job { node })
+    }
 
+    /// Lists the job under `parent`, unless that is sealed, and returns the parent's state at that
+    /// moment. The insertion and the check are one CAS, as is sealing, so attach is linearizable
+    /// against completion.
+    ///
+    /// # Safety
+    /// [`Self::allocate`] has just made the job for this parent, and nothing else has used it.
+    #[inline]
+    pub(super) unsafe fn enlist(&self, parent: &Job) -> State {
         let share_of_parent = parent.clone();
         let sealed = |state: State| state.stage() >= Stage::Sealed;
         // SAFETY: the node is new, and counts the list among its owners.
-        let state = match unsafe { parent.list().push_unless(node, sealed) } {
+        match unsafe { parent.list().push_unless(self.node, sealed) } {
             Ok(state) => {
                 mem::forget(share_of_parent);
                 state
             }
             Err(state) => {
-                handles[0].node().mark_refused();
+                self.node().mark_refused();
                 state
             }
-        };
-        (handles, Some(state))
+        }
+    }
+
+    /// Whether `child` seems to be a child of this job, and not the last thing that it has listed.
+    #[inline]
+    pub(crate) fn has_listed_since(&self, child: &Job) -> bool {
+        child.record().parent == Some(self.node) && self.state().newest() != Some(child.node)
     }
 
     fn node(&self) -> &Node {

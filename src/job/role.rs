@@ -167,6 +167,9 @@ pub enum Activity {
 pub(crate) enum Resumer {
     /// This library, at a point where Kotlin runs Unconfined coroutines in place (`DISP-4`).
     Library,
+    /// As `Library`, for the end of a child whose younger siblings are probably still queued. A parent
+    /// that overtook them would only wait again.
+    ElderChild,
     /// The timer of a delay, on the thread of an event loop (`DISP-2`).
     Timer,
     /// A `Waker`, whose caller may hold a lock (`RUST-5`).

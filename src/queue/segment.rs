@@ -62,6 +62,7 @@ impl Segment {
             if self.taken.compare_exchange_weak(index, index + 1, Release, Relaxed).is_ok() {
                 return Ok(Some(item));
             }
+            super::give_way();
         }
         Ok(None)
     }

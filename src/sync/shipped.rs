@@ -80,7 +80,7 @@ impl<T> UnsafeCell<T> {
 }
 
 /// Moves `value` to the heap. The checkers fail an execution that does not free it.
-#[inline]
+#[inline(always)]
 pub fn allocate<T>(value: T) -> NonNull<T> {
     NonNull::from(Box::leak(Box::new(value)))
 }
