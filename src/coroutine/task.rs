@@ -4,9 +4,9 @@
 //! that of a lazy one, which belongs to the thread that moves the job out of New.
 
 use std::any::Any;
-use std::mem;
 use std::pin::Pin;
 use std::task::{self, Poll};
+use std::{mem, ptr};
 
 use super::current::{self, Header, Turn};
 use super::outlet::Outlet;
@@ -54,8 +54,10 @@ where
     O: Outlet,
 {
     let skippable = matches!(mode, Start::Default | Start::Lazy);
-    let body = UnsafeCell::new(Body::Unstarted(body));
-    let coroutine = Coroutine { header, turns: Turns::new(), skippable, body, outlet };
+    let coroutine = || {
+        let body = UnsafeCell::new(Body::Unstarted(body));
+        Coroutine { header, turns: Turns::new(), skippable, body, outlet }
+    };
     let [job, turn] = Job::attach_with_handles(kind, mode == Start::Lazy, parent, coroutine);
     begin(&job, turn, mode);
     job
@@ -101,12 +103,17 @@ where
     /// The caller owns the body, which is not gone.
     unsafe fn poll(&self, job: &Job, turn: &Turn) -> Poll<Result<O::Value>> {
         let poll = |body: &mut Body<F, Fut>| {
-            if let Body::Unstarted(_) = body {
+            if let Body::Unstarted(begin) = body {
                 if self.skippable {
                     job.ensure_active()?;
                 }
-                let Body::Unstarted(begin) = mem::replace(body, Body::Gone) else { unreachable!() };
-                *body = Body::Running(begin(Scope::of_coroutine(job.clone())));
+                // SAFETY: what is moved out is overwritten before anything can unwind, and `Gone`
+                // needs no drop. Plain assignments would copy the whole future twice more.
+                unsafe {
+                    let begin = ptr::read(begin);
+                    ptr::write(body, Body::Gone);
+                    ptr::write(body, Body::Running(begin(Scope::of_coroutine(job.clone()))));
+                }
             }
             let Body::Running(future) = body else { unreachable!("the body is not gone") };
             // SAFETY: a job never moves, and its future is dropped in place.
@@ -278,7 +285,7 @@ where
     fn resume(&self, job: &Job, by: Resumer) {
         let placement = match self.turns.wake() {
             Woken::Nothing => return,
-            Woken::Dispatch if by == Resumer::ElderChild => Placement::Unhurried,
+            Woken::Dispatch if by == Resumer::ElderChild => Placement::Last,
             Woken::Dispatch => Placement::Any,
             Woken::DispatchRunning => Placement::Last,
         };

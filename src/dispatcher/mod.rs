@@ -46,10 +46,8 @@ pub struct Dispatcher(Option<Arc<dyn Backend>>);
 pub(crate) enum Placement {
     /// It may overtake others, since its data is likely to be in the cache.
     Any,
-    /// Behind what waits, since it has just had a turn.
+    /// Behind what waits, since it has just had a turn, or would soon suspend again.
     Last,
-    /// It can wait for the next idle moment, since it would soon suspend again.
-    Unhurried,
 }
 
 /// What a timer is for, which decides who keeps it (`DISP-2`).

@@ -51,7 +51,6 @@ impl Backend for Pooled {
             _ if self.blocking => self.scheduler.submit_blocking(task),
             Placement::Any => self.scheduler.submit(task),
             Placement::Last => self.scheduler.submit_fair(task),
-            Placement::Unhurried => self.scheduler.submit_shared(task),
         }
         Ok(())
     }

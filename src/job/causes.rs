@@ -270,12 +270,9 @@ impl SpareCause {
         // SAFETY: the vtable is this block type's, and the node is not shared yet.
         unsafe {
             let allocate = || {
-                CauseBlock::allocate(
-                    &CAUSE,
-                    Owners::List,
-                    UnsafeCell::new(false),
-                    exception.clone(),
-                )
+                CauseBlock::allocate(&CAUSE, Owners::List, UnsafeCell::new(false), || {
+                    exception.clone()
+                })
             };
             let node = *self.0.get_or_insert_with(allocate);
             CauseBlock::head(node).with_mut(|is_first| *is_first = !seen.has_cause());

@@ -126,7 +126,7 @@ impl<L: Listener> Shared<L> {
             Trigger::Final => &ListenerVtables::<L>::FINAL,
         };
         // SAFETY: the vtable is this block type's.
-        let node = unsafe { Block::allocate(vtable, owners, (), listener) };
+        let node = unsafe { Block::allocate(vtable, owners, (), || listener) };
         Self { entry: Entry(node), listener: PhantomData }
     }
 }
@@ -284,7 +284,7 @@ impl Job {
     pub(super) fn hand_over_parent(&self) -> bool {
         // SAFETY: the vtable is this block type's, and the node stays ours unless it is pushed.
         unsafe {
-            let node = Block::allocate(&WAITING_PARENT, Owners::List, (), ());
+            let node = Block::allocate(&WAITING_PARENT, Owners::List, (), || ());
             let pushed = self.list().push_unless(node, |state| state.stage() == Stage::Final);
             pushed.inspect_err(|_| Node::discard(node)).is_ok()
         }

@@ -46,17 +46,17 @@ global! {
 impl Job {
     /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`).
     pub(crate) fn attach(kind: JobKind, lazy: bool, parent: Option<&Job>, role: impl Role) -> Job {
-        let [job] = Self::attach_with_handles(kind, lazy, parent, role);
+        let [job] = Self::attach_with_handles(kind, lazy, parent, || role);
         job
     }
 
     /// As [`Self::attach`], for a caller that would go on to clone the handle.
     #[inline(always)]
-    pub(crate) fn attach_with_handles<const N: usize>(
+    pub(crate) fn attach_with_handles<const N: usize, R: Role>(
         kind: JobKind,
         lazy: bool,
         parent: Option<&Job>,
-        role: impl Role,
+        role: impl FnOnce() -> R,
     ) -> [Job; N] {
         let parent = parent.filter(|parent| parent.kind() != JobKind::NonCancellable);
         if let Some(lazy_parent) = parent.filter(|parent| parent.record().lazy) {

@@ -16,7 +16,7 @@
 //! 2. The memory is freed by whoever clears the last of `LISTED` and `FILLED`. `LISTED` may be
 //!    cleared under a pin, but freeing drops no payload, so no user code runs there.
 
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
@@ -119,6 +119,8 @@ impl<Head, Payload> Block<Head, Payload> {
         }
     }
 
+    /// The payload is made once there is room for it, so that a large one is not copied.
+    ///
     /// # Safety
     /// `vtable` is [`Self::vtable`] of a class that fits this block type.
     #[inline(always)]
@@ -126,13 +128,14 @@ impl<Head, Payload> Block<Head, Payload> {
         vtable: &'static Vtable,
         owners: Owners,
         head: Head,
-        payload: Payload,
+        payload: impl FnOnce() -> Payload,
     ) -> NonNull<Node> {
         let owners = match owners {
             Owners::Caller(references) => references * REFERENCE,
             Owners::List => LINKED | LISTED,
             Owners::CallerAndList(references) => (references * REFERENCE) | LINKED | LISTED,
         };
+        let block = sync::allocate(MaybeUninit::<Self>::uninit()).cast::<Self>();
         let node = Node {
             owners: AtomicUsize::new(owners | FILLED),
             vtable,
@@ -140,7 +143,8 @@ impl<Head, Payload> Block<Head, Payload> {
             newer: AtomicPtr::new(ptr::null_mut()),
             next_dead: UnsafeCell::new(None),
         };
-        let block = sync::allocate(Self { node, head, payload: ManuallyDrop::new(payload) });
+        // SAFETY: the block is ours, and holds nothing yet.
+        unsafe { block.write(Self { node, head, payload: ManuallyDrop::new(payload()) }) };
         // For `link`.
         block.expose_provenance();
         block.cast()

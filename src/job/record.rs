@@ -82,14 +82,12 @@ impl Record {
 impl Job {
     /// Makes a job with `N` handles, which costs less than cloning one. If it has a parent, the
     /// caller must [`Self::enlist`] it next.
-    ///
-    /// Each caller up to the builder is inlined, so that a large body is not copied on the way.
     #[inline(always)]
     pub(super) fn allocate<const N: usize, R: Role>(
         kind: JobKind,
         lazy: bool,
         parent: Option<&Job>,
-        role: R,
+        role: impl FnOnce() -> R,
     ) -> [Job; N] {
         let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
         let record = Record {

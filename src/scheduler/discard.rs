@@ -75,7 +75,11 @@ impl<T: Task> Pool<T> {
     }
 
     fn take_any(&self) -> Option<(T, Order)> {
-        let cpu = self.cpu.pop().or_else(|| self.locals.iter().find_map(LocalQueue::steal));
+        let cpu = self
+            .cpu
+            .pop()
+            .or_else(|| self.overflow.pop())
+            .or_else(|| self.locals.iter().find_map(LocalQueue::steal));
         cpu.map(|task| (task, Order::Compute)).or_else(|| {
             let task = self.blocking.pop()?;
             self.finish_blocking();

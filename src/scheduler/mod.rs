@@ -114,17 +114,6 @@ impl<T: Task> Scheduler<T> {
         Pool::announce_cpu_task(&self.pool);
     }
 
-    /// Submits a CPU task as a thread outside the pool would, so it overtakes none that did not fit
-    /// this worker's queue, and few that did.
-    #[inline]
-    pub fn submit_shared(&self, task: T) {
-        Worker::with_current(&self.pool, |worker| match worker {
-            Some(worker) => worker.enqueue(task, |_, task| Err(task)),
-            None => self.pool.cpu.push(task),
-        });
-        Pool::announce_cpu_task(&self.pool);
-    }
-
     /// Submits a task that may block its thread, and so runs without a permit.
     pub fn submit_blocking(&self, task: T) {
         Pool::submit_blocking(&self.pool, task);

@@ -20,7 +20,10 @@ pub(super) struct Pool<T: Task> {
     pub(super) census: AtomicCensus,
     /// One for each permit. A worker owns one only while it holds a permit, so none retires with it.
     pub(super) locals: Box<[LocalQueue<T>]>,
+    /// CPU tasks from threads without a permit.
     pub(super) cpu: GlobalQueue<T>,
+    /// What full rings hand back. It is kept apart so that a flood does not hold up those tasks.
+    pub(super) overflow: GlobalQueue<T>,
     pub(super) blocking: GlobalQueue<T>,
     /// Blocking tasks that are queued or running. Each allows one worker beyond the core size.
     unfinished_blocking: AtomicUsize,
@@ -51,6 +54,7 @@ impl<T: Task> Pool<T> {
             census: AtomicCensus::new(config.core_size),
             locals: (0..config.core_size).map(|_| LocalQueue::new()).collect(),
             cpu: GlobalQueue::new(),
+            overflow: GlobalQueue::new(),
             blocking: GlobalQueue::new(),
             unfinished_blocking: AtomicUsize::new(0),
             idle: IdleStack::new(),
@@ -161,7 +165,7 @@ impl<T: Task> Pool<T> {
             return Self::discard_tasks(this);
         }
         // A worker may have gone to sleep for want of the permit that has just come back.
-        if (!this.cpu.is_empty() || this.has_local_task())
+        if (!this.cpu.is_empty() || !this.overflow.is_empty() || this.has_local_task())
             && this.reserve(Order::Compute, |_| false).is_some()
         {
             this.idle.deliver(Order::Compute);

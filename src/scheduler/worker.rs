@@ -13,6 +13,8 @@ use crate::sync::{self, Arc, Instant, thread};
 /// Law `SCHED-4`: once in so many searches, a worker looks somewhere else before its own queue.
 const GLOBAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 8 };
 const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
+/// Tasks that make tasks would keep the ring overflowing if they were taken back much more often.
+const OVERFLOW_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 
 /// How often a worker searches again before it sleeps, as a wake-up costs its waker a system call.
@@ -39,6 +41,7 @@ pub(super) struct Worker<'p, T: Task> {
     /// The index of that queue, or of the last one.
     home: Cell<usize>,
     cpu: Cursor<'p, T>,
+    overflow: Cursor<'p, T>,
     blocking: Cursor<'p, T>,
     searches: Cell<usize>,
 }
@@ -65,6 +68,7 @@ impl<'p, T: Task> Worker<'p, T> {
             permit: RefCell::new(None),
             home: Cell::new(0),
             cpu: pool.cpu.cursor(),
+            overflow: pool.overflow.cursor(),
             blocking: pool.blocking.cursor(),
             searches: Cell::new(0),
         };
@@ -93,15 +97,12 @@ impl<'p, T: Task> Worker<'p, T> {
         act(ptr::addr_eq(its_pool, pool).then(|| unsafe { &*worker.cast() }))
     }
 
-    /// Queues a CPU task with `push` if the worker has a queue. What does not fit goes global.
+    /// Queues a CPU task with `push` if the worker has a queue.
     #[inline]
     pub(super) fn enqueue(&self, task: T, push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>) {
-        let pushed = match &*self.permit.borrow() {
-            Some(queue) => push(queue, task),
-            None => Err(task),
-        };
-        if let Err(task) = pushed {
-            self.cpu.push(task);
+        match &*self.permit.borrow() {
+            Some(queue) => push(queue, task).unwrap_or_else(|task| self.overflow.push(task)),
+            None => self.cpu.push(task),
         }
     }
 
@@ -151,7 +152,7 @@ impl<'p, T: Task> Worker<'p, T> {
     }
 
     fn sees_cpu_task(&self) -> bool {
-        !self.cpu.is_empty() || self.pool.has_local_task()
+        !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task()
     }
 
     #[inline]
@@ -164,6 +165,8 @@ impl<'p, T: Task> Worker<'p, T> {
             self.cpu.pop().map(Found::Cpu)
         } else if turn % BLOCKING_PERIOD == 3 {
             self.take_blocking()
+        } else if turn % OVERFLOW_PERIOD == 1 {
+            self.overflow.pop().map(Found::Cpu)
         } else if turn.is_multiple_of(STEAL_PERIOD) {
             self.victims(turn / STEAL_PERIOD).next().and_then(LocalQueue::steal).map(Found::Cpu)
         } else {
@@ -175,7 +178,12 @@ impl<'p, T: Task> Worker<'p, T> {
     fn search_elsewhere(&self, turn: usize) -> Option<Found<T>> {
         let shared = || {
             let stolen = || self.victims(turn).find_map(LocalQueue::take_oldest);
-            self.cpu.pop().or_else(stolen).map(Found::Cpu).or_else(|| self.take_blocking())
+            self.cpu
+                .pop()
+                .or_else(|| self.overflow.pop())
+                .or_else(stolen)
+                .map(Found::Cpu)
+                .or_else(|| self.take_blocking())
         };
         let retry = |_| {
             (0..SPINS_PER_RETRY).for_each(|_| std::hint::spin_loop());
