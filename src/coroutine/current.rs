@@ -18,6 +18,14 @@ pub(super) struct Header {
     pub(super) site: &'static Location<'static>,
 }
 
+impl Header {
+    /// That of a coroutine.
+    #[inline]
+    pub(super) fn dispatcher(&self) -> &Dispatcher {
+        self.elements.dispatcher().expect("each builder adds a dispatcher")
+    }
+}
+
 impl Job {
     pub(super) fn header(&self) -> Option<&Header> {
         self.role().header().downcast_ref()
@@ -44,12 +52,15 @@ impl Job {
 pub(super) struct Turn {
     task: NonNull<()>,
     in_place: bool,
+    is_unconfined: bool,
     pub(super) yielded: Cell<bool>,
 }
 
 impl Turn {
-    pub(super) fn new(task: &Job, in_place: bool) -> Self {
-        Self { task: task.as_raw(), in_place, yielded: Cell::new(false) }
+    #[inline]
+    pub(super) fn new(task: &Job, dispatcher: &Dispatcher, in_place: bool) -> Self {
+        let is_unconfined = dispatcher.is_unconfined();
+        Self { task: task.as_raw(), in_place, is_unconfined, yielded: Cell::new(false) }
     }
 }
 
@@ -106,11 +117,19 @@ pub(super) fn resumed_in_place() -> bool {
 }
 
 /// Whether `waker` is that of the coroutine being polled, and not of an executor within or without.
+#[inline]
 pub(super) fn is_own(waker: &Waker) -> bool {
     with_turn(|turn| Some(turn.task) == waker::target(waker)) == Some(true)
 }
 
+/// Whether the coroutine being polled is an Unconfined one.
+#[inline]
+pub(super) fn is_unconfined() -> bool {
+    with_turn(|turn| turn.is_unconfined) == Some(true)
+}
+
 /// Asks for another poll, behind the other tasks that wait.
+#[inline]
 pub(super) fn requeue(waker: &Waker) {
     if is_own(waker) {
         with_turn(|turn| turn.yielded.set(true));

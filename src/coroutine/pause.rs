@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::current::{self, ensure_active};
 use super::suspension::{Suspension, Waiting};
 use super::watch::CancellationWatch;
-use crate::dispatcher::{Dispatcher, TimerUse, unconfined};
+use crate::dispatcher::{TimerUse, unconfined};
 use crate::exception::Result;
 use crate::job::{Resumer, Shared};
 use crate::sync::Instant;
@@ -53,7 +53,7 @@ pub async fn yield_now() -> Result<()> {
         if has_yielded {
             return Poll::Ready(ensure_active());
         }
-        if current::with_dispatcher(Dispatcher::is_unconfined)
+        if current::is_unconfined()
             && current::is_own(context.waker())
             && !unconfined::others_wait()
         {

@@ -54,20 +54,21 @@ where
     O: Outlet,
 {
     let skippable = matches!(mode, Start::Default | Start::Lazy);
+    let dispatcher = ptr::from_ref(header.dispatcher());
     let coroutine = || {
         let body = UnsafeCell::new(Body::Unstarted(body));
         Coroutine { header, turns: Turns::new(), skippable, body, outlet }
     };
     let [job, turn] = Job::attach_with_handles(kind, mode == Start::Lazy, parent, coroutine);
-    begin(&job, turn, mode);
+    // SAFETY: the dispatcher lies in the shared elements, which did not move, and which `job` keeps.
+    begin(&job, turn, mode, unsafe { &*dispatcher });
     job
 }
 
-fn begin(job: &Job, turn: Job, mode: Start) {
+fn begin(job: &Job, turn: Job, mode: Start, dispatcher: &Dispatcher) {
     probe::created(job);
     match mode {
         Start::Default | Start::Atomic => {
-            let dispatcher = job.elements().dispatcher().expect("each builder adds a dispatcher");
             schedule(dispatcher, turn, Placement::Any).unwrap_or_else(|failure| failure.raise());
         }
         Start::Undispatched => job.task().run(job, Arrival::Undispatched),
@@ -92,7 +93,7 @@ where
     O: Outlet,
 {
     fn dispatcher(&self) -> &Dispatcher {
-        self.header.elements.dispatcher().expect("each builder adds a dispatcher")
+        self.header.dispatcher()
     }
 
     fn schedule(&self, job: &Job, placement: Placement) -> Result<()> {
@@ -129,8 +130,12 @@ where
     /// # Safety
     /// The caller owns the body.
     unsafe fn drop_body(&self) -> Result<()> {
-        // SAFETY: the caller's promise. The assignment completes even if a destructor panics.
-        let dropped = self.body.with_mut(|body| Exception::catch(|| unsafe { *body = Body::Gone }));
+        // SAFETY: the caller's promise. It is overwritten even if a destructor panics.
+        let dropped = self.body.with_mut(|body| unsafe {
+            let dropped = Exception::catch(|| body.drop_in_place());
+            body.write(Body::Gone);
+            dropped
+        });
         self.turns.end();
         dropped
     }
@@ -237,7 +242,7 @@ where
         let mut in_place = arrival == Arrival::InPlace;
         loop {
             probe::tell(Event::Resumed(job));
-            let turn = Turn::new(job, mem::take(&mut in_place));
+            let turn = Turn::new(job, self.dispatcher(), mem::take(&mut in_place));
             // SAFETY: `begin` or `pause` says that we own the body.
             if let Poll::Ready(result) = unsafe { self.poll(job, &turn) } {
                 // SAFETY: as above.

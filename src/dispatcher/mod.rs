@@ -117,6 +117,7 @@ impl Dispatcher {
         self.0.as_ref().is_some_and(|backend| backend.needs_dispatch())
     }
 
+    #[inline]
     pub(crate) fn is_unconfined(&self) -> bool {
         self.0.is_none()
     }

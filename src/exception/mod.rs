@@ -188,6 +188,7 @@ impl Exception {
     }
 
     /// Runs `code`, and returns what it [raised](Self::raise), or its panic as a failure.
+    #[inline]
     pub fn catch<T>(code: impl FnOnce() -> T) -> Result<T> {
         panic::catch_unwind(AssertUnwindSafe(code)).map_err(Self::from_panic)
     }

@@ -86,7 +86,7 @@ impl Job {
             return Err(cancellation);
         }
         // SAFETY: nobody reads the cell unless the exchange below succeeds, and publishes it.
-        record.inherited.with_mut(|cell| unsafe { *cell = Some(cancellation) });
+        record.inherited.with_mut(|cell| unsafe { **cell = Some(cancellation) });
         if record.list.state.replace(seen, seen.with_cause()).is_err() {
             // SAFETY: as above.
             let unused = record.inherited.with_mut(|cell| unsafe { (*cell).take() });

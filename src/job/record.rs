@@ -38,8 +38,8 @@ pub(super) struct Record {
     /// Spares readers a search of the list. Null for a moment after the first cause is recorded, and
     /// the job's own node if that cause is `inherited`.
     pub(super) first_cause: AtomicPtr<Node>,
-    /// A first cause that has no node. See [`Job::cancel_leaf`].
-    pub(super) inherited: UnsafeCell<Option<Exception>>,
+    /// A first cause that has no node. See [`Job::cancel_leaf`]. It is dropped with the payload.
+    pub(super) inherited: UnsafeCell<ManuallyDrop<Option<Exception>>>,
     /// The cause that won, or none for the first. Written between sealing and the final state.
     pub(super) final_cause: UnsafeCell<Link>,
     /// May be followed only as [`Job::parent_while_attached`] and [`Job::parent_for_offer`] do.
@@ -93,7 +93,7 @@ impl Job {
         let record = Record {
             list: List::new(if lazy { Stage::New } else { Stage::Running }),
             first_cause: AtomicPtr::new(ptr::null_mut()),
-            inherited: UnsafeCell::new(None),
+            inherited: UnsafeCell::new(ManuallyDrop::new(None)),
             final_cause: UnsafeCell::new(None),
             parent: parent.map(|parent| parent.node),
             parent_half_released: AtomicBool::new(false),
@@ -318,7 +318,7 @@ fn destroy_tree(root: Unreachable) {
                 (_, None) => {}
             }
         }
-        // SAFETY: it too is used only through a reference. It must go now, and not with the memory.
+        // SAFETY: it too is used only through a reference.
         drop(record.inherited.with_mut(|cause| unsafe { (*cause).take() }));
         Node::destroy(job);
         next = children.pop();
