@@ -34,8 +34,8 @@ pub async fn delay(time: Duration) -> Result<()> {
         return Ok(());
     }
     let mut waiting = Waiting::begin(());
-    let timers = current::with_dispatcher(|dispatcher| dispatcher.timers(TimerUse::Delay));
-    let _timer = timers.set_timer(time, Box::new(Resume(waiting.suspension().clone())));
+    let alarm = Box::new(Resume(waiting.suspension().clone()));
+    let _timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Delay, time, alarm));
     waiting.wait().await
 }
 

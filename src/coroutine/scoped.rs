@@ -289,8 +289,8 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
         return (instead_of(block, timeout.clone()), timeout);
     }
     let open = Open::under_caller(JobKind::Timeout, site);
-    let timers = current::with_dispatcher(|dispatcher| dispatcher.timers(TimerUse::Timeout));
-    let _timer = timers.set_timer(limit, Box::new(CancelScope(open.job.clone(), timeout.clone())));
+    let alarm = Box::new(CancelScope(open.job.clone(), timeout.clone()));
+    let _timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, alarm));
     (open.run(Some(&timeout), block).await, timeout)
 }
 

@@ -1,17 +1,34 @@
 //! A closable queue from any thread to one, which takes all its messages at once.
 //!
-//! It is a stack whose reader swaps the whole away and reverses it. Senders never read a link, so
-//! it needs no reclamation scheme, and a reused address only needs its provenance renewed.
+//! It is a stack whose reader swaps the whole away and reverses it. A sender reads no link but its
+//! own, so it needs no reclamation scheme, and a reused address only needs its provenance renewed.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use crate::sync::{self, AtomicPtr, UnsafeCell};
+use crate::sync::{self, AtomicPtr, AtomicUsize, UnsafeCell};
 
 struct Link<T> {
     message: UnsafeCell<Option<T>>,
     older: UnsafeCell<*mut Link<T>>,
+    /// One for the stack, and one for a [`Receipt`].
+    references: AtomicUsize,
+}
+
+/// Lets a sender take its message back. It keeps the link, and so its address, from being reused.
+pub(super) struct Receipt<T>(NonNull<Link<T>>);
+
+// SAFETY: it gives the message to one thread at most, and shares only what is no longer written.
+unsafe impl<T: Send> Send for Receipt<T> {}
+// SAFETY: a shared reference gives access to nothing.
+unsafe impl<T: Send> Sync for Receipt<T> {}
+
+impl<T> Drop for Receipt<T> {
+    fn drop(&mut self) {
+        // SAFETY: this is the receipt's reference.
+        unsafe { release(self.0) }
+    }
 }
 
 pub(super) struct Inbox<T> {
@@ -30,11 +47,13 @@ impl<T> Inbox<T> {
     }
 
     /// Gives the message back if the inbox is closed.
-    pub(super) fn send(&self, message: T) -> Result<(), T> {
+    pub(super) fn send(&self, message: T) -> Result<Receipt<T>, T> {
         let link = sync::allocate(Link {
             message: UnsafeCell::new(Some(message)),
             older: UnsafeCell::new(ptr::null_mut()),
+            references: AtomicUsize::new(2),
         });
+        let receipt = Receipt(link);
         link.expose_provenance();
         let mut seen = ptr::null_mut();
         // ORDERING: Release pairs with `take_leaving` and publishes the link. Acquire, so that a
@@ -49,7 +68,18 @@ impl<T> Inbox<T> {
             // SAFETY: as above.
             unsafe { link.as_ref().older.with_mut(|older| *older = seen) };
         }
-        Ok(())
+        Ok(receipt)
+    }
+
+    /// Takes a message back, if it is still here and is the newest.
+    pub(super) fn recall(&self, receipt: Receipt<T>) -> Option<T> {
+        // SAFETY: the receipt keeps the link, which was last written before it was sent.
+        let older = unsafe { receipt.0.as_ref().older.with(|older| *older) };
+        // A link leaves only from the top, or with all the rest. So if ours is there, so is `older`.
+        // ORDERING: Relaxed. The message is ours, and the others' release sequences go on.
+        self.newest.compare_exchange(receipt.0.as_ptr(), older, Relaxed, Relaxed).ok()?;
+        // SAFETY: we have taken it off the stack.
+        Some(unsafe { open(receipt.0) }.0)
     }
 
     /// The messages so far, oldest first.
@@ -67,25 +97,37 @@ impl<T> Inbox<T> {
         // ORDERING: AcqRel pairs with `send`, both ways.
         let mut next = self.newest.fetch_update(AcqRel, Relaxed, unless_closed).unwrap_or_default();
         let mut newest_first = Vec::new();
-        while let Some(link) = NonNull::new(next) {
+        while let Some(link) = NonNull::new(ptr::with_exposed_provenance_mut(next.addr())) {
             // SAFETY: the update made the whole chain ours.
             let (message, older) = unsafe { open(link) };
             newest_first.push(message);
-            next = ptr::with_exposed_provenance_mut(older.addr());
+            next = older;
         }
         newest_first.into_iter().rev()
     }
 }
 
 /// # Safety
-/// The link is the caller's alone, and is not used again.
+/// The caller has the stack's reference to the link, and does not use it again.
 unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
     // SAFETY: the caller's promise.
     unsafe {
         let message = link.as_ref().message.with_mut(|message| (*message).take());
         let older = link.as_ref().older.with(|older| *older);
-        sync::free(link);
+        release(link);
         (message.expect("only `open` takes it"), older)
+    }
+}
+
+/// # Safety
+/// The caller gives up a reference that it holds.
+unsafe fn release<T>(link: NonNull<Link<T>>) {
+    // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+    unsafe {
+        // ORDERING: AcqRel orders both sides' use before the free.
+        if sync::count_down(&link.as_ref().references, 1, AcqRel).is_some() {
+            sync::free(link);
+        }
     }
 }
 

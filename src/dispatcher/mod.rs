@@ -22,9 +22,11 @@ pub(crate) mod unconfined;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::time::Duration;
 
 pub(crate) use blocking::BlockingLoop;
-pub(crate) use event_loop::LoopHandle;
+use event_loop::Keeper;
+pub(crate) use event_loop::{LoopHandle, SetTimer};
 pub use executor::Dispatch;
 pub use main::MainLoop;
 pub use pool::{ThreadPool, ThreadPoolBuilder};
@@ -33,6 +35,7 @@ pub(crate) use simulation::Simulation;
 
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::sync::{self, Arc};
+use crate::time::Alarm;
 
 /// Decides on which thread a coroutine starts, and goes on after each suspension (`DISP-1`).
 ///
@@ -135,9 +138,21 @@ impl Dispatcher {
         }
     }
 
-    /// The loop that keeps time for this dispatcher's coroutines.
-    pub(crate) fn timers(&self, purpose: TimerUse) -> LoopHandle {
-        self.own_timers(purpose).unwrap_or_else(|| LoopHandle::timer_thread().clone())
+    /// Rings `alarm` after `wait`, on the loop that keeps this dispatcher's time, unless the result
+    /// is dropped first.
+    pub(crate) fn set_timer(
+        &self,
+        purpose: TimerUse,
+        wait: Duration,
+        alarm: Box<dyn Alarm>,
+    ) -> SetTimer {
+        let shared = || Keeper::Borrowed(LoopHandle::timer_thread());
+        SetTimer::new(
+            self.own_timers(purpose).map_or_else(shared, Keeper::Owned),
+            purpose,
+            wait,
+            alarm,
+        )
     }
 
     /// `None` for the timer thread, which this does not start.

@@ -96,8 +96,10 @@ impl Job {
         };
         // SAFETY: we made it final.
         let detached = unsafe { self.detach(false) };
-        if self.kind().is_scoped() || detached.as_ref().is_some_and(|it| it.parent_is_due) {
+        if detached.as_ref().is_some_and(|it| it.parent_is_due) {
             self.announce_leaf(state, detached)?;
+        } else if self.kind().is_scoped() {
+            Exception::catch(|| self.role().resume_caller(self))?;
         }
         Ok(Ending::Finished)
     }

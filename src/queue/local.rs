@@ -68,7 +68,6 @@ impl<T: Item> LocalQueue<T> {
                 // SAFETY: `push_back` made it, and only one thread moves `head` past it.
                 return Some(unsafe { T::from_raw(raw) });
             }
-            super::give_way();
         }
     }
 

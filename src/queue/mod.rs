@@ -37,11 +37,3 @@ unsafe impl<T: Send> Item for Box<T> {
         unsafe { Box::from_raw(raw.cast().as_ptr()) }
     }
 }
-
-/// For a taker that has lost an item to a rival. That is likely only if the items are so quick to deal
-/// with that one thread gets through more than two, which pass each cache line back and forth.
-#[cold]
-fn give_way() {
-    const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
-    (0..SPINS).for_each(|_| std::hint::spin_loop());
-}

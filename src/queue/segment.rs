@@ -62,7 +62,7 @@ impl Segment {
             if self.taken.compare_exchange_weak(index, index + 1, Release, Relaxed).is_ok() {
                 return Ok(Some(item));
             }
-            super::give_way();
+            give_way();
         }
         Ok(None)
     }
@@ -94,4 +94,12 @@ impl Segment {
             }
         }
     }
+}
+
+/// For a consumer that has lost an item to a rival. That is likely only if items take so little time
+/// that one thread gets through more of them than two, which pass each cache line back and forth.
+#[cold]
+fn give_way() {
+    const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
+    (0..SPINS).for_each(|_| std::hint::spin_loop());
 }

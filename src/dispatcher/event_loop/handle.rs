@@ -1,10 +1,12 @@
 //! How any thread sends a loop its tasks and timers.
 
+use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::{Entry, Lane, Message, Port, RUNNING};
-use crate::dispatcher::Runnable;
+use crate::dispatcher::inbox::Receipt;
+use crate::dispatcher::{Runnable, TimerUse};
 use crate::sync::{Arc, thread};
 use crate::time::{Alarm, Clock, Moment, Timer};
 
@@ -44,55 +46,87 @@ impl LoopHandle {
         RUNNING.get() == Some((Arc::as_ptr(&self.port), self.lane))
     }
 
-    fn send(&self, entry: Entry) -> Result<(), Entry> {
-        let message = Message { entry, lane: self.lane, sent: self.now() };
+    fn send(&self, entry: Entry, moment: Moment) -> Result<Receipt<Message>, Entry> {
+        let message = Message { entry, lane: self.lane, moment };
         self.port.inbox.send(message).map_err(|refused| refused.entry)
     }
 
     /// Gives the task back if the loop is closed.
     pub(in crate::dispatcher) fn post(&self, task: Runnable) -> Result<(), Runnable> {
-        if let Err(Entry::Task(task)) = self.send(Entry::Task(task)) {
+        if let Err(Entry::Task(task)) = self.send(Entry::Task(task), self.now()) {
             return Err(task);
         }
         self.wake();
         Ok(())
     }
 
-    /// Rings `alarm` on the loop's thread after `wait`, unless the result is dropped first.
-    pub(crate) fn set_timer(self, wait: Duration, alarm: Box<dyn Alarm>) -> SetTimer {
-        let timer = Timer::new(self.now().after(wait), alarm);
-        let heir = (timer.deadline != Moment::NEVER).then(|| self.adopt(timer.clone())).flatten();
-        SetTimer { timer, keeper: heir.cloned().unwrap_or(self) }
-    }
-
-    /// Returns the loop that took the timer instead, if this one is closed.
-    pub(super) fn adopt(&self, timer: Arc<Timer>) -> Option<&'static LoopHandle> {
+    pub(super) fn adopt(&self, timer: Arc<Timer>) -> Adopted {
         let deadline = timer.deadline;
-        match (self.send(Entry::Timer(timer)), &self.port.clock) {
+        match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {
             (Err(Entry::Timer(timer)), Clock::Real) if !self.is_timer_thread() => {
                 Self::timer_thread().adopt(timer);
-                return Some(Self::timer_thread());
+                Adopted::ByTimerThread
             }
-            (Err(refused), _) => refused.abandon(),
-            // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
-            // came before our `send` and so shows us the plan that it stored before.
-            (Ok(()), _) if deadline.0 < self.port.looks_by.load(Relaxed) => self.wake(),
-            (Ok(()), _) => {}
+            (Err(refused), _) => {
+                refused.abandon();
+                Adopted::Not
+            }
+            (Ok(receipt), _) => {
+                // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
+                // came before our `send` and so shows us the plan that it stored before.
+                if deadline.0 < self.port.looks_by.load(Relaxed) {
+                    self.wake();
+                }
+                Adopted::Here(receipt)
+            }
         }
-        None
     }
+}
+
+pub(super) enum Adopted {
+    Here(Receipt<Message>),
+    /// The loop is closed.
+    ByTimerThread,
+    Not,
 }
 
 /// Dropping it cancels the timer, and frees its alarm at once.
 pub(crate) struct SetTimer {
     timer: Arc<Timer>,
-    keeper: LoopHandle,
+    keeper: Keeper,
+    receipt: Option<Receipt<Message>>,
+}
+
+/// The loop that keeps a timer. All threads share the timer thread's, so that one is not cloned.
+pub(in crate::dispatcher) type Keeper = Cow<'static, LoopHandle>;
+
+impl SetTimer {
+    pub(in crate::dispatcher) fn new(
+        mut keeper: Keeper,
+        purpose: TimerUse,
+        wait: Duration,
+        alarm: Box<dyn Alarm>,
+    ) -> Self {
+        let timer = Timer::new(keeper.now().after(wait), alarm);
+        let mut receipt = None;
+        match (timer.deadline != Moment::NEVER).then(|| keeper.adopt(timer.clone())) {
+            // A receipt holds memory, and a delay is seldom cancelled.
+            Some(Adopted::Here(given)) if purpose == TimerUse::Timeout => receipt = Some(given),
+            Some(Adopted::ByTimerThread) => keeper = Cow::Borrowed(LoopHandle::timer_thread()),
+            _ => {}
+        }
+        Self { timer, keeper, receipt }
+    }
 }
 
 impl Drop for SetTimer {
     fn drop(&mut self) {
+        let port = &self.keeper.port;
+        // One that the loop never sees leaves it no tombstone to sweep.
+        let is_recalled = self.receipt.take().and_then(|it| port.inbox.recall(it)).is_some();
         if self.timer.take().is_some()
-            && self.keeper.port.cancellations.fetch_add(1, Relaxed) + 1 == CANCELLATIONS_PER_WAKE
+            && !is_recalled
+            && port.cancellations.fetch_add(1, Relaxed) + 1 == CANCELLATIONS_PER_WAKE
         {
             self.keeper.wake();
         }

@@ -12,8 +12,8 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-pub(crate) use self::handle::LoopHandle;
-pub(super) use self::handle::Wake;
+pub(super) use self::handle::{Keeper, Wake};
+pub(crate) use self::handle::{LoopHandle, SetTimer};
 pub(super) use self::own_thread::OwnThread;
 #[cfg(jt_checked)]
 pub(super) use self::own_thread::end_timer_thread;
@@ -43,7 +43,8 @@ enum Entry {
 struct Message {
     entry: Entry,
     lane: Lane,
-    sent: Moment,
+    /// When a task was sent, or when a timer is due.
+    moment: Moment,
 }
 
 /// The part of a loop that all threads reach.

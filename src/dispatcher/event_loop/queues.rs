@@ -37,14 +37,14 @@ impl Queues {
 
     /// Runs no user code, so the caller may hold the borrow.
     pub(super) fn receive(&mut self, messages: impl Iterator<Item = Message>, port: &Port) {
-        for Message { entry, lane, sent } in messages {
+        for Message { entry, lane, moment } in messages {
             match entry {
                 Entry::Timer(timer) => {
-                    self.next_look = self.next_look.min(timer.deadline);
+                    self.next_look = self.next_look.min(moment);
                     self.timers.push(timer, lane);
                 }
                 task => {
-                    self.release_due(sent);
+                    self.release_due(moment);
                     self.ready.push_back((task, lane));
                 }
             }
