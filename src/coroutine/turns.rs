@@ -106,7 +106,7 @@ impl Turns {
 
     /// For the owner, once it has dropped the body.
     pub(super) fn end(&self) {
-        self.0.store(RUNNING | ENDED, Relaxed);
+        self.0.fetch_or(ENDED, Relaxed);
     }
 
     pub(super) fn activity(&self) -> Activity {

@@ -10,8 +10,8 @@
 //! The holder lets go after each batch, and frees the batch before it looks again. A thread that
 //! keeps leaving dead nodes therefore soon inherits them, and cannot hold another captive.
 //!
-//! Any other reader pins, and counts itself in the claim's word. If the holder finds nobody there as
-//! it lets go, its batch is out of reach at once. Otherwise the batch waits for a grace period.
+//! A reader without the claim counts itself, and pins. If the holder finds no reader once it has
+//! removed a batch, that is out of reach at once. Otherwise it waits for a grace period.
 
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -20,23 +20,18 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::node::{Link, Node, link};
 use super::state::{Stage, State, StateWord};
-use crate::sync::{self, AtomicPtr, AtomicUsize, Guard, UnsafeCell};
+use crate::sync::{self, AtomicPtr, AtomicUsize, Guard};
 
-const CLAIMED: usize = 0b0001;
-const READER: usize = 0b0010;
-const READERS: usize = 0b1110;
-/// The address of the newest dead node that waits, or zero.
-const DEAD: usize = !(CLAIMED | READERS);
-
-/// A count of readers that gets this far stays there, so every later batch waits.
-const CROWD: usize = if cfg!(jt_checked) { 2 * READER } else { READERS };
+/// The other bits of the claim are the address of the newest dead node that waits, or zero.
+const CLAIMED: usize = 1;
 
 pub(super) struct List {
     pub(super) state: StateWord,
     claim: AtomicUsize,
-    /// This node and all older ones are *indexed*: their `newer` link is set. The claim guards it.
-    newest_indexed: UnsafeCell<Link>,
-    /// No indexed node older than this one can satisfy [`List::with_oldest`]. Null: no indexed node can.
+    /// One more than there are [`Reader`]s, since a count must not rise from zero.
+    readers: AtomicUsize,
+    /// A node is *indexed* once a claim holder has set the `newer` link of each older one. No indexed
+    /// node older than this one can satisfy [`List::with_oldest`]. Null: no indexed node can.
     candidate: AtomicPtr<Node>,
 }
 
@@ -84,9 +79,8 @@ impl Reader<'_> {
 
 impl Drop for Reader<'_> {
     fn drop(&mut self) {
-        let leave = |word| (word & READERS != CROWD).then(|| word - READER);
-        // ORDERING: Release pairs with `use_claim`, so that this reader's use comes before a free.
-        let _ = self.list.claim.fetch_update(Release, Relaxed, leave);
+        // ORDERING: Release pairs with `has_reader`, so that this reader's use comes before a free.
+        sync::count_down(&self.list.readers, 1, Release);
     }
 }
 
@@ -129,17 +123,25 @@ impl List {
         Self {
             state: StateWord::new(stage),
             claim: AtomicUsize::new(0),
-            newest_indexed: UnsafeCell::new(None),
+            readers: AtomicUsize::new(1),
             candidate: AtomicPtr::new(ptr::null_mut()),
         }
     }
 
     pub(super) fn read(&self) -> Reader<'_> {
-        let pin = sync::pin();
-        let enter = |word| Some(if word & READERS == CROWD { word } else { word + READER });
-        // ORDERING: Acquire pairs with `use_claim`, so no node is met that a holder took for unread.
-        let _ = self.claim.fetch_update(Acquire, Relaxed, enter);
-        Reader { list: self, _pin: pin }
+        sync::count_up(&self.readers, 1);
+        // ORDERING: Acquire pairs with `has_reader`, so no node is met that was taken for unread.
+        // It reads this thread's count or a later one, which go on from that release.
+        self.readers.load(Acquire);
+        Reader { list: self, _pin: sync::pin() }
+    }
+
+    /// If not, every later reader sees what this thread has removed.
+    #[inline]
+    fn has_reader(&self) -> bool {
+        // ORDERING: an exchange, so that a reader counts itself before it or after it. Acquire
+        // pairs with those that have left, and Release with those to come.
+        self.readers.compare_exchange(1, 1, AcqRel, Relaxed).is_err()
     }
 
     /// Adds `node` and moves from `seen` to the flags of `next`, in one step.
@@ -206,21 +208,18 @@ impl List {
     unsafe fn bury_and<T>(&self, node: NonNull<Node>, read: impl FnOnce() -> T) -> Option<T> {
         let mut seen = 0;
         loop {
-            let is_free = seen & CLAIMED == 0;
-            let left = if is_free { 0 } else { node.addr().get() };
+            let next = if seen & CLAIMED == 0 { CLAIMED } else { node.addr().get() | CLAIMED };
             // ORDERING: Acquire as in `try_claim`. Release publishes `next_dead` to a later holder.
-            match self.claim.compare_exchange(
-                seen,
-                seen & READERS | CLAIMED | left,
-                AcqRel,
-                Relaxed,
-            ) {
+            match self.claim.compare_exchange(seen, next, AcqRel, Relaxed) {
                 // SAFETY: we hold the claim, and the chain is ours.
-                Ok(_) => return is_free.then(|| unsafe { self.use_claim(Some(node), read) }),
+                Ok(_) if next == CLAIMED => {
+                    return Some(unsafe { self.use_claim(Some(node), read) });
+                }
+                Ok(_) => return None,
                 Err(current) => seen = current,
             }
             // SAFETY: only the burier writes this link, and before it hands the node over.
-            unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & DEAD)) };
+            unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & !CLAIMED)) };
         }
     }
 
@@ -234,9 +233,9 @@ impl List {
         wanted: impl Fn(NonNull<Node>) -> bool,
         act: impl FnOnce(Oldest) -> T,
     ) -> T {
-        if let Some(dead) = self.try_claim(0, |_| true) {
-            // SAFETY: we hold the claim, and took the chain with it.
-            return unsafe { self.use_claim(dead, || act(self.oldest_under_claim(wanted))) };
+        if self.try_claim(0) {
+            // SAFETY: we hold the claim.
+            return unsafe { self.use_claim(None, || act(self.oldest_under_claim(wanted))) };
         }
         let reader = self.read();
         // SAFETY: we are a reader.
@@ -258,16 +257,10 @@ impl List {
         Some(node)
     }
 
-    /// Takes the claim and the dead nodes that wait, if it is free and its word is `worth` it.
-    fn try_claim(&self, mut seen: usize, worth: impl Fn(usize) -> bool) -> Option<Link> {
-        while seen & CLAIMED == 0 && worth(seen) {
-            // ORDERING: Acquire pairs with the Release in `use_claim` and `bury`. It guards the index.
-            match self.claim.compare_exchange(seen, seen & READERS | CLAIMED, Acquire, Relaxed) {
-                Ok(_) => return Some(link(seen & DEAD)),
-                Err(current) => seen = current,
-            }
-        }
-        None
+    /// Takes the claim, and the dead nodes that wait, if its word is `expected`.
+    fn try_claim(&self, expected: usize) -> bool {
+        // ORDERING: Acquire pairs with the Release in `use_claim` and `bury`. It guards the index.
+        self.claim.compare_exchange(expected, CLAIMED, Acquire, Relaxed).is_ok()
     }
 
     /// Runs `read`, removes the `dead` chain and lets go. Then does as much for what others left
@@ -281,15 +274,15 @@ impl List {
         loop {
             // SAFETY: the claim and the chain are ours.
             unsafe { dead_nodes(dead).for_each(|node| self.remove(node)) };
-            // ORDERING: Release pairs with `try_claim`, `bury` and `read`. Acquire pairs with the
-            // readers that have left.
-            let word = self.claim.fetch_sub(CLAIMED, AcqRel) - CLAIMED;
-            // SAFETY: we have just taken them out of the list, and a later reader will see that.
-            unsafe { dead_nodes(dead).for_each(|node| Node::retire(node, word & READERS != 0)) };
-            match self.try_claim(word, |word| word & DEAD != 0) {
-                Some(left) => dead = left,
-                None => return result,
+            // ORDERING: Release pairs with `try_claim` and `bury`.
+            let left = self.claim.fetch_sub(CLAIMED, Release) - CLAIMED;
+            let has_reader = dead.is_some() && self.has_reader();
+            // SAFETY: we have just taken them out of the list.
+            unsafe { dead_nodes(dead).for_each(|node| Node::retire(node, has_reader)) };
+            if left == 0 || !self.try_claim(left) {
+                return result;
             }
+            dead = link(left);
         }
     }
 
@@ -319,22 +312,21 @@ impl List {
     /// Sets the way back for the nodes pushed since the last call.
     #[inline]
     unsafe fn extend_index_to(&self, newest: Link) {
-        // SAFETY: the claim guards the cell, and the nodes are listed.
-        unsafe {
-            let indexed = self.newest_indexed.with_mut(|cell| cell.replace(newest));
-            let (mut oldest_added, mut next) = (None, newest);
-            while let Some(node) = next.filter(|_| next != indexed) {
-                (oldest_added, next) = (next, older(node));
-                next.inspect(|older| point(&older.as_ref().newer, Some(node)));
-            }
-            if oldest_added.is_some() && follow(&self.candidate).is_none() {
-                point(&self.candidate, oldest_added);
-            }
+        let Some(mut node) = newest else { return };
+        // SAFETY: the nodes are listed.
+        while let Some((next, way_back)) = unsafe { older(node).map(|it| (it, &it.as_ref().newer)) }
+            && follow(way_back).is_none()
+        {
+            point(way_back, Some(node));
+            node = next;
+        }
+        if follow(&self.candidate).is_none() {
+            point(&self.candidate, Some(node));
         }
     }
 
     unsafe fn remove(&self, node: NonNull<Node>) {
-        // SAFETY: the claim guards the cell, and the node and its neighbours are listed.
+        // SAFETY: the node and its neighbours are listed.
         unsafe {
             let older = older(node);
             let newer = loop {
@@ -348,7 +340,6 @@ impl List {
                 if seen.newest() == Some(node)
                     && self.state.replace(seen, seen.with_newest(older)).is_ok()
                 {
-                    self.newest_indexed.with_mut(|cell| *cell = older);
                     break None;
                 }
             };

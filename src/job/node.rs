@@ -282,13 +282,13 @@ impl Node {
     /// Ends the list's share of the memory, once no reader can be looking at it.
     ///
     /// # Safety
-    /// The caller has taken the node out of its list. Unless it `has_readers`, nobody can meet it.
+    /// The caller has taken the node out of its list. Unless it `has_reader`, nobody can meet it.
     #[inline]
-    pub(super) unsafe fn retire(node: NonNull<Node>, has_readers: bool) {
+    pub(super) unsafe fn retire(node: NonNull<Node>, has_reader: bool) {
         // SAFETY: `LISTED` is ours to clear. Freeing runs no user code.
         let give_up = move || unsafe { Self::give_up_memory(node, LISTED) };
         // SAFETY: readers of a list are pinned.
-        if has_readers { unsafe { sync::pin().defer(give_up) } } else { give_up() }
+        if has_reader { unsafe { sync::pin().defer(give_up) } } else { give_up() }
     }
 
     #[inline]
