@@ -58,6 +58,7 @@ fn memory_comes_back() {
     watched(|| {
         stress_leaves_no_allocation();
         a_coroutine_is_one_allocation();
+        a_suspended_coroutine_is_small();
         a_long_lived_job_stays_flat();
         a_million_cancelled_timeouts_leave_nothing();
         delays_cancelled_after_their_loop_has_closed_leave_nothing();
@@ -134,8 +135,17 @@ fn a_coroutine_is_one_allocation() {
     let (parent, count) = (Scope::new(Dispatcher::unconfined()), 10_000);
     let before = ALLOCATIONS.load(Relaxed);
     (0..count).for_each(|index| drop(parent.spawn(async move |_| Ok(index))));
-    // The epoch collector allocates a bag for every 64 items.
-    assert_eq!((ALLOCATIONS.load(Relaxed) - before) / (count / 10), 10);
+    assert_eq!((ALLOCATIONS.load(Relaxed) - before) / (count / 100), 100);
+}
+
+/// Even with its body, which holds its scope and its wait.
+fn a_suspended_coroutine_is_small() {
+    let (parent, count) = (Scope::new(Dispatcher::unconfined()), 100_000);
+    let before = live().1;
+    (0..count).for_each(|_| drop(parent.launch(async |_| await_cancellation().await)));
+    let each = (live().1 - before) / count;
+    assert!((100..=200).contains(&each), "each takes {each} bytes");
+    parent.cancel();
 }
 
 /// What may stay whatever the count: the tombstones of 256 timers, and each thread's bag of garbage.
@@ -160,7 +170,8 @@ fn a_million_cancelled_timeouts_leave_nothing() {
         let earliest =
             scope.with(Dispatcher::unconfined()).launch(async move |_| delay(HOUR / 2).await);
         for _ in 0..1_000_000 {
-            with_timeout(HOUR, async |_| Ok(())).await?;
+            // The loop takes the timer while the block yields, so it cannot be taken back.
+            with_timeout(HOUR, async |_| yield_now().await).await?;
         }
         eventually("the timeouts are freed", || live().1 - before < CONSTANT);
         earliest.cancel_and_join().await

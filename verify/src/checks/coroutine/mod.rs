@@ -2,6 +2,7 @@
 
 mod handovers;
 mod joins;
+mod leaves;
 mod lifetimes;
 mod resumes;
 pub(super) mod scenario;
@@ -28,6 +29,12 @@ const FAMILIES: &[Family] = &[
         about: "a resume against a cancel, and R6",
         laws: &[Law::Mem4],
         scenarios: resumes::scenarios,
+    },
+    Family {
+        name: "leaves",
+        about: "a coroutine that lists nothing waits, is cancelled and ends",
+        laws: &[],
+        scenarios: leaves::scenarios,
     },
     Family {
         name: "joins",

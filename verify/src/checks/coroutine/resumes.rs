@@ -3,10 +3,8 @@
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Poll, Waker};
 
-use jobtree_checked::sync::AtomicBool;
 use jobtree_checked::{
     Continuation, Dispatcher, Job, Result, Start, await_cancellation, cancellable,
     suspend_cancellable,
@@ -14,7 +12,7 @@ use jobtree_checked::{
 use jobtree_spec::Law;
 
 use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Notes, Unseen, at_once, ending, failure, got, root};
+use super::stage::{Executor, Flag, Notes, Unseen, at_once, ending, failure, got, root};
 
 /// A call of `suspend_cancellable`, and the other side of it.
 #[derive(Clone, Default)]
@@ -168,28 +166,14 @@ fn polled_outside(waker: &Waker) -> (Callback, Unseen<Option<Boxed>>) {
 }
 
 fn resume_against_new_waker() -> String {
-    struct Flag(AtomicBool);
-
-    impl Wake for Flag {
-        fn wake(self: Arc<Self>) {
-            self.0.store(true, Relaxed);
-        }
-    }
-
     let (callback, kept) = polled_outside(Waker::noop());
-    let (woken, was_ready) = (Arc::new(Flag(AtomicBool::new(false))), Unseen::default());
+    let (woken, was_ready) = (Arc::new(Flag::new()), Unseen::default());
     at_once([&|| callback.resume(false), &|| {
         let (mut future, waker) = (kept.take(), Waker::from(woken.clone()));
         was_ready.put(future.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
         kept.put(future);
     }]);
-    let outcome = match (was_ready.take(), woken.0.load(Relaxed)) {
-        (true, false) => "the poll was ready",
-        (false, true) => "the new waker was woken",
-        (true, true) => "both",
-        (false, false) => "the wake was lost",
-    };
-    outcome.to_owned()
+    woken.outcome(was_ready.take())
 }
 
 /// R6: a coroutine goes to sleep as it is cancelled.

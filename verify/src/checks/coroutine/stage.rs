@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::task::Wake;
 
-use jobtree_checked::sync::{AtomicUsize, UnsafeCell, thread};
+use jobtree_checked::sync::{AtomicBool, AtomicUsize, UnsafeCell, thread};
 use jobtree_checked::{
     Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionKind, Job, Result, Runnable,
     Scope, Start, VirtualTime,
@@ -180,6 +181,32 @@ pub struct OnDrop(Notes, &'static str);
 impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.add(self.1);
+    }
+}
+
+/// A foreign waker, which notes that it was woken.
+pub struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl Flag {
+    pub fn new() -> Self {
+        Self(AtomicBool::new(false))
+    }
+
+    /// For a poll with this waker that raced with what ends the wait.
+    pub fn outcome(&self, was_ready: bool) -> String {
+        let outcome = match (was_ready, self.0.load(Relaxed)) {
+            (true, false) => "the poll was ready",
+            (false, true) => "the new waker was woken",
+            (true, true) => "both",
+            (false, false) => "the wake was lost",
+        };
+        outcome.to_owned()
     }
 }
 

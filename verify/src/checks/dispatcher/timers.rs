@@ -162,6 +162,30 @@ pub fn against_the_loop() -> Vec<Scenario> {
             },
         ),
         Scenario::new(
+            "a timeout is taken back from between two delays",
+            Law::Disp10,
+            &["value at 0, value at 1, value at 9"],
+            || {
+                let it = OnMain::new();
+                it.start(delay(LONG));
+                let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
+                at_once([&brief, &|| _ = it.start(delay(SHORT))]);
+                it.outcome()
+            },
+        ),
+        Scenario::new(
+            "a timeout is taken back as the loop takes it",
+            Law::Disp10,
+            &["value at 0, value at 1"],
+            || {
+                let it = OnMain::new();
+                it.start(delay(SHORT));
+                let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
+                at_once([&brief, &|| it.host.run_pending()]);
+                it.outcome()
+            },
+        ),
+        Scenario::new(
             "a delay is set as Main is dropped",
             Law::Disp10,
             &["cancellation", "completed"],

@@ -122,7 +122,7 @@ fn generated() -> Vec<Check> {
             &laws,
             "every pair of operations, from every kind of state of small trees",
             |tier| {
-                let limits = tier.pick((100, 1), (1_000, 2), (100_000, 4));
+                let limits = tier.pick((100, 1), (2_000, 2), (100_000, 4));
                 cases(families::pairs(tier), KEPT, &[thorough(limits).postponing()])
             },
         ),

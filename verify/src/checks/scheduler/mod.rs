@@ -10,7 +10,7 @@ use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
 use self::program::Program;
 use self::programs::{
-    calls, floods, going_to_sleep, hand_overs, r7, refusals, shutdowns, wake_ups,
+    calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, wake_ups,
 };
 use super::searches::loom;
 use crate::verify::{Case, Check, Engine, Subject, Tier};
@@ -83,7 +83,7 @@ pub(super) fn checks() -> Vec<Check> {
             "scheduler-sleep",
             &[Sched8],
             "a task comes as a worker goes to sleep, where Kotlin's order of steps loses it",
-            going_to_sleep,
+            || [going_to_sleep(), vec![overflowing()]].concat(),
         ),
         bounded(
             "scheduler-r7",

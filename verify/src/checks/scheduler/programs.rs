@@ -78,6 +78,12 @@ pub(super) fn going_to_sleep() -> Vec<Program> {
     programs
 }
 
+/// A busy worker's ring is full. The other empties it, and goes to sleep as a task overflows.
+pub(super) fn overflowing() -> Program {
+    let flood = vec![empty(Fair), empty(Fair), Submit(Fair, vec![Arrive(0)]), Await(0)];
+    Program::new((2, 2), vec![Submit(Cpu, flood)])
+}
+
 /// A worker gives up its permit to block, or retires, as a task comes that needs a worker.
 pub(super) fn r7() -> Vec<Program> {
     let blocker = Submit(Blocking, vec![Await(0)]);
