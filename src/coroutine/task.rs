@@ -290,7 +290,7 @@ where
     fn resume(&self, job: &Job, by: Resumer) {
         let placement = match self.turns.wake() {
             Woken::Nothing => return,
-            Woken::Dispatch if by == Resumer::ElderChild => Placement::Last,
+            Woken::Dispatch if by == Resumer::ElderChild => Placement::Unhurried,
             Woken::Dispatch => Placement::Any,
             Woken::DispatchRunning => Placement::Last,
         };

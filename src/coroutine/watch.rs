@@ -40,9 +40,13 @@ impl CancellationWatch {
                     _ => listed(waiter),
                 });
             }
-            Self::OwnBody(WakeRequest(job)) if is_polled_by(job) => job.ensure_active()?,
-            // It has been moved to another task or executor, whose waker must be kept.
-            Self::OwnBody(WakeRequest(job)) => *self = listed(Some(job)),
+            Self::OwnBody(WakeRequest(job)) => {
+                job.cancellation_for_waiter().map_or(Ok(()), Err)?;
+                if !is_polled_by(job) {
+                    // It has been moved to another task or executor, whose waker must be kept.
+                    *self = listed(Some(job));
+                }
+            }
             Self::Listed(_) => {}
         }
         match self {

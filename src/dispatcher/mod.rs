@@ -49,8 +49,10 @@ pub struct Dispatcher(Option<Arc<dyn Backend>>);
 pub(crate) enum Placement {
     /// It may overtake others, since its data is likely to be in the cache.
     Any,
-    /// Behind what waits, since it has just had a turn, or would soon suspend again.
+    /// Behind what waits, since it has just had a turn.
     Last,
+    /// As `Last` on a pool, since it would soon suspend again. It has not yielded.
+    Unhurried,
 }
 
 /// What a timer is for, which decides who keeps it (`DISP-2`).

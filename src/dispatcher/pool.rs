@@ -50,7 +50,7 @@ impl Backend for Pooled {
         match placement {
             _ if self.blocking => self.scheduler.submit_blocking(task),
             Placement::Any => self.scheduler.submit(task),
-            Placement::Last => self.scheduler.submit_fair(task),
+            Placement::Last | Placement::Unhurried => self.scheduler.submit_fair(task),
         }
         Ok(())
     }

@@ -99,6 +99,7 @@ impl Job {
         if detached.as_ref().is_some_and(|it| it.parent_is_due) {
             self.announce_leaf(state, detached)?;
         } else if self.kind().is_scoped() {
+            drop(detached);
             Exception::catch(|| self.role().resume_caller(self))?;
         }
         Ok(Ending::Finished)

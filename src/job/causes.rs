@@ -217,6 +217,13 @@ impl Job {
         Exception::job_cancellation(self.address(), (subject, "was cancelled"), cause)
     }
 
+    /// What a suspension throws that the first cause has woken, if there is one.
+    #[inline]
+    pub(crate) fn cancellation_for_waiter(&self) -> Option<Exception> {
+        let thrown = || self.cancellation_from(Phase::Cancelling, Some(self.first_cause()));
+        self.is_cancelled().then(thrown)
+    }
+
     /// What this job's own suspensions throw, given its phase and cause (`CAN-2`).
     pub(crate) fn cancellation_from(&self, phase: Phase, cause: Option<&Exception>) -> Exception {
         let predicate = match (phase, cause) {

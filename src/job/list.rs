@@ -111,7 +111,8 @@ fn point(index_link: &AtomicPtr<Node>, to: Link) {
 /// The nodes chained from `newest` are the caller's, and each stays allocated until it is yielded.
 unsafe fn dead_nodes(newest: Link) -> impl Iterator<Item = NonNull<Node>> {
     // SAFETY: the caller's promise. `successors` reads a node's link before it yields the node.
-    successors(newest, |node| unsafe { node.as_ref().next_dead.with(|next| *next) })
+    let next = |node: &NonNull<Node>| unsafe { node.as_ref().next_dead.with(|next| *next) };
+    successors(newest, move |node| link(raw(next(node)).addr()))
 }
 
 fn raw(link: Link) -> *mut Node {

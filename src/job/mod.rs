@@ -79,6 +79,7 @@ impl Job {
         }
     }
 
+    /// A job that is always active, has no children and ignores `cancel`.
     pub(crate) fn non_cancellable() -> Job {
         Job::attach(JobKind::NonCancellable, false, None, ())
     }

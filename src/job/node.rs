@@ -119,7 +119,8 @@ impl<Head, Payload> Block<Head, Payload> {
         }
     }
 
-    /// The payload is made once there is room for it, so that a large one is not copied.
+    /// The payload is made once there is room for it, so that a large one is not copied. If that
+    /// panics, the room is leaked.
     ///
     /// # Safety
     /// `vtable` is [`Self::vtable`] of a class that fits this block type.

@@ -76,15 +76,17 @@ impl LoopHandle {
                 // came before our `send` and so shows us the plan that it stored before.
                 if deadline.0 < self.port.looks_by.load(Relaxed) {
                     self.wake();
+                    // It must stay, so that the loop plans for it and the next one need not wake it.
+                    return Adopted::Here(None);
                 }
-                Adopted::Here(receipt)
+                Adopted::Here(Some(receipt))
             }
         }
     }
 }
 
 pub(super) enum Adopted {
-    Here(Receipt<Message>),
+    Here(Option<Receipt<Message>>),
     /// The loop is closed.
     ByTimerThread,
     Not,
@@ -111,7 +113,7 @@ impl SetTimer {
         let mut receipt = None;
         match (timer.deadline != Moment::NEVER).then(|| keeper.adopt(timer.clone())) {
             // A receipt holds memory, and a delay is seldom cancelled.
-            Some(Adopted::Here(given)) if purpose == TimerUse::Timeout => receipt = Some(given),
+            Some(Adopted::Here(given)) if purpose == TimerUse::Timeout => receipt = given,
             Some(Adopted::ByTimerThread) => keeper = Cow::Borrowed(LoopHandle::timer_thread()),
             _ => {}
         }

@@ -26,7 +26,8 @@ pub fn scenarios() -> Vec<Scenario> {
                 it.executor.drain();
                 ending(&it.parent).to_owned()
             },
-        ),
+        )
+        .size(Size::Large),
         Scenario::new(
             "a waiting child is cancelled as its parent is",
             Law::Can2,

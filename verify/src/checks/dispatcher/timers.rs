@@ -162,12 +162,13 @@ pub fn against_the_loop() -> Vec<Scenario> {
             },
         ),
         Scenario::new(
-            "a timeout is taken back from between two delays",
+            "a timeout is taken back as a delay is set",
             Law::Disp10,
             &["value at 0, value at 1, value at 9"],
             || {
                 let it = OnMain::new();
                 it.start(delay(LONG));
+                it.host.run_pending();
                 let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
                 at_once([&brief, &|| _ = it.start(delay(SHORT))]);
                 it.outcome()
@@ -180,6 +181,7 @@ pub fn against_the_loop() -> Vec<Scenario> {
             || {
                 let it = OnMain::new();
                 it.start(delay(SHORT));
+                it.host.run_pending();
                 let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
                 at_once([&brief, &|| it.host.run_pending()]);
                 it.outcome()
