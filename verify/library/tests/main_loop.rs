@@ -16,6 +16,7 @@ fn main_from_before_its_loop_to_after() {
         immediate_runs_in_place_but_its_yield_queues(&main);
         dropping_the_loop_abandons_its_coroutines(main);
         a_hook_drives_main_from_another_loop();
+        a_run_of_quick_timeouts_wakes_the_loop_once();
         a_nested_loop_runs_the_tasks_that_wait_in_order();
     });
 }
@@ -91,6 +92,17 @@ fn a_hook_drives_main_from_another_loop() {
 }
 
 /// As a modal dialog does.
+fn a_run_of_quick_timeouts_wakes_the_loop_once() {
+    let (wake, events) = mpsc::channel();
+    let main = MainLoop::install_with_hook(move || wake.send(()).unwrap()).unwrap();
+    let scope = Scope::new(Dispatcher::main());
+    for _ in 0..10 {
+        scope.start(Start::Undispatched).launch(|_| with_timeout(ms(3_600_000), async |_| Ok(())));
+        assert!(main.run_pending().is_some());
+    }
+    assert_eq!(events.try_iter().count(), 1);
+}
+
 fn a_nested_loop_runs_the_tasks_that_wait_in_order() {
     thread_local! {
         static MAIN: MainLoop = MainLoop::install().unwrap();

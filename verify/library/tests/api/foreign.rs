@@ -138,3 +138,18 @@ fn a_foreign_wake_whose_task_is_refused_polls_no_unconfined_child() {
         assert_eq!(parent.phase(), Phase::Cancelled);
     }
 }
+
+#[test]
+fn a_wait_that_outlives_its_coroutine_throws_the_cancellation_that_ended_it() {
+    let (sender, escaped) = mpsc::channel();
+    let job = Scope::global().with(Dispatcher::unconfined()).spawn(async move |_| {
+        let mut wait = Box::pin(await_cancellation::<()>());
+        let _ = poll_fn(|context| Poll::Ready(wait.as_mut().poll(context))).await;
+        sender.send(wait).unwrap();
+        await_cancellation::<()>().await.or_else(|_| fail("clean-up"))
+    });
+    let reason = Exception::cancellation("stop");
+    job.cancel_with(reason.clone());
+    assert_eq!(message(job.result().unwrap()), "clean-up");
+    assert_eq!(run_blocking(|_| escaped.recv().unwrap()), Err(reason));
+}

@@ -10,6 +10,7 @@ mod dropping;
 mod exception;
 mod foreign;
 mod job;
+mod order;
 mod panics;
 mod time;
 mod tokio;
