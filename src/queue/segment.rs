@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::{self, AtomicPtr, AtomicUsize};
 
 pub(super) const CELLS: usize = if cfg!(jt_checked) { 2 } else { 128 };
+const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
 
 /// The cells keep what consumers write a cache line away from what producers write.
 #[repr(C)]
@@ -62,9 +63,18 @@ impl Segment {
             if self.taken.compare_exchange_weak(index, index + 1, Release, Relaxed).is_ok() {
                 return Ok(Some(item));
             }
-            give_way();
+            self.give_way();
         }
         Ok(None)
+    }
+
+    /// For a consumer that has lost an item to a rival. That is likely only if items take so little
+    /// time that one thread gets through more than two, which pass each cache line back and forth.
+    /// It waits long only behind a backlog, where no single item is urgent.
+    #[cold]
+    fn give_way(&self) {
+        let spins = if self.next.load(Relaxed).is_null() { SPINS } else { 16 * SPINS };
+        (0..spins).for_each(|_| std::hint::spin_loop());
     }
 
     /// The oldest item and its cell. Another thread may take it at any time.
@@ -94,12 +104,4 @@ impl Segment {
             }
         }
     }
-}
-
-/// For a consumer that has lost an item to a rival. That is likely only if items take so little time
-/// that one thread gets through more of them than two, which pass each cache line back and forth.
-#[cold]
-fn give_way() {
-    const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
-    (0..SPINS).for_each(|_| std::hint::spin_loop());
 }
