@@ -212,8 +212,8 @@ impl List {
             let next = if seen & CLAIMED == 0 { CLAIMED } else { node.addr().get() | CLAIMED };
             // ORDERING: Acquire as in `try_claim`. Release publishes `next_dead` to a later holder.
             match self.claim.compare_exchange(seen, next, AcqRel, Relaxed) {
-                // SAFETY: we hold the claim, and the chain is ours.
                 Ok(_) if next == CLAIMED => {
+                    // SAFETY: we hold the claim, and the chain is ours.
                     return Some(unsafe { self.use_claim(Some(node), read) });
                 }
                 Ok(_) => return None,

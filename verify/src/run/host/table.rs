@@ -1,10 +1,11 @@
 //! The numbers under which a program holds the library's objects.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
 
 use super::row::{Row, Rows};
 use super::{Halt, Served, SharedStep, lock};
@@ -62,7 +63,7 @@ impl<T> Table<T> {
 /// A table with one row for each key.
 pub struct Interned<K, T> {
     table: Table<T>,
-    numbers: Mutex<HashMap<Arc<K>, u32>>,
+    numbers: Mutex<FxHashMap<Arc<K>, u32>>,
 }
 
 impl<K: Clone + Eq + Hash, T> Interned<K, T> {
