@@ -154,7 +154,7 @@ impl Machine {
     }
 
     fn advance(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Step>, Trouble> {
-        let mut step = match std::mem::replace(&mut self.mode, Mode::Running) {
+        let step = match std::mem::replace(&mut self.mode, Mode::Running) {
             Mode::Running => None,
             Mode::Starting => check_arguments(program, &self.stack[0], self.stack.len() as u32 - 1)
                 .map(|_| None)?,
@@ -169,7 +169,11 @@ impl Machine {
         };
         while step.is_none() && *fuel > 0 {
             *fuel -= 1;
-            step = self.execute(program, fuel)?;
+            // Not `?`, which would copy the large result of each instruction, and triple its cost.
+            match self.execute(program, fuel) {
+                Ok(None) => {}
+                stop => return stop,
+            }
         }
         Ok(step)
     }

@@ -58,8 +58,10 @@ pub struct Limits;
 impl Limits {
     /// Instructions of the evaluator, on a virtual clock.
     pub const STEPS: u64 = 100_000_000;
+    /// What each job that is made adds to [`Self::STEPS`].
+    pub const STEPS_PER_JOB: u64 = 200;
     /// Jobs made. The same holds for completion handlers, and for dispatchers.
-    pub const JOBS: usize = 1 << 20;
+    pub const JOBS: usize = 1_500_000;
     /// Exceptions made. The same holds for shared variables.
     pub const OBJECTS: usize = 2_000_000;
     /// Bytes printed.

@@ -1,6 +1,7 @@
 //! The program's jobs, and the calls that make them.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_spec::program::{
@@ -10,6 +11,7 @@ use jobtree_spec::program::{
 use super::row::Row;
 use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
 use super::{Halt, Host, Served, lock};
+use crate::run::Limits;
 use crate::run::hang::{Snapshot, Wait};
 
 pub struct Record {
@@ -63,6 +65,7 @@ impl Record {
 impl Host {
     pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, Row<Record>)> {
         let (id, record) = self.jobs.intern(job, || {
+            self.fuel.store(self.fuel.load(Relaxed).saturating_add(Limits::STEPS_PER_JOB), Relaxed);
             let (origin, caller, is_made, handle, scope) = Default::default();
             Ok(Record {
                 job: job.clone(),
@@ -163,7 +166,10 @@ impl Host {
         match builder {
             Builder::Launch => {
                 let body = self.body(body, ("launch", at), None);
-                let job = prepared.launch(async |scope| body(scope).await.map(drop));
+                let job = prepared.launch(|scope| {
+                    let running = body(scope);
+                    async { running.await.map(drop) }
+                });
                 self.adopt(&job, ("launch", at), None)
             }
             Builder::Async => {

@@ -9,6 +9,7 @@ mod context;
 mod entry;
 mod exception;
 mod job;
+mod machine;
 mod request;
 mod row;
 mod sleep;

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use jobtree_spec::program::Dispatcher;
 
-use super::body::duration;
 use super::job::Record;
+use super::machine::duration;
 use super::runtime::{self, JobKind};
 use super::{Halt, Host, Served};
 use crate::run::Clock;

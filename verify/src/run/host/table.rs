@@ -2,8 +2,8 @@
 
 use std::hash::Hash;
 use std::mem::ManuallyDrop;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -63,7 +63,7 @@ impl<T> Table<T> {
 /// A table with one row for each key.
 pub struct Interned<K, T> {
     table: Table<T>,
-    numbers: Mutex<FxHashMap<Arc<K>, u32>>,
+    numbers: Mutex<FxHashMap<K, u32>>,
 }
 
 impl<K: Clone + Eq + Hash, T> Interned<K, T> {
@@ -76,10 +76,9 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
     }
 
     pub fn intern(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<(u32, Row<T>)> {
-        let number = self.find(key).map_or_else(
-            || self.insert(&Arc::new(key.clone()), &self.table.maker.make(make()?)),
-            Ok,
-        )?;
+        let number = self
+            .find(key)
+            .map_or_else(|| self.insert(key.clone(), &self.table.maker.make(make()?)), Ok)?;
         Ok((number, self.table.get(number)?))
     }
 
@@ -91,14 +90,15 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         Ok(row)
     }
 
-    fn insert(&self, key: &Arc<K>, row: &Row<T>) -> Served<u32> {
+    /// A key that is not needed is dropped after the lock, as arguments outlive locals.
+    fn insert(&self, key: K, row: &Row<T>) -> Served<u32> {
         self.table.handover.fetch_add(1, Release);
         let mut numbers = lock(&self.numbers);
-        if let Some(number) = numbers.get(key) {
+        if let Some(number) = numbers.get(&key) {
             return Ok(*number);
         }
         let number = self.table.push(row)?;
-        numbers.insert(key.clone(), number);
+        numbers.insert(key, number);
         Ok(number)
     }
 
