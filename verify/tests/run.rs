@@ -132,6 +132,17 @@ fn a_limit_stops_the_program_and_no_catch_sees_it() {
 }
 
 #[test]
+fn each_job_adds_to_the_limit_of_steps() {
+    let laps = |jobs: u32| {
+        let source = format!(
+            "repeat({jobs}) {{ launch {{ }} }}\nwhile (true) {{ repeat(100_000) {{ }}; println(0) }}"
+        );
+        outcome(&[], source)["stdout"].as_array().unwrap().len()
+    };
+    assert!(laps(50_000) > laps(0));
+}
+
+#[test]
 fn a_program_that_never_finishes_says_who_waits_for_whom() {
     let source = r#"fun main() = runBlocking {
         val gate = CompletableDeferred<Unit>()

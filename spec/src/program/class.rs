@@ -73,8 +73,9 @@ pub struct Classes {
 impl Classes {
     /// The built-in class with this simple name.
     pub fn built_in(simple_name: &str) -> Option<Class> {
-        let index =
-            BUILT_IN.iter().position(|(name, _)| name.rsplit('.').next() == Some(simple_name))?;
+        let index = BUILT_IN.iter().position(|(name, _)| {
+            name.ends_with(simple_name) && name.rsplit('.').next() == Some(simple_name)
+        })?;
         Some(Class(index as u32))
     }
 
