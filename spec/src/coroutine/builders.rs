@@ -13,7 +13,7 @@ use crate::program::{
 };
 
 /// `CTX-1`: the right side wins. `CTX-2`: what it brings is newest, but the dispatcher stays last.
-pub(super) fn plus(left: &Context, right: &Context) -> Context {
+pub fn plus(left: &Context, right: &Context) -> Context {
     let kept = left.elements().iter().filter(|element| right.get(element.key()).is_none());
     let mut elements: Vec<_> = kept.chain(right.elements()).cloned().collect();
     elements.sort_by_key(|element| element.key() == Key::Dispatcher);

@@ -26,6 +26,7 @@ mod timers;
 mod turn;
 mod waiting;
 
+pub use builders::plus;
 pub(crate) use dispatch::Route;
 pub use event::{Entry, Event, Log};
 pub use names::{Author, Form, Origin, ScopeForm};

@@ -222,6 +222,12 @@ impl Call {
         self.pending.last().expect("the call has work")
     }
 
+    /// [`Self::upcoming`], for a test outside the crate.
+    #[doc(hidden)]
+    pub fn describe_upcoming(&self) -> String {
+        format!("{:?}", self.upcoming())
+    }
+
     /// Puts `work`, in the order given, ahead of all that is pending.
     pub(super) fn next(
         &mut self,

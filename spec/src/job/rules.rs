@@ -1,9 +1,9 @@
 //! The rules: what each item of pending work does.
 //!
 //! A rule changes at most one job that others can see, and leaves what follows as pending work.
+//! `spec/lean` has the same rules, and `spec/lean/check` fails if the two differ.
 
 use super::call::Work;
-use super::state::Attachments;
 use super::{
     Attach, Call, Effect, Exception, Failure, HandlerId, Job, JobId, Kind, Node, Phase, Query,
     Recipe, Reply, Source, Step, Tree, Trigger, Walk,
@@ -408,7 +408,9 @@ impl Rules<'_> {
     fn rethrow(&mut self, job: JobId, walk: Walk, mut thrown: Vec<Exception>) -> Step {
         let wrapper = Failure::Wrapper(job, walk);
         let cause = Some(thrown.remove(0));
-        self.tree.attachments.insert(wrapper, Attachments { cause, suppressed: thrown });
+        let attachments = self.tree.attachments.entry(wrapper).or_default();
+        attachments.cause = cause;
+        attachments.suppressed.extend(thrown);
         if self.tree[job].kind.is_coroutine() {
             return step(job, Law::Job8).with(Effect::Report(Exception::Failure(wrapper)));
         }

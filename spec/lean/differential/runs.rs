@@ -1,0 +1,190 @@
+//! Random operations and schedules on the Rust spec, and the lines that tell Lean to do the same.
+
+use std::fmt::{self, Display};
+
+use fastrand::Rng;
+use jobtree_spec::coroutine::plus;
+use jobtree_spec::job::{
+    Attach, Call, Effect, Exception, Failure, HandlerId, JobId, Kind, Op, Query, Recipe, Step,
+    Tree, Trigger,
+};
+use jobtree_spec::program::{Context, Dispatcher, Element};
+
+/// Few, so that jobs often share one.
+const FAILURES: u32 = 6;
+const QUERIES: [Query; 5] =
+    [Query::IsActive, Query::IsCompleted, Query::IsCancelled, Query::Exceptions, Query::Children];
+
+/// One move, and what the Rust spec made of it.
+pub struct Turn<'a> {
+    pub line: String,
+    /// What Lean must answer. It is printed only if it is asked for.
+    pub state: fmt::Arguments<'a>,
+    /// For a step: the item of work that it did, and what came of that.
+    pub step: Option<(String, Step)>,
+}
+
+struct Run<'a, E> {
+    random: Rng,
+    tree: Tree,
+    calls: Vec<Call>,
+    /// Job numbers, in no order.
+    unused: Vec<JobId>,
+    /// Those that the machine has handed out, which a program may throw again.
+    caught: Vec<Exception>,
+    show: &'a mut dyn FnMut(Turn<'_>) -> Result<(), E>,
+}
+
+/// Plays the run with this seed to its end, or until `show` fails.
+pub fn play<E>(seed: u64, show: &mut dyn FnMut(Turn<'_>) -> Result<(), E>) -> Result<(), E> {
+    let mut random = Rng::with_seed(seed);
+    let (attach, threads, throws) = (random.usize(..2), random.usize(1..=6), random.bool());
+    let jobs = if random.u8(..16) == 0 { random.u32(10..=40) } else { random.u32(1..10) };
+    let mut unused: Vec<_> = (0..jobs).map(JobId).collect();
+    random.shuffle(&mut unused);
+    let tree = Tree::new([Attach::Strict, Attach::Kotlin][attach]);
+    let line = format!("new {attach} {FAILURES}");
+    show(Turn { line, state: format_args!("{tree:?}"), step: None })?;
+
+    let mut run = Run { random, tree, calls: Vec::new(), unused, caught: Vec::new(), show };
+    let mut ops_left = 6 * jobs;
+    loop {
+        let busy = (0..run.calls.len()).filter(|&call| run.calls[call].reply().is_none());
+        let busy: Vec<_> = busy.collect();
+        match busy.get(run.random.usize(..threads)) {
+            Some(&call) => run.step(call, throws)?,
+            None if ops_left > 0 => {
+                ops_left -= 1;
+                run.begin()?;
+            }
+            None if busy.is_empty() => return run.add_contexts(),
+            None => {}
+        }
+    }
+}
+
+impl<E> Run<'_, E> {
+    fn tell(&mut self, line: String, call: usize, step: Option<(String, Step)>) -> Result<(), E> {
+        let (taken, call, tree) = (step.as_ref().map(|it| it.1), &self.calls[call], &self.tree);
+        (self.show)(Turn { line, state: format_args!("{taken:?} {call:?} {tree:?}"), step })
+    }
+
+    fn begin(&mut self) -> Result<(), E> {
+        let Some(op) = self.op() else { return Ok(()) };
+        self.calls.push(Call::new(op));
+        self.tell(line_for(op), self.calls.len() - 1, None)
+    }
+
+    fn step(&mut self, call: usize, throws: bool) -> Result<(), E> {
+        let work = self.calls[call].describe_upcoming();
+        let step = self.tree.step(&mut self.calls[call]).expect("the call has work");
+        self.tell(format!("step {call}"), call, Some((work, step)))?;
+        if let Some(Effect::Report(it) | Effect::Cancelled(it, _)) = step.effect {
+            self.caught.push(it);
+        }
+        if matches!(step.effect, Some(Effect::Fire(..))) && throws && self.random.bool() {
+            let thrown = self.exception();
+            self.calls[call].throw(thrown);
+            self.tell(format!("throw {call} {}", numbers(thrown)), call, None)?;
+        }
+        Ok(())
+    }
+
+    /// `None` while each job is still waiting to be made.
+    fn op(&mut self) -> Option<Op> {
+        let made: Vec<_> = self.tree.jobs().map(|(id, _)| id).collect();
+        let job = self.random.choice(made);
+        // While many numbers are left, most operations add a job, so that trees grow before they end.
+        let creates = job.is_none() || self.random.usize(..self.unused.len() + 2) >= 2;
+        if let Some(new) = self.unused.pop_if(|_| creates) {
+            let kind = Kind::ALL[self.random.usize(..Kind::ALL.len())];
+            let lazy = kind.can_be_lazy() && self.random.u8(..3) == 0;
+            let parent = job.filter(|_| self.random.u8(..8) > 0);
+            return Some(Op::Create(new, Recipe { kind, lazy, parent }));
+        }
+        let (job, handler) = (job?, HandlerId(self.random.u32(..3)));
+        Some(match self.random.u8(..16) {
+            0 => Op::Start(job),
+            1 | 2 => Op::Cancel(job, self.exception()),
+            3..=6 => Op::End(job, None),
+            7..=9 => Op::End(job, Some(self.exception())),
+            10..=12 => Op::Register(job, handler, Trigger::Completion),
+            13 => Op::Register(job, handler, Trigger::Cancelling),
+            14 => Op::Dispose(job, handler),
+            _ => Op::Read(job, QUERIES[self.random.usize(..QUERIES.len())]),
+        })
+    }
+
+    fn exception(&mut self) -> Exception {
+        match (self.random.u8(..8), self.random.choice(&self.caught)) {
+            (0, _) => Exception::Cancellation(self.random.u32(..2)),
+            (1 | 2, _) => Exception::Timeout(self.random.u32(..3)),
+            (3, Some(&caught)) => caught,
+            _ => Exception::failure(self.random.u32(..FAILURES)),
+        }
+    }
+
+    /// Adds up random contexts, each of which is an earlier sum or one element.
+    fn add_contexts(&mut self) -> Result<(), E> {
+        let mut pool = vec![Context::default()];
+        for _ in 0..4 {
+            let value = self.random.u32(..3);
+            let elements = [
+                Element::Dispatcher(Dispatcher::Made(value)),
+                Element::Name(value.to_string().into()),
+                Element::NonCancellable,
+            ];
+            pool.push(self.random.choice(elements).into_iter().collect());
+            let [left, right] = [(); 2].map(|()| &pool[self.random.usize(..pool.len())]);
+            let both = left.elements().iter().chain(right.elements()).map(element_number);
+            let line = line("plus", [left.elements().len() as u32].into_iter().chain(both));
+            let sum = plus(left, right);
+            let numbers: Vec<_> = sum.elements().iter().map(element_number).collect();
+            (self.show)(Turn { line, state: format_args!("{numbers:?}"), step: None })?;
+            pool.push(sum);
+        }
+        Ok(())
+    }
+}
+
+fn element_number(element: &Element) -> u32 {
+    match element {
+        Element::Dispatcher(Dispatcher::Made(value)) => *value,
+        Element::Name(name) => 100 + name.parse::<u32>().expect("it is a number"),
+        _ => 200,
+    }
+}
+
+fn line(first: impl Display, rest: impl IntoIterator<Item = impl Display>) -> String {
+    rest.into_iter().fold(first.to_string(), |line, word| format!("{line} {word}"))
+}
+
+fn line_for(op: Op) -> String {
+    let job = op.job().0;
+    match op {
+        Op::Create(_, Recipe { kind, lazy, parent }) => {
+            line(format!("create {job} {} {}", kind as u8, u8::from(lazy)), parent.map(|it| it.0))
+        }
+        Op::Start(_) => format!("start {job}"),
+        Op::Cancel(_, cause) => format!("cancel {job} {}", numbers(cause)),
+        Op::End(_, thrown) => line(format!("end {job}"), thrown.map(numbers)),
+        Op::Register(_, handler, trigger) => {
+            format!("register {job} {} {}", handler.0, trigger as u8)
+        }
+        Op::Dispose(_, handler) => format!("dispose {job} {}", handler.0),
+        Op::Read(_, query) => format!("read {job} {}", query as u8),
+    }
+}
+
+fn numbers(exception: Exception) -> String {
+    match exception {
+        Exception::Failure(Failure::Given(id)) => format!("0 {id}"),
+        Exception::Failure(Failure::Wrapper(job, walk)) => format!("1 {} {}", job.0, walk as u8),
+        Exception::Cancellation(id) => format!("2 {id}"),
+        Exception::Timeout(id) => format!("3 {id}"),
+        Exception::Derived { from, phase, cause } => line(
+            format!("4 {} {}", from.0, phase as u8),
+            cause.map(Exception::Failure).map(numbers),
+        ),
+    }
+}
