@@ -17,6 +17,8 @@ pub mod queue;
 pub mod scenario;
 #[doc(hidden)]
 pub mod scheduler;
+mod theorem;
 
 pub use law::{Law, Part};
 pub use litmus::Litmus;
+pub use theorem::Theorem;

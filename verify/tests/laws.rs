@@ -39,7 +39,8 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
         if entry.file_type().unwrap().is_dir() && name != "target" && !name.starts_with('.') {
             found.extend(sources(&path));
-        } else if [".rs", ".md", ".kt", ".js"].iter().any(|ending| name.ends_with(ending)) {
+        } else if [".rs", ".md", ".kt", ".js", ".lean"].iter().any(|ending| name.ends_with(ending))
+        {
             found.push(path);
         }
     }
@@ -56,6 +57,25 @@ fn one_law_comes_with_its_checks_tests_and_programs() {
     assert!(!text.contains("laws-context"), "{text}");
     let text = String::from_utf8(laws(&["RUST-4"]).stdout).unwrap();
     assert!(text.contains("- the tests in verify/library/tests/api/dropping.rs\n"), "{text}");
+}
+
+#[test]
+fn a_law_says_what_is_proved_of_it() {
+    let text = String::from_utf8(laws(&["JOB-6"]).stdout).unwrap();
+    assert!(
+        text.contains("## Proved of the spec\n\n- `JOB_6_at_most_once`: A handler runs"),
+        "{text}"
+    );
+    let text = String::from_utf8(laws(&["QUEUE-1"]).stdout).unwrap();
+    assert!(text.contains("## Proved of the spec\n\nNo.\n\n## Model-checked\n\n- `"), "{text}");
+}
+
+#[test]
+fn the_manual_has_the_table_of_what_backs_each_law() {
+    let text = String::from_utf8(laws(&[]).stdout).unwrap();
+    let (_, table) = text.split_once("## What backs each law\n\n").unwrap();
+    let manual = fs::read_to_string(root().join("docs/verification.md")).unwrap();
+    assert!(manual.contains(&format!("\n\n{table}\n")), "docs/verification.md must have\n{table}");
 }
 
 #[test]

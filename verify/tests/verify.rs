@@ -24,6 +24,19 @@ fn every_check_holds_in_the_quick_tier() {
     assert!(ran.iter().map(|check| &check["name"]).eq(listed.iter().map(|check| &check["name"])));
     assert_eq!(output.status.code(), Some(0));
 
+    let laws =
+        std::process::Command::new(env!("CARGO_BIN_EXE_jobtree")).args(["laws", "--json"]).output();
+    let laws: Value = serde_json::from_slice(&laws.unwrap().stdout).unwrap();
+    let model_checks = laws["laws"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|law| law["model_checks"].as_array().unwrap());
+    for name in model_checks {
+        let check = ran.iter().find(|check| check["name"] == *name).unwrap();
+        assert_ne!(check["coverage"], "sampled", "`jobtree laws` calls {name} a model check");
+    }
+
     // A check that covers less still passes, so only its size shows the loss.
     let size = |check: &Value| {
         let (name, scenarios) = (check["name"].as_str().unwrap(), &check["scenarios"]);

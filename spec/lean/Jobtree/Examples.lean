@@ -77,7 +77,7 @@ theorem can_step : ((after [.begin (root 0 .job)]).move (.step 0)).isSome :=
   JOB_3_no_step_waits (Option.some_get computed).symm computed
 
 theorem drains : ∃ next : World, next.StepsFrom (after [.begin (root 0 .job)]) ∧ Acc World.StepsFrom next :=
-  ⟨_, ⟨reachable, 0, (Option.some_get can_step).symm⟩, JOB_3_work_drains.apply _⟩
+  ⟨_, ⟨reachable, _, 0, .none, (Option.some_get can_step).symm⟩, JOB_3_work_drains.apply _⟩
 
 theorem delayed : ∃ child, .child child ∈ (failing.tree.job 0).nodes ∧ (failing.tree.job child).phase.isFinal = false :=
   (JOB_3_only_a_child_delays reachable computed computed computed).resolve_left computed

@@ -65,7 +65,10 @@ theorem JOB_6_at_most_once (reachable : world.Reachable) :
     world.firings job handler ≤ world.registrations job handler :=
   Nat.le_trans (Nat.le_add_left ..) (reachable.run.balance (job := job) (handler := handler)).1
 
-/-- With no work pending, a final job's handler has run exactly once for each registration, unless it was disposed in time. -/
+/--
+With no work pending, a final job's handler has run exactly once for each registration, unless
+it was disposed in time.
+-/
 theorem JOB_6_exactly_once (reachable : world.Reachable) (rests : world.AtRest)
     (final : (world.tree.job job).phase.isFinal) (kept : ¬world.Disposed job handler) :
     world.firings job handler = world.registrations job handler := by
@@ -164,7 +167,8 @@ theorem CTX_1_right_wins : (left.plus right).get key = (right.get key).or (left.
 theorem CTX_1_associative : (left.plus middle).plus right = left.plus (middle.plus right) := Context.plus_assoc
 
 /-- The empty context is neutral on both sides. -/
-theorem CTX_1_empty_is_neutral (built : context.Built) : Context.plus [] context = context ∧ context.plus [] = context := by
+theorem CTX_1_empty_is_neutral (built : context.Built) :
+    Context.plus [] context = context ∧ context.plus [] = context := by
   have kept : context.kept [] = context := by simp [Context.kept, Context.get]
   exact ⟨built.sorted.symm, by simpa only [Context.plus, kept, List.append_nil] using built.sorted.symm⟩
 

@@ -83,7 +83,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
@@ -93,7 +93,7 @@ pub struct Check {
     /// Lower-case words joined by `-`. Filters and replay tokens use it.
     pub name: String,
     pub(super) subject: Subject,
-    pub(super) engine: Engine,
+    pub(crate) engine: Engine,
     /// The laws that it can find broken.
     pub laws: Vec<Law>,
     pub(super) about: String,

@@ -49,7 +49,8 @@ theorem World.Reachable.child_cancelled (reachable : world.Reachable) (rests : w
   refine fun spared => rests.not_owed (Duty := Work.reaches parent child) <|
     reachable.run.owed (Undone := fun tree _ => Spared tree parent child) (by simp [Spared])
       (fun tree _ _ _ _ run next undone => ?_) (by simp) (fun _ _ work => by cases work <;> simp) spared
-  have cancelling : (tree.job parent).causes ≠ [] → (tree.job parent).sealed ∨ (tree.job parent).phase = .cancelling := by
+  have cancelling : (tree.job parent).causes ≠ [] → (tree.job parent).sealed ∨
+    (tree.job parent).phase = .cancelling := by
     obtain ⟨final, -, -, -, cancelled⟩ := run.sound.coherent parent
     rw [← cancelled]; revert final; cases (tree.job parent).phase <;> simp +contextual
   refine (step_reaches (run.due next) (run.sound.listed _ _ · |>.1.2.1) cancelling rfl undone).imp_right

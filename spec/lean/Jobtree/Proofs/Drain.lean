@@ -137,11 +137,25 @@ theorem weigh_leaves {rest : List Work} (stays : closesNext tree [work] = false)
       obtain ⟨_, _, _, _, rfl, rfl⟩ | ⟨_, _, _, rfl, rfl⟩ := catches_cases caught <;> rfl
     rw [old, weigh]; split <;> omega
 
-theorem World.StepsFrom.lowers {world next : World} (steps : next.StepsFrom world) :
-    Prod.Lex (· < ·) (Prod.Lex (· < ·) (· < ·)) next.measure world.measure := by
-  obtain ⟨reachable, _, moves⟩ := steps
+theorem World.Throws.keep {world next : World} (throws : world.Throws next) :
+    world.Leads next ∧ next.measure = world.measure := by
+  induction throws with
+  | none => exact ⟨.here, rfl⟩
+  | more _ moves ih =>
+    refine ⟨ih.1.move _ moves, .trans ?_ ih.2⟩
+    obtain ⟨tree, -, same | ⟨_, _, _, _, _, before, after, caught⟩⟩ := World.threw moves
+    · simp only [World.measure, tree, same]
+    · obtain ⟨_, _, _, _, rfl, rfl⟩ | ⟨_, _, _, rfl, rfl⟩ := catches_cases caught <;>
+        simp [World.measure, tree, before, after, debts, weigh, closesNext]
+
+theorem World.StepsFrom.lowers {start next : World} (steps : next.StepsFrom start) :
+    Prod.Lex (· < ·) (Prod.Lex (· < ·) (· < ·)) next.measure start.measure := by
+  obtain ⟨reachable, world, _, throws, moves⟩ := steps
+  replace reachable := reachable.leads throws.keep.1
+  rw [← throws.keep.2]
   obtain ⟨left, work, rest, right, before, after, tree, -⟩ := World.stepped moves
-  have lowers := step_lowers reachable.run.sound (reachable.run.due (work := work) (rest := rest) (by simp [before])) rfl
+  have lowers := step_lowers reachable.run.sound (reachable.run.due (work := work) (rest := rest)
+    (by simp [before])) rfl
   have owes : debts ((world.tree.step work).leaves rest) ≤ debts (world.tree.step work).next + debts rest :=
     leaves_sum fun _ _ _ caught => by
       obtain ⟨_, _, _, _, rfl, rfl⟩ | ⟨_, _, _, rfl, rfl⟩ := catches_cases caught <;> rfl

@@ -40,7 +40,8 @@ theorem Passed.grows {new : Tree} {event : Event} (passed : Passed tree history 
   · exact fun ⟨top, reported⟩ => ⟨top.grows sound made grows,
       fun launch => (reported launch).imp fun _ => .imp_left (List.mem_cons_of_mem _)⟩
 
-theorem Passing.grows {new : Tree} {event : Event} {stack : List Work} (passing : Passing tree history job failure stack)
+theorem Passing.grows {new : Tree} {event : Event} {stack : List Work} (passing :
+    Passing tree history job failure stack)
     (sound : tree.Sound) (made : job ∈ tree.made) (grows : tree.Grows new) :
     Passing new (event :: history) job failure stack := by
   refine passing.imp (·.grows sound made grows) (·.imp fun _ => .imp_right fun passes => ?_)
@@ -64,7 +65,8 @@ theorem Work.Passes.done (passes : work.Passes tree job failure) (sound : tree.S
     by_cases isScoped : (tree.job job).kind.isScoped
     · exact .inl (.inl (by simp [isScoped]))
     · cases linked : (tree.job job).parent with
-      | none => exact .inr ⟨.unaccepted job failure, by simp [isScoped], .unaccepted (by simp [isScoped, Tree.IsTop, linked])⟩
+      | none => exact .inr ⟨.unaccepted job failure, by simp [isScoped], .unaccepted (by simp [isScoped,
+        Tree.IsTop, linked])⟩
       | some parent =>
         by_cases supervises : (tree.job parent).kind.isSupervisor
         · exact .inr ⟨.unaccepted job failure, by simp [isScoped, supervises, Rules.accepts],

@@ -125,6 +125,23 @@ theorem World.stepped {index : Nat} (moves : world.move (.step index) = some nex
   simp only [Call.after, Step.leaves, pending]
   cases (world.tree.step work).throws <;> rfl
 
+theorem World.threw {index : Nat} {exception : Exception} (moves : world.move (.throw index exception) = some next) :
+    next.tree = world.tree ∧ next.history = world.history ∧ (next.stacks = world.stacks ∨
+      ∃ left work walk rest right, world.stacks = left ++ (work :: rest) :: right ∧
+        next.stacks = left ++ (walk :: rest) :: right ∧ work.catches exception = some walk) := by
+  simp only [World.move, Option.bind_eq_bind, Option.bind_eq_some_iff, Option.ite_none_right_eq_some,
+    Option.some.injEq] at moves
+  obtain ⟨call, found, catches, rfl⟩ := moves
+  obtain ⟨left, right, before, after⟩ := World.stacks_at found
+  refine ⟨rfl, rfl, ?_⟩
+  rw [before]; simp only [World.stacks, after, Call.throw]
+  cases pending : call.pending with
+  | nil => exact .inl rfl
+  | cons work rest =>
+    obtain ⟨walk, caught⟩ : ∃ walk, work.catches exception = some walk := by
+      simpa [pending, Option.isSome_iff_exists] using catches
+    exact .inr ⟨left, work, walk, rest, right, rfl, by simp only [unwind, caught], caught⟩
+
 theorem Run.move {move : Move} (run : Run world.tree world.stacks world.history)
     (moves : world.move move = some next) :
     Run next.tree next.stacks next.history ∧ (next.tree = world.tree ∨ world.tree.Changes next.tree) := by
@@ -146,18 +163,11 @@ theorem Run.move {move : Move} (run : Run world.tree world.stacks world.history)
       exact ((run.ordered (work :: rest) (by simp)).grows run.sound changes.grows).calm other
     · exact run.step
   | throw index exception =>
-    simp only [World.move, Option.bind_eq_bind, Option.bind_eq_some_iff, Option.ite_none_right_eq_some,
-      Option.some.injEq] at moves
-    obtain ⟨call, found, catches, rfl⟩ := moves
-    obtain ⟨left, right, before, after⟩ := World.stacks_at found
-    refine ⟨?_, .inl rfl⟩
-    rw [before] at run; simp only [World.stacks, after, Call.throw]
-    cases pending : call.pending with
-    | nil => rwa [pending] at run
-    | cons work rest =>
-      obtain ⟨walk, caught⟩ : ∃ walk, work.catches exception = some walk := by
-        simpa [pending, Option.isSome_iff_exists] using catches
-      simpa only [Jobtree.unwind, caught] using (pending ▸ run).caught caught
+    obtain ⟨tree, history, stacks⟩ := World.threw moves
+    refine ⟨?_, .inl tree⟩
+    obtain same | ⟨_, _, _, _, _, before, after, caught⟩ := stacks
+    · rwa [tree, history, same]
+    · rw [tree, history, after]; exact (before ▸ run).caught caught
 
 theorem World.Reachable.run (reachable : world.Reachable) : Run world.tree world.stacks world.history := by
   obtain ⟨attach, leads⟩ := reachable

@@ -85,7 +85,8 @@ theorem Tree.Sound.made_of {job : JobId} (sound : tree.Sound) (used : tree.job j
 theorem Tree.Changes.grows (changes : tree.Changes new) : tree.Grows new := by
   have same := @Job.Grows.refl
   induction changes with
-  | none | setCause => exact ⟨rfl, fun _ => id, fun _ _ => same, fun _ _ _ => rfl, fun _ _ => id, fun _ _ => id, fun _ _ => id⟩
+  | none | setCause => exact ⟨rfl, fun _ => id, fun _ _ => same, fun _ _ _ => rfl, fun _ _ => id, fun _ _ =>
+    id, fun _ _ => id⟩
   | suppress _ ih => exact { ih with suppressed := by have := ih.suppressed; grind }
   | set allows =>
     obtain ⟨-, grows, -, parent, -, drops, -, -⟩ := allows

@@ -79,8 +79,14 @@ inductive World.Fate (world : World) (job : JobId) (failure : Exception) : Prop
   | dropped :
     (world.tree.job job).kind.isBare → (world.tree.job job).taker → world.tree.IsTop job → Fate ..
 
-/-- One step of pending work leads to the first world from the second. -/
+/-- Handlers throw, if any do, and nothing else happens. -/
+inductive World.Throws (world : World) : World → Prop
+  | none : world.Throws world
+  | more {middle last : World} {call : Nat} {exception : Exception} :
+    world.Throws middle → middle.move (.throw call exception) = some last → world.Throws last
+
+/-- One step of pending work, after any throws, leads to the first world from the second. -/
 def World.StepsFrom (next world : World) : Prop :=
-  world.Reachable ∧ ∃ call, world.move (.step call) = some next
+  world.Reachable ∧ ∃ middle call, world.Throws middle ∧ middle.move (.step call) = some next
 
 end Jobtree

@@ -1,0 +1,109 @@
+//! `jobtree laws`.
+
+mod evidence;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use evidence::Evidence;
+use jobtree_spec::{Law, Litmus, Part};
+use serde_json::{Value, json};
+
+use crate::verify::Check;
+
+/// The arguments of `jobtree laws`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print only this law, such as JOB-3, with its theorems, checks, tests and litmus programs
+    id: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// Prints all the laws, or one.
+pub fn command(arguments: &Arguments) -> Result<ExitCode> {
+    let find = |id| {
+        Law::from_id(id)
+            .with_context(|| format!("no law is called `{id}`; the laws are {}", ranges()))
+    };
+    let chosen = arguments.id.as_deref().map(find).transpose()?;
+    let checks = crate::checks::all();
+    let text = match chosen {
+        _ if arguments.json => {
+            let laws =
+                Law::ALL.iter().copied().filter(|&law| chosen.is_none_or(|chosen| chosen == law));
+            format!(
+                "{:#}\n",
+                json!({ "version": 1, "laws": laws.map(|law| as_json(law, &checks)).collect::<Vec<_>>() })
+            )
+        }
+        Some(law) => as_markdown(law, &checks),
+        None => {
+            format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table(&checks))
+        }
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `JOB-1 to JOB-10, CAN-1 to …`
+fn ranges() -> String {
+    let groups = Law::ALL.chunk_by(|&a, &b| are_kin(a, b));
+    groups.map(|laws| range(laws[0], laws[laws.len() - 1])).collect::<Vec<_>>().join(", ")
+}
+
+fn range(first: Law, last: Law) -> String {
+    if first == last { first.to_string() } else { format!("{first} to {last}") }
+}
+
+fn are_kin(one: Law, other: Law) -> bool {
+    one.id().split('-').next() == other.id().split('-').next()
+}
+
+fn section(title: &str, items: impl Iterator<Item = String>) -> String {
+    let list: String = items.map(|item| format!("- {item}\n")).collect();
+    format!("\n## {title}\n\n{}", if list.is_empty() { "No.\n" } else { &list })
+}
+
+fn as_markdown(law: Law, checks: &[Check]) -> String {
+    let Evidence { theorems, model_checks, samples, tests, litmus } = Evidence::of(law, checks);
+    let row = |check: &Check| format!("`jobtree verify {}`", check.name);
+    let files = tests.into_iter().map(|file| format!("the tests in {file}"));
+    let mut text = format!("# {law} {}\n\n{}\n", law.name(), law.text());
+    text += &section(
+        "Proved of the spec",
+        theorems.iter().map(|it| format!("`{}`: {}", it.name, it.says)),
+    );
+    text += &section("Model-checked", model_checks.into_iter().map(row));
+    text += &section("Tested", samples.into_iter().map(row).chain(files));
+    for litmus in litmus {
+        text += &format!(
+            "\n## Litmus program {}\n\n```kotlin\n{}\n```\n",
+            litmus.name,
+            litmus.source.trim_end()
+        );
+    }
+    text
+}
+
+fn as_json(law: Law, checks: &[Check]) -> Value {
+    let Evidence { theorems, model_checks, samples, tests, litmus } = Evidence::of(law, checks);
+    let program = |litmus: &Litmus| {
+        let Litmus { name, source, stdout, uncaught, exit, .. } = litmus;
+        json!({ "name": name, "source": source, "stdout": stdout, "uncaught": uncaught, "exit": exit })
+    };
+    json!({
+        "id": law.id(),
+        "name": law.name(),
+        "portable": law.part(Part::Portable),
+        "kotlin": law.part(Part::Kotlin),
+        "rust": law.part(Part::Rust),
+        "theorems": Value::from_iter(theorems.iter().map(|it| json!({ "name": it.name, "says": it.says }))),
+        "checks": Value::from_iter(model_checks.iter().chain(&samples).map(|check| &*check.name)),
+        "model_checks": Value::from_iter(model_checks.iter().map(|check| &*check.name)),
+        "tests": tests,
+        "litmus": Value::from_iter(litmus.into_iter().map(program)),
+    })
+}
