@@ -13,6 +13,7 @@ pub mod laws;
 pub mod mutate;
 #[doc(hidden)]
 pub mod run;
-mod terminal;
+#[doc(hidden)]
+pub mod terminal;
 #[doc(hidden)]
 pub mod verify;

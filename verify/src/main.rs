@@ -2,12 +2,21 @@
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use jobtree_verify::{conform, explore, laws, mutate, run, verify};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use jobtree_verify::{checks, conform, explore, laws, mutate, run, terminal, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
-#[command(name = "jobtree", version)]
+#[command(
+    name = "jobtree",
+    version,
+    after_help = "Examples:
+  jobtree explore race.kt    every outcome of a Kotlin program, and why
+  jobtree run race.kt        one run of it, on the Rust runtime
+  jobtree verify --quick     check the runtime against the spec
+  jobtree laws CAN-4         print a law"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -16,19 +25,57 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Check the runtime against the spec
+    #[command(after_help = "Examples:
+  jobtree verify
+  jobtree verify job-r1 CAN-4 --each
+  jobtree verify --deep --shard 1/16 --json
+
+Exit status: 0 every check holds, 1 a violation, 2 unusable arguments, 4 cut short")]
     Verify(verify::Arguments),
     /// Join the JSON reports of the shards of one run of `verify`
+    #[command(after_help = "Examples:
+  jobtree merge shard-1.json shard-2.json
+
+Exit status: as for `verify`")]
     Merge(verify::merge::Arguments),
     /// Run a Kotlin program on the Rust runtime
+    #[command(after_help = "Examples:
+  jobtree run race.kt
+  jobtree run race.kt --seed 3 --explain
+
+Exit status: 0 main returned, 1 main threw, 2 unusable input, 3 never finishes")]
     Run(run::Arguments),
     /// List every outcome that the spec allows a Kotlin program, and say why
+    #[command(after_help = "Examples:
+  jobtree explore race.kt --html race.html
+  jobtree explore race.kt --output seen.txt
+
+Exit status: 0 complete, 1 the given output is impossible, 2 unusable input, 4 incomplete")]
     Explore(explore::Arguments),
     /// Break the source on purpose, and show which check notices
+    #[command(after_help = "Examples, inside a checkout:
+  jobtree mutate --list
+  jobtree mutate r1- --expected-only
+
+Exit status: 0 every mutant was caught, 1 one was not, 2 no verdict")]
     Mutate(mutate::Arguments),
     /// Test another runtime against the spec, through an adapter
+    #[command(after_help = "Examples:
+  jobtree conform -- python3 adapter.py
+  jobtree conform --programs 100 --races 0 --deviations known.toml -- ./adapter
+
+Exit status: 0 it conforms, 1 it does not, 2 unusable arguments or greeting, 4 interrupted")]
     Conform(conform::Arguments),
-    /// Print the laws, or one with its litmus programs and checks
+    /// Print the laws, or one with what backs it
+    #[command(after_help = "Examples:
+  jobtree laws CAN-4
+  jobtree laws --json")]
     Laws(laws::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Examples:
+  jobtree completions bash > ~/.local/share/bash-completion/completions/jobtree
+  jobtree completions fish > ~/.config/fish/completions/jobtree.fish")]
+    Completions { shell: Shell },
 }
 
 /// The searches allocate and free all the time, and this does it faster than the system's.
@@ -40,16 +87,23 @@ const UNUSABLE: u8 = 2;
 
 fn main() -> ExitCode {
     let status = match Arguments::parse().command {
-        Command::Verify(arguments) => verify::command(&arguments),
-        Command::Merge(arguments) => verify::merge::command(&arguments),
+        Command::Verify(arguments) => verify::command(&arguments, &checks::all()),
+        Command::Merge(arguments) => verify::merge::command(&arguments, &checks::all()),
         Command::Run(arguments) => run::command(&arguments),
         Command::Explore(arguments) => explore::command(&arguments),
         Command::Mutate(arguments) => mutate::command(&arguments),
         Command::Conform(arguments) => conform::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
+        Command::Completions { shell } => print_completions(shell),
     };
     status.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        terminal::note(format_args!("error: {error:#}"));
         ExitCode::from(UNUSABLE)
     })
+}
+
+fn print_completions(shell: Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "jobtree", &mut script);
+    terminal::print((String::from_utf8(script)?, 0))
 }

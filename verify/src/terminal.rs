@@ -1,5 +1,6 @@
-//! How a long command shows its progress and its verdict.
+//! How a command shows its progress and its verdict.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -15,6 +16,11 @@ pub fn progress_bar(length: usize) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(500));
     bar
+}
+
+/// Writes a line to standard error. Unlike `eprintln!` it does not panic if the reader has gone.
+pub fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// Prints a report, and gives its exit status.

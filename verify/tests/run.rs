@@ -71,6 +71,7 @@ fn a_file_runs_however_it_was_saved() {
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "\r"),
         format!("\u{feff}{clean}"),
+        clean.replace("    ", "\u{a0}\u{a0} \u{202f}"),
         clean.replace("    ", "\t").trim_end().to_owned(),
     ];
     let path = format!("{}/saved file.kt", env!("CARGO_TARGET_TMPDIR"));

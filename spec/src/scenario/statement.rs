@@ -36,6 +36,7 @@ pub struct Statement {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[allow(missing_docs, reason = "Kotlin's names")]
+#[non_exhaustive]
 pub enum Action {
     /// Prints `isActive`.
     Print,

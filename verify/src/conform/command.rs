@@ -119,7 +119,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     let mut unsaved =
         report.findings.iter_mut().filter(|it| it.deviation.is_none() && replayed.is_none());
     if let Err(error) = unsaved.try_for_each(|finding| saved::save(finding, &arguments.save)) {
-        eprintln!("warning: {error:#}");
+        crate::terminal::note(format_args!("warning: {error:#}"));
     }
     let text = if arguments.json {
         serde_json::to_string_pretty(&report)? + "\n"

@@ -98,7 +98,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let report = match report {
         Ok(report) => report,
         Err(fault) => {
-            eprintln!("{}", source.render(&fault));
+            crate::terminal::note(source.render(&fault));
             return Ok(ExitCode::from(2));
         }
     };

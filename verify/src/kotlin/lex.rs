@@ -123,7 +123,8 @@ impl<'a> Lexer<'a> {
 
     fn skip_blanks(&mut self) -> Result<(), Fault> {
         loop {
-            let blanks = self.take_while(|c| matches!(c, ' ' | '\t' | '\n' | '\x0c'));
+            // More than Kotlin allows, as code that is copied from a page has no-break spaces.
+            let blanks = self.take_while(char::is_whitespace);
             if blanks.contains('\n') {
                 self.gap = Gap::Newline;
             }

@@ -84,7 +84,8 @@ impl Source {
         let report = Level::ERROR
             .primary_title(&fault.message)
             .element(snippet.annotation(AnnotationKind::Primary.span(start..end)));
-        let coloured = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let coloured = std::io::stderr().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
         if coloured { Renderer::styled() } else { Renderer::plain() }.render(&[report])
     }
 }

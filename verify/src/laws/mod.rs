@@ -2,7 +2,6 @@
 
 mod evidence;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -44,8 +43,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
             format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table(&checks))
         }
     };
-    io::stdout().write_all(text.as_bytes())?;
-    Ok(ExitCode::SUCCESS)
+    crate::terminal::print((text, 0))
 }
 
 /// `JOB-1 to JOB-10, CAN-1 to …`

@@ -12,15 +12,13 @@ use serde_json::json;
 use super::{Clock, Ending, Monitor, Outcome, shipped};
 use crate::explore::{explain, story::Story};
 use crate::kotlin::Source;
+use crate::terminal::note;
 
 /// For each thread of a run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
 
 /// The arguments of `jobtree run`.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Exit status: 0 main returned, 1 main threw, 2 unusable input, 3 never finishes"
-)]
 pub struct Arguments {
     /// The Kotlin file, or - for standard input
     file: PathBuf,
@@ -46,7 +44,8 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let source = Source::load(&arguments.file).inspect_err(|error| {
         if arguments.json {
-            println!("{}", json!({"exit": 2, "error": {"message": format!("{error:#}")}}));
+            let error = json!({"message": format!("{error:#}")});
+            let _ = writeln!(std::io::stdout(), "{}", json!({"exit": 2, "error": error}));
         }
     })?;
     let program = source.read().map(Arc::new);
@@ -59,7 +58,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let story = match (program, outcome.seen()) {
         (Ok(program), Some(seen)) if arguments.explain => {
             explain(&source, &program, &seen, arguments.real)
-                .inspect_err(|why| eprintln!("This run cannot be explained: {why}."))
+                .inspect_err(|why| note(format_args!("This run cannot be explained: {why}.")))
                 .ok()
         }
         _ => None,
@@ -67,9 +66,9 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     // A reader that has gone changes nothing about how the program ended.
     let _ = print(&outcome, story.as_ref(), arguments.json);
     match &outcome.ending {
-        Ending::Fault(fault) => eprintln!("{}", source.render(fault)),
+        Ending::Fault(fault) => note(source.render(fault)),
         Ending::Hung(_) if story.is_some() => {}
-        Ending::Hung(hang) => eprintln!("{hang}"),
+        Ending::Hung(hang) => note(hang),
         Ending::Returned | Ending::Threw => {}
     }
     Ok(outcome.ending.status().into())

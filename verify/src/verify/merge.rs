@@ -32,13 +32,12 @@ pub struct Arguments {
 }
 
 /// Runs `jobtree merge`. An error means that the files are not the shards of one campaign.
-pub fn command(arguments: &Arguments) -> Result<ExitCode> {
+pub fn command(arguments: &Arguments, checks: &[Check]) -> Result<ExitCode> {
     let read = |path: &PathBuf| {
         let name = path.display().to_string();
         read(path).with_context(|| format!("cannot read {name}")).map(|report| (name, report))
     };
     let mut report = merge(arguments.files.iter().map(read).collect::<Result<_>>()?)?;
-    let checks = crate::checks::all();
     let place = |row: &Row| checks.iter().position(|check| check.name == row.check.name);
     report.checks.sort_by_cached_key(|row| place(row).unwrap_or(usize::MAX));
     crate::terminal::print(super::render(&report, arguments.json))

@@ -62,12 +62,11 @@ pub struct Arguments {
 }
 
 /// Runs `jobtree verify`. An error means that the arguments were unusable.
-pub fn command(arguments: &Arguments) -> Result<ExitCode> {
-    let checks = crate::checks::all();
+pub fn command(arguments: &Arguments, checks: &[Check]) -> Result<ExitCode> {
     if arguments.worker {
-        return worker::serve(&checks).map(|()| ExitCode::SUCCESS);
+        return worker::serve(checks).map(|()| ExitCode::SUCCESS);
     }
-    print(verify(&checks, arguments)?)
+    print(verify(checks, arguments)?)
 }
 
 /// What to print, and the exit status.

@@ -234,6 +234,7 @@ async fn act(caller: Plan, id: Id, action: &Action) -> Result<bool> {
             });
             block(caller, finally).await.and(result)?;
         }
+        other => unreachable!("no profile of these checks makes {other:?}"),
     }
     Ok(true)
 }
