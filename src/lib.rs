@@ -23,9 +23,15 @@ mod context;
 mod coroutine;
 mod dispatcher;
 mod exception;
+#[expect(
+    unsafe_code,
+    reason = "a job and its list nodes share one allocation, and readers take no lock"
+)]
 mod job;
+#[expect(unsafe_code, reason = "cells hold tasks as raw pointers")]
 mod queue;
 mod scheduler;
+#[expect(unsafe_code, reason = "a lock-free list")]
 mod stack;
 #[cfg(not(jt_checked))]
 mod sync;

@@ -76,7 +76,7 @@ impl fmt::Debug for AnyElement<'_> {
 }
 
 /// A coroutine's name, for dumps and messages. Children inherit it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(String);
 
 impl Name {
@@ -91,6 +91,18 @@ impl Name {
     }
 }
 
+impl AsRef<str> for Name {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "CoroutineName({})", self.0)
@@ -101,6 +113,17 @@ impl fmt::Debug for Name {
 ///
 /// It cannot undo the failure. It runs on the thread that finishes the coroutine, and what it
 /// throws goes to the last resort (`EXC-7`). Clones are equal.
+///
+/// ```
+/// use jobtree::{CompletableJob, Exception, ExceptionHandler, Scope};
+///
+/// let (sender, failures) = std::sync::mpsc::channel();
+/// let handler = ExceptionHandler::new(move |_, failure| sender.send(failure).unwrap());
+/// let service = Scope::new(CompletableJob::supervisor() + handler);
+/// service.launch(async |_| Err(Exception::msg("boom")));
+/// assert_eq!(failures.recv().unwrap().to_string(), "boom");
+/// assert!(service.is_active());
+/// ```
 #[derive(Clone)]
 pub struct ExceptionHandler(Arc<HandlerFn>);
 

@@ -20,6 +20,17 @@ use crate::job::{Job, JobKind};
 ///
 /// The thread is their dispatcher, first in, first out (`DISP-1`). `body` may borrow, and need not
 /// be `Send`. Called from a coroutine, this starts a separate tree and holds that coroutine's thread.
+///
+/// ```
+/// let (sender, order) = std::sync::mpsc::channel();
+/// jobtree::run_blocking(async |scope| {
+///     let child = sender.clone();
+///     scope.launch(async move |_| Ok(child.send("child")?));
+///     Ok(sender.send("parent")?)
+/// })?;
+/// assert_eq!(order.try_iter().collect::<Vec<_>>(), ["parent", "child"]);
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 #[track_caller]
 pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
     body: impl FnOnce(Scope) -> Fut,

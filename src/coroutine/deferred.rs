@@ -16,6 +16,17 @@ use crate::job::{Job, JobKind, Role};
 ///
 /// Awaiting starts a lazy job. It gives the value or the job's final exception, unless the caller
 /// is cancelled first (`CAN-12`). The value is moved out, or cloned if the handle ever was.
+///
+/// ```
+/// jobtree::run_blocking(async |scope| {
+///     let answer = scope.spawn(async |_| Ok(42));
+///     assert_eq!(answer.result(), None); // it has not had its turn
+///     assert_eq!((&answer).await?, 42);
+///     assert!(answer.is_completed());
+///     Ok(())
+/// })?;
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 pub struct Deferred<T> {
     /// Its outlet is a `ValueCell<T>`. There is no other `Deferred` for it unless that is shared.
     job: Job,
@@ -98,6 +109,15 @@ impl<T: Send + 'static> Future for Await<T> {
 /// Starts all, and gives their values in order, or the exception of the first to end with one.
 ///
 /// It cancels none of them (`CAN-11`).
+///
+/// ```
+/// use jobtree::{await_all, run_blocking};
+///
+/// let squares = run_blocking(async |scope| {
+///     await_all((1..=3).map(|n| scope.spawn(async move |_| Ok(n * n)))).await
+/// });
+/// assert_eq!(squares, Ok(vec![1, 4, 9]));
+/// ```
 pub async fn await_all<T: Send + 'static>(
     deferreds: impl IntoIterator<Item = impl Into<Deferred<T>>>,
 ) -> Result<Vec<T>> {

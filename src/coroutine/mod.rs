@@ -9,24 +9,34 @@
 //! | `scope`, `scoped`, `blocking`, `virtual_time`, `finish` | the builders |
 //! | `report`, `probe`, `dump` | who is told what |
 
+#[expect(unsafe_code, reason = "the root's body may borrow")]
 mod blocking;
+#[expect(unsafe_code, reason = "a cell that two threads hand over")]
 mod continuation;
+#[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod current;
+#[expect(unsafe_code, reason = "it owns an outlet's value")]
 mod deferred;
 mod dump;
 mod finish;
 mod join;
+#[expect(unsafe_code, reason = "a result's cell has no lock")]
 mod outlet;
 mod pause;
 mod probe;
 mod report;
 mod scope;
+#[expect(unsafe_code, reason = "it waits on a slot, and owns an outlet's value")]
 mod scoped;
+#[expect(unsafe_code, reason = "a cell that a resume and a cancel race to fill")]
 mod slot;
+#[expect(unsafe_code, reason = "it waits on a slot")]
 mod suspension;
+#[expect(unsafe_code, reason = "the body is polled inside its job's allocation")]
 mod task;
 mod turns;
 mod virtual_time;
+#[expect(unsafe_code, reason = "a waker is its job's pointer")]
 mod waker;
 mod watch;
 

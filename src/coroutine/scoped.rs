@@ -188,6 +188,23 @@ pub fn coroutine_scope<T, Fut: Future<Output = Result<T>>>(
 }
 
 /// Like [`coroutine_scope`], but each direct child fails on its own (`EXC-5`).
+///
+/// ```
+/// use jobtree::{Exception, run_blocking, supervisor_scope};
+///
+/// let answer = run_blocking(async |_| {
+///     supervisor_scope(async |scope| {
+///         let first = scope.spawn(async |_| Err(Exception::msg("down")));
+///         let second = scope.spawn(async |_| Ok("mirror"));
+///         match first.await {
+///             Err(failure) if !failure.is_cancellation() => second.await,
+///             other => other,
+///         }
+///     })
+///     .await
+/// });
+/// assert_eq!(answer, Ok("mirror"));
+/// ```
 #[track_caller]
 pub fn supervisor_scope<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
@@ -199,6 +216,24 @@ pub fn supervisor_scope<T, Fut: Future<Output = Result<T>>>(
 /// Like [`coroutine_scope`], but the caller's cancellation does not reach it, so clean-up can suspend.
 ///
 /// It is Kotlin's `withContext(NonCancellable)` (`CAN-8`), and may borrow.
+///
+/// ```
+/// use jobtree::{VirtualTime, await_cancellation, delay, non_cancellable, yield_now};
+/// use std::time::Duration;
+///
+/// let (time, flush) = (VirtualTime::new(), Duration::from_secs(3));
+/// time.run(async |scope| {
+///     let worker = scope.launch(async move |_| {
+///         let result = await_cancellation().await; // no `?`, which would skip the clean-up
+///         non_cancellable(async |_| delay(flush).await).await?;
+///         result
+///     });
+///     yield_now().await?;
+///     worker.cancel_and_join().await
+/// })?;
+/// assert_eq!(time.elapsed(), flush);
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 #[track_caller]
 pub fn non_cancellable<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
@@ -213,6 +248,17 @@ pub fn non_cancellable<T, Fut: Future<Output = Result<T>>>(
 /// Like [`coroutine_scope`], with `context` added to the caller's, and so perhaps on another dispatcher.
 ///
 /// A cancelled caller does not enter it (`CAN-7`), and may lose its value on the way back (`CAN-8`).
+///
+/// ```
+/// use jobtree::{Dispatcher, run_blocking, with_context};
+/// use std::thread;
+///
+/// let elsewhere = run_blocking(async |_| {
+///     with_context(Dispatcher::io(), async |_| Ok(thread::current().id())).await
+/// })?;
+/// assert_ne!(elsewhere, thread::current().id());
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 #[track_caller]
 pub fn with_context<T, F, Fut>(
     context: impl Into<Context>,
@@ -297,6 +343,16 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
 /// Like [`coroutine_scope`], and cancels the scope after `limit`, which returns a timeout (`CAN-9`).
 ///
 /// A timeout is a cancellation, so a body that passes it on with `?` ends quietly (`CAN-3`).
+///
+/// ```
+/// use jobtree::{VirtualTime, delay, with_timeout};
+/// use std::time::Duration;
+///
+/// let second = Duration::from_secs(1);
+/// let slow = async |_| delay(60 * second).await;
+/// let result = VirtualTime::new().run(async |_| with_timeout(second, slow).await);
+/// assert!(result.unwrap_err().is_timeout());
+/// ```
 #[track_caller]
 pub fn with_timeout<T, Fut: Future<Output = Result<T>>>(
     limit: Duration,
@@ -307,6 +363,22 @@ pub fn with_timeout<T, Fut: Future<Output = Result<T>>>(
 }
 
 /// Like [`with_timeout`], but its own timeout, and no other, gives `None` (`CAN-10`).
+///
+/// ```
+/// use jobtree::{VirtualTime, delay, with_timeout_or_none};
+/// use std::time::Duration;
+///
+/// let second = Duration::from_secs(1);
+/// let attempts = VirtualTime::new().run(async |_| {
+///     let mut attempt = 1;
+///     // The caller's own cancellation still leaves through `?`, so it ends the retries.
+///     while with_timeout_or_none(attempt * second, async |_| delay(second * 5 / 2).await).await?.is_none() {
+///         attempt += 1;
+///     }
+///     Ok(attempt)
+/// });
+/// assert_eq!(attempts, Ok(3));
+/// ```
 #[track_caller]
 pub fn with_timeout_or_none<T, Fut: Future<Output = Result<T>>>(
     limit: Duration,

@@ -11,10 +11,13 @@
 mod blocking;
 mod event_loop;
 mod executor;
+#[expect(unsafe_code, reason = "a lock-free list")]
 mod inbox;
 mod limited;
 mod main;
+#[expect(unsafe_code, reason = "a runnable is queued as its pointer")]
 mod pool;
+#[expect(unsafe_code, reason = "a runnable is its job's pointer")]
 mod runnable;
 mod simulation;
 mod single_thread;
@@ -41,6 +44,17 @@ use crate::time::Alarm;
 ///
 /// It is a context element. Clones are equal. On a thread that has a
 /// [`VirtualTime`](crate::VirtualTime), Default, IO and Main stand for that simulation's own.
+///
+/// ```
+/// use jobtree::{Dispatcher, await_all, run_blocking};
+///
+/// let two_at_a_time = Dispatcher::io().limited_parallelism(2);
+/// let found = run_blocking(async |scope| {
+///     let look = |path| scope.with(&two_at_a_time).spawn(async move |_| Ok(std::fs::exists(path)?));
+///     await_all([".", "..", "no such file"].map(look)).await
+/// });
+/// assert_eq!(found, Ok(vec![true, true, false]));
+/// ```
 #[derive(Clone)]
 pub struct Dispatcher(Option<Arc<dyn Backend>>);
 

@@ -25,6 +25,19 @@ type BoxedError = Box<dyn Error + Send + Sync>;
 ///
 /// Exceptions that form a cycle are never freed. That takes a failure which suppresses one that leads
 /// back to it (`EXC-2`), such as a clean-up failure whose cause is the cancellation that it caused.
+///
+/// ```
+/// use jobtree::{Exception, await_cancellation, run_blocking};
+/// use std::num::ParseIntError;
+///
+/// let failed = run_blocking(async |scope| {
+///     scope.launch(async |_| await_cancellation().await.or(Err(Exception::msg("in clean-up"))));
+///     scope.spawn(async |_| Ok("x".parse::<u8>()?)).await
+/// });
+/// let first = failed.unwrap_err();
+/// assert!(first.is::<ParseIntError>());
+/// assert_eq!(first.suppressed()[0].to_string(), "in clean-up"); // `EXC-2`
+/// ```
 #[derive(Clone)]
 pub struct Exception(Arc<Inner>);
 

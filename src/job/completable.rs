@@ -9,6 +9,18 @@ use crate::exception::{Exception, Result};
 ///
 /// It stays active until it is completed or cancelled, however many children come and go
 /// (`JOB-10`), and its parent waits for it until then (`JOB-3`).
+///
+/// ```
+/// use jobtree::{CompletableJob, Scope, run_blocking};
+///
+/// let session = CompletableJob::new();
+/// let child = Scope::new(&session).launch(async |_| Ok(()));
+/// run_blocking(async |_| child.join().await)?;
+/// assert!(session.is_active());
+/// session.complete();
+/// run_blocking(async |_| session.join().await)?;
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CompletableJob(Job);
 

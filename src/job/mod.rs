@@ -160,6 +160,9 @@ impl Job {
     ///
     /// Bodies learn of it at their next suspension. A second call, even a concurrent one, returns
     /// without waiting for the first.
+    ///
+    /// # Panics
+    /// If it runs a handler that panics, of a job that has no body to report that (`JOB-8`).
     pub fn cancel(&self) {
         self.cancel_with(self.default_cancellation(None));
     }

@@ -24,6 +24,21 @@ use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
 /// No method takes a lock, and each flag is read with one load.
 ///
 /// A method that completes a bodiless job runs that job's handlers, and panics if one does (`JOB-8`).
+///
+/// ```
+/// use jobtree::{Phase, await_cancellation, run_blocking, yield_now};
+///
+/// run_blocking(async |scope| {
+///     let job = scope.launch(async |_| await_cancellation().await);
+///     yield_now().await?; // lets it start
+///     job.cancel();
+///     assert_eq!(job.phase(), Phase::Cancelling); // its body has yet to end (`CAN-1`)
+///     job.join().await?;
+///     assert_eq!(job.phase(), Phase::Cancelled);
+///     Ok(())
+/// })?;
+/// # jobtree::Result::<()>::Ok(())
+/// ```
 pub struct Job {
     node: NonNull<Node>,
 }

@@ -9,11 +9,14 @@
 //! | `discard` | dropping the tasks that will never run |
 
 mod census;
+#[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod discard;
+#[expect(unsafe_code, reason = "a lock-free stack")]
 mod idle;
 mod pool;
 #[cfg(all(test, not(jt_checked)))]
 mod tests;
+#[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod worker;
 
 use std::time::Duration;

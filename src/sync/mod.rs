@@ -3,6 +3,7 @@
 //! The checkers compile the rest of this crate unchanged against instrumented versions of these items.
 
 #[cfg(not(jt_checked))]
+#[expect(unsafe_code, reason = "raw allocation and deferred reclamation")]
 mod shipped;
 
 #[cfg(not(jt_checked))]

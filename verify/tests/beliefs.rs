@@ -1,5 +1,7 @@
 //! The false beliefs at the end of `spec/laws.md` that a litmus program cannot show.
 
+#![expect(unsafe_code, reason = "it drives the checked cells and allocator")]
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;

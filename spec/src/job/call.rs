@@ -94,6 +94,7 @@ pub enum Source {
 
 /// One atomic step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Step {
     /// The job that it was about.
     pub job: JobId,
@@ -108,6 +109,7 @@ pub struct Step {
 /// The first four are duties: the driver carries them out on the same thread, before the call's next
 /// step. The rest only explain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Effect {
     /// Dispatch the lazy job's body.
     StartBody,

@@ -12,6 +12,7 @@ use crate::Law;
 
 /// Why a history is impossible: where the interleaving that explains most of it goes wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Impossible {
     /// The law that decides the matter there.
     pub law: Law,

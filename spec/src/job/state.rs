@@ -132,6 +132,7 @@ pub enum Trigger {
 
 /// An entry of a job's one list, which is in order of registration (`CAN-1`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(hidden)]
 pub enum Node {
     /// An attached child.
     Child(JobId),
@@ -143,6 +144,7 @@ pub enum Node {
 
 /// One job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Job {
     /// What made it.
     pub kind: Kind,
@@ -151,6 +153,7 @@ pub struct Job {
     /// The job that it was attached to. This stays when it detaches.
     pub parent: Option<JobId>,
     /// Whether a failure that it records is from then on its own to deliver (`EXC-4`).
+    #[doc(hidden)]
     pub taker: bool,
     /// Whether its body has ended, or will never run.
     pub ended: bool,
@@ -160,10 +163,13 @@ pub struct Job {
     /// and are left out.
     pub causes: Vec<Exception>,
     /// Its children, handlers and waiting parent.
+    #[doc(hidden)]
     pub nodes: Vec<Node>,
     /// [`Attach::Kotlin`] only: new children are refused, though it may not be sealed.
+    #[doc(hidden)]
     pub closed_to_children: bool,
     /// [`Attach::Kotlin`] only: new children cannot count on the walk to cancel them.
+    #[doc(hidden)]
     pub closed_to_cancelling: bool,
 }
 

@@ -64,10 +64,12 @@ pub enum Sight {
     /// `print_context`: `job`, `name`, `handler` and `dispatcher`, as far as they are there.
     Context(Vec<String>),
     /// `inspect`.
-    #[allow(missing_docs, reason = "the flags of `JOB-1`")]
     State {
+        /// `isActive` (`JOB-1`).
         active: bool,
+        /// `isCancelled`.
         cancelled: bool,
+        /// `isCompleted`.
         completed: bool,
         /// How many it has. A portable runtime need not say.
         #[serde(default)]

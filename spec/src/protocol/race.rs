@@ -19,12 +19,15 @@ pub const MAX_CALLS: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "said above")]
 pub struct Race {
     version: u32,
+    /// How often it is run.
     pub rounds: u32,
+    /// The calls before the race.
     pub setup: Vec<Call>,
+    /// The calls of each racing thread.
     pub threads: Vec<Vec<Call>>,
+    /// The calls after the race.
     pub finish: Vec<Call>,
 }
 
@@ -32,59 +35,86 @@ pub struct Race {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "Kotlin's names")]
 pub enum Call {
     /// Makes a job. A coroutine's dispatcher keeps its task for `End`. It is atomic unless it is lazy.
     New {
+        /// The job.
         job: u8,
+        /// What it is.
         kind: Kind,
+        /// The job that it is attached to.
         parent: Option<u8>,
+        /// Whether it begins New.
         lazy: bool,
     },
-    /// Returns a boolean.
+    /// Starts a job, and returns whether it did.
     Start {
+        /// The job.
         job: u8,
     },
+    /// Cancels a job.
     Cancel {
+        /// The job.
         job: u8,
+        /// The cause.
         cancellation: u8,
     },
     /// Completes a bodiless job, and returns what that returns. For a coroutine it runs the task, whose
     /// body returns or throws at once, and returns whether there was a task to run.
     End {
+        /// The job.
         job: u8,
+        /// What it ends with, unless it ends well.
         failure: Option<u8>,
     },
-    /// When the handler fires it makes the calls of `body`, which only read.
+    /// Adds a completion handler. When that fires it makes the calls of `body`, which only read.
     OnCompletion {
+        /// The job.
         job: u8,
+        /// The handler.
         handler: u8,
+        /// What the handler does.
         body: Vec<Call>,
     },
+    /// As `OnCompletion`, but it fires as soon as the job has a cause.
     OnCancelling {
+        /// The job.
         job: u8,
+        /// The handler.
         handler: u8,
+        /// What the handler does.
         body: Vec<Call>,
     },
+    /// Removes a handler.
     Dispose {
+        /// The job.
         job: u8,
+        /// The handler.
         handler: u8,
     },
+    /// Returns `isActive`.
     IsActive {
+        /// The job.
         job: u8,
     },
+    /// Returns `isCancelled`.
     IsCancelled {
+        /// The job.
         job: u8,
     },
+    /// Returns `isCompleted`.
     IsCompleted {
+        /// The job.
         job: u8,
     },
-    /// Returns their numbers.
+    /// Returns the numbers of a job's children.
     Children {
+        /// The job.
         job: u8,
     },
     /// Returns a final job's exception and what that suppresses, or else an empty list.
     Exceptions {
+        /// The job.
         job: u8,
     },
 }
@@ -93,24 +123,30 @@ pub enum Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "Kotlin's names")]
 pub enum Kind {
+    /// `Job()`.
     Job,
+    /// `SupervisorJob()`.
     SupervisorJob,
+    /// `CompletableDeferred()`.
     CompletableDeferred,
+    /// `launch`.
     Launch,
+    /// `async`.
     Async,
 }
 
 /// What each thread saw in some rounds. No order between the racing threads is recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[allow(missing_docs, reason = "as in `Race`")]
 pub struct History {
     /// How many rounds went like this.
     pub rounds: u32,
+    /// The events before the race.
     pub setup: Vec<Event>,
+    /// Those of each racing thread.
     pub threads: Vec<Vec<Event>>,
+    /// Those after the race.
     pub finish: Vec<Event>,
 }
 
@@ -118,7 +154,6 @@ pub struct History {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant says")]
 pub enum Event {
     /// Its innermost call ended with no result.
     Done,
@@ -133,9 +168,19 @@ pub enum Event {
     /// It dispatched this lazy coroutine.
     Started(u8),
     /// It began to run a handler.
-    Fired { handler: u8, exception: Option<Exception> },
+    Fired {
+        /// The handler.
+        handler: u8,
+        /// What it was given.
+        exception: Option<Exception>,
+    },
     /// It called a coroutine's exception handler.
-    Reported { job: u8, exception: Exception },
+    Reported {
+        /// The coroutine.
+        job: u8,
+        /// What the handler was given.
+        exception: Exception,
+    },
 }
 
 impl Race {

@@ -32,10 +32,9 @@ pub struct Statement {
     pub action: Action,
 }
 
-/// What a statement does. Those named after a Kotlin call make that call, and print its result if it has one.
+/// What a statement does. One that makes a Kotlin call prints its result if it has one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
-#[allow(missing_docs, reason = "Kotlin's names")]
 #[non_exhaustive]
 pub enum Action {
     /// Prints `isActive`.
@@ -46,75 +45,116 @@ pub enum Action {
     PrintContext,
     /// Prints a job's flags and how many children it has.
     Inspect {
+        /// The job.
         job: Id,
     },
+    /// `launch`.
     Launch(Coroutine),
-    /// Its value is 7.
+    /// `async`. Its value is 7.
     Async(Coroutine),
     /// Runs `body` in a scope, whose value is 7.
     Scope {
+        /// Its builder.
         kind: ScopeKind,
+        /// The block.
         body: Vec<Statement>,
     },
     /// Makes a bodiless job.
     NewJob {
+        /// Its constructor.
         kind: JobKind,
+        /// The job that it is attached to.
         parent: Option<Id>,
     },
+    /// `delay`.
     Delay {
+        /// How long.
         millis: u32,
     },
+    /// `yield`.
     Yield,
+    /// `awaitCancellation`.
     AwaitCancellation,
+    /// `ensureActive`.
     EnsureActive,
+    /// `start`.
     Start {
+        /// The job.
         job: Id,
     },
-    /// With `named`, the cause is `CancellationException("e7")`.
+    /// `cancel`. With `named`, the cause is `CancellationException("e7")`.
     Cancel {
+        /// The job.
         job: Id,
+        /// Whether it gives a cause.
         named: bool,
     },
+    /// `cancelChildren`.
     CancelChildren {
+        /// The job.
         job: Id,
     },
+    /// `cancelAndJoin`.
     CancelAndJoin {
+        /// The job.
         job: Id,
     },
+    /// `join`.
     Join {
+        /// The job.
         job: Id,
     },
+    /// `joinAll`.
     JoinAll {
+        /// The jobs, in order.
         jobs: Vec<Id>,
     },
+    /// `await`.
     Await {
+        /// The job.
         job: Id,
     },
+    /// `awaitAll`.
     AwaitAll {
+        /// The jobs, in order.
         jobs: Vec<Id>,
     },
-    /// A `CompletableDeferred` gets the value 7.
+    /// `complete`. A `CompletableDeferred` gets the value 7.
     Complete {
+        /// The job.
         job: Id,
     },
+    /// `completeExceptionally`.
     CompleteExceptionally {
+        /// The job.
         job: Id,
+        /// What it makes.
         exception: Thrown,
     },
     /// `invokeOnCompletion`. The handler prints its argument, then runs `body`, which cannot suspend.
     OnCompletion {
+        /// The job.
         job: Id,
+        /// The block.
         body: Vec<Statement>,
     },
+    /// Removes a completion handler.
     Dispose {
+        /// The statement that added it.
         handler: Id,
     },
+    /// `throw`.
     Throw {
+        /// What it makes.
         exception: Thrown,
     },
+    /// `try`.
     Try {
+        /// The block.
         body: Vec<Statement>,
+        /// The `catch` clause.
         catch: Option<Catch>,
+        /// The `finally` block.
         finally: Vec<Statement>,
     },
 }
@@ -149,6 +189,7 @@ pub enum Receiver {
 /// The elements that a builder adds to a context.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Context {
     /// Another parent.
     pub parent: Option<Parent>,
@@ -173,6 +214,7 @@ pub enum Parent {
 /// A dispatcher other than that of `runBlocking`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Dispatcher {
     /// `Dispatchers.Unconfined`.
     Unconfined,
@@ -199,34 +241,44 @@ pub enum Handler {
 /// A `CoroutineStart`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "Kotlin's names")]
 pub enum Start {
+    /// `DEFAULT`.
     #[default]
     Default,
+    /// `LAZY`.
     Lazy,
+    /// `ATOMIC`.
     Atomic,
+    /// `UNDISPATCHED`.
     Undispatched,
 }
 
 /// A scope's builder. Time limits are in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "Kotlin's names")]
+#[non_exhaustive]
 pub enum ScopeKind {
+    /// `coroutineScope`.
     CoroutineScope,
+    /// `supervisorScope`.
     SupervisorScope,
+    /// `withContext`.
     WithContext(Context),
+    /// `withTimeout`.
     WithTimeout(u32),
+    /// `withTimeoutOrNull`.
     WithTimeoutOrNull(u32),
 }
 
 /// A bodiless job's constructor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "Kotlin's names")]
 pub enum JobKind {
+    /// `Job()`.
     Job,
+    /// `SupervisorJob()`.
     SupervisorJob,
+    /// `CompletableDeferred()`.
     CompletableDeferred,
 }
 

@@ -20,6 +20,8 @@
 //! assert_eq!(report.result.unwrap_err().violation.message, "an update was lost");
 //! ```
 
+#![expect(unsafe_code, reason = "it stands in for the allocator, `Arc` and threads")]
+
 mod clock;
 mod driver;
 mod execution;

@@ -1,5 +1,7 @@
 //! Counts the allocations of the whole process, so it is one test in a binary of its own.
 
+#![expect(unsafe_code, reason = "a counting allocator")]
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::pin::Pin;
 use std::sync::Arc;

@@ -40,7 +40,10 @@ pub struct Arguments {
 pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.real {
         // SAFETY: no other thread exists, to read the environment meanwhile.
-        unsafe { std::env::set_var("RUST_MIN_STACK", THREAD_STACK.to_string()) };
+        #[expect(unsafe_code, reason = "the shared pool has no other setting for its stacks")]
+        unsafe {
+            std::env::set_var("RUST_MIN_STACK", THREAD_STACK.to_string())
+        };
     }
     let source = Source::load(&arguments.file).inspect_err(|error| {
         if arguments.json {

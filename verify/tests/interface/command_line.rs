@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::pipe;
 
-use super::{assert_lines_are_stored, jobtree, printed};
+use super::{assert_lines_are_stored, is_understood, jobtree, printed};
 
 const PROGRAM: &str = "docs/examples/race/no-job.kt";
 
@@ -40,10 +40,7 @@ fn each_command_has_examples_whose_arguments_it_takes() {
             help.lines().filter_map(|line| line.strip_prefix("  jobtree ")).collect();
         assert!(!examples.is_empty(), "{help}");
         for example in examples {
-            // The help comes only if all that precedes it is understood.
-            let words = example.split(' ').take_while(|word| !["--", ">"].contains(word));
-            let arguments: Vec<_> = words.chain(["--help"]).collect();
-            assert_eq!(printed(&arguments), help, "{example}");
+            assert!(is_understood(example), "{example}");
         }
     }
 }

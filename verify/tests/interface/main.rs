@@ -1,7 +1,8 @@
-//! What users may rely on: the Rust API, the command line and the JSON. `../stored` records each.
+//! What users may rely on: the Rust API, the command line and the JSON, which `../stored` records, and the manual.
 
 mod command_line;
 mod json;
+mod manual;
 mod rust_api;
 
 use std::collections::BTreeSet;
@@ -21,6 +22,13 @@ fn jobtree(arguments: &[&str]) -> Command {
 
 fn printed(arguments: &[&str]) -> String {
     String::from_utf8(jobtree(arguments).output().unwrap().stdout).unwrap()
+}
+
+/// Whether the command line is understood: the help comes only if all that precedes it is.
+fn is_understood(line: &str) -> bool {
+    let words = line.split_whitespace().take_while(|word| !["--", ">", "#"].contains(word));
+    let arguments: Vec<_> = words.chain(["--help"]).collect();
+    jobtree(&arguments).output().unwrap().status.success()
 }
 
 fn stored(name: &str) -> String {

@@ -247,6 +247,7 @@ impl Program {
             ScopeKind::WithTimeoutOrNull(limit) => {
                 return jobtree::with_timeout_or_none(duration(limit), body).await;
             }
+            _ => unimplemented!("the scope {kind:?}"),
         }))
     }
 
@@ -260,6 +261,7 @@ impl Program {
             scenario::Dispatcher::Default => (&self.0.default).into(),
             scenario::Dispatcher::Io => (&self.0.io).into(),
             scenario::Dispatcher::Serial => (&self.0.serial).into(),
+            _ => unimplemented!("the dispatcher {dispatcher:?}"),
         });
         let name = elements.named.then(|| Name::new(format!("n{id}")).into());
         let handler = elements.handler.map(|then| self.exception_handler(id, then).into());

@@ -1,5 +1,7 @@
 //! The allocator of the other benchmark, with a count of the bytes that are asked of it.
 
+#![expect(unsafe_code, reason = "a counting allocator")]
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -7,6 +7,7 @@ mod lifetimes;
 mod resumes;
 pub(super) mod scenario;
 mod scopes;
+#[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
 pub(super) mod stage;
 #[cfg(test)]
 mod tests;

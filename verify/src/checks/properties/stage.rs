@@ -333,6 +333,7 @@ async fn open_scope(
         ScopeKind::WithTimeoutOrNull(millis) => {
             return Ok(jobtree::with_timeout_or_none(limit(millis), run).await?.is_some());
         }
+        _ => unimplemented!("the scope {kind:?}"),
     }
     Ok(true)
 }

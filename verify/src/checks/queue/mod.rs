@@ -1,5 +1,6 @@
 //! The real queues against their specs, with segments and rings of two cells and indices of three bits.
 
+#[expect(unsafe_code, reason = "the queues take raw items")]
 mod harness;
 mod scenarios;
 

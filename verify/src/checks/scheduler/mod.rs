@@ -1,5 +1,6 @@
 //! The model of the scheduler's protocol, and the real scheduler on small programs.
 
+#[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
 mod harness;
 mod program;
 mod programs;
