@@ -223,7 +223,7 @@ impl Node {
     #[inline]
     pub(super) fn unlink(&self) -> Option<Unlinked> {
         // ORDERING: Release shows why the node is dead to `retain_if_linked`, and to the Acquire of
-        // a loser here. That Acquire also pairs with a revival.
+        // a loser here. That Acquire also pairs with a revival, and with `AWAITED`.
         let before = self.owners.fetch_and(!(LINKED | AWAITED), AcqRel);
         (before & LINKED != 0).then_some(Unlinked { was_awaited: before & AWAITED != 0 })
     }
@@ -232,9 +232,9 @@ impl Node {
     #[inline]
     pub(super) fn await_if_linked(&self) -> bool {
         let mark = |seen| (seen & LINKED != 0).then_some(seen | AWAITED);
-        // ORDERING: Relaxed. Whoever has the duty next reads the parent's state and list afresh, and
-        // acts on them only by an exchange. After a failure, `retain_if_linked` acquires the child's end.
-        self.owners.fetch_update(Relaxed, Relaxed, mark).is_ok()
+        // ORDERING: Release pairs with `unlink`, whose caller may publish a value that was put after
+        // the parent's state changed. After a failure, `retain_if_linked` acquires the child's end.
+        self.owners.fetch_update(Release, Relaxed, mark).is_ok()
     }
 
     /// Takes back the list's share of a node that was never pushed, and so is not shared yet.

@@ -1,6 +1,6 @@
 //! Memory that passes between threads by a side road, with no wake or dispatch to order it.
 
-use jobtree_checked::CompletableJob;
+use jobtree_checked::{CompletableDeferred, CompletableJob};
 use jobtree_spec::Law;
 
 use super::scenario::{Scenario, Size};
@@ -33,6 +33,19 @@ pub fn scenarios() -> Vec<Scenario> {
             passing_grandchild,
         )
         .size(Size::Large),
+        Scenario::new(
+            "a deferred gets its value as its child ends",
+            Law::Mem2,
+            &["not final", "7"],
+            || value_against_child(false),
+        ),
+        Scenario::new(
+            "a deferred gets its value as its child with a handler ends",
+            Law::Mem2,
+            &["not final", "7"],
+            || value_against_child(true),
+        )
+        .size(Size::Medium),
     ]
 }
 
@@ -92,4 +105,20 @@ fn passing_grandchild() -> String {
         Some(text) if text.is_empty() => "refused".to_owned(),
         Some(text) => text,
     }
+}
+
+/// The value is written after the deferred's state, so only the wait for the child can publish it:
+/// a mark on a child that lists nothing, and otherwise a node in its list.
+fn value_against_child(child_has_handler: bool) -> String {
+    let (deferred, seen) = (CompletableDeferred::new(), Unseen::default());
+    let child = CompletableJob::child_of(&deferred);
+    if child_has_handler {
+        child.invoke_on_completion(|_| ());
+    }
+    let end_child = || {
+        child.complete();
+        seen.put(deferred.result());
+    };
+    at_once([&|| _ = deferred.complete(7), &end_child]);
+    seen.take().map_or("not final".to_owned(), |value| value.expect("it has one").to_string())
 }
