@@ -1,5 +1,6 @@
 import Lean
 import Jobtree
+import Replay.Main
 
 /-! # Prints each main theorem's axioms, and fails on anything that would weaken the proofs -/
 
@@ -9,15 +10,15 @@ def standard : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
 run_cmd do
   let env ← getEnv
-  let ours := (env.header.moduleNames.zip env.header.moduleData).filter fun (name, _) => (`Jobtree).isPrefixOf name
-  let within (folder : Name) := (ours.filter (folder.isPrefixOf ·.1)).flatMap (·.2.constants)
+  let modules := env.header.moduleNames.zip env.header.moduleData
+  let within (folder : Name) := (modules.filter (folder.isPrefixOf ·.1)).flatMap (·.2.constants)
 
-  for path in ← System.FilePath.walkDir "Jobtree" do
+  for path in (← System.FilePath.walkDir "Jobtree") ++ (← System.FilePath.walkDir "Replay") do
     let name := (path.withExtension "").components.foldl .str .anonymous
-    if path.extension == some "lean" && !ours.any (·.1 == name) then
+    if path.extension == some "lean" && !modules.any (·.1 == name) then
       logError m!"nothing imports {path}"
 
-  for constant in within `Jobtree do
+  for constant in within `Jobtree ++ within `Replay do
     for used in ← collectAxioms constant.name do
       unless standard.contains used do logError m!"{constant.name} rests on the axiom {used}"
     -- Or else what runs would not be what the theorems are about.

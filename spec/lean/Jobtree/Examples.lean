@@ -107,6 +107,8 @@ theorem handed_down : (Exception.derived 0 .cancelling (some (.given 0))).isFail
 
 theorem climbed : failed.Took 0 (failure 2) (.child 1) := computed
 
+theorem climbed_one_level : failed.MadeUnder 0 1 := CAN_1_causes_stay_in_the_tree failed_reachable (.inr climbed)
+
 theorem climbed_as_failure : (failure 2).isFailure := CAN_3_only_failures_go_up failed_reachable climbed
 
 theorem from_no_scope : (failed.tree.job 1).kind.isScoped = false :=

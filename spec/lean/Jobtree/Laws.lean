@@ -1,7 +1,7 @@
-import Jobtree.Proofs.Cancellation
 import Jobtree.Proofs.Context
 import Jobtree.Proofs.Drain
 import Jobtree.Proofs.Failures
+import Jobtree.Proofs.Kinship
 
 /-!
 # What is proved
@@ -47,14 +47,17 @@ theorem JOB_3_no_step_waits {index : Nat} {call : Call} (found : world.calls[ind
   obtain ⟨_, _, pending⟩ := List.exists_cons_of_ne_nil busy
   simp [World.move, found, pending]
 
-/-- With no work pending or abandoned, a job whose body has ended is final or lists an unfinished child. -/
+/--
+With no work pending, and if no bodiless job has thrown, a job whose body has ended is final or lists an
+unfinished child.
+-/
 theorem JOB_3_only_a_child_delays (reachable : world.Reachable) (rests : world.AtRest) (whole : ¬world.Unwound)
     (ended : (world.tree.job job).ended) :
     (world.tree.job job).phase.isFinal ∨
       ∃ child, .child child ∈ (world.tree.job job).nodes ∧ (world.tree.job child).phase.isFinal = false :=
   reachable.final_or_waiting rests whole ended
 
-/-- With no work pending or abandoned, every job is final once every body has ended. -/
+/-- With no work pending, and if no bodiless job has thrown, every job is final once every body has ended. -/
 theorem JOB_3_every_job_finishes (reachable : world.Reachable) (rests : world.AtRest) (whole : ¬world.Unwound)
     (ended : ∀ job ∈ world.tree.made, (world.tree.job job).ended) :
     ∀ job ∈ world.tree.made, (world.tree.job job).phase.isFinal :=
@@ -103,6 +106,12 @@ theorem CAN_1_every_cause_has_a_source (reachable : world.Reachable) :
       ∀ cause ∈ (world.tree.job job).causes, ∃ source, world.Took job cause source :=
   ⟨(reachable.run.sound.coherent job).cancelled, fun _ => reachable.explained⟩
 
+/-- A cause from a parent or a child passes only between a job and the parent that it was made with. -/
+theorem CAN_1_causes_stay_in_the_tree (reachable : world.Reachable)
+    (took : world.Took child cause (.parent parent) ∨ world.Took parent cause (.child child)) :
+    world.MadeUnder parent child :=
+  took.elim reachable.took_from_kin reachable.took_from_kin
+
 /-- What a job takes from its parent is never a failure. -/
 theorem CAN_2_only_cancellations_go_down (reachable : world.Reachable)
     (took : world.Took child cause (.parent parent)) : cause.isFailure = false :=
@@ -145,8 +154,8 @@ theorem EXC_5_supervisors_are_spared (reachable : world.Reachable) (took : world
   (((reachable.took took).resolve_left nofun).2.1 child rfl).2.2.1
 
 /--
-With no work pending or abandoned, each failure that a job recorded is carried by one that an unfinished job
-still has, or that was rethrown, reported, held as in case a, or dropped as in case b.
+With no work pending, and if no bodiless job has thrown, each failure that a job recorded is carried by one
+that an unfinished job still has, or that was rethrown, reported, held as in case a, or dropped as in case b.
 -/
 theorem EXC_8_no_failure_vanishes (reachable : world.Reachable) (rests : world.AtRest) (whole : ¬world.Unwound)
     (recorded : failure ∈ (world.tree.job job).causes) (fails : failure.isFailure) :

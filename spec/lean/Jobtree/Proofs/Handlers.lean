@@ -46,6 +46,12 @@ theorem step_handlers (blank : job ∉ tree.made → (tree.job job).nodes = []) 
     | (simp only [Step.fires, Work.registers]; have := triggers ‹Trigger›; grind [Bool.toNat])
     | (simp only [Step.fires, Work.registers]; grind [Bool.toNat, Option.map_eq_some_iff])
 
+theorem dispose_unlisted (absent : ¬∃ trigger ∈ [.completion, .cancelling], .handler handler trigger ∈ (tree.job job).nodes) :
+    ((tree.step (.dispose job handler)).tree.job job).nodes = (tree.job job).nodes := by
+  simp at absent
+  simp only [Tree.step, Rules.dispose]
+  split <;> simp [Tree.unlist, List.erase_of_not_mem absent.1, absent.2]
+
 theorem Run.balance (run : Run tree stacks history) :
     let world : World := { tree, history }
     let accounted := armed handler (tree.job job).nodes + world.firings job handler
@@ -59,6 +65,8 @@ theorem Run.balance (run : Run tree stacks history) :
     (fun _ => ⟨Nat.le_refl 0, .inr rfl⟩) fun tree history work sound _ ih => ?_
   have := step_handlers (job := job) (handler := handler) (work := work) (tree := tree)
     (fun unmade => by rw [sound.blank job unmade]) rfl
+  have unlisted := @dispose_unlisted tree job handler
+  have : (Work.dispose job handler).registers job handler = false := by simp [Work.registers]
   simp only [World.firings, World.registrations, World.Disposed, List.countP_cons, List.mem_cons,
     exists_eq_or_imp, Event.step] at ih ⊢
   grind [Bool.toNat]

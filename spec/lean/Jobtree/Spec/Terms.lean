@@ -45,6 +45,11 @@ def World.Showed (world : World) (job : JobId) (effect : Effect) : Prop :=
 def World.Took (world : World) (job : JobId) (cause : Exception) (source : Source) : Prop :=
   world.Showed job (.cancelled cause source) ∨ world.Showed job (.recorded cause source)
 
+/-- The step that made the child was given this parent, which may have refused it. -/
+def World.MadeUnder (world : World) (parent child : JobId) : Prop :=
+  ∃ event ∈ world.history, ∃ recipe, event.work = .create child recipe ∧ recipe.parent = some parent ∧
+    child ∉ event.before.made
+
 def Step.fires (step : Step) (job : JobId) (handler : HandlerId) : Bool :=
   match step.effect with
   | some (.fire fired _) => step.job = job ∧ fired = handler
@@ -59,9 +64,10 @@ def World.firings (world : World) (job : JobId) (handler : HandlerId) : Nat :=
 def World.registrations (world : World) (job : JobId) (handler : HandlerId) : Nat :=
   world.history.countP (·.work.registers job handler)
 
-/-- It was disposed before the job was final. -/
+/-- It was disposed while it was listed, and before the job was final. -/
 def World.Disposed (world : World) (job : JobId) (handler : HandlerId) : Prop :=
-  ∃ event ∈ world.history, event.work = .dispose job handler ∧ !(event.before.job job).phase.isFinal
+  ∃ event ∈ world.history, event.work = .dispose job handler ∧ !(event.before.job job).phase.isFinal ∧
+    ∃ trigger ∈ [.completion, .cancelling], .handler handler trigger ∈ (event.before.job job).nodes
 
 /-- What has become of the failure that a final job ended with. -/
 inductive World.Fate (world : World) (job : JobId) (failure : Exception) : Prop
