@@ -344,6 +344,9 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
 ///
 /// A timeout is a cancellation, so a body that passes it on with `?` ends quietly (`CAN-3`).
 ///
+/// Unlike Tokio's `timeout`, it does not drop the block, and waits for it to end. So wrap each future
+/// that knows nothing of jobs, such as a socket's, in [`cancellable`](crate::cancellable).
+///
 /// ```
 /// use jobtree::{VirtualTime, delay, with_timeout};
 /// use std::time::Duration;
@@ -363,6 +366,8 @@ pub fn with_timeout<T, Fut: Future<Output = Result<T>>>(
 }
 
 /// Like [`with_timeout`], but its own timeout, and no other, gives `None` (`CAN-10`).
+///
+/// It too interrupts another library's future only inside [`cancellable`](crate::cancellable).
 ///
 /// ```
 /// use jobtree::{VirtualTime, delay, with_timeout_or_none};

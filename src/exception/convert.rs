@@ -2,50 +2,27 @@
 
 use std::any::Any;
 use std::error::Error;
-use std::fmt;
+use std::ops::Deref;
 
+use super::carrier::{Carrier, exception_within};
 use super::{BoxedError, Exception, ExceptionKind};
 
-/// An exception on its way through code that wants a [`std::error::Error`].
-struct Carrier(Exception);
-
-impl fmt::Display for Carrier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.0, f)
-    }
-}
-
-impl fmt::Debug for Carrier {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&self.0, f)
-    }
-}
-
-impl Error for Carrier {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match self.0.cause() {
-            Some(cause) => cause.error().map(|error| error as &dyn Error),
-            None => self.0.error()?.source(),
-        }
-    }
-}
-
 impl Exception {
-    /// A failure that holds `error`, or the very exception that `error` was converted from.
+    /// As `?` for a boxed error. One that was converted from an exception gives that very exception.
     pub fn from_boxed(error: Box<dyn Error + Send + Sync>) -> Self {
-        match error.downcast::<Carrier>() {
-            Ok(carrier) => carrier.0,
-            Err(other) => Self::from_parts(ExceptionKind::Failure, other, None),
-        }
+        let error = match error.downcast::<Carrier>() {
+            Ok(carrier) => return Self(*carrier),
+            Err(other) => other,
+        };
+        let cancellation = exception_within(&*error).filter(Self::is_cancellation);
+        cancellation.unwrap_or_else(|| Self::from_parts(ExceptionKind::Failure, error, None))
     }
 
-    /// A failure that holds `error`, or the very exception that `error` was converted from.
-    ///
-    /// In the second case any `context` added on the way is dropped: a cancellation must stay one.
+    /// As [`from_boxed`](Self::from_boxed). Any `context` that was added to an exception is dropped.
     #[cfg(feature = "anyhow")]
     pub fn from_anyhow(error: anyhow::Error) -> Self {
         match error.downcast::<Carrier>() {
-            Ok(carrier) => carrier.0,
+            Ok(carrier) => Self(carrier),
             Err(other) => {
                 Self::from_boxed(other.reallocate_into_boxed_dyn_error_without_backtrace())
             }
@@ -66,27 +43,43 @@ impl Exception {
     }
 }
 
+/// A failure that holds the error, unless that wraps a cancellation as a source: this stays itself.
 impl<E: Error + Send + Sync + 'static> From<E> for Exception {
     fn from(error: E) -> Self {
-        Self::new(error)
+        Self::from_boxed(Box::new(error))
+    }
+}
+
+/// So that it can be the source of an error of your own, as with thiserror's `#[from]`.
+impl Deref for Exception {
+    type Target = dyn Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl AsRef<dyn Error + Send + Sync> for Exception {
+    fn as_ref(&self) -> &(dyn Error + Send + Sync + 'static) {
+        &self.0
     }
 }
 
 impl From<Exception> for BoxedError {
     fn from(exception: Exception) -> Self {
-        Box::new(Carrier(exception))
+        Box::new(exception.0)
     }
 }
 
 impl From<Exception> for Box<dyn Error> {
     fn from(exception: Exception) -> Self {
-        Box::new(Carrier(exception))
+        Box::new(exception.0)
     }
 }
 
 #[cfg(feature = "anyhow")]
 impl From<Exception> for anyhow::Error {
     fn from(exception: Exception) -> Self {
-        anyhow::Error::new(Carrier(exception))
+        anyhow::Error::new(exception.0)
     }
 }

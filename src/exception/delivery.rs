@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Exception, ExceptionKind, Inner, Payload};
 use crate::stack::GrowingStack;
-use crate::sync::{Arc, AtomicBool, global};
+use crate::sync::{AtomicBool, global};
 
 type Watcher = Box<dyn Fn(&Exception) + Send + Sync>;
 
@@ -22,8 +22,7 @@ pub(crate) fn watch_dropped_failures(watcher: Watcher) {
 }
 
 fn is_watched(kind: ExceptionKind) -> bool {
-    !matches!(kind, ExceptionKind::Cancellation | ExceptionKind::Timeout)
-        && WATCHERS.newest_first().next().is_some()
+    !kind.is_cancellation() && WATCHERS.newest_first().next().is_some()
 }
 
 impl Exception {
@@ -52,17 +51,17 @@ impl Inner {
         if !is_watched(self.kind) || !self.undelivered.swap(false, Relaxed) {
             return;
         }
-        let failure = Exception(Arc::new(Inner {
+        let failure = Exception::around(Inner {
             kind: self.kind,
             payload: mem::replace(&mut self.payload, Payload::Words("", "", 0)),
             cause: self.cause.take(),
             suppressed: mem::replace(&mut self.suppressed, GrowingStack::new()),
             undelivered: AtomicBool::new(false),
-        }));
+        });
         for watcher in WATCHERS.newest_first() {
             drop(Exception::catch(|| watcher(&failure)));
         }
-        if let Some(mut contents) = Arc::into_inner(failure.0) {
+        if let Some(mut contents) = failure.into_contents() {
             // Moved back, so that the caller goes on freeing the chain without recursion.
             mem::swap(self, &mut contents);
         }

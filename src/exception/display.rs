@@ -41,7 +41,7 @@ impl fmt::Debug for Exception {
                 f.write_str(" (shown above)")?;
                 continue;
             }
-            let first_source = exception.error().and_then(|error| error.source());
+            let first_source = exception.0.error().and_then(|error| error.source());
             for source in std::iter::successors(first_source, |source| source.source()) {
                 write!(f, ": {source}")?;
             }

@@ -1,5 +1,6 @@
 //! Failures and cancellations.
 
+mod carrier;
 mod convert;
 mod delivery;
 mod display;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use crate::stack::GrowingStack;
 use crate::sync::{Arc, AtomicBool};
+use carrier::{Carrier, Marker};
 pub(crate) use delivery::watch_dropped_failures;
 
 /// The result of a coroutine, or of anything that can suspend.
@@ -39,7 +41,7 @@ type BoxedError = Box<dyn Error + Send + Sync>;
 /// assert_eq!(first.suppressed()[0].to_string(), "in clean-up"); // `EXC-2`
 /// ```
 #[derive(Clone)]
-pub struct Exception(Arc<Inner>);
+pub struct Exception(Carrier);
 
 /// What an [`Exception`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +66,12 @@ pub enum ExceptionKind {
     NotStarted,
 }
 
+impl ExceptionKind {
+    fn is_cancellation(self) -> bool {
+        matches!(self, Self::Cancellation | Self::Timeout)
+    }
+}
+
 struct Inner {
     kind: ExceptionKind,
     payload: Payload,
@@ -85,9 +93,9 @@ enum Payload {
 }
 
 impl Exception {
-    /// A failure that holds `error`.
+    /// A failure that holds `error`. Unlike `?`, it makes one even if `error` wraps a cancellation.
     pub fn new(error: impl Error + Send + Sync + 'static) -> Self {
-        Self::from_boxed(Box::new(error))
+        Self::from_parts(ExceptionKind::Failure, error, None)
     }
 
     /// A failure that holds only a message.
@@ -136,7 +144,16 @@ impl Exception {
 
     fn assemble(kind: ExceptionKind, payload: Payload, cause: Option<Exception>) -> Self {
         let (suppressed, undelivered) = (GrowingStack::new(), AtomicBool::new(false));
-        Self(Arc::new(Inner { kind, payload, cause, suppressed, undelivered }))
+        Self::around(Inner { kind, payload, cause, suppressed, undelivered })
+    }
+
+    fn around(contents: Inner) -> Self {
+        Self(Carrier(Marker(Arc::new(contents))))
+    }
+
+    /// The contents, if this was their last handle.
+    fn into_contents(self) -> Option<Inner> {
+        Arc::into_inner(self.0.0.0)
     }
 
     /// What this exception stands for.
@@ -146,7 +163,7 @@ impl Exception {
 
     /// Whether this is a cancellation, a timeout included. Anything else is a failure.
     pub fn is_cancellation(&self) -> bool {
-        matches!(self.kind(), ExceptionKind::Cancellation | ExceptionKind::Timeout)
+        self.kind().is_cancellation()
     }
 
     /// Whether a timeout made this cancellation.
@@ -174,7 +191,7 @@ impl Exception {
 
     /// The error inside, if it is an `E`.
     pub fn downcast_ref<E: Error + 'static>(&self) -> Option<&E> {
-        self.error()?.downcast_ref()
+        self.0.error()?.downcast_ref()
     }
 
     /// Whether the error inside is an `E`.
@@ -184,13 +201,6 @@ impl Exception {
 
     pub(crate) fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
-    }
-
-    fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
-        match &self.0.payload {
-            Payload::Error(error) => Some(error.as_ref()),
-            Payload::Words(..) | Payload::Timeout { .. } => None,
-        }
     }
 
     /// Throws this exception from code that cannot return one, such as a completion handler.
@@ -230,6 +240,13 @@ fn drop_quietly<T>(value: T) {
 }
 
 impl Inner {
+    fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
+        match &self.payload {
+            Payload::Error(error) => Some(error.as_ref()),
+            Payload::Words(..) | Payload::Timeout { .. } => None,
+        }
+    }
+
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
         self.tell_if_undelivered();
         if let Payload::Error(_) = self.payload {
@@ -247,7 +264,7 @@ impl Drop for Inner {
         let mut links = Vec::new();
         self.give_up_links(&mut links);
         while let Some(link) = links.pop() {
-            if let Some(mut last) = Arc::into_inner(link.0) {
+            if let Some(mut last) = link.into_contents() {
                 last.give_up_links(&mut links);
             }
         }

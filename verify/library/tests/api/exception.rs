@@ -21,6 +21,47 @@ fn a_round_trip_through_other_error_types_keeps_identity() {
     assert_eq!(Exception::from_anyhow(wrapped), cancellation);
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Own {
+    #[error("while loading")]
+    Sourced(#[from] Exception),
+    #[error(transparent)]
+    Transparent(Exception),
+}
+
+const WRAPPERS: [fn(Exception) -> Own; 2] = [Own::Sourced, Own::Transparent];
+
+#[test]
+fn a_cancellation_inside_an_error_of_one_s_own_stays_itself() {
+    for wrap in WRAPPERS {
+        let slow = async move |_| Ok(delay(ms(9)).await.map_err(wrap)?);
+        assert_eq!(
+            VirtualTime::new().run(async |_| with_timeout_or_none(ms(1), slow).await),
+            Ok(None)
+        );
+
+        let stop = Exception::cancellation("stop");
+        assert_eq!(Exception::from_boxed(Box::new(wrap(stop.clone()))), stop);
+        let annotated = anyhow::Error::new(wrap(stop.clone())).context("why");
+        assert_eq!(Exception::from_anyhow(annotated), stop);
+    }
+}
+
+#[test]
+fn a_failure_inside_one_stays_a_failure_even_if_it_wraps_a_cancellation() {
+    for wrap in WRAPPERS {
+        let meant = Exception::new(wrap(Exception::cancellation("stop")));
+        for failure in [Exception::msg("disk"), meant] {
+            assert!(!failure.is_cancellation());
+            assert!(Exception::from(wrap(failure)).is::<Own>());
+        }
+    }
+    assert_eq!(
+        format!("{:?}", Exception::from(Own::from(Exception::msg("disk")))),
+        "Failure: while loading: disk"
+    );
+}
+
 #[test]
 fn an_anyhow_error_can_still_be_downcast() {
     let exception = Exception::from_anyhow(io::Error::other("disk").into());
