@@ -212,3 +212,35 @@ fn bare_statements_go_on_until_nothing_is_left() {
         assert_eq!(outcome(flags, source)["stdout"], json!(["first", "last"]));
     }
 }
+
+#[test]
+fn a_markdown_fence_is_passed_over() {
+    let ran = run("```kotlin\nprintln(\"\"\"\n```\"\"\")\n  ```\n");
+    assert_eq!((ran.status, &*ran.stdout), (0, "\n```\n"));
+}
+
+#[test]
+fn a_function_that_no_bare_statement_calls_is_pointed_out() {
+    let source = "val scope = CoroutineScope(Job())\nfun used() = 1\nfun Int.too() = 2\nsuspend fun sync() = used().too()";
+    let note = "Note: nothing calls `sync` at line 4, so it does not run.\n";
+    assert_eq!(run(source).stderr, note);
+    assert!(jobtree(&["explore", "-"], source.as_bytes()).stdout.contains(note));
+    assert_eq!(run(format!("{source}\nfun main() {{ }}")).stderr, "");
+}
+
+#[test]
+fn a_loop_that_swallows_its_cancellation_is_named_at_the_limit() {
+    let stopped = |call: &str, then: &str| {
+        let source = format!(
+            "val text = \"x\".repeat(50_000); val job = launch {{ while (true) try {{\n{call}\n}} catch (e: Exception) {{ print(text) }} }}\ndelay(5); {then}"
+        );
+        outcome(&[], source)["error"]["message"].as_str().unwrap().to_owned()
+    };
+    let swallowed = stopped("delay(10)", "job.cancel()");
+    assert!(
+        swallowed.contains("The call at line 2 throws its coroutine's cancellation"),
+        "{swallowed}"
+    );
+    let timeouts = stopped("withTimeout(1) { delay(10) }", "");
+    assert!(timeouts.ends_with("bytes"), "{timeouts}");
+}

@@ -26,6 +26,15 @@ pub struct Entry {
 pub enum Event {
     /// The program wrote this.
     Printed(Arc<str>),
+    /// The program used a shared variable or an atomic.
+    Accessed {
+        /// Its number.
+        cell: u32,
+        /// What it holds afterwards.
+        value: Value,
+        /// Whether the step could change it.
+        writes: bool,
+    },
     /// A job was made: see [`Model::origin`](super::Model::origin).
     Made {
         /// The new job.

@@ -151,6 +151,14 @@ impl Turn<'_, '_> {
         }
     }
 
+    fn tell_access(&mut self, cell: u32, writes: bool) {
+        self.record(None, |turn| Event::Accessed {
+            cell,
+            value: turn.world.memory.cells[&cell].clone(),
+            writes,
+        });
+    }
+
     /// Reads or writes one thing that threads share. Memory is sequentially consistent.
     pub fn access(&mut self, request: Request) {
         let answer = match request {
@@ -167,9 +175,15 @@ impl Turn<'_, '_> {
             Request::Global(global) => {
                 self.world.memory.globals.get(&global).cloned().unwrap_or(Value::Unset)
             }
-            Request::Read(Cell(cell)) => self.world.memory.cells[&cell].clone(),
+            Request::Read(Cell(cell)) => {
+                self.tell_access(cell, false);
+                self.world.memory.cells[&cell].clone()
+            }
             Request::Update(Cell(cell), update) => {
-                update.apply(self.world.memory.edit().cells.get_mut(&cell).expect("it was made"))
+                let answer = update
+                    .apply(self.world.memory.edit().cells.get_mut(&cell).expect("it was made"));
+                self.tell_access(cell, true);
+                answer
             }
             Request::Suppressed(exception) => self.suppressed(&exception),
             Request::AddSuppressed(exception, suppressed) => {

@@ -79,7 +79,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         ensure!(!is_input, "--html would overwrite the input {}", page.display());
     }
 
-    let report = source.read().and_then(|program| {
+    let report = source.read_with_notes().and_then(|(program, notes)| {
         let limits = Limits {
             states: arguments.max_states,
             steps: arguments.max_steps,
@@ -88,12 +88,14 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         let mut explorer = Explorer::new(&program, Freedom { any_order, any_timing })
             .within(limits)
             .watched(watchdog(arguments.max_seconds, arguments.max_memory));
-        match &output {
+        let mut report = match &output {
             None => Report::of_all(&mut explorer, &source, show),
             Some(output) => {
                 Report::of_output(&mut explorer, &source, &Vec::from_iter(output.lines()))
             }
-        }
+        }?;
+        report.notes.extend(notes);
+        Ok(report)
     });
     let report = match report {
         Ok(report) => report,
@@ -136,7 +138,9 @@ pub fn explain(
                 let story = Story::tell(&mut explorer, source, &schedule).1;
                 return story.with_context(|| format!("it takes over {} steps", story::MAX_STEPS));
             }
-            Verdict::Unknown(limit) => bail!("{limit}"),
+            Verdict::Unknown(limit) => {
+                bail!("{limit}; try it with fewer coroutines and shorter loops")
+            }
             Verdict::Impossible(_) => {}
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jobtree_spec::program::{Fault, Position};
 
 use super::syntax::*;
-use super::unsupported;
+use super::{other_class, unsupported};
 
 /// A file's declarations, and the expression that runs it.
 pub struct Unit<'a> {
@@ -13,6 +13,8 @@ pub struct Unit<'a> {
     /// Each with the prefix of its name on the JVM.
     pub declarations: Vec<(String, Statement<'a>)>,
     pub start: Expr<'a>,
+    /// What the author should know of how it is run.
+    pub notes: Vec<String>,
 }
 
 pub fn find(file: File<'_>) -> Result<Unit<'_>, Fault> {
@@ -41,11 +43,31 @@ pub fn find(file: File<'_>) -> Result<Unit<'_>, Fault> {
     }
     let declared: Vec<&Function> =
         functions(declarations.iter().map(|(_, statement)| statement)).collect();
-    let start = match main(&declared).map(Ok).or_else(|| test(&declared)).transpose()? {
-        Some(start) => start,
-        None => script(&mut declarations, &file.first_uses)?,
+    let (start, notes) = match main(&declared).map(Ok).or_else(|| test(&declared)).transpose()? {
+        Some(start) => (start, Vec::new()),
+        None => {
+            let notes = never_called(&declared, &file.first_uses);
+            (script(&mut declarations, &file.first_uses)?, notes)
+        }
     };
-    Ok(Unit { imports: file.imports, declarations, start })
+    Ok(Unit { imports: file.imports, declarations, start, notes })
+}
+
+/// In a file with no entry, such a function is often the very code that its author asks about.
+fn never_called(functions: &[&Function], first_uses: &HashMap<&str, Position>) -> Vec<String> {
+    let is_called_by_name =
+        |it: &&&Function| !it.modifiers.has("operator") && !it.modifiers.has("infix");
+    let unused =
+        functions.iter().filter(is_called_by_name).filter(|it| !first_uses.contains_key(it.name));
+    unused
+        .map(|it| {
+            format!(
+                "nothing calls `{}` at line {}, so it does not run.",
+                it.name.escape_debug(),
+                it.at.line
+            )
+        })
+        .collect()
 }
 
 fn functions<'s, 'a: 's>(
@@ -121,6 +143,12 @@ fn script<'a>(
         declarations.extract_if(.., |(_, statement)| !stays(statement)).map(|(_, it)| it).collect();
     let Some(first) = body.iter().find(|statement| !matches!(statement, Statement::Function(_)))
     else {
+        if let Some(class) = declarations.iter().find_map(|(_, it)| match it {
+            Statement::Class(class) if !class.members.is_empty() => Some(class),
+            _ => None,
+        }) {
+            return Err(other_class(class.at, class.keyword, class.name));
+        }
         return Err(Fault::refused(
             Position::START,
             "nothing to run: there is no `fun main`, `@Test` method or statement",

@@ -128,7 +128,7 @@ impl<'a> Lexer<'a> {
             if blanks.contains('\n') {
                 self.gap = Gap::Newline;
             }
-            if self.rest.starts_with("//") {
+            if self.at_markdown_fence() || self.rest.starts_with("//") {
                 self.take_while(|c| c != '\n');
             } else if self.rest.starts_with("/*") {
                 self.block_comment()?;
@@ -137,6 +137,12 @@ impl<'a> Lexer<'a> {
             }
             self.gap = self.gap.max(Gap::Space);
         }
+    }
+
+    fn at_markdown_fence(&self) -> bool {
+        let names_only_a_language =
+            |rest: &str| rest.lines().take(1).all(|line| line.trim().chars().all(continues_word));
+        self.gap == Gap::Newline && self.rest.strip_prefix("```").is_some_and(names_only_a_language)
     }
 
     fn block_comment(&mut self) -> Result<(), Fault> {
@@ -160,6 +166,11 @@ impl<'a> Lexer<'a> {
         let lexeme = match first {
             '0'..='9' => self.number()?,
             '`' => self.quoted()?,
+            '.' | '…' if first == '…' || self.rest.starts_with("...") => {
+                let message =
+                    "these dots stand for code that is left out: fill it in, or remove them";
+                return Err(Fault::refused(at, message));
+            }
             '\'' => return Err(unsupported(at, "a `Char` literal")),
             '$' if self.rest.trim_start_matches('$').starts_with('"') => {
                 return Err(unsupported(at, "a multi-dollar string"));

@@ -41,13 +41,18 @@ const STACK_SIZE: usize = 512 << 20;
 
 /// Reads a program, or says what it refuses and where.
 pub fn read(text: &str) -> Result<Program, Fault> {
+    read_with_notes(text).map(|(program, _)| program)
+}
+
+fn read_with_notes(text: &str) -> Result<(Program, Vec<String>), Fault> {
     if text.len() > MAX_FILE_SIZE {
         return Err(too_large());
     }
     let text = source::normalise(text);
     on_large_stack(|| {
         let unit = entry::find(parse::file(&text)?)?;
-        lower::program(&PARSED_PRELUDE, &unit).map(Program::new)
+        let program = Program::new(lower::program(&PARSED_PRELUDE, &unit)?);
+        Ok((program, unit.notes))
     })
 }
 

@@ -62,7 +62,12 @@ impl Source {
 
     /// Reads the program.
     pub fn read(&self) -> Result<Program, Fault> {
-        self.unreadable.clone().map_or_else(|| super::read(&self.text), Err)
+        self.read_with_notes().map(|(program, _)| program)
+    }
+
+    /// Also gives what its author should know of how it is run.
+    pub fn read_with_notes(&self) -> Result<(Program, Vec<String>), Fault> {
+        self.unreadable.clone().map_or_else(|| super::read_with_notes(&self.text), Err)
     }
 
     /// The text of a line, counted from 1.

@@ -33,6 +33,11 @@ fn a_syntax_error_is_located() {
         ("try { }\n‸println(1)", "expected `catch` or `finally`"),
         ("fun main() { }\n‸println(1)", "statements only inside functions"),
         ("‸// nothing", "nothing to run"),
+        ("‸```println(1)```", "quoted name"),
+        ("launch { ‸... }", "code that is left out"),
+        ("launch { ‸… }", "code that is left out"),
+        ("‸class Model { fun load() { } }", "`class Model`"),
+        ("‸viewModelScope.launch { }", "`val viewModelScope = CoroutineScope("),
     ]);
 }
 

@@ -51,7 +51,10 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             let _ = writeln!(std::io::stdout(), "{}", json!({"exit": 2, "error": error}));
         }
     })?;
-    let program = source.read().map(Arc::new);
+    let program = source.read_with_notes().map(|(program, notes)| {
+        notes.iter().for_each(|text| note(format_args!("Note: {text}")));
+        Arc::new(program)
+    });
     let outcome = match program.clone() {
         Ok(program) => run(program, arguments)?,
         Err(fault) => {

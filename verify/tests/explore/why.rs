@@ -217,3 +217,24 @@ fn run_explains_after_the_programs_own_output() {
     assert_eq!(ran.status, 3);
     assert!(ran.stdout.starts_with("1\n\nWhy:\n  Why it never finishes:\n"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_schedule_shows_the_steps_of_a_lost_update_and_of_no_other_variable() {
+    let accesses = |dispatcher| {
+        let body = format!(
+            "var n = 0; withContext({dispatcher}) {{ repeat(2) {{ launch {{ n++ }} }} }}; println(n)"
+        );
+        let (_, report) = explore(&body, &[]);
+        let least = items(&report["outcomes"]).min_by_key(|it| it["stdout"].to_string()).unwrap();
+        let texts = items(&least["explanation"]["schedule"]).map(|it| it["text"].as_str().unwrap());
+        let accesses = texts.filter_map(|text| text.strip_suffix(" in a shared variable"));
+        let without_actor =
+            |text: &str| Some(text[text.find("reads").or(text.find("leaves"))?..].to_owned());
+        accesses.filter_map(without_actor).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        accesses("Dispatchers.Default"),
+        ["reads 0", "reads 0", "leaves 1", "leaves 1", "reads 1"]
+    );
+    assert_eq!(accesses("CoroutineName(\"one thread\")"), [""; 0]);
+}

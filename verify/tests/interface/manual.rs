@@ -53,7 +53,8 @@ fn each_command_is_understood_and_each_script_exists() {
         let is_ours =
             |word: &&str| ["spec/", "verify/", "fuzz/"].iter().any(|it| word.starts_with(it));
         let is_made_by_the_user = |path: &&str| path.contains(".lake") || path.ends_with("new.kt");
-        for path in line.split([' ', '"']).filter(is_ours).filter(|path| !is_made_by_the_user(path)) {
+        for path in line.split([' ', '"']).filter(is_ours).filter(|path| !is_made_by_the_user(path))
+        {
             assert!(root().join(path).exists(), "{line}");
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Author, Entry, Event, Form, Lane, ThreadId, Waiting};
 use jobtree_spec::job::{Effect, Exception, JobId, Phase, Source};
-use jobtree_spec::program::Landing;
+use jobtree_spec::program::{Landing, Value};
 use serde::Serialize;
 
 use super::Remark;
@@ -34,7 +34,11 @@ pub struct Moment {
 pub(super) fn moments(cast: &Cast) -> Vec<Moment> {
     let (mut moments, mut workers) = (Vec::<Moment>::new(), HashMap::new());
     let (mut thrown, mut latest) = (HashSet::new(), HashMap::new());
+    let contended = contended_cells(cast);
     for (index, entry) in cast.entries.iter().enumerate() {
+        if matches!(entry.event, Event::Accessed { cell, .. } if !contended.contains(&cell)) {
+            continue;
+        }
         let is_new = |exception| thrown.insert(exception);
         if let Some((remark, job, minor)) = describe(cast, index, entry, is_new) {
             let thread = match entry.thread {
@@ -60,6 +64,21 @@ pub(super) fn moments(cast: &Cast) -> Vec<Moment> {
     moments
 }
 
+/// The variables that one thread writes and another uses. The order of those steps can matter.
+fn contended_cells(cast: &Cast) -> HashSet<u32> {
+    let (mut first_user, mut shared, mut written) =
+        (HashMap::new(), HashSet::new(), HashSet::new());
+    for entry in cast.entries {
+        if let Event::Accessed { cell, writes, .. } = entry.event {
+            shared.extend(
+                (*first_user.entry(cell).or_insert(entry.thread) != entry.thread).then_some(cell),
+            );
+            written.extend(writes.then_some(cell));
+        }
+    }
+    &shared & &written
+}
+
 /// What to say of an entry, the job that it is about, and whether it is minor.
 fn describe(
     cast: &Cast,
@@ -82,6 +101,17 @@ fn describe(
         Event::Printed(ref text) => {
             let text = text.strip_suffix('\n').unwrap_or(text);
             say(format!("{actor} prints \"{text}\""), here, running, false)
+        }
+        Event::Accessed { ref value, writes, .. } => {
+            let value = match value {
+                Value::Bool(flag) => flag.to_string(),
+                Value::Int(number) => number.to_string(),
+                Value::Long(number) => number.to_string(),
+                Value::Null => "null".to_owned(),
+                _ => "a value".to_owned(),
+            };
+            let verb = if writes { "leaves" } else { "reads" };
+            say(format!("{actor} {verb} {value} in a shared variable"), here, running, false)
         }
         Event::Made { job, .. } => {
             let text = format!("{actor} creates {}", cast.job(job));

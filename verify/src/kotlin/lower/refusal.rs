@@ -55,6 +55,10 @@ fn left_out(at: Position, name: &str) -> Option<Fault> {
 }
 
 pub fn unknown(at: Position, sort: &str, name: &str) -> Fault {
+    if ["viewModelScope", "lifecycleScope"].contains(&name) {
+        let stand_in = format!("val {name} = CoroutineScope(SupervisorJob() + Dispatchers.Main)");
+        return Fault::refused(at, format!("`{name}` is Android's. The nearest is `{stand_in}`"));
+    }
     let message = format!(
         "unknown {sort} `{name}`: it is neither declared nor part of the supported library"
     );

@@ -10,9 +10,11 @@ use jobtree_spec::program::{Closure, Job, Machine, Position, Request, Scoped, Va
 use super::job::Record;
 use super::machine::{Pause, deeper, duration};
 use super::row::Row;
-use super::{Host, Served, lock, runtime};
+use super::{Halt, Host, Served, lock, runtime};
 use crate::run::Clock;
 use crate::run::hang::{Awaited, Wait};
+
+const UNHEEDED: u16 = 100;
 
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 type Body = Boxed<'static, runtime::Result<Value>>;
@@ -47,6 +49,7 @@ impl Host {
     /// A million of these may be suspended at once, so little is kept across the `await`.
     fn run_coroutine(self: Arc<Self>, mut machine: Machine, record: Row<Record>) -> Body {
         Box::pin(async move {
+            let mut cancellations = 0;
             loop {
                 let at;
                 let (_timed, mut suspended) = {
@@ -69,9 +72,21 @@ impl Host {
                 });
                 let served = served.await;
                 *lock(&record.wait) = None;
+                if matches!(&served, Err(Halt::Thrown(thrown)) if thrown.is_cancellation()) {
+                    cancellations = self.count_cancellation(cancellations, &record, at);
+                }
                 machine.resume(self.answer(served).map_err(|halt| self.unwind(halt, at))?);
             }
         })
+    }
+
+    /// Notices a cancelled coroutine that goes on for [`UNHEEDED`] more cancellations.
+    fn count_cancellation(&self, before: u16, record: &Record, at: Position) -> u16 {
+        if before == 2 * UNHEEDED {
+            self.unheeded.get_or_init(|| at);
+        }
+        // Those of an active one are other jobs', or its scopes' timeouts.
+        if before == UNHEEDED && record.job.is_active() { 0 } else { before.saturating_add(1) }
     }
 
     /// Each kind is boxed apart, so that a small one does not take the room of the largest.

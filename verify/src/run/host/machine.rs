@@ -85,13 +85,15 @@ impl Host {
         // Only a virtual clock's single thread has a limit, so a lost update does no harm.
         self.fuel.store(fuel, Relaxed);
         step.map_err(|fault| {
-            let hint =
-                "if it waits for the clock or for another thread in a busy loop, use `--real`";
+            let hint = match self.unheeded.get() {
+                None => ": if it waits for the clock or for another thread in a busy loop, use `--real`",
+                Some(_) => "",
+            };
             let message = match fault.kind {
                 FaultKind::OutOfFuel => {
                     let (steps, more) = (Limits::STEPS, Limits::STEPS_PER_JOB);
                     format!(
-                        "the program ran past the limit of {steps} steps, and {more} more for each job: {hint}"
+                        "the program ran past the limit of {steps} steps, and {more} more for each job{hint}"
                     )
                 }
                 _ => fault.message,

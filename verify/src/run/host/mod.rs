@@ -41,6 +41,8 @@ struct Host {
     shared_step: ManuallyDrop<SharedStep>,
     started: OnceLock<Instant>,
     suspend_main: AtomicBool,
+    /// A call that keeps throwing its coroutine's cancellation, as a loop catches that.
+    unheeded: OnceLock<Position>,
     /// The coroutine that main waits for.
     root: Mutex<Option<u32>>,
     globals: Mutex<Vec<Value>>,
@@ -89,6 +91,7 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         shared_step: ManuallyDrop::new(SharedStep::new(0)),
         started: OnceLock::new(),
         suspend_main: AtomicBool::new(false),
+        unheeded: OnceLock::new(),
         root: Mutex::default(),
         globals: Mutex::default(),
         cells: Table::new("shared variables", Limits::OBJECTS),
@@ -118,7 +121,12 @@ impl Host {
     }
 
     /// Stops at a fault, and wakes every coroutine, so that main returns.
-    fn fail(&self, fault: Fault) {
+    fn fail(&self, mut fault: Fault) {
+        if let Some(Position { line, .. }) = self.unheeded.get() {
+            fault.message += &format!(
+                ". The call at line {line} throws its coroutine's cancellation again and again, and a loop catches it and goes on: rethrow it (CAN-13)"
+            );
+        }
         let first = !self.stopped.swap(true, SeqCst);
         self.monitor.end(Ending::Fault(fault));
         if first {
