@@ -153,6 +153,9 @@ impl<T: Clone + Send + Sync + 'static> CompletableDeferred<T> {
     }
 
     /// A child of `parent`, which waits for it and is cancelled by its failure.
+    ///
+    /// # Panics
+    /// As [`CompletableJob::child_of`](crate::CompletableJob::child_of).
     pub fn child_of(parent: &Job) -> Self {
         Self::attach(Some(parent))
     }

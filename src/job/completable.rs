@@ -31,6 +31,9 @@ impl CompletableJob {
     }
 
     /// Like [`new`](Self::new), as a child of `parent`.
+    ///
+    /// # Panics
+    /// As [`Job::cancel`], if another thread cancels `parent` and this call is left to finish it.
     pub fn child_of(parent: &Job) -> Self {
         Self(Job::attach(JobKind::Bare, false, Some(parent), ()))
     }
@@ -41,6 +44,9 @@ impl CompletableJob {
     }
 
     /// Like [`supervisor`](Self::supervisor), as a child of `parent`.
+    ///
+    /// # Panics
+    /// As [`child_of`](Self::child_of).
     pub fn supervisor_child_of(parent: &Job) -> Self {
         Self(Job::attach(JobKind::Supervisor, false, Some(parent), ()))
     }

@@ -79,6 +79,8 @@ struct Notes {
     hands: Vec<Hand>,
     alive: Vec<Payload>,
     disposed: Vec<HandlerId>,
+    /// Jobs to which no handle was ever given.
+    lost: Vec<JobId>,
     /// One entry for each time that a lazy body was started or discarded.
     lazy_bodies_used: Vec<JobId>,
 }
@@ -214,10 +216,26 @@ fn uses_handler(ops: &[Op], handler: HandlerId) -> bool {
 impl Stage {
     fn perform_all(self: &Arc<Self>, ops: &[Op]) {
         for &op in ops {
-            self.log.call(Line(Event::Call(op)));
-            let reply = self.perform(op).unwrap_or_else(|it| Reply::Threw(self.describe(&it)));
-            self.log.ret(Line(Event::Return(reply)));
+            let succeeded = !self.needs_lost_job(op) && self.perform_and_record(op);
+            if let (Op::Create(id, _), false) = (op, succeeded) {
+                self.notes().lost.push(id);
+            }
         }
+    }
+
+    /// Making a job can throw (`JOB-8`), and then nothing can name it.
+    fn needs_lost_job(&self, op: Op) -> bool {
+        self.notes().lost.iter().any(|&job| op.job() == job || uses_job(&[op], job))
+    }
+
+    /// False if it threw.
+    fn perform_and_record(self: &Arc<Self>, op: Op) -> bool {
+        self.log.call(Line(Event::Call(op)));
+        let result = Exception::catch(|| self.perform(op)).flatten();
+        let returned = result.is_ok();
+        let reply = result.unwrap_or_else(|it| Reply::Threw(self.describe(&it)));
+        self.log.ret(Line(Event::Return(reply)));
+        returned
     }
 
     fn perform(self: &Arc<Self>, op: Op) -> Result<Reply<Seen>, Exception> {
@@ -229,7 +247,7 @@ impl Stage {
                 let exception = exception.map(|name| self.exception(name));
                 return inspect::end_body(&self.job(id), exception).map(Reply::Bool);
             }
-            Op::Register(id, handler, trigger) => self.register(id, handler, trigger)?,
+            Op::Register(id, handler, trigger) => self.register(id, handler, trigger),
             Op::Dispose(_, handler) => {
                 // There is no handle if the handler threw from inside its registration.
                 self.hand(|hand| find(&hand.handlers, handler)).inspect(|it| it.dispose());
@@ -270,20 +288,14 @@ impl Stage {
         self.log.event(Line(Event::Duty(id, duty)));
     }
 
-    fn register(
-        self: &Arc<Self>,
-        id: JobId,
-        handler: HandlerId,
-        trigger: Trigger,
-    ) -> Result<(), Exception> {
+    fn register(self: &Arc<Self>, id: JobId, handler: HandlerId, trigger: Trigger) {
         let (job, tenant) = (self.job(id), self.tenant(Payload::Handler(handler)));
         let fire = move |cause: Option<&Exception>| tenant.0.fire(id, handler, cause);
-        let handle = Exception::catch(|| match trigger {
+        let handle = match trigger {
             Trigger::Completion => job.invoke_on_completion(fire),
             Trigger::Cancelling => job.invoke_on_cancelling(fire),
-        })?;
+        };
         self.hand(|hand| hand.handlers.push((handler, Arc::new(handle))));
-        Ok(())
     }
 
     fn fire(self: &Arc<Self>, id: JobId, handler: HandlerId, cause: Option<&Exception>) {

@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jobtree_engines::{Options, Search, explore};
 use jobtree_spec::Law;
-use jobtree_spec::job::Kind::Launch;
+use jobtree_spec::job::Kind::{CompletableDeferred, Job, Launch, SupervisorJob};
 use jobtree_spec::job::Query::{IsCancelled, IsCompleted};
 use jobtree_spec::job::check::ops::{cancel, child, end, on_completion, read, root};
 use jobtree_spec::job::check::{Scenario, races};
+use jobtree_spec::job::{Event, Reply};
 
 use super::families::{drops, loom_pairs, pairs, progress, triples, wide_pairs};
 use super::judge::execute;
@@ -30,6 +31,27 @@ fn the_real_job_reaches_the_situation_of_each_named_race() {
         });
         report.result.unwrap();
         assert_eq!(race.check_outcomes(&outcomes), Ok(()), "{}", race.name);
+    }
+}
+
+/// `JOB-8`: the parent waits for the child, which is cancelled and finishes while it is being made.
+#[test]
+fn a_parents_throwing_handler_can_come_out_of_making_a_bodiless_child() {
+    for kind in [Job, SupervisorJob, CompletableDeferred] {
+        let maker = [child(1, kind, 0), child(2, Job, 1), on_completion(2, 1)];
+        let race = Scenario::new(&[root(0, Job), on_completion(0, 0)], &[&maker, &[cancel(0)]]);
+        let (scenario, mut threw) = (Arc::new(race.throwing(0).finished()), false);
+        let search = Search::Bounded { preemptions: 2 }.into();
+        explore(&search, || execute(&scenario, Handles::Kept)).result.unwrap();
+        let report = explore(&search, || {
+            let history = play(&scenario, Handles::Kept)?;
+            let events = history.entries().iter().filter(|it| it.thread == 1).map(|it| &it.value.0);
+            let calls = events.clone().filter(|it| matches!(it, Event::Call(_))).count();
+            threw |= calls == 1 && matches!(events.last(), Some(Event::Return(Reply::Threw(_))));
+            Ok(())
+        });
+        report.result.unwrap();
+        assert!(threw, "{kind:?}");
     }
 }
 
