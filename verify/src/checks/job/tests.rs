@@ -45,8 +45,9 @@ fn a_parents_throwing_handler_can_come_out_of_making_a_bodiless_child() {
         explore(&search, || execute(&scenario, Handles::Kept)).result.unwrap();
         let report = explore(&search, || {
             let history = play(&scenario, Handles::Kept)?;
-            let events = history.entries().iter().filter(|it| it.thread == 1).map(|it| &it.value.0);
-            let calls = events.clone().filter(|it| matches!(it, Event::Call(_))).count();
+            let of_maker = history.entries().iter().filter(|it| it.thread == 1);
+            let events = Vec::from_iter(of_maker.map(|it| &it.value.0));
+            let calls = events.iter().filter(|it| matches!(it, Event::Call(_))).count();
             threw |= calls == 1 && matches!(events.last(), Some(Event::Return(Reply::Threw(_))));
             Ok(())
         });
