@@ -31,6 +31,7 @@ mod job;
 #[expect(unsafe_code, reason = "cells hold tasks as raw pointers")]
 mod queue;
 mod scheduler;
+mod semantics;
 #[expect(unsafe_code, reason = "a lock-free list")]
 mod stack;
 #[cfg(not(jt_checked))]
@@ -48,6 +49,7 @@ pub use exception::{Exception, ExceptionKind, Result};
 #[cfg(jt_checked)]
 pub use job::inspect;
 pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
+pub use semantics::Semantics;
 
 #[cfg(not(jt_checked))]
 #[doc(hidden)]

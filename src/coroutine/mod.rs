@@ -28,6 +28,7 @@ mod report;
 mod scope;
 #[expect(unsafe_code, reason = "it waits on a slot, and owns an outlet's value")]
 mod scoped;
+mod sleep;
 #[expect(unsafe_code, reason = "a cell that a resume and a cancel race to fill")]
 mod slot;
 #[expect(unsafe_code, reason = "it waits on a slot")]
@@ -54,4 +55,5 @@ pub use scoped::{
     coroutine_scope, non_cancellable, supervisor_scope, with_context, with_timeout,
     with_timeout_or_none,
 };
-pub use virtual_time::{VirtualTime, sleep_blocking};
+pub use sleep::sleep_blocking;
+pub use virtual_time::VirtualTime;

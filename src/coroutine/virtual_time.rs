@@ -83,16 +83,6 @@ impl VirtualTime {
     }
 }
 
-/// Holds this thread for `time`, as [`std::thread::sleep`] does. In [`VirtualTime`] it holds the
-/// caller's dispatcher, if that has one thread, and runs the others meanwhile. Should one of those
-/// sleep too, this call cannot return before that one.
-pub fn sleep_blocking(time: Duration) {
-    match Simulation::current() {
-        Some(simulation) => simulation.sleep(time),
-        None => crate::sync::thread::sleep(time),
-    }
-}
-
 impl Default for VirtualTime {
     fn default() -> Self {
         Self::new()

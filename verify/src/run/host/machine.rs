@@ -137,7 +137,9 @@ impl Host {
             .map_err(|halt| self.unwind(halt, self.program.position_of(handler)))
             .and_then(|arguments| {
                 let machine = Machine::call(&self.program, handler.clone(), arguments);
-                deeper(|| self.run_plain(machine, |request, _| self.hold_thread(request)))?
+                let run = || self.run_plain(machine, |request, _| self.hold_thread(request));
+                // A handler runs outside any coroutine, perhaps on one of the library's threads.
+                deeper(|| runtime::Semantics::Kotlin.apply(run))?
             });
         if let (Err(thrown), false) = (result, self.is_stopped()) {
             thrown.raise();

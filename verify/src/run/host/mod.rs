@@ -105,7 +105,7 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         event_loop: Mutex::default(),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
-    host.run_main();
+    runtime::Semantics::Kotlin.apply(|| host.run_main());
     monitor.outcome()
 }
 
