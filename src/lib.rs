@@ -45,6 +45,8 @@ pub use coroutine::*;
 #[cfg(jt_checked)]
 pub use dispatcher::end_shared_threads;
 pub use dispatcher::{Dispatch, Dispatcher, MainLoop, Runnable, ThreadPool, ThreadPoolBuilder};
+#[cfg(feature = "anyhow")]
+pub use exception::ErrorContext;
 pub use exception::{Exception, ExceptionKind, Result};
 #[cfg(jt_checked)]
 pub use job::inspect;

@@ -10,6 +10,7 @@ use element::Stored;
 pub use element::{AnyElement, Element, ExceptionHandler, Name, NonCancellable};
 
 use crate::dispatcher::Dispatcher;
+use crate::exception::Exception;
 use crate::job::{CompletableJob, Job};
 use crate::sync::{self, Arc};
 
@@ -39,14 +40,40 @@ pub(crate) struct Elements(Option<Arc<List>>);
 struct List {
     oldest_first: Vec<Arc<dyn Stored>>,
     dispatcher: Option<Dispatcher>,
+    /// It is no element, and only travels with them.
+    sink: Option<FailureSink>,
 }
+
+/// The way to the test that a failure fails if no handler takes it, from any thread (`RUST-13`).
+pub(crate) type FailureSink = std::sync::mpsc::Sender<Exception>;
 
 impl Elements {
     pub(crate) const NONE: &'static Elements = &Elements(None);
 
     fn new(oldest_first: Vec<Arc<dyn Stored>>, dispatcher: Option<Dispatcher>) -> Self {
         let is_empty = oldest_first.is_empty() && dispatcher.is_none();
-        Self((!is_empty).then(|| Arc::new(List { oldest_first, dispatcher })))
+        Self((!is_empty).then(|| Arc::new(List { oldest_first, dispatcher, sink: None })))
+    }
+
+    #[inline]
+    pub(crate) fn sink(&self) -> Option<&FailureSink> {
+        self.0.as_ref()?.sink.as_ref()
+    }
+
+    /// These elements, with `sink` if there is one.
+    pub(crate) fn with_sink(self, sink: Option<FailureSink>) -> Self {
+        if sink.is_none() {
+            return self;
+        }
+        let (oldest_first, dispatcher) = (self.others().to_vec(), self.dispatcher().cloned());
+        Self(Some(Arc::new(List { oldest_first, dispatcher, sink })))
+    }
+
+    /// Only what a report needs, so that the result keeps no dispatcher's thread alive.
+    pub(crate) fn for_reports(&self) -> Self {
+        let handler =
+            self.others().iter().filter(|it| it.key() == TypeId::of::<ExceptionHandler>());
+        Self::new(handler.cloned().collect(), None).with_sink(self.sink().cloned())
     }
 
     fn others(&self) -> &[Arc<dyn Stored>] {
@@ -79,6 +106,7 @@ impl Elements {
         let kept = self.others().iter().filter(|stored| !right.has(stored.key()));
         let dispatcher = right.dispatcher().or(self.dispatcher());
         Self::new(kept.chain(right.others()).cloned().collect(), dispatcher.cloned())
+            .with_sink(self.sink().or(right.sink()).cloned())
     }
 }
 
@@ -92,6 +120,10 @@ impl Context {
     pub(crate) fn of_coroutine(elements: &Elements, job: &Job) -> Self {
         let job_position = elements.others().len();
         Self { elements: elements.clone(), job: Some(job.clone()), job_position }
+    }
+
+    pub(crate) fn without_job(elements: &Elements) -> Self {
+        Self { elements: elements.clone(), job: None, job_position: 0 }
     }
 
     /// The element of type `E`.
@@ -124,7 +156,7 @@ impl Context {
     pub fn minus<E: Element>(&self) -> Context {
         let key = TypeId::of::<E>();
         if key == TypeId::of::<Job>() {
-            return Self { elements: self.elements.clone(), job: None, job_position: 0 };
+            return Self::without_job(&self.elements);
         }
         if self.get::<E>().is_none() {
             return self.clone();
@@ -161,7 +193,7 @@ impl Context {
 
     /// Whether it has no element.
     pub fn is_empty(&self) -> bool {
-        self.job.is_none() && self.elements.0.is_none()
+        self.iter().next().is_none()
     }
 }
 

@@ -1,20 +1,23 @@
 //! The way into coroutines from plain code.
 
-use std::error::Error;
-use std::fmt;
+use std::cell::OnceCell;
 use std::panic::Location;
 use std::pin::{Pin, pin};
 use std::ptr::NonNull;
 use std::task::{self, Poll, Wake, Waker};
 
+use super::carried::Carried;
 use super::current::{self, Header};
 use super::finish::finish;
+use super::inside_tokio::Watchdog;
 use super::outlet::{ToCaller, outlet_of};
-use super::{Dump, Scope, Start};
+use super::unhandled::Unhandled;
+use super::{Scope, Stalled, Start, report};
 use crate::context::Context;
 use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation};
-use crate::exception::{Exception, Result};
-use crate::job::{Job, JobKind};
+use crate::exception::{Exception, Result, Site};
+use crate::job::{Claimant, Job, JobKind};
+use crate::semantics::Safeguard;
 
 /// Runs `body` as a root coroutine, and holds this thread until it and its children have ended.
 ///
@@ -41,13 +44,17 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
     {
         let local = pin!(async {
             let job = current::with_job(|job| job.cloned()).expect("the root polls this");
-            value = Some(finish!(body(Scope::of_coroutine(job)))?);
+            value = Some(finish!(body(Scope::of_coroutine(job.clone())))?);
+            job.note_value::<T>();
             Ok(())
         });
         // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`
         // leaves that loop: either it is final, or it is abandoned before the loop closes.
         let lent = unsafe { Lent::new(local) };
-        ended = drive(Context::new(), |_| lent, |root| root.task().abandon(root, None));
+        // It stays on this thread, and so needs nothing carried over.
+        let from = (Location::caller(), Carried::default());
+        let give_up = |root: &Job| root.task().abandon(root, None);
+        ended = Unhandled::judge(|| drive(Context::new(), from, |_| lent, give_up));
     }
     ended.map(|()| value.expect("a root that completes has returned a value"))
 }
@@ -60,13 +67,19 @@ where
     F: FnOnce(Scope) -> Fut + Send + 'static,
     Fut: Future<Output = Result<T>> + Send + 'static,
 {
-    drive(context.into(), body, |root| {
+    let from = (Location::caller(), Carried::capture(|| None));
+    let give_up = |root: &Job| {
         Simulation::current().inspect(|it| it.stalled.borrow_mut().push(root.clone()));
-    })
+    };
+    Unhandled::judge(|| drive(context.into(), from, body, give_up))
 }
 
-#[track_caller]
-fn drive<T, F, Fut>(context: Context, body: F, give_up: impl FnOnce(&Job)) -> Result<T>
+fn drive<T, F, Fut>(
+    context: Context,
+    (site, carried): (Site, Carried),
+    body: F,
+    give_up: impl Fn(&Job),
+) -> Result<T>
 where
     T: Send + 'static,
     F: FnOnce(Scope) -> Fut + Send + 'static,
@@ -74,21 +87,43 @@ where
 {
     let event_loop = BlockingLoop::open();
     let context = Context::from(&event_loop.dispatcher).plus(context);
-    let header = Header { elements: context.elements, site: Location::caller() };
+    let header =
+        Header { elements: context.elements.with_sink(report::current_sink()), site, carried };
     let (how, parent) = ((JobKind::Blocking, Start::Default), context.job.as_ref());
     let start = || super::task::start(how, parent, header, ToCaller::<T>::new(), body);
     let root = Exception::catch(|| crate::dispatcher::unconfined::outside_loop(start))?;
+    let root = Claimant::first(root);
 
     let outlet: &ToCaller<T> = outlet_of(&root);
     let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
     // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
     let _ = unsafe { outlet.finished.poll(&waker) };
+    let (watchdog, refusal) = (Watchdog::new(&event_loop.dispatcher, site), OnceCell::new());
+    let is_done = || {
+        if let Some(failure) = watchdog.after_turn() {
+            root.task().cancel(&root, refusal.get_or_init(|| failure));
+            give_up(&root);
+        }
+        // The slot is filled only after the root's own handlers have run.
+        let waits_for_handlers = root.has(Safeguard::WaitForHandlers);
+        let has_ended =
+            if waits_for_handlers { outlet.finished.is_filled() } else { root.is_completed() };
+        let is_done = has_ended || refusal.get().is_some();
+        if is_done {
+            watchdog.stop();
+        }
+        is_done
+    };
     // No task should unwind, but the safety of `run_blocking` does not rest on that.
-    let ran = Exception::catch(|| event_loop.run_until(|| root.is_completed()));
+    let ran = Exception::catch(|| event_loop.run_until(is_done));
     if ran != Ok(true) {
-        let reason = ran.err().unwrap_or_else(|| Stalled(root.dump()).into());
+        let reason = ran.err().unwrap_or_else(|| watchdog.explain(Stalled::beneath(&root)));
         give_up(&root);
         return Err(reason);
+    }
+    if let Some(refusal) = refusal.get() {
+        root.note_delivery(refusal);
+        return Err(refusal.clone());
     }
     // SAFETY: as above.
     unsafe { outlet.cell.take(&root) }.map_err(Exception::delivered)
@@ -130,22 +165,3 @@ impl Future for Lent {
         unsafe { Pin::new_unchecked(self.0.as_mut()) }.poll(context)
     }
 }
-
-/// The error of a run in virtual time that can never finish: nothing is ready, and no timer is set.
-#[derive(Clone, Debug)]
-pub struct Stalled(Dump);
-
-impl Stalled {
-    /// The root and the jobs beneath it, as they stood.
-    pub fn dump(&self) -> &Dump {
-        &self.0
-    }
-}
-
-impl fmt::Display for Stalled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "nothing can run, and these jobs are not final:\n{}", self.0)
-    }
-}
-
-impl Error for Stalled {}

@@ -1,24 +1,30 @@
 //! How a suspending call finds the coroutine that makes it.
 
 use std::cell::Cell;
-use std::panic::Location;
 use std::ptr::{self, NonNull};
 use std::task::Waker;
 
+use super::carried::Carried;
 use super::waker;
 use crate::context::{Context, Elements, Name};
 use crate::dispatcher::Dispatcher;
-use crate::exception::Result;
+use crate::exception::{Result, Site};
 use crate::job::Job;
 use crate::sync::thread_local;
 
 /// What the role of each coroutine and scope holds.
 pub(super) struct Header {
     pub(super) elements: Elements,
-    pub(super) site: &'static Location<'static>,
+    pub(super) site: Site,
+    pub(super) carried: Carried,
 }
 
 impl Header {
+    #[inline]
+    pub(super) fn new(elements: Elements, site: Site, parent: Option<&Job>) -> Self {
+        Self { elements, site, carried: Carried::capture(|| Some(&parent?.header()?.carried)) }
+    }
+
     /// That of a coroutine.
     #[inline]
     pub(super) fn dispatcher(&self) -> &Dispatcher {
@@ -40,11 +46,6 @@ impl Job {
     /// The [`Name`] in the context of this coroutine or scope.
     pub fn name(&self) -> Option<&str> {
         self.elements().get::<Name>().map(Name::as_str)
-    }
-
-    /// The call that made this coroutine or scope.
-    pub fn location(&self) -> Option<&'static Location<'static>> {
-        self.header().map(|header| header.site)
     }
 }
 
@@ -90,7 +91,7 @@ pub(super) fn enter<T>(job: &Job, turn: Option<&Turn>, code: impl FnOnce() -> T)
 
     let outer = Restore(FRAME.get());
     FRAME.set(Frame { job, turn: turn.map_or(outer.0.turn, ptr::from_ref) });
-    code()
+    job.semantics().apply(code)
 }
 
 #[inline]
@@ -102,6 +103,12 @@ pub(super) fn with_job<T>(read: impl FnOnce(Option<&Job>) -> T) -> T {
 fn with_turn<T>(read: impl FnOnce(&Turn) -> T) -> Option<T> {
     // SAFETY: as in `with_job`.
     unsafe { FRAME.get().turn.as_ref() }.map(read)
+}
+
+/// Whether the calling coroutine is cancelled, or another thread is about to cancel it.
+pub(super) fn is_being_cancelled() -> bool {
+    // SAFETY: the current job's body is running further up this stack.
+    with_job(|job| job.is_some_and(|job| unsafe { job.is_being_cancelled() }))
 }
 
 /// Outside a coroutine, or if its context has no dispatcher, that is Unconfined.

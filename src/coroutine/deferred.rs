@@ -1,7 +1,7 @@
 //! Jobs with a result.
 
-use std::any::Any;
 use std::fmt;
+use std::future::poll_fn;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::pin::Pin;
@@ -9,13 +9,18 @@ use std::task::{self, Poll, ready};
 
 use super::join::{FinalWait, Wish, all_complete};
 use super::outlet::{Outlet, ValueCell, outlet_of};
+use super::{bodiless, current, overdue};
 use crate::exception::{Exception, Result};
-use crate::job::{Job, JobKind, Role};
+use crate::job::{Claimant, Job, JobKind, Shield};
+use crate::semantics::Safeguard;
 
 /// A [`Job`] with a result, which `.await` gives. Any executor can await it.
 ///
 /// Awaiting starts a lazy job. It gives the value or the job's final exception, unless the caller
 /// is cancelled first (`CAN-12`). The value is moved out, or cloned if the handle ever was.
+///
+/// A value that the body returned outlives a cancellation (`RUST-9`). A failure that no parent
+/// accepts is reported when the last handle goes, unless somebody has been given it (`RUST-10`).
 ///
 /// ```
 /// jobtree::run_blocking(async |scope| {
@@ -29,12 +34,12 @@ use crate::job::{Job, JobKind, Role};
 /// ```
 pub struct Deferred<T> {
     /// Its outlet is a `ValueCell<T>`. There is no other `Deferred` for it unless that is shared.
-    job: Job,
+    job: Claimant,
     value: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Send + 'static> Deferred<T> {
-    pub(super) fn sole_owner_of(job: Job) -> Self {
+    pub(super) fn sole_owner_of(job: Claimant) -> Self {
         Self { job, value: PhantomData }
     }
 
@@ -46,6 +51,20 @@ impl<T: Send + 'static> Deferred<T> {
     fn into_result(self) -> Result<T> {
         // SAFETY: this is the only handle, unless the cell is shared.
         unsafe { self.cell().take(&self.job) }
+    }
+
+    /// Whether a wait that ended with `exception` may have passed over a value which is there now.
+    fn may_have_value_despite(&self, exception: &Exception) -> bool {
+        exception.is_cancellation() && self.has(Safeguard::KeepValues)
+    }
+
+    /// Whether a timeout that cancelled the caller has cancelled this child of its too, and nobody else
+    /// could get the value that it may be about to return. The timeout's scope waits for it anyway.
+    fn is_worth_outwaiting(&self) -> bool {
+        let is_timed_out =
+            |job: &Job| job.is_timed() && job.cause().is_some_and(Exception::is_timeout);
+        let has_timed_out = |caller: &Job| caller.is_parent_of(self) && is_timed_out(caller);
+        !self.cell().is_shared() && current::with_job(|caller| caller.is_some_and(has_timed_out))
     }
 
     /// The result, if the job is final. It does not start a lazy job.
@@ -71,7 +90,7 @@ impl<T: Send + 'static> IntoFuture for Deferred<T> {
     type IntoFuture = Await<T>;
 
     fn into_future(self) -> Await<T> {
-        Await { deferred: Some(self), wait: FinalWait::default() }
+        Await { deferred: Some(self), wait: FinalWait::default(), outwaiting: None }
     }
 }
 
@@ -89,6 +108,8 @@ impl<T: Clone + Send + Sync + 'static> IntoFuture for &Deferred<T> {
 pub struct Await<T> {
     deferred: Option<Deferred<T>>,
     wait: FinalWait,
+    /// See [`Deferred::is_worth_outwaiting`].
+    outwaiting: Option<Shield>,
 }
 
 impl<T: Send + 'static> Future for Await<T> {
@@ -96,19 +117,32 @@ impl<T: Send + 'static> Future for Await<T> {
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<T>> {
         const ONCE: &str = "a future is not polled again once it is ready";
-        let Self { deferred, wait } = self.get_mut();
-        let job = &deferred.as_ref().expect(ONCE).job;
-        // A deferred that is final already is read even by a cancelled caller (`CAN-6`).
-        let waited = ready!(wait.poll(job, || Wish::Await(job.clone()), context)).unwrap_or(Ok(()));
-        *wait = FinalWait::default();
+        let Self { deferred, wait, outwaiting } = self.get_mut();
+        let target = deferred.as_ref().expect(ONCE);
+        let waited = loop {
+            // A deferred that is final already is read even by a cancelled caller (`CAN-6`).
+            let waited = ready!(wait.poll(target, || Wish::Await(Job::clone(target)), context));
+            match waited.unwrap_or(Ok(())) {
+                Err(thrown) if !target.may_have_value_despite(&thrown) => break Err(thrown),
+                Err(_) if target.is_completed() => break Ok(()),
+                Err(_) if target.is_worth_outwaiting() => {
+                    (*wait, *outwaiting) =
+                        (FinalWait::uncancellable(target), overdue::shield_caller());
+                }
+                waited => break waited,
+            }
+        };
+        (*wait, *outwaiting) = (FinalWait::default(), None);
         let deferred = deferred.take().expect(ONCE);
+        waited.as_ref().err().inspect(|thrown| deferred.note_delivery(thrown));
         Poll::Ready(waited.and_then(|()| deferred.into_result()).map_err(Exception::delivered))
     }
 }
 
 /// Starts all, and gives their values in order, or the exception of the first to end with one.
 ///
-/// It cancels none of them (`CAN-11`).
+/// It cancels none of them (`CAN-11`). With an exception it drops the handles that it was given, and
+/// so the others' values; their failures go to their parents, or are reported (`RUST-10`).
 ///
 /// ```
 /// use jobtree::{await_all, run_blocking};
@@ -122,8 +156,36 @@ pub async fn await_all<T: Send + 'static>(
     deferreds: impl IntoIterator<Item = impl Into<Deferred<T>>>,
 ) -> Result<Vec<T>> {
     let deferreds: Vec<Deferred<T>> = deferreds.into_iter().map(Into::into).collect();
-    all_complete(&deferreds).await.map_err(Exception::delivered)?;
+    if let Err(thrown) = all_complete(&deferreds).await
+        && !all_have_values_despite(&deferreds, &thrown).await
+    {
+        deferreds.iter().for_each(|deferred| deferred.note_delivery(&thrown));
+        return Err(thrown.delivered());
+    }
     deferreds.into_iter().map(Deferred::into_result).collect()
+}
+
+/// As [`Await`] goes on after a cancellation, for several deferreds.
+async fn all_have_values_despite<T: Send + 'static>(
+    all: &[Deferred<T>],
+    thrown: &Exception,
+) -> bool {
+    for deferred in all {
+        if !deferred.may_have_value_despite(thrown) {
+            return false;
+        }
+        if !deferred.is_completed() && deferred.is_worth_outwaiting() {
+            let (mut wait, _shield) =
+                (FinalWait::uncancellable(deferred), overdue::shield_caller());
+            poll_fn(|context| wait.poll(deferred, || Wish::Join, context)).await;
+        }
+        if !deferred.is_completed()
+            || deferred.cause().is_some_and(|it| !deferred.value_outlives(it))
+        {
+            return false;
+        }
+    }
+    true
 }
 
 /// A [`Deferred`] without a body, which any holder can complete. Each awaiter gets a clone.
@@ -137,14 +199,6 @@ pub async fn await_all<T: Send + 'static>(
 /// assert_eq!(run_blocking(async |_| answer.await), Ok(42));
 /// ```
 pub struct CompletableDeferred<T>(Deferred<T>);
-
-struct Bodiless<T>(ValueCell<T>);
-
-impl<T: Send + 'static> Role for Bodiless<T> {
-    fn outlet(&self) -> &dyn Any {
-        &self.0
-    }
-}
 
 impl<T: Clone + Send + Sync + 'static> CompletableDeferred<T> {
     /// One without a parent.
@@ -161,24 +215,20 @@ impl<T: Clone + Send + Sync + 'static> CompletableDeferred<T> {
     }
 
     fn attach(parent: Option<&Job>) -> Self {
-        let role = Bodiless(ValueCell::<T>::new());
-        Self(Deferred::sole_owner_of(Job::attach(
-            JobKind::CompletableDeferred,
-            false,
-            parent,
-            role,
-        )))
+        let job = bodiless::attach(JobKind::CompletableDeferred, parent, ValueCell::<T>::new());
+        Self(Deferred::sole_owner_of(job))
     }
 
     /// Sets the value. True only for the call that ends the job (`JOB-9`).
     pub fn complete(&self, value: T) -> bool {
         // SAFETY: this runs only for the call that ends the job, and before the job can be final.
-        self.0.job.complete_with_value(|| unsafe { self.0.cell().put(value) })
+        self.0.job.complete_with_value(|| unsafe { self.0.cell().put(self, value) })
     }
 
-    /// Fails the job. True only for the call that ends it (`JOB-9`).
+    /// Fails the job. True only for the call that ends it (`JOB-9`). A failure that comes too late
+    /// is reported (`RUST-10`).
     pub fn complete_exceptionally(&self, exception: Exception) -> bool {
-        self.0.job.complete_bodiless(Some(&exception))
+        self.0.job.complete_with_exception(exception)
     }
 }
 
@@ -248,7 +298,7 @@ impl<T> AsRef<Job> for CompletableDeferred<T> {
 
 impl<T> fmt::Debug for Deferred<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.job.fmt(f)
+        Job::fmt(self, f)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::job::{Activity, Job, JobKind, Phase};
+use crate::job::{Activity, Job, Phase};
 
 /// Past this depth lines are not indented further, so that the text stays linear in size.
 const DEEPEST_INDENT: usize = 32;
@@ -57,26 +57,10 @@ impl Job {
     }
 }
 
-fn maker(kind: JobKind) -> &'static str {
-    match kind {
-        JobKind::Bare => "job",
-        JobKind::Supervisor => "supervisor job",
-        JobKind::CompletableDeferred => "completable deferred",
-        JobKind::NonCancellable => "NonCancellable",
-        JobKind::Launch => "launch",
-        JobKind::Async => "spawn",
-        JobKind::Scope => "coroutine_scope",
-        JobKind::SupervisorScope => "supervisor_scope",
-        JobKind::WithContext | JobKind::WithDispatcher => "with_context",
-        JobKind::Timeout => "with_timeout",
-        JobKind::Blocking => "run_blocking",
-    }
-}
-
 impl fmt::Display for DumpEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let job = &self.job;
-        write!(f, "#{} {}", job.id(), maker(job.kind()))?;
+        write!(f, "#{} {}", job.id(), job.kind().rust_name())?;
         if let Some(name) = job.name() {
             write!(f, " {name:?}")?;
         }

@@ -23,7 +23,7 @@ impl Hooks for Wish {
     /// A cancelled `await` throws the cause that its target has, if any (`CAN-12`).
     fn cancelled(&self, _: &Job, cancellation: Exception) -> Exception {
         match self {
-            Self::Await(target) => target.exception().unwrap_or(cancellation),
+            Self::Await(target) => target.cause().cloned().unwrap_or(cancellation),
             Self::Join | Self::AwaitAll(_) => cancellation,
         }
     }
@@ -34,7 +34,8 @@ struct Joiner(Shared<Suspension<(), Wish>>, Resumer);
 
 impl Listener for Joiner {
     fn notify(&self, notice: Notice<'_>) {
-        let result = match (&self.0.hooks, notice.cause) {
+        let thrown = notice.cause.filter(|exception| !notice.job.value_outlives(exception));
+        let result = match (&self.0.hooks, thrown) {
             (Wish::Await(_) | Wish::AwaitAll(_), Some(exception)) => Err(exception.clone()),
             // ORDERING: Relaxed. Each finisher has unlinked its joiner, and the waiter acquires
             // that target's end from there, when `all_complete` drops the `Joined` (`MEM-2`).
@@ -95,6 +96,13 @@ impl FinalWait {
             }
         };
         waiting.poll(context).map(Some)
+    }
+
+    /// A wait that the waiter's cancellation does not end.
+    pub(super) fn uncancellable(target: &Job) -> Self {
+        let waiting = Waiting::under(None, Wish::Join);
+        let joined = Joined::new(target, &waiting, Resumer::Library);
+        Self(Some((waiting, joined)))
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) trait Outlet: Send + Sync + 'static {
 
     /// # Safety
     /// Called at most once, and before the job is final.
-    unsafe fn put(&self, value: Self::Value);
+    unsafe fn put(&self, job: &Job, value: Self::Value);
 
     /// The job is scoped, and now final.
     fn resume_caller(&self) {}
@@ -23,7 +23,7 @@ pub(super) trait Outlet: Send + Sync + 'static {
 impl Outlet for () {
     type Value = ();
 
-    unsafe fn put(&self, (): ()) {}
+    unsafe fn put(&self, _: &Job, (): ()) {}
 }
 
 /// That of a deferred. Its one owner moves the value out; once it has been shared, all clone it.
@@ -49,6 +49,10 @@ impl<T> ValueCell<T> {
     {
         // ORDERING: Relaxed, as whatever hands an owner to another thread publishes it.
         self.clone.store(T::clone as fn(&T) -> T as *mut (), Relaxed);
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        !self.clone.load(Relaxed).is_null()
     }
 
     /// The value or exception of `job`, which is final.
@@ -86,15 +90,16 @@ impl<T> ValueCell<T> {
 /// The exception of a final job. Reading its state is what makes the value visible (`MEM-2`).
 fn outcome(job: &Job) -> Result<()> {
     assert!(job.is_completed(), "only a final job has a result");
-    job.exception().map_or(Ok(()), Err)
+    job.thrown_at_caller().map_or(Ok(()), Err)
 }
 
 impl<T: Send + 'static> Outlet for ValueCell<T> {
     type Value = T;
 
-    unsafe fn put(&self, value: T) {
+    unsafe fn put(&self, job: &Job, value: T) {
         // SAFETY: nobody reads it before the job is final.
         self.value.with_mut(|cell| unsafe { *cell = Some(value) });
+        job.note_value::<T>();
     }
 }
 
@@ -113,9 +118,9 @@ impl<T> ToCaller<T> {
 impl<T: Send + 'static> Outlet for ToCaller<T> {
     type Value = T;
 
-    unsafe fn put(&self, value: T) {
+    unsafe fn put(&self, job: &Job, value: T) {
         // SAFETY: the caller's promise.
-        unsafe { self.cell.put(value) }
+        unsafe { self.cell.put(job, value) }
     }
 
     fn resume_caller(&self) {

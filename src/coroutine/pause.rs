@@ -11,6 +11,7 @@ use super::watch::CancellationWatch;
 use crate::dispatcher::{TimerUse, unconfined};
 use crate::exception::Result;
 use crate::job::{Resumer, Shared};
+use crate::semantics::{Safeguard, Semantics};
 use crate::sync::Instant;
 use crate::time::{self, Alarm, Clock};
 
@@ -74,7 +75,8 @@ pub fn await_cancellation<T>() -> impl Future<Output = Result<T>> + Send + Sync 
 
 /// Awaits a future that knows nothing of jobs, and drops it if the coroutine is cancelled first.
 ///
-/// A cancelled caller does not poll it at all. A value that it has produced is never discarded.
+/// A caller that is cancelled already does not poll it at all. One that is cancelled later polls it
+/// a last time, so a value that is ready is not discarded (`RUST-9`).
 ///
 /// ```
 /// use jobtree::{cancellable, run_blocking, with_timeout_or_none};
@@ -90,8 +92,12 @@ pub async fn cancellable<F: IntoFuture>(future: F) -> Result<F::Output> {
     {
         let mut future = pin!(future.into_future());
         let mut watch = CancellationWatch::default();
+        let mut keeps_value = false;
         result = poll_fn(|context| {
-            ensure_active()?;
+            if !keeps_value {
+                ensure_active()?;
+                keeps_value = Semantics::current().has(Safeguard::KeepValues);
+            }
             if let Poll::Ready(value) = future.as_mut().poll(context) {
                 return Poll::Ready(Ok(value));
             }

@@ -4,9 +4,12 @@ use std::cell::RefCell;
 use std::io::{self, Write};
 use std::rc::Rc;
 
-use crate::context::{Context, ExceptionHandler};
+use super::current;
+use super::unhandled::Unhandled;
+use crate::context::{Context, Elements, ExceptionHandler, FailureSink, Name};
 use crate::exception::{Exception, ExceptionKind};
 use crate::job::Job;
+use crate::semantics::{Safeguard, Semantics};
 use crate::stack::GrowingStack;
 use crate::sync::{global, thread_local};
 
@@ -41,7 +44,8 @@ pub fn set_last_resort(last_resort: impl Fn(Exception) + Send + Sync + 'static) 
 
 /// Has a last resort of this thread's own take the place of the process's, while `code` runs.
 ///
-/// In virtual time all coroutines run on one thread, so a test can collect its own failures.
+/// A test in [`VirtualTime`](crate::VirtualTime) collects the failures that it expects with this,
+/// as they would otherwise fail it.
 pub fn with_last_resort<T>(
     last_resort: impl Fn(Exception) + 'static,
     code: impl FnOnce() -> T,
@@ -50,19 +54,45 @@ pub fn with_last_resort<T>(
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            drop(THREAD_LAST_RESORT.replace(self.0.take()));
+            drop(THREAD_LAST_RESORT.try_with(|own| own.replace(self.0.take())));
         }
     }
 
-    let _outer = Restore(THREAD_LAST_RESORT.replace(Some(Rc::new(last_resort))));
+    let install = |own: &RefCell<_>| own.replace(Some(Rc::new(last_resort) as Rc<LastResort>));
+    // A thread that is exiting may have nowhere to keep it, and then the process's serves.
+    let _outer = Restore(THREAD_LAST_RESORT.try_with(install).unwrap_or(None));
     code()
 }
 
-/// Never unwinds.
+/// The test that code running here belongs to, if any.
+pub(super) fn current_sink() -> Option<FailureSink> {
+    Semantics::current().has(Safeguard::FailTests).then_some(())?;
+    Unhandled::current_sink().or_else(|| current::with_job(|job| job?.elements().sink().cloned()))
+}
+
+/// What something without a context of its own must keep, to report as `job` does.
+#[inline]
+pub(super) fn reporting_elements(job: Option<&Job>) -> Elements {
+    if !job.map_or_else(Semantics::current, Job::semantics).has(Safeguard::ReportLostFailures) {
+        return Elements::default();
+    }
+    let of_bodiless = job.and_then(|job| job.role().header().downcast_ref().cloned());
+    let elements =
+        of_bodiless.unwrap_or_else(|| job.map_or(Elements::NONE, Job::elements).for_reports());
+    if elements.sink().is_some() { elements } else { elements.with_sink(current_sink()) }
+}
+
+/// For a coroutine or scope. Never unwinds.
 pub(super) fn report(job: &Job, exception: Exception) {
-    let context = Context::of_coroutine(job.elements(), job);
+    report_to(job.elements(), Some(job), exception);
+}
+
+/// Never unwinds.
+pub(super) fn report_to(elements: &Elements, job: Option<&Job>, exception: Exception) {
+    let context = job
+        .map_or_else(|| Context::without_job(elements), |job| Context::of_coroutine(elements, job));
     let mut exception = exception.delivered();
-    if let Some(handler) = job.elements().get::<ExceptionHandler>() {
+    if let Some(handler) = elements.get::<ExceptionHandler>() {
         match call(handler, &context, &exception) {
             Ok(()) => return,
             Err(thrown) => exception = thrown,
@@ -88,17 +118,28 @@ fn call(handler: &ExceptionHandler, context: &Context, exception: &Exception) ->
 
 fn last_resort(context: &Context, exception: Exception) {
     let own = THREAD_LAST_RESORT.try_with(|own| own.borrow().clone()).unwrap_or(None);
-    drop(Exception::catch(|| match (own, LAST_RESORTS.newest_first().next()) {
-        (Some(own), _) => own(exception),
-        (None, Some(shared)) => shared(exception),
-        (None, None) => print(context, &exception),
+    drop(Exception::catch(|| {
+        if let Some(own) = own {
+            return own(exception);
+        }
+        let sink = context.elements.sink().cloned().or_else(current_sink);
+        if sink.is_some_and(|test| test.send(exception.clone()).is_ok()) {
+            return;
+        }
+        match LAST_RESORTS.newest_first().next() {
+            Some(shared) => shared(exception),
+            None => print(context, &exception),
+        }
     }));
 }
 
 fn print(context: &Context, exception: &Exception) {
-    let site = context.job().and_then(Job::location).map(|site| format!(", started at {site}"));
-    let text =
-        format!("unhandled exception in {context:?}{}\n{exception:?}\n", site.unwrap_or_default());
+    let job = context.job();
+    let kind = job.map(|job| format!(" in {}", job.kind().rust_name()));
+    let name = context.get::<Name>().map(|name| format!(" {:?}", name.as_str()));
+    let site = job.and_then(Job::location).map(|site| format!(", started at {site}"));
+    let place: String = [kind, name, site].into_iter().flatten().collect();
     // There is nobody left to tell if this fails.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ =
+        io::stderr().write_all(format!("unhandled exception{place}\n{exception:?}\n").as_bytes());
 }

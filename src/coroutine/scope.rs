@@ -5,11 +5,11 @@ use std::panic::Location;
 
 use super::current::Header;
 use super::outlet::{Outlet, ValueCell};
-use super::{Deferred, task};
+use super::{Deferred, report, task};
 use crate::context::{Context, Elements};
 use crate::dispatcher::Dispatcher;
 use crate::exception::Result;
-use crate::job::{CompletableJob, Job, JobKind};
+use crate::job::{Claimant, CompletableJob, Job, JobKind};
 
 /// A context to start coroutines in. Each body is given its own, so what it starts are its children.
 ///
@@ -175,11 +175,12 @@ impl Builder<'_> {
 
     /// Starts a coroutine. Its failure cancels its parent, or else is reported (`EXC-4`).
     ///
-    /// Under a parent that is cancelled or final, it is cancelled from the start (`JOB-4`).
+    /// Under a parent that is cancelled, it is cancelled from the start (`JOB-4`). Under one that has
+    /// completed, it fails (`RUST-11`).
     ///
     /// # Panics
-    /// If the dispatcher panics, or is Main and there is none (`DISP-6`). Also if an undispatched body
-    /// fails at once, and so leads to a bodiless job's handler that panics (`JOB-8`).
+    /// If the dispatcher panics, or is Main and there is none (`DISP-6`). Under Kotlin's semantics,
+    /// also if an undispatched body fails at once, and so leads to a bodiless job's handler that panics (`JOB-8`).
     #[track_caller]
     pub fn launch<F, Fut>(self, body: F) -> Job
     where
@@ -191,7 +192,8 @@ impl Builder<'_> {
 
     /// Like [`launch`](Self::launch), and keeps the body's value or exception to be awaited.
     ///
-    /// Its failure cancels its parent whether or not it is awaited, and is never reported (`EXC-4`).
+    /// Its failure cancels its parent whether or not it is awaited (`EXC-4`). If no parent accepts it
+    /// and nobody awaits it, it is reported (`RUST-10`).
     #[track_caller]
     pub fn spawn<T, F, Fut>(self, body: F) -> Deferred<T>
     where
@@ -199,7 +201,8 @@ impl Builder<'_> {
         F: FnOnce(Scope) -> Fut + Send + 'static,
         Fut: Future<Output = Result<T>> + Send + 'static,
     {
-        Deferred::sole_owner_of(self.build(JobKind::Async, ValueCell::<T>::new(), body))
+        let job = self.build(JobKind::Async, ValueCell::<T>::new(), body);
+        Deferred::sole_owner_of(Claimant::first(job))
     }
 
     #[track_caller]
@@ -214,7 +217,10 @@ impl Builder<'_> {
             elements = elements.plus(Context::from(Dispatcher::default()).elements);
         }
         let parent = self.added.job.as_ref().or(self.scope.job());
-        let header = Header { elements, site: Location::caller() };
+        if matches!(self.scope.0, Source::Context(_)) && elements.sink().is_none() {
+            elements = elements.with_sink(report::current_sink());
+        }
+        let header = Header::new(elements, Location::caller(), parent);
         task::start((kind, self.mode), parent, header, outlet, body)
     }
 }

@@ -5,34 +5,48 @@ use std::future::poll_fn;
 use std::panic::Location;
 use std::pin::pin;
 use std::task::Poll;
-use std::time::Duration;
 
 use super::current::{self, Header, ensure_active};
 use super::finish::{finish, instead_of};
 use super::outlet::{ToCaller, outlet_of};
-use super::slot::Slot;
-use super::{Scope, Start, report, task};
+use super::slot::{Slot, Waiter};
+use super::{Scope, Start, overdue, report, task};
 use crate::context::{Context, Elements};
-use crate::dispatcher::TimerUse;
-use crate::exception::{Exception, ExceptionKind, Result};
-use crate::job::{Ending, Job, JobKind, Resumer, Role};
-use crate::time::{self, Alarm};
-
-type Site = &'static Location<'static>;
+use crate::exception::{Exception, ExceptionKind, Result, Site};
+use crate::job::{Claimant, Ending, Job, JobKind, Resumer, Role, Shield};
+use crate::semantics::Safeguard;
 
 /// The role of a scope whose block runs inside its caller's future.
 struct Inline {
     header: Header,
+    news: News,
+}
+
+/// What the caller of such a scope is woken for.
+struct News {
+    overdue: Slot<()>,
     finished: Slot<()>,
 }
 
 impl Role for Inline {
+    fn wake_body(&self, _: &Job) {
+        self.news.overdue.fill((), Resumer::Library);
+    }
+
     fn report(&self, job: &Job, exception: Exception) {
         report::report(job, exception);
     }
 
+    fn report_without_job(&self, exception: Exception) {
+        report::report_to(&self.header.elements, None, exception);
+    }
+
+    fn site(&self) -> Option<Site> {
+        Some(self.header.site)
+    }
+
     fn resume_caller(&self, _: &Job) {
-        self.finished.fill((), Resumer::Library);
+        self.news.finished.fill((), Resumer::Library);
     }
 
     fn header(&self) -> &dyn Any {
@@ -40,51 +54,68 @@ impl Role for Inline {
     }
 
     fn outlet(&self) -> &dyn Any {
-        &self.finished
+        &self.news
     }
 }
 
 /// A scope that has begun. Dropping it before it has returned cancels it (`RUST-3`).
-struct Open {
-    job: Job,
+pub(super) struct Open {
+    pub(super) job: Claimant,
     /// Whether ending the job's body is still up to us.
     owns_body: bool,
     has_returned: bool,
+    /// A timeout around the caller waits for this scope, and drops only what is stuck inside it.
+    _shield: Option<Shield>,
 }
 
 impl Open {
-    fn inline(kind: JobKind, parent: Option<&Job>, elements: Elements, site: Site) -> Self {
-        let role = Inline { header: Header { elements, site }, finished: Slot::new() };
-        Self { job: Job::attach(kind, false, parent, role), owns_body: true, has_returned: false }
+    fn new(job: Job, owns_body: bool) -> Self {
+        let _shield = overdue::shield_caller();
+        Self { job: Claimant::first(job), owns_body, has_returned: false, _shield }
     }
 
-    fn under_caller(kind: JobKind, site: Site) -> Self {
+    fn inline(kind: JobKind, parent: Option<&Job>, mut elements: Elements, site: Site) -> Self {
+        if parent.is_none() && elements.sink().is_none() {
+            elements = elements.with_sink(report::current_sink());
+        }
+        let news = News { overdue: Slot::new(), finished: Slot::new() };
+        let role = Inline { header: Header::new(elements, site, parent), news };
+        Self::new(Job::attach(kind, false, parent, role), true)
+    }
+
+    pub(super) fn under_caller(kind: JobKind, site: Site) -> Self {
         current::with_job(|caller| Self::inline(kind, caller, inherited(caller).clone(), site))
     }
 
     /// Runs the block, and waits for the scope. `own_timeout` is that of `CAN-9`.
-    async fn run<T, Fut: Future<Output = Result<T>>>(
+    pub(super) async fn run<T, Fut: Future<Output = Result<T>>>(
         mut self,
         own_timeout: Option<&Exception>,
         block: impl FnOnce(Scope) -> Fut,
     ) -> Result<T> {
-        let (result, suspended) = run_block(&self.job, block).await;
+        let job = &self.job;
+        let (result, suspended) = run_block(job, block).await;
         result.as_ref().err().inspect(|exception| exception.expect_delivery());
         self.owns_body = false;
-        let returned = match self.job.end_body(result.as_ref().err()) {
+        let returned = match job.end_body(result.as_ref().err()) {
             Err(thrown) => return instead_of(result, thrown),
-            Ok(Ending::Finished) => match self.job.exception() {
-                Some(exception) if suspended || Some(&exception) != own_timeout => Err(exception),
-                _ => Ok(()),
-            },
+            Ok(Ending::Finished) => Ok(suspended || job.has(Safeguard::KeepValues)),
             // SAFETY: we are the scope's one caller.
-            _ => unsafe { resumed(&self.job, outlet_of(&self.job)) }.await,
+            _ => unsafe { resumed(job, &outlet_of::<News>(job).finished) }.await.map(|()| true),
         };
         self.has_returned = true;
-        match returned {
-            Ok(()) => result.map_err(Exception::delivered),
-            Err(exception) => instead_of(result, exception).map_err(Exception::delivered),
+        let thrown = returned.map_or_else(Some, |heeds_own_timeout| {
+            if result.is_ok() && job.is_cancelled() {
+                job.note_value::<T>();
+            }
+            job.thrown_at_caller().filter(|it| heeds_own_timeout || Some(it) != own_timeout)
+        });
+        match thrown {
+            // The block's own form of the same exception may have gained context.
+            Some(thrown) if result.as_ref().err() != Some(&thrown) => instead_of(result, thrown),
+            _ => result,
         }
+        .map_err(Exception::delivered)
     }
 }
 
@@ -95,7 +126,8 @@ impl Drop for Open {
         }
         // The caller's own cancellation, if that is why it has gone, has come first.
         let words = ("The scope's future", "was dropped");
-        let cause = Exception::worded(ExceptionKind::Cancellation, words, None);
+        let cause =
+            Exception::worded_at(self.job.location(), ExceptionKind::Cancellation, words, None);
         let thrown = self.job.cancel_tree(&cause).err();
         let thrown_too = self.owns_body.then(|| self.job.end_body(None).err()).flatten();
         for thrown in thrown.into_iter().chain(thrown_too) {
@@ -114,36 +146,46 @@ async fn run_block<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
 ) -> (Result<T>, bool) {
     // An `async` block drops the future that it awaits within the last poll, and so within `catch`.
-    let mut body = pin!(async { finish!(block(Scope::of_coroutine(job.clone()))) });
+    let mut body = pin!(Some(async { finish!(block(Scope::of_coroutine(job.clone()))) }));
+    let mut overdue = None;
     let mut suspended = false;
     let result = poll_fn(|context| {
-        let polled =
-            current::enter(job, None, || Exception::catch(|| body.as_mut().poll(context)))?;
+        let mut poll = |context: &mut _| {
+            let running = body.as_mut().as_pin_mut().expect("it is dropped only at its end");
+            let polled =
+                overdue::poll_unless_stuck(job, || Exception::catch(|| running.poll(context))?);
+            if polled.is_ready() {
+                // That of a block which is stuck is still there.
+                Exception::catch(|| body.set(None))?;
+            }
+            polled
+        };
+        let mut polled = current::enter(job, None, || poll(context));
+        if polled.is_pending() && job.is_timed() {
+            // SAFETY: only the scope's one block waits for this.
+            let waiter = overdue
+                .get_or_insert_with(|| unsafe { Waiter::new(&outlet_of::<News>(job).overdue) });
+            if waiter.has_just_been_filled(context.waker()) {
+                polled = current::enter(job, None, || poll(context));
+            }
+        }
         suspended |= polled.is_pending();
         polled
     });
     (result.await, suspended)
 }
 
-/// Waits for a scope that was not final when its caller came to wait, and checks as a resume does.
+/// Waits for a scope that was not final when its caller came to wait. `Err` is the caller's own
+/// cancellation, where Kotlin lets that take the place of the scope's result.
 ///
 /// # Safety
 /// Only the scope's one caller waits for `finished`.
 async unsafe fn resumed(job: &Job, finished: &Slot<()>) -> Result<()> {
-    struct StopWaiting<'a>(&'a Slot<()>);
-
-    impl Drop for StopWaiting<'_> {
-        fn drop(&mut self) {
-            // SAFETY: the promise of `resumed`'s caller.
-            unsafe { self.0.stop_waiting() };
-        }
-    }
-
-    let finished = StopWaiting(finished);
+    // SAFETY: the caller's promise.
+    let mut waiter = unsafe { Waiter::new(finished) };
     let (mut has_waited, mut is_final) = (false, false);
     poll_fn(|context| {
-        // SAFETY: the caller's promise.
-        is_final = is_final || unsafe { finished.0.poll(context.waker()) }.is_ready();
+        is_final |= waiter.has_just_been_filled(context.waker());
         if std::mem::replace(&mut has_waited, true) {
             return if is_final { Poll::Ready(()) } else { Poll::Pending };
         }
@@ -154,16 +196,17 @@ async unsafe fn resumed(job: &Job, finished: &Slot<()>) -> Result<()> {
         Poll::Pending
     })
     .await;
-    if current::resumed_in_place() {
-        // `EXC-8c`
-        ensure_active()?;
-    }
-    job.exception().map_or_else(ensure_active, Err)
+    // A value gives way under `CAN-4`, and an exception only under `EXC-8c`.
+    let gives_way = || current::resumed_in_place() || !job.is_cancelled();
+    if !job.has(Safeguard::KeepValues) && gives_way() { ensure_active() } else { Ok(()) }
 }
 
 /// Runs `block` in place, in a child scope, and returns once all that it started has ended.
 ///
 /// A failure in it cancels the rest and is returned; it does not cancel the caller (`EXC-4`).
+///
+/// If the scope is cancelled, a value that the block returned is still returned (`RUST-9`). So join
+/// the children that the value depends on. `Ok(())` is returned only if no child was cut short.
 ///
 /// ```
 /// use jobtree::{Exception, await_cancellation, coroutine_scope, run_blocking};
@@ -247,7 +290,7 @@ pub fn non_cancellable<T, Fut: Future<Output = Result<T>>>(
 
 /// Like [`coroutine_scope`], with `context` added to the caller's, and so perhaps on another dispatcher.
 ///
-/// A cancelled caller does not enter it (`CAN-7`), and may lose its value on the way back (`CAN-8`).
+/// A cancelled caller does not enter it (`CAN-7`). One that is cancelled later gets its value (`RUST-9`).
 ///
 /// ```
 /// use jobtree::{Dispatcher, run_blocking, with_context};
@@ -284,10 +327,10 @@ where
             return Open::inline(kind, parent, elements, site).run(None, block).await;
         }
         let how = (JobKind::WithDispatcher, Start::Default);
-        let header = Header { elements, site };
+        let header = Header::new(elements, site, parent);
         let job =
             Exception::catch(|| task::start(how, parent, header, ToCaller::<T>::new(), block))?;
-        let mut open = Open { job, owns_body: false, has_returned: false };
+        let mut open = Open::new(job, false);
         let outlet: &ToCaller<T> = outlet_of(&open.job);
         // SAFETY: we are the scope's one caller, and so the owner of its value.
         let result = unsafe {
@@ -300,100 +343,5 @@ where
         };
         open.has_returned = true;
         result.map_err(Exception::delivered)
-    }
-}
-
-struct CancelScope(Job, Exception);
-
-impl Alarm for CancelScope {
-    fn outruns_sleep(&self) -> bool {
-        true
-    }
-
-    fn ring(self: Box<Self>) {
-        if let Err(thrown) = self.0.cancel_tree(&self.1) {
-            report::report(&self.0, thrown);
-        }
-    }
-
-    /// Without its timer the block could wait for ever (`DISP-10`).
-    fn abandon(mut self: Box<Self>) {
-        self.1 = time::abandonment();
-        self.ring();
-    }
-}
-
-/// The block's result, and the timeout that this scope's own timer throws.
-async fn timed<T, Fut: Future<Output = Result<T>>>(
-    limit: Duration,
-    site: Site,
-    block: impl FnOnce(Scope) -> Fut,
-) -> (Result<T>, Exception) {
-    let name = current::with_job(|caller| Some(caller?.name()?.to_owned()));
-    let timeout = Exception::timeout(limit, name);
-    if limit.is_zero() {
-        return (instead_of(block, timeout.clone()), timeout);
-    }
-    let open = Open::under_caller(JobKind::Timeout, site);
-    let alarm = Box::new(CancelScope(open.job.clone(), timeout.clone()));
-    let _timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, alarm));
-    (open.run(Some(&timeout), block).await, timeout)
-}
-
-/// Like [`coroutine_scope`], and cancels the scope after `limit`, which returns a timeout (`CAN-9`).
-///
-/// A timeout is a cancellation, so a body that passes it on with `?` ends quietly (`CAN-3`).
-///
-/// Unlike Tokio's `timeout`, it does not drop the block, and waits for it to end. So wrap each future
-/// that knows nothing of jobs, such as a socket's, in [`cancellable`](crate::cancellable).
-///
-/// ```
-/// use jobtree::{VirtualTime, delay, with_timeout};
-/// use std::time::Duration;
-///
-/// let second = Duration::from_secs(1);
-/// let slow = async |_| delay(60 * second).await;
-/// let result = VirtualTime::new().run(async |_| with_timeout(second, slow).await);
-/// assert!(result.unwrap_err().is_timeout());
-/// ```
-#[track_caller]
-pub fn with_timeout<T, Fut: Future<Output = Result<T>>>(
-    limit: Duration,
-    block: impl FnOnce(Scope) -> Fut,
-) -> impl Future<Output = Result<T>> {
-    let site = Location::caller();
-    async move { timed(limit, site, block).await.0 }
-}
-
-/// Like [`with_timeout`], but its own timeout, and no other, gives `None` (`CAN-10`).
-///
-/// It too interrupts another library's future only inside [`cancellable`](crate::cancellable).
-///
-/// ```
-/// use jobtree::{VirtualTime, delay, with_timeout_or_none};
-/// use std::time::Duration;
-///
-/// let second = Duration::from_secs(1);
-/// let attempts = VirtualTime::new().run(async |_| {
-///     let mut attempt = 1;
-///     // The caller's own cancellation still leaves through `?`, so it ends the retries.
-///     while with_timeout_or_none(attempt * second, async |_| delay(second * 5 / 2).await).await?.is_none() {
-///         attempt += 1;
-///     }
-///     Ok(attempt)
-/// });
-/// assert_eq!(attempts, Ok(3));
-/// ```
-#[track_caller]
-pub fn with_timeout_or_none<T, Fut: Future<Output = Result<T>>>(
-    limit: Duration,
-    block: impl FnOnce(Scope) -> Fut,
-) -> impl Future<Output = Result<Option<T>>> {
-    let site = Location::caller();
-    async move {
-        match timed(limit, site, block).await {
-            (Err(thrown), own) if thrown == own => Ok(None),
-            (result, _) => result.map(Some),
-        }
     }
 }

@@ -60,7 +60,7 @@ impl<T> Slot<T> {
         // SAFETY: the caller's promise.
         if unsafe { self.stop_waiting() } {
             // SAFETY: neither `WAITING` nor `FILLED` is set, so the cell is the waiter's.
-            self.waker.with_mut(|cell| unsafe { *cell = Some(waker.clone()) });
+            self.waker.with_mut(|cell| unsafe { *cell = Some(waker::keep(waker)) });
             // ORDERING: Release hands the waker to `Claim::fill`, and Acquire takes the value from it.
             if self.state.fetch_or(WAITING, AcqRel) & FILLED == 0 {
                 return Poll::Pending;
@@ -89,6 +89,35 @@ impl<T> Slot<T> {
             }
         }
         seen & FILLED == 0
+    }
+}
+
+/// The one waiter of a slot. Dropping it takes its waker back.
+pub(super) struct Waiter<'a> {
+    slot: &'a Slot<()>,
+    is_filled: bool,
+}
+
+impl<'a> Waiter<'a> {
+    /// # Safety
+    /// Nobody else waits for the slot, now or later.
+    pub(super) unsafe fn new(slot: &'a Slot<()>) -> Self {
+        Self { slot, is_filled: false }
+    }
+
+    /// True for the first call that finds the slot filled. Until then, `waker` hears when it is.
+    pub(super) fn has_just_been_filled(&mut self, waker: &Waker) -> bool {
+        // SAFETY: the promise of `new`.
+        let is_news = !self.is_filled && unsafe { self.slot.poll(waker) }.is_ready();
+        self.is_filled |= is_news;
+        is_news
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the promise of `new`.
+        unsafe { self.slot.stop_waiting() };
     }
 }
 

@@ -1,19 +1,26 @@
 //! A cancellable wait: one slot that a resume and the waiter's cancellation race to fill (`CAN-5`).
 
-use std::task::{self, Poll, ready};
+use std::task::{self, Poll};
 
-use super::current;
 use super::finish::instead_of;
 use super::slot::Slot;
+use super::{current, overdue};
 use crate::exception::{Exception, Result};
 use crate::job::{Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
+use crate::semantics::Safeguard;
 
 /// What one kind of wait adds to the slot. Its methods do not unwind.
 pub(super) trait Hooks: Send + Sync + 'static {
+    /// Whether the slot can hold something that the waiter would miss (`RUST-9`).
+    const CARRIES_VALUE: bool = false;
+
     /// The waiter's cancellation has won the slot. Returns what the wait throws.
     fn cancelled(&self, _waiter: &Job, cancellation: Exception) -> Exception {
         cancellation
     }
+
+    /// A value won the slot, and the waiter throws its cancellation all the same (`CAN-4`).
+    fn value_discarded(&self, _waiter: &Job) {}
 }
 
 impl Hooks for () {}
@@ -79,11 +86,18 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
     pub(super) fn poll(&mut self, context: &task::Context<'_>) -> Poll<Result<T>> {
         let has_waited = std::mem::replace(&mut self.has_waited, true);
         // SAFETY: there is one `Waiting` for each slot.
-        let value = ready!(unsafe { self.suspension().slot.poll(context.waker()) })?;
+        let Poll::Ready(filled) = (unsafe { self.suspension().slot.poll(context.waker()) }) else {
+            self.waiter().inspect(|waiter| overdue::note_pending(waiter));
+            return Poll::Pending;
+        };
+        let value = filled?;
+        let may_replace = |waiter: &&Job| !(H::CARRIES_VALUE && waiter.has(Safeguard::KeepValues));
         // A value gives way to a cancellation that came while it was on its way (`CAN-4`).
         if !(has_waited && current::resumed_in_place())
-            && let Some(Err(cancellation)) = self.waiter().map(Job::ensure_active)
+            && let Some(waiter) = self.waiter().filter(may_replace)
+            && let Err(cancellation) = waiter.ensure_active()
         {
+            self.suspension().hooks.value_discarded(waiter);
             return Poll::Ready(instead_of(value, cancellation));
         }
         Poll::Ready(Ok(value))

@@ -12,10 +12,11 @@ use super::current::{self, Header, Turn};
 use super::outlet::Outlet;
 use super::probe::{self, Event};
 use super::turns::{Pause, Paused, Turns, Woken};
-use super::{Scope, Start, report, waker};
+use super::{Scope, Start, overdue, report, waker};
 use crate::dispatcher::{Dispatcher, Placement, Runnable, unconfined};
-use crate::exception::{Exception, ExceptionKind, Result};
+use crate::exception::{Exception, ExceptionKind, Result, Site};
 use crate::job::{Activity, Arrival, Job, JobKind, Phase, Resumer, Role, Task};
+use crate::semantics::Safeguard;
 use crate::sync::UnsafeCell;
 
 enum Body<F, Fut> {
@@ -121,9 +122,12 @@ where
             let future = unsafe { Pin::new_unchecked(future) };
             waker::lend(job, |waker| future.poll(&mut task::Context::from_waker(waker)))
         };
+        let guarded = |body| Exception::catch(|| self.header.carried.enter(|| poll(body)))?;
         current::enter(job, Some(turn), || {
             // SAFETY: the caller's promise.
-            self.body.with_mut(|body| Exception::catch(|| poll(unsafe { &mut *body }))?)
+            overdue::poll_unless_stuck(job, || {
+                self.body.with_mut(|body| guarded(unsafe { &mut *body }))
+            })
         })
     }
 
@@ -150,11 +154,15 @@ where
         let exception = match (result, dropped) {
             (Ok(value), Ok(())) => {
                 // SAFETY: a body ends once, and the job is not final before `end_body`.
-                Exception::catch(|| unsafe { self.outlet.put(value) }).err()
+                Exception::catch(|| unsafe { self.outlet.put(job, value) }).err()
             }
             (Ok(value), Err(panic)) => {
                 drop(Exception::catch(|| drop(value)));
                 Some(panic)
+            }
+            // SAFETY: the body ends only below.
+            (Err(thrown), Ok(())) if unsafe { is_stray(job, &thrown) } => {
+                Some(thrown.into_failure(Some(self.header.site)))
             }
             (Err(thrown), Ok(())) => Some(thrown),
             (Err(thrown), Err(panic)) if thrown.is_cancellation() => Some(panic),
@@ -180,9 +188,24 @@ where
     }
 
     fn report_fatal(&self, job: &Job, thrown: Exception) {
-        let words = ("Fatal exception in coroutines machinery for", job.kotlin_class());
+        let words = ("Fatal exception in coroutines machinery for", job.noun());
         self.report(job, Exception::worded(ExceptionKind::Fatal, words, Some(thrown)));
     }
+}
+
+/// Whether a body that ends with `thrown` would end as cancelled in silence, although nobody has
+/// cancelled it (`RUST-11`). A scope is never silent, as it gives its exception to its caller.
+///
+/// # Safety
+/// The job's body has not ended, and does not during the call.
+#[inline]
+unsafe fn is_stray(job: &Job, thrown: &Exception) -> bool {
+    thrown.is_cancellation()
+        && job.has(Safeguard::FailUnlessCancelled)
+        && matches!(job.kind(), JobKind::Launch | JobKind::Async)
+        && !job.is_cancelled()
+        // SAFETY: the caller's promise.
+        && !unsafe { job.is_being_cancelled() }
 }
 
 fn abandonment() -> Exception {
@@ -199,9 +222,19 @@ where
         self.schedule(job, Placement::Any).unwrap_or_else(|failure| failure.raise());
     }
 
-    fn discard_body(&self) {
-        // SAFETY: this thread moved the job out of New. The panic hook shows a destructor's panic.
-        drop(unsafe { self.drop_body() });
+    fn discard_body(&self, job: &Job) {
+        // SAFETY: this thread moved the job out of New.
+        if let Err(panic) = unsafe { self.drop_body() }
+            && job.has(Safeguard::ReportLostFailures)
+        {
+            self.report(job, panic);
+        }
+    }
+
+    /// It fails inside its builder, as the process might end before its turn.
+    fn refused(&self, job: &Job, failure: Exception) {
+        let is_skipped = self.skippable && job.phase() != Phase::New;
+        if is_skipped { self.abandon(job, Some(failure)) } else { job.fail_new(&failure) }
     }
 
     fn wake_body(&self, job: &Job) {
@@ -210,6 +243,14 @@ where
 
     fn report(&self, job: &Job, exception: Exception) {
         report::report(job, exception);
+    }
+
+    fn report_without_job(&self, exception: Exception) {
+        report::report_to(&self.header.elements, None, exception);
+    }
+
+    fn site(&self) -> Option<Site> {
+        Some(self.header.site)
     }
 
     fn resume_caller(&self, _: &Job) {

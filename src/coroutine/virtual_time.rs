@@ -4,9 +4,11 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::unhandled::Unhandled;
 use super::{Scope, run_blocking};
 use crate::dispatcher::{Dispatcher, Simulation};
-use crate::exception::Result;
+use crate::exception::{Exception, Result};
+use crate::semantics::{Safeguard, Semantics};
 use crate::time::Moment;
 
 /// While it lives, coroutines started from this thread run on it, in virtual time.
@@ -14,6 +16,9 @@ use crate::time::Moment;
 /// [`run_blocking`], and the Default, IO, Main and single-thread dispatchers obtained here, feed one
 /// queue, in order of time and then of arrival. A run that can never finish returns
 /// [`Stalled`](crate::Stalled) at once. Dropping it abandons the tasks and delays that are left (`RUST-6`).
+///
+/// A failure that no handler takes fails the test (`RUST-13`): [`run`](Self::run) returns it, and
+/// the other calls that run tasks panic with it, as does the drop.
 ///
 /// ```
 /// use jobtree::{Dispatcher, VirtualTime, delay};
@@ -28,19 +33,24 @@ use crate::time::Moment;
 /// assert_eq!(time.elapsed(), 2 * hour);
 /// # jobtree::Result::<()>::Ok(())
 /// ```
-pub struct VirtualTime(Rc<Simulation>);
+pub struct VirtualTime(Rc<Simulation>, Option<Rc<Unhandled>>);
 
 impl VirtualTime {
     /// Starts virtual time on this thread, at zero.
     pub fn new() -> Self {
-        Self(Simulation::install(None))
+        Self::install(None)
     }
 
     /// Like [`new`](Self::new), but `seed` picks the order of tasks that real threads would race.
     ///
     /// Dispatchers with one thread, and limited views, keep their order. Turns are never interleaved.
     pub fn shuffled(seed: u64) -> Self {
-        Self(Simulation::install(Some(seed)))
+        Self::install(Some(seed))
+    }
+
+    fn install(shuffle_seed: Option<u64>) -> Self {
+        let unhandled = Semantics::current().has(Safeguard::FailTests).then(Unhandled::install);
+        Self(Simulation::install(shuffle_seed), unhandled)
     }
 
     /// Waits this long in real time for another thread to resume something, before a run counts as
@@ -66,21 +76,41 @@ impl VirtualTime {
     }
 
     /// Runs all that is due within `time`, and moves the clock by just that much.
+    #[track_caller]
     pub fn advance(&self, time: Duration) {
         let end = self.0.clock().now().after(time);
-        self.0.run_to(end);
+        self.run_to(end);
         self.0.clock().advance_to(end);
     }
 
     /// Runs until nothing is ready and no timer is set.
+    #[track_caller]
     pub fn run_until_idle(&self) {
-        self.0.run_to(Moment::NEVER);
+        self.run_to(Moment::NEVER);
+    }
+
+    #[track_caller]
+    fn run_to(&self, limit: Moment) {
+        let run = || {
+            self.0.run_to(limit);
+            Ok(())
+        };
+        if let Err(failure) = Unhandled::judge(run) {
+            fail_test(&failure);
+        }
     }
 
     /// The time on its clock.
     pub fn elapsed(&self) -> Duration {
         self.0.clock().now().since(Moment(0))
     }
+}
+
+const UNHANDLED: &str = "a coroutine failed in virtual time, and no handler took its failure";
+
+#[track_caller]
+fn fail_test(failure: &Exception) -> ! {
+    panic!("{UNHANDLED}:\n{failure:?}")
 }
 
 impl Default for VirtualTime {
@@ -91,7 +121,18 @@ impl Default for VirtualTime {
 
 impl Drop for VirtualTime {
     fn drop(&mut self) {
+        let Some(unhandled) = &self.1 else { return self.0.uninstall() };
+        let earlier = unhandled.take(|_| true);
         self.0.uninstall();
+        // The end of the clock cancels each delay that is left, which is no fault of the test's.
+        let later = unhandled.take(|failure| !failure.is_stray_cancellation());
+        let Some(failure) = earlier.clone().or(later.clone()) else { return };
+        later.into_iter().for_each(|later| failure.add_suppressed(later));
+        if std::thread::panicking() {
+            // A second panic would abort, and the test has failed already.
+            return eprintln!("{UNHANDLED}:\n{failure:?}");
+        }
+        fail_test(&failure);
     }
 }
 

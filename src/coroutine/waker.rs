@@ -4,15 +4,22 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
+use super::inside_tokio;
 use crate::job::{Job, Resumer};
 
 static VTABLE: RawWakerVTable = RawWakerVTable::new(
-    // SAFETY: for all four, the data is a handle that the waker owns or borrows.
-    |data| raw(Job::clone(&*unsafe { borrow(data) }).into_raw()),
+    |data| {
+        inside_tokio::note_waker_cloned();
+        // SAFETY: for all four, the data is a handle that the waker owns or borrows.
+        raw(Job::clone(&*unsafe { borrow(data) }).into_raw())
+    },
     // SAFETY: as above.
     |data| resume(&ManuallyDrop::into_inner(unsafe { borrow(data) }), Resumer::Foreign),
-    // SAFETY: as above.
-    |data| resume(&*unsafe { borrow(data) }, Resumer::Foreign),
+    |data| {
+        inside_tokio::note_woken_by_reference();
+        // SAFETY: as above.
+        resume(&*unsafe { borrow(data) }, Resumer::Foreign)
+    },
     // SAFETY: as above.
     |data| drop(ManuallyDrop::into_inner(unsafe { borrow(data) })),
 );
@@ -42,6 +49,16 @@ pub(super) fn lend<T>(job: &Job, poll: impl FnOnce(&Waker) -> T) -> T {
 /// The address of the job that `waker` resumes, if it is one of ours.
 pub(super) fn target(waker: &Waker) -> Option<NonNull<()>> {
     NonNull::new(waker.data().cast_mut()).filter(|_| ptr::eq(waker.vtable(), &VTABLE))
+}
+
+/// Clones any waker, for one of the library's own waits.
+#[inline]
+pub(super) fn keep(waker: &Waker) -> Waker {
+    if target(waker).is_none() {
+        return waker.clone();
+    }
+    // SAFETY: it has our vtable and outlives the call, and the new waker owns the new handle.
+    unsafe { Waker::from_raw(raw(Job::clone(&borrow(waker.data())).into_raw())) }
 }
 
 /// Wakes any waker, and tells one of ours who it is that asks.

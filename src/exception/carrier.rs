@@ -1,5 +1,6 @@
-//! An exception as a [`std::error::Error`], which can be found again in a chain of sources.
+//! An exception as a [`std::error::Error`], which can be found again inside an error that wraps it.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::fmt;
 use std::ops::Deref;
@@ -11,9 +12,14 @@ use crate::sync::Arc;
 #[derive(Clone)]
 pub(super) struct Carrier(pub(super) Marker);
 
-/// The carrier's first source where that matters, as a transparent wrapper hides the carrier itself.
+/// A transparent wrapper hides the carrier, and shows only the carrier's source. So during a
+/// search, and at no other time, that source is this marker.
 #[derive(Clone)]
 pub(super) struct Marker(pub(super) Arc<Inner>);
+
+std::thread_local! {
+    static SEARCHING: Cell<bool> = const { Cell::new(false) };
+}
 
 impl Deref for Carrier {
     type Target = Arc<Inner>;
@@ -24,56 +30,61 @@ impl Deref for Carrier {
     }
 }
 
-/// The outermost exception that `error` or one of its sources stands for.
-pub(super) fn exception_within(mut error: &(dyn Error + 'static)) -> Option<Exception> {
-    // It never asks a carrier for its source, which would recurse.
-    loop {
-        let marked = || error.downcast_ref().cloned().map(Carrier);
-        match error.downcast_ref().cloned().or_else(marked) {
-            Some(carrier) => return Some(Exception(carrier)),
-            None => error = error.source()?,
-        }
+impl Marker {
+    pub(super) fn exception(&self) -> Exception {
+        Exception(Carrier(self.clone()))
     }
+}
+
+/// The outermost exception among `error` and its sources, and how many errors lie above it.
+pub(super) fn exception_within<'a>(
+    error: &'a (dyn Error + 'static),
+) -> Option<(usize, &'a Marker)> {
+    let marker = |error: &'a (dyn Error + 'static)| {
+        error.downcast_ref::<Carrier>().map(|carrier| &carrier.0).or_else(|| error.downcast_ref())
+    };
+    let outer = SEARCHING.replace(true);
+    // `source` is the user's code, and this runs where nothing may unwind.
+    let found = Exception::catch(|| {
+        let chain = std::iter::successors(Some(error), |&error| error.source());
+        chain.enumerate().find_map(|(depth, error)| Some((depth, marker(error)?)))
+    });
+    SEARCHING.set(outer);
+    found.unwrap_or(None)
 }
 
 impl fmt::Display for Carrier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&Exception(self.clone()), f)
+        self.0.fmt(f)
     }
 }
 
 impl fmt::Debug for Carrier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&Exception(self.clone()), f)
+        fmt::Debug::fmt(&self.0, f)
     }
 }
 
 impl Error for Carrier {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        // A failure needs it only so that a cancellation further down is not taken for it.
-        let source = self.0.source();
-        let is_marked = self.kind.is_cancellation() || source.and_then(exception_within).is_some();
-        if is_marked { Some(&self.0) } else { source }
+        match &self.cause {
+            _ if SEARCHING.get() => Some(&self.0),
+            Some(cause) => Some(cause.0.error().map_or(&cause.0, |error| error)),
+            None => self.error()?.source(),
+        }
     }
 }
 
 impl fmt::Display for Marker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0.kind.is_cancellation() { "a cancellation" } else { "a failure" })
+        fmt::Display::fmt(&self.exception(), f)
     }
 }
 
 impl fmt::Debug for Marker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.kind.fmt(f)
+        fmt::Debug::fmt(&self.exception(), f)
     }
 }
 
-impl Error for Marker {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match &self.0.cause {
-            Some(cause) => cause.0.error().map(|error| error as &dyn Error),
-            None => self.0.error()?.source(),
-        }
-    }
-}
+impl Error for Marker {}

@@ -5,28 +5,30 @@ use std::error::Error;
 use std::ops::Deref;
 
 use super::carrier::{Carrier, exception_within};
-use super::{BoxedError, Exception, ExceptionKind};
+use super::identity::Identity;
+use super::{BoxedError, Exception, ExceptionKind, Inner, Payload, caller};
 
 impl Exception {
     /// As `?` for a boxed error. One that was converted from an exception gives that very exception.
+    ///
+    /// An error that wraps a cancellation gives one that shows the error, and is `==` to what it
+    /// wraps. Any other gives a failure, which is a timeout if it wraps one.
+    #[track_caller]
     pub fn from_boxed(error: Box<dyn Error + Send + Sync>) -> Self {
         let error = match error.downcast::<Carrier>() {
             Ok(carrier) => return Self(*carrier),
             Err(other) => other,
         };
-        let cancellation = exception_within(&*error).filter(Self::is_cancellation);
-        cancellation.unwrap_or_else(|| Self::from_parts(ExceptionKind::Failure, error, None))
-    }
-
-    /// As [`from_boxed`](Self::from_boxed). Any `context` that was added to an exception is dropped.
-    #[cfg(feature = "anyhow")]
-    pub fn from_anyhow(error: anyhow::Error) -> Self {
-        match error.downcast::<Carrier>() {
-            Ok(carrier) => Self(carrier),
-            Err(other) => {
-                Self::from_boxed(other.reallocate_into_boxed_dyn_error_without_backtrace())
+        let wrapped = exception_within(&*error).map(|(_, marker)| marker.exception());
+        let mut inner = Inner::new(ExceptionKind::Failure, Payload::of(error), None, caller());
+        if let Some(wrapped) = wrapped.filter(|it| it.is_cancellation() || it.is_timeout()) {
+            (inner.kind, inner.cancels) = (wrapped.kind(), wrapped.is_cancellation());
+            if inner.cancels {
+                (inner.identity, inner.cause) =
+                    (Identity::alias_of(&wrapped), wrapped.cause().cloned());
             }
         }
+        Self::around(inner)
     }
 
     pub(super) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
@@ -37,14 +39,16 @@ impl Exception {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
         let text = text.unwrap_or("a panic without a message");
-        let exception = Self::from_parts(ExceptionKind::Panic, text, None);
+        let exception = Self::assemble(ExceptionKind::Panic, Payload::of(text.into()), None, None);
         super::drop_quietly(payload);
         exception
     }
 }
 
-/// A failure that holds the error, unless that wraps a cancellation as a source: this stays itself.
+/// Converts any error, as [`Exception::from_boxed`] does.
+#[cfg(not(feature = "anyhow"))]
 impl<E: Error + Send + Sync + 'static> From<E> for Exception {
+    #[track_caller]
     fn from(error: E) -> Self {
         Self::from_boxed(Box::new(error))
     }
@@ -74,12 +78,5 @@ impl From<Exception> for BoxedError {
 impl From<Exception> for Box<dyn Error> {
     fn from(exception: Exception) -> Self {
         Box::new(exception.0)
-    }
-}
-
-#[cfg(feature = "anyhow")]
-impl From<Exception> for anyhow::Error {
-    fn from(exception: Exception) -> Self {
-        anyhow::Error::new(exception.0)
     }
 }

@@ -1,4 +1,4 @@
-//! Notices failures that no caller or handler ever got (`EXC-8`).
+//! Tells probes of failures that no caller or handler ever got, as Kotlin's semantics allow (`EXC-8`).
 //!
 //! While somebody watches, a failure is marked when a job or a suspension is given it, and unmarked
 //! when it is handed to a caller or a handler. One that is freed with the mark on was lost. This
@@ -7,9 +7,9 @@
 use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Exception, ExceptionKind, Inner, Payload};
+use super::{Exception, Inner, Payload};
 use crate::stack::GrowingStack;
-use crate::sync::{AtomicBool, global};
+use crate::sync::global;
 
 type Watcher = Box<dyn Fn(&Exception) + Send + Sync>;
 
@@ -21,8 +21,8 @@ pub(crate) fn watch_dropped_failures(watcher: Watcher) {
     WATCHERS.push(watcher);
 }
 
-fn is_watched(kind: ExceptionKind) -> bool {
-    !kind.is_cancellation() && WATCHERS.newest_first().next().is_some()
+fn is_watched(exception: &Inner) -> bool {
+    !exception.cancels && WATCHERS.newest_first().next().is_some()
 }
 
 impl Exception {
@@ -38,7 +38,7 @@ impl Exception {
     }
 
     fn mark(&self, undelivered: bool) {
-        if is_watched(self.kind()) {
+        if is_watched(&self.0) {
             // ORDERING: Relaxed, as the mark is read only after the last handle's release.
             self.0.undelivered.store(undelivered, Relaxed);
         }
@@ -48,16 +48,11 @@ impl Exception {
 impl Inner {
     /// For an exception whose last handle has gone. Watchers get its contents under a new handle.
     pub(super) fn tell_if_undelivered(&mut self) {
-        if !is_watched(self.kind) || !self.undelivered.swap(false, Relaxed) {
+        if !is_watched(self) || !self.undelivered.swap(false, Relaxed) {
             return;
         }
-        let failure = Exception::around(Inner {
-            kind: self.kind,
-            payload: mem::replace(&mut self.payload, Payload::Words("", "", 0)),
-            cause: self.cause.take(),
-            suppressed: mem::replace(&mut self.suppressed, GrowingStack::new()),
-            undelivered: AtomicBool::new(false),
-        });
+        let emptied = Inner::new(self.kind, Payload::NOTHING, None, None);
+        let failure = Exception::around(mem::replace(self, emptied));
         for watcher in WATCHERS.newest_first() {
             drop(Exception::catch(|| watcher(&failure)));
         }

@@ -1,14 +1,16 @@
 //! How an exception prints.
 
 use std::collections::HashSet;
+use std::error::Error;
 use std::fmt;
 
+use super::carrier::exception_within;
 use super::{Exception, Payload};
 
 /// Past this depth the report stops indenting, so that its size stays linear.
 const DEEPEST_INDENT: usize = 16;
 
-/// The message alone. The library's own messages are Kotlin's.
+/// The message alone.
 impl fmt::Display for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0.payload {
@@ -28,25 +30,35 @@ impl fmt::Display for Exception {
     }
 }
 
-/// The message, then every suppressed exception and cause beneath it, each expanded once.
+impl Exception {
+    /// The message, and that of each source down to the exception that its error wraps, if any.
+    pub(super) fn headline(&self) -> String {
+        let Some(error) = self.0.error() else { return self.to_string() };
+        let own = exception_within(error).map_or(usize::MAX, |(depth, _)| depth.max(1));
+        let chain = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
+        chain.take(own).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+}
+
+/// The message and where it was raised, then each exception that it wraps or suppresses, and its cause.
 impl fmt::Debug for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = HashSet::new();
-        let mut pending = vec![(self, "", 0)];
+        let mut pending = vec![(self.clone(), "", 0)];
         while let Some((exception, relation, depth)) = pending.pop() {
             let newline = if depth == 0 { "" } else { "\n" };
-            let indent = 2 * depth.min(DEEPEST_INDENT);
-            write!(f, "{newline}{:indent$}{relation}{:?}: {exception}", "", exception.kind())?;
-            if !shown.insert(exception.identity()) {
-                f.write_str(" (shown above)")?;
+            let (indent, kind) = (2 * depth.min(DEEPEST_INDENT), exception.kind());
+            write!(f, "{newline}{:indent$}{relation}{kind:?}: ", "")?;
+            if !shown.insert(exception.clone()) {
+                write!(f, "{exception} (shown above)")?;
                 continue;
             }
-            let first_source = exception.0.error().and_then(|error| error.source());
-            for source in std::iter::successors(first_source, |source| source.source()) {
-                write!(f, ": {source}")?;
-            }
-            pending.extend(exception.cause().map(|cause| (cause, "caused by ", depth + 1)));
-            let suppressed = exception.0.suppressed.newest_first();
+            f.write_str(&exception.headline())?;
+            exception.location().map_or(Ok(()), |site| write!(f, ", at {site}"))?;
+            let wrapped = exception.wrapped().filter(|wrapped| *wrapped != exception);
+            let causes = exception.cause().cloned().into_iter().chain(wrapped);
+            pending.extend(causes.map(|cause| (cause, "caused by ", depth + 1)));
+            let suppressed = exception.0.suppressed.newest_first().cloned();
             pending.extend(suppressed.map(|other| (other, "suppressed ", depth + 1)));
         }
         Ok(())

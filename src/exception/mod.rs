@@ -1,32 +1,40 @@
 //! Failures and cancellations.
 
+#[cfg(feature = "anyhow")]
+mod anyhow;
 mod carrier;
 mod convert;
 mod delivery;
 mod display;
+mod identity;
+mod suppress;
 
 use std::error::Error;
-use std::hash::{Hash, Hasher};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::time::Duration;
 
+#[cfg(feature = "anyhow")]
+pub use self::anyhow::ErrorContext;
 use crate::stack::GrowingStack;
 use crate::sync::{Arc, AtomicBool};
-use carrier::{Carrier, Marker};
+use carrier::{Carrier, Marker, exception_within};
 pub(crate) use delivery::watch_dropped_failures;
+use identity::Identity;
 
 /// The result of a coroutine, or of anything that can suspend.
 pub type Result<T, E = Exception> = std::result::Result<T, E>;
 
 type BoxedError = Box<dyn Error + Send + Sync>;
 
+/// A place in the user's source.
+pub(crate) type Site = &'static Location<'static>;
+
 /// A failure or a cancellation: a cheap handle with identity, a cause and a suppressed list.
 ///
 /// `?` converts any [`std::error::Error`] into one, which is why it cannot implement that trait
 /// itself. Clones are the same exception, and `==` compares identity.
 ///
-/// Exceptions that form a cycle are never freed. That takes a failure which suppresses one that leads
-/// back to it (`EXC-2`), such as a clean-up failure whose cause is the cancellation that it caused.
+/// `Display` gives the message. `Debug` adds where it was raised, its causes and what it suppressed.
 ///
 /// ```
 /// use jobtree::{Exception, await_cancellation, run_blocking};
@@ -53,98 +61,160 @@ pub enum ExceptionKind {
     Panic,
     /// A request to stop. It is not reported, and does not cancel a parent (`CAN-3`).
     Cancellation,
-    /// The cancellation that a timeout makes (`CAN-9`).
+    /// A timeout (`CAN-9`). Inside its scope it is a cancellation, and outside a failure (`RUST-11`).
     Timeout,
     /// Wraps what a completion or cancellation handler threw (`JOB-8`).
     CompletionHandlerFailed,
     /// Wraps what an exception handler threw (`EXC-7`).
     ExceptionHandlerFailed,
     /// Wraps a handler's throw that cut short the ending of a coroutine, which may now never be
-    /// final (`JOB-8`). It is Kotlin's `CoroutinesInternalError`.
+    /// final (`JOB-8`). It is Kotlin's `CoroutinesInternalError`, and only Kotlin's semantics have it.
     Fatal,
     /// What `ensure_active` returns for a lazy job that has not started. It counts as a failure.
     NotStarted,
 }
 
-impl ExceptionKind {
-    fn is_cancellation(self) -> bool {
-        matches!(self, Self::Cancellation | Self::Timeout)
-    }
-}
-
 struct Inner {
     kind: ExceptionKind,
+    /// Whether it is a cancellation, which for a timeout the kind does not say.
+    cancels: bool,
     payload: Payload,
     cause: Option<Exception>,
+    site: Option<Site>,
+    identity: Identity,
     suppressed: GrowingStack<Exception>,
+    /// See the `suppress` module.
+    is_suppressed: AtomicBool,
     /// See the `delivery` module.
     undelivered: AtomicBool,
 }
 
 /// The library's own messages are kept in pieces, so that a cancellation is one allocation.
+#[derive(Clone)]
 enum Payload {
-    Error(BoxedError),
+    Error(std::sync::Arc<dyn Error + Send + Sync>),
     /// With the address of the job that a cancellation names, or 0. A handle would form a cycle.
     Words(&'static str, &'static str, usize),
     Timeout {
         limit: Duration,
-        coroutine: Option<String>,
+        coroutine: Option<Box<str>>,
     },
 }
 
+impl Payload {
+    const NOTHING: Self = Self::Words("", "", 0);
+
+    fn of(error: BoxedError) -> Self {
+        Self::Error(error.into())
+    }
+}
+
+/// The user's call. A function that is passed by name, as to `map_err`, is called from std and has none.
+#[track_caller]
+fn caller() -> Option<Site> {
+    Some(Location::caller()).filter(|site| !site.file().ends_with("function.rs"))
+}
+
+const STRAY: (&str, &str) =
+    ("nobody cancelled this coroutine,", "but it ended with a cancellation");
+
 impl Exception {
     /// A failure that holds `error`. Unlike `?`, it makes one even if `error` wraps a cancellation.
+    #[track_caller]
     pub fn new(error: impl Error + Send + Sync + 'static) -> Self {
         Self::from_parts(ExceptionKind::Failure, error, None)
     }
 
     /// A failure that holds only a message.
+    #[track_caller]
     pub fn msg(message: impl Into<String>) -> Self {
         Self::from_parts(ExceptionKind::Failure, message.into(), None)
     }
 
     /// A cancellation with a message.
+    #[track_caller]
     pub fn cancellation(message: impl Into<String>) -> Self {
         Self::from_parts(ExceptionKind::Cancellation, message.into(), None)
     }
 
     /// An exception of any kind, with any error or message, and perhaps a cause.
+    #[track_caller]
     pub fn from_parts(
         kind: ExceptionKind,
         error: impl Into<Box<dyn Error + Send + Sync>>,
         cause: Option<Exception>,
     ) -> Self {
-        Self::assemble(kind, Payload::Error(error.into()), cause)
+        Self::assemble(kind, Payload::of(error.into()), cause, caller())
+    }
+
+    pub(crate) fn failure_at(
+        site: Option<Site>,
+        error: impl Error + Send + Sync + 'static,
+        cause: Option<Exception>,
+    ) -> Self {
+        Self::assemble(ExceptionKind::Failure, Payload::of(error.into()), cause, site)
     }
 
     pub(crate) fn worded(
         kind: ExceptionKind,
+        words: (&'static str, &'static str),
+        cause: Option<Exception>,
+    ) -> Self {
+        Self::worded_at(None, kind, words, cause)
+    }
+
+    pub(crate) fn worded_at(
+        site: Option<Site>,
+        kind: ExceptionKind,
         (subject, predicate): (&'static str, &'static str),
         cause: Option<Exception>,
     ) -> Self {
-        Self::assemble(kind, Payload::Words(subject, predicate, 0), cause)
+        Self::assemble(kind, Payload::Words(subject, predicate, 0), cause, site)
     }
 
     pub(crate) fn job_cancellation(
         job_address: usize,
         (subject, predicate): (&'static str, &'static str),
         cause: Option<Exception>,
+        site: Option<Site>,
     ) -> Self {
         let payload = Payload::Words(subject, predicate, job_address);
-        Self::assemble(ExceptionKind::Cancellation, payload, cause)
+        Self::assemble(ExceptionKind::Cancellation, payload, cause, site)
     }
 
     pub(crate) fn names_job_at(&self, address: usize) -> bool {
         matches!(self.0.payload, Payload::Words(.., named) if named == address)
     }
 
-    pub(crate) fn timeout(limit: Duration, coroutine: Option<String>) -> Self {
-        Self::assemble(ExceptionKind::Timeout, Payload::Timeout { limit, coroutine }, None)
+    pub(crate) fn timeout(limit: Duration, coroutine: Option<Box<str>>, site: Site) -> Self {
+        let payload = Payload::Timeout { limit, coroutine };
+        Self::assemble(ExceptionKind::Timeout, payload, None, Some(site))
     }
 
-    fn assemble(kind: ExceptionKind, payload: Payload, cause: Option<Exception>) -> Self {
-        let (suppressed, undelivered) = (GrowingStack::new(), AtomicBool::new(false));
-        Self::around(Inner { kind, payload, cause, suppressed, undelivered })
+    /// The failure that this cancellation is to a coroutine which was not cancelled (`RUST-11`).
+    /// A timeout, and an error of the user's around a cancellation, show as they did.
+    pub(crate) fn into_failure(self, coroutine: Option<Site>) -> Self {
+        if !self.is_timeout() && self.wrapped().is_none() {
+            return Self::worded_at(coroutine, ExceptionKind::Failure, STRAY, Some(self));
+        }
+        let kind = if self.is_timeout() { ExceptionKind::Timeout } else { ExceptionKind::Failure };
+        let mut failure = Inner::new(kind, self.0.payload.clone(), None, self.location());
+        failure.cancels = false;
+        Self::around(failure)
+    }
+
+    /// Whether [`Self::into_failure`] made this of a plain cancellation.
+    pub(crate) fn is_stray_cancellation(&self) -> bool {
+        matches!(self.0.payload, Payload::Words(subject, predicate, _) if (subject, predicate) == STRAY)
+    }
+
+    fn assemble(
+        kind: ExceptionKind,
+        payload: Payload,
+        cause: Option<Exception>,
+        site: Option<Site>,
+    ) -> Self {
+        Self::around(Inner::new(kind, payload, cause, site))
     }
 
     fn around(contents: Inner) -> Self {
@@ -161,12 +231,13 @@ impl Exception {
         self.0.kind
     }
 
-    /// Whether this is a cancellation, a timeout included. Anything else is a failure.
+    /// Whether this asks the running job to stop. Anything else is a failure.
+    #[inline]
     pub fn is_cancellation(&self) -> bool {
-        self.kind().is_cancellation()
+        self.0.cancels
     }
 
-    /// Whether a timeout made this cancellation.
+    /// Whether this is a timeout, or an error that `?` found one in.
     pub fn is_timeout(&self) -> bool {
         self.kind() == ExceptionKind::Timeout
     }
@@ -176,31 +247,34 @@ impl Exception {
         self.0.cause.as_ref()
     }
 
-    /// The failures that lost to this one, in order of arrival (`EXC-2`).
-    pub fn suppressed(&self) -> Vec<Exception> {
-        self.0.suppressed.to_vec()
+    /// Where it was raised: the `?` or constructor that made it, or the call of `cancel` or
+    /// `with_timeout`. A panic has none, as only the panic hook is told its place.
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.0.site
     }
 
-    /// Appends to the suppressed list. An exception does not suppress itself.
-    pub fn add_suppressed(&self, other: Exception) {
-        if *self != other {
-            // From now on it shares the fate of this one.
-            self.0.suppressed.push(other.delivered());
-        }
-    }
-
-    /// The error inside, if it is an `E`.
+    /// The error inside, if it is an `E`. If that error wraps another exception, it looks there too.
     pub fn downcast_ref<E: Error + 'static>(&self) -> Option<&E> {
-        self.0.error()?.downcast_ref()
+        let mut error = self.0.error()?;
+        while !error.is::<E>() {
+            error = exception_within(error)?.1.0.error()?;
+        }
+        error.downcast_ref()
     }
 
-    /// Whether the error inside is an `E`.
+    /// Whether [`downcast_ref`](Self::downcast_ref) finds an `E`.
     pub fn is<E: Error + 'static>(&self) -> bool {
         self.downcast_ref::<E>().is_some()
     }
 
-    pub(crate) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+    /// The exception that the error inside has among its sources.
+    fn wrapped(&self) -> Option<Exception> {
+        self.0.wrapped()
+    }
+
+    /// Whether this is `other` inside one or more errors of the user's.
+    pub(crate) fn wraps(&self, other: &Exception) -> bool {
+        std::iter::successors(self.wrapped(), Self::wrapped).any(|wrapped| wrapped == *other)
     }
 
     /// Throws this exception from code that cannot return one, such as a completion handler.
@@ -217,20 +291,6 @@ impl Exception {
     }
 }
 
-impl PartialEq for Exception {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for Exception {}
-
-impl Hash for Exception {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
-    }
-}
-
 /// Exceptions are dropped inside loops and walks that must not unwind. The hook shows the panic.
 fn drop_quietly<T>(value: T) {
     let mut dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
@@ -240,6 +300,25 @@ fn drop_quietly<T>(value: T) {
 }
 
 impl Inner {
+    fn new(
+        kind: ExceptionKind,
+        payload: Payload,
+        cause: Option<Exception>,
+        site: Option<Site>,
+    ) -> Self {
+        Self {
+            kind,
+            cancels: matches!(kind, ExceptionKind::Cancellation | ExceptionKind::Timeout),
+            payload,
+            cause,
+            site,
+            identity: Identity::fresh(),
+            suppressed: GrowingStack::new(),
+            is_suppressed: AtomicBool::new(false),
+            undelivered: AtomicBool::new(false),
+        }
+    }
+
     fn error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
         match &self.payload {
             Payload::Error(error) => Some(error.as_ref()),
@@ -247,10 +326,16 @@ impl Inner {
         }
     }
 
+    fn wrapped(&self) -> Option<Exception> {
+        Some(exception_within(self.error()?)?.1.exception())
+    }
+
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
         self.tell_if_undelivered();
         if let Payload::Error(_) = self.payload {
-            drop_quietly(std::mem::replace(&mut self.payload, Payload::Words("", "", 0)));
+            // With this handle, the error's own is not the last, and so frees nothing by recursion.
+            links.extend(self.wrapped());
+            drop_quietly(std::mem::replace(&mut self.payload, Payload::NOTHING));
         }
         links.extend(self.cause.take());
         let suppressed = std::mem::replace(&mut self.suppressed, GrowingStack::new());

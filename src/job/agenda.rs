@@ -6,6 +6,7 @@
 
 use std::ptr::NonNull;
 
+use super::Job;
 use super::causes::{Stop, cancellation_for_child, climbs};
 use super::list;
 use super::listener::{Entry, Notice, Trigger};
@@ -13,8 +14,8 @@ use super::node::{Class, Node};
 use super::record::Detached;
 use super::state::{Phase, Stage, State};
 use super::waiting::seal_or_wait;
-use super::{Job, JobKind};
 use crate::exception::{Exception, ExceptionKind, Result};
+use crate::semantics::Safeguard;
 
 enum Duty {
     /// Tell the children and listeners of a job.
@@ -26,6 +27,8 @@ enum Duty {
     /// Make a sealed job final.
     Publish(Sealed),
     ResumeCaller(Job),
+    /// End the placeholder that kept a job from finishing while handlers ran (`RUST-14`).
+    Release(Job),
 }
 
 struct Walk {
@@ -52,7 +55,7 @@ struct Sealed {
     job: Job,
     /// A state that it has had since, to spare a load.
     state: State,
-    /// The final exception, if no parent accepted it.
+    /// The final exception, if it is a failure that no parent accepted.
     unaccepted: Option<Exception>,
     /// Whether the first cause was, or is about to be, offered to the parent.
     offers_first_cause: bool,
@@ -144,6 +147,9 @@ impl Agenda {
                 Duty::Offer(parent, failure) => self.cancel(&parent, &failure),
                 Duty::Finish(job) => self.finish(job),
                 Duty::Publish(sealed) => self.publish(sealed),
+                Duty::Release(placeholder) => {
+                    _ = self.stop(&placeholder, Stop::EndBody, None, || ())
+                }
                 Duty::ResumeCaller(job) => {
                     self.last_resumed = Some(job.as_raw());
                     self.guarded(|| job.role().resume_caller(&job));
@@ -168,7 +174,7 @@ impl Agenda {
         let Some(stopped) = job.stop(how, exception) else { return false };
         on_win();
         if stopped.was_new {
-            job.role().discard_body();
+            job.role().discard_body(job);
         }
         if stopped.ended {
             self.push(Duty::Finish(job.clone()));
@@ -181,6 +187,13 @@ impl Agenda {
             }
             let floor = self.targets.len();
             self.add_cancelling_targets(job, node, cause);
+            if self.targets.len() > floor && job.has_handlers_to_wait_for() {
+                match job.attach_placeholder() {
+                    Some(placeholder) => self.push(Duty::Release(placeholder)),
+                    // Another thread has sealed the job, and tells these listeners in its final walk.
+                    None => self.targets.truncate(floor),
+                }
+            }
             self.targets.extend(stopped.wakes_body.then_some(Target::Body));
             self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
         }
@@ -194,14 +207,16 @@ impl Agenda {
             return;
         }
         // Made now, so that their count is not raised while children that run elsewhere lower it.
-        let with_cause = |child| {
+        let mut has_noted = false;
+        let mut with_cause = |child: Job| {
+            has_noted = has_noted || job.note_cancelled_child(&child);
             Target::Child(child, cancellation_for_child(job, Phase::Cancelling, Some(cause)))
         };
         let reader = job.list().read();
         // SAFETY: as above, and the reader keeps each node allocated.
         self.targets.extend(unsafe {
             reader.older_than(first_cause).filter_map(|node| match node.as_ref().class() {
-                Class::Job(_) => job.child_at(node).map(with_cause),
+                Class::Job(_) => job.child_at(node).map(&mut with_cause),
                 Class::Listener(Trigger::Cancelling, _) => {
                     Entry::if_armed(node).map(Target::Listener)
                 }
@@ -263,8 +278,10 @@ impl Agenda {
                 }
             }
         }
+        let throws =
+            |job: &Job| job.kind().is_bodiless() && !job.has(Safeguard::ContainHandlerPanics);
         match walk.thrown {
-            Some(thrown) if walk.job.kind().is_bodiless() => self.throw(thrown),
+            Some(thrown) if throws(&walk.job) => self.throw(thrown),
             Some(thrown) => walk.job.role().report(&walk.job, thrown),
             None => {}
         }
@@ -297,6 +314,8 @@ impl Agenda {
         // SAFETY: we sealed it, and it has a cause.
         let (first, winner) = unsafe { job.settle_causes() };
         if !climbs(job.kind(), winner) {
+            // A scope's failure is for its caller.
+            sealed.unaccepted = (!winner.is_cancellation()).then(|| winner.clone());
             return self.publish(sealed);
         }
         let winner = winner.clone();
@@ -313,11 +332,24 @@ impl Agenda {
     }
 
     fn publish(&mut self, Sealed { job, mut state, unaccepted, offers_first_cause }: Sealed) {
-        if let Some(failure) = unaccepted.filter(|_| job.kind() == JobKind::Launch) {
-            job.role().report(&job, failure);
+        if let Some(failure) = unaccepted {
+            job.owe(failure);
         }
-        while let Err(current) = job.list().state.replace(state, state.at(Stage::Final)) {
-            state = current;
+        let mut placeholder = None;
+        loop {
+            // A handler that is added after this look changes the state, and so we look again.
+            if placeholder.is_none() && state.newest().is_some() && job.has_handlers_to_wait_for() {
+                // SAFETY: only we can detach it.
+                let parent = unsafe { job.parent_while_attached() };
+                placeholder = parent.and_then(|parent| parent.attach_placeholder());
+            }
+            match job.list().state.replace(state, state.at(Stage::Final)) {
+                Ok(()) => break,
+                Err(current) => state = current,
+            }
+        }
+        if let Some(placeholder) = placeholder {
+            self.push(Duty::Release(placeholder));
         }
         // SAFETY: we made it final.
         let detached = unsafe { job.detach(offers_first_cause) };
@@ -341,9 +373,9 @@ impl Walk {
         match &self.thrown {
             Some(wrapper) => wrapper.add_suppressed(exception),
             None => {
-                let words = ("Exception in completion handler for", self.job.kotlin_class());
-                let kind = ExceptionKind::CompletionHandlerFailed;
-                self.thrown = Some(Exception::worded(kind, words, Some(exception)));
+                let words = ("Exception in completion handler for", self.job.noun());
+                let (site, kind) = (self.job.location(), ExceptionKind::CompletionHandlerFailed);
+                self.thrown = Some(Exception::worded_at(site, kind, words, Some(exception)));
             }
         }
     }

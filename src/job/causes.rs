@@ -11,7 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::node::{Block, Class, Link, Node, Owners, Vtable};
 use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
-use crate::exception::{Exception, ExceptionKind};
+use crate::exception::{Exception, ExceptionKind, Site};
+use crate::semantics::Safeguard;
 use crate::sync::UnsafeCell;
 
 /// The head says whether it is the job's first cause, and is written before the push.
@@ -159,13 +160,37 @@ impl Job {
         match state.phase() {
             Phase::Cancelling => Some(self.first_cause()),
             // SAFETY: it was written before the final state that the caller has seen.
-            Phase::Cancelled => Some(match self.record().final_cause.with(|it| unsafe { *it }) {
-                None => self.first_cause(),
-                // SAFETY: it is one of our causes.
-                place => unsafe { self.exception_at(place) },
-            }),
+            Phase::Cancelled => Some(unsafe { self.settled_cause() }),
             _ => None,
         }
+    }
+
+    /// As [`Self::exception`], for the library's own use: it does not count as a delivery.
+    #[inline]
+    pub(crate) fn cause(&self) -> Option<&Exception> {
+        self.cause_in(self.state())
+    }
+
+    /// The final exception.
+    ///
+    /// # Safety
+    /// The job has a cause, and the call happens after its causes were settled or it became final.
+    #[inline]
+    pub(super) unsafe fn settled_cause(&self) -> &Exception {
+        // SAFETY: nobody writes it any more.
+        match self.record().final_cause.with(|it| unsafe { *it }) {
+            None => self.first_cause(),
+            // SAFETY: it is one of our causes.
+            place => unsafe { self.exception_at(place) },
+        }
+    }
+
+    /// The failures among its causes so far, oldest first.
+    pub(crate) fn failures(&self) -> Vec<Exception> {
+        let places = if self.is_cancelled() { self.causes() } else { Vec::new() };
+        // SAFETY: they are our causes.
+        let causes = places.into_iter().map(|place| unsafe { self.exception_at(place) });
+        causes.filter(|cause| !cause.is_cancellation()).cloned().collect()
     }
 
     /// Chooses the final exception (`EXC-1`), and has it suppress the other failures (`EXC-2`).
@@ -183,11 +208,20 @@ impl Job {
             causes()
                 .find(|(_, cause)| first.1.is_timeout() && cause.is_timeout() && *cause != first.1)
         };
-        let (place, winner) = failures().next().or_else(later_timeout).unwrap_or(first);
+        let (mut place, mut winner) = failures().next().or_else(later_timeout).unwrap_or(first);
 
-        let mut suppressed = HashSet::new();
+        let mut accounted_for = HashSet::new();
+        if self.has(Safeguard::PreferWrappers) {
+            // A body that awaits a failed child, and adds context, ends with a better form of that failure.
+            for (later_place, later) in failures().skip(1) {
+                if later.wraps(winner) {
+                    accounted_for.insert(winner);
+                    (place, winner) = (later_place, later);
+                }
+            }
+        }
         for (_, failure) in failures().filter(|(_, failure)| *failure != winner) {
-            if suppressed.insert(failure.identity()) {
+            if accounted_for.insert(failure) {
                 winner.add_suppressed(failure.clone());
             }
         }
@@ -196,8 +230,13 @@ impl Job {
         (first.1, winner)
     }
 
-    pub(crate) fn kotlin_class(&self) -> &'static str {
+    pub(super) fn kotlin_class(&self) -> &'static str {
         self.kind().kotlin_class(self.record().lazy)
+    }
+
+    /// What messages call this job.
+    pub(crate) fn noun(&self) -> &'static str {
+        if self.has(Safeguard::RustWords) { self.kind().rust_name() } else { self.kotlin_class() }
     }
 
     fn address(&self) -> usize {
@@ -212,9 +251,13 @@ impl Job {
     }
 
     /// What `cancel` uses when it is given no cause.
-    pub(super) fn default_cancellation(&self, cause: Option<Exception>) -> Exception {
-        let subject = if self.kind().is_bodiless() { "Job" } else { self.kotlin_class() };
-        Exception::job_cancellation(self.address(), (subject, "was cancelled"), cause)
+    pub(super) fn default_cancellation(
+        &self,
+        cause: Option<Exception>,
+        site: Option<Site>,
+    ) -> Exception {
+        let subject = if self.kind().is_bodiless() { "Job" } else { self.noun() };
+        Exception::job_cancellation(self.address(), (subject, "was cancelled"), cause, site)
     }
 
     /// What a suspension throws that the first cause has woken, if there is one.
@@ -228,17 +271,26 @@ impl Job {
     pub(crate) fn cancellation_from(&self, phase: Phase, cause: Option<&Exception>) -> Exception {
         let predicate = match (phase, cause) {
             (_, Some(cause)) if cause.is_cancellation() => return cause.clone(),
-            (Phase::Cancelled, _) => return self.default_cancellation(cause.cloned()),
+            (Phase::Cancelled, _) => {
+                return self.default_cancellation(cause.cloned(), self.location());
+            }
             (Phase::Cancelling, _) => "is cancelling",
             (Phase::New, _) => {
-                let message = format!("Job is still new or active: {}{{New}}", self.kotlin_class());
+                let message = format!("Job is still new or active: {}{{New}}", self.noun());
                 return Exception::from_parts(ExceptionKind::NotStarted, message, None);
             }
             _ => "has completed normally",
         };
-        let words = (self.kotlin_class(), predicate);
-        Exception::job_cancellation(self.address(), words, cause.cloned())
+        let words = (self.noun(), predicate);
+        Exception::job_cancellation(self.address(), words, cause.cloned(), self.location())
     }
+}
+
+/// # Safety
+/// `node` is a cause whose payload has not been dropped.
+pub(super) unsafe fn exception_in(node: NonNull<Node>) -> Exception {
+    // SAFETY: the caller's promise.
+    unsafe { CauseBlock::payload(node).as_ref() }.clone()
 }
 
 /// A plain cancellation that is not first can never win or be suppressed (`EXC-1`, `EXC-2`).
@@ -260,7 +312,7 @@ pub(super) fn cancellation_for_child(
         (Phase::Completed, _) => "is Completed",
         _ => "is Completing",
     };
-    Exception::job_cancellation(parent.address(), ("Parent job", predicate), cause.cloned())
+    Exception::job_cancellation(parent.address(), ("Parent job", predicate), cause.cloned(), None)
 }
 
 /// Whether a job of this kind offers this exception to its parent (`CAN-3`, `EXC-4`).

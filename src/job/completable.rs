@@ -2,8 +2,10 @@
 
 use std::ops::Deref;
 
-use super::{Ending, Job, JobKind};
+use super::marks::Mark;
+use super::{Claimant, Ending, Job};
 use crate::exception::{Exception, Result};
+use crate::semantics::Safeguard;
 
 /// A bare job: Kotlin's `Job()` or `SupervisorJob()`.
 ///
@@ -22,51 +24,37 @@ use crate::exception::{Exception, Result};
 /// # jobtree::Result::<()>::Ok(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct CompletableJob(Job);
+pub struct CompletableJob(pub(crate) Claimant);
 
 impl CompletableJob {
-    /// A job without a parent. A child's failure cancels it, and so all its other children.
-    pub fn new() -> Self {
-        Self(Job::attach(JobKind::Bare, false, None, ()))
-    }
-
-    /// Like [`new`](Self::new), as a child of `parent`.
-    ///
-    /// # Panics
-    /// As [`Job::cancel`], if another thread cancels `parent` and this call is left to finish it.
-    pub fn child_of(parent: &Job) -> Self {
-        Self(Job::attach(JobKind::Bare, false, Some(parent), ()))
-    }
-
-    /// A job without a parent, whose direct children fail on their own (`EXC-5`).
-    pub fn supervisor() -> Self {
-        Self(Job::attach(JobKind::Supervisor, false, None, ()))
-    }
-
-    /// Like [`supervisor`](Self::supervisor), as a child of `parent`.
-    ///
-    /// # Panics
-    /// As [`child_of`](Self::child_of).
-    pub fn supervisor_child_of(parent: &Job) -> Self {
-        Self(Job::attach(JobKind::Supervisor, false, Some(parent), ()))
-    }
-
     /// Lets the job finish once its children have. True only for the call that ends it (`JOB-9`).
     pub fn complete(&self) -> bool {
-        self.0.complete_bodiless(None)
+        has_won(self.0.end_body(None))
     }
 
     /// Fails the job, and so cancels its children. True only for the call that ends it (`JOB-9`).
+    ///
+    /// A failure that comes too late is reported. So is one that no parent accepts, unless
+    /// [`exception`](Job::exception) has read it when the last `CompletableJob` is dropped (`RUST-10`).
     pub fn complete_exceptionally(&self, exception: Exception) -> bool {
-        self.0.complete_bodiless(Some(&exception))
+        self.0.complete_with_exception(exception)
     }
 }
 
 impl Job {
-    #[inline]
-    pub(crate) fn complete_bodiless(&self, exception: Option<&Exception>) -> bool {
-        exception.inspect(|exception| exception.expect_delivery());
-        has_won(self.end_body(exception))
+    pub(crate) fn complete_with_exception(&self, exception: Exception) -> bool {
+        exception.expect_delivery();
+        let is_owed = !exception.is_cancellation() && self.has(Safeguard::ReportLostFailures);
+        let on_win = || {
+            if is_owed {
+                self.marks().note(Mark::OwnFailure);
+            }
+        };
+        let won = has_won(self.end_body_and(Some(&exception), on_win));
+        if is_owed && !won && self.cause() != Some(&exception) {
+            self.role().report(self, exception);
+        }
+        won
     }
 
     /// `put` runs only for the call that ends the job, and before the job can be final.
@@ -78,12 +66,6 @@ impl Job {
 #[inline]
 fn has_won(ending: Result<Ending>) -> bool {
     ending.unwrap_or_else(|thrown| thrown.raise()) != Ending::TooLate
-}
-
-impl Default for CompletableJob {
-    fn default() -> Self {
-        Self::new()
-    }
 }
 
 impl Deref for CompletableJob {
@@ -102,6 +84,6 @@ impl AsRef<Job> for CompletableJob {
 
 impl From<CompletableJob> for Job {
     fn from(job: CompletableJob) -> Job {
-        job.0
+        Job::clone(&job)
     }
 }

@@ -28,7 +28,7 @@ impl<F: Fn(Request) + Send + Sync + 'static> Role for Hooks<F> {
         (self.serve)(Request::Start);
     }
 
-    fn discard_body(&self) {
+    fn discard_body(&self, _: &Job) {
         (self.serve)(Request::DiscardBody);
     }
 

@@ -287,12 +287,13 @@ impl List {
         }
     }
 
-    /// Hands over every node.
+    /// The state, and every node, which it hands over.
     ///
     /// # Safety
     /// Nobody else can reach the list, and it is not used again.
-    pub(super) unsafe fn drain(&self) -> Nodes<'_> {
-        Nodes { next: self.state.load().newest(), protection: PhantomData }
+    pub(super) unsafe fn drain(&self) -> (State, Nodes<'_>) {
+        let state = self.state.load();
+        (state, Nodes { next: state.newest(), protection: PhantomData })
     }
 }
 

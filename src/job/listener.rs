@@ -5,10 +5,12 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
+use super::marks::Mark;
 use super::node::{Block, Class, Node, Owners, Released, Vtable};
 use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
 use crate::exception::Exception;
+use crate::semantics::Safeguard;
 use crate::sync::UnsafeCell;
 
 /// When a listener is told.
@@ -220,12 +222,13 @@ impl Job {
     /// Runs `handler` once the job is final, with its final exception if it has one (`JOB-6`).
     ///
     /// Handlers run in order of registration, on the thread that finishes the job, or inside this
-    /// call if it is final already. They should be quick. One that panics stops no other (`JOB-8`).
+    /// call if it is final already. They should be quick, as the job's parent waits for them. The
+    /// panic of one is reported, and stops nothing else (`RUST-14`).
     pub fn invoke_on_completion(
         &self,
         handler: impl FnOnce(Option<&Exception>) + Send + 'static,
     ) -> DisposableHandle {
-        self.listen(Trigger::Final, Handler(UnsafeCell::new(Some(handler)))).erase()
+        self.add_handler(Trigger::Final, handler)
     }
 
     /// Like [`invoke_on_completion`](Self::invoke_on_completion), but a job that is cancelled or
@@ -234,7 +237,31 @@ impl Job {
         &self,
         handler: impl FnOnce(Option<&Exception>) + Send + 'static,
     ) -> DisposableHandle {
-        self.listen(Trigger::Cancelling, Handler(UnsafeCell::new(Some(handler)))).erase()
+        self.add_handler(Trigger::Cancelling, handler)
+    }
+
+    fn add_handler(
+        &self,
+        trigger: Trigger,
+        handler: impl FnOnce(Option<&Exception>) + Send + 'static,
+    ) -> DisposableHandle {
+        if self.has(Safeguard::WaitForHandlers) {
+            self.marks().note(Mark::HasHandler);
+        }
+        self.listen(trigger, Handler(UnsafeCell::new(Some(handler)))).erase()
+    }
+
+    /// Whether a state that the caller has seen may list a handler that a parent must wait for.
+    pub(super) fn has_handlers_to_wait_for(&self) -> bool {
+        self.has(Safeguard::WaitForHandlers) && self.marks().peek().has(Mark::HasHandler)
+    }
+
+    /// Attaches a child that does nothing and that users never see, so that this job cannot finish
+    /// before the caller ends it (`RUST-14`). `None` if this job is sealed.
+    pub(super) fn attach_placeholder(&self) -> Option<Job> {
+        let [placeholder] = Job::allocate(JobKind::NonCancellable, false, Some(self), || ());
+        // SAFETY: we have just made it for this parent.
+        (unsafe { placeholder.enlist(self) }.stage() < Stage::Sealed).then_some(placeholder)
     }
 
     /// Lists `listener`, or tells it now if its moment has passed.

@@ -8,6 +8,8 @@
 //! | `causes`, `listener` | the transitions that add a cause or a listener |
 //! | `waiting` | how a parent waits for its children |
 //! | `agenda` | what follows from a transition, across the tree |
+//! | `marks`, `outcome`, `overdue` | what the safeguards of Rust's semantics note, and what follows from it |
+//! | `teardown` | freeing a tree |
 
 mod agenda;
 mod causes;
@@ -16,27 +18,36 @@ mod completable;
 pub mod inspect;
 mod list;
 mod listener;
+mod marks;
 mod node;
+mod outcome;
+mod overdue;
 mod record;
 mod role;
 mod state;
+mod teardown;
 mod waiting;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use agenda::Ending;
 pub use completable::CompletableJob;
 pub use listener::DisposableHandle;
 pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
+use marks::Mark;
+pub(crate) use outcome::Claimant;
+pub(crate) use overdue::Shield;
 pub use record::Job;
 pub use role::{Activity, JobKind};
 pub(crate) use role::{Arrival, Resumer, Role, Task};
 pub use state::Phase;
-use state::Stage;
+use state::{Stage, State};
 
-use crate::exception::{Exception, Result};
+use crate::exception::{Exception, ExceptionKind, Result};
+use crate::semantics::{Safeguard, Semantics};
 use crate::sync::{AtomicU64, global};
 
 global! {
@@ -74,9 +85,28 @@ impl Job {
         // SAFETY: the caller's promise.
         let state = unsafe { self.enlist(parent) };
         if state.has_cause() || state.stage() >= Stage::Sealed {
-            let cause = parent.cause_in(state);
-            self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
+            self.enter_too_late(parent, state);
         }
+    }
+
+    #[cold]
+    fn enter_too_late(&self, parent: &Job, state: State) {
+        if !state.has_cause() && self.has(Safeguard::FailUnlessCancelled) {
+            let words = (self.noun(), "came too late: its scope or parent job has completed");
+            let failure =
+                Exception::worded_at(self.location(), ExceptionKind::Failure, words, None);
+            return self.role().refused(self, failure);
+        }
+        parent.note_cancelled_child(self);
+        let cause = parent.cause_in(state);
+        self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
+        self.inherit_overdue(parent);
+    }
+
+    /// Fails a job that has just been made, and so has no handler that could throw.
+    pub(crate) fn fail_new(&self, failure: &Exception) {
+        self.marks().note(Mark::OwnFailure);
+        drop(self.cancel_tree(failure));
     }
 
     /// A job that is always active, has no children and ignores `cancel`.
@@ -88,6 +118,22 @@ impl Job {
     #[inline]
     pub fn kind(&self) -> JobKind {
         self.record().kind
+    }
+
+    /// Whose rules it follows.
+    #[inline]
+    pub fn semantics(&self) -> Semantics {
+        self.record().semantics
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, safeguard: Safeguard) -> bool {
+        self.semantics().has(safeguard)
+    }
+
+    /// The call that made this coroutine or scope.
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.role().site()
     }
 
     /// A number that no other job of this process has. Jobs are numbered as they are first asked.
@@ -127,8 +173,22 @@ impl Job {
     }
 
     /// Why it is cancelled: its first cause, or once it is final, its final exception (`EXC-1`).
+    ///
+    /// A failure that is read here counts as delivered, as if it had been awaited (`RUST-10`).
+    #[inline]
     pub fn exception(&self) -> Option<Exception> {
-        self.cause_in(self.state()).cloned()
+        self.cause().inspect(|exception| self.note_delivery(exception)).cloned()
+    }
+
+    /// Whether it is cancelled, or another thread is on its way down the tree to cancel it.
+    ///
+    /// # Safety
+    /// The job's body has not ended, and does not during the call.
+    pub(crate) unsafe fn is_being_cancelled(&self) -> bool {
+        // SAFETY: so neither this job nor any above it can be final, and each stays attached.
+        let parent = |job: &Job| unsafe { job.parent_while_attached() };
+        std::iter::successors(Some(self.clone()), parent)
+            .any(|job| job.is_cancelled() || job.marks().peek().has(Mark::Doomed))
     }
 
     /// Returns the job's cancellation unless it is active. A New job has none, and gives a failure.
@@ -162,31 +222,47 @@ impl Job {
     /// without waiting for the first.
     ///
     /// # Panics
-    /// If it runs a handler that panics, of a job that has no body to report that (`JOB-8`).
+    /// Only under [`Semantics::Kotlin`]: if it runs a bodiless job's handler that panics (`JOB-8`).
+    #[track_caller]
     pub fn cancel(&self) {
-        self.cancel_with(self.default_cancellation(None));
+        self.cancel_with(self.default_cancellation(None, Some(Location::caller())));
     }
 
     /// Like [`cancel`](Self::cancel), with a reason. A failure becomes the cause of a cancellation,
     /// so that this call never affects the parent (`CAN-3`).
-    pub fn cancel_with(&self, reason: Exception) {
+    #[track_caller]
+    pub fn cancel_with(&self, mut reason: Exception) {
         if self.kind() != JobKind::NonCancellable {
-            self.cancel_tree(&self.as_cancellation(reason)).unwrap_or_else(|thrown| thrown.raise());
+            if !reason.is_cancellation() {
+                reason = self.default_cancellation(Some(reason), Some(Location::caller()));
+            }
+            self.cancel_tree(&reason).unwrap_or_else(|thrown| thrown.raise());
         }
     }
 
-    fn as_cancellation(&self, reason: Exception) -> Exception {
-        if reason.is_cancellation() { reason } else { self.default_cancellation(Some(reason)) }
-    }
-
     /// Cancels each child, and leaves this job as it is.
+    #[track_caller]
     pub fn cancel_children(&self) {
-        self.children().iter().for_each(Job::cancel);
+        for child in &self.doom_children() {
+            child.cancel();
+        }
     }
 
     /// Like [`cancel_children`](Self::cancel_children), with a reason.
+    #[track_caller]
     pub fn cancel_children_with(&self, reason: Exception) {
-        self.children().iter().for_each(|child| child.cancel_with(reason.clone()));
+        for child in &self.doom_children() {
+            child.cancel_with(reason.clone());
+        }
+    }
+
+    /// A child may pass on a sibling's cancellation before its own has come. That is no failure.
+    fn doom_children(&self) -> Vec<Job> {
+        let children = self.children();
+        if self.has(Safeguard::FailUnlessCancelled) {
+            children.iter().for_each(|child| child.marks().note(Mark::Doomed));
+        }
+        children
     }
 
     /// The attached children, oldest first. A final job has none.
@@ -201,6 +277,7 @@ impl Job {
         // SAFETY: each node is met in our list, by the reader.
         let mut children: Vec<Job> =
             nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
+        children.retain(|child| child.kind() != JobKind::NonCancellable);
         children.reverse();
         children
     }

@@ -11,19 +11,20 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::AcqRel;
 
 use super::list::{List, Oldest};
-use super::node::{Block, Class, Link, Node, Owners, Released, Unreachable, Vtable};
+use super::marks::Marks;
+use super::node::{Block, Class, Link, Node, Owners, Released, Vtable};
 use super::role::{JobKind, Role};
 use super::state::{Stage, State};
+use super::teardown::destroy_tree;
 use super::waiting;
 use crate::exception::Exception;
+use crate::semantics::{Safeguard, Semantics};
 use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
 
 /// A handle to a unit of work with a life cycle, a parent and children.
 ///
 /// Clones refer to the same job, and `==` compares identity. Dropping a handle cancels nothing.
 /// No method takes a lock, and each flag is read with one load.
-///
-/// A method that completes a bodiless job runs that job's handlers, and panics if one does (`JOB-8`).
 ///
 /// ```
 /// use jobtree::{Phase, await_cancellation, run_blocking, yield_now};
@@ -67,6 +68,10 @@ pub(super) struct Record {
     pub(super) lazy: bool,
     /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
     pub(super) takes_failures: bool,
+    pub(super) semantics: Semantics,
+    /// Whether it is a timeout scope that may drop bodies, or lies beneath one (`RUST-12`).
+    pub(super) is_timed: bool,
+    pub(super) marks: Marks,
 }
 
 /// What a job that has left its parent's list is left with.
@@ -94,6 +99,17 @@ impl Record {
     }
 }
 
+/// # Safety
+/// `node` is of class `Job`, and its payload is not dropped during `'a`.
+#[inline]
+pub(super) unsafe fn role_of<'a>(node: NonNull<Node>) -> &'a dyn Role {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let Class::Job(role) = node.as_ref().class() else { unreachable!("a job's node is a job") };
+        role(node).as_ref()
+    }
+}
+
 impl Job {
     /// Makes a job with `N` handles, which costs less than cloning one. If it has a parent, the
     /// caller must [`Self::enlist`] it next.
@@ -105,6 +121,13 @@ impl Job {
         role: impl FnOnce() -> R,
     ) -> [Job; N] {
         let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
+        let semantics = parent.map_or_else(Semantics::current, Job::semantics);
+        // Kotlin has a bare job under a supervisor accept a failure that then goes nowhere (`EXC-8b`).
+        let accepts = |up: &Job| {
+            up.record().takes_failures
+                && !(up.kind().is_supervisor() && semantics.has(Safeguard::ReportLostFailures))
+        };
+        let is_timeout = kind == JobKind::Timeout && semantics.has(Safeguard::BoundTimeouts);
         let record = Record {
             list: List::new(if lazy { Stage::New } else { Stage::Running }),
             first_cause: AtomicPtr::new(ptr::null_mut()),
@@ -115,7 +138,10 @@ impl Job {
             id: AtomicU64::new(0),
             kind,
             lazy,
-            takes_failures: !inherits || parent.is_some_and(|up| up.record().takes_failures),
+            takes_failures: !inherits || parent.is_some_and(accepts),
+            semantics,
+            is_timed: is_timeout || parent.is_some_and(Job::is_timed),
+            marks: Marks::new(),
         };
         let owners = if parent.is_some() { Owners::CallerAndList(N) } else { Owners::Caller(N) };
         // SAFETY: the vtable is this block type's.
@@ -149,7 +175,13 @@ impl Job {
     /// Whether `child` seems to be a child of this job, and not the last thing that it has listed.
     #[inline]
     pub(crate) fn has_listed_since(&self, child: &Job) -> bool {
-        child.record().parent == Some(self.node) && self.state().newest() != Some(child.node)
+        self.is_parent_of(child) && self.state().newest() != Some(child.node)
+    }
+
+    /// Whether `child` was made under this job, or under a freed one that had its address.
+    #[inline]
+    pub(crate) fn is_parent_of(&self, child: &Job) -> bool {
+        child.record().parent == Some(self.node)
     }
 
     fn node(&self) -> &Node {
@@ -175,9 +207,13 @@ impl Job {
 
     #[inline]
     pub(crate) fn role(&self) -> &dyn Role {
-        let Class::Job(role) = self.node().class() else { unreachable!("a job's node is a job") };
         // SAFETY: the handle keeps the payload from being dropped.
-        unsafe { role(self.node).as_ref() }
+        unsafe { role_of(self.node) }
+    }
+
+    #[inline]
+    pub(super) fn marks(&self) -> &Marks {
+        &self.record().marks
     }
 
     /// A handle to `node`, if that is a child which is still attached.
@@ -313,29 +349,5 @@ fn after_last_reference(mut parent: Link, mut released: Released) {
     }
     if let Released::Unreachable(root) = released {
         destroy_tree(root);
-    }
-}
-
-/// Frees a job and whatever it still lists, with constant stack (`RUST-7`). No handler runs.
-fn destroy_tree(root: Unreachable) {
-    let mut children = Vec::new();
-    let mut next = Some(root);
-    while let Some(job) = next {
-        // SAFETY: the proof keeps it allocated.
-        let record = unsafe { Record::of(job.node) };
-        // SAFETY: whoever reads or changes a list has a reference to its job, so nobody does.
-        for node in unsafe { record.list.drain() } {
-            // SAFETY: as above. An unlinked node is buried before its burier lets go of the job.
-            let (class, orphan) = unsafe { (node.as_ref().class(), Node::orphan(node)) };
-            match (class, orphan) {
-                (Class::Job(_), child) => children.extend(child),
-                (_, Some(other)) => Node::destroy(other),
-                (_, None) => {}
-            }
-        }
-        // SAFETY: it too is used only through a reference.
-        drop(record.inherited.with_mut(|cause| unsafe { (*cause).take() }));
-        Node::destroy(job);
-        next = children.pop();
     }
 }

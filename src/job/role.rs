@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::Job;
-use crate::exception::Exception;
+use crate::exception::{Exception, Site};
 
 /// What made a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,8 +36,7 @@ pub enum JobKind {
 }
 
 impl JobKind {
-    /// Cancelling such a job also ends it (`JOB-10`), and what its handlers throw goes to the
-    /// thread that completed it (`JOB-8`).
+    /// Cancelling such a job also ends it (`JOB-10`).
     pub(super) fn is_bodiless(self) -> bool {
         matches!(self, Self::Bare | Self::Supervisor | Self::CompletableDeferred)
     }
@@ -51,6 +50,23 @@ impl JobKind {
     /// It ignores the failures of its children (`EXC-5`).
     pub(super) fn is_supervisor(self) -> bool {
         matches!(self, Self::Supervisor | Self::SupervisorScope)
+    }
+
+    /// The call that makes such a job, or what it is if that says more.
+    pub(crate) fn rust_name(self) -> &'static str {
+        match self {
+            Self::Bare => "job",
+            Self::Supervisor => "supervisor job",
+            Self::CompletableDeferred => "completable deferred",
+            Self::NonCancellable => "NonCancellable",
+            Self::Launch => "launch",
+            Self::Async => "spawn",
+            Self::Scope => "coroutine_scope",
+            Self::SupervisorScope => "supervisor_scope",
+            Self::WithContext | Self::WithDispatcher => "with_context",
+            Self::Timeout => "with_timeout",
+            Self::Blocking => "run_blocking",
+        }
     }
 
     /// The class that Kotlin names in its messages.
@@ -80,13 +96,27 @@ pub(crate) trait Role: Send + Sync + 'static {
     fn start(&self, _job: &Job) {}
 
     /// This thread moved the job out of New by cancelling it, so the body will never run.
-    fn discard_body(&self) {}
+    fn discard_body(&self, _job: &Job) {}
 
-    /// The first cause has come after [`Job::request_wake_on_cause`]. Must not panic.
+    /// The first cause has come after [`Job::request_wake_on_cause`], or the job has become overdue.
+    /// Must not panic.
     fn wake_body(&self, _job: &Job) {}
 
     /// Nobody else will see this exception (`EXC-6`). Must not panic.
     fn report(&self, _job: &Job, _exception: Exception) {}
+
+    /// As [`Self::report`], for a job that is being freed before it is final.
+    fn report_without_job(&self, _exception: Exception) {}
+
+    /// A parent that has completed did not attach the job, which must fail with this (`RUST-11`).
+    fn refused(&self, job: &Job, failure: Exception) {
+        job.fail_new(&failure);
+    }
+
+    /// The call that made a coroutine or scope.
+    fn site(&self) -> Option<Site> {
+        None
+    }
 
     /// A scoped job is final, and its handlers have run.
     fn resume_caller(&self, _job: &Job) {}

@@ -5,11 +5,12 @@ mod handle;
 mod program;
 mod race;
 
+use jobtree::Semantics;
 use jobtree_spec::protocol::race::{History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Runtime};
 use jobtree_spec::scenario::{Feature, Scenario};
 
-/// The runtime.
+/// The runtime, with Kotlin's semantics.
 pub struct Jobtree;
 
 impl Runtime for Jobtree {
@@ -19,10 +20,10 @@ impl Runtime for Jobtree {
     }
 
     fn run(&mut self, program: &Scenario) -> Run {
-        program::run(program)
+        Semantics::Kotlin.apply(|| program::run(program))
     }
 
     fn race(&mut self, race: &Race) -> Vec<History> {
-        race::run(race)
+        Semantics::Kotlin.apply(|| race::run(race))
     }
 }

@@ -38,8 +38,9 @@ pub fn run(race: &Race) -> Vec<History> {
         let setups: Vec<_> = rounds.iter().map(|round| round.play(&race.setup)).collect();
         let mut logs: Vec<_> = thread::scope(|scope| {
             let racer = |calls| {
-                let rounds = &rounds;
-                scope.spawn(move || Vec::from_iter(rounds.iter().map(|it| it.race(calls))))
+                let (rounds, semantics) = (&rounds, jobtree::Semantics::current());
+                let race = move || Vec::from_iter(rounds.iter().map(|it| it.race(calls)));
+                scope.spawn(move || semantics.apply(race))
             };
             let racers: Vec<_> = race.threads.iter().map(|calls| racer(calls)).collect();
             racers.into_iter().map(|it| it.join().expect("calls are caught").into_iter()).collect()

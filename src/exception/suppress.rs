@@ -1,0 +1,92 @@
+//! Adds to an exception's suppressed list without ever forming a cycle, which would never be freed.
+//!
+//! An exception *holds* its cause, and the exception that its error wraps. Both are older than it
+//! and never change, so every cycle has to pass through a suppressed list.
+//!
+//! 1. Before an exception enters a list, it and all that it holds are marked `is_suppressed`.
+//! 2. An exception that is marked lists only fresh copies, which lead back to no original.
+//!
+//! In a cycle every owner of a list would be marked. The last thread to mark one would then see
+//! its own list's owner marked, and add a copy. So there is no cycle, and no search for one.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use super::identity::Identity;
+use super::{Exception, Inner, Payload};
+use crate::sync;
+
+impl Exception {
+    /// The failures that lost to this one, in order of arrival (`EXC-2`).
+    pub fn suppressed(&self) -> Vec<Exception> {
+        self.0.suppressed.to_vec()
+    }
+
+    /// Appends to the suppressed list. An exception does not suppress itself.
+    ///
+    /// If this exception is itself suppressed, or is wrapped by one that is, the list gets a copy of
+    /// `other` as it is now. That is `==` to it, but has only the text of an error that wraps an exception.
+    pub fn add_suppressed(&self, other: Exception) {
+        if *self == other {
+            return;
+        }
+        // From now on it shares the fate of this one.
+        let other = other.delivered();
+        let mut unmarked = vec![other.clone()];
+        while let Some(exception) = unmarked.pop() {
+            exception.0.is_suppressed.store(true, Relaxed);
+            unmarked.extend(exception.cause().cloned().into_iter().chain(exception.wrapped()));
+        }
+        // ORDERING: pairs with itself. Of two threads that each mark the other's exception, one sees the mark.
+        sync::fence(SeqCst);
+        let may_lead_back = self.0.is_suppressed.load(Relaxed);
+        self.0.suppressed.push(if may_lead_back { deep_copy(other) } else { other });
+    }
+}
+
+/// Copies all that `root` leads to, each exception once, in constant stack (`RUST-7`).
+fn deep_copy(root: Exception) -> Exception {
+    enum Step {
+        Visit(Exception),
+        /// With its cause and its suppressed list, which have been copied.
+        Copy(Exception, Option<Exception>, Vec<Exception>),
+    }
+
+    // Originals are never removed from the graph, so no address here is used again meanwhile.
+    let mut copies: HashMap<usize, Exception> = HashMap::new();
+    let mut order = Vec::new();
+    let mut steps = vec![Step::Visit(root.clone())];
+    while let Some(step) = steps.pop() {
+        match step {
+            Step::Visit(original) if copies.contains_key(&original.address()) => {}
+            Step::Visit(original) => {
+                let cause = original.cause().cloned().or_else(|| original.wrapped());
+                let suppressed = original.suppressed();
+                let below: Vec<_> = cause.iter().chain(&suppressed).cloned().collect();
+                steps.push(Step::Copy(original, cause, suppressed));
+                steps.extend(below.into_iter().map(Step::Visit));
+            }
+            Step::Copy(original, cause, suppressed) => {
+                let copy_of = |other: Exception| copies[&other.address()].clone();
+                let copy = shallow_copy(&original, cause.map(copy_of));
+                suppressed.into_iter().for_each(|other| copy.0.suppressed.push(copy_of(other)));
+                copies.insert(original.address(), copy);
+                order.push(original.address());
+            }
+        }
+    }
+    // Handles go in a fixed order, and the root's is the last, so that the checkers can repeat a run.
+    order.iter().filter_map(|address| copies.remove(address)).last().expect("the root was copied")
+}
+
+fn shallow_copy(original: &Exception, cause: Option<Exception>) -> Exception {
+    // An error that wraps an exception would lead back to the original.
+    let payload = match original.wrapped() {
+        Some(_) => Payload::of(Exception::catch(|| original.headline()).unwrap_or_default().into()),
+        None => original.0.payload.clone(),
+    };
+    let mut copy = Inner::new(original.kind(), payload, cause, original.location());
+    (copy.cancels, copy.identity) = (original.is_cancellation(), Identity::alias_of(original));
+    copy.is_suppressed.store(true, Relaxed);
+    Exception::around(copy)
+}

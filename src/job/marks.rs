@@ -1,0 +1,110 @@
+//! What the safeguards of Rust's semantics know of a job, beside its state. Under Kotlin's
+//! semantics this word is never touched.
+//!
+//! | Bits | Meaning |
+//! |---|---|
+//! | 0-8 | a [`Mark`] each. None is ever cleared |
+//! | 9-35 | the claimants: handles through which a caller may yet get the job's failure |
+//! | 36-63 | the shields: waits of the body that a timeout must not cut short |
+//!
+//! Neither count guards memory, so one that overflows is not unsafe.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use crate::sync::AtomicU64;
+
+const CLAIMANT: u64 = 1 << 9;
+const SHIELD: u64 = 1 << 36;
+
+#[derive(Clone, Copy)]
+pub(super) enum Mark {
+    /// The body returned a value.
+    HasValue = 1 << 0,
+    /// The body returned `Ok`, with nothing in it to lose.
+    ReturnedUnit = 1 << 1,
+    /// The job's cancellation reached a child that it would otherwise have waited for.
+    CutChildShort = 1 << 2,
+    /// A caller has been given the job's failure, or it has been reported.
+    Delivered = 1 << 3,
+    /// The job ends with a failure that no parent accepts, so it is owed to a claimant.
+    Owes = 1 << 4,
+    /// `cancel_children` is about to cancel it.
+    Doomed = 1 << 5,
+    /// A timeout around it has expired.
+    Overdue = 1 << 6,
+    /// A handler of the user's has been added to it.
+    HasHandler = 1 << 7,
+    /// It is bare, and its failure did not come from a child.
+    OwnFailure = 1 << 8,
+}
+
+/// The word at one moment.
+#[derive(Clone, Copy)]
+pub(super) struct Seen(u64);
+
+impl Seen {
+    pub(super) fn has(self, mark: Mark) -> bool {
+        self.0 & mark as u64 != 0
+    }
+
+    pub(super) fn claimants(self) -> u64 {
+        self.0 % SHIELD / CLAIMANT
+    }
+
+    pub(super) fn is_shielded(self) -> bool {
+        self.0 >= SHIELD
+    }
+}
+
+pub(super) struct Marks(AtomicU64);
+
+impl Marks {
+    /// Whoever makes a job is its first claimant.
+    pub(super) fn new() -> Self {
+        Self(AtomicU64::new(CLAIMANT))
+    }
+
+    /// For a mark that was set before a change of state which the caller has seen.
+    #[inline]
+    pub(super) fn peek(&self) -> Seen {
+        Seen(self.0.load(Relaxed))
+    }
+
+    /// For a mark that the next change of state publishes.
+    #[inline]
+    pub(super) fn note(&self, mark: Mark) {
+        self.0.fetch_or(mark as u64, Relaxed);
+    }
+
+    /// As [`Self::peek`], and shows what came before each [`Self::publish`] so far.
+    #[inline]
+    pub(super) fn load(&self) -> Seen {
+        // ORDERING: Acquire pairs with `publish`.
+        Seen(self.0.load(Acquire))
+    }
+
+    /// Sets `mark` if there is one, and returns the word as it was. Of two threads that call this,
+    /// the second sees all that the first did before.
+    pub(super) fn publish(&self, mark: Option<Mark>) -> Seen {
+        // ORDERING: AcqRel pairs with itself and with `load`.
+        Seen(self.0.fetch_or(mark.map_or(0, |mark| mark as u64), AcqRel))
+    }
+
+    pub(super) fn add_claimant(&self) {
+        self.0.fetch_add(CLAIMANT, Relaxed);
+    }
+
+    /// Returns the word as it was.
+    pub(super) fn remove_claimant(&self) -> Seen {
+        Seen(self.0.fetch_sub(CLAIMANT, Relaxed))
+    }
+
+    /// Only the job's own body changes and reads the shields, so its turns order them.
+    pub(super) fn add_shield(&self) {
+        self.0.fetch_add(SHIELD, Relaxed);
+    }
+
+    pub(super) fn remove_shield(&self) {
+        self.0.fetch_sub(SHIELD, Relaxed);
+    }
+}

@@ -1,0 +1,134 @@
+//! What a job's caller gets, and who reports a failure that no caller does (`RUST-9`, `RUST-10`).
+//!
+//! A failure that no parent accepts is *owed* to the job's claimants. The thread that finishes the
+//! job marks it so, and each claimant takes itself off the count as it goes. Both are updates of one
+//! word, so exactly one thread sees that it is owed with no claimant left, and reports it.
+
+use std::mem::needs_drop;
+use std::ops::Deref;
+
+use super::marks::Mark;
+use super::record::Record;
+use super::{Job, JobKind, Phase};
+use crate::exception::Exception;
+use crate::semantics::Safeguard;
+
+/// A handle through which a caller can get the job's failure: that of a deferred or a bare job, or
+/// the future of a scope. If the last one goes before anybody has, the failure is reported.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Claimant(Job);
+
+impl Claimant {
+    /// For the maker of `job`, who is counted from the start.
+    #[inline]
+    pub(crate) fn first(job: Job) -> Self {
+        Self(job)
+    }
+}
+
+impl Deref for Claimant {
+    type Target = Job;
+
+    #[inline]
+    fn deref(&self) -> &Job {
+        &self.0
+    }
+}
+
+impl Clone for Claimant {
+    fn clone(&self) -> Self {
+        if self.has(Safeguard::ReportLostFailures) {
+            self.marks().add_claimant();
+        }
+        Self(self.0.clone())
+    }
+}
+
+impl Drop for Claimant {
+    #[inline]
+    fn drop(&mut self) {
+        if self.has(Safeguard::ReportLostFailures) && self.phase() != Phase::Completed {
+            self.0.release_claim();
+        }
+    }
+}
+
+impl Record {
+    /// A bare job that accepts nothing still records its children's failures, which they answer for.
+    pub(super) fn answers_for_failures(&self) -> bool {
+        self.takes_failures || self.marks.peek().has(Mark::OwnFailure)
+    }
+}
+
+impl Job {
+    fn release_claim(&self) {
+        let before = self.marks().remove_claimant();
+        if before.claimants() == 1
+            && before.has(Mark::Owes)
+            && !self.marks().publish(Some(Mark::Delivered)).has(Mark::Delivered)
+        {
+            // SAFETY: `owe` set the mark after the causes were settled, and `publish` has shown them.
+            self.role().report(self, unsafe { self.settled_cause() }.clone());
+        }
+    }
+
+    /// For the thread that is about to make the job final with `failure`, which no parent accepted.
+    pub(super) fn owe(&self, failure: Exception) {
+        if self.kind() == JobKind::Launch {
+            return self.role().report(self, failure);
+        }
+        if self.has(Safeguard::ReportLostFailures) && self.record().answers_for_failures() {
+            let before = self.marks().publish(Some(Mark::Owes));
+            if before.claimants() == 0 && !before.has(Mark::Delivered) {
+                self.role().report(self, failure);
+            }
+        }
+    }
+
+    /// Notes that a caller is being given `exception`, if that is this job's failure.
+    pub(crate) fn note_delivery(&self, exception: &Exception) {
+        if !exception.is_cancellation()
+            && self.has(Safeguard::ReportLostFailures)
+            && self.cause().is_some_and(|cause| cause == exception)
+        {
+            self.marks().note(Mark::Delivered);
+        }
+    }
+
+    /// Notes that the body has returned a `T`.
+    #[inline]
+    pub(crate) fn note_value<T>(&self) {
+        if self.has(Safeguard::KeepValues) {
+            let is_unit = size_of::<T>() == 0 && !needs_drop::<T>();
+            self.marks().note(if is_unit { Mark::ReturnedUnit } else { Mark::HasValue });
+        }
+    }
+
+    /// Notes that this job's cancellation has reached `child`. False if that was not worth a note.
+    pub(super) fn note_cancelled_child(&self, child: &Job) -> bool {
+        // A scope gives its own result to the body, which then knows.
+        let is_work = !child.kind().is_scoped() && child.kind() != JobKind::NonCancellable;
+        if is_work && self.has(Safeguard::KeepValues) {
+            self.marks().note(Mark::CutChildShort);
+        }
+        is_work
+    }
+
+    /// Whether the caller of a job that ends with `exception` gets the body's value all the same.
+    ///
+    /// `Ok(())` holds nothing to lose, and says that the work is done. So it gives way to a
+    /// cancellation that cut some of the work short.
+    pub(crate) fn value_outlives(&self, exception: &Exception) -> bool {
+        exception.is_cancellation() && self.has(Safeguard::KeepValues) && {
+            let marks = self.marks().peek();
+            marks.has(Mark::HasValue)
+                || marks.has(Mark::ReturnedUnit) && !marks.has(Mark::CutChildShort)
+        }
+    }
+
+    /// What the caller of this final job gets in place of a value, if anything.
+    #[inline]
+    pub(crate) fn thrown_at_caller(&self) -> Option<Exception> {
+        self.exception().filter(|exception| !self.value_outlives(exception))
+    }
+}
