@@ -2,9 +2,11 @@
 
 #[doc(hidden)]
 pub mod checks;
+mod child;
 pub mod conform;
 #[doc(hidden)]
 pub mod explore;
+mod files;
 #[doc(hidden)]
 pub mod kotlin;
 #[doc(hidden)]

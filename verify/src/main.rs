@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use jobtree_verify::{checks, conform, explore, laws, mutate, run, terminal, verify};
+use jobtree_verify::terminal::{self, Stream};
+use jobtree_verify::{checks, conform, explore, laws, mutate, run, verify};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -82,11 +83,12 @@ Exit status: 0 it conforms, 1 it does not, 2 unusable arguments or greeting, 4 i
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// The status for unusable arguments or input. clap uses it too.
-const UNUSABLE: u8 = 2;
-
 fn main() -> ExitCode {
-    let status = match Arguments::parse().command {
+    terminal::finish(Arguments::try_parse().map_or_else(print_usage, |it| run_command(it.command)))
+}
+
+fn run_command(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
         Command::Verify(arguments) => verify::command(&arguments, &checks::all()),
         Command::Merge(arguments) => verify::merge::command(&arguments, &checks::all()),
         Command::Run(arguments) => run::command(&arguments),
@@ -95,15 +97,17 @@ fn main() -> ExitCode {
         Command::Conform(arguments) => conform::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
         Command::Completions { shell } => print_completions(shell),
-    };
-    status.unwrap_or_else(|error| {
-        terminal::note(format_args!("error: {error:#}"));
-        ExitCode::from(UNUSABLE)
-    })
+    }
+}
+
+/// Prints the help, the version, or why the arguments are unusable.
+fn print_usage(usage: clap::Error) -> anyhow::Result<ExitCode> {
+    let stream = if usage.use_stderr() { Stream::Err } else { Stream::Out };
+    stream.attempt(|_| usage.print());
+    Ok(u8::try_from(usage.exit_code())?.into())
 }
 
 fn print_completions(shell: Shell) -> anyhow::Result<ExitCode> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "jobtree", &mut script);
-    terminal::print((String::from_utf8(script)?, 0))
+    clap_complete::generate(shell, &mut Arguments::command(), "jobtree", &mut Stream::Out);
+    Ok(ExitCode::SUCCESS)
 }

@@ -101,7 +101,8 @@ fn unreadable_input_gets_status_two() {
     let latin = outcome(&[], b"fun main() {\r\n  println(\"caf\xe9\")\r\n}");
     assert_eq!(latin["error"], error(2, 15, "byte 0xE9 is not UTF-8: save the file as UTF-8"));
     let large = outcome(&[], " ".repeat((1 << 20) + 1));
-    assert_eq!(large["error"], error(1, 1, "the file is larger than the limit of 1048576 bytes"));
+    let why = "cannot read <stdin>: it is larger than the limit of 1,048,576 bytes";
+    assert_eq!(large["error"], json!({"message": why}));
     let deep = outcome(&[], "launch {\n".repeat(10_000) + &"}".repeat(10_000));
     assert_eq!(deep["error"], error(1001, 1, "code nests or chains deeper than the limit of 1000"));
     assert_eq!([&latin["exit"], &large["exit"], &deep["exit"]], [2, 2, 2]);

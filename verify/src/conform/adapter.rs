@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -19,6 +19,8 @@ use wait_timeout::ChildExt;
 use super::Problem;
 use super::lines::plain;
 use super::subject::{Fault, Subject};
+use crate::child::Child;
+use crate::terminal::Stream;
 
 /// The most bytes in a line.
 const MAX_LINE: usize = 4 << 20;
@@ -132,7 +134,8 @@ fn parse<'a, T: Deserialize<'a>>(what: &str, line: &'a str) -> Result<T, Fault> 
     })
 }
 
-/// Threads do all the reading and writing, so that no pipe can hold up the kit.
+/// Threads do all the reading and writing, so that no pipe can hold up the kit. Dropping it ends
+/// the adapter, and whatever that has started.
 struct Process {
     child: Child,
     input: Option<Sender<String>>,
@@ -159,9 +162,7 @@ impl Process {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn()?;
+        let mut child = Child::spawn(&mut command)?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -267,23 +268,10 @@ fn keep_errors(mut stderr: impl Read, errors: &Mutex<Errors>) {
         errors.last_written = Instant::now();
         let passed = count.min(errors.to_pass_on);
         errors.to_pass_on -= passed;
-        drop(io::stderr().write_all(&buffer[..passed]));
+        drop(Stream::Err.write_all(&buffer[..passed]));
         errors.tail.extend(&buffer[passed..count]);
         let excess = errors.tail.len().saturating_sub(KEPT);
         errors.tail.drain(..excess);
     }
     lock(errors).has_ended = true;
-}
-
-/// Ends the adapter, and whatever it has started.
-impl Drop for Process {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        {
-            use rustix::process::{Pid, Signal, kill_process_group};
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        }
-        drop(self.child.kill());
-        drop(self.child.wait());
-    }
 }

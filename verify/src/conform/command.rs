@@ -1,15 +1,13 @@
 //! `jobtree conform`.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jobtree_spec::protocol::SCHEMA;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -18,11 +16,12 @@ use super::adapter::{Adapter, Launcher};
 use super::report::word;
 use super::subject::Subject;
 use super::{Attach, Deviations, Kit, junit, saved, session, vectors};
+use crate::files;
 use crate::terminal::print;
 use crate::verify::Shard;
 
 /// The most bytes in a file of deviations or a saved scenario.
-const MAX_FILE: u64 = 1 << 16;
+const MAX_FILE: usize = 1 << 16;
 
 /// The arguments of `jobtree conform`.
 #[derive(clap::Args)]
@@ -84,15 +83,20 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.schema {
         return print((SCHEMA.to_owned(), 0));
     }
+    let inputs = [&arguments.deviations, &arguments.replay].map(Option::as_deref);
+    ensure!(
+        !inputs.iter().all(|input| input.is_some_and(files::is_stdin)),
+        "--deviations and --replay cannot both come from standard input"
+    );
     let deviations =
         read(arguments.deviations.as_deref(), Deviations::from_toml)?.unwrap_or_default();
     let kit = Kit { programs, races, rounds, seed, shard, attach, deviations };
     let replayed = read(arguments.replay.as_deref(), saved::read)?;
-    let unwritable = |path: &Path| format!("cannot write {}", path.display());
-    let junit = arguments.junit.as_deref();
-    let junit =
-        junit.map(|it| File::create(it).with_context(|| unwritable(it)).map(|file| (it, file)));
-    let junit = junit.transpose()?;
+    if let Some(path) = &arguments.junit {
+        files::refuse_to_overwrite(path, inputs.into_iter().flatten())?;
+        // A path that cannot be written is refused before the run, and no older report stays.
+        files::write(path, "")?;
+    }
 
     let interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -115,34 +119,24 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     };
     drop(adapter);
 
-    // A folder that cannot be written must not cost the report, which has the scenarios too.
+    // A file that cannot be written fails the command, but only after the other outputs are tried.
     let mut unsaved =
         report.findings.iter_mut().filter(|it| it.deviation.is_none() && replayed.is_none());
-    if let Err(error) = unsaved.try_for_each(|finding| saved::save(finding, &arguments.save)) {
-        crate::terminal::note(format_args!("warning: {error:#}"));
-    }
+    let saving = unsaved.try_for_each(|finding| saved::save(finding, &arguments.save));
     let text = if arguments.json {
         serde_json::to_string_pretty(&report)? + "\n"
     } else {
         report.to_string()
     };
     let status = print((text, report.status()))?;
-    if let Some((path, file)) = junit {
-        junit::write(&report, file).with_context(|| unwritable(path))?;
+    if let Some(path) = &arguments.junit {
+        let mut xml = Vec::new();
+        junit::write(&report, &mut xml)?;
+        files::write(path, xml)?;
     }
-    Ok(status)
+    saving.map(|()| status)
 }
 
 fn read<T>(path: Option<&Path>, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {
-    let Some(path) = path else { return Ok(None) };
-    let read = || {
-        let input: Box<dyn Read> = match path == Path::new("-") {
-            true => Box::new(io::stdin()),
-            false => Box::new(File::open(path)?),
-        };
-        let text = io::read_to_string(input.take(MAX_FILE + 1))?;
-        ensure!(text.len() as u64 <= MAX_FILE, "it has more than the limit of {MAX_FILE} bytes");
-        parse(text.trim_start_matches('\u{feff}'))
-    };
-    read().map(Some).with_context(|| format!("cannot read {}", path.display()))
+    path.map(|path| files::parse(path, MAX_FILE, parse)).transpose()
 }

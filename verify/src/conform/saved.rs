@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use super::report::word;
+use crate::files;
 use crate::verify::digest;
 
 const VERSION: u32 = 1;
@@ -27,9 +28,9 @@ pub fn save(finding: &mut Finding, folder: &Path) -> Result<()> {
     let json = serde_json::to_string(&Saved { version: VERSION, law, scenario })? + "\n";
     let label = finding.law.map_or_else(|| word(finding.problem), str::to_owned);
     let path = folder.join(format!("{label}-{:012x}.json", digest(&json)));
-    (fs::create_dir_all(folder).and_then(|()| fs::write(&path, json)))
-        .and_then(|()| fs::write(path.with_extension("kt"), &finding.kotlin))
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))?;
+    files::write(&path, json)?;
+    files::write(&path.with_extension("kt"), &finding.kotlin)?;
     finding.saved = Some(path);
     Ok(())
 }

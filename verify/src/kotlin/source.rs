@@ -1,14 +1,14 @@
 //! A program's file, and messages that point into it.
 
 use std::borrow::Cow;
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::Context;
 use jobtree_spec::program::{Fault, Position, Program};
 
 use super::{MAX_FILE_SIZE, too_large};
+use crate::files;
 
 /// The text of a program, with the name to call it by.
 pub struct Source {
@@ -32,17 +32,7 @@ pub(super) fn normalise(text: &str) -> Cow<'_, str> {
 impl Source {
     /// Reads a file, or standard input for `-`.
     pub fn load(path: &Path) -> anyhow::Result<Source> {
-        let (stdin, mut bytes) = (path == Path::new("-"), Vec::new());
-        let name = if stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let mut fill =
-            |input: &mut dyn Read| input.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
-        let filled = if stdin {
-            fill(&mut std::io::stdin())
-        } else {
-            std::fs::File::open(path).and_then(|mut file| fill(&mut file))
-        };
-        filled.with_context(|| format!("cannot read {name}"))?;
-        Ok(Source::new(name, &bytes))
+        Ok(Source::new(files::name(path), &files::read_bytes(path, MAX_FILE_SIZE)?))
     }
 
     /// Takes bytes that should be UTF-8. If they are not, [`Source::read`] says where.

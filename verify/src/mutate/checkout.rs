@@ -7,8 +7,14 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::child::Child;
+use crate::files;
+
 /// The folder of defects, by which a checkout is known.
 pub const DEFECTS: &str = "verify/defects";
+
+/// The most bytes in a source file, or in a file of defects or orderings.
+const MAX_FILE: usize = 1 << 20;
 
 pub struct Checkout {
     /// It has no symbolic link in it.
@@ -32,8 +38,7 @@ impl Checkout {
     }
 
     pub fn read(&self, file: &Path) -> Result<String> {
-        fs::read_to_string(self.root.join(file))
-            .with_context(|| format!("cannot read {}", file.display()))
+        files::read_text(&self.root.join(file), MAX_FILE)
     }
 
     /// Where cargo builds this checkout, whatever its configuration.
@@ -58,7 +63,7 @@ pub fn cargo(
     arguments: impl FnOnce(&mut Command) -> &mut Command,
 ) -> Result<String> {
     let program = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    let output = arguments(Command::new(&program).current_dir(folder).arg(verb)).output();
+    let output = Child::output(arguments(Command::new(&program).current_dir(folder).arg(verb)));
     let output = output.with_context(|| {
         format!("`mutate` needs cargo to build the mutants, and cannot run `{}`", program.display())
     })?;

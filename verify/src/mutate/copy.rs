@@ -13,11 +13,14 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::checkout::{Checkout, cargo};
 use super::plant::Planted;
+use crate::files;
 
 /// What the build of `jobtree` reads.
 const SOURCES: [&str; 7] = ["Cargo.toml", "Cargo.lock", "src", "spec", "verify", "fuzz", "docs"];
 /// What builds and campaigns leave among those.
 const PRODUCTS: [&str; 3] = ["target", "corpus", "artifacts"];
+/// The most bytes in a file that is copied.
+const MAX_FILE: usize = 64 << 20;
 
 pub struct Copy {
     /// Holds the copy, its build and the output of the latest trial.
@@ -67,10 +70,10 @@ fn mirror(checkout: &Checkout, planted: &Planted, copy: &Path) -> Result<()> {
             let edited = real.strip_prefix(&checkout.root).ok().and_then(|it| planted.get(it));
             let content = match edited {
                 Some(text) => text.clone().into_bytes(),
-                None => fs::read(&real).with_context(|| real.display().to_string())?,
+                None => files::read_bytes(&real, MAX_FILE)?,
             };
-            if !fs::read(&to).is_ok_and(|old| old == content) {
-                fs::write(&to, content).with_context(|| to.display().to_string())?;
+            if !files::read_bytes(&to, MAX_FILE).is_ok_and(|old| old == content) {
+                files::write(&to, content)?;
             }
         }
         wanted.insert(to);

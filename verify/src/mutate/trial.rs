@@ -12,7 +12,12 @@ use wait_timeout::ChildExt;
 
 use super::copy::Copy;
 use super::plant::{FOOTPRINT, SWITCH};
+use crate::child::Child;
+use crate::files;
 use crate::verify::Tier;
+
+/// The most bytes that are read of what a trial printed. One that prints more has crashed.
+const MAX_OUTPUT: usize = 64 << 20;
 
 /// What came of a trial.
 pub enum Verdict {
@@ -75,7 +80,7 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     /// The names of the copy's checks, which may be newer than this binary's.
     pub fn checks(&self) -> Result<Vec<String>> {
-        let output = self.command(None).args(["verify", "--list", "--json"]).output()?;
+        let output = Child::output(self.command(None).args(["verify", "--list", "--json"]))?;
         let report: Report<Listed> =
             serde_json::from_slice(&output.stdout).context("the copy does not list its checks")?;
         Ok(report.checks.into_iter().map(|check| check.name).collect())
@@ -85,18 +90,21 @@ impl Runner<'_> {
     pub fn run(&self, mutant: Option<&str>, check: &str, tier: Tier) -> Result<Verdict> {
         // Files, because a child that fills a pipe would wait for us as we wait for it.
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.copy.folder.join(name));
-        let mut child = (self.command(mutant).args(["verify", &format!("={check}"), "--json"]))
+        let create = |path: &PathBuf| {
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        };
+        let mut command = self.command(mutant);
+        (command.args(["verify", &format!("={check}"), "--json"]))
             .args(tier.pick(Some("--quick"), None, Some("--deep")))
-            .stdout(File::create(&stdout)?)
-            .stderr(File::create(&stderr)?)
-            .spawn()
+            .stdout(create(&stdout)?)
+            .stderr(create(&stderr)?);
+        let mut child = Child::spawn(&mut command)
             .with_context(|| format!("cannot run {}", self.copy.binary.display()))?;
         let Some(status) = child.wait_timeout(self.timeout)? else {
-            child.kill()?;
-            child.wait()?;
             return Ok(Verdict::Unknown(Mishap::TimedOut(self.timeout)));
         };
-        let report = serde_json::from_slice::<Report<Ran>>(&fs::read(stdout)?);
+        let printed = |file| files::read_bytes(file, MAX_OUTPUT).unwrap_or_default();
+        let report = serde_json::from_slice::<Report<Ran>>(&printed(&stdout));
         Ok(match (status.code(), report.ok().and_then(|mut report| report.checks.pop())) {
             (Some(0), Some(Ran { passed: true, .. })) => Verdict::Holds,
             (Some(1), Some(Ran { failure: Some(failure), executions, .. })) => {
@@ -104,7 +112,7 @@ impl Runner<'_> {
             }
             (Some(4), Some(_)) => Verdict::Unknown(Mishap::CutShort),
             _ => {
-                let said = String::from_utf8_lossy(&fs::read(stderr)?).into_owned();
+                let said = String::from_utf8_lossy(&printed(&stderr)).into_owned();
                 let last_words =
                     said.lines().rfind(|it| !it.is_empty() && !it.starts_with("note:"));
                 let last_words = last_words.unwrap_or_default().to_owned();

@@ -1,8 +1,7 @@
 //! The `merge` command: joins the reports of a campaign's shards.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -13,9 +12,10 @@ use serde::Deserialize;
 use super::Check;
 use super::report::{Report, Row, VERSION};
 use super::token::digest;
+use crate::files;
 
-/// The most bytes that a report may have. The deep tier's, with `--each`, has a small part of this.
-const MAX_SIZE: u64 = 1 << 30;
+/// The most bytes that a report may have. That of the whole deep tier, with `--each`, fits.
+const MAX_SIZE: usize = 256 << 20;
 
 /// How many missing shards are named.
 const NAMED: usize = 10;
@@ -33,10 +33,7 @@ pub struct Arguments {
 
 /// Runs `jobtree merge`. An error means that the files are not the shards of one campaign.
 pub fn command(arguments: &Arguments, checks: &[Check]) -> Result<ExitCode> {
-    let read = |path: &PathBuf| {
-        let name = path.display().to_string();
-        read(path).with_context(|| format!("cannot read {name}")).map(|report| (name, report))
-    };
+    let read = |path: &PathBuf| Ok((files::name(path), files::parse(path, MAX_SIZE, parse)?));
     let mut report = merge(arguments.files.iter().map(read).collect::<Result<_>>()?)?;
     let place = |row: &Row| checks.iter().position(|check| check.name == row.check.name);
     report.checks.sort_by_cached_key(|row| place(row).unwrap_or(usize::MAX));
@@ -50,19 +47,12 @@ pub(super) fn campaign(checks: &[&Check]) -> Result<String> {
     Ok(format!("{:012x}-{:012x}", digest(binary), digest(names.join(" "))))
 }
 
-fn read(path: &Path) -> Result<Report> {
+fn parse(text: &str) -> Result<Report> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
 
-    let input: Box<dyn Read> = match path == Path::new("-") {
-        true => Box::new(io::stdin()),
-        false => Box::new(fs::File::open(path)?),
-    };
-    let text = io::read_to_string(input.take(MAX_SIZE + 1))?;
-    ensure!(text.len() as u64 <= MAX_SIZE, "a report has at most {MAX_SIZE} bytes");
-    let text = text.trim_start_matches('\u{feff}');
     let what = "it is not a report of `jobtree verify --json`";
     let Versioned { version } = serde_json::from_str(text).context(what)?;
     ensure!(version == VERSION, "this build reads reports of version {VERSION}, not {version}");

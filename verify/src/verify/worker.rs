@@ -4,7 +4,7 @@
 //! fault that corrupts real memory takes only its own process down.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{self, Child, Command, ExitStatus, Stdio};
+use std::process::{self, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::{env, thread};
 
@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 
 use super::Check;
 use super::bench::{Answer, Bench, Request};
+use crate::child::Child;
 
 /// The worker's side. It ends, even in mid-search, when its input does.
 pub fn serve(checks: &[Check]) -> Result<()> {
@@ -36,10 +37,8 @@ impl Worker {
     pub fn start(id: usize, answers: Sender<(usize, Option<Answer>)>) -> Result<Self> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["verify", "--worker"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        // Ctrl-C must reach only the parent, or it would look like a crash.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().context("cannot start a worker; try --in-process")?;
+        let mut child =
+            Child::spawn(&mut command).context("cannot start a worker; try --in-process")?;
         let lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
         thread::spawn(move || {
             let parsed = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());
@@ -59,11 +58,5 @@ impl Worker {
         // Its output closes when its status is already fixed, so this hides no earlier cause.
         self.0.kill()?;
         self.0.wait()
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = self.end();
     }
 }
