@@ -1,5 +1,8 @@
 //! Long runs of `jobtree verify`: shards and their merge, interruption, and a search that crashes.
 
+#[cfg(unix)]
+mod processes;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -118,8 +121,8 @@ fn a_report_of_version_1_keeps_its_meaning() {
 mod signals {
     use std::os::unix::process::CommandExt;
     use std::process::{Child, Stdio};
-    use std::time::Duration;
 
+    use super::processes::*;
     use super::*;
 
     /// Starts a run in a process group of its own, as a shell does.
@@ -129,36 +132,42 @@ mod signals {
     }
 
     fn workers(run: &Child) -> Vec<String> {
-        loop {
-            let found = Command::new("pgrep").args(["-P", &run.id().to_string()]).output().unwrap();
-            if found.status.success() {
-                return String::from_utf8(found.stdout).unwrap().lines().map(Into::into).collect();
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        let find = || {
+            let mut pgrep = Command::new("pgrep");
+            pgrep.args(["-P", &run.id().to_string(), "-f", "verify --worker"]).output().unwrap()
+        };
+        wait_until("a worker starts", || find().status.success());
+        String::from_utf8(find().stdout).unwrap().lines().map(Into::into).collect()
     }
 
-    fn kill(signal: &str, target: &str) -> bool {
-        Command::new("kill").args([signal, "--", target]).output().unwrap().status.success()
+    #[test]
+    fn no_signal_leaves_a_worker_alive() {
+        for signal in terminating_signals() {
+            let folder = TempDir::new().unwrap();
+            let mut command = jobtree("verify --deep job-spec-invariants");
+            let run = command.current_dir(&folder).stdout(Stdio::null()).spawn().unwrap();
+            workers(&run);
+            assert_nothing_outlives(run, signal);
+        }
     }
 
     #[test]
     fn ctrl_c_gives_the_results_so_far_and_ends_the_workers() {
         let run = start("--deep job-spec-invariants");
         let workers = workers(&run);
-        assert!(kill("-INT", &format!("-{}", run.id())));
+        send("INT", &format!("-{}", run.id()));
         let output = run.wait_with_output().unwrap();
         let report = parse(&output);
         assert_eq!([&report["passed"], &report["complete"]], [false, false]);
         assert!(report["checks"][0]["unrun"].as_u64().unwrap() > 0, "{report:#}");
         assert_eq!(output.status.code(), Some(4));
-        assert!(!workers.iter().any(|worker| kill("-0", worker)));
+        assert!(workers.iter().all(|worker| has_ended(worker)));
     }
 
     #[test]
     fn a_crash_fails_its_row_and_no_other() {
         let run = start("job-spec-invariants job-r6");
-        assert!(kill("-ABRT", &workers(&run)[0]));
+        send("ABRT", &workers(&run)[0]);
         let output = run.wait_with_output().unwrap();
         let report = parse(&output);
         let [crashed, other] = &report["checks"].as_array().unwrap()[..] else { panic!() };

@@ -2,10 +2,12 @@
 
 #![cfg(unix)]
 
+mod processes;
+
 use std::fs;
 use std::process::{Command, Output, Stdio};
-use std::time::Duration;
 
+use processes::{assert_nothing_outlives, send, terminating_signals, wait_until};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -47,21 +49,9 @@ fn refusal(output: Output) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let waited = (0..1_000).any(|_| {
-        holds() || {
-            std::thread::sleep(Duration::from_millis(10));
-            false
-        }
-    });
-    assert!(waited, "{what}");
-}
-
-/// Whether the process whose number is in this file has ended. A zombie has.
+/// Whether the process whose number is in this file has ended.
 fn has_ended(folder: &TempDir, file: &str) -> bool {
-    let pid = fs::read_to_string(folder.path().join(file)).unwrap();
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
-    matches!(state.trim_ascii().first(), None | Some(b'Z'))
+    processes::has_ended(&fs::read_to_string(folder.path().join(file)).unwrap())
 }
 
 #[test]
@@ -198,7 +188,7 @@ fn a_bad_file_is_refused_with_its_name_and_the_reason() {
         ("deviations", deviation("reason = 'r'\nlaw = 'JOB-1'"), "unknown field `law`"),
         ("deviations", deviation("reason = ''\nlaws = ['JOB-1']"), "`n` needs a law and a reason"),
         ("deviations", "version = 2\nnew = 1".to_owned(), "version 1, not 2"),
-        ("deviations", "#".repeat(1 << 20), "more than the limit"),
+        ("deviations", "#".repeat(1 << 20), "larger than the limit"),
         ("replay", EMPTY_PROGRAM.replacen('1', "2", 1), "version 1, not 2"),
         ("replay", race(r#"{"do":"start","job":3}"#), "no such job is in sight"),
     ] {
@@ -216,13 +206,45 @@ fn an_interrupt_ends_the_adapter_and_keeps_the_results_so_far() {
     let child =
         command(&folder, "--json --timeout 100", &script).stdout(Stdio::piped()).spawn().unwrap();
     wait_until("the adapter is asked", || folder.path().join("pid").exists());
-    assert!(
-        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
-    );
+    send("INT", &child.id().to_string());
     let output = child.wait_with_output().unwrap();
     assert_eq!(
         (output.status.code(), &json(&output)["cut_short"]),
         (Some(4), &"it was interrupted".into())
     );
     assert!(has_ended(&folder, "pid"));
+}
+
+#[test]
+fn no_signal_leaves_the_adapter_or_its_children_alive() {
+    let stubborn = "trap '' HUP INT TERM; sleep 100 & : >started; wait";
+    for signal in terminating_signals() {
+        for script in [stubborn.to_owned(), answering(stubborn)] {
+            let folder = TempDir::new().unwrap();
+            let mut command = command(&folder, "--timeout 100", &script);
+            let run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            wait_until("the adapter is busy", || folder.path().join("started").exists());
+            assert_nothing_outlives(run, signal);
+        }
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_written_fails_the_run_and_costs_no_other_output() {
+    let (folder, script) = (TempDir::new().unwrap(), answering(IDLE));
+    fs::write(folder.path().join("file"), "version = 1").unwrap();
+    let fails = |arguments: &str, why: &str| {
+        let output = conform(&folder, &format!("--json --programs 0 {arguments}"), &script);
+        assert!(String::from_utf8_lossy(&output.stderr).contains(why), "{output:?}");
+        assert_eq!((output.status.code(), &json(&output)["passed"]), (Some(2), &false.into()));
+    };
+    fails("--save file/found --junit junit.xml", "error: cannot write file/found");
+    assert!(fs::read_to_string(folder.path().join("junit.xml")).unwrap().contains("<failure"));
+    #[cfg(target_os = "linux")]
+    fails("--junit /dev/full", "error: cannot write /dev/full");
+
+    assert!(refusal(conform(&folder, "--junit file/x", &script)).contains("cannot write file/x"));
+    let clash = refusal(conform(&folder, "--junit file --deviations ./file", &script));
+    assert!(clash.contains("would overwrite the input"), "{clash}");
+    assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), "version = 1");
 }

@@ -1,5 +1,8 @@
 //! `jobtree mutate` as a user runs it: the real defects without a build, and whole runs on a toy checkout.
 
+#[cfg(unix)]
+mod processes;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -237,6 +240,32 @@ fn a_crash_or_a_time_out_is_no_catch() {
     assert_eq!(found, (Some(1), json!([["timed out", null]])));
 }
 
+#[cfg(unix)]
+#[test]
+fn no_signal_leaves_a_build_or_a_trial_alive() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let hang = r#"std::fs::write("started", "").unwrap(); loop { std::thread::park() }"#;
+    let toy = Toy::new(&[("hangs", hang)]);
+    let [started, slow_cargo] = ["started", "cargo"].map(|name| toy.0.path().join(name));
+    toy.write("cargo", "#!/bin/sh\nsleep 100 & : >started; wait\n");
+    fs::set_permissions(&slow_cargo, fs::Permissions::from_mode(0o755)).unwrap();
+    for signal in processes::terminating_signals() {
+        for cargo in [&slow_cargo, Path::new(env!("CARGO"))] {
+            let run = toy.mutate(&[]).env("CARGO", cargo).spawn().unwrap();
+            processes::wait_until("it is busy", || fs::remove_file(&started).is_ok());
+            processes::assert_nothing_outlives(run, signal);
+        }
+    }
+}
+
+#[test]
+fn a_file_of_the_checkout_past_the_limit_is_refused() {
+    let toy = Toy::new(&[("one", "n")]);
+    toy.write(PLAN, &"#".repeat((1 << 20) + 1));
+    assert_unusable(&mut toy.mutate(&["--list"]), &[PLAN, "the limit of 1,048,576 bytes"]);
+}
+
 #[test]
 fn the_copy_is_rebuilt_only_when_the_checkout_changes() {
     let toy = Toy::new(&[("once", "n"), ("thrice", "3 * n")]);
@@ -266,7 +295,7 @@ fn a_bad_defect_is_named_with_its_cause() {
         ("'n + n'", "'u32'", &[FILE, "`one`", "more than once"]),
         ("original", "within = 'double'\noriginal", &["`within` does not have"]),
         ("'0'", "'n + n'", &["`other`", "changes nothing"]),
-        ("src/lib.rs", "src/gone.rs", &["cannot read src/gone.rs"]),
+        ("src/lib.rs", "src/gone.rs", &["cannot read", "src/gone.rs"]),
         ("src/lib.rs", "verify/../src/lib.rs", &["`one`", "not a plain path"]),
         ("about", "abuot", &[FILE, "line 3", "abuot"]),
         ("'other'", "'one'", &["two mutants are named `one`"]),

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::pipe;
 
-use super::{assert_lines_are_stored, is_understood, jobtree, printed};
-
-const PROGRAM: &str = "docs/examples/race/no-job.kt";
+use super::{PROGRAM, assert_lines_are_stored, is_understood, jobtree, printed};
 
 /// The first column of each entry under a heading of a help page.
 fn entries<'a>(help: &'a str, heading: &str) -> impl Iterator<Item = &'a str> {

@@ -1,6 +1,8 @@
 //! What users may rely on: the Rust API, the command line and the JSON, which `../stored` records, and the manual.
 
 mod command_line;
+#[cfg(unix)]
+mod files;
 mod json;
 mod manual;
 mod rust_api;
@@ -9,6 +11,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+const PROGRAM: &str = "docs/examples/race/no-job.kt";
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
