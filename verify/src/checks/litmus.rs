@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::Litmus;
 
-use crate::verify::{Case, Check, Engine, Subject};
+use crate::verify::{Case, Check, Engine, Subject, applied};
 use crate::{kotlin, run};
 
 pub fn checks() -> Vec<Check> {
@@ -31,6 +31,7 @@ fn compare(litmus: &Litmus) -> Result<(), Violation> {
     if let run::Ending::Fault(fault) = seen.ending {
         return Err(violation(fault.message));
     }
+    litmus.laws.iter().copied().for_each(applied);
     let recorded = lines(&litmus.stdout, &litmus.uncaught, litmus.exit);
     let seen = lines(&seen.stdout, &seen.uncaught, seen.ending.status());
     // Only the last line of each is an exit, so results of different lengths differ in some pair.

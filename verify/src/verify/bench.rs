@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report::{Failed, Finished, TraceLine};
 use super::token::{Token, digest};
-use super::{Case, Check, Tier};
+use super::{Case, Check, Tier, applied};
 
 /// Asks for one scenario to be run.
 #[derive(Serialize, Deserialize)]
@@ -26,6 +26,8 @@ pub struct Request {
 pub struct Answer {
     pub finished: Finished,
     pub failure: Option<Failed>,
+    /// The ids of the laws that its judge applied.
+    pub applied: Vec<String>,
 }
 
 impl Request {
@@ -52,7 +54,7 @@ impl Request {
             seconds: start.elapsed().as_secs_f64(),
             coverage: report.result.ok(),
         };
-        Answer { finished, failure }
+        Answer { finished, failure, applied: applied::take() }
     }
 
     /// The failure of a search that gave no report.

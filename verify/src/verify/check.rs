@@ -94,7 +94,7 @@ pub struct Check {
     pub name: String,
     pub(super) subject: Subject,
     pub(crate) engine: Engine,
-    /// The laws that it can find broken.
+    /// The laws that it is meant for, which filters go by. Its report says which were [`applied`](super::applied()).
     pub laws: Vec<Law>,
     pub(super) about: String,
     pub(super) cases: Box<dyn Fn(Tier) -> Vec<Case>>,

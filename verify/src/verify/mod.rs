@@ -1,5 +1,6 @@
 //! The `verify` command. The checks that it runs are in [`crate::checks`].
 
+mod applied;
 mod bench;
 mod check;
 pub mod merge;
@@ -19,6 +20,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::terminal::print;
+pub use applied::applied;
 pub use check::{Case, Check, Engine, Subject, Tier};
 pub(crate) use plan::Shard;
 use report::{Description, Report};

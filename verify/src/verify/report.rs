@@ -1,6 +1,7 @@
 //! What a run found. These types are its JSON, and the text is made from them too.
 
 use jobtree_engines::Coverage;
+use jobtree_spec::Law;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Shard;
@@ -78,6 +79,9 @@ impl Description {
 pub struct Row {
     #[serde(flatten)]
     pub check: Description,
+    /// The laws that its judge applied. A stored report may not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied: Option<Vec<String>>,
     pub passed: bool,
     /// How many ran.
     pub scenarios: usize,
@@ -100,6 +104,9 @@ pub struct Row {
 pub struct Bound {
     pub coverage: Coverage,
     pub scenarios: usize,
+    /// Those of these scenarios. A stored report may not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executions: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,7 +141,13 @@ pub struct Finished {
 }
 
 impl Row {
-    pub fn new(check: &Check, each: Vec<Finished>, failure: Option<Failed>, unrun: usize) -> Self {
+    pub fn new(
+        check: &Check,
+        each: Vec<Finished>,
+        applied: Vec<String>,
+        failure: Option<Failed>,
+        unrun: usize,
+    ) -> Self {
         let coverages = || each.iter().filter_map(|it| Some((it, it.coverage.clone()?)));
         let cut_short = coverages().filter_map(|(case, coverage)| match coverage {
             Coverage::CutShort(reason) => {
@@ -142,15 +155,21 @@ impl Row {
             }
             _ => None,
         });
+        let bound = |(case, coverage): (&Finished, _)| Bound {
+            coverage,
+            scenarios: 1,
+            executions: Some(case.executions),
+        };
         let row = Self {
             check: Description::of(check),
+            applied: Some(applied),
             passed: false,
             scenarios: each.len(),
             unrun,
             executions: each.iter().map(|case| case.executions).sum(),
             seconds: each.iter().fold(0.0, |sum, case| sum + case.seconds),
             coverage: String::new(),
-            bounds: coverages().map(|(_, coverage)| Bound { coverage, scenarios: 1 }).collect(),
+            bounds: coverages().map(bound).collect(),
             cut_short: cut_short.collect(),
             failure,
             each,
@@ -164,6 +183,7 @@ impl Row {
         self.unrun = self.unrun.saturating_add(other.unrun);
         self.executions = self.executions.saturating_add(other.executions);
         self.seconds += other.seconds;
+        self.applied = self.applied.zip(other.applied).map(|(own, others)| [own, others].concat());
         self.bounds.extend(other.bounds);
         self.cut_short.extend(other.cut_short);
         self.failure = self.failure.or(other.failure);
@@ -176,9 +196,17 @@ impl Row {
         self.bounds.sort_by(|a, b| a.coverage.cmp(&b.coverage));
         self.bounds.dedup_by(|next, kept| {
             let same = next.coverage == kept.coverage;
-            kept.scenarios = kept.scenarios.saturating_add(if same { next.scenarios } else { 0 });
+            if same {
+                kept.scenarios = kept.scenarios.saturating_add(next.scenarios);
+                kept.executions =
+                    kept.executions.zip(next.executions).map(|(a, b)| a.saturating_add(b));
+            }
             same
         });
+        if let Some(laws) = &mut self.applied {
+            laws.sort_by_cached_key(|id| (Law::from_id(id), id.clone()));
+            laws.dedup();
+        }
         self.passed = self.verdict() == Verdict::Holds;
         // A search that stopped early saw only a sample.
         let weakest = self.bounds.last().filter(|_| self.passed).map(|bound| &bound.coverage);

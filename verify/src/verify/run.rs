@@ -177,8 +177,9 @@ impl<'p> Ledger<'p> {
             answers.split_off(&needed);
             let unrun = needed - answers.len();
             let failure = answers.values_mut().find_map(|answer| answer.failure.take());
-            let each = answers.into_values().map(|answer| answer.finished).collect();
-            Row::new(planned.check, each, failure, unrun)
+            let (each, applied): (_, Vec<_>) =
+                answers.into_values().map(|answer| (answer.finished, answer.applied)).unzip();
+            Row::new(planned.check, each, applied.concat(), failure, unrun)
         });
         rows.collect()
     }

@@ -103,14 +103,23 @@ fn a_row_reports_its_laws_executions_and_weakest_coverage() {
 
     let (text, _) = run("sound mixed short");
     for part in [
-        "JOB-1 CAN-1..3 CAN-5",
-        "exhaustive (1)",
-        "bounded: at most 1 preemption (1)",
+        "Not exhaustive: 1 bounded and 0 sampled, of 7 scenarios\n",
         "CUT SHORT short\n  3 adders: more than 3 executions",
         "2 ok, 0 failed, 1 cut short",
     ] {
         assert!(text.contains(part), "no `{part}` in:\n{text}");
     }
+    assert!(!run("sound").0.contains("Not exhaustive"));
+    assert!(run("sound --list").0.contains("JOB-1 CAN-1..3 CAN-5"));
+}
+
+#[test]
+fn a_mixed_row_says_first_what_was_not_exhausted() {
+    let (text, _) = run("mixed");
+    let lines: Vec<_> = text.lines().collect();
+    let bounded = "bounded: at most 1 preemption (1, with 40% of the executions)";
+    assert!(lines[1].ends_with(bounded), "{text}");
+    assert!(lines[2].ends_with("exhaustive (1, with 60% of the executions)"), "{text}");
 }
 
 #[test]

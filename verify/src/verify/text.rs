@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
 use indicatif::HumanCount;
-use jobtree_engines::Trace;
+use jobtree_engines::{Coverage, Trace};
 use jobtree_spec::Law;
 
 use super::report::{Bound, CutShort, Description, Failed, Report, Row, Verdict};
@@ -66,7 +66,7 @@ fn checks(rows: &[Row]) -> String {
         table.add_row([
             row.check.name.clone(),
             result.to_owned(),
-            law_ranges(&row.check.laws),
+            law_ranges(row.applied.as_ref().unwrap_or(&row.check.laws)),
             row.check.engine.name(),
             HumanCount(row.scenarios as u64).to_string(),
             HumanCount(row.executions).to_string(),
@@ -90,14 +90,21 @@ fn each(row: &Row) -> String {
     table.trim_fmt()
 }
 
+/// The weakest comes first, with its share of the executions: a count of scenarios alone would
+/// flatter, as those that can be exhausted are the small ones.
 fn coverage(row: &Row) -> String {
     match &row.bounds[..] {
         _ if row.failure.is_some() => "stopped at the failure".to_owned(),
         [only] if row.unrun == 0 => only.coverage.to_string(),
         mixed => {
-            let line = |Bound { coverage, scenarios }: &Bound| format!("{coverage} ({scenarios})");
+            let line = |Bound { coverage, scenarios, executions }: &Bound| {
+                let share =
+                    executions.map(|part| 100.0 * part as f64 / row.executions.max(1) as f64);
+                let share = share.map(|share| format!(", with {share:.0}% of the executions"));
+                format!("{coverage} ({scenarios}{})", share.unwrap_or_default())
+            };
             let unrun = (row.unrun > 0).then(|| format!("not run ({})", row.unrun));
-            mixed.iter().map(line).chain(unrun).collect::<Vec<_>>().join("\n")
+            unrun.into_iter().chain(mixed.iter().rev().map(line)).collect::<Vec<_>>().join("\n")
         }
     }
 }
@@ -145,12 +152,28 @@ fn failure(row: &Row, failure: &Failed) -> String {
     format!("{text}\n\n{trace}").trim_end().to_owned()
 }
 
+/// A line on the scenarios that held but were not exhausted, if there are any.
+fn not_exhaustive(rows: &[Row]) -> String {
+    let scenarios = |is_counted: fn(&Coverage) -> bool| {
+        let bounds = rows.iter().flat_map(|row| &row.bounds).filter(|it| is_counted(&it.coverage));
+        bounds.map(|bound| bound.scenarios as u64).fold(0, u64::saturating_add)
+    };
+    let bounded = scenarios(|coverage| matches!(coverage, Coverage::Bounded(_)));
+    let sampled = scenarios(|coverage| matches!(coverage, Coverage::Sampled(_)));
+    if (bounded, sampled) == (0, 0) {
+        return String::new();
+    }
+    let [bounded, sampled, all] = [bounded, sampled, scenarios(|_| true)].map(HumanCount);
+    format!("Not exhaustive: {bounded} bounded and {sampled} sampled, of {all} scenarios\n")
+}
+
 fn summary(report: &Report) -> String {
     let rows = &report.checks;
     let count = |verdict| rows.iter().filter(|row| row.verdict() == verdict).count();
     let total =
         |part: fn(&Row) -> u64| HumanCount(rows.iter().map(part).fold(0, u64::saturating_add));
-    let mut text = format!(
+    let mut text = not_exhaustive(rows);
+    text += &format!(
         "{} ok, {} failed, {} cut short; {} executions in {:.1} s ({} tier{})",
         count(Verdict::Holds),
         count(Verdict::Violated),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jobtree_engines::{Loads, Search, Violation};
 use jobtree_spec::Law;
 
-use crate::verify::{Case, Check, Engine, Subject, Tier};
+use crate::verify::{Case, Check, Engine, Subject, Tier, applied};
 
 /// How much searching a scenario can afford.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +54,7 @@ impl Scenario {
     }
 
     pub fn judge(&self, outcome: &String) -> Result<(), Violation> {
+        applied(self.law);
         if self.allowed.contains(outcome) {
             return Ok(());
         }

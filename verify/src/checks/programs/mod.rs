@@ -7,9 +7,9 @@ pub mod runtime;
 
 use jobtree_engines::Violation;
 use jobtree_spec::Law;
-use jobtree_spec::explore::Outcome;
+use jobtree_spec::explore::{Explorer, Outcome};
 
-use crate::verify::{Check, Engine, Subject};
+use crate::verify::{Check, Engine, Subject, applied};
 
 /// The rows.
 pub fn checks() -> Vec<Check> {
@@ -50,6 +50,11 @@ pub fn checks() -> Vec<Check> {
             runtime::on_real_scheduler,
         ),
     ]
+}
+
+/// Notes the laws by which the spec took a step, in listing the outcomes that a program is held to.
+fn note_laws(explorer: &Explorer) {
+    explorer.fired().filter(|&(_, count)| count > 0).for_each(|(law, _)| applied(law));
 }
 
 fn violation(source: &str, complaint: impl AsRef<str>) -> Violation {

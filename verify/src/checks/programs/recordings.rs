@@ -8,7 +8,7 @@ use jobtree_spec::coroutine::{Choice, Freedom, ThreadId};
 use jobtree_spec::explore::{Exploration, Explorer, Outcome};
 
 use super::corpus::{Race, read};
-use super::{json, violation};
+use super::{json, note_laws, violation};
 use crate::verify::{Case, Tier};
 
 pub(super) fn cases(tier: Tier) -> Vec<Case> {
@@ -37,6 +37,7 @@ fn search(
         if let Some(limit) = found.cut {
             return Ok(Coverage::CutShort(limit.to_string()));
         }
+        note_laws(&explorer);
         fits(&mut explorer, &found).map_err(|complaint| violation(source, complaint))?;
         Ok(Coverage::Exhaustive)
     });

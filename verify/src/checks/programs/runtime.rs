@@ -12,7 +12,7 @@ use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
 use jobtree_spec::program::Program;
 
 use super::corpus::{Generated, Race, read};
-use super::{json, violation};
+use super::{json, note_laws, violation};
 use crate::kotlin::on_large_stack;
 use crate::run::{self, Clock};
 use crate::verify::{Case, Tier};
@@ -143,6 +143,7 @@ fn test(source: &str, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
         return Ok(Tally { passed_over: 1, ..Tally::default() });
     }
 
+    note_laws(&explorer);
     let reached = Mutex::new(BTreeSet::new());
     let judge = |outcome: run::Outcome| {
         let seen =

@@ -20,7 +20,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::Id;
 use proptest::strategy::Strategy;
 
-use crate::verify::{Case, Check, Engine, Subject, Tier};
+use crate::verify::{Case, Check, Engine, Subject, Tier, applied};
 use inputs::{Program, Programs};
 use trace::Trace;
 
@@ -109,6 +109,9 @@ impl<Observed> Tally<Observed> {
         for (Property { law, premise, conclusion, instances }, found) in &self.found {
             let instances = instances(&observed);
             found.fetch_add(instances.len() as u64, Relaxed);
+            if !instances.is_empty() {
+                applied(*law);
+            }
             if let Some((subject, _)) = instances.iter().find(|(_, holds)| !holds) {
                 let place = subject.map_or(String::new(), |id| format!(" at statement {id}"));
                 let message = format!("when {premise}, {conclusion}; this fails{place}");

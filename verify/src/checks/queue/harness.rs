@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::scenarios::{CAPACITY, NEWEST_STREAK, Queue, Scenario};
 use crate::checks::searches::search_suffix;
-use crate::verify::Case;
+use crate::verify::{Case, applied};
 
 type Ring = LocalQueue<Parcel>;
 
@@ -93,6 +93,9 @@ pub(super) fn case(scenario: Scenario, search: Search) -> Case {
         match scenario.queue {
             Queue::Local => run_local(&scenario),
             Queue::Global { cursors } => run_global(&scenario, cursors),
+        }
+        if matches!(search, Search::Progress { .. }) {
+            applied(Law::Queue3);
         }
         let history = Recorder::new().history();
         let mut allowed = allowed.lock().expect("a failed execution holds no lock");
@@ -219,6 +222,9 @@ fn judge_against(
         Call { op, reply, after: (0..spans.len()).filter(is_before).collect() }
     };
     let calls: Vec<_> = spans.iter().map(call).collect();
+    applied(law);
+    // The spec's queue must be left with just the items that were dropped with the real one.
+    applied(Law::Queue4);
     match spec::allows(start, &calls, &left) {
         true => Ok(()),
         false => Err(Violation::new(law.id(), "no order of the spec's steps gives these results")),

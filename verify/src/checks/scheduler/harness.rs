@@ -14,7 +14,7 @@ use jobtree_spec::Law;
 
 use super::program::{Act, Kind, Program};
 use crate::checks::searches::search_suffix;
-use crate::verify::Case;
+use crate::verify::{Case, applied};
 
 const LATCHES: usize = 3;
 
@@ -87,6 +87,7 @@ impl Task for Box<Probe> {
         let (world, is_cpu) = (&self.world, self.kind != Kind::Blocking);
         world.require(!self.after_shutdown, Law::Sched10, "a task ran that came after shutdown");
         if is_cpu {
+            applied(Law::Sched1);
             let others = world.computing.fetch_add(1, Relaxed);
             world.require(
                 others < world.core,
@@ -109,6 +110,9 @@ impl Drop for Probe {
             self.submitted.0.with(|_| ());
             let has_reason = world.shuts_down || world.refuses;
             world.require(has_reason, Law::Sched1, "a task was dropped for no reason");
+            if world.refuses {
+                applied(Law::Sched11);
+            }
             let had_worker = self.from_worker && !world.shuts_down;
             world.require(!had_worker, Law::Sched11, "a task was dropped that a worker could run");
             world.perform(&self.body, false, self.after_shutdown);
@@ -151,6 +155,9 @@ impl World {
     fn submit(self: &Arc<Self>, kind: Kind, body: Vec<Act>, after_shutdown: bool) {
         let (world, submitted) = (Arc::clone(self), Mark::default());
         submitted.0.with_mut(|_| ());
+        if after_shutdown {
+            applied(Law::Sched10);
+        }
         let from_worker = self.scheduler.is_current();
         let task = Box::new(Probe {
             world,
@@ -187,7 +194,10 @@ fn run(program: &Program) -> Result<(), Violation> {
         violation: OnceLock::new(),
     });
     world.perform(&program.main, true, false);
+    // A lost wake-up leaves a task queued, and so this wait a deadlock.
+    applied(Law::Sched8);
     world.unended.wait();
+    applied(Law::Sched7);
     let fits = world.scheduler.workers() <= program.max;
     world.require(fits, Law::Sched7, "there are too many workers");
     world.perform(&[Act::Shutdown], true, false);

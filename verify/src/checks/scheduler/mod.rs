@@ -14,7 +14,7 @@ use self::programs::{
     calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, wake_ups,
 };
 use super::searches::loom;
-use crate::verify::{Case, Check, Engine, Subject, Tier};
+use crate::verify::{Case, Check, Engine, Subject, Tier, applied};
 
 const ALL_LAWS: &[Law] = &[Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11];
 
@@ -24,7 +24,10 @@ fn model(bounds: Bounds) -> Case {
     let name =
         format!("core {core}, max {max}: {tasks} tasks, {refusals} refused threads{shutdown}");
     Case::custom(name, move || match model_check::<Pool>(bounds) {
-        Ok(counts) => Report { executions: counts.states, result: Ok(Coverage::Exhaustive) },
+        Ok(counts) => {
+            counts.fired.into_keys().for_each(applied);
+            Report { executions: counts.states, result: Ok(Coverage::Exhaustive) }
+        }
         Err(broken) => {
             let message = format!("{}, after: {}", broken.message, broken.trace.join(", "));
             Report {
