@@ -16,7 +16,9 @@ use jobtree_verify::{checks, conform, explore, laws, mutate, run, verify};
   jobtree explore race.kt    every outcome of a Kotlin program, and why
   jobtree run race.kt        one run of it, on the Rust runtime
   jobtree verify --quick     check the runtime against the spec
-  jobtree laws CAN-4         print a law"
+  jobtree laws CAN-4         print a law
+
+Every command ends with status 2 if its output, or a file that it writes, cannot be written."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -58,14 +60,14 @@ Exit status: 0 complete, 1 the given output is impossible, 2 unusable input, 4 i
   jobtree mutate --list
   jobtree mutate r1- --expected-only
 
-Exit status: 0 every mutant was caught, 1 one was not, 2 no verdict")]
+Exit status: 0 every mutant was caught or argued, 1 one was not, 2 no verdict")]
     Mutate(mutate::Arguments),
     /// Test another runtime against the spec, through an adapter
     #[command(after_help = "Examples:
   jobtree conform -- python3 adapter.py
   jobtree conform --programs 100 --races 0 --deviations known.toml -- ./adapter
 
-Exit status: 0 it conforms, 1 it does not, 2 unusable arguments or greeting, 4 interrupted")]
+Exit status: 0 no disagreement was found, 1 one was, 2 unusable arguments or greeting, 4 interrupted")]
     Conform(conform::Arguments),
     /// Print the laws, or one with what backs it
     #[command(after_help = "Examples:

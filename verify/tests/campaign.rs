@@ -117,6 +117,14 @@ fn a_report_of_version_1_keeps_its_meaning() {
     assert!(text.contains("1 ok, 1 failed, 1 cut short; 1,600 executions"), "{text}");
 }
 
+#[test]
+fn text_in_a_report_stays_text() {
+    let mut report: Value = serde_json::from_str(include_str!("stored/report-v1.json")).unwrap();
+    report["checks"][0]["name"] = json!("\u{1b}[2JЁж\0");
+    let text = String::from_utf8(merge("", [report]).stdout).unwrap();
+    assert!(text.contains(r"\u{1b}[2JЁж\u{0}"), "{text}");
+}
+
 #[cfg(unix)]
 mod signals {
     use std::os::unix::process::CommandExt;

@@ -260,6 +260,15 @@ fn no_signal_leaves_a_build_or_a_trial_alive() {
 }
 
 #[test]
+fn a_checkout_as_windows_saves_it_gives_the_same_result() {
+    let toy = Toy::new(&[("one", "n")]);
+    for file in [PLAN, "verify/defects/toy.toml", "src/lib.rs"] {
+        toy.write(file, &format!("\u{feff}{}", toy.read(file).replace('\n', "\r\n")));
+    }
+    assert_eq!(toy.findings(&[], &["name", "result"]), (Some(0), json!([["one", "caught"]])));
+}
+
+#[test]
 fn a_file_of_the_checkout_past_the_limit_is_refused() {
     let toy = Toy::new(&[("one", "n")]);
     toy.write(PLAN, &"#".repeat((1 << 20) + 1));

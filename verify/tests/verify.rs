@@ -1,8 +1,11 @@
 //! `jobtree verify` as a user runs it, and the quick tier of every check.
 
+use std::fs;
+use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn verify(arguments: &[&str]) -> Output {
     Command::new(env!("CARGO_BIN_EXE_jobtree")).arg("verify").args(arguments).output().unwrap()
@@ -13,29 +16,29 @@ fn checks(output: &Output) -> Vec<Value> {
     report["checks"].as_array().unwrap().clone()
 }
 
+static QUICK_TIER: LazyLock<Output> = LazyLock::new(|| verify(&["--quick", "--json"]));
+
+/// `verify/cargo-mutants.toml` makes this the only judge of random mutants. So it must not fail on
+/// a count or a limit, which would show a change and not a fault.
 #[test]
-fn every_check_holds_in_the_quick_tier() {
-    let output = verify(&["--quick", "--json"]);
-    let (ran, listed) = (checks(&output), checks(&verify(&["--list", "--json"])));
+fn no_check_finds_a_violation_in_the_quick_tier() {
+    let ran = checks(&QUICK_TIER);
+    assert!(!ran.is_empty());
+    for check in ran {
+        assert!(check["failure"].is_null(), "{check:#}");
+    }
+}
+
+#[test]
+fn every_check_covers_in_the_quick_tier_what_is_stored() {
+    let output = &*QUICK_TIER;
+    let (ran, listed) = (checks(output), checks(&verify(&["--list", "--json"])));
     for check in &ran {
         assert_eq!(check["passed"], true, "{check:#}");
         assert!(check["executions"].as_u64().unwrap() > 0, "{check:#}");
     }
     assert!(ran.iter().map(|check| &check["name"]).eq(listed.iter().map(|check| &check["name"])));
     assert_eq!(output.status.code(), Some(0));
-
-    let laws =
-        std::process::Command::new(env!("CARGO_BIN_EXE_jobtree")).args(["laws", "--json"]).output();
-    let laws: Value = serde_json::from_slice(&laws.unwrap().stdout).unwrap();
-    let model_checks = laws["laws"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .flat_map(|law| law["model_checks"].as_array().unwrap());
-    for name in model_checks {
-        let check = ran.iter().find(|check| check["name"] == *name).unwrap();
-        assert_ne!(check["coverage"], "sampled", "`jobtree laws` calls {name} a model check");
-    }
 
     // A check that covers less still passes, so only its size shows the loss.
     let size = |check: &Value| {
@@ -47,13 +50,44 @@ fn every_check_holds_in_the_quick_tier() {
             _ => format!("{name}: {scenarios} scenarios\n"),
         }
     };
-    let sizes: String = ran.iter().map(size).collect();
-    let now = concat!(env!("CARGO_TARGET_TMPDIR"), "/sizes.txt");
-    std::fs::write(now, &sizes).unwrap();
-    let stored = include_str!("sizes.txt").lines().chain([""]);
-    for (size, stored) in sizes.lines().chain([""]).zip(stored) {
-        assert_eq!(size, stored, "if that is meant, copy {now} to verify/tests");
-    }
+    let differences = [
+        difference("verify/tests/sizes.txt", ran.iter().map(size).collect()),
+        difference("verify/src/laws/fired.txt", ran.iter().map(fired).collect()),
+    ];
+    let differences: String = differences.into_iter().flatten().collect();
+    assert!(differences.is_empty(), "{differences}");
+}
+
+/// The line from which `jobtree laws` learns what a row backs.
+fn fired(check: &Value) -> String {
+    // One execution of each scenario is a test, even if there is no other.
+    let searched = check["coverage"] != "sampled" && check["executions"] != check["scenarios"];
+    let how = Value::from(if searched { "searched" } else { "sampled" });
+    let laws = check["applied"].as_array().unwrap();
+    let words = [&check["name"], &check["engine"], &how].into_iter().chain(laws);
+    words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ") + "\n"
+}
+
+/// The first line at which a stored file is not `now`, and how to store the change.
+fn difference(file: &str, now: String) -> Option<String> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(file);
+    let proposal = Path::new(env!("CARGO_TARGET_TMPDIR")).join(path.file_name().unwrap());
+    fs::write(&proposal, &now).unwrap();
+    let stored = fs::read_to_string(path).unwrap();
+    let mut lines = now.lines().chain([""]).zip(stored.lines().chain([""]));
+    let (now, stored) = lines.find(|(now, stored)| now != stored)?;
+    let proposal = proposal.display();
+    Some(format!("{file} has `{stored}`, not `{now}`; if that is meant, copy {proposal} there\n"))
+}
+
+#[test]
+fn a_row_reports_the_laws_that_it_applied_and_not_those_that_it_is_meant_for() {
+    let rows = checks(&verify(&["--quick", "--json", "--in-process", "queue-r8", "scheduler-r7"]));
+    assert_eq!(rows[0]["applied"], json!(["QUEUE-2", "QUEUE-4"]));
+    assert_eq!(rows[1]["laws"], json!(["SCHED-6", "SCHED-8", "SCHED-9"]));
+    assert_eq!(rows[1]["applied"], json!(["SCHED-1", "SCHED-7", "SCHED-8"]));
+    let table = String::from_utf8(verify(&["--quick", "queue-r8"]).stdout).unwrap();
+    assert!(table.contains(" QUEUE-2 QUEUE-4 "), "{table}");
 }
 
 #[test]

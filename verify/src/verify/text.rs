@@ -27,7 +27,19 @@ pub fn report(report: &Report) -> String {
         sections.extend(row.failure.as_ref().map(|failed| failure(row, failed)));
     }
     sections.push(summary(report));
-    sections.join("\n\n") + "\n"
+    escape_controls(&sections.join("\n\n")) + "\n"
+}
+
+/// A merged report's text comes from files, and must not steer the terminal.
+fn escape_controls(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        match letter.is_control() && !matches!(letter, '\n' | '\t') {
+            true => escaped.extend(letter.escape_default()),
+            false => escaped.push(letter),
+        }
+    }
+    escaped
 }
 
 fn table(header: &[&str]) -> Table {

@@ -5,7 +5,7 @@ use std::process::Output;
 
 use tempfile::TempDir;
 
-use super::{PROGRAM, jobtree};
+use super::{PROGRAM, jobtree, printed};
 
 /// Each argument that names a file to read, as `FILE`, and its limit in bytes.
 const READERS: &[(&[&str], u64, &str)] = &[
@@ -49,6 +49,17 @@ fn input_of_just_the_limit_is_read() {
     let (file, program) = (folder.path().join("full.kt"), "fun main() { println(1) }");
     fs::write(&file, "\n".repeat((1 << 20) - program.len()) + program).unwrap();
     assert_eq!(jobtree(&["run", file.to_str().unwrap()]).output().unwrap().stdout, b"1\n");
+}
+
+#[test]
+fn expected_output_as_windows_saves_it_gives_the_same_verdict() {
+    let folder = TempDir::new().unwrap();
+    let (file, seen) = (folder.path().join("seen output.txt"), printed(&["run", PROGRAM]));
+    for text in [seen.trim_end().to_owned(), format!("\u{feff}{}", seen.replace('\n', "\r\n"))] {
+        fs::write(&file, text).unwrap();
+        let output = jobtree(&["explore", PROGRAM, "--output", file.to_str().unwrap()]).output();
+        assert_eq!(output.unwrap().status.code(), Some(0));
+    }
 }
 
 #[test]

@@ -89,8 +89,8 @@ fn each_format_has_the_keys_and_types_of_its_stored_example() {
         let name = format!("json/{name}.json");
         let text =
             format!("{example:#}\n").replace(env!("CARGO_TARGET_TMPDIR"), "jobtree-findings");
-        let promised = serde_json::from_str(&stored(&name)).map(shape_of).unwrap_or_default().1;
-        let why = difference(&promised, &now, &propose(&name, &text))?;
+        let before = serde_json::from_str(&stored(&name)).map(shape_of).unwrap_or_default().1;
+        let why = difference(&before, &now, &propose(&name, &text))?;
         Some(format!("{name}: {why}"))
     };
     let differences: String = FORMATS.iter().filter_map(check).collect();

@@ -1,5 +1,7 @@
-//! What users may rely on: the Rust API, the command line and the JSON, which `../stored` records, and the manual.
+//! What users see: the Rust API, the command line and the JSON, which `../stored` records so that no
+//! change to them is an accident, and the manual.
 
+mod checked_build;
 mod command_line;
 #[cfg(unix)]
 mod files;
@@ -8,6 +10,7 @@ mod manual;
 mod rust_api;
 
 use std::collections::BTreeSet;
+use std::collections::btree_set::Difference;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -47,31 +50,31 @@ fn propose(name: &str, text: &str) -> PathBuf {
     path
 }
 
-/// Why `now` is not what was promised, if it is not. An addition must be stored too, as it is a promise.
+/// How `now` differs from what is stored, if it does, and what to do about that.
 fn difference(
-    promised: &BTreeSet<String>,
+    stored: &BTreeSet<String>,
     now: &BTreeSet<String>,
     proposal: &Path,
 ) -> Option<String> {
-    let missing = |from: &BTreeSet<String>, all: &BTreeSet<String>| {
-        all.difference(from).map(|line| format!("  {line}\n")).collect::<String>()
+    let list = |title: &str, lines: Difference<'_, String>| {
+        let lines: String = lines.map(|line| format!("  {line}\n")).collect();
+        if lines.is_empty() { lines } else { format!("{title}:\n{lines}") }
     };
-    match (missing(now, promised), missing(promised, now)) {
-        (gone, _) if !gone.is_empty() => {
-            Some(format!("users may rely on these, which are gone:\n{gone}"))
-        }
-        (_, new) if !new.is_empty() => Some(format!(
-            "these are new; to keep them for good, copy {} to verify/tests/stored:\n{new}",
-            proposal.display()
-        )),
-        _ => None,
-    }
+    let gone = list(
+        "These are gone. One that a release's user docs show may go only if users gain by it, and \
+         needs an upgrade step in docs/changelog.md. The others may change freely",
+        stored.difference(now),
+    );
+    let (new, proposal) = (list("These are new", now.difference(stored)), proposal.display());
+    (stored != now).then(|| {
+        format!("\n{gone}{new}If that is meant, copy {proposal} to verify/tests/stored.\n")
+    })
 }
 
 fn assert_lines_are_stored(name: &str, now: &BTreeSet<String>) {
     let proposal = propose(name, &now.iter().map(|line| format!("{line}\n")).collect::<String>());
-    let promised = stored(name).lines().map(str::to_owned).collect();
-    if let Some(why) = difference(&promised, now, &proposal) {
+    let before = stored(name).lines().map(str::to_owned).collect();
+    if let Some(why) = difference(&before, now, &proposal) {
         panic!("{name}: {why}");
     }
 }
