@@ -99,6 +99,12 @@ laws! {
     Rust6 = "RUST-6",
     Rust7 = "RUST-7",
     Rust8 = "RUST-8",
+    Rust9 = "RUST-9",
+    Rust10 = "RUST-10",
+    Rust11 = "RUST-11",
+    Rust12 = "RUST-12",
+    Rust13 = "RUST-13",
+    Rust14 = "RUST-14",
 }
 
 impl Law {
@@ -144,7 +150,7 @@ pub enum Part {
     Portable,
     /// A runtime that wants Kotlin's exact output.
     Kotlin,
-    /// The `jobtree` runtime, where Rust can do something that Kotlin cannot.
+    /// The `jobtree` runtime, where Rust can do something that Kotlin cannot, or Kotlin would lose something.
     Rust,
 }
 

@@ -45,7 +45,14 @@ struct List {
 }
 
 /// The way to the test that a failure fails if no handler takes it, from any thread (`RUST-13`).
-pub(crate) type FailureSink = std::sync::mpsc::Sender<Exception>;
+pub(crate) type FailureSink = std::sync::mpsc::Sender<TestNews>;
+
+pub(crate) enum TestNews {
+    /// No handler took this failure.
+    Unhandled(Exception),
+    /// This coroutine has recorded a failure, which it can pass on only if it ever finishes.
+    Failing(Job),
+}
 
 impl Elements {
     pub(crate) const NONE: &'static Elements = &Elements(None);

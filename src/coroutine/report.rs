@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::current;
 use super::unhandled::Unhandled;
-use crate::context::{Context, Elements, ExceptionHandler, FailureSink, Name};
+use crate::context::{Context, Elements, ExceptionHandler, FailureSink, Name, TestNews};
 use crate::exception::{Exception, ExceptionKind};
 use crate::job::Job;
 use crate::semantics::{Safeguard, Semantics};
@@ -82,6 +82,11 @@ pub(super) fn reporting_elements(job: Option<&Job>) -> Elements {
     if elements.sink().is_some() { elements } else { elements.with_sink(current_sink()) }
 }
 
+/// Tells the test that `job` belongs to, if any, that it has recorded a failure.
+pub(super) fn note_failing(job: &Job) {
+    job.elements().sink().inspect(|test| drop(test.send(TestNews::Failing(job.clone()))));
+}
+
 /// For a coroutine or scope. Never unwinds.
 pub(super) fn report(job: &Job, exception: Exception) {
     report_to(job.elements(), Some(job), exception);
@@ -123,7 +128,7 @@ fn last_resort(context: &Context, exception: Exception) {
             return own(exception);
         }
         let sink = context.elements.sink().cloned().or_else(current_sink);
-        if sink.is_some_and(|test| test.send(exception.clone()).is_ok()) {
+        if sink.is_some_and(|test| test.send(TestNews::Unhandled(exception.clone())).is_ok()) {
             return;
         }
         match LAST_RESORTS.newest_first().next() {

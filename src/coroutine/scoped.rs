@@ -41,6 +41,10 @@ impl Role for Inline {
         report::report_to(&self.header.elements, None, exception);
     }
 
+    fn failing(&self, job: &Job) {
+        report::note_failing(job);
+    }
+
     fn site(&self) -> Option<Site> {
         Some(self.header.site)
     }

@@ -6,14 +6,17 @@ use std::rc::{Rc, Weak};
 use std::sync::mpsc::{self, Receiver};
 
 use super::Stalled;
-use crate::context::FailureSink;
+use crate::context::{FailureSink, TestNews};
 use crate::exception::{Exception, Result};
+use crate::job::Job;
 use crate::sync::thread_local;
 
 /// The failures of one [`VirtualTime`](crate::VirtualTime). Other threads can send it theirs.
 pub(super) struct Unhandled {
     sink: FailureSink,
-    arrived: Receiver<Exception>,
+    arrived: Receiver<TestNews>,
+    /// Coroutines that hold a failure, and were not final when last looked at.
+    failing: RefCell<Vec<Job>>,
     /// Those that a [`Stalled`] has shown. Their jobs report them again once they are torn down.
     shown: RefCell<HashSet<Exception>>,
     is_running: Cell<bool>,
@@ -31,6 +34,7 @@ impl Unhandled {
         let own = Rc::new(Self {
             sink,
             arrived,
+            failing: RefCell::default(),
             shown: RefCell::default(),
             is_running: Cell::new(false),
         });
@@ -76,8 +80,28 @@ impl Unhandled {
 
     /// The first failure that has arrived and `counts`, which now suppresses the others.
     pub(super) fn take(&self, counts: impl Fn(&Exception) -> bool) -> Option<Exception> {
-        let is_new = |failure: &Exception| !self.shown.borrow().contains(failure);
-        let mut failures = self.arrived.try_iter().filter(is_new).filter(counts);
+        let (mut failing, mut unhandled) = (self.failing.take(), Vec::new());
+        for news in self.arrived.try_iter() {
+            match news {
+                TestNews::Unhandled(failure) => unhandled.push(failure),
+                TestNews::Failing(job) => failing.push(job),
+            }
+        }
+        failing.retain(|job| !job.is_completed());
+        self.failing.borrow_mut().extend(failing);
+        self.combine(unhandled.into_iter().filter(counts))
+    }
+
+    /// As [`Self::take`], for a test that has ended. What a coroutine still holds is lost too.
+    pub(super) fn take_last(&self, counts: impl Fn(&Exception) -> bool) -> Option<Exception> {
+        let unhandled = self.take(&counts);
+        let (failing, mut seen) = (self.failing.take(), HashSet::new());
+        let held = failing.iter().flat_map(Job::undelivered_failures).filter(counts);
+        self.combine(unhandled.into_iter().chain(held).filter(|it| seen.insert(it.clone())))
+    }
+
+    fn combine(&self, failures: impl Iterator<Item = Exception>) -> Option<Exception> {
+        let mut failures = failures.filter(|failure| !self.shown.borrow().contains(failure));
         let first = failures.next()?;
         failures.for_each(|later| first.add_suppressed(later));
         Some(first)

@@ -125,7 +125,7 @@ impl Drop for VirtualTime {
         let earlier = unhandled.take(|_| true);
         self.0.uninstall();
         // The end of the clock cancels each delay that is left, which is no fault of the test's.
-        let later = unhandled.take(|failure| !failure.is_stray_cancellation());
+        let later = unhandled.take_last(|failure| !failure.is_stray_cancellation());
         let Some(failure) = earlier.clone().or(later.clone()) else { return };
         later.into_iter().for_each(|later| failure.add_suppressed(later));
         if std::thread::panicking() {

@@ -27,8 +27,14 @@ enum Duty {
     /// Make a sealed job final.
     Publish(Sealed),
     ResumeCaller(Job),
-    /// End the placeholder that kept a job from finishing while handlers ran (`RUST-14`).
+    /// End the placeholder that kept a job from finishing during its cancelling walk (`RUST-14`).
     Release(Job),
+    /// Take a final job out of its parent's list, now that its handlers have run (`RUST-14`).
+    Leave {
+        job: Job,
+        offer_is_due: bool,
+        has_waiting_parent: bool,
+    },
 }
 
 struct Walk {
@@ -150,6 +156,14 @@ impl Agenda {
                 Duty::Release(placeholder) => {
                     _ = self.stop(&placeholder, Stop::EndBody, None, || ())
                 }
+                Duty::Leave { job, offer_is_due, has_waiting_parent } => {
+                    // SAFETY: `publish` made it final, and left this call to us.
+                    let detached = unsafe { job.detach(offer_is_due) };
+                    if let Some(left) = detached.filter(|it| it.parent_is_due || has_waiting_parent)
+                    {
+                        self.push(Duty::Finish(left.parent));
+                    }
+                }
                 Duty::ResumeCaller(job) => {
                     self.last_resumed = Some(job.as_raw());
                     self.guarded(|| job.role().resume_caller(&job));
@@ -173,6 +187,9 @@ impl Agenda {
     ) -> bool {
         let Some(stopped) = job.stop(how, exception) else { return false };
         on_win();
+        if exception.is_some_and(|it| !it.is_cancellation()) {
+            job.role().failing(job);
+        }
         if stopped.was_new {
             job.role().discard_body(job);
         }
@@ -185,15 +202,13 @@ impl Agenda {
             if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
                 self.push(Duty::Offer(parent, cause.clone()));
             }
+            if job.has_cancelling_handler() {
+                // If another thread has sealed the job, its final walk tells the listeners.
+                let Some(placeholder) = job.attach_placeholder() else { return true };
+                self.push(Duty::Release(placeholder));
+            }
             let floor = self.targets.len();
             self.add_cancelling_targets(job, node, cause);
-            if self.targets.len() > floor && job.has_handlers_to_wait_for() {
-                match job.attach_placeholder() {
-                    Some(placeholder) => self.push(Duty::Release(placeholder)),
-                    // Another thread has sealed the job, and tells these listeners in its final walk.
-                    None => self.targets.truncate(floor),
-                }
-            }
             self.targets.extend(stopped.wakes_body.then_some(Target::Body));
             self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
         }
@@ -247,6 +262,26 @@ impl Agenda {
             }));
         }
         self.targets.extend(parent.filter(|_| is_due).map(|up| Target::WaitingParent(None, up)));
+        self.begin_walk(job, state.phase(), job.cause_in(state), floor);
+    }
+
+    /// As [`Self::announce`], for a job that stays attached until its handlers have run (`RUST-14`).
+    fn announce_before_leaving(&mut self, job: &Job, state: State, offer_is_due: bool) {
+        if job.kind().is_scoped() {
+            self.push(Duty::ResumeCaller(job.clone()));
+        }
+        let (floor, mut has_waiting_parent) = (self.targets.len(), false);
+        let reader = job.list().read();
+        // SAFETY: the reader keeps each node allocated.
+        let entries = reader.newest_first().filter_map(|node| unsafe {
+            let is_entry =
+                matches!(node.as_ref().class(), Class::Listener(..) | Class::WaitingParent);
+            is_entry.then(|| Entry::if_armed(node))?
+        });
+        let entries = entries.inspect(|entry| has_waiting_parent |= entry.listener().is_none());
+        self.targets.extend(entries.map(Target::Listener));
+        drop(reader);
+        self.push(Duty::Leave { job: job.clone(), offer_is_due, has_waiting_parent });
         self.begin_walk(job, state.phase(), job.cause_in(state), floor);
     }
 
@@ -335,21 +370,11 @@ impl Agenda {
         if let Some(failure) = unaccepted {
             job.owe(failure);
         }
-        let mut placeholder = None;
-        loop {
-            // A handler that is added after this look changes the state, and so we look again.
-            if placeholder.is_none() && state.newest().is_some() && job.has_handlers_to_wait_for() {
-                // SAFETY: only we can detach it.
-                let parent = unsafe { job.parent_while_attached() };
-                placeholder = parent.and_then(|parent| parent.attach_placeholder());
-            }
-            match job.list().state.replace(state, state.at(Stage::Final)) {
-                Ok(()) => break,
-                Err(current) => state = current,
-            }
+        while let Err(current) = job.list().state.replace(state, state.at(Stage::Final)) {
+            state = current;
         }
-        if let Some(placeholder) = placeholder {
-            self.push(Duty::Release(placeholder));
+        if job.has_handler() {
+            return self.announce_before_leaving(&job, state.at(Stage::Final), offers_first_cause);
         }
         // SAFETY: we made it final.
         let detached = unsafe { job.detach(offers_first_cause) };
@@ -360,9 +385,8 @@ impl Agenda {
 impl Walk {
     fn tell(&mut self, entry: &Entry) {
         // SAFETY: it was met in this job's list.
-        let Some(listener) = entry.listener().filter(|_| unsafe { entry.disarm(&self.job) }) else {
-            return;
-        };
+        let is_ours = unsafe { entry.disarm(&self.job) };
+        let Some(listener) = entry.listener().filter(|_| is_ours) else { return };
         let notice = Notice { job: &self.job, phase: self.phase, cause: self.cause.as_ref() };
         if let Err(thrown) = Exception::catch(|| listener.notify(notice)) {
             self.catch(thrown);

@@ -2,8 +2,9 @@
 
 use std::any::Any;
 
-use super::{Ending, Job, JobKind, Role};
+use super::{Claimant, Ending, Job, JobKind, Role};
 use crate::exception::{Exception, Result};
+use crate::semantics::Safeguard;
 
 /// What the job asks of the code behind it.
 #[derive(Debug)]
@@ -64,7 +65,15 @@ pub fn label(job: &Job) -> Option<u32> {
 /// Ends the body of a job that is not New, as a coroutine or `complete` does. True for the call
 /// that ends it. `Err` is what a bodiless job's handler threw.
 pub fn end_body(job: &Job, exception: Option<&Exception>) -> Result<bool> {
-    Ok(job.end_body(exception)? != Ending::TooLate)
+    match exception.filter(|it| !it.is_cancellation() && job.has(Safeguard::ReportLostFailures)) {
+        Some(failure) => Exception::catch(|| job.complete_with_exception(failure.clone())),
+        None => Ok(job.end_body(exception)? != Ending::TooLate),
+    }
+}
+
+/// Drops the one handle through which the maker of a [`puppet`] could get its failure. Call it once.
+pub fn release_claim(job: &Job) {
+    drop(Claimant::first(job.clone()));
 }
 
 /// `cancel_with` for a cancellation, which returns what a handler threw instead of unwinding.

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::marks::Mark;
 use super::node::{Block, Class, Node, Owners, Released, Vtable};
+use super::record::Record;
 use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
 use crate::exception::Exception;
@@ -218,6 +219,13 @@ impl<F: FnOnce(Option<&Exception>) + Send + 'static> Listener for Handler<F> {
     }
 }
 
+impl Record {
+    #[inline]
+    pub(super) fn has_handler(&self) -> bool {
+        self.semantics.has(Safeguard::WaitForHandlers) && self.marks.peek().has(Mark::HasHandler)
+    }
+}
+
 impl Job {
     /// Runs `handler` once the job is final, with its final exception if it has one (`JOB-6`).
     ///
@@ -246,14 +254,20 @@ impl Job {
         handler: impl FnOnce(Option<&Exception>) + Send + 'static,
     ) -> DisposableHandle {
         if self.has(Safeguard::WaitForHandlers) {
-            self.marks().note(Mark::HasHandler);
+            self.marks().note_handler(trigger);
         }
         self.listen(trigger, Handler(UnsafeCell::new(Some(handler)))).erase()
     }
 
-    /// Whether a state that the caller has seen may list a handler that a parent must wait for.
-    pub(super) fn has_handlers_to_wait_for(&self) -> bool {
-        self.has(Safeguard::WaitForHandlers) && self.marks().peek().has(Mark::HasHandler)
+    /// Whether a handler of the user's may be listed in a state that the caller has seen. If so, the
+    /// job's parent waits until it has run (`RUST-14`).
+    pub(super) fn has_handler(&self) -> bool {
+        self.record().has_handler()
+    }
+
+    /// As [`Self::has_handler`], for one that the cancelling walk runs. The job itself waits for that.
+    pub(super) fn has_cancelling_handler(&self) -> bool {
+        self.has(Safeguard::WaitForHandlers) && self.marks().peek().has(Mark::HasCancellingHandler)
     }
 
     /// Attaches a child that does nothing and that users never see, so that this job cannot finish

@@ -3,17 +3,18 @@
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 0-8 | a [`Mark`] each. None is ever cleared |
-//! | 9-35 | the claimants: handles through which a caller may yet get the job's failure |
+//! | 0-9 | a [`Mark`] each. None is ever cleared |
+//! | 10-35 | the claimants: handles through which a caller may yet get the job's failure |
 //! | 36-63 | the shields: waits of the body that a timeout must not cut short |
 //!
 //! Neither count guards memory, so one that overflows is not unsafe.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use super::Trigger;
 use crate::sync::AtomicU64;
 
-const CLAIMANT: u64 = 1 << 9;
+const CLAIMANT: u64 = 1 << 10;
 const SHIELD: u64 = 1 << 36;
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,8 @@ pub(super) enum Mark {
     HasHandler = 1 << 7,
     /// It is bare, and its failure did not come from a child.
     OwnFailure = 1 << 8,
+    /// One of its handlers is to run when it is cancelled.
+    HasCancellingHandler = 1 << 9,
 }
 
 /// The word at one moment.
@@ -74,6 +77,13 @@ impl Marks {
     #[inline]
     pub(super) fn note(&self, mark: Mark) {
         self.0.fetch_or(mark as u64, Relaxed);
+    }
+
+    /// For a handler that is about to be listed, which publishes the marks.
+    pub(super) fn note_handler(&self, trigger: Trigger) {
+        let early =
+            if trigger == Trigger::Cancelling { Mark::HasCancellingHandler as u64 } else { 0 };
+        self.0.fetch_or(Mark::HasHandler as u64 | early, Relaxed);
     }
 
     /// As [`Self::peek`], and shows what came before each [`Self::publish`] so far.

@@ -277,7 +277,11 @@ impl Job {
         // SAFETY: each node is met in our list, by the reader.
         let mut children: Vec<Job> =
             nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
-        children.retain(|child| child.kind() != JobKind::NonCancellable);
+        if self.has(Safeguard::WaitForHandlers) {
+            // Placeholders, and final children whose handlers still run, are only there to be waited for.
+            children
+                .retain(|child| child.kind() != JobKind::NonCancellable && !child.is_completed());
+        }
         children.reverse();
         children
     }

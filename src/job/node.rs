@@ -219,6 +219,12 @@ impl Node {
         self.owners.load(Relaxed) & LINKED != 0
     }
 
+    /// The opposite of [`Self::is_linked`]. If it is true, the caller sees what came before `unlink`.
+    pub(super) fn has_left(&self) -> bool {
+        // ORDERING: Acquire pairs with `unlink`, so a parent that skips a child sees what its handlers did.
+        self.owners.load(Acquire) & LINKED == 0
+    }
+
     /// Clears `LINKED`. The caller has a reference; the one who gets `Some` buries the node.
     #[inline]
     pub(super) fn unlink(&self) -> Option<Unlinked> {

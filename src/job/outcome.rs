@@ -95,6 +95,11 @@ impl Job {
         }
     }
 
+    /// The failures that it has recorded, less a first one that a caller has been given.
+    pub(crate) fn undelivered_failures(&self) -> Vec<Exception> {
+        self.failures().into_iter().skip(self.marks().peek().has(Mark::Delivered).into()).collect()
+    }
+
     /// Notes that the body has returned a `T`.
     #[inline]
     pub(crate) fn note_value<T>(&self) {
@@ -107,11 +112,14 @@ impl Job {
     /// Notes that this job's cancellation has reached `child`. False if that was not worth a note.
     pub(super) fn note_cancelled_child(&self, child: &Job) -> bool {
         // A scope gives its own result to the body, which then knows.
-        let is_work = !child.kind().is_scoped() && child.kind() != JobKind::NonCancellable;
-        if is_work && self.has(Safeguard::KeepValues) {
+        let is_cut_short = self.has(Safeguard::KeepValues)
+            && !child.kind().is_scoped()
+            && child.kind() != JobKind::NonCancellable
+            && !child.is_completed();
+        if is_cut_short {
             self.marks().note(Mark::CutChildShort);
         }
-        is_work
+        is_cut_short
     }
 
     /// Whether the caller of a job that ends with `exception` gets the body's value all the same.

@@ -108,6 +108,9 @@ pub(crate) trait Role: Send + Sync + 'static {
     /// As [`Self::report`], for a job that is being freed before it is final.
     fn report_without_job(&self, _exception: Exception) {}
 
+    /// The job has recorded a failure.
+    fn failing(&self, _job: &Job) {}
+
     /// A parent that has completed did not attach the job, which must fail with this (`RUST-11`).
     fn refused(&self, job: &Job, failure: Exception) {
         job.fail_new(&failure);

@@ -2,6 +2,9 @@
 //!
 //! The wait takes its turn among that child's handlers (`JOB-7`). So it is a node in the child's
 //! list, unless that is empty. Then it comes first, and a mark on the child is enough.
+//!
+//! Under Rust's semantics a child with handlers counts as unfinished until it has left the list, which
+//! it does after they have run (`RUST-14`). The wait for such a child is a mark too.
 
 use std::ptr::NonNull;
 
@@ -46,25 +49,30 @@ pub(super) fn seal_or_wait(job: &Job) -> Option<State> {
     }
 }
 
-/// Hands the duty to finish its parent to a child that lists nothing. False if it is not one.
+/// Hands the duty to finish its parent to a child that needs no node for it. False if it is not one.
 ///
 /// # Safety
 /// The node is allocated, and is a job. The caller has that duty.
 #[inline]
 pub(super) unsafe fn mark(child: NonNull<Node>) -> bool {
     // SAFETY: a job's record lives as long as its memory.
-    let (node, state) = unsafe { (child.as_ref(), Record::of(child).list.state.load()) };
+    let (node, record) = unsafe { (child.as_ref(), Record::of(child)) };
+    let state = record.list.state.load();
     // The wait counts as made at that load. Whatever the child lists afterwards comes later.
-    state.stage() != Stage::Final && state.newest().is_none() && node.await_if_linked()
+    let lists_nothing = state.stage() != Stage::Final && state.newest().is_none();
+    (lists_nothing || record.has_handler()) && node.await_if_linked()
 }
 
 /// # Safety
 /// The node is allocated.
 #[inline]
 pub(super) unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
-    // SAFETY: a job's record lives as long as its memory.
-    unsafe {
-        matches!(node.as_ref().class(), Class::Job(_))
-            && Record::of(node).list.state.load().stage() != Stage::Final
+    // SAFETY: the caller's promise.
+    let header = unsafe { node.as_ref() };
+    matches!(header.class(), Class::Job(_)) && {
+        // SAFETY: a job's record lives as long as its memory.
+        let record = unsafe { Record::of(node) };
+        record.list.state.load().stage() != Stage::Final
+            || record.has_handler() && !header.has_left()
     }
 }

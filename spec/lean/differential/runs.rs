@@ -159,6 +159,8 @@ fn line(first: impl Display, rest: impl IntoIterator<Item = impl Display>) -> St
     rest.into_iter().fold(first.to_string(), |line, word| format!("{line} {word}"))
 }
 
+const KOTLIN_ONLY: &str = "the Lean rules have only Kotlin's semantics";
+
 fn line_for(op: Op) -> String {
     let job = op.job().0;
     match op {
@@ -173,6 +175,7 @@ fn line_for(op: Op) -> String {
         }
         Op::Dispose(_, handler) => format!("dispose {job} {}", handler.0),
         Op::Read(_, query) => format!("read {job} {}", query as u8),
+        Op::Release(_) => unreachable!("{KOTLIN_ONLY}"),
     }
 }
 
@@ -180,6 +183,7 @@ fn numbers(exception: Exception) -> String {
     match exception {
         Exception::Failure(Failure::Given(id)) => format!("0 {id}"),
         Exception::Failure(Failure::Wrapper(job, walk)) => format!("1 {} {}", job.0, walk as u8),
+        Exception::Failure(Failure::Refusal(_)) => unreachable!("{KOTLIN_ONLY}"),
         Exception::Cancellation(id) => format!("2 {id}"),
         Exception::Timeout(id) => format!("3 {id}"),
         Exception::Derived { from, phase, cause } => line(

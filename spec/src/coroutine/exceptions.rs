@@ -32,6 +32,9 @@ impl Model<'_> {
             Exception::Derived { phase, .. } => {
                 (Class::JOB_CANCELLATION, format!("Parent job is {phase:?}"))
             }
+            Exception::Failure(Failure::Refusal(_)) => {
+                (Class::ILLEGAL_STATE, "came too late".to_owned())
+            }
             Exception::Failure(Failure::Wrapper(..)) => {
                 (Class::COMPLETION_HANDLER, "Exception in completion handler".to_owned())
             }

@@ -127,7 +127,9 @@ impl Reduction {
 
     /// Whether the next step of `thread` is private.
     pub fn is_private(&mut self, model: &Model, world: &World, thread: &Thread) -> bool {
-        is_local(thread) || Question { beliefs: self, model, world, thread }.is_private()
+        // The questions were worked out for Kotlin's rules alone.
+        let can_ask = !world.tree.has_safeguards();
+        is_local(thread) || can_ask && Question { beliefs: self, model, world, thread }.is_private()
     }
 }
 
@@ -321,6 +323,8 @@ impl Question<'_> {
                 self.has_fixed_flags(job)
             }
             Read(..) | Publish(_) => false,
+            // Only Rust's semantics have the rest.
+            _ => false,
         }
     }
 

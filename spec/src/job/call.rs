@@ -21,6 +21,9 @@ pub enum Op {
     Dispose(JobId, HandlerId),
     /// Looks at a job.
     Read(JobId, Query),
+    /// Drops the last handle through which a caller could get the job's result (`RUST-10`). Under
+    /// Kotlin's semantics that does nothing.
+    Release(JobId),
 }
 
 impl Op {
@@ -32,7 +35,8 @@ impl Op {
         | Op::End(job, _)
         | Op::Register(job, ..)
         | Op::Dispose(job, _)
-        | Op::Read(job, _)) = self;
+        | Op::Read(job, _)
+        | Op::Release(job)) = self;
         job
     }
 }
@@ -165,6 +169,16 @@ pub(crate) enum Work {
     Register(JobId, HandlerId, Trigger),
     Dispose(JobId, HandlerId),
     Read(JobId, Query),
+
+    // Only Rust's semantics lead to these. Their rules are in `safeguards`.
+    HoldForWalk(JobId),
+    ReleaseAfterWalk(JobId),
+    ReportLate(JobId, Exception),
+    OrderHandlers(JobId),
+    RunHandlers { job: JobId, thrown: Vec<Exception> },
+    LeaveLast(JobId),
+    List(JobId, HandlerId, Trigger),
+    Release(JobId),
 }
 
 /// An operation under way: the stack of work that its thread still owes.
@@ -196,8 +210,14 @@ impl Call {
             }
             Op::Dispose(job, handler) => call.next([Work::Dispose(job, handler)]),
             Op::Read(job, query) => call.next([Work::Read(job, query)]),
+            Op::Release(job) => call.next([Work::Release(job)]),
         }
         call
+    }
+
+    /// As [`Op::Register`], for one of the library's own waits, which no parent waits for (`RUST-14`).
+    pub(crate) fn listen(job: JobId, handler: HandlerId, trigger: Trigger) -> Self {
+        Self { pending: vec![Work::List(job, handler, trigger)], reply: Reply::Unit }
     }
 
     /// How the call ended, once no work is pending.
@@ -211,7 +231,10 @@ impl Call {
     /// no walk under way, the call itself throws.
     pub fn throw(&mut self, exception: Exception) {
         while let Some(work) = self.pending.last_mut() {
-            if let Work::CancelWalk { thrown, .. } | Work::FinalWalk { thrown, .. } = work {
+            if let Work::CancelWalk { thrown, .. }
+            | Work::FinalWalk { thrown, .. }
+            | Work::RunHandlers { thrown, .. } = work
+            {
                 return thrown.push(exception);
             }
             self.pending.pop();

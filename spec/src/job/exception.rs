@@ -33,6 +33,8 @@ pub enum Failure {
     Given(u32),
     /// The wrapper round what handlers threw during one walk of a job's list (`JOB-8`).
     Wrapper(JobId, Walk),
+    /// That of a job which a parent refused, although nothing had cancelled the parent (`RUST-11`).
+    Refusal(JobId),
 }
 
 /// The two occasions on which a job goes through its list. Each comes at most once.

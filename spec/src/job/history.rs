@@ -11,6 +11,8 @@ pub enum Seen {
     Derived(Option<Box<Seen>>),
     /// The wrapper round what handlers threw, with its cause and then its suppressed list (`JOB-8`).
     Wrapper(Vec<Seen>),
+    /// The failure of a job that came after its parent had completed (`RUST-11`).
+    Refusal,
     /// None of those. The spec never shows one.
     Other(String),
 }
@@ -84,6 +86,7 @@ impl Tree {
                 let suppressed = self.suppressed_by(exception).iter().map(|&e| self.describe(e));
                 Seen::Wrapper(cause.into_iter().chain(suppressed).collect())
             }
+            Exception::Failure(Failure::Refusal(_)) => Seen::Refusal,
             _ => Seen::Given(exception),
         }
     }

@@ -29,9 +29,14 @@ pub struct Impossible {
 impl History {
     /// Searches every interleaving of the spec's steps for one that gives this history.
     pub fn judge(&self, attach: Attach) -> Result<(), Box<Impossible>> {
+        self.judge_from(Tree::new(attach))
+    }
+
+    /// As [`Self::judge`], for a history that begins in the state `tree`, and under its semantics.
+    pub fn judge_from(&self, tree: Tree) -> Result<(), Box<Impossible>> {
         let threads = vec![Thread::default(); self.threads.len()];
         let mut judge = Judge { history: self, visited: FxHashSet::default(), closest: None };
-        let mut open = vec![Attempt { tree: Tree::new(attach), threads }];
+        let mut open = vec![Attempt { tree, threads }];
         while let Some(attempt) = open.pop() {
             if judge.extend(attempt, &mut open) {
                 return Ok(());
@@ -71,7 +76,7 @@ struct Window {
 
 impl Window {
     fn widen(&mut self, tree: &Tree) {
-        let now: Vec<_> = tree[self.job].children().collect();
+        let now = tree.visible_children(self.job);
         self.always.retain(|child| now.contains(child));
         for child in now {
             if !self.ever.contains(&child) {
@@ -147,7 +152,7 @@ impl Judge<'_> {
                 thread.calls.push((op, Call::new(op)));
                 thread.in_duty = false;
                 if let Op::Read(job, Query::Children) = op {
-                    let now: Vec<_> = tree[job].children().collect();
+                    let now = tree.visible_children(job);
                     thread.window = Some(Window { job, always: now.clone(), ever: now });
                 }
             }
@@ -247,6 +252,7 @@ fn deciding_law(
         (_, Some(Did(_, duty))) | (Some(Did(_, duty)), _) => match duty {
             Duty::StartBody => Law::Job2,
             Duty::Fire(..) => Law::Job6,
+            Duty::Report(_) if tree.has_safeguards() => Law::Rust10,
             Duty::Report(_) => Law::Exc4,
             Duty::ResumeCaller => Law::Disp3,
         },

@@ -35,6 +35,7 @@ mod exception;
 mod history;
 mod judge;
 mod rules;
+mod safeguards;
 mod state;
 mod text;
 
@@ -43,4 +44,4 @@ pub use call::{Call, Effect, Op, Query, Recipe, Reply, Source, Step};
 pub use exception::{Exception, Failure, Walk};
 pub use history::{Duty, Event, History, Seen};
 pub use judge::Impossible;
-pub use state::{Attach, HandlerId, Job, JobId, Kind, Node, Phase, Tree, Trigger};
+pub use state::{Attach, HandlerId, Job, JobId, Kind, Node, Phase, Semantics, Tree, Trigger};

@@ -2,8 +2,10 @@
 //!
 //! A rule changes at most one job that others can see, and leaves what follows as pending work.
 //! `spec/lean` has the same rules, and `spec/lean/check` fails if the two differ.
+//! These are Kotlin's rules. Where Rust's semantics depart from them, they call on `safeguards`.
 
 use super::call::Work;
+use super::state::Notes;
 use super::{
     Attach, Call, Effect, Exception, Failure, HandlerId, Job, JobId, Kind, Node, Phase, Query,
     Recipe, Reply, Source, Step, Tree, Trigger, Walk,
@@ -41,26 +43,38 @@ impl Tree {
             Work::ResumeCaller { job, waited } => {
                 step(job, Law::Disp3).with(Effect::ResumeCaller { in_place: !waited })
             }
-            Work::Register(job, handler, trigger) => rules.register(job, handler, trigger),
+            Work::Register(job, handler, trigger) if rules.tree.has_safeguards() => {
+                rules.expect_handler(job, handler, trigger)
+            }
+            Work::Register(job, handler, trigger) | Work::List(job, handler, trigger) => {
+                rules.register(job, handler, trigger)
+            }
             Work::Dispose(job, handler) => rules.dispose(job, handler),
             Work::Read(job, query) => rules.read(job, query),
+            Work::HoldForWalk(job) => rules.hold_for_walk(job),
+            Work::ReleaseAfterWalk(job) => rules.release_after_walk(job),
+            Work::ReportLate(job, failure) => rules.report_late(job, failure),
+            Work::OrderHandlers(job) => rules.order_handlers(job),
+            Work::RunHandlers { job, thrown } => rules.run_handlers(job, thrown),
+            Work::LeaveLast(job) => rules.leave_last(job),
+            Work::Release(job) => rules.release(job),
         })
     }
 }
 
-fn step(job: JobId, law: Law) -> Step {
+pub(super) fn step(job: JobId, law: Law) -> Step {
     Step { job, law, effect: None }
 }
 
 impl Step {
-    fn with(self, effect: impl Into<Option<Effect>>) -> Self {
+    pub(super) fn with(self, effect: impl Into<Option<Effect>>) -> Self {
         Self { effect: effect.into(), ..self }
     }
 }
 
-struct Rules<'a> {
-    tree: &'a mut Tree,
-    call: &'a mut Call,
+pub(super) struct Rules<'a> {
+    pub tree: &'a mut Tree,
+    pub call: &'a mut Call,
 }
 
 /// Starting and attaching.
@@ -89,6 +103,7 @@ impl Rules<'_> {
             nodes: Vec::new(),
             closed_to_children: false,
             closed_to_cancelling: false,
+            notes: Notes::default(),
         };
         self.call.reply = Reply::Unit;
         let step = match parent {
@@ -104,10 +119,10 @@ impl Rules<'_> {
     }
 
     fn adopt(&mut self, parent: JobId, job: JobId, child: &mut Job) -> Step {
-        let attach = self.tree.attach;
+        let (attach, can_pass_on) = (self.tree.attach, self.can_pass_failures_to(parent));
         let above = self.tree.edit(parent);
         above.nodes.push(Node::Child(job));
-        child.taker |= above.taker;
+        child.taker |= above.taker && can_pass_on;
         let cancelling = match attach {
             Attach::Strict => {
                 child.parent = Some(parent);
@@ -124,6 +139,9 @@ impl Rules<'_> {
 
     /// `CAN-2`: a late child gets what its parent hands down by now.
     fn inherit(&mut self, job: JobId, parent: JobId) -> Step {
+        if let Some(step) = self.fail_if_too_late(job, parent) {
+            return step;
+        }
         let cause = self.tree.cancellation_from(parent);
         self.call.next([Work::Cancel(job, cause, Source::Parent(parent))]);
         step(parent, Law::Can2)
@@ -163,7 +181,9 @@ impl Rules<'_> {
             let cancelled = self.tree.edit(job);
             cancelled.causes.push(cause);
             cancelled.phase = Phase::Cancelling;
-            self.call.next([Work::BeginCancelWalk(job), Work::OfferFirst(job)]);
+            let first =
+                if self.tree.has_safeguards() { Work::HoldForWalk } else { Work::BeginCancelWalk };
+            self.call.next([first(job), Work::OfferFirst(job)]);
             if self.tree.attach == Attach::Kotlin {
                 self.call.next([Work::CloseToCancelling(job)]);
             }
@@ -183,7 +203,7 @@ impl Rules<'_> {
     }
 
     /// `CAN-1`: the walk covers the children and on-cancelling handlers that are listed now.
-    fn begin_cancel_walk(&mut self, job: JobId) -> Step {
+    pub(super) fn begin_cancel_walk(&mut self, job: JobId) -> Step {
         let told =
             |node: &Node| matches!(node, Node::Child(_) | Node::Handler(_, Trigger::Cancelling));
         let rest = self.tree[job].nodes.iter().copied().filter(told).rev().collect();
@@ -206,7 +226,7 @@ impl Rules<'_> {
                 self.unlist(job, node);
                 step(job, Law::Can1).with(Effect::Fire(handler, self.tree[job].first_cause()))
             }
-            Node::Waiter(_) => unreachable!("a cancel walk covers no waiter"),
+            Node::Waiter(_) | Node::Walker { .. } => unreachable!("a cancel walk covers neither"),
         }
     }
 }
@@ -225,7 +245,12 @@ impl Rules<'_> {
         let exception = self.tree[job].final_exception().expect("only an exception is offered");
         let accepts =
             |parent: JobId| self.tree[parent].taker && !self.tree[parent].kind.is_supervisor();
-        if exception.is_failure() && !kind.is_scoped() && !parent.is_some_and(accepts) {
+        let stays = if kind.is_scoped() {
+            self.tree.has_safeguards()
+        } else {
+            !parent.is_some_and(accepts)
+        };
+        if exception.is_failure() && stays {
             self.call.next([Work::Unaccepted(job, exception)]);
         }
         self.offer(job, exception, Law::Exc4)
@@ -253,6 +278,7 @@ impl Rules<'_> {
         let Job { kind, taker, .. } = self.tree[job];
         match kind {
             Kind::Launch => step(job, Law::Exc6).with(Effect::Report(failure)),
+            _ if self.tree.has_safeguards() => self.owe(job, failure),
             _ if kind.is_bare() && taker => step(job, Law::Exc8).with(Effect::Dropped(failure)),
             _ => step(job, Law::Exc8).with(Effect::Held(failure)),
         }
@@ -265,9 +291,15 @@ impl Rules<'_> {
     fn end(&mut self, job: JobId, exception: Option<Exception>) -> Step {
         let ended = self.tree[job].ended;
         self.call.reply = Reply::Bool(!ended);
-        if ended {
-            let lost = exception.filter(|exception| exception.is_failure());
-            return step(job, Law::Job9).with(lost.map(Effect::Dropped));
+        let failure = exception.filter(|exception| exception.is_failure());
+        match (failure.filter(|_| self.tree.has_safeguards()), ended) {
+            (Some(late), true) => {
+                self.call.next([Work::ReportLate(job, late)]);
+                return step(job, Law::Job9);
+            }
+            (None, true) => return step(job, Law::Job9).with(failure.map(Effect::Dropped)),
+            (Some(_), false) => self.tree.edit(job).notes.has_own_failure = true,
+            (None, false) => {}
         }
         self.end_body(job);
         step(job, Law::Job9)
@@ -283,9 +315,13 @@ impl Rules<'_> {
 
     /// `JOB-3`: waits for the oldest unfinished child, or seals the job if there is none.
     fn settle(&mut self, job: JobId, waited: bool) -> Step {
-        let unfinished =
-            self.tree[job].children().find(|&child| !self.tree[child].phase.is_final());
-        if let Some(child) = unfinished {
+        let unfinished = self.tree[job].nodes.iter().copied().find(|&node| match node {
+            Node::Child(child) => self.tree.holds_up_parent(child),
+            other => matches!(other, Node::Walker { .. }),
+        });
+        if let Some(Node::Walker { .. }) = unfinished {
+            return self.wait_for_walk(job);
+        } else if let Some(Node::Child(child)) = unfinished {
             self.call.next([Work::Wait { job, child, waited }]);
         } else if self.tree.attach == Attach::Kotlin && !self.tree[job].closed_to_children {
             self.call.next([Work::CloseToChildren(job), Work::Settle { job, waited }]);
@@ -303,7 +339,7 @@ impl Rules<'_> {
 
     /// `JOB-7`: the parent joins the child's list, and whoever finishes the child carries on for it.
     fn wait(&mut self, job: JobId, child: JobId, waited: bool) -> Step {
-        if self.tree[child].phase.is_final() {
+        if !self.tree.holds_up_parent(child) {
             self.call.next([Work::Settle { job, waited }]);
             return step(job, Law::Job3);
         }
@@ -338,12 +374,16 @@ impl Rules<'_> {
         done.phase = if done.causes.is_empty() { Phase::Completed } else { Phase::Cancelled };
         done.nodes.retain(|node| !matches!(node, Node::Child(_)));
         // Any earlier, and the walk would catch what is thrown before it begins (`JOB-8`).
-        self.call.next([Work::Detach(job), Work::FinalWalk { job, thrown: Vec::new() }]);
+        if self.tree.has_safeguards() {
+            self.call.next([Work::OrderHandlers(job)]);
+        } else {
+            self.call.next([Work::Detach(job), Work::FinalWalk { job, thrown: Vec::new() }]);
+        }
         step(job, Law::Job1)
     }
 
     /// `JOB-7`: a child leaves its parent's list before its handlers run.
-    fn detach(&mut self, job: JobId) -> Step {
+    pub(super) fn detach(&mut self, job: JobId) -> Step {
         if let Some(parent) = self.tree[job].parent {
             self.unlist(parent, Node::Child(job));
         }
@@ -366,7 +406,7 @@ impl Rules<'_> {
                 self.call.next([Work::Settle { job: parent, waited: true }]);
                 step(job, Law::Job7)
             }
-            Node::Child(_) => unreachable!("a final job lists no child"),
+            Node::Child(_) | Node::Walker { .. } => unreachable!("a final job waits for neither"),
         }
     }
 }
@@ -394,13 +434,13 @@ impl Rules<'_> {
         step(job, Law::Job6)
     }
 
-    fn unlist(&mut self, job: JobId, node: Node) {
+    pub(super) fn unlist(&mut self, job: JobId, node: Node) {
         if let Some(index) = self.tree[job].nodes.iter().position(|&listed| listed == node) {
             self.tree.edit(job).nodes.remove(index);
         }
     }
 
-    fn end_walk(&mut self, job: JobId, walk: Walk, thrown: Vec<Exception>) {
+    pub(super) fn end_walk(&mut self, job: JobId, walk: Walk, thrown: Vec<Exception>) {
         self.call.next((!thrown.is_empty()).then_some(Work::Rethrow(job, walk, thrown)));
     }
 
@@ -414,18 +454,24 @@ impl Rules<'_> {
         if self.tree[job].kind.is_coroutine() {
             return step(job, Law::Job8).with(Effect::Report(Exception::Failure(wrapper)));
         }
+        if self.tree.has_safeguards() {
+            return step(job, Law::Rust14).with(Effect::Report(Exception::Failure(wrapper)));
+        }
         self.call.throw(Exception::Failure(wrapper));
         step(job, Law::Job8)
     }
 
     /// `JOB-1`: a read sees one moment of one job.
     fn read(&mut self, job: JobId, query: Query) -> Step {
+        if query == Query::Exceptions && self.tree[job].phase.is_final() {
+            self.tree.note_delivery(job);
+        }
         let seen = &self.tree[job];
         self.call.reply = match query {
             Query::IsActive => Reply::Bool(seen.phase.is_active()),
             Query::IsCompleted => Reply::Bool(seen.phase.is_final()),
             Query::IsCancelled => Reply::Bool(seen.phase.is_cancelled()),
-            Query::Children => Reply::Jobs(seen.children().collect()),
+            Query::Children => Reply::Jobs(self.tree.visible_children(job)),
             Query::Exceptions => Reply::Exceptions(match seen.final_exception() {
                 Some(winner) if seen.phase.is_final() => {
                     [&[winner], self.tree.suppressed_by(winner)].concat()

@@ -30,6 +30,16 @@ pub enum Attach {
     Kotlin,
 }
 
+/// Whose rules a tree follows where Kotlin's would lose something.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Semantics {
+    /// Those of kotlinx.coroutines.
+    #[default]
+    Kotlin,
+    /// The Rust library's defaults, `RUST-9` to `RUST-14`.
+    Rust,
+}
+
 /// What made a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -140,6 +150,28 @@ pub enum Node {
     Handler(HandlerId, Trigger),
     /// The parent, which waits for this job (`JOB-7`).
     Waiter(JobId),
+    /// The job's own cancelling walk, which it waits for as for a child (`RUST-14`).
+    Walker {
+        /// Whether the job's finish has been left to the thread of that walk.
+        is_awaited: bool,
+    },
+}
+
+/// What the rules of [`Semantics::Rust`] know of a job. Under Kotlin's, all stays false.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Notes {
+    /// A handler of the program's has been offered to it.
+    pub has_handler: bool,
+    /// One of those was for its first cause.
+    pub has_cancelling_handler: bool,
+    /// It was failed directly, and not by a child.
+    pub has_own_failure: bool,
+    /// It ends with a failure that only a caller can take off its hands.
+    pub owes: bool,
+    /// No caller is left to ask for its result.
+    pub is_released: bool,
+    /// Its failure has been given to a caller, or reported.
+    pub is_delivered: bool,
 }
 
 /// One job.
@@ -171,6 +203,7 @@ pub struct Job {
     /// [`Attach::Kotlin`] only: new children cannot count on the walk to cancel them.
     #[doc(hidden)]
     pub closed_to_cancelling: bool,
+    pub(crate) notes: Notes,
 }
 
 impl Job {
@@ -214,14 +247,31 @@ pub(super) struct Attachments {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tree {
     pub(super) attach: Attach,
+    semantics: Semantics,
     jobs: Vec<Option<Arc<Job>>>,
     pub(super) attachments: BTreeMap<Failure, Attachments>,
 }
 
 impl Tree {
-    /// A state with no jobs.
+    /// A state with no jobs, under Kotlin's semantics.
     pub fn new(attach: Attach) -> Self {
-        Self { attach, jobs: Vec::new(), attachments: BTreeMap::new() }
+        Self::under(Semantics::Kotlin, attach)
+    }
+
+    /// A state with no jobs.
+    pub fn under(semantics: Semantics, attach: Attach) -> Self {
+        Self { attach, semantics, jobs: Vec::new(), attachments: BTreeMap::new() }
+    }
+
+    /// Whether it follows [`Semantics::Rust`].
+    pub fn has_safeguards(&self) -> bool {
+        self.semantics == Semantics::Rust
+    }
+
+    /// The children that `children` lists. One that stays attached only for its handlers is left out.
+    pub fn visible_children(&self, job: JobId) -> Vec<JobId> {
+        let is_hidden = |&child: &JobId| self.has_safeguards() && self[child].phase.is_final();
+        self[job].children().filter(|child| !is_hidden(child)).collect()
     }
 
     /// The job, if it has been made. Indexing does the same, and panics if it has not.
@@ -269,7 +319,7 @@ impl Tree {
         self.jobs[index] = Some(Arc::new(job));
     }
 
-    pub(super) fn edit(&mut self, job: JobId) -> &mut Job {
+    pub(crate) fn edit(&mut self, job: JobId) -> &mut Job {
         let slot = self.jobs.get_mut(job.0 as usize).and_then(Option::as_mut);
         Arc::make_mut(slot.unwrap_or_else(|| panic!("job {} has not been made", job.0)))
     }

@@ -29,6 +29,7 @@ impl Display for Exception {
         match self {
             Exception::Failure(Failure::Given(id)) => write!(f, "Failure{id}"),
             Exception::Failure(Failure::Wrapper(job, _)) => write!(f, "WrapperFrom({job})"),
+            Exception::Failure(Failure::Refusal(job)) => write!(f, "RefusalOf({job})"),
             Exception::Cancellation(id) => write!(f, "Cancellation{id}"),
             Exception::Timeout(id) => write!(f, "Timeout{id}"),
             Exception::Derived { from, .. } => write!(f, "CancellationFrom({from})"),
@@ -42,6 +43,7 @@ impl Display for Seen {
             Seen::Given(exception) => exception.fmt(f),
             Seen::Derived(cause) => write!(f, "Cancellation({})", joined(cause, "")),
             Seen::Wrapper(thrown) => write!(f, "Wrapper({})", joined(thrown, ", ")),
+            Seen::Refusal => write!(f, "Refusal"),
             Seen::Other(text) => write!(f, "{text:?}"),
         }
     }
@@ -75,6 +77,7 @@ impl Display for Op {
             Op::Register(_, handler, Trigger::Completion) => write!(f, ".onCompletion({handler})"),
             Op::Register(_, handler, Trigger::Cancelling) => write!(f, ".onCancelling({handler})"),
             Op::Dispose(_, handler) => write!(f, ".dispose({handler})"),
+            Op::Release(_) => write!(f, ".release()"),
             Op::Read(_, Query::IsActive) => write!(f, ".isActive"),
             Op::Read(_, Query::IsCompleted) => write!(f, ".isCompleted"),
             Op::Read(_, Query::IsCancelled) => write!(f, ".isCancelled"),

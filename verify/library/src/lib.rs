@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use jobtree::{Exception, ExceptionHandler, Result};
+use jobtree::{Exception, ExceptionHandler, Result, Scope, VirtualTime, with_last_resort};
 
 /// So many milliseconds.
 pub const fn ms(count: u64) -> Duration {
@@ -20,6 +20,23 @@ pub fn fail<T>(message: &str) -> Result<T> {
 #[track_caller]
 pub fn message<T>(result: Result<T>) -> String {
     result.err().expect("it should have thrown").to_string()
+}
+
+/// What `Debug` shows of an exception, less the places where each part was raised.
+pub fn without_places(exception: &Exception) -> String {
+    let report = format!("{exception:?}");
+    let lines = report.lines().map(|line| line.rsplit_once(", at ").map_or(line, |(text, _)| text));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Runs `body` in virtual time. Gives its result, and the message of each failure that was reported.
+pub fn run_reporting<T, Fut: Future<Output = Result<T>>>(
+    body: impl FnOnce(Scope) -> Fut,
+) -> (Result<T>, Vec<String>) {
+    let log = Log::default();
+    let reports = log.clone();
+    let run = || VirtualTime::new().run(body);
+    (with_last_resort(move |failure| reports.add(failure), run), log.take())
 }
 
 /// Lines that any thread can add to.

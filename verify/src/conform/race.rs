@@ -45,7 +45,7 @@ fn call(op: Op, scenario: &check::Scenario) -> Option<Call> {
         Op::End(_, Some(spec::Exception::Failure(spec::Failure::Given(number)))) => {
             Call::End { job, failure: Some(small(number)?) }
         }
-        Op::Cancel(..) | Op::End(..) => return None,
+        Op::Cancel(..) | Op::End(..) | Op::Release(_) => return None,
         Op::Register(_, id, trigger) => {
             let ops = match scenario.reaction(id) {
                 Some(Reaction { throws: Some(_), .. }) => return None,
@@ -80,6 +80,7 @@ pub fn to_spec(race: &Race) -> check::Scenario {
         threads: race.threads.iter().map(|calls| ops(calls)).collect(),
         finish: ops(&race.finish),
         reactions: race.calls().filter_map(reaction).collect(),
+        semantics: spec::Semantics::Kotlin,
     }
 }
 

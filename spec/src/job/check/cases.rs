@@ -2,12 +2,12 @@
 
 use super::ops::*;
 use super::world::World;
-use super::{Broken, Scenario};
+use super::{Broken, RUST_LAWS, Scenario};
 use crate::Law;
 use crate::job::Kind::{Async, CompletableDeferred, Job, Launch, Scope, SupervisorJob};
 use crate::job::Query::{Exceptions, IsActive, IsCancelled, IsCompleted};
 use crate::job::text::joined;
-use crate::job::{Attach, Event, Op, Reply};
+use crate::job::{Attach, Event, Op, Reply, Semantics};
 
 /// A program for one thread. Handler 7 disposes j0's handler 1; handlers 8 and 9 throw.
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +82,29 @@ pub const CASES: &[Case] = &[
         "returns true; resumes j1's caller; returns true; returns true"),
 ];
 
+/// At least one for each of [`RUST_LAWS`]. They run under Rust's semantics.
+#[rustfmt::skip]
+pub const RUST_CASES: &[Case] = &[
+    case(Law::Rust10, &[root(0, Async), fail(0), release(0)],
+        "returns true; reports j0's Failure0"),
+    case(Law::Rust10, &[root(0, Scope), release(0), fail(0)],
+        "reports j0's Failure0; resumes j0's caller; returns true"),
+    case(Law::Rust10, &[root(0, Async), fail(0), read(0, Exceptions), release(0)],
+        "returns true; returns [Failure0]"),
+    case(Law::Rust10, &[root(0, CompletableDeferred), cancel(0), fail(0)],
+        "reports j0's Failure0; returns false"),
+    case(Law::Rust10, &[root(0, Job), child(1, Launch, 0), fail(1), release(0)],
+        "reports j1's Failure1; returns true"),
+    case(Law::Rust10, &[root(0, Launch), child(1, SupervisorJob, 0), child(2, Job, 1), child(3, Launch, 2), fail(3), release(2)],
+        "reports j3's Failure3; returns true"),
+    case(Law::Rust11, &[root(0, Job), end(0), child(1, Launch, 0), end(1)],
+        "returns true; reports j1's Refusal; returns true"),
+    case(Law::Rust14, &[root(0, Job), child(1, Job, 0), child(2, Job, 0), on_completion(1, 8), on_completion(2, 9), cancel(0), read(0, IsCompleted)],
+        "fires j1's h8(Cancellation0); reports j1's Wrapper(Failure8); fires j2's h9(Cancellation0); reports j2's Wrapper(Failure9); returns true"),
+    case(Law::Rust14, &[root(0, Job), on_completion(0, 0), child(1, Job, 0), end(0), on_completion(1, 1), end(1)],
+        "returns true; fires j1's h1(); fires j0's h0(); returns true"),
+];
+
 impl Case {
     pub fn scenario(&self) -> Scenario {
         let mut scenario =
@@ -90,6 +113,9 @@ impl Case {
             self.program.iter().any(|op| matches!(*op, Op::Register(_, used, _) if used == handler))
         };
         scenario.reactions.retain(|reaction| used(reaction.handler));
+        if RUST_LAWS.contains(&self.law) {
+            scenario.semantics = Semantics::Rust;
+        }
         scenario
     }
 

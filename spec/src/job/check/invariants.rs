@@ -5,7 +5,7 @@
 use super::Broken;
 use crate::Law;
 use crate::job::{
-    Effect, Exception, HandlerId, Job, JobId, Kind, Op, Phase, Source, Step, Tree, Trigger,
+    Effect, Exception, HandlerId, Job, JobId, Kind, Node, Op, Phase, Source, Step, Tree, Trigger,
 };
 
 macro_rules! claim {
@@ -25,6 +25,11 @@ pub(super) struct Ledger {
     taken: Vec<Exception>,
     /// Jobs that have reported, rethrown, held or knowingly dropped their final exception.
     delivered: Vec<JobId>,
+    /// Under Rust's semantics, what has been reported. Nothing else counts as a delivery, as the
+    /// search never reads an exception.
+    reported: Vec<Exception>,
+    /// The jobs that have reported their final exception.
+    reporters: Vec<JobId>,
     /// A job without a body has thrown at its caller, which abandons pending work (`JOB-8`).
     unwound: bool,
 }
@@ -47,6 +52,9 @@ impl Ledger {
             Op::Dispose(job, handler) if !tree[job].phase.is_final() => {
                 self.owed.retain(|owed| (owed.0, owed.1) != (job, handler));
             }
+            Op::End(_, Some(failure)) if failure.is_failure() && tree.has_safeguards() => {
+                insert(&mut self.taken, failure);
+            }
             _ => {}
         }
     }
@@ -59,6 +67,7 @@ impl Ledger {
                     phases_move_forward(id, was, job)?;
                     if job.sealed && !was.sealed {
                         the_first_failure_wins(tree, id)?;
+                        the_handlers_of_children_have_run(tree, id)?;
                     }
                     if job.phase.is_final() && !was.phase.is_final() {
                         a_failure_has_reached_the_parent(tree, id)?;
@@ -71,6 +80,7 @@ impl Ledger {
             claim!(Job3, !orphaned, "{id} is unfinished, and its parent no longer waits");
         }
         self.unwound |= step.law == Law::Job8 && step.effect.is_none();
+        claim!(Rust14, !(self.unwound && tree.has_safeguards()), "a handler's throw abandons work");
         step.effect.map_or(Ok(()), |effect| self.effect_is_due(before, tree, step, effect))
     }
 
@@ -96,7 +106,19 @@ impl Ledger {
             Effect::Refused(parent) => {
                 claim!(Job4, tree[parent].ended, "{parent} refuses a child while its body runs");
             }
-            Effect::Report(_) if step.law == Law::Job8 => {}
+            Effect::Report(_) if matches!(step.law, Law::Job8 | Law::Rust14) => {}
+            Effect::Report(failure) if tree.has_safeguards() => {
+                insert(&mut self.reported, failure);
+                // A failure that came too late for the job leaves no trace in it.
+                if job.kind == Kind::Launch && step.law == Law::Exc6 || before[id] != *job {
+                    claim!(Rust10, insert(&mut self.reporters, id), "{id} reports twice");
+                    claim!(Rust10, !is_accepted(tree, id), "{id} reports what its parent accepts");
+                }
+            }
+            Effect::Held(_) if tree.has_safeguards() => {}
+            Effect::Dropped(failure) if tree.has_safeguards() => {
+                claim!(Rust10, false, "{id} drops {failure}")
+            }
             Effect::Dropped(_) if step.law == Law::Job9 => {}
             Effect::Report(_)
             | Effect::ResumeCaller { .. }
@@ -172,8 +194,11 @@ impl Ledger {
                 "{id} never returns"
             );
         }
-        let mut shown: Vec<_> =
-            self.delivered.iter().flat_map(|&job| tree[job].final_exception()).collect();
+        let mut shown: Vec<_> = if tree.has_safeguards() {
+            self.reported.clone()
+        } else {
+            self.delivered.iter().flat_map(|&job| tree[job].final_exception()).collect()
+        };
         let mut next = 0;
         while let Some(&exception) = shown.get(next) {
             let more: Vec<_> =
@@ -182,7 +207,9 @@ impl Ledger {
             next += 1;
         }
         for failure in &self.taken {
-            claim!(Exc4, shown.contains(failure), "{failure} has vanished");
+            let is_shown = shown.contains(failure);
+            claim!(Rust10, is_shown || !tree.has_safeguards(), "{failure} is never reported");
+            claim!(Exc4, is_shown, "{failure} has vanished");
         }
         Ok(())
     }
@@ -223,6 +250,21 @@ fn the_first_failure_wins(tree: &Tree, id: JobId) -> Result<(), Broken> {
         );
     }
     Ok(())
+}
+
+fn the_handlers_of_children_have_run(tree: &Tree, id: JobId) -> Result<(), Broken> {
+    for (child, job) in tree.jobs().filter(|(_, job)| job.parent == Some(id)) {
+        let is_due = job.nodes.iter().any(|node| matches!(node, Node::Handler(..)));
+        claim!(Rust14, !(is_due && tree.has_safeguards()), "{id} outruns a handler of {child}");
+    }
+    Ok(())
+}
+
+/// Whether a chain of parents carries the job's failure to one that has a caller or a handler.
+fn is_accepted(tree: &Tree, id: JobId) -> bool {
+    let takes = |above: &&Job| !above.kind.is_bare() || above.kind.is_supervisor();
+    let taker = ancestors(tree, id).find(takes);
+    !tree[id].kind.is_scoped() && taker.is_some_and(|above| !above.kind.is_supervisor())
 }
 
 fn a_failure_has_reached_the_parent(tree: &Tree, id: JobId) -> Result<(), Broken> {

@@ -11,7 +11,7 @@ mod starts;
 mod tests;
 mod world;
 
-pub use cases::{CASES, Case};
+pub use cases::{CASES, Case, RUST_CASES};
 pub use races::{Race, races};
 pub use refinement::{refinement_scenarios, refines, two_attachers};
 pub use scenario::{Reaction, Scenario, ops};
@@ -45,6 +45,9 @@ pub const LAWS: &[Law] = &[
     Law::Exc8,
     Law::Disp3,
 ];
+
+/// Those that they apply besides, under Rust's semantics.
+pub const RUST_LAWS: &[Law] = &[Law::Rust10, Law::Rust11, Law::Rust14];
 
 /// A claim about the model that does not hold.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use crate::job::text::joined;
-use crate::job::{Exception, HandlerId, Op};
+use crate::job::{Exception, HandlerId, Op, Semantics};
 
 /// Thread 0 runs `setup`; then each of `threads` runs on a thread of its own, numbered from 1; then
 /// thread 0 runs `finish`.
@@ -14,6 +14,7 @@ pub struct Scenario {
     pub finish: Vec<Op>,
     /// Handlers that are not listed do nothing.
     pub reactions: Vec<Reaction>,
+    pub semantics: Semantics,
 }
 
 /// What a handler does when it fires.
@@ -74,6 +75,13 @@ impl Scenario {
         for &job in &jobs {
             self.finish.extend([Op::Start(job), Op::End(job, None), Op::Read(job, IsCompleted)]);
         }
+        if self.semantics == Semantics::Rust {
+            // Before their exceptions are read, which would count as a delivery.
+            let releases = jobs.iter().map(|&job| Op::Release(job));
+            let due: Vec<_> =
+                releases.filter(|&release| self.ops().all(|op| op != release)).collect();
+            self.finish.extend(due);
+        }
         self.finish.extend(read(&[IsCompleted, Exceptions]));
         self
     }
@@ -90,6 +98,9 @@ impl Display for Scenario {
             let throws = throws.map(|exception| format!("throw {exception}"));
             let body = calls.iter().map(Op::to_string).chain(throws);
             write!(f, "; {handler} = {{ {} }}", joined(body, "; "))?;
+        }
+        if self.semantics == Semantics::Rust {
+            write!(f, "; Rust's semantics")?;
         }
         Ok(())
     }
@@ -145,6 +156,10 @@ pub mod ops {
 
     pub const fn dispose(job: u32, handler: u32) -> Op {
         Op::Dispose(JobId(job), HandlerId(handler))
+    }
+
+    pub const fn release(job: u32) -> Op {
+        Op::Release(JobId(job))
     }
 
     pub const fn read(job: u32, query: Query) -> Op {

@@ -14,13 +14,15 @@ use super::{Broken, ops};
 use crate::Law;
 use crate::job::call::Work;
 use crate::job::{
-    Attach, Call, Effect, Exception, HandlerId, JobId, Kind, Node, Op, Phase, Step, Tree, Trigger,
+    Attach, Call, Effect, Exception, HandlerId, JobId, Kind, Node, Op, Phase, Semantics, Step,
+    Tree, Trigger,
 };
 
 /// How far a search goes.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
     pub attach: Attach,
+    pub semantics: Semantics,
     /// The most jobs, counting those that the operations attach.
     pub jobs: usize,
     /// How many operations run, overlapping in every way.
@@ -105,7 +107,7 @@ impl Search {
     /// Goes layer by layer, as a state reached with fewer operations covers itself reached with more.
     fn run(&mut self, setup: &[Op]) -> Result<(), Broken> {
         let mut state = State {
-            tree: Tree::new(self.bounds.attach),
+            tree: Tree::under(self.bounds.semantics, self.bounds.attach),
             calls: Vec::new(),
             ledger: Ledger::default(),
         };
@@ -177,6 +179,10 @@ impl Search {
             self.run_alone(&mut state, Op::End(job, None))?;
             state.ledger.at_rest(&state.tree)?;
         }
+        if state.tree.has_safeguards() {
+            let jobs: Vec<_> = state.tree.jobs().map(|(id, _)| id).collect();
+            jobs.into_iter().try_for_each(|job| self.run_alone(&mut state, Op::Release(job)))?;
+        }
         state.ledger.at_end(&state.tree)
     }
 
@@ -226,6 +232,7 @@ impl Search {
         {
             choices.extend([ops::start(n), ops::cancel(n)]);
             choices.extend(self.bounds.rich.then_some(ops::time_out(n)));
+            choices.extend(state.tree.has_safeguards().then_some(Op::Release(id)));
             if job.phase != Phase::New {
                 choices.extend([ops::end(n), ops::fail(n)]);
                 let others =
@@ -241,6 +248,9 @@ impl Search {
             ];
             for &(handler, trigger) in &handlers[..2 + usize::from(self.bounds.rich)] {
                 let handler = HandlerId(handler);
+                if state.pending().any(|work| *work == Work::List(id, handler, trigger)) {
+                    continue;
+                }
                 let listed = job.nodes.contains(&Node::Handler(handler, trigger));
                 choices.push(if listed {
                     Op::Dispose(id, handler)
@@ -266,6 +276,13 @@ impl Search {
                 tree[job].sealed
                     || (tree[job].phase.is_cancelled() && !tree[job].is_swayed_by(cause))
             }
+            // Under Rust's semantics a final child can hold up its parent, and a caller can go at any time.
+            Work::Wait { .. } | Work::Detach(_) | Work::Settle { .. } | Work::Unaccepted(..)
+                if tree.has_safeguards() =>
+            {
+                false
+            }
+            Work::FinalWalk { job, .. } if tree.has_safeguards() => tree[job].nodes.is_empty(),
             Work::Wait { child, .. } => tree[child].phase.is_final(),
             // These read only what no longer changes.
             Work::OfferFirst(job) | Work::OfferFinal(job) => !state.is_being_linked(job),

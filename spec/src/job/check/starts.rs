@@ -66,13 +66,16 @@ pub struct Alphabet {
     pub timeouts: bool,
     /// Reading flags, exceptions and children.
     pub reads: bool,
+    /// Dropping the handle that could ask for a job's result.
+    pub releases: bool,
     /// The kinds of child that may be attached.
     pub attach: &'static [Kind],
 }
 
 impl Alphabet {
     /// Nothing beyond those four.
-    pub const BASIC: Self = Self { handlers: false, timeouts: false, reads: false, attach: &[] };
+    pub const BASIC: Self =
+        Self { handlers: false, timeouts: false, reads: false, releases: false, attach: &[] };
 }
 
 /// A state at rest, and the shortest way to one of its kind.
@@ -174,6 +177,7 @@ impl Start {
                     _ => None,
                 }));
             }
+            single.extend(alphabet.releases.then_some(Op::Release(id)));
             if alphabet.reads {
                 use Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted};
                 single.extend(
@@ -190,7 +194,7 @@ impl Start {
     }
 
     /// Every way for `threads` threads to make one move each, up to the order of the threads. Left out
-    /// are those that end one coroutine's body twice, which no program can.
+    /// are those that end one coroutine's body twice, or release one job twice, which no program can.
     pub fn races(&self, alphabet: Alphabet, threads: u32) -> Vec<Scenario> {
         let mut races: Vec<(usize, Vec<Vec<Op>>)> = vec![(0, Vec::new())];
         for thread in 1..=threads {
@@ -206,7 +210,11 @@ impl Start {
             let calls = || race.iter().map(|ops| ops[0]);
             let ends =
                 |job| calls().filter(|op| matches!(*op, Op::End(ended, _) if ended == job)).count();
-            !self.tree.jobs().any(|(id, job)| job.kind.is_coroutine() && ends(id) > 1)
+            let releases = |job| calls().filter(|op| *op == Op::Release(job)).count();
+            !self
+                .tree
+                .jobs()
+                .any(|(id, job)| job.kind.is_coroutine() && ends(id) > 1 || releases(id) > 1)
         };
         let scenario =
             |threads| Scenario { setup: self.setup.clone(), threads, ..Scenario::default() };

@@ -32,7 +32,10 @@ impl World {
         let todo = |ops: &[Op]| ops.iter().rev().map(|&op| Todo::Begin(op)).collect::<Vec<_>>();
         let main = [todo(&scenario.finish), vec![Todo::Race], todo(&scenario.setup)].concat();
         let racers = scenario.threads.iter().map(|ops| todo(ops));
-        Self { tree: Tree::new(attach), threads: [main].into_iter().chain(racers).collect() }
+        Self {
+            tree: Tree::under(scenario.semantics, attach),
+            threads: [main].into_iter().chain(racers).collect(),
+        }
     }
 
     /// The threads that can move.

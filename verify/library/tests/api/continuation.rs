@@ -33,21 +33,31 @@ fn a_cancel_calls_the_work_off_inside_the_call_and_a_later_resume_loses() {
     let (job, continuation) = suspended(&log);
     job.cancel();
     assert_eq!(log.take(), ["called off"]);
-    assert!(!continuation.resume(fail("late")));
+    assert!(!continuation.resume(Ok(7)));
     time.run_until_idle();
-    assert_eq!(log.take(), ["Err(\"StandaloneCoroutine was cancelled\")"]);
+    assert_eq!(log.take(), ["Err(\"launch was cancelled\")"]);
 }
 
-#[test]
-fn a_cancel_replaces_a_queued_value_but_not_a_queued_exception() {
+fn resumed_and_then_cancelled(semantics: Semantics) -> Vec<String> {
     let (time, log) = (VirtualTime::new(), Log::default());
     for result in [Ok(7), fail("boom")] {
-        let (job, continuation) = suspended(&log);
+        let (job, continuation) = semantics.apply(|| suspended(&log));
         assert!(continuation.resume(result));
         job.cancel();
     }
     time.run_until_idle();
-    assert_eq!(log.take(), ["Err(\"StandaloneCoroutine was cancelled\")", "Err(\"boom\")"]);
+    log.take()
+}
+
+#[test]
+fn a_cancel_replaces_neither_a_queued_value_nor_a_queued_exception() {
+    assert_eq!(resumed_and_then_cancelled(Semantics::Rust), ["Ok(7)", "Err(\"boom\")"]);
+}
+
+#[test]
+fn under_kotlins_semantics_it_replaces_the_value_and_calls_the_work_off() {
+    let expected = ["called off", "Err(\"StandaloneCoroutine was cancelled\")", "Err(\"boom\")"];
+    assert_eq!(resumed_and_then_cancelled(Semantics::Kotlin), expected);
 }
 
 #[test]
@@ -89,7 +99,7 @@ fn a_cancelled_caller_begins_the_work_and_calls_it_off() {
         })
         .await
     });
-    assert_eq!(message(result), "BlockingCoroutine was cancelled");
+    assert_eq!(message(result), "run_blocking was cancelled");
     assert_eq!(log.take(), ["begun", "called off"]);
 }
 

@@ -154,3 +154,19 @@ fn the_destructor_of_an_abandoned_body_may_block_on_the_stopped_pool() {
         assert_eq!(log.take(), ["true"; QUEUED]);
     });
 }
+
+#[test]
+fn a_long_chain_of_deferreds_is_dropped_on_a_small_stack() {
+    #[expect(dead_code, reason = "its fields are there to be dropped")]
+    struct Link(Option<Deferred<Link>>, OnDrop);
+    let log = Log::default();
+    let drops = log.clone();
+    watched(move || {
+        let scope = Scope::global();
+        let link = |next, log: OnDrop| {
+            scope.start(Start::Undispatched).spawn(async |_| Ok(Link(next, log)))
+        };
+        drop((0..100_000).fold(None, |next, _| Some(link(next, drops.on_drop("dropped")))));
+    });
+    assert_eq!(log.take().len(), 100_000);
+}

@@ -56,10 +56,8 @@ fn a_failure_inside_one_stays_a_failure_even_if_it_wraps_a_cancellation() {
             assert!(Exception::from(wrap(failure)).is::<Own>());
         }
     }
-    assert_eq!(
-        format!("{:?}", Exception::from(Own::from(Exception::msg("disk")))),
-        "Failure: while loading: disk"
-    );
+    let wrapper = Exception::from(Own::from(Exception::msg("disk")));
+    assert_eq!(without_places(&wrapper), "Failure: while loading\n  caused by Failure: disk");
 }
 
 #[test]
@@ -74,7 +72,7 @@ fn printing_ends_when_two_exceptions_suppress_each_other() {
     first.add_suppressed(second.clone());
     second.add_suppressed(first.clone());
     let expected = "Failure: a\n  suppressed Failure: b\n    suppressed Failure: a (shown above)";
-    assert_eq!(format!("{first:?}"), expected);
+    assert_eq!(without_places(&first), expected);
 }
 
 #[test]
@@ -86,4 +84,74 @@ fn cancelling_with_a_failure_spares_the_parent() {
     assert!(exception.is_cancellation() && parent.is_active());
     assert_eq!(exception.cause(), Some(&reason));
     assert_eq!(message(child.ensure_active()), "Job was cancelled");
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("watched")]
+struct Watched(std::sync::Arc<()>);
+
+#[test]
+fn exceptions_that_suppress_or_cause_each_other_are_freed() {
+    type Tie = fn(&Exception, &Exception);
+    let ties: [Tie; 4] = [
+        |a, b| (a.add_suppressed(b.clone()), b.add_suppressed(a.clone())).0,
+        |a, _| {
+            a.add_suppressed(Exception::from_parts(ExceptionKind::Failure, "b", Some(a.clone())))
+        },
+        |a, _| a.add_suppressed(Own::Sourced(a.clone()).into()),
+        |a, b| {
+            let c = Exception::msg("c");
+            [(a, b), (b, &c), (&c, a)].into_iter().for_each(|(x, y)| x.add_suppressed(y.clone()));
+        },
+    ];
+    for (case, tie) in ties.into_iter().enumerate() {
+        let alive = std::sync::Arc::new(());
+        let [a, b] = [(); 2].map(|()| Exception::new(Watched(alive.clone())));
+        tie(&a, &b);
+        assert_eq!(a.suppressed().len(), 1, "case {case}");
+        drop((a, b));
+        assert_eq!(std::sync::Arc::strong_count(&alive), 1, "case {case}");
+    }
+}
+
+#[test]
+fn an_exception_says_where_it_was_raised() {
+    let line_of = |result: Result<()>| {
+        let exception = result.unwrap_err();
+        let place = exception.location().unwrap();
+        assert!(format!("{exception:?}").contains(&format!(", at {place}")), "{exception:?}");
+        (place.file(), place.line())
+    };
+    let here = |line| (file!(), line);
+    let time = VirtualTime::new();
+    assert_eq!(line_of(Err(Exception::msg("boom"))), here(line!()));
+    assert_eq!(line_of((|| Ok("x".parse::<u8>().map(drop)?))()), here(line!()));
+    let never = async |_| await_cancellation().await;
+    assert_eq!(line_of(time.run(|_| with_timeout(ms(1), never))), here(line!()));
+    let (job, line) = (CompletableJob::new(), line!() + 1);
+    job.cancel();
+    assert_eq!(line_of(job.ensure_active()), here(line));
+}
+
+#[test]
+fn context_survives_both_ways_between_anyhow_and_a_coroutine() {
+    use anyhow::Context as _;
+    let failed = run_blocking(async |scope| {
+        let port = scope.spawn(async |_| Ok("x".parse::<u16>().context("reading the port")?));
+        Ok(port.await.context("starting")?)
+    });
+    let error = anyhow::Error::from(failed.unwrap_err());
+    assert_eq!(format!("{error:#}"), "starting: reading the port: invalid digit found in string");
+}
+
+#[test]
+fn a_cancellation_keeps_its_context_and_still_cancels() {
+    let (time, log) = (VirtualTime::new(), Log::default());
+    let job = Scope::global()
+        .with(log.handler())
+        .start(Start::Undispatched)
+        .launch(async |_| Ok(await_cancellation::<()>().await.context("waiting")?));
+    job.cancel();
+    time.run_until_idle();
+    assert!(job.exception().unwrap().is_cancellation() && log.take().is_empty());
 }

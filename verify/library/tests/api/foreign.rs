@@ -110,7 +110,7 @@ fn cancellable_does_not_poll_for_a_cancelled_caller() {
         results.push(cancellable(ready(2)).await.ok());
         Ok(())
     });
-    assert!(root.unwrap_err().is_cancellation());
+    assert_eq!(root, Ok(()));
     assert_eq!(results, [Some(1), None]);
 }
 

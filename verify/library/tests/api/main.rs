@@ -1,6 +1,7 @@
 //! The library's public API. Kotlin's own behaviour is tested by the litmus programs; these tests
 //! cover what only Rust can do, and what only real threads show.
 
+mod carried;
 mod contention;
 mod context;
 mod continuation;
@@ -8,10 +9,17 @@ mod depth;
 mod dispatchers;
 mod dropping;
 mod exception;
+mod failing_tests;
 mod foreign;
+mod handlers;
 mod job;
+mod kept_values;
 mod order;
 mod panics;
+mod reports;
+mod semantics;
+mod strays;
 mod time;
+mod timeouts;
 mod tokio;
 mod values;

@@ -48,9 +48,11 @@ fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
 
 #[test]
 fn a_panic_while_a_lazy_body_or_a_result_is_dropped_strands_nobody() {
+    let log = Log::default();
     let result = VirtualTime::new().run(async |scope| {
         let (in_body, in_result) = (bomb(), bomb());
         scope
+            .with(log.handler())
             .start(Start::Lazy)
             .launch(async |_| {
                 drop(in_body);
@@ -61,6 +63,7 @@ fn a_panic_while_a_lazy_body_or_a_result_is_dropped_strands_nobody() {
         Ok(7)
     });
     assert_eq!(result, Ok(7));
+    assert_eq!(log.take(), ["Panic: in a destructor"]);
 }
 
 #[test]
@@ -71,8 +74,7 @@ fn a_panic_in_a_completion_handler_stops_no_other() {
     job.invoke_on_completion(|_| panic!("first"));
     job.invoke_on_completion(move |_| log_too.add("second"));
     time.run_until_idle();
-    let wrapper =
-        "CompletionHandlerFailed: Exception in completion handler for StandaloneCoroutine";
+    let wrapper = "CompletionHandlerFailed: Exception in completion handler for launch";
     assert_eq!(log.take(), ["second", wrapper]);
     assert_eq!(job.phase(), Phase::Completed);
 }
@@ -84,7 +86,7 @@ fn a_panic_in_an_exception_handler_goes_to_the_last_resort_whose_own_is_ignored(
     let job = Scope::global().with(handler).launch(async |_| fail("boom"));
     let log_too = log.clone();
     let last_resort = move |thrown| {
-        log_too.add(format!("{thrown:?}"));
+        log_too.add(without_places(&thrown));
         panic!("in the last resort")
     };
     with_last_resort(last_resort, || time.run_until_idle());
@@ -195,7 +197,7 @@ fn a_cancellation_is_freed_when_the_destructor_of_what_it_replaces_panics() {
     for case in ["resume", "scope", "block"] {
         let reason =
             Exception::from_parts(ExceptionKind::Cancellation, Holding(log.on_drop(case)), None);
-        let result = VirtualTime::new().run(async |scope| {
+        let body = async |scope: Scope| {
             let (root, brittle) = (scope.job().unwrap().clone(), bomb());
             let cancel = move || root.cancel_with(reason);
             match case {
@@ -219,7 +221,9 @@ fn a_cancellation_is_freed_when_the_destructor_of_what_it_replaces_panics() {
                     with_context(Name::new("never entered"), async |_| Ok(brittle)).await
                 }
             }
-        });
+        };
+        // Only Kotlin's semantics replace a value.
+        let result = Semantics::Kotlin.apply(|| VirtualTime::new().run(body));
         assert_eq!(result.err().map(|it| it.kind()), Some(ExceptionKind::Panic), "{case}");
     }
     assert_eq!(log.take(), ["resume", "scope", "block"]);

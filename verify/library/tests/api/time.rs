@@ -31,7 +31,7 @@ fn a_timeout_reaches_a_body_that_holds_the_thread() {
             with_timeout(ms(5), async |_| {
                 yield_now().await?;
                 eventually("the timeout fires", || !is_active());
-                Ok(())
+                ensure_active()
             })
             .await
         })

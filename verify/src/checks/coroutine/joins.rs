@@ -1,7 +1,8 @@
 //! `join`, `await` and `await_all`, against the end of their target and the waiter's cancellation.
 
 use jobtree_checked::{
-    CompletableDeferred, Deferred, Dispatcher, Job, Result, Start, await_all, await_cancellation,
+    CompletableDeferred, Deferred, Dispatcher, Job, Result, Semantics, Start, await_all,
+    await_cancellation,
 };
 use jobtree_spec::Law;
 
@@ -95,6 +96,7 @@ pub fn scenarios() -> Vec<Scenario> {
             &["complete won: value", "complete won: cancellation", "complete lost: cancellation"],
             await_against_complete_and_cancel,
         )
+        .but_under_rust(Law::Rust9, &["complete won: value", "complete lost: cancellation"])
         .size(Size::Huge),
         Scenario::new(
             "two awaiters begin on a final deferred",
@@ -140,6 +142,12 @@ fn against_one_target(wait: Wait, fails: bool) -> [Scenario; 2] {
         assert_eq!(ending(&target.deferred), if fails { "failure" } else { "completed" });
         waiter.outcome()
     };
+    // By then its target is final, so under Rust's semantics `await` has a result to give.
+    let under_rust: &[_] = match (wait, fails) {
+        (Wait::Join, _) | (Wait::AwaitAll, true) => allowed,
+        (Wait::Await, true) => &["failure"],
+        (_, false) => &["value"],
+    };
     [
         Scenario::new(
             format!("{wait:?} begins as its target {ends}"),
@@ -152,7 +160,8 @@ fn against_one_target(wait: Wait, fails: bool) -> [Scenario; 2] {
             Law::Can4,
             allowed,
             is_cancelled,
-        ),
+        )
+        .but_under_rust(Law::Rust9, under_rust),
     ]
 }
 
@@ -176,7 +185,8 @@ fn await_against_complete_and_cancel() -> String {
     at_once([&|| executor.drain(), &|| won.put(target.complete(7)), &|| target.cancel()]);
     executor.drain();
     let result = waiter.result().and_then(Result::ok).unwrap_or("nothing");
-    assert_eq!(result == "value", ending(&target) == "completed");
+    let keeps_value = target.semantics() == Semantics::Rust;
+    assert!(keeps_value || (result == "value") == (ending(&target) == "completed"));
     format!("complete {}: {result}", if won.take() { "won" } else { "lost" })
 }
 

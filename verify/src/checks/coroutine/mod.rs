@@ -4,19 +4,22 @@ mod handovers;
 mod joins;
 mod leaves;
 mod lifetimes;
+mod reports;
 mod resumes;
 pub(super) mod scenario;
 mod scopes;
 #[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
 pub(super) mod stage;
+mod strays;
 #[cfg(test)]
 mod tests;
+mod timeouts;
 mod wakes;
 
 use jobtree_spec::Law;
 
 use crate::verify::{Check, Subject};
-use scenario::{Family, rows};
+use scenario::{Family, rows, under_both_semantics};
 
 const FAMILIES: &[Family] = &[
     Family {
@@ -29,7 +32,7 @@ const FAMILIES: &[Family] = &[
         name: "resumes",
         about: "a resume against a cancel, and R6",
         laws: &[Law::Mem4],
-        scenarios: resumes::scenarios,
+        scenarios: || under_both_semantics(resumes::scenarios()),
     },
     Family {
         name: "leaves",
@@ -41,25 +44,43 @@ const FAMILIES: &[Family] = &[
         name: "joins",
         about: "join, await and await_all against completion and cancellation",
         laws: &[Law::Can5, Law::Can6, Law::Can12],
-        scenarios: joins::scenarios,
+        scenarios: || under_both_semantics(joins::scenarios()),
     },
     Family {
         name: "scopes",
         about: "a scope's return against its last child",
         laws: &[Law::Mem2, Law::Exc4],
-        scenarios: scopes::scenarios,
+        scenarios: || under_both_semantics(scopes::scenarios()),
     },
     Family {
         name: "lifetimes",
         about: "a body and its value are dropped once, however it ends, and R3",
         laws: &[],
-        scenarios: lifetimes::scenarios,
+        scenarios: || under_both_semantics(lifetimes::scenarios()),
     },
     Family {
         name: "handovers",
         about: "memory passes between threads with no wake or dispatch to order it",
         laws: &[],
         scenarios: handovers::scenarios,
+    },
+    Family {
+        name: "reports",
+        about: "a failure against whoever could take it: it is delivered or reported, once",
+        laws: &[],
+        scenarios: reports::scenarios,
+    },
+    Family {
+        name: "strays",
+        about: "work that ends early has failed, unless a cancel was on its way",
+        laws: &[],
+        scenarios: strays::scenarios,
+    },
+    Family {
+        name: "timeouts",
+        about: "a timeout keeps a value, and drops a body that waits on a foreign future",
+        laws: &[],
+        scenarios: timeouts::scenarios,
     },
 ];
 

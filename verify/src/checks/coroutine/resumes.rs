@@ -57,7 +57,7 @@ impl Callback {
 }
 
 const CANCEL_WON: &str = "refused: clean-up, cancellation";
-const VALUE_REPLACED: &str = "accepted: cancellation";
+const VALUE_REPLACED: &str = "accepted: clean-up, cancellation";
 const VALUE: &str = "accepted: value";
 const FAILURE: &str = "accepted: failure";
 
@@ -77,7 +77,8 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new(name, law, allowed, move || resume_against_cancel(fails, turn))
     };
     let mut scenarios = vec![
-        against_cancel(false, Turn::Afterwards, Law::Can4, &[CANCEL_WON, VALUE_REPLACED]),
+        against_cancel(false, Turn::Afterwards, Law::Can4, &[CANCEL_WON, VALUE_REPLACED])
+            .but_under_rust(Law::Rust9, &[CANCEL_WON, VALUE]),
         against_cancel(true, Turn::Afterwards, Law::Can5, &[CANCEL_WON, FAILURE]),
         against_cancel(false, Turn::InPlace, Law::Can4, &[CANCEL_WON, VALUE]),
         against_cancel(true, Turn::InPlace, Law::Can5, &[CANCEL_WON, FAILURE]),
@@ -87,6 +88,7 @@ pub fn scenarios() -> Vec<Scenario> {
             Law::Can5,
             &[CANCEL_WON, VALUE_REPLACED, VALUE],
         )
+        .but_under_rust(Law::Rust9, &[CANCEL_WON, VALUE])
         .size(Size::Medium),
         against_cancel(true, Turn::ByEitherThread, Law::Can5, &[CANCEL_WON, FAILURE])
             .size(Size::Medium),
@@ -101,11 +103,12 @@ pub fn scenarios() -> Vec<Scenario> {
                 executor.drain();
                 callback.notes.text()
             },
-        ),
+        )
+        .but_under_rust(Law::Rust11, &["clean-up, cancellation"]),
         Scenario::new(
             "a resume against dropping the future",
             Law::Can5,
-            &["accepted: ", "refused: clean-up"],
+            &["accepted: clean-up", "refused: clean-up"],
             || {
                 let (callback, future) = polled_outside(Waker::noop());
                 at_once([&|| callback.resume(false), &|| drop(future.take())]);

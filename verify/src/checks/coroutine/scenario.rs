@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jobtree_checked::{Semantics, set_last_resort};
 use jobtree_engines::{Loads, Search, Violation};
 use jobtree_spec::Law;
 
@@ -29,6 +30,8 @@ pub struct Scenario {
     pub size: Size,
     /// One of its threads sleeps until another has acted, so a frozen thread rightly holds it up.
     sleeps: bool,
+    /// The law and the outcomes that take the place of the above under Rust's semantics.
+    under_rust: Option<(Law, Vec<String>)>,
     pub body: Arc<dyn Fn() -> String + Send + Sync>,
 }
 
@@ -40,13 +43,22 @@ impl Scenario {
         allowed: &[impl AsRef<str>],
         body: impl Fn() -> String + Send + Sync + 'static,
     ) -> Self {
-        let allowed = allowed.iter().map(|outcome| outcome.as_ref().to_owned()).collect();
-        let (name, body) = (name.into(), Arc::new(body));
-        Self { name, law, allowed, size: Size::Small, sleeps: false, body }
+        let body = Arc::new(move || {
+            // Failures are planned here. A scenario that is about reports brings its own handler.
+            set_last_resort(drop);
+            body()
+        });
+        let (name, allowed) = (name.into(), owned(allowed));
+        Self { name, law, allowed, size: Size::Small, sleeps: false, under_rust: None, body }
     }
 
     pub fn size(self, size: Size) -> Self {
         Self { size, ..self }
+    }
+
+    /// For a scenario that states one of Kotlin's laws, which `law` overrides under Rust's semantics.
+    pub fn but_under_rust(self, law: Law, allowed: &[impl AsRef<str>]) -> Self {
+        Self { under_rust: Some((law, owned(allowed))), ..self }
     }
 
     pub fn sleeping(self) -> Self {
@@ -79,6 +91,23 @@ impl Scenario {
         let scenario = self.clone();
         Case::threads(name, search, move || scenario.judge(&(scenario.body)()))
     }
+}
+
+fn owned(outcomes: &[impl AsRef<str>]) -> Vec<String> {
+    outcomes.iter().map(|outcome| outcome.as_ref().to_owned()).collect()
+}
+
+/// Each scenario under Kotlin's semantics, and again under Rust's, which is otherwise the only one.
+pub fn under_both_semantics(scenarios: Vec<Scenario>) -> Vec<Scenario> {
+    let both = |mut rust: Scenario| {
+        let (kotlin, body) = (rust.clone(), rust.body.clone());
+        rust.name += "; Rust's semantics";
+        if let Some(overriding) = rust.under_rust.take() {
+            (rust.law, rust.allowed) = overriding;
+        }
+        [Scenario { body: Arc::new(move || Semantics::Kotlin.apply(|| body())), ..kotlin }, rust]
+    };
+    scenarios.into_iter().flat_map(both).collect()
 }
 
 /// Scenarios on one theme, which share a row of exhaustive searches.

@@ -132,13 +132,20 @@ pub fn scenarios() -> Vec<Scenario> {
     scenarios
 }
 
-/// The caller runs once the cancel has returned, so a value is replaced and a failure is not.
+/// The caller runs once the cancel has returned, so in Kotlin a value is replaced and a failure is not.
 fn cancelled_caller(call: Call, fails: bool) -> Scenario {
     let (work, result) = if fails { ("failure", "failure") } else { ("value", "cancellation") };
     let mut allowed = vec![format!("work, {result}; cancellation")];
     if let Call::WithContext = call {
         // Its block starts as a Default coroutine does, and so can be skipped.
         allowed.push("cancellation; cancellation".to_owned());
+    }
+    let mut under_rust = allowed.clone();
+    // A block's `Ok(())` is kept, unless the cancel has cut its child short.
+    match (call, fails) {
+        (_, true) => {}
+        (Call::WithContext, false) => under_rust[0] = "work, value; cancellation".to_owned(),
+        (Call::CoroutineScope, false) => under_rust.push("work, value; cancellation".to_owned()),
     }
     let name = format!("the caller of {call:?} is cancelled as its work ends with a {work}");
     let scenario = Scenario::new(name, Law::Can8, &allowed, move || {
@@ -147,7 +154,7 @@ fn cancelled_caller(call: Call, fails: bool) -> Scenario {
         at_once([&|| stage.caller.cancel(), &|| stage.workers.drain()]);
         stage.outcome()
     });
-    scenario.size(call.size(Size::Large))
+    scenario.but_under_rust(Law::Rust9, &under_rust).size(call.size(Size::Large))
 }
 
 fn two_children() -> String {

@@ -8,8 +8,8 @@ use std::task::Wake;
 
 use jobtree_checked::sync::{AtomicBool, AtomicUsize, UnsafeCell, thread};
 use jobtree_checked::{
-    Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionKind, Job, Result, Runnable,
-    Scope, Start, VirtualTime,
+    Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionHandler, ExceptionKind, Job,
+    Result, Runnable, Scope, Semantics, Start, VirtualTime,
 };
 use jobtree_engines::race;
 
@@ -126,7 +126,8 @@ pub fn at_once<const N: usize>(threads: [&dyn Fn(); N]) {
 
 /// Runs `code`, and then what it sent to IO, on this thread. That keeps the scheduler out of the search.
 pub fn with_own_io(code: impl FnOnce()) {
-    let time = VirtualTime::new();
+    // Under Rust's semantics, a planned failure would fail the clock's test.
+    let time = Semantics::Kotlin.apply(VirtualTime::new);
     // A builder throws what its dispatcher did.
     drop(Exception::catch(code));
     time.run_until_idle();
@@ -181,6 +182,26 @@ pub struct OnDrop(Notes, &'static str);
 impl Drop for OnDrop {
     fn drop(&mut self) {
         self.0.add(self.1);
+    }
+}
+
+/// The kinds of the exceptions that were reported, by any thread.
+#[derive(Clone, Default)]
+pub struct Reports(Unseen<Vec<&'static str>>);
+
+impl Reports {
+    pub fn handler(&self) -> ExceptionHandler {
+        let reports = self.clone();
+        ExceptionHandler::new(move |_, exception| reports.0.get().push(kind(&exception)))
+    }
+
+    /// A scope with no job, whose coroutines run on `executor` and report here.
+    pub fn builder<T>(&self, executor: &Executor, start: impl FnOnce(Builder<'_>) -> T) -> T {
+        root(&executor.dispatcher(), Start::Atomic, |builder| start(builder.with(self.handler())))
+    }
+
+    pub fn text(&self) -> String {
+        format!("reported [{}]", self.0.get().join(", "))
     }
 }
 

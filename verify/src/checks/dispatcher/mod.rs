@@ -8,6 +8,7 @@ use jobtree_spec::Law;
 
 use super::coroutine::scenario::{Family, rows};
 use crate::verify::{Check, Subject};
+pub(super) use loops::Host;
 
 pub(super) const DISPATCHERS: &[Family] = &[
     Family {

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use jobtree_spec::job::Kind::{self, Async, Job, Launch, Scope, SupervisorJob};
 use jobtree_spec::job::check::ops::{
-    cancel, child, dispose, end, fail, on_cancelling, on_completion, read, root,
+    cancel, child, dispose, end, fail, on_cancelling, on_completion, read, release, root,
 };
 use jobtree_spec::job::check::{Alphabet, Scenario, starts, trees};
-use jobtree_spec::job::{Op, Query};
+use jobtree_spec::job::{Op, Query, Semantics};
 
 use crate::verify::Tier;
 
@@ -65,6 +65,45 @@ pub fn pairs(tier: Tier) -> Vec<Scenario> {
         Tier::Default | Tier::Deep => vec![with_handlers(1, ALL, FULL), bare(2, CORE, FULL)],
     };
     contested(families, 2)
+}
+
+/// Pairs under Rust's semantics, where a thread may also drop the handle that a failure is owed to.
+pub fn rust_pairs(tier: Tier) -> Vec<Scenario> {
+    const RELEASES: Alphabet = Alphabet { releases: true, ..FULL };
+    let families = match tier {
+        Tier::Quick => vec![bare(1, &[Job, Async], RELEASES), bare(2, &[Job], WRITES)],
+        Tier::Default => {
+            vec![with_handlers(1, &[Job, Launch, Async, Scope], RELEASES), bare(2, CORE, RELEASES)]
+        }
+        Tier::Deep => vec![with_handlers(1, ALL, RELEASES), bare(2, ALL, RELEASES)],
+    };
+    under_rust(contested(families, 2))
+}
+
+/// Where Rust's semantics have steps of their own: a parent that waits for handlers, and a failure
+/// that is owed. These are few enough for every engine.
+pub fn safeguards() -> Vec<Scenario> {
+    let family = [root(0, Scope), child(1, Launch, 0)];
+    let with = |more: &[Op]| [&family[..], more].concat();
+    let waiting_by_node = with(&[child(2, Job, 1), end(0)]);
+    under_rust(vec![
+        Scenario::new(&with(&[on_completion(1, 1)]), &[&[end(1)], &[end(0)]]),
+        Scenario::new(&with(&[on_completion(1, 1)]), &[&[end(1)], &[end(0)]]).throwing(1),
+        Scenario::new(&with(&[on_completion(1, 1)]), &[&[end(1)], &[read(0, Query::Children)]]),
+        Scenario::new(&with(&[end(0)]), &[&[end(1)], &[on_completion(1, 1)]]),
+        Scenario::new(&waiting_by_node, &[&[end(2), end(1)], &[on_completion(1, 1)]]),
+        Scenario::new(&with(&[on_cancelling(1, 1), end(0)]), &[&[cancel(1)], &[end(1)]]),
+        Scenario::new(&[root(0, Async)], &[&[fail(0)], &[release(0)]]),
+        Scenario::new(&[root(0, Async), cancel(0)], &[&[fail(0)], &[release(0)]]),
+        Scenario::new(&[root(0, Async), fail(0)], &[&[read(0, Query::Exceptions)], &[release(0)]]),
+        Scenario::new(&[root(0, Job), release(0)], &[&[fail(0)], &[cancel(0)]]),
+        Scenario::new(&[root(0, Job), child(1, Job, 0), release(0)], &[&[fail(0)], &[end(1)]]),
+        Scenario::new(&[root(0, Launch)], &[&[end(0)], &[child(1, Job, 0)]]),
+    ])
+}
+
+fn under_rust(scenarios: Vec<Scenario>) -> Vec<Scenario> {
+    scenarios.into_iter().map(|it| Scenario { semantics: Semantics::Rust, ..it }).collect()
 }
 
 pub fn wide_pairs(tier: Tier) -> Vec<Scenario> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use jobtree_engines::{History, Options, Search, Violation};
 use jobtree_spec::job::check::Scenario;
-use jobtree_spec::job::{self as spec, Attach};
+use jobtree_spec::job::{self as spec, Attach, Tree};
 use rustc_hash::FxHashSet;
 
 use super::memory;
@@ -43,8 +43,9 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     let events: Vec<_> =
         history.entries().iter().map(|it| (it.thread, it.value.0.clone())).collect();
     let precedes = |earlier, later| history.precedes(earlier, later);
-    (spec::History::new(&events, precedes).judge(Attach::Strict))
-        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    (spec::History::new(&events, precedes)
+        .judge_from(Tree::under(scenario.semantics, Attach::Strict)))
+    .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
     memory::check(scenario, &events, precedes)?;
     ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).insert(history));
     Ok(())

@@ -6,7 +6,7 @@
 use jobtree_engines::Violation;
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{Scenario, Start};
-use jobtree_spec::job::{Duty, Event, JobId, Op, Query, Reply, Tree, Trigger};
+use jobtree_spec::job::{Duty, Event, JobId, Op, Query, Reply, Semantics, Tree, Trigger};
 
 /// A call, and the indices of its events.
 struct Span<'a> {
@@ -46,6 +46,25 @@ pub fn check(
         });
         ends.try_for_each(|end| require(Law::Mem2, end, after))
     };
+    // A handler that is added during the race may come too late, and then runs inside that call.
+    let require_handlers = |job: JobId, after: usize| {
+        let is_due = |event: &Event| match *event {
+            Event::Duty(below, Duty::Fire(handler, _)) => {
+                let registers = |op: &Op| matches!(*op, Op::Register(_, id, _) if id == handler);
+                let was_final = flag(&start, below, Query::IsCompleted) != Some(false);
+                !was_final && is_within(&start, below, job) && scenario.setup.iter().any(registers)
+            }
+            _ => false,
+        };
+        let is_unseen = |&(fired, (thread, event)): &(usize, &(usize, Event))| {
+            let is_before = fired < after && (*thread == events[after].0 || precedes(fired, after));
+            is_due(event) && !is_before
+        };
+        events.iter().enumerate().find(is_unseen).map_or(Ok(()), |(_, (thread, event))| {
+            let message = format!("{job}'s caller may not see that thread {thread} {event}");
+            Err(Violation::new(Law::Rust14.id(), message))
+        })
+    };
     // With one other call in the race, whatever an observer finds changed is that call's doing.
     let rival = |observer: &Span<'_>| match &spans[..] {
         [a, b] if a.thread != b.thread => Some(if a.thread == observer.thread { b } else { a }),
@@ -63,7 +82,12 @@ pub fn check(
     }
     for (index, (thread, event)) in events.iter().enumerate() {
         match *event {
-            Event::Duty(job, Duty::ResumeCaller) => require_bodies(job, index)?,
+            Event::Duty(job, Duty::ResumeCaller) => {
+                require_bodies(job, index)?;
+                if scenario.semantics == Semantics::Rust {
+                    require_handlers(job, index)?;
+                }
+            }
             Event::Duty(job, Duty::Fire(handler, _)) => {
                 let registers = |op| matches!(op, Op::Register(_, id, _) if id == handler);
                 let on_final = Op::Register(job, handler, Trigger::Completion);

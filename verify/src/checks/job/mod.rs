@@ -11,18 +11,19 @@ mod tests;
 
 use jobtree_engines::{Loads, Options, Search};
 use jobtree_spec::Law;
-use jobtree_spec::job::check::{CASES, LAWS, Race, Scenario, races};
+use jobtree_spec::job::check::{CASES, LAWS, RUST_CASES, RUST_LAWS, Race, Scenario, races};
 
 use crate::verify::{Case, Check, Engine, Subject, Tier};
 use judge::case;
 use stage::Handles;
 
+const KEPT: &[Handles] = &[Handles::Kept];
 const MEMORY: &[Law] = &[Law::Mem1, Law::Mem2, Law::Mem3];
 const LIFETIME: &[Law] = &[Law::Rust2, Law::Rust7];
 
 /// The spec's own rows, and then those of the real Job.
 pub fn checks() -> Vec<Check> {
-    [model::checks(), named(), generated()].into_iter().flatten().collect()
+    [model::checks(), named(), generated(), under_rust()].into_iter().flatten().collect()
 }
 
 fn row(
@@ -90,12 +91,17 @@ fn named() -> Vec<Check> {
     };
     let raced: Vec<_> = races().iter().map(|race| race.law).collect();
     vec![
-        row(("job-cases", Engine::Shuttle), LAWS, "each law's case, on the real Job", |_| {
-            let run = |it: &jobtree_spec::job::check::Case| {
-                case(it.law.id(), it.scenario(), Handles::Kept, &Search::Exhaustive.into())
-            };
-            CASES.iter().map(run).collect()
-        }),
+        row(
+            ("job-cases", Engine::Shuttle),
+            &[LAWS, RUST_LAWS].concat(),
+            "each law's case, on the real Job",
+            |_| {
+                let run = |it: &jobtree_spec::job::check::Case| {
+                    case(it.law.id(), it.scenario(), Handles::Kept, &Search::Exhaustive.into())
+                };
+                CASES.iter().chain(RUST_CASES).map(run).collect()
+            },
+        ),
         race("job-r1-late-child", "R1", "a child attaches as its parent finishes"),
         race("job-r2-join-failed-child", "R2", "a parent joins a child that is failing"),
         race("job-r3-start-or-cancel", "R3", "a lazy job is started and cancelled at once"),
@@ -113,7 +119,6 @@ fn named() -> Vec<Check> {
 }
 
 fn generated() -> Vec<Check> {
-    const KEPT: &[Handles] = &[Handles::Kept];
     // Generated races have no handler that throws.
     let laws: Vec<_> = LAWS.iter().copied().filter(|&law| law != Law::Job8).collect();
     vec![
@@ -193,8 +198,8 @@ fn generated() -> Vec<Check> {
         ),
         row(
             ("job-random", Engine::Proptest),
-            LAWS,
-            "random programs on larger trees, whose handlers call back or throw",
+            &[LAWS, RUST_LAWS].concat(),
+            "random programs on larger trees, whose handlers call back or throw, under both semantics",
             |tier| {
                 let property = |seed| {
                     let name = format!("programs from seed {seed}");
@@ -202,6 +207,43 @@ fn generated() -> Vec<Check> {
                 };
                 (0..tier.pick(1, 4, 200)).map(property).collect()
             },
+        ),
+    ]
+}
+
+/// The rows above follow Kotlin's semantics, unless they say otherwise. These follow Rust's.
+fn under_rust() -> Vec<Check> {
+    let safeguards = |searches: &[Options]| cases(families::safeguards(), KEPT, searches);
+    vec![
+        row(
+            ("job-rust-pairs", Engine::Shuttle),
+            RUST_LAWS,
+            "every pair of operations under Rust's semantics, with dropping a handle as one",
+            |tier| {
+                let limits = tier.pick((100, 1), (500, 2), (20_000, 3));
+                cases(families::rust_pairs(tier), KEPT, &[thorough(limits)])
+            },
+        ),
+        row(
+            ("job-rust-races", Engine::Shuttle),
+            RUST_LAWS,
+            "a parent against its child's handlers, and a failure against its last handle",
+            move |tier| {
+                let limits = tier.pick((2_000, 2), (20_000, 4), (5_000_000, 5));
+                safeguards(&[thorough(limits).postponing()])
+            },
+        ),
+        row(
+            ("job-rust-loom", Engine::Loom),
+            RUST_LAWS,
+            "those races, with weak memory",
+            move |tier| safeguards(&loom(tier.pick(2, 2, 3))),
+        ),
+        row(
+            ("job-rust-progress", Engine::Progress),
+            RUST_LAWS,
+            "in those races, with one thread frozen at any step, the other's call returns",
+            move |tier| safeguards(&[Search::Progress { preemptions: tier.pick(0, 0, 1) }.into()]),
         ),
     ]
 }

@@ -3,15 +3,19 @@
 use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{
-    Bounds, Broken, CASES, LAWS, Scenario, model_check, races, refinement_scenarios, refines,
-    trees, two_attachers,
+    Bounds, Broken, CASES, LAWS, RUST_CASES, RUST_LAWS, Scenario, model_check, races,
+    refinement_scenarios, refines, trees, two_attachers,
 };
-use jobtree_spec::job::{Attach, Kind};
+use jobtree_spec::job::{Attach, Kind, Semantics};
 
 use super::families::CORE;
 use crate::verify::{Case, Check, Engine, Subject, Tier};
 
 const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
+const ALL: &[Kind] = &Kind::ALL;
+
+/// The attach, the kinds, the jobs at the start, the most jobs, and whether the alphabet is rich.
+type Searches = (Attach, &'static [Kind], u32, usize, bool);
 
 pub fn checks() -> Vec<Check> {
     let row = |name, laws, about, cases: fn(Tier) -> Vec<Case>| {
@@ -23,6 +27,12 @@ pub fn checks() -> Vec<Check> {
             LAWS,
             "the spec's invariants and termination, for any 3 concurrent operations on a small tree",
             invariants,
+        ),
+        row(
+            "job-spec-safeguards",
+            RUST_LAWS,
+            "the same under Rust's semantics, where every failure is reported and no handler is outrun",
+            safeguards,
         ),
         row(
             "job-spec-cases",
@@ -51,9 +61,7 @@ fn case(name: String, search: impl Fn() -> Result<u64, Broken> + Send + Sync + '
 
 fn invariants(tier: Tier) -> Vec<Case> {
     use Attach::{Kotlin, Strict};
-    const ALL: &[Kind] = &Kind::ALL;
-    // The attach, the kinds, the jobs at the start, the most jobs, and whether the alphabet is rich.
-    let searches: &[(Attach, &[Kind], u32, usize, bool)] = tier.pick(
+    let searches: &[Searches] = tier.pick(
         &[(Strict, ALL, 1, 2, true), (Kotlin, CORE, 2, 3, false), (Strict, CORE, 3, 3, false)],
         &[
             (Strict, CORE, 1, 3, true),
@@ -73,9 +81,26 @@ fn invariants(tier: Tier) -> Vec<Case> {
             (Strict, ALL, 4, 4, false),
         ],
     );
+    search_all(Semantics::Kotlin, searches)
+}
+
+fn safeguards(tier: Tier) -> Vec<Case> {
+    use Attach::Strict;
+    let searches: &[Searches] = tier.pick(
+        &[(Strict, ALL, 1, 2, false), (Strict, CORE, 2, 2, true)],
+        &[(Strict, ALL, 1, 2, true), (Strict, ALL, 2, 2, true), (Strict, CORE, 3, 3, false)],
+        &[(Strict, ALL, 1, 3, true), (Strict, ALL, 2, 3, true), (Strict, ALL, 3, 3, true)],
+    );
+    let named = RUST_CASES.iter().map(|it| {
+        case(format!("{}: {}", it.law, it.scenario()), move || it.check(Strict).map(|()| 1))
+    });
+    named.chain(search_all(Semantics::Rust, searches)).collect()
+}
+
+fn search_all(semantics: Semantics, searches: &[Searches]) -> Vec<Case> {
     let mut cases = Vec::new();
     for &(attach, kinds, first_jobs, jobs, rich) in searches {
-        let bounds = Bounds { attach, jobs, operations: 3, rich, fuse: true };
+        let bounds = Bounds { attach, semantics, jobs, operations: 3, rich, fuse: true };
         let alphabet = if rich { "rich" } else { "plain" };
         for setup in trees(first_jobs, kinds, kinds) {
             let tree = Scenario::new(&setup, &[]);

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use arbitrary::{Arbitrary, Unstructured};
 use jobtree_engines::{Options, Search, Violation, explore};
 use jobtree_spec::job::check::{Reaction, Scenario, Start, ops};
-use jobtree_spec::job::{Exception, HandlerId, JobId, Kind, Op, Phase, Query, Recipe, Trigger};
+use jobtree_spec::job::{
+    Exception, HandlerId, JobId, Kind, Op, Phase, Query, Recipe, Semantics, Trigger,
+};
 use proptest::prelude::{Just, Strategy, any, prop, prop_oneof};
 
 use super::judge::execute;
 use super::stage::Handles;
 
 /// A scenario that prints as one when it is the smallest that fails.
-pub struct Program(Arc<Scenario>);
+pub struct Program(Scenario);
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -30,12 +32,21 @@ impl Program {
             .map(|steps| writer.write(start.clone(), steps).setup.split_off(start.setup.len()));
         let threads = threads.filter(|ops| !ops.is_empty()).collect();
         let (setup, reactions) = (start.setup, writer.reactions);
-        Program(Arc::new(Scenario { setup, threads, reactions, finish: vec![] }.finished()))
+        Program(Scenario { setup, threads, reactions, ..Scenario::default() })
     }
 
-    /// Runs each schedule of a search, and judges its history.
+    /// Runs each schedule of a search, under both semantics, and judges its history.
     pub fn search(&self, options: &Options) -> Result<(), Violation> {
-        match explore(options, || execute(&self.0, Handles::Kept)).result {
+        self.search_under(Semantics::Kotlin, options)?;
+        self.search_under(Semantics::Rust, options).map_err(|violation| Violation {
+            message: format!("under Rust's semantics, {}", violation.message),
+            ..violation
+        })
+    }
+
+    fn search_under(&self, semantics: Semantics, options: &Options) -> Result<(), Violation> {
+        let scenario = Arc::new(Scenario { semantics, ..self.0.clone() }.finished());
+        match explore(options, || execute(&scenario, Handles::Kept)).result {
             Ok(coverage) if coverage == options.coverage() => Ok(()),
             Ok(coverage) => Err(Violation::unlabelled(coverage.to_string())),
             Err(failure) => Err(Violation {

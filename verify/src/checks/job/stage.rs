@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use jobtree_checked::inspect::{self, Request};
 use jobtree_checked::sync::thread;
-use jobtree_checked::{DisposableHandle, Exception, ExceptionKind, Job, JobKind};
+use jobtree_checked::{DisposableHandle, Exception, ExceptionKind, Job, JobKind, Semantics};
 use jobtree_engines::{History, Recorder, Violation, race};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::Scenario;
@@ -253,6 +253,7 @@ impl Stage {
                 self.hand(|hand| find(&hand.handlers, handler)).inspect(|it| it.dispose());
                 self.notes().disposed.push(handler);
             }
+            Op::Release(id) => inspect::release_claim(&self.job(id)),
             Op::Read(id, query) => return Ok(self.read(&self.job(id), query)),
         }
         Ok(Reply::Unit)
@@ -271,7 +272,11 @@ impl Stage {
         let parent = parent.map(|parent| self.job(parent));
         let tenant = self.tenant(Payload::Body(id));
         let serve = move |request| tenant.0.serve(id, request);
-        let job = inspect::puppet(id.0, kind, parent.as_deref(), lazy, serve);
+        let semantics = match self.scenario.semantics {
+            spec::Semantics::Kotlin => Semantics::Kotlin,
+            spec::Semantics::Rust => Semantics::Rust,
+        };
+        let job = semantics.apply(|| inspect::puppet(id.0, kind, parent.as_deref(), lazy, serve));
         self.hand(|hand| hand.jobs.push((id, Arc::new(job))));
     }
 
@@ -337,6 +342,9 @@ impl Stage {
             }
             (ExceptionKind::CompletionHandlerFailed, Some(cause)) => {
                 Seen::Wrapper(self.with_suppressed(cause, exception))
+            }
+            (ExceptionKind::Failure, None) if exception.to_string().contains("too late") => {
+                Seen::Refusal
             }
             _ => Seen::Other(exception.to_string()),
         }

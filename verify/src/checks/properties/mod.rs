@@ -1,4 +1,4 @@
-//! The laws as properties of random inputs, on the library as it is shipped.
+//! The laws as properties of random inputs, on the library as it is shipped, under Kotlin's semantics.
 //!
 //! Nothing here predicts a run. `stage` makes a scenario's calls and watches its jobs, and each
 //! [`Property`] finds its premise in that [`Trace`] and demands its conclusion.
@@ -15,6 +15,7 @@ mod waiting;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use jobtree::Semantics;
 use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::Law;
 use jobtree_spec::scenario::Id;
@@ -40,7 +41,8 @@ pub fn checks() -> Vec<Check> {
     let on_scenarios = |name, about, properties: &'static [&[Property<Trace>]]| {
         let properties: Vec<_> = properties.iter().copied().flatten().collect();
         let count = |tier: Tier| tier.pick(4_000, 15_000, 500_000);
-        let observe = |Program(scenario): &Program| stage::perform(scenario);
+        let observe =
+            |Program(scenario): &Program| Semantics::Kotlin.apply(|| stage::perform(scenario));
         row((name, Subject::Coroutine, about), properties, count, || Programs, observe)
     };
     vec![

@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use super::ops::*;
 use super::*;
 use crate::job::Kind::{Job, Launch};
-use crate::job::{Attach, Event, Kind, Op, Query, Reply};
+use crate::job::{Attach, Event, Kind, Op, Query, Reply, Semantics};
 
 const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
 
 fn bounds(attach: Attach, operations: usize) -> Bounds {
-    Bounds { attach, jobs: 3, operations, rich: true, fuse: true }
+    Bounds { attach, semantics: Semantics::Kotlin, jobs: 3, operations, rich: true, fuse: true }
 }
 
 #[test]
@@ -21,6 +21,21 @@ fn each_law_has_a_case_in_which_it_fires() {
     for (case, attach) in CASES.iter().flat_map(|case| BOTH.map(|attach| (case, attach))) {
         assert_eq!(case.check(attach), Ok(()), "{}", case.scenario());
     }
+}
+
+#[test]
+fn each_safeguard_has_a_case_that_kotlins_semantics_would_fail() {
+    let shown: BTreeSet<_> = RUST_CASES.iter().map(|case| case.law).collect();
+    assert_eq!(shown, RUST_LAWS.iter().copied().collect());
+    let mut differing = BTreeSet::new();
+    for case in RUST_CASES {
+        assert_eq!(case.check(Attach::Strict), Ok(()), "{}", case.scenario());
+        let as_kotlin = Scenario { semantics: Semantics::Kotlin, ..case.scenario() };
+        if outcomes(&as_kotlin, Attach::Strict) != outcomes(&case.scenario(), Attach::Strict) {
+            differing.insert(case.law);
+        }
+    }
+    assert_eq!(differing, shown);
 }
 
 #[test]
@@ -52,10 +67,11 @@ fn a_search_that_fails_shows_the_way_there() {
 
 #[test]
 fn fusing_private_steps_loses_no_state_at_rest() {
-    for attach in BOTH {
+    let kotlin = BOTH.map(|attach| (attach, Semantics::Kotlin));
+    for (attach, semantics) in kotlin.into_iter().chain([(Attach::Strict, Semantics::Rust)]) {
         for (jobs, operations, rich) in [(2, 2, true), (3, 2, false), (1, 3, false)] {
             for setup in trees(jobs, &[Job, Launch], &[Job, Launch]) {
-                let fused = Bounds { rich, ..bounds(attach, operations) };
+                let fused = Bounds { rich, semantics, ..bounds(attach, operations) };
                 let plain = model_check(&setup, Bounds { fuse: false, ..fused }).unwrap();
                 let fused = model_check(&setup, fused).unwrap();
                 assert_eq!(fused.at_rest, plain.at_rest, "{setup:?}");
