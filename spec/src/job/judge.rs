@@ -29,22 +29,32 @@ pub struct Impossible {
 impl History {
     /// Searches every interleaving of the spec's steps for one that gives this history.
     pub fn judge(&self, attach: Attach) -> Result<(), Box<Impossible>> {
-        self.judge_from(Tree::new(attach))
+        self.judge_from(Tree::new(attach)).map(drop)
     }
 
     /// As [`Self::judge`], for a history that begins in the state `tree`, and under its semantics.
-    pub fn judge_from(&self, tree: Tree) -> Result<(), Box<Impossible>> {
+    /// It gives the steps of the interleaving that it found, each as its thread and its law.
+    pub fn judge_from(&self, tree: Tree) -> Result<Vec<(usize, Law)>, Box<Impossible>> {
         let threads = vec![Thread::default(); self.threads.len()];
-        let mut judge = Judge { history: self, visited: FxHashSet::default(), closest: None };
-        let mut open = vec![Attempt { tree, threads }];
-        while let Some(attempt) = open.pop() {
+        let mut judge = Judge {
+            history: self,
+            visited: FxHashSet::default(),
+            closest: None,
+            steps: Vec::new(),
+        };
+        let mut open = vec![(Attempt { tree, threads }, Vec::new())];
+        while let Some((attempt, steps)) = open.pop() {
+            judge.steps = steps;
             if judge.extend(attempt, &mut open) {
-                return Ok(());
+                return Ok(judge.steps);
             }
         }
         Err(Box::new(judge.closest.expect("an attempt ends only by succeeding or failing").1))
     }
 }
+
+/// The thread and the law of each step of an interleaving.
+type Steps = Vec<(usize, Law)>;
 
 /// An interleaving so far.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -96,11 +106,13 @@ struct Judge<'a> {
     visited: FxHashSet<Attempt>,
     /// Ranked by the events explained, and then by [`same_winner`].
     closest: Option<((usize, bool), Impossible)>,
+    /// Those of the attempt at hand. They are no part of its state, as attempts that differ only in them are one.
+    steps: Steps,
 }
 
 impl Judge<'_> {
     /// Whether `attempt` can be finished with no choice. If not, adds its alternatives to `open`.
-    fn extend(&mut self, mut attempt: Attempt, open: &mut Vec<Attempt>) -> bool {
+    fn extend(&mut self, mut attempt: Attempt, open: &mut Vec<(Attempt, Steps)>) -> bool {
         let all = 0..attempt.threads.len();
         loop {
             // Explaining an event early only frees other threads, so that is never a choice.
@@ -120,7 +132,10 @@ impl Judge<'_> {
                 _ if !self.visited.insert(attempt.clone()) => {}
                 _ => open.extend(ready.into_iter().filter_map(|thread| {
                     let mut next = attempt.clone();
-                    self.step(&mut next, thread).then_some(next)
+                    let alternative =
+                        self.step(&mut next, thread).then(|| (next, self.steps.clone()));
+                    self.steps.pop();
+                    alternative
                 })),
             }
             return false;
@@ -190,6 +205,7 @@ impl Judge<'_> {
         let Attempt { tree, threads } = attempt;
         let (_, call) = threads[index].calls.last_mut().expect("the thread can step");
         let step = tree.step(call).expect("the thread can step");
+        self.steps.push((index, step.law));
         threads[index].in_duty = false;
         threads
             .iter_mut()

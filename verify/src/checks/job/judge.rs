@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::memory;
 use super::stage::{Handles, Line, play};
-use crate::verify::Case;
+use crate::verify::{Case, applied};
 
 /// The histories that have passed for one scenario. Most executions repeat one.
 #[derive(Default)]
@@ -43,10 +43,13 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     let events: Vec<_> =
         history.entries().iter().map(|it| (it.thread, it.value.0.clone())).collect();
     let precedes = |earlier, later| history.precedes(earlier, later);
-    (spec::History::new(&events, precedes)
+    let steps = (spec::History::new(&events, precedes)
         .judge_from(Tree::under(scenario.semantics, Attach::Strict)))
     .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
-    memory::check(scenario, &events, precedes)?;
+    // Thread 0 sets a race up and winds it down, which would make every row apply every law.
+    let counts = |&(thread, _): &(usize, _)| thread > 0 || scenario.threads.is_empty();
+    steps.into_iter().filter(counts).for_each(|(_, law)| applied(law));
+    memory::check(scenario, &events, precedes, history.has_weak_memory())?;
     ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).insert(history));
     Ok(())
 }

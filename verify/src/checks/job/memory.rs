@@ -8,6 +8,8 @@ use jobtree_spec::Law;
 use jobtree_spec::job::check::{Scenario, Start};
 use jobtree_spec::job::{Duty, Event, JobId, Op, Query, Reply, Semantics, Tree, Trigger};
 
+use crate::verify::applied;
+
 /// A call, and the indices of its events.
 struct Span<'a> {
     thread: usize,
@@ -22,6 +24,7 @@ pub fn check(
     scenario: &Scenario,
     events: &[(usize, Event)],
     precedes: impl Fn(usize, usize) -> bool,
+    has_weak_memory: bool,
 ) -> Result<(), Violation> {
     if !scenario.reactions.is_empty() {
         return Ok(());
@@ -30,6 +33,9 @@ pub fn check(
     let spans = racing_spans(events);
     let require = |law: Law, before: &Span<'_>, after: usize| {
         let (thread, event) = &events[after];
+        if has_weak_memory && before.thread != *thread {
+            applied(law);
+        }
         if before.thread == *thread || (before.call < after && precedes(before.call, after)) {
             return Ok(());
         }
@@ -58,6 +64,9 @@ pub fn check(
         };
         let is_unseen = |&(fired, (thread, event)): &(usize, &(usize, Event))| {
             let is_before = fired < after && (*thread == events[after].0 || precedes(fired, after));
+            if is_due(event) {
+                applied(Law::Rust14);
+            }
             is_due(event) && !is_before
         };
         events.iter().enumerate().find(is_unseen).map_or(Ok(()), |(_, (thread, event))| {

@@ -9,7 +9,7 @@ use jobtree_spec::job::check::{
 use jobtree_spec::job::{Attach, Kind, Semantics};
 
 use super::families::CORE;
-use crate::verify::{Case, Check, Engine, Subject, Tier};
+use crate::verify::{Case, Check, Engine, Subject, Tier, applied};
 
 const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
 const ALL: &[Kind] = &Kind::ALL;
@@ -59,6 +59,13 @@ fn case(name: String, search: impl Fn() -> Result<u64, Broken> + Send + Sync + '
     })
 }
 
+/// A case fails unless one of its steps applies its law.
+fn run_case(case: &jobtree_spec::job::check::Case, attach: Attach) -> Result<u64, Broken> {
+    case.check(attach)?;
+    applied(case.law);
+    Ok(1)
+}
+
 fn invariants(tier: Tier) -> Vec<Case> {
     use Attach::{Kotlin, Strict};
     let searches: &[Searches] = tier.pick(
@@ -91,9 +98,9 @@ fn safeguards(tier: Tier) -> Vec<Case> {
         &[(Strict, ALL, 1, 2, true), (Strict, ALL, 2, 2, true), (Strict, CORE, 3, 3, false)],
         &[(Strict, ALL, 1, 3, true), (Strict, ALL, 2, 3, true), (Strict, ALL, 3, 3, true)],
     );
-    let named = RUST_CASES.iter().map(|it| {
-        case(format!("{}: {}", it.law, it.scenario()), move || it.check(Strict).map(|()| 1))
-    });
+    let named = RUST_CASES
+        .iter()
+        .map(|it| case(format!("{}: {}", it.law, it.scenario()), move || run_case(it, Strict)));
     named.chain(search_all(Semantics::Rust, searches)).collect()
 }
 
@@ -106,7 +113,11 @@ fn search_all(semantics: Semantics, searches: &[Searches]) -> Vec<Case> {
             let tree = Scenario::new(&setup, &[]);
             let name =
                 format!("{tree}; then any 3 {alphabet} operations, up to {jobs} jobs; {attach:?}");
-            cases.push(case(name, move || model_check(&setup, bounds).map(|counts| counts.states)));
+            cases.push(case(name, move || {
+                let counts = model_check(&setup, bounds)?;
+                counts.fired.into_keys().for_each(applied);
+                Ok(counts.states)
+            }));
         }
     }
     cases
@@ -117,7 +128,7 @@ fn cases() -> Vec<Case> {
     for attach in BOTH {
         cases.extend(CASES.iter().map(|it| {
             let name = format!("{}: {}; {attach:?}", it.law, it.scenario());
-            case(name, move || it.check(attach).map(|()| 1))
+            case(name, move || run_case(it, attach))
         }));
         cases.extend(races().into_iter().map(|it| {
             case(format!("{}: {}; {attach:?}", it.name, it.scenario), move || it.check(attach))

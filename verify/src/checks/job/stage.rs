@@ -16,6 +16,8 @@ use jobtree_spec::job::{
     self as spec, Duty, Event, HandlerId, JobId, Kind, Op, Query, Recipe, Reply, Seen, Trigger,
 };
 
+use crate::verify::applied;
+
 /// Who holds handles while the threads race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handles {
@@ -59,6 +61,9 @@ pub fn play(scenario: &Arc<Scenario>, handles: Handles) -> Result<History<Line>,
     stage.nothing_lingers()?;
     stage.lazy_bodies_are_used_once()?;
     stage.keep_only(0, &[]);
+    if handles != Handles::Kept {
+        applied(Law::Rust2);
+    }
     match stage.notes().alive.first() {
         Some(left) => Err(Violation::new(Law::Rust2.id(), format!("{left} outlives every handle"))),
         None => Ok(stage.log.history()),
@@ -359,6 +364,7 @@ fn id_of(job: &Job) -> JobId {
 impl Stage {
     /// `RUST-7`: no dead node is listed, and only what can be reached has a payload.
     fn nothing_lingers(&self) -> Result<(), Violation> {
+        applied(Law::Rust7);
         let broken = |message| Err(Violation::new(Law::Rust7.id(), message));
         let mut reached = self.hand(|hand| hand.jobs.clone());
         let mut next = 0;
