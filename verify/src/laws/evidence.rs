@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jobtree_spec::{Law, Litmus, Theorem};
 
-use crate::verify::{Check, Engine};
+use super::fired::{self, Row};
 
 /// Files of tests, from the project's root, for laws that a row or a program covers in part or not at
 /// all. Each file cites its laws.
@@ -13,45 +13,50 @@ const TESTS: &[(&str, &[Law])] = &[
     ("verify/library/tests/api/depth.rs", &[Law::Rust7]),
     ("verify/library/tests/api/dispatchers.rs", &[Law::Disp6, Law::Disp7, Law::Disp8, Law::Rust6]),
     ("verify/library/tests/api/dropping.rs", &[Law::Rust2, Law::Rust3, Law::Rust4, Law::Rust7]),
+    ("verify/library/tests/api/failing_tests.rs", &[Law::Rust13]),
     ("verify/library/tests/api/foreign.rs", &[Law::Rust5]),
+    ("verify/library/tests/api/handlers.rs", &[Law::Rust14]),
+    ("verify/library/tests/api/kept_values.rs", &[Law::Rust9]),
     ("verify/library/tests/api/panics.rs", &[Law::Rust1]),
+    ("verify/library/tests/api/reports.rs", &[Law::Rust10]),
+    ("verify/library/tests/api/strays.rs", &[Law::Rust11]),
+    ("verify/library/tests/api/timeouts.rs", &[Law::Rust12]),
     ("verify/library/tests/main_loop.rs", &[Law::Disp6]),
     ("verify/tests/beliefs.rs", &[Law::Disp1]),
 ];
 
-/// The rows that only sample, although their engine can also search.
-const SAMPLING: &[&str] = &["programs-real-scheduler", "scheduler-pct", "spec-reduction"];
-
-pub(super) struct Evidence<'a> {
+/// Each row here is one whose judge applied the law in a real run.
+pub(super) struct Evidence {
     pub theorems: Vec<Theorem>,
-    /// The rows of `jobtree verify` that search, exhaustively or within a bound.
-    pub model_checks: Vec<&'a Check>,
-    /// Its other rows.
-    pub samples: Vec<&'a Check>,
+    /// The rows that search the spec's own states. They say nothing of the runtime.
+    pub of_spec: Vec<&'static Row>,
+    /// The rows that search the runtime's executions, exhaustively or within a bound.
+    pub of_runtime: Vec<&'static Row>,
+    /// The rows that only try some.
+    pub samples: Vec<&'static Row>,
     pub tests: Vec<&'static str>,
     pub litmus: Vec<&'static Litmus>,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn of(law: Law, checks: &'a [Check]) -> Self {
-        let (samples, model_checks) = (checks.iter().filter(|check| check.laws.contains(&law)))
-            .partition(|check| {
-                check.engine == Engine::Proptest || SAMPLING.contains(&&*check.name)
-            });
+impl Evidence {
+    pub fn of(law: Law) -> Self {
+        let (searches, samples): (Vec<_>, _) = fired::applying(law).partition(|row| row.searched);
+        let (of_spec, of_runtime) = searches.into_iter().partition(|row| row.engine == "spec");
         let tests = TESTS.iter().filter(|(_, laws)| laws.contains(&law)).map(|(file, _)| *file);
         Self {
             theorems: Theorem::about(law).collect(),
-            model_checks,
+            of_spec,
+            of_runtime,
             samples,
             tests: tests.collect(),
             litmus: Litmus::showing(law).collect(),
         }
     }
 
-    fn cells(&self) -> [String; 3] {
+    fn cells(&self) -> [String; 4] {
         let topic =
             |theorem: &Theorem| theorem.name.split('_').skip(2).collect::<Vec<_>>().join(" ");
-        let engines: BTreeSet<_> = self.model_checks.iter().map(|it| it.engine.name()).collect();
+        let engines: BTreeSet<_> = self.of_runtime.iter().map(|row| row.engine).collect();
         let tests = [
             (self.samples.len(), "samples"),
             (self.tests.len(), "tests"),
@@ -60,6 +65,7 @@ impl<'a> Evidence<'a> {
         let tests = tests.into_iter().filter(|(count, _)| *count > 0).map(|(_, kind)| kind);
         [
             self.theorems.iter().map(topic).collect::<Vec<_>>().join("; "),
+            String::from(if self.of_spec.is_empty() { "" } else { "yes" }),
             Vec::from_iter(engines).join(", "),
             tests.collect::<Vec<_>>().join(", "),
         ]
@@ -67,14 +73,14 @@ impl<'a> Evidence<'a> {
 }
 
 /// Every law in Markdown, with one row for neighbours that are backed alike.
-pub(super) fn table(checks: &[Check]) -> String {
-    let laws: Vec<_> =
-        Law::ALL.iter().map(|&law| (law, Evidence::of(law, checks).cells())).collect();
-    let row = |alike: &[(Law, [String; 3])]| {
+pub(super) fn table() -> String {
+    let laws: Vec<_> = Law::ALL.iter().map(|&law| (law, Evidence::of(law).cells())).collect();
+    let row = |alike: &[(Law, [String; 4])]| {
         let ids = super::range(alike[0].0, alike[alike.len() - 1].0);
         format!("| {ids} | {} |\n", alike[0].1.join(" | "))
     };
     let rows = laws.chunk_by(|a, b| super::are_kin(a.0, b.0) && a.1 == b.1).map(row);
-    let head = "| Law | Proved | Model-checked by | Tested by |\n|---|---|---|---|\n";
+    let head = "| Law | Proved of the spec | Spec searched | Runtime model-checked by | Tested by |\n\
+                |---|---|---|---|---|\n";
     head.to_owned() + &rows.collect::<String>()
 }

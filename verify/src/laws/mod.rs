@@ -1,6 +1,7 @@
 //! `jobtree laws`.
 
 mod evidence;
+mod fired;
 
 use std::process::ExitCode;
 
@@ -8,8 +9,6 @@ use anyhow::{Context, Result};
 use evidence::Evidence;
 use jobtree_spec::{Law, Litmus, Part};
 use serde_json::{Value, json};
-
-use crate::verify::Check;
 
 /// The arguments of `jobtree laws`.
 #[derive(clap::Args)]
@@ -28,19 +27,18 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
             .with_context(|| format!("no law is called `{id}`; the laws are {}", ranges()))
     };
     let chosen = arguments.id.as_deref().map(find).transpose()?;
-    let checks = crate::checks::all();
     let text = match chosen {
         _ if arguments.json => {
             let laws =
                 Law::ALL.iter().copied().filter(|&law| chosen.is_none_or(|chosen| chosen == law));
             format!(
                 "{:#}\n",
-                json!({ "version": 1, "laws": laws.map(|law| as_json(law, &checks)).collect::<Vec<_>>() })
+                json!({ "version": 1, "laws": laws.map(as_json).collect::<Vec<_>>() })
             )
         }
-        Some(law) => as_markdown(law, &checks),
+        Some(law) => as_markdown(law),
         None => {
-            format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table(&checks))
+            format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table())
         }
     };
     crate::terminal::print((text, 0))
@@ -65,16 +63,17 @@ fn section(title: &str, items: impl Iterator<Item = String>) -> String {
     format!("\n## {title}\n\n{}", if list.is_empty() { "No.\n" } else { &list })
 }
 
-fn as_markdown(law: Law, checks: &[Check]) -> String {
-    let Evidence { theorems, model_checks, samples, tests, litmus } = Evidence::of(law, checks);
-    let row = |check: &Check| format!("`jobtree verify {}`", check.name);
+fn as_markdown(law: Law) -> String {
+    let Evidence { theorems, of_spec, of_runtime, samples, tests, litmus } = Evidence::of(law);
+    let row = |row: &fired::Row| format!("`jobtree verify {}`", row.name);
     let files = tests.into_iter().map(|file| format!("the tests in {file}"));
     let mut text = format!("# {law} {}\n\n{}\n", law.name(), law.text());
     text += &section(
         "Proved of the spec",
         theorems.iter().map(|it| format!("`{}`: {}", it.name, it.says)),
     );
-    text += &section("Model-checked", model_checks.into_iter().map(row));
+    text += &section("Model-checked in the spec", of_spec.into_iter().map(row));
+    text += &section("Model-checked in the runtime", of_runtime.into_iter().map(row));
     text += &section("Tested", samples.into_iter().map(row).chain(files));
     for litmus in litmus {
         text += &format!(
@@ -86,8 +85,9 @@ fn as_markdown(law: Law, checks: &[Check]) -> String {
     text
 }
 
-fn as_json(law: Law, checks: &[Check]) -> Value {
-    let Evidence { theorems, model_checks, samples, tests, litmus } = Evidence::of(law, checks);
+fn as_json(law: Law) -> Value {
+    let Evidence { theorems, of_spec, of_runtime, samples, tests, litmus } = Evidence::of(law);
+    let model_checks = [of_spec, of_runtime].concat();
     let program = |litmus: &Litmus| {
         let Litmus { name, source, stdout, uncaught, exit, .. } = litmus;
         json!({ "name": name, "source": source, "stdout": stdout, "uncaught": uncaught, "exit": exit })
@@ -99,8 +99,8 @@ fn as_json(law: Law, checks: &[Check]) -> Value {
         "kotlin": law.part(Part::Kotlin),
         "rust": law.part(Part::Rust),
         "theorems": Value::from_iter(theorems.iter().map(|it| json!({ "name": it.name, "says": it.says }))),
-        "checks": Value::from_iter(model_checks.iter().chain(&samples).map(|check| &*check.name)),
-        "model_checks": Value::from_iter(model_checks.iter().map(|check| &*check.name)),
+        "checks": Value::from_iter(model_checks.iter().chain(&samples).map(|row| row.name)),
+        "model_checks": Value::from_iter(model_checks.iter().map(|row| row.name)),
         "tests": tests,
         "litmus": Value::from_iter(litmus.into_iter().map(program)),
     })
