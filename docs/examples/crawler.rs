@@ -21,13 +21,13 @@ enum FetchError {
     Missing,
     #[error("no answer in {ATTEMPTS} attempts")]
     Silent,
-    /// `?` gives a cancellation in here back to the library as itself.
+    /// `?` finds a cancellation in here, so it still cancels.
     #[error(transparent)]
     Runtime(#[from] Exception),
 }
 
 trait Site: Send + Sync + 'static {
-    /// Await sockets inside `cancellable`, or a timeout cannot interrupt them.
+    /// A timeout drops this future. Await sockets inside `cancellable`, so that a cancel ends it too.
     fn links(&self, page: &str) -> impl Future<Output = Result<Vec<String>, FetchError>> + Send;
 }
 

@@ -67,6 +67,13 @@ impl<T: Send + 'static> Deferred<T> {
         !self.cell().is_shared() && current::with_job(|caller| caller.is_some_and(has_timed_out))
     }
 
+    /// Whether the running code is part of this job. It could only throw the job's failure back into it.
+    fn encloses_caller(&self) -> bool {
+        // SAFETY: the current job's body is running, on this very stack.
+        let encloses = |caller: &Job| unsafe { caller.lineage() }.any(|above| above == *self.job);
+        !self.is_completed() && current::with_job(|caller| caller.is_some_and(encloses))
+    }
+
     /// The result, if the job is final. It does not start a lazy job.
     pub fn result(&self) -> Option<Result<T>>
     where
@@ -134,7 +141,12 @@ impl<T: Send + 'static> Future for Await<T> {
         };
         (*wait, *outwaiting) = (FinalWait::default(), None);
         let deferred = deferred.take().expect(ONCE);
-        waited.as_ref().err().inspect(|thrown| deferred.note_delivery(thrown));
+        if let Err(thrown) = &waited
+            && !thrown.is_cancellation()
+            && !deferred.encloses_caller()
+        {
+            deferred.note_delivery(thrown);
+        }
         Poll::Ready(waited.and_then(|()| deferred.into_result()).map_err(Exception::delivered))
     }
 }

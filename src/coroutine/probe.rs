@@ -18,6 +18,7 @@ pub enum Event<'a> {
     /// It is final.
     Completed(&'a Job),
     /// A failure was given to a job or a suspension, and no caller or handler got it (`EXC-8`).
+    /// Only Kotlin's semantics allow that.
     ///
     /// This is certain, and so is told, only when the last handle to the failure goes. A final job
     /// holds one. A failure that a body itself discards never reaches the library.

@@ -82,9 +82,15 @@ pub(super) fn reporting_elements(job: Option<&Job>) -> Elements {
     if elements.sink().is_some() { elements } else { elements.with_sink(current_sink()) }
 }
 
-/// Tells the test that `job` belongs to, if any, that it has recorded a failure.
+/// Tells the test that `job` belongs to that it has recorded a failure, unless that test expects failures.
 pub(super) fn note_failing(job: &Job) {
-    job.elements().sink().inspect(|test| drop(test.send(TestNews::Failing(job.clone()))));
+    if let Some(test) = job.elements().sink().filter(|_| own_last_resort().is_none()) {
+        drop(test.send(TestNews::Failing(job.clone())));
+    }
+}
+
+fn own_last_resort() -> Option<Rc<LastResort>> {
+    THREAD_LAST_RESORT.try_with(|own| own.borrow().clone()).unwrap_or(None)
 }
 
 /// For a coroutine or scope. Never unwinds.
@@ -122,7 +128,7 @@ fn call(handler: &ExceptionHandler, context: &Context, exception: &Exception) ->
 }
 
 fn last_resort(context: &Context, exception: Exception) {
-    let own = THREAD_LAST_RESORT.try_with(|own| own.borrow().clone()).unwrap_or(None);
+    let own = own_last_resort();
     drop(Exception::catch(|| {
         if let Some(own) = own {
             return own(exception);

@@ -33,8 +33,12 @@ impl Exception {
 
     /// It is being handed to a caller or a handler.
     pub(crate) fn delivered(self) -> Self {
-        self.mark(false);
+        self.mark_delivered();
         self
+    }
+
+    pub(crate) fn mark_delivered(&self) {
+        self.mark(false);
     }
 
     fn mark(&self, undelivered: bool) {

@@ -174,10 +174,24 @@ impl Job {
 
     /// Why it is cancelled: its first cause, or once it is final, its final exception (`EXC-1`).
     ///
-    /// A failure that is read here counts as delivered, as if it had been awaited (`RUST-10`).
+    /// A final job's failure that is read here counts as delivered, as if it had been awaited (`RUST-10`).
     #[inline]
     pub fn exception(&self) -> Option<Exception> {
-        self.cause().inspect(|exception| self.note_delivery(exception)).cloned()
+        let state = self.state();
+        let exception = self.cause_in(state)?;
+        if state.stage() == Stage::Final {
+            self.note_delivery(exception);
+        }
+        Some(exception.clone())
+    }
+
+    /// This job, and then each one above it.
+    ///
+    /// # Safety
+    /// The job's body has not ended, and does not while the result is in use.
+    pub(crate) unsafe fn lineage(&self) -> impl Iterator<Item = Job> + use<> {
+        // SAFETY: so neither this job nor any above it can be final, and each stays attached.
+        std::iter::successors(Some(self.clone()), |job| unsafe { job.parent_while_attached() })
     }
 
     /// Whether it is cancelled, or another thread is on its way down the tree to cancel it.
@@ -185,9 +199,8 @@ impl Job {
     /// # Safety
     /// The job's body has not ended, and does not during the call.
     pub(crate) unsafe fn is_being_cancelled(&self) -> bool {
-        // SAFETY: so neither this job nor any above it can be final, and each stays attached.
-        let parent = |job: &Job| unsafe { job.parent_while_attached() };
-        std::iter::successors(Some(self.clone()), parent)
+        // SAFETY: the caller's promise.
+        unsafe { self.lineage() }
             .any(|job| job.is_cancelled() || job.marks().peek().has(Mark::Doomed))
     }
 

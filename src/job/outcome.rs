@@ -92,6 +92,7 @@ impl Job {
             && self.cause().is_some_and(|cause| cause == exception)
         {
             self.marks().note(Mark::Delivered);
+            exception.mark_delivered();
         }
     }
 

@@ -197,11 +197,7 @@ fn moody() -> [Dispatcher; 2] {
             Mood::Reject => return Err(task),
             Mood::Drop => drop(task),
             // It fails the coroutine, and comes out of the builder too (`DISP-6`).
-            Mood::Panic => {
-                let thrown = Exception::catch(|| panic()).expect_err("it panics");
-                with(|world| world.delivered_twice.push(thrown.clone()));
-                thrown.raise()
-            }
+            Mood::Panic => panic(),
         }
         Ok(())
     });
@@ -257,7 +253,7 @@ fn register(pick: Pick, on_cancelling: bool, acts: Acts, on_drop: Acts) -> Optio
             let is_time = |job: &Job| job.is_completed() || on_cancelling && job.is_cancelled();
             world.require(world.job(index).is_none_or(is_time), Law::Job6, "a handler runs early");
         });
-        let on_throw = OnExit(|| with(|world| world.may_strand |= is_bodiless));
+        let on_throw = OnExit(|| with(|world| world.has_bodiless_handler_thrown |= is_bodiless));
         perform(acts);
         drop(payload);
         mem::forget(on_throw);

@@ -10,10 +10,10 @@ mod world;
 
 use std::cell::Cell;
 use std::mem;
-use std::sync::{Mutex, Once};
+use std::sync::Once;
 
 use arbitrary::Arbitrary;
-use jobtree::{Exception, Job, Phase, VirtualTime};
+use jobtree::{Exception, Job, Phase, Semantics, VirtualTime};
 use jobtree_spec::Law;
 
 use crate::{Passed, Verdict};
@@ -21,12 +21,19 @@ use script::{Act, List, Mood};
 use world::{World, with};
 
 /// Calls from outside any coroutine. After those marked `true`, all runs until it is at rest.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub struct Input(List<(Act, bool), 31>);
 
-/// Runs the script, and then ends and frees all that it made.
-pub fn check(Input(script): Input) -> Verdict {
+/// Runs the script under each semantics.
+pub fn check(input: Input) -> Verdict {
     hear_panics();
+    let under_kotlin = Semantics::Kotlin.apply(|| run(input.clone()));
+    under_kotlin.map_err(|finding| format!("{finding}, under Kotlin's semantics"))?;
+    run(input)
+}
+
+/// Runs the script, and then ends and frees all that it made.
+fn run(Input(script): Input) -> Verdict {
     // It outlasts the script's own clocks, so that nothing ever reaches a real thread.
     let time = VirtualTime::new();
     jobtree::with_last_resort(drop, || {
@@ -41,8 +48,8 @@ pub fn check(Input(script): Input) -> Verdict {
         end_everything(&time);
         with(check_all_have_finished);
         drop_everything(&time);
+        drop(time);
     });
-    drop(time);
     let mut world = with(mem::take);
     world.require(!PANICKED.take(), Law::Rust1, "the library itself panics");
     world.require(!world.dropped.contains(&false), Law::Rust2, "a body, handler or value leaks");
@@ -166,7 +173,8 @@ fn end_everything(time: &VirtualTime) {
 fn check_all_have_finished(world: &mut World) {
     check_tree(world);
     let all_final = (0..world.jobs.len()).filter_map(|it| world.job(it)).all(Job::is_completed);
-    world.require(all_final || world.may_strand, Law::Job3, "a cancelled job never finishes");
+    let may_strand = world.has_bodiless_handler_thrown && Semantics::current() == Semantics::Kotlin;
+    world.require(all_final || may_strand, Law::Job3, "a cancelled job never finishes");
 }
 
 fn drop_everything(time: &VirtualTime) {
@@ -180,23 +188,4 @@ fn drop_everything(time: &VirtualTime) {
         drop_each(|world| mem::take(&mut world.times));
         drop_each(|world| world.moody.take().into_iter().collect());
     });
-    // Exceptions in a cycle are never freed, as the manual says. LeakSanitizer is to let those pass.
-    static CYCLES: Mutex<Vec<Exception>> = Mutex::new(Vec::new());
-    let suspects = with(|world| mem::take(&mut world.delivered_twice));
-    CYCLES
-        .lock()
-        .expect("nothing panics under it")
-        .extend(suspects.into_iter().filter(is_in_cycle));
-}
-
-fn is_in_cycle(start: &Exception) -> bool {
-    let links = |from: &Exception| from.suppressed().into_iter().chain(from.cause().cloned());
-    let (mut open, mut seen) = (links(start).collect::<Vec<_>>(), Vec::new());
-    while let Some(next) = open.pop() {
-        if !seen.contains(&next) {
-            open.extend(links(&next));
-            seen.push(next);
-        }
-    }
-    seen.contains(start)
 }

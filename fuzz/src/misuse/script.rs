@@ -5,6 +5,7 @@ use std::fmt;
 use arbitrary::{Arbitrary, Result, Unstructured};
 
 /// At most `MOST` things, and fewer when the bytes run out.
+#[derive(Clone)]
 pub struct List<T, const MOST: u8>(pub Vec<T>);
 
 impl<'a, T: Arbitrary<'a>, const MOST: u8> Arbitrary<'a> for List<T, MOST> {
@@ -47,7 +48,7 @@ impl fmt::Debug for Pick {
 }
 
 /// A call that does not suspend. If it picks something that is gone, it does nothing.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Act {
     Throw(Throw),
     Launch(Recipe, Body),
@@ -103,7 +104,7 @@ pub enum Act {
 }
 
 /// A way to unwind.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Throw {
     Panic,
     PanicWithBrittlePayload,
@@ -111,7 +112,7 @@ pub enum Throw {
 }
 
 /// A new exception.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Error {
     Failure,
     Cancellation,
@@ -119,7 +120,7 @@ pub enum Error {
     Brittle,
 }
 
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Bodiless {
     Job,
     Supervisor,
@@ -127,7 +128,7 @@ pub enum Bodiless {
 }
 
 /// How a coroutine is made.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub struct Recipe {
     pub start: Start,
     pub setting: Setting,
@@ -142,7 +143,7 @@ pub enum Start {
 }
 
 /// What is added to the context of the calling coroutine, if there is one.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub struct Setting {
     pub parent: Option<Pick>,
     pub place: Place,
@@ -150,7 +151,7 @@ pub struct Setting {
 }
 
 /// A dispatcher.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Place {
     Inherited,
     Default,
@@ -174,7 +175,7 @@ pub enum Mood {
 }
 
 /// Whose waker a poll by hand is given.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Poller {
     Nobody,
     Body(Pick),
@@ -182,7 +183,7 @@ pub enum Poller {
 }
 
 /// The body of a coroutine, or the block of a scope.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub struct Body {
     pub steps: List<Wait, 4>,
     pub on_drop: Acts,
@@ -191,7 +192,7 @@ pub struct Body {
 }
 
 /// A step of a body.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Wait {
     Yield,
     Do(Acts),
@@ -221,7 +222,7 @@ pub enum Wait {
 }
 
 /// A scope function.
-#[derive(Debug, Arbitrary)]
+#[derive(Clone, Debug, Arbitrary)]
 pub enum Block {
     Coroutine,
     Supervisor,

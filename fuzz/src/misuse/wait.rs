@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{self, Poll};
 
-use jobtree::{Deferred, Exception, Job, Result, Scope};
+use jobtree::{Deferred, Job, Result, Scope};
 use jobtree_spec::Law;
 
 use super::act::{context, exception, millis, perform};
@@ -102,11 +102,11 @@ pub fn wait(step: Wait) -> BoxedFuture {
         Wait::Join(pick) => Box::pin(async move { jobtree::join_all(job(pick)).await }),
         Wait::Await { job, gives_up_handle } => Box::pin(async move {
             let Some(deferred) = deferred(job, gives_up_handle) else { return Ok(()) };
-            deferred.await.map(drop).inspect_err(note_awaited)
+            deferred.await.map(drop)
         }),
         Wait::AwaitAll(first, second) => Box::pin(async move {
             let all = [first, second].into_iter().filter_map(|pick| deferred(pick, false));
-            jobtree::await_all(all).await.map(drop).inspect_err(note_awaited)
+            jobtree::await_all(all).await.map(drop)
         }),
         Wait::Callback { begin, on_cancel } => Box::pin(async {
             let suspended = jobtree::suspend_cancellable(|continuation| {
@@ -132,10 +132,6 @@ pub async fn finish<F: Future + Unpin>(mut future: F) -> F::Output {
     let output = (&mut future).await;
     drop(future);
     output
-}
-
-fn note_awaited(thrown: &Exception) {
-    with(|world| world.delivered_twice.push(thrown.clone()));
 }
 
 /// A deferred whose handle is never cloned has its value moved out, which is another path.

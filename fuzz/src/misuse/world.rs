@@ -34,8 +34,6 @@ pub struct World {
     pub moody: Option<[Dispatcher; 2]>,
     pub mood: Mood,
     pub tasks: Vec<Runnable>,
-    /// What awaiting or a dispatcher threw. Only these take two routes, and so can suppress each other.
-    pub delivered_twice: Vec<Exception>,
 
     /// For each payload, whether it has been dropped.
     pub dropped: Vec<bool>,
@@ -43,8 +41,8 @@ pub struct World {
     pub activity: u64,
     /// The innermost code of the script is a call of a waker.
     pub in_wake: bool,
-    /// A bodiless job's handler has thrown, which can leave any job unfinished (`JOB-8`).
-    pub may_strand: bool,
+    /// Under Kotlin's semantics, that can leave any job unfinished (`JOB-8`).
+    pub has_bodiless_handler_thrown: bool,
     /// Each body is to end at its next poll.
     pub closing: bool,
     pub finding: Option<String>,

@@ -14,7 +14,7 @@ fn note(line: String) {
     EVENTS.with(|events| events.add(line));
 }
 
-fn events_of(body: impl AsyncFnOnce(Scope) -> Result<()>) -> Vec<String> {
+fn events_of(semantics: Semantics, body: impl AsyncFnOnce(Scope) -> Result<()>) -> Vec<String> {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
         add_probe(|event| {
@@ -33,15 +33,16 @@ fn events_of(body: impl AsyncFnOnce(Scope) -> Result<()>) -> Vec<String> {
         }
         set_last_resort(|thrown| note(format!("last resort {thrown}")));
     });
-    let time = VirtualTime::new();
-    time.run(async |scope| body(scope).await).unwrap();
+    // Under Rust's semantics the clock would take the place of the last resort.
+    let time = Semantics::Kotlin.apply(VirtualTime::new);
+    semantics.apply(|| time.run(async |scope| body(scope).await)).unwrap();
     time.run_until_idle();
     EVENTS.with(Log::take)
 }
 
 #[test]
 fn a_probe_follows_a_coroutine_through_its_turns() {
-    let events = events_of(async |scope| {
+    let events = events_of(Semantics::Rust, async |scope| {
         let a = scope.with(Name::new("a")).launch(async |_| delay(ms(1)).await);
         let b = scope.with(Name::new("b")).start(Start::Lazy).launch(async |_| Ok(()));
         b.cancel();
@@ -55,13 +56,15 @@ fn a_probe_follows_a_coroutine_through_its_turns() {
 
 #[test]
 fn a_failure_without_a_handler_passes_the_global_ones_on_its_way_to_the_last_resort() {
-    let events = events_of(async |_| Scope::global().launch(async |_| fail("x")).join().await);
+    let events = events_of(Semantics::Rust, async |_| {
+        Scope::global().launch(async |_| fail("x")).join().await
+    });
     assert_eq!(events, ["first x", "second x", "last resort x"]);
 }
 
-#[test]
-fn a_probe_hears_of_each_way_to_lose_a_failure() {
-    let events = events_of(async |scope| {
+/// The events of a program that takes each of Kotlin's ways to lose a failure (`EXC-8`).
+fn each_way_to_lose_a_failure(semantics: Semantics) -> Vec<String> {
+    events_of(semantics, async |scope| {
         Scope::global().spawn(async |_| fail::<()>("a: never awaited")).join().await?;
 
         let supervisor = CompletableJob::supervisor_child_of(scope.job().unwrap());
@@ -69,7 +72,7 @@ fn a_probe_hears_of_each_way_to_lose_a_failure() {
         scope.with(bare).launch(async |_| fail("b: accepted by a bare job")).join().await?;
         supervisor.complete();
 
-        let caller = scope.with(Dispatcher::unconfined()).launch(async |caller| {
+        let caller = Scope::global().with(Dispatcher::unconfined()).launch(async |caller| {
             coroutine_scope(async |scope| {
                 scope.with(Dispatcher::io()).launch(async move |_| {
                     caller.cancel();
@@ -93,7 +96,20 @@ fn a_probe_hears_of_each_way_to_lose_a_failure() {
             .await
         });
         late.join().await
-    });
+    })
+}
+
+#[test]
+fn under_rusts_semantics_each_way_leads_to_the_last_resort_or_to_a_caller() {
+    let events = each_way_to_lose_a_failure(Semantics::Rust);
+    assert!(!events.iter().any(|line| line.starts_with("dropped")), "{events:?}");
+    let reported = events.iter().filter_map(|line| line.strip_prefix("last resort "));
+    assert_eq!(String::from_iter(reported.map(|line| &line[..1])), "abcef");
+}
+
+#[test]
+fn under_kotlins_a_probe_hears_of_each() {
+    let events = each_way_to_lose_a_failure(Semantics::Kotlin);
     let cases: Vec<&str> = events.iter().map(|line| &line[..9]).collect();
     assert_eq!(
         cases,
@@ -104,7 +120,7 @@ fn a_probe_hears_of_each_way_to_lose_a_failure() {
 
 #[test]
 fn a_failure_that_reaches_anybody_is_not_dropped() {
-    let events = events_of(async |_| {
+    let events = events_of(Semantics::Kotlin, async |_| {
         let awaited_late = Scope::global().spawn(async |_| fail::<()>("awaited late"));
         delay(ms(5)).await?;
         assert!(awaited_late.await.is_err());

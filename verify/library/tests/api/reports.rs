@@ -65,6 +65,23 @@ fn a_completion_handler_only_watches() {
 }
 
 #[test]
+fn code_inside_a_job_does_not_take_its_failure_off_its_hands() {
+    let looks_at_itself = async |scope: Scope| {
+        let own = CompletableDeferred::<Deferred<()>>::new();
+        let handle = own.clone();
+        let deferred = scope.spawn(async |inner| {
+            let itself = handle.await?;
+            drop(inner.launch(boom).join().await);
+            assert!(inner.job().unwrap().exception().is_some());
+            itself.await
+        });
+        own.complete(deferred);
+        Ok(())
+    };
+    assert_eq!(reported(looks_at_itself), ["boom"]);
+}
+
+#[test]
 fn await_all_returns_one_failure_and_the_others_are_reported() {
     let three = async |scope: Scope| {
         let failing = |name, after| {
