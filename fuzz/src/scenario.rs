@@ -3,6 +3,7 @@
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
+use jobtree_spec::job::Semantics;
 use jobtree_spec::scenario::{Profile, Scenario};
 use jobtree_verify::checks::programs::corpus::Generated;
 use jobtree_verify::checks::programs::runtime::{Stage, test_generated};
@@ -40,11 +41,15 @@ impl fmt::Debug for Input {
     }
 }
 
-/// Lists the outcomes that the spec allows, and runs the scenario.
+/// Lists the outcomes that the spec allows, and runs the scenario, under each semantics.
 pub fn check(Input { stage, generated }: Input) -> Verdict {
-    match test_generated(&generated, stage, Tier::Quick) {
-        Ok(tally) if tally.passed_over == 0 => Ok(Passed::Judged),
-        Ok(_) => Ok(Passed::InPart),
-        Err(failure) => Err(failure.violation.to_string()),
+    let mut passed = Passed::Judged;
+    for semantics in [Semantics::Kotlin, Semantics::Rust] {
+        let tally = test_generated(&generated, semantics, stage, Tier::Quick)
+            .map_err(|failure| format!("under {semantics:?}'s semantics, {}", failure.violation))?;
+        if tally.passed_over > 0 {
+            passed = Passed::InPart;
+        }
     }
+    Ok(passed)
 }

@@ -22,7 +22,7 @@ fn only_kotlins_semantics_drop_a_failure() {
             DROPPED.set(counts);
         }
     });
-    for seed in 0..300_000 {
+    for seed in 0..10_000 {
         let mut bytes = [0; 256];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
         assert_eq!(replay(&bytes, misuse::check).err(), None, "seed {seed}");

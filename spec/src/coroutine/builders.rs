@@ -126,7 +126,10 @@ impl Turn<'_, '_> {
         };
         let result = is_wanted.then_some(answer);
         *self.world.edit(job) = Coroutine { result, ..Coroutine::default() };
-        self.next([Work::Call(Call::new(Op::End(job, thrown)), Then::BodyEnded(job))]);
+        self.next([match thrown {
+            Some(thrown) if self.may_be_stray(job, thrown) => Work::EndIfCancelled(job, thrown),
+            _ => Work::Call(Call::new(Op::End(job, thrown)), Then::BodyEnded(job)),
+        }]);
     }
 
     /// `JOB-8`: a bodiless job's handler threw out of a body's end. That comes out of the builder,
@@ -150,6 +153,10 @@ impl Turn<'_, '_> {
         let Some(exception) = self.world.tree[job].final_exception() else {
             return value.expect("a job that completes has a value");
         };
+        if self.keeps_value(job) {
+            self.apply(Law::Rust9);
+            return value.expect("it has a value to keep");
+        }
         if let Some(Ok(_)) = value {
             self.apply(Law::Can13);
         }
@@ -171,7 +178,12 @@ impl Turn<'_, '_> {
             // `CAN-9`: with no time, the block does not run.
             Scoped::Timeout(..=0) => {
                 self.apply(Law::Can9);
-                return self.raise(Class::TIMEOUT_CANCELLATION, "Timed out immediately");
+                let class = if self.has_safeguards() {
+                    Class::RUNTIME
+                } else {
+                    Class::TIMEOUT_CANCELLATION
+                };
+                return self.raise(class, "Timed out immediately");
             }
             Scoped::TimeoutOrNull(..=0) => {
                 self.apply(Law::Can9);
@@ -240,15 +252,22 @@ impl Turn<'_, '_> {
             self.withdraw(Alarm::Timeout(scope));
         }
         // `CAN-9`: a block that never suspended ignores its own timeout.
-        if never_suspended && self.is_timeout_of(scope, &answer) {
+        if never_suspended && !self.has_safeguards() && self.is_timeout_of(scope, &answer) {
             self.apply(Law::Can9);
             answer = body.expect("a timeout keeps how its body ended");
         }
-        let check = if answer.is_ok() { Check::Value } else { Check::Nothing };
+        let (check, unqueued) = match answer {
+            // `RUST-9`, `RUST-10`: nothing replaces a scope's result.
+            _ if self.has_safeguards() => (Check::Nothing, Check::Nothing),
+            Ok(_) => (Check::Value, Check::Anything),
+            Err(_) => (Check::Nothing, Check::Anything),
+        };
         // `CAN-10`: only its own timeout becomes null.
         if matches!(form, ScopeForm::TimeoutOrNull(_)) && self.is_timeout_of(scope, &answer) {
             self.apply(Law::Can10);
             answer = Ok(Value::Null);
+        } else if self.has_safeguards() && self.is_timeout_of(scope, &answer) {
+            answer = answer.map_err(|timeout| self.timeout_as_failure(scope, &timeout));
         }
 
         let job = self.caller_of(scope);
@@ -262,7 +281,7 @@ impl Turn<'_, '_> {
         } else if in_place {
             return self.resume(Resume { job, answer: Some(answer), check: Check::Nothing });
         }
-        self.next([Work::Dispatch(Resume { job, answer: Some(answer), check }, Check::Anything)]);
+        self.next([Work::Dispatch(Resume { job, answer: Some(answer), check }, unqueued)]);
     }
 
     fn is_timeout_of(&self, scope: JobId, answer: &Answer) -> bool {

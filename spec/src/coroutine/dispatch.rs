@@ -74,6 +74,9 @@ impl Resume {
 impl Turn<'_, '_> {
     /// `DISP-1`: a coroutine goes on under its own dispatcher.
     pub fn dispatch(&mut self, resume: Resume, unqueued: Check) {
+        if self.came_too_late(&resume) {
+            return self.resume(resume);
+        }
         match self.model.route_of(resume.job) {
             Route::Pool => {
                 self.apply(Law::Disp1);
@@ -129,7 +132,7 @@ impl Turn<'_, '_> {
             (answer, None) => answer,
         };
         self.thread.stack.extend(parked);
-        match answer {
+        match answer.map(|answer| self.salvage(answer)) {
             None => self.tell(None, |_| Event::Began(job)),
             Some(answer) => {
                 self.tell(None, |turn| Event::Continues(job, turn.named(&answer)));

@@ -98,7 +98,7 @@ impl Turn<'_, '_> {
     pub fn was_cancelled(&mut self, job: JobId, cause: Option<Exception>) -> Exception {
         let name = match self.model.origin(job).form {
             Form::Bodiless(_) => "Job",
-            form => form.class_name(),
+            _ => self.noun(job),
         };
         self.library(
             Maker::Job(job),
@@ -110,7 +110,7 @@ impl Turn<'_, '_> {
 
     /// `CAN-2`: what a check or a suspension throws for a job that is not active.
     pub fn cancellation_of(&mut self, job: JobId) -> Exception {
-        let (name, state) = (self.model.origin(job).form.class_name(), &self.world.tree[job]);
+        let (name, state) = (self.noun(job), &self.world.tree[job]);
         let cause = state.visible_cause();
         let (class, message) = match (state.phase, cause) {
             (_, Some(cancellation)) if !cancellation.is_failure() => return cancellation,
@@ -147,7 +147,7 @@ impl Turn<'_, '_> {
 impl Turn<'_, '_> {
     /// `EXC-6`: the handler in the coroutine's own context gets it. `EXC-7`: or else the last resort.
     pub fn report(&mut self, job: JobId, exception: Exception) {
-        let context = self.model.context_of(job);
+        let context = self.model.context_of(self.reporter_for(job));
         let Some(Element::Handler(handler)) = context.get(Key::Handler).cloned() else {
             return self.next([Work::LastResort(exception)]);
         };

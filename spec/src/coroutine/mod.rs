@@ -13,6 +13,7 @@
 //! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
 //! | `timers` | the clock (DISP-2) |
 //! | `exceptions` | exception objects, handlers and the last resort (EXC-6, EXC-7) |
+//! | `safeguards` | where Rust's semantics depart from all these (RUST-9 to RUST-12) |
 
 mod builders;
 mod dispatch;
@@ -20,6 +21,7 @@ mod event;
 mod exceptions;
 pub(crate) mod names;
 mod requests;
+mod safeguards;
 mod shared;
 pub(crate) mod state;
 mod timers;
@@ -85,7 +87,7 @@ impl<'p> Model<'p> {
 
     /// The world in which main is about to begin.
     pub fn start(&self) -> World {
-        World::new(Machine::main(self.program))
+        World::new(Machine::main(self.program), self.program.semantics())
     }
 
     /// Replaces `choices` with all that may happen next. With none, the program has ended or never will.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::{Author, Site};
 use super::shared::Shared;
-use crate::job::{Attach, Call, Exception, JobId, Tree};
+use crate::job::{Attach, Call, Exception, JobId, Semantics, Tree};
 use crate::program::{Answer, Closure, Dispatcher, Entry, Machine, Request, Value};
 
 /// One moment of a program's run. Equal worlds have the same futures.
@@ -27,12 +27,14 @@ pub struct World {
 }
 
 impl World {
-    pub(super) fn new(main: Machine) -> World {
+    pub(super) fn new(main: Machine, semantics: Semantics) -> World {
+        // Only Kotlin has the looser attach.
+        let attach = if semantics == Semantics::Kotlin { Attach::Kotlin } else { Attach::Strict };
         let main = Work::Evaluate(Code::new(main, Author::Main));
         World {
             threads: vec![(ThreadId::Main, Shared::new(Thread::new(main)))],
             coroutines: Vec::new(),
-            tree: Shared::new(Tree::new(Attach::Kotlin)),
+            tree: Shared::new(Tree::under(semantics, attach)),
             dispatchers: Shared::default(),
             memory: Shared::default(),
             exit: None,
@@ -208,6 +210,15 @@ pub(crate) enum Work {
     Report(JobId, Exception),
     /// Gives an exception to the last resort.
     LastResort(Exception),
+
+    /// Lies under an `await` or `awaitAll`, whose resume looks for a value. It takes no step.
+    Salvage(Waiting),
+    /// Ends a body that threw a cancellation: with that, or with a failure if nobody cancelled it.
+    EndIfCancelled(JobId, Exception),
+    /// Notes that `cancelChildren` is going to cancel this job.
+    Doom(JobId),
+    /// Makes sure that a timeout has cancelled this job, and goes on to its children.
+    Sweep(JobId, Exception),
 }
 
 /// What follows a call on the Job tree.

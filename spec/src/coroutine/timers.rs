@@ -161,6 +161,7 @@ impl Turn<'_, '_> {
                 let timeout =
                     self.library(Maker::Timer(scope), Class::TIMEOUT_CANCELLATION, &message, None);
                 self.tell(Law::Can9, |_| Event::TimedOut(scope, timeout));
+                self.next(self.has_safeguards().then_some(Work::Sweep(scope, timeout)));
                 self.next([call(Op::Cancel(scope, timeout))]);
             }
             Alarm::Wake(_) | Alarm::Handover => unreachable!("it needs no thread"),

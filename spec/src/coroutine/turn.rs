@@ -80,7 +80,12 @@ impl Turn<'_, '_> {
             Work::Ring(alarm) => self.ring(alarm),
             Work::Report(job, exception) => self.report(job, exception),
             Work::LastResort(exception) => self.last_resort(exception),
-            Work::Answer(_) | Work::Entered(_) | Work::Asleep => unreachable!("it takes no step"),
+            Work::EndIfCancelled(job, thrown) => self.end_if_cancelled(job, thrown),
+            Work::Doom(job) => self.world.tree.edit().edit(job).notes.is_doomed = true,
+            Work::Sweep(job, timeout) => self.sweep(job, timeout),
+            Work::Answer(_) | Work::Entered(_) | Work::Salvage(_) | Work::Asleep => {
+                unreachable!("it takes no step")
+            }
         }
         self.tidy();
         if self.thread.stack.is_empty() {
@@ -238,8 +243,8 @@ impl Turn<'_, '_> {
     }
 
     /// Does an operation that has only one step.
-    pub fn at_once(&mut self, op: Op) {
-        let step = self.step_tree(&mut Call::new(op));
+    pub fn at_once(&mut self, mut call: Call) {
+        let step = self.step_tree(&mut call);
         self.carry_out(step);
     }
 
@@ -323,7 +328,7 @@ impl Turn<'_, '_> {
                 self.next([Work::Evaluate(Code::new(machine, Author::Handler(handler)))]);
             }
             Purpose::Wait(ticket, None) => self.cancel_wait(ticket),
-            Purpose::Wait(ticket, Some(_)) => self.input_is_final(ticket, cause),
+            Purpose::Wait(ticket, Some(input)) => self.input_is_final(ticket, input, cause),
         }
     }
 
@@ -339,6 +344,9 @@ impl Turn<'_, '_> {
             (Reply::Jobs(jobs), Then::CancelEach(cause)) => {
                 let cancels: Vec<_> = jobs.iter().map(|&job| self.cancel(job, cause)).collect();
                 self.next(cancels);
+                if self.has_safeguards() {
+                    self.next(jobs.iter().copied().map(Work::Doom));
+                }
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use super::state::{Alarm, Check, Resume, Ticket, Wait, Work};
 use super::turn::{Turn, call};
 use super::{Event, Waiting};
 use crate::Law;
-use crate::job::{Exception, HandlerId, JobId, Node, Op, Phase, Trigger};
+use crate::job::{Call, Exception, HandlerId, JobId, Node, Op, Phase, Trigger};
 use crate::program::{Answer, Value};
 
 /// How the thread that fills a slot gets the coroutine going.
@@ -58,6 +58,7 @@ impl Turn<'_, '_> {
             work.push(Work::Set(time, Alarm::Delay(self.ticket(job))));
         }
         work.push(Work::Suspend(job));
+        work.extend(self.salvage_for(&on));
         self.next(work);
         let missing = on.inputs().len() as u32;
         self.world.edit(job).wait = Some(Wait { on, missing, slot: None });
@@ -72,7 +73,7 @@ impl Turn<'_, '_> {
             Some(index) => (wait.on.inputs()[index as usize], Trigger::Completion),
         };
         let handler = self.listener(ticket, input);
-        self.at_once(Op::Register(to, handler, trigger));
+        self.at_once(Call::listen(to, handler, trigger));
     }
 
     /// `DISP-1`: a call whose slot is already filled goes on in place. A value is checked as if it had
@@ -125,10 +126,11 @@ impl Turn<'_, '_> {
 
     /// `CAN-6`: `join` ignores how its target ended. `CAN-11`: `awaitAll` ends at the first exception
     /// or the last value. `CAN-5`: a slot is filled only once.
-    pub fn input_is_final(&mut self, ticket: Ticket, exception: Option<Exception>) {
+    pub fn input_is_final(&mut self, ticket: Ticket, input: u32, exception: Option<Exception>) {
         let Some(Wait { on, missing, .. }) = self.world.open_wait(ticket).cloned() else {
             return self.apply(Law::Can5);
         };
+        let exception = exception.filter(|_| !self.keeps_value(on.inputs()[input as usize]));
         let answer = match (on, exception) {
             (Waiting::Await(target), _) => self.result_of(target),
             (Waiting::AwaitAll(_), Some(exception)) => {
@@ -165,7 +167,7 @@ impl Turn<'_, '_> {
                 // It will still fire (`JOB-6`), and must not be taken for a later wait's.
                 self.world.edit(job).serial = ticket.serial + 1;
             } else {
-                self.at_once(Op::Dispose(to, handler));
+                self.at_once(Call::new(Op::Dispose(to, handler)));
             }
         }
         if self.world.coroutine(job).parked.is_empty() {

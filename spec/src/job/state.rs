@@ -172,6 +172,8 @@ pub(crate) struct Notes {
     pub is_released: bool,
     /// Its failure has been given to a caller, or reported.
     pub is_delivered: bool,
+    /// `cancelChildren` has listed it, and will cancel it.
+    pub is_doomed: bool,
 }
 
 /// One job.

@@ -6,6 +6,7 @@
 
 use super::tree::{Operation, Primitive};
 use super::{Classes, Closure, Position, Value};
+use crate::job::Semantics;
 
 /// A program that is ready to run. It never changes, and all its machines share it.
 #[derive(Debug)]
@@ -14,9 +15,21 @@ pub struct Program {
     pub(super) functions: Vec<Signature>,
     pub(super) main: u32,
     pub(super) classes: Classes,
+    pub(super) semantics: Semantics,
 }
 
 impl Program {
+    /// The same code, to be run under other semantics than Kotlin's. That is how the Rust library's
+    /// defaults are checked.
+    pub fn under(self, semantics: Semantics) -> Self {
+        Self { semantics, ..self }
+    }
+
+    /// Whose rules its jobs follow.
+    pub fn semantics(&self) -> Semantics {
+        self.semantics
+    }
+
     /// Its exception classes.
     pub fn classes(&self) -> &Classes {
         &self.classes

@@ -29,7 +29,13 @@ impl Program {
             );
         }
         compiler.resolve_marks();
-        Program { code: compiler.code, functions: compiler.functions, main: count as u32, classes }
+        Program {
+            code: compiler.code,
+            functions: compiler.functions,
+            main: count as u32,
+            classes,
+            semantics: Default::default(),
+        }
     }
 }
 

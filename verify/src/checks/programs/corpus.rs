@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use arbitrary::Unstructured;
 use jobtree_engines::Violation;
 use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::job::Semantics;
 use jobtree_spec::program::Program;
 use jobtree_spec::scenario::{Profile, Scenario};
 use serde::Deserialize;
@@ -92,6 +93,10 @@ impl Generated {
 }
 
 pub(super) fn read(source: &str) -> Result<Arc<Program>, Violation> {
+    read_under(Semantics::Kotlin, source)
+}
+
+pub(super) fn read_under(semantics: Semantics, source: &str) -> Result<Arc<Program>, Violation> {
     let refused = |fault| super::violation(source, format!("the program is refused: {fault}"));
-    crate::kotlin::read(source).map(Arc::new).map_err(refused)
+    crate::kotlin::read(source).map(|program| Arc::new(program.under(semantics))).map_err(refused)
 }

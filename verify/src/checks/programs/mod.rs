@@ -8,8 +8,11 @@ pub mod runtime;
 use jobtree_engines::Violation;
 use jobtree_spec::Law;
 use jobtree_spec::explore::{Explorer, Outcome};
+use jobtree_spec::job::Semantics;
 
 use crate::verify::{Check, Engine, Subject, applied};
+
+const RUST_LAWS: &[Law] = &[Law::Rust9, Law::Rust10, Law::Rust11, Law::Rust12, Law::Rust14];
 
 /// The rows.
 pub fn checks() -> Vec<Check> {
@@ -41,13 +44,29 @@ pub fn checks() -> Vec<Check> {
             "programs-virtual-time",
             Engine::Proptest,
             "programs on the runtime, in virtual time with random seeds, do only what the spec allows",
-            runtime::in_virtual_time,
+            |tier| runtime::in_virtual_time(Semantics::Kotlin, tier),
         ),
         row(
             "programs-real-scheduler",
             Engine::Shuttle,
             "programs on the real scheduler and timers do only what the spec allows",
-            runtime::on_real_scheduler,
+            |tier| runtime::on_real_scheduler(Semantics::Kotlin, tier),
+        ),
+        Check::new(
+            "programs-rust-virtual-time",
+            Subject::Coroutine,
+            Engine::Proptest,
+            RUST_LAWS,
+            "the same programs in virtual time, with the runtime and the spec under Rust's semantics",
+            |tier| runtime::in_virtual_time(Semantics::Rust, tier),
+        ),
+        Check::new(
+            "programs-rust-scheduler",
+            Subject::Coroutine,
+            Engine::Shuttle,
+            RUST_LAWS,
+            "the same on the real scheduler and timers",
+            |tier| runtime::on_real_scheduler(Semantics::Rust, tier),
         ),
     ]
 }

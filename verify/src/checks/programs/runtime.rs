@@ -9,9 +9,10 @@ use jobtree_engines::{Coverage, Failure, Options, Report, Search, Violation};
 use jobtree_spec::Litmus;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
+use jobtree_spec::job::Semantics;
 use jobtree_spec::program::Program;
 
-use super::corpus::{Generated, Race, read};
+use super::corpus::{Generated, Race, read_under};
 use super::{json, note_laws, violation};
 use crate::kotlin::on_large_stack;
 use crate::run::{self, Clock};
@@ -53,37 +54,43 @@ pub struct Tally {
     reached: usize,
 }
 
-pub(super) fn in_virtual_time(tier: Tier) -> Vec<Case> {
+pub(super) fn in_virtual_time(semantics: Semantics, tier: Tier) -> Vec<Case> {
     let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000), first_seed: 0 };
-    let mut cases = cases(stage, tier, tier.pick(50, 150, 20_000));
+    let mut cases = cases(semantics, stage, tier, tier.pick(50, 150, 20_000));
     let count = tier.pick(150, 1_000, 50_000);
     let scenarios = move || (0..count).map(Generated::on_one_thread);
     cases.push(case("scenarios on one thread", move || {
-        scenarios().map(move |it| test_generated(&it, stage, tier))
+        scenarios().map(move |it| test_generated(&it, semantics, stage, tier))
     }));
     cases
 }
 
-pub(super) fn on_real_scheduler(tier: Tier) -> Vec<Case> {
+pub(super) fn on_real_scheduler(semantics: Semantics, tier: Tier) -> Vec<Case> {
     cases(
+        semantics,
         Stage::RealScheduler { schedules: tier.pick(4, 24, 1_000), seed: 1 },
         tier,
         tier.pick(20, 100, 1_000),
     )
 }
 
-fn cases(stage: Stage, tier: Tier, scenarios: u64) -> Vec<Case> {
+fn cases(semantics: Semantics, stage: Stage, tier: Tier, scenarios: u64) -> Vec<Case> {
     // Bare statements and `runTest` end when all is idle, which only a virtual clock can tell.
     let suits = move |litmus: &&Litmus| {
         let has_main = litmus.source.contains("fun main(") && !litmus.source.contains("runTest");
         has_main || matches!(stage, Stage::VirtualTime { .. })
     };
-    let litmus =
-        move || Litmus::all().iter().filter(suits).map(move |it| test(it.source, stage, tier));
-    let races =
-        move || Race::all().iter().map(move |race| test(&race.source, stage.for_race(race), tier));
+    let litmus = move || {
+        Litmus::all().iter().filter(suits).map(move |it| test(it.source, semantics, stage, tier))
+    };
+    let races = move || {
+        Race::all()
+            .iter()
+            .map(move |race| test(&race.source, semantics, stage.for_race(race), tier))
+    };
     let generated = move || {
-        (0..scenarios).map(move |seed| test_generated(&Generated::new(seed, SIZE), stage, tier))
+        (0..scenarios)
+            .map(move |seed| test_generated(&Generated::new(seed, SIZE), semantics, stage, tier))
     };
     vec![
         case("litmus programs", litmus),
@@ -122,14 +129,20 @@ fn case<I: Iterator<Item = Result<Tally, Box<Failure>>>>(
 /// Holds the runtime to the spec on one scenario. A failure shows the smallest that also fails.
 pub fn test_generated(
     generated: &Generated,
+    semantics: Semantics,
     stage: Stage,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    generated.test(|source| test(source, stage, tier))
+    generated.test(|source| test(source, semantics, stage, tier))
 }
 
-fn test(source: &str, stage: Stage, tier: Tier) -> Result<Tally, Box<Failure>> {
-    let program = read(source)?;
+fn test(
+    source: &str,
+    semantics: Semantics,
+    stage: Stage,
+    tier: Tier,
+) -> Result<Tally, Box<Failure>> {
+    let program = read_under(semantics, source)?;
     // Under the checker a timer may fire at any step.
     let any_timing = matches!(stage, Stage::RealScheduler { .. });
     let limits =

@@ -95,6 +95,14 @@ fn details_of(exception: &runtime::Exception) -> Served<Arc<Details>> {
     let message = exception.to_string();
     let (class, message) = match exception.kind() {
         ExceptionKind::Cancellation => (Class::JOB_CANCELLATION, &*message),
+        // Only Rust's semantics make these three (`RUST-11`), for which Kotlin has no class.
+        ExceptionKind::Timeout if !exception.is_cancellation() => (Class::RUNTIME, &*message),
+        ExceptionKind::Failure if message.starts_with("nobody cancelled") => {
+            (Class::RUNTIME, &*message)
+        }
+        ExceptionKind::Failure if message.contains("came too late") => {
+            (Class::ILLEGAL_STATE, "came too late")
+        }
         ExceptionKind::Timeout => (Class::TIMEOUT_CANCELLATION, &*message),
         ExceptionKind::ExceptionHandlerFailed => (Class::RUNTIME, &*message),
         ExceptionKind::NotStarted => (Class::ILLEGAL_STATE, &*message),

@@ -139,7 +139,7 @@ impl Host {
                 let machine = Machine::call(&self.program, handler.clone(), arguments);
                 let run = || self.run_plain(machine, |request, _| self.hold_thread(request));
                 // A handler runs outside any coroutine, perhaps on one of the library's threads.
-                deeper(|| runtime::Semantics::Kotlin.apply(run))?
+                deeper(|| self.semantics().apply(run))?
             });
         if let (Err(thrown), false) = (result, self.is_stopped()) {
             thrown.raise();

@@ -21,6 +21,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use jobtree_spec::job::Semantics;
 use jobtree_spec::program::{Closure, Fault, Position, Program, Value};
 
 use super::{Instant, SharedStep, runtime};
@@ -105,11 +106,18 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         event_loop: Mutex::default(),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
-    runtime::Semantics::Kotlin.apply(|| host.run_main());
+    host.semantics().apply(|| host.run_main());
     monitor.outcome()
 }
 
 impl Host {
+    fn semantics(&self) -> runtime::Semantics {
+        match self.program.semantics() {
+            Semantics::Kotlin => runtime::Semantics::Kotlin,
+            Semantics::Rust => runtime::Semantics::Rust,
+        }
+    }
+
     fn is_stopped(&self) -> bool {
         self.stopped.load(SeqCst)
     }
