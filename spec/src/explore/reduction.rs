@@ -41,6 +41,8 @@ enum Hazard {
     Timeouts,
     /// A job's children are listed.
     Listing,
+    /// This job is given a completion handler, which under Rust's semantics its parent waits for.
+    Handler(JobId),
     /// A job is printed, which tells Active from Completing.
     Describing,
 }
@@ -95,7 +97,10 @@ impl Reduction {
                     self.notice_cause(cause);
                 }
                 job::Work::End(_, Some(cause)) => self.notice_cause(cause),
-                job::Work::CloseToCancelling(job) => self.meet(Hazard::Walk(job)),
+                job::Work::CloseToCancelling(job) | job::Work::HoldForWalk(job) => {
+                    self.meet(Hazard::Walk(job))
+                }
+                job::Work::Register(job, ..) => self.meet(Hazard::Handler(job)),
                 job::Work::Read(_, Query::Children) => self.meet(Hazard::Listing),
                 _ => {}
             },
@@ -127,9 +132,7 @@ impl Reduction {
 
     /// Whether the next step of `thread` is private.
     pub fn is_private(&mut self, model: &Model, world: &World, thread: &Thread) -> bool {
-        // The questions were worked out for Kotlin's rules alone.
-        let can_ask = !world.tree.has_safeguards();
-        is_local(thread) || can_ask && Question { beliefs: self, model, world, thread }.is_private()
+        is_local(thread) || Question { beliefs: self, model, world, thread }.is_private()
     }
 }
 
@@ -188,9 +191,24 @@ impl Question<'_> {
         })
     }
 
+    /// Whether `job` stops holding up its parent as soon as it is final (`RUST-14`).
+    fn leaves_at_once(&mut self, job: JobId) -> bool {
+        !self.world.tree.has_safeguards() || self.never(Hazard::Handler(job))
+    }
+
+    /// Whether this resume may look at jobs that have yet to be final (`RUST-9`).
+    fn may_salvage(&self, resume: &Resume) -> bool {
+        let Some(Work::Salvage(on)) = self.world.coroutine(resume.job).parked.last() else {
+            return false;
+        };
+        on.inputs().iter().any(|&input| !self.phase(input).is_final())
+    }
+
     fn is_private(&mut self) -> bool {
         let (world, any_timing) = (self.world, self.model.freedom().any_timing);
         match self.thread.next() {
+            Work::Resume(resume) if self.may_salvage(resume) => false,
+            &Work::EndIfCancelled(job, _) => self.phase(job).is_cancelled(),
             Work::Call(call, _) => self.is_private_in_tree(call.upcoming()),
             Work::Access(request) => self.is_private_access(request),
             &Work::EnsureActive(job) => self.has_fixed_flags(job),
@@ -285,13 +303,15 @@ impl Question<'_> {
                 tree[parent].phase.is_final() || tree[parent].children().any(|child| child == job)
             }
             // Only `children` shows a final child, or hands out one that has yet to be linked.
-            Link { .. } | Detach(_) => self.never(Hazard::Listing),
+            Link { .. } => self.never(Hazard::Listing),
+            Detach(job) => self.never(Hazard::Listing) && self.leaves_at_once(job),
+            OrderHandlers(job) => self.leaves_at_once(job),
             OfferFirst(job) | OfferFinal(job) => {
                 tree[job].parent.is_some() || self.never(Hazard::Listing)
             }
 
             Cancel(job, cause, _) => tree[job].sealed || self.changes_nothing(job, cause),
-            CloseToCancelling(job) | BeginCancelWalk(job) => {
+            CloseToCancelling(job) | HoldForWalk(job) | BeginCancelWalk(job) => {
                 (tree[job].ended || self.never(Hazard::Child(job)))
                     && self.never(Hazard::ForeignChild(job))
             }
@@ -305,7 +325,8 @@ impl Question<'_> {
             End(job, Some(cause)) => self.changes_nothing(job, cause),
             Settle { job, .. } => self.is_private_settle(job),
             CloseToChildren(job) => self.never(Hazard::ForeignChild(job)),
-            Wait { child, .. } => tree[child].phase.is_final(),
+            Wait { child, .. } => tree[child].phase.is_final() && self.leaves_at_once(child),
+            FinalWalk { job, .. } if !self.leaves_at_once(job) => false,
             FinalWalk { job, .. } => match tree[job].nodes.first() {
                 Some(&Node::Handler(handler, _)) => match *self.model.names.purpose(handler) {
                     Purpose::Wait(ticket, _) => self.fills_alone(ticket, false),
@@ -315,7 +336,8 @@ impl Question<'_> {
             },
             Unaccepted(..) | Rethrow(..) | ResumeCaller { .. } => true,
 
-            Register(job, ..) | Dispose(job, _) => tree[job].phase.is_final(),
+            Register(..) if tree.has_safeguards() => false,
+            Register(job, ..) | List(job, ..) | Dispose(job, _) => tree[job].phase.is_final(),
             Read(job, Query::IsActive | Query::IsCancelled) if tree[job].phase.is_cancelled() => {
                 true
             }
@@ -323,8 +345,11 @@ impl Question<'_> {
                 self.has_fixed_flags(job)
             }
             Read(..) | Publish(_) => false,
-            // Only Rust's semantics have the rest.
-            _ => false,
+            ReleaseAfterWalk(_)
+            | ReportLate(..)
+            | RunHandlers { .. }
+            | LeaveLast(_)
+            | Release(_) => false,
         }
     }
 
@@ -336,11 +361,17 @@ impl Question<'_> {
 
     fn is_private_settle(&mut self, job: JobId) -> bool {
         let state = &self.world.tree[job];
-        if state.children().any(|child| !self.phase(child).is_final()) {
+        let is_strict = self.world.tree.has_safeguards();
+        if !state.children().all(|child| self.leaves_at_once(child)) {
+            false
+        } else if state.children().any(|child| !self.phase(child).is_final()) {
             // The step that waits for the child looks at it again.
             true
-        } else if !state.closed_to_children {
-            self.never(Hazard::ForeignChild(job))
+        } else if !state.closed_to_children && !self.never(Hazard::ForeignChild(job)) {
+            false
+        } else if !state.closed_to_children && !is_strict {
+            // Kotlin's attach seals in a later step.
+            true
         } else if state.causes.is_empty() {
             self.is_safe(job)
         } else {

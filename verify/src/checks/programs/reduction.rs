@@ -5,8 +5,9 @@ use std::cell::Cell;
 use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
+use jobtree_spec::job::Semantics;
 
-use super::corpus::{Generated, read};
+use super::corpus::{Generated, read_under};
 use super::{json, violation};
 use crate::verify::{Case, Tier};
 
@@ -64,14 +65,34 @@ const BY_HAND: &[(&str, &str)] = &[
         "val n = AtomicInteger(); val fixed = AtomicInteger(5); launch { println(fixed.get()) }; n.incrementAndGet(); println(n.get() + fixed.get())",
     ),
     (
+        "late value",
+        "val d = async { 1 }; launch { println(runCatching { d.await() }.isSuccess) }.cancel()",
+    ),
+    (
+        "late handler",
+        "coroutineScope { val job = launch { }; job.invokeOnCompletion { println(1) } }; println(2)",
+    ),
+    (
         "endless wait",
         "GlobalScope.launch { awaitCancellation() }; coroutineScope { launch { delay(1) }; delay(1) }; println(1)",
     ),
 ];
 
 pub(super) fn cases(tier: Tier) -> Vec<Case> {
-    let by_hand = BY_HAND.iter().map(|(name, body)| {
-        Case::custom(*name, move || {
+    let kotlin = cases_under(Semantics::Kotlin, "", tier.pick(2, 20, 300), tier);
+    kotlin
+        .chain(cases_under(Semantics::Rust, "; Rust's semantics", tier.pick(1, 10, 300), tier))
+        .collect()
+}
+
+fn cases_under(
+    semantics: Semantics,
+    suffix: &str,
+    batches: u64,
+    tier: Tier,
+) -> impl Iterator<Item = Case> {
+    let by_hand = BY_HAND.iter().map(move |(name, body)| {
+        Case::custom(format!("{name}{suffix}"), move || {
             let source =
                 format!("fun main() = runBlocking<Unit>(Dispatchers.Default) {{ {body} }}");
             let visited = Cell::new(0);
@@ -79,7 +100,8 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
                 [false, true].into_iter().try_fold(Coverage::Exhaustive, |coverage, any_timing| {
                     let freedom = Freedom { any_order: false, any_timing };
                     let cut = Coverage::CutShort("too many states".to_owned());
-                    Ok(compare(&source, freedom, 500_000, &visited)?.map_or(cut, |()| coverage))
+                    Ok(compare(&source, semantics, freedom, 500_000, &visited)?
+                        .map_or(cut, |()| coverage))
                 });
             Report {
                 executions: visited.get(),
@@ -87,16 +109,15 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
             }
         })
     });
-    let batches = tier.pick(2, 20, 300);
     let (size, states) = tier.pick((8, 1_000), (8, 1_000), (12, 20_000));
-    let random = (0..batches).map(|batch| {
-        Case::custom(format!("scenarios, batch {batch}"), move || {
+    let random = (0..batches).map(move |batch| {
+        Case::custom(format!("scenarios, batch {batch}{suffix}"), move || {
             let visited = Cell::new(0);
             // One that is too large for the unreduced search is passed over, and does not count.
             let results = (batch << 32..).filter_map(|seed| {
                 let generated = Generated::new(seed, size);
                 generated
-                    .test(|source| compare(source, generated.freedom, states, &visited))
+                    .test(|source| compare(source, semantics, generated.freedom, states, &visited))
                     .transpose()
             });
             let result: Result<(), _> = results.take(BATCH as usize).collect();
@@ -108,17 +129,18 @@ pub(super) fn cases(tier: Tier) -> Vec<Case> {
             }
         })
     });
-    by_hand.chain(random).collect()
+    by_hand.chain(random)
 }
 
 /// Adds the states of both searches to `visited`. Gives none if the unreduced one has more than `states`.
 fn compare(
     source: &str,
+    semantics: Semantics,
     freedom: Freedom,
     states: usize,
     visited: &Cell<u64>,
 ) -> Result<Option<()>, Violation> {
-    let program = read(source)?;
+    let program = read_under(semantics, source)?;
     let complain = |complaint: String| violation(source, format!("with {freedom:?}, {complaint}"));
     let explorer = || Explorer::new(&program, freedom);
     let limits = Limits { states, ..Limits::default() };
