@@ -147,6 +147,8 @@ pub enum Form<'a> {
     },
     Block(Vec<Statement<'a>>),
     If(Sub<'a>, Sub<'a>, Option<Sub<'a>>),
+    /// The `else` of a `when` that has a subject of this name, and no `else` of its own.
+    Unmatched(&'a str),
     Try {
         body: Sub<'a>,
         catches: Vec<Catch<'a>>,

@@ -88,7 +88,7 @@ fn a_name_that_does_not_resolve_is_refused() {
         ("launch { ‸return@async }", "`return@async` has nothing to leave"),
         ("val a = 1\n‸a = 2", "`a` is not a `var`"),
         (
-            "fun f(a: String) = 1\nfun f(a: String?) = 2\nfun main() { ‸f(\"\") }",
+            "fun f(a: Job, b: Any) = 1\nfun f(a: Any, b: Job) = 2\nfun main() { ‸f(Job(), Job()) }",
             "cannot tell which `f`",
         ),
     ]);

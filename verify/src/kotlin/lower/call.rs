@@ -7,12 +7,13 @@ use jobtree_spec::program::{Fault, Position, Shape, Value};
 
 use super::catalogue::{Body, Callable, Slot};
 use super::class::construct;
+use super::infer::Inference;
 use super::lambda::Lowered;
 use super::resolve::Choice;
 use super::scope::{Binding, Local, Scope};
-use super::types::{Bindings, FunctionType, Type};
+use super::types::{Bindings, Type};
 use super::{Lowerer, Lowering, Statements, Typed, constant, primitive};
-use crate::kotlin::syntax::{Argument, Form, Function, Lambda, Passing, TypeName};
+use crate::kotlin::syntax::{Argument, Expr, Form, Function, Lambda, Passing, TypeName};
 
 /// A use of a name, with its receiver and plain arguments lowered.
 pub struct Call<'a> {
@@ -33,7 +34,8 @@ pub struct Operand<'a> {
 }
 
 pub enum Given<'a> {
-    Value(Typed<'a>),
+    /// With its text, if it can be lowered again.
+    Value(Typed<'a>, Option<&'a Expr<'a>>),
     /// It is lowered once the callee says what it takes.
     Lambda(&'a Lambda<'a>),
 }
@@ -58,6 +60,15 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The types of its receiver and of its operands that are no lambdas.
+    pub fn value_types(&mut self) -> impl Iterator<Item = &mut Type<'a>> {
+        let values = self.operands.iter_mut().flatten().filter_map(|it| match &mut it.given {
+            Given::Value(value, _) => Some(value),
+            Given::Lambda(_) => None,
+        });
+        self.receiver.iter_mut().chain(values).map(|it| &mut it.ty)
+    }
+
     /// The call that an operator stands for.
     pub fn on<const N: usize>(
         at: Position,
@@ -65,20 +76,33 @@ impl<'a> Call<'a> {
         name: &'a str,
         values: [Typed<'a>; N],
     ) -> Call<'a> {
-        let operands =
-            values.map(|value| Operand { passing: Passing::Position, given: Given::Value(value) });
+        Call::with(at, receiver, name, values.map(Operand::of))
+    }
+
+    pub fn with<const N: usize>(
+        at: Position,
+        receiver: Typed<'a>,
+        name: &'a str,
+        operands: [Operand<'a>; N],
+    ) -> Call<'a> {
         Call { operands: Some(operands.into()), ..Call::new(at, Some(receiver), name) }
     }
 }
 
 impl<'a> Operand<'a> {
-    /// Whether it is an array that stands for many values of a `vararg`.
-    fn spreads(&self, slot: &Slot) -> bool {
-        slot.vararg && matches!(self.passing, Passing::Spread | Passing::Name(_))
+    pub fn of(value: Typed<'a>) -> Operand<'a> {
+        Operand { passing: Passing::Position, given: Given::Value(value, None) }
+    }
+}
+
+impl<'a> Slot<'a> {
+    /// Whether an operand that is passed so is an array that stands for many values of a `vararg`.
+    fn spreads(&self, passing: Passing) -> bool {
+        self.vararg && matches!(passing, Passing::Spread | Passing::Name(_))
     }
 
-    pub fn wanted(&self, slot: &Slot<'a>) -> Type<'a> {
-        if self.spreads(slot) { array_of(slot.ty.clone()) } else { slot.ty.clone() }
+    pub fn wanted(&self, passing: Passing) -> Type<'a> {
+        if self.spreads(passing) { array_of(self.ty.clone()) } else { self.ty.clone() }
     }
 }
 
@@ -87,15 +111,30 @@ fn array_of(element: Type<'_>) -> Type<'_> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn operands(&mut self, arguments: &'a [Argument<'a>]) -> Lowering<Vec<Operand<'a>>> {
-        let operand = |Argument { passing, value }: &'a Argument<'a>| {
-            let given = match &value.form {
-                Form::Lambda(lambda) => Given::Lambda(lambda),
-                _ => Given::Value(self.expression(value)?),
-            };
-            Ok(Operand { passing: *passing, given })
+    pub(super) fn operands_of(
+        &mut self,
+        call: &Call<'a>,
+        arguments: &'a [Argument<'a>],
+    ) -> Lowering<Vec<Operand<'a>>> {
+        let expected = self.types_for_inner_lambdas(call, arguments)?;
+        let operand = |(Argument { passing, value }, expected): (&'a Argument<'a>, Type<'a>)| {
+            Ok(Operand { passing: *passing, given: self.given(value, &expected)? })
         };
-        arguments.iter().map(operand).collect()
+        arguments.iter().zip(expected).map(operand).collect()
+    }
+
+    /// The right side of an operator.
+    pub(super) fn operand(&mut self, value: &'a Expr<'a>) -> Lowering<Operand<'a>> {
+        Ok(Operand { passing: Passing::Position, given: self.given(value, &Type::Unknown)? })
+    }
+
+    fn given(&mut self, value: &'a Expr<'a>, expected: &Type<'a>) -> Lowering<Given<'a>> {
+        // The prelude's code may splice in a lambda, which can be done only once.
+        let written = (!self.scope.in_prelude).then_some(value);
+        Ok(match &value.form {
+            Form::Lambda(lambda) => Given::Lambda(lambda),
+            _ => Given::Value(self.expecting(value, expected)?, written),
+        })
     }
 
     pub(super) fn apply(&mut self, choice: Choice<'a>, mut call: Call<'a>) -> Lowering<Typed<'a>> {
@@ -109,7 +148,15 @@ impl<'a> Lowerer<'a> {
         if let Some(implicit) = &choice.implicit {
             call.receiver = Some(self.read(at, implicit));
         }
-        let (mut bindings, fixed) = self.infer(&choice, &call);
+        let mut inference = self.infer(&choice, &mut call)?;
+        let mut lambdas = Vec::new();
+        for (operand, &index) in call.operands.iter().flatten().zip(&choice.slots) {
+            if let Given::Lambda(lambda) = operand.given {
+                let slot = &callable.slots[index];
+                lambdas.push(self.pass_lambda(lambda, (name, &callable), slot, &mut inference)?);
+            }
+        }
+        let (bindings, mut lambdas) = (inference.bindings(), lambdas.into_iter());
         let mut statements = Vec::new();
         // Operands are evaluated as written, which need not be the order of the parameters.
         let reordered = !choice.slots.is_sorted();
@@ -125,15 +172,17 @@ impl<'a> Lowerer<'a> {
         let mut gathered = Vec::new();
         for (operand, &index) in call.operands.into_iter().flatten().zip(&choice.slots) {
             let slot = &callable.slots[index];
-            let spreads = operand.spreads(slot);
+            let (spreads, wanted) =
+                (slot.spreads(operand.passing), slot.wanted(operand.passing).with(&bindings));
             let given = match operand.given {
-                Given::Value(value) => {
-                    let term =
-                        value.into(&if spreads { Type::Unknown } else { slot.ty.with(&bindings) });
-                    Passed::Value(in_order(self, term))
-                }
+                Given::Value(value, _) => Passed::Value(in_order(self, value.into(&wanted))),
                 Given::Lambda(lambda) => {
-                    self.pass_lambda(lambda, (name, &callable), slot, &mut bindings, &fixed)?
+                    let lowered = lambdas.next().expect("each has been lowered").giving(&wanted);
+                    if is_spliced(&callable, slot) {
+                        Passed::Inline(lowered)
+                    } else {
+                        Passed::Value(lowered.into_closure(self.locate(lambda.at)))
+                    }
                 }
             };
             match given {
@@ -144,7 +193,6 @@ impl<'a> Lowerer<'a> {
         if let Some(index) = callable.slots.iter().position(|slot| slot.vararg) {
             passed[index] = Passed::Value(gather(at, gathered));
         }
-        bindings.extend(fixed);
         let result = self.enter(at, &callable, receiver, passed, bindings)?;
         let result = if let Some(class) = callable.constructs {
             construct(class, result.term)
@@ -154,65 +202,22 @@ impl<'a> Lowerer<'a> {
         Ok(result.after(statements))
     }
 
-    /// The type arguments as far as plain operands tell, and those that the call or its place fixes.
-    fn infer(&self, choice: &Choice<'a>, call: &Call<'a>) -> (Bindings<'a>, Bindings<'a>) {
-        let (callable, mut bindings) = (&choice.callable, Bindings::new());
-        if let (Some(pattern), Some(receiver)) = (&callable.receiver, &call.receiver) {
-            self.hierarchy.unify(pattern, &receiver.ty.clone().settled(), &mut bindings);
-        }
-        for (operand, &slot) in call.operands.iter().flatten().zip(&choice.slots) {
-            if let Given::Value(value) = &operand.given {
-                self.hierarchy.unify(
-                    &operand.wanted(&callable.slots[slot]),
-                    &value.ty,
-                    &mut bindings,
-                );
-            }
-        }
-        let mut fixed = Bindings::new();
-        if let Some(result) = &callable.result {
-            self.hierarchy.unify(result, &call.expected, &mut fixed);
-        }
-        fixed.retain(|name, ty| {
-            bindings.get(name).is_none_or(|it| *it == Type::Literal && ty.is("Long"))
-        });
-        let written = callable
-            .generics
-            .iter()
-            .zip(call.types)
-            .map(|((name, _), ty)| (*name, self.type_argument(ty)));
-        fixed.extend(written.filter(|(_, ty)| *ty != Type::Unknown));
-        bindings.extend(fixed.clone());
-        (bindings, fixed)
-    }
-
     fn pass_lambda(
         &mut self,
         lambda: &'a Lambda<'a>,
         (name, callee): (&'a str, &Callable<'a>),
         slot: &Slot<'a>,
-        bindings: &mut Bindings<'a>,
-        fixed: &Bindings<'a>,
-    ) -> Lowering<Passed<'a>> {
-        let mut expected = slot.ty.with(bindings);
-        if let (Type::Function(pattern), Type::Function(filled)) = (&slot.ty, &expected)
-            && filled.result.is("Unit")
-        {
-            // Only a `Unit` that is asked for drops the lambda's value, not one that was inferred.
-            let result = pattern.result.with(fixed);
-            expected = Type::Function(Rc::new(FunctionType { result, ..(**filled).clone() }));
-        }
-        let inline = callee.inline && matches!(slot.ty, Type::Function(_));
-        let (passed, ty) = if inline && matches!(callee.body, Body::Prelude(_)) {
-            let lowered = self.lambda(lambda, Some(name), &expected)?;
-            let ty = Type::Function(Rc::new(lowered.ty.clone()));
-            (Passed::Inline(lowered), ty)
+        inference: &mut Inference<'a>,
+    ) -> Lowering<Lowered<'a>> {
+        let expected = inference.of_lambda(&slot.ty);
+        let lowered = if is_spliced(callee, slot) {
+            self.lambda(lambda, Some(name), &expected)?
         } else {
-            let Typed { term, ty } = self.closure(lambda, Some(name), &expected, inline)?;
-            (Passed::Value(term), ty)
+            let inline = callee.inline && matches!(slot.ty, Type::Function(_));
+            self.lambda_in_own_frame(lambda, Some(name), &expected, inline)?
         };
-        self.hierarchy.unify(&slot.ty, &ty, bindings);
-        Ok(passed)
+        self.learn(inference, &slot.ty, &lowered.ty());
+        Ok(lowered)
     }
 
     fn enter(
@@ -226,7 +231,8 @@ impl<'a> Lowerer<'a> {
         let mut ty = callable.result.clone();
         if let Body::Prelude(function) = callable.body {
             let ty = ty.expect("the prelude declares its results").with(&bindings);
-            let scope = Scope::of_prelude(self.scope.place, Some(at), bindings);
+            let settled = bindings.iter().map(|(name, ty)| (*name, ty.settled())).collect();
+            let scope = Scope::of_prelude(self.scope.place, Some(at), settled);
             let term =
                 self.within(scope, |inner| inner.expand(at, function, callable, receiver, passed))?;
             return Ok(Typed { term, ty });
@@ -322,6 +328,11 @@ impl<'a> Lowerer<'a> {
             None => Ok(self.function_body(function)?.after(statements).term),
         }
     }
+}
+
+/// Whether a lambda for this parameter becomes part of the caller's code.
+fn is_spliced(callee: &Callable, slot: &Slot) -> bool {
+    callee.inline && matches!(slot.ty, Type::Function(_)) && matches!(callee.body, Body::Prelude(_))
 }
 
 /// The array for a `vararg`, from values and spread arrays.

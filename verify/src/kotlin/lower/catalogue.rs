@@ -6,8 +6,9 @@ use std::rc::Rc;
 use jobtree_spec::program::tree::{self, Term, Variable};
 use jobtree_spec::program::{Class, Classes, Fault, Position};
 
+use super::hierarchy::Interface;
 use super::scope::{Binding, Place, Scope};
-use super::types::{Bindings, FunctionType, Interface, Type};
+use super::types::{Bindings, FunctionType, Type};
 use super::{Lowerer, Lowering, refusal};
 use crate::kotlin::entry::Unit;
 use crate::kotlin::syntax::{
@@ -269,7 +270,7 @@ impl<'a> Lowerer<'a> {
             let bounded = |generic: &Generic<'a>| {
                 let bound =
                     lowerer.optional_type(&generic.bound)?.map(|it| it.with(&Bindings::new()));
-                Ok((generic.name, bound.unwrap_or(Type::named("Any"))))
+                Ok((generic.name, bound.unwrap_or(Type::named("Any").or_null())))
             };
             Ok(Callable {
                 is_property: function.is_getter,
@@ -301,6 +302,10 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn type_of(&self, written: &TypeName<'a>) -> Lowering<Type<'a>> {
+        Ok(self.type_before_question_mark(written)?.or_null_if(written.nullable))
+    }
+
+    fn type_before_question_mark(&self, written: &TypeName<'a>) -> Lowering<Type<'a>> {
         match &written.form {
             TypeForm::Function { suspend, receiver, types } => {
                 let mut inputs =

@@ -175,9 +175,9 @@ impl<'a> Lowerer<'a> {
             |it: Rc<Callable<'a>>| Rc::new(Callable { constructs: None, ..(*it).clone() });
         let candidates = self.constructors(superclass).into_iter().map(parts_of).collect();
         let name = if let TypeForm::Named(name, _) = parent.form { name } else { "" };
-        let operands = Some(self.operands(arguments.as_deref().unwrap_or_default())?);
-        let inherited =
-            self.call_among(candidates, Call { operands, ..Call::new(parent.at, None, name) })?;
+        let mut call = Call::new(parent.at, None, name);
+        call.operands = Some(self.operands_of(&call, arguments.as_deref().unwrap_or_default())?);
+        let inherited = self.call_among(candidates, call)?;
         let inherited = self.hold(inherited, &mut statements);
 
         let own = |lowerer: &mut Self, name| {

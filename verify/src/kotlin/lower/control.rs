@@ -1,7 +1,7 @@
 //! Blocks, branches, `try` and jumps.
 
 use jobtree_spec::program::tree::{Kind, Term, Test};
-use jobtree_spec::program::{Fault, Position};
+use jobtree_spec::program::{Fault, Position, Value};
 
 use super::scope::{Binding, Exit, Local, Storage, Target};
 use super::types::Type;
@@ -39,22 +39,87 @@ impl<'a> Lowerer<'a> {
         Ok(Typed::unit(at).after(lowered))
     }
 
+    /// An `if` with all its `else if`s, or a `when`. Kotlin gives all the branches one type.
     pub(super) fn conditional(
         &mut self,
-        condition: &'a Expr<'a>,
-        then: &'a Expr<'a>,
-        otherwise: Option<&'a Expr<'a>>,
+        at: Position,
+        chain: &'a Form<'a>,
         expected: &Type<'a>,
     ) -> Lowering<Typed<'a>> {
-        let test = self.expression(condition)?.term;
-        let then = self.assuming(condition, true, then, expected)?;
-        let otherwise = match otherwise {
-            Some(otherwise) => self.assuming(condition, false, otherwise, expected)?,
-            // If the value is used at all, this is the end of an exhaustive `when`.
-            None => Typed { ty: Type::Nothing, ..Typed::unit(test.at) },
+        let (mut links, mut rest, mut last) = (Vec::new(), Some(chain), None);
+        while let Some(Form::If(condition, then, otherwise)) = rest {
+            links.push((&**condition, &**then));
+            last = otherwise.as_deref();
+            rest = last.map(|it| &it.form);
+        }
+        let has_value = match rest {
+            Some(Form::Unmatched(subject)) => self.is_exhaustive(subject, &links),
+            other => other.is_some(),
         };
-        let ty = self.hierarchy.join(&then.ty, &otherwise.ty);
-        Ok(Typed { term: branch(test, then.into(&ty), otherwise.into(&ty)), ty })
+        let (branches, last) = self.scoped(|lowerer| {
+            let mut branches = Vec::new();
+            for (condition, then) in links {
+                let test = lowerer.expression(condition)?.term;
+                branches.push((test, lowerer.assuming(condition, true, then, expected)?));
+                lowerer.narrow(condition, false);
+            }
+            Ok((branches, last.map_or(Ok(Typed::unit(at)), |it| lowerer.expecting(it, expected))?))
+        })?;
+        let ty = if has_value {
+            self.common_type(branches.iter().map(|(_, then)| &then.ty).chain([&last.ty]), expected)
+        } else {
+            Type::named("Unit")
+        };
+        let give =
+            |value: Typed<'a>| if has_value { value.into(&ty) } else { value.dropped().term };
+        let term = branches
+            .into_iter()
+            .rfold(give(last), |otherwise, (test, then)| branch(test, give(then), otherwise));
+        Ok(Typed { term, ty })
+    }
+
+    /// Whether a `when` with no `else` covers every value of its subject. If not, it gives `Unit`.
+    fn is_exhaustive(&self, subject: &str, links: &[(&'a Expr<'a>, &'a Expr<'a>)]) -> bool {
+        let subject = self.current_type(self.scope.value(subject).expect("the parser binds it"));
+        // Kotlin compiles no `when` that leaves out a Boolean or a member of an enum.
+        if subject.is("Boolean") || subject.is("CoroutineStart") || subject == Type::Unknown {
+            return true;
+        }
+        let may_be_cast = self.scope.possible_casts.iter().any(|(known, _)| *known == subject);
+        let (mut has_null, mut has_others) = (!subject.is_nullable() || may_be_cast, false);
+        let mut conditions: Vec<_> = links.iter().map(|(condition, _)| *condition).collect();
+        while let Some(condition) = conditions.pop() {
+            match &condition.form {
+                Form::Binary("||", left, right) => conditions.extend([&**left, right]),
+                Form::Binary("==", _, it) => {
+                    has_null |= matches!(it.form, Form::Literal(Value::Null))
+                }
+                Form::Is(_, tested) => {
+                    has_null |= tested.nullable;
+                    has_others |= self
+                        .type_of(tested)
+                        .is_ok_and(|it| self.hierarchy.is_subtype(subject.non_null(), &it));
+                }
+                _ => {}
+            }
+        }
+        has_null && has_others
+    }
+
+    /// The type of an `if`, `when` or `?:` with these branches.
+    pub(super) fn common_type<'t>(
+        &self,
+        branches: impl IntoIterator<Item = &'t Type<'a>>,
+        expected: &Type<'a>,
+    ) -> Type<'a>
+    where
+        'a: 't,
+    {
+        // Where a wider type is declared, a literal stays an `Int` even beside a `Long`.
+        let stays = expected.is("Any") || expected.is("Number");
+        branches.into_iter().fold(Type::Nothing, |common, own| {
+            self.hierarchy.join(&common, &if stays { own.settled() } else { own.clone() })
+        })
     }
 
     /// Lowers code that runs only if the condition has this value.
@@ -71,38 +136,6 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn narrow(&mut self, condition: &'a Expr<'a>, holds: bool) {
-        self.work += 1;
-        match (&condition.form, holds) {
-            (Form::Prefix("!", inner), _) => self.narrow(inner, !holds),
-            (Form::Binary("&&", left, right), true) | (Form::Binary("||", left, right), false) => {
-                self.narrow(left, holds);
-                self.narrow(right, holds);
-            }
-            (Form::Is(value, tested), true) => {
-                let binding = match value.form {
-                    Form::This(None) => self.scope.receivers.last().map(|(_, it)| it),
-                    _ => value.as_name().and_then(|name| self.scope.value(name)),
-                };
-                if let (Some(&Binding { storage: Storage::Fixed(variable), .. }), Ok(ty)) =
-                    (binding, self.type_of(tested))
-                {
-                    self.scope.narrowed.push((variable, ty));
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// After `if (x !is T) return`, `x` is a `T`.
-    fn narrow_after(&mut self, statement: &'a Expr<'a>) {
-        if let Form::If(condition, then, None) = &statement.form
-            && matches!(last_of(then), Some(Form::Return(..) | Form::Throw(_) | Form::Jump(..)))
-        {
-            self.narrow(condition, false);
-        }
-    }
-
     pub(super) fn attempt(
         &mut self,
         at: Position,
@@ -111,6 +144,8 @@ impl<'a> Lowerer<'a> {
         finally: Option<&'a Expr<'a>>,
         expected: &Type<'a>,
     ) -> Lowering<Typed<'a>> {
+        // Unlike an `if`, a `try` does not hand on to its branches that their value will be dropped.
+        let expected = if expected.is_unit() { &Type::Unknown } else { expected };
         let body = self.expecting(body, expected)?;
         let (thrown, mut ty, mut handlers) = (self.variable(), body.ty.clone(), Vec::new());
         for catch in catches {
@@ -156,7 +191,6 @@ impl<'a> Lowerer<'a> {
         expected: Type<'a>,
     ) -> Lowering<Typed<'a>> {
         let (at, label, frame) = (self.locate(body.at), self.label(), self.scope.place.frame);
-        let drops = expected.is("Unit") || exit == Exit::Lambda && lacks_value(body);
         self.scope.targets.push(Target {
             exit,
             name,
@@ -164,21 +198,30 @@ impl<'a> Lowerer<'a> {
             frame,
             expected: expected.clone(),
             given: None,
+            has_bare_return: false,
         });
-        let mut last = self.expecting(body, if drops { &Type::Unknown } else { &expected })?;
-        if drops && !last.ty.is("Unit") {
-            last = Typed::unit(at).after(vec![(None, last.term)]);
+        // The last call of a lambda that gives `Unit` is itself asked for `Unit`. A statement is not.
+        let is_statement = match exit {
+            Exit::Function => matches!(body.form, Form::Block(_)),
+            Exit::Lambda => false,
+            Exit::Loop(_) => true,
+        };
+        let mut last =
+            self.expecting(body, if is_statement { &Type::Unknown } else { &expected })?;
+        let target = self.scope.targets.pop().expect("it was pushed above");
+        if expected.is_unit() || target.has_bare_return {
+            last = last.dropped();
         }
-        if let Some(given) = self.scope.targets.pop().and_then(|target| target.given) {
-            let (mixed, ty) = (given != last.ty, self.hierarchy.join(&last.ty, &given));
-            let left = Typed::new(
-                at,
-                Kind::Labelled(label, last.term.into()),
-                if mixed { Type::Unknown } else { given },
-            );
+        if let Some(given) = target.given {
+            let ty = self.hierarchy.join(&last.ty, &given);
+            // A `return` has been lowered already, so a literal that it gives is widened out here.
+            let left = Typed::new(at, Kind::Labelled(label, last.into(&ty).into()), given);
             last = Typed { term: left.into(&ty), ty };
         }
-        let ty = if expected.is("Long") { expected } else { last.ty.clone().settled() };
+        if !expected.is("Long") {
+            return Ok(last);
+        }
+        let ty = Type::named("Long").or_null_if(last.ty.is_nullable());
         Ok(Typed { term: last.into(&ty), ty })
     }
 
@@ -202,6 +245,7 @@ impl<'a> Lowerer<'a> {
             Exit::Lambda => label.is_some() && target.name == label,
             Exit::Loop(_) => false,
         })?;
+        self.scope.targets[index].has_bare_return |= value.is_none();
         let expected = self.scope.targets[index].expected.clone();
         let value = value.map_or(Ok(Typed::unit(at)), |value| self.expecting(value, &expected))?;
         Ok(self.jump(at, index, value))
@@ -253,23 +297,12 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-fn last_of<'e, 'a>(code: &'e Expr<'a>) -> Option<&'e Form<'a>> {
+pub(super) fn last_of<'e, 'a>(code: &'e Expr<'a>) -> Option<&'e Form<'a>> {
     match &code.form {
         Form::Block(statements) => match statements.last()? {
             Statement::Expression(last) => last_of(last),
             _ => None,
         },
         form => Some(form),
-    }
-}
-
-/// Whether this ends in an `if` or `when` with no `else`, which makes a lambda give `Unit`.
-fn lacks_value(code: &Expr) -> bool {
-    match last_of(code) {
-        Some(Form::If(_, _, None)) => true,
-        Some(Form::If(_, _, Some(otherwise))) => {
-            matches!(last_of(otherwise), Some(Form::If(..))) && lacks_value(otherwise)
-        }
-        _ => false,
     }
 }

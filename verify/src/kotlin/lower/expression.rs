@@ -3,7 +3,8 @@
 use jobtree_spec::program::tree::{Kind, Primitive, Term, Test};
 use jobtree_spec::program::{Fault, Position, Value};
 
-use super::call::Call;
+use super::call::{Call, Given};
+use super::smart_cast::RULE_OUT_NULL;
 use super::types::Type;
 use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive, refuse};
 use crate::kotlin::syntax::{Expr, Form, TypeForm, TypeName, Use};
@@ -65,20 +66,26 @@ impl<'a> Lowerer<'a> {
                 let get = Call::on(at, self.expression(list)?, "get", [self.expression(index)?]);
                 self.call(get)
             }
-            Form::Lambda(lambda) => self.closure(lambda, None, expected, false),
+            Form::Lambda(lambda) => self.closure(lambda, expected),
             Form::Prefix(operator, operand) => self.prefix(at, operator, operand),
             Form::NotNull(operand) => {
-                let Typed { term, ty } = self.expression(operand)?;
-                Ok(Typed { term: primitive(at, Primitive::NotNull, [term]), ty })
+                let Typed { term, ty } = self.expecting(operand, &expected.clone().or_null())?;
+                self.may_rule_out_null(operand, &ty);
+                Ok(Typed {
+                    term: primitive(at, Primitive::NotNull, [term]),
+                    ty: ty.non_null().clone(),
+                })
             }
+            Form::Binary("?:", left, right) => self.elvis(at, left, right, expected),
             Form::Binary(operator, left, right) => self.binary(at, operator, left, right),
             Form::In(element, range) => {
                 let (element, range) = (self.expression(element)?, self.expression(range)?);
                 self.call(Call::on(at, range, "contains", [element]))
             }
             Form::Is(value, tested) => {
-                let value = self.expression(value)?;
-                self.is(value, tested).map(Typed::boolean)
+                let lowered = self.expression(value)?;
+                self.may_cast(value, &lowered.ty, &self.type_of(tested)?);
+                self.is(lowered, tested).map(Typed::boolean)
             }
             Form::Cast { value, target, safe } => self.cast(at, value, target, *safe),
             Form::Assign(operator, target, value) => self.assignment(at, operator, target, value),
@@ -88,9 +95,8 @@ impl<'a> Lowerer<'a> {
             Form::Block(statements) => {
                 self.scoped(|inner| inner.statements(at, statements, expected))
             }
-            Form::If(condition, then, otherwise) => {
-                self.conditional(condition, then, otherwise.as_deref(), expected)
-            }
+            Form::If(..) => self.conditional(at, form, expected),
+            Form::Unmatched(_) => Ok(Typed { ty: Type::Nothing, ..Typed::unit(at) }),
             Form::Try { body, catches, finally } => {
                 self.attempt(at, body, catches, finally.as_deref(), expected)
             }
@@ -142,18 +148,35 @@ impl<'a> Lowerer<'a> {
             Some(receiver) if self.is_package(receiver) => call.qualified = true,
             Some(receiver) if used.safe => {
                 let held = self.expression(receiver).map(|it| self.hold(it, &mut statements))?;
-                call.receiver = Some(self.read(at, &held));
+                self.may_rule_out_null(receiver, &held.ty);
+                call.receiver =
+                    Some(Typed { ty: held.ty.non_null().clone(), ..self.read(at, &held) });
                 nullable = Some(self.read(at, &held).term);
             }
             Some(receiver) => call.receiver = Some(self.expression(receiver)?),
         }
         self.check_declared(&call)?;
-        call.operands = used.arguments.as_deref().map(|it| self.operands(it)).transpose()?;
-        let Typed { mut term, ty } = self.call(call)?;
+        call.operands =
+            used.arguments.as_deref().map(|it| self.operands_of(&call, it)).transpose()?;
+        if RULE_OUT_NULL.contains(&used.name) {
+            self.note_null_check(used, &call);
+        }
+        let Typed { mut term, mut ty } = self.call(call)?;
         if let Some(receiver) = nullable {
             term = branch(passes(Test::Null, receiver), constant(at, Value::Null), term);
+            ty = ty.or_null();
         }
         Ok(Typed { term, ty }.after(statements))
+    }
+
+    fn note_null_check(&mut self, used: &'a Use<'a>, call: &Call<'a>) {
+        if let Some((written, receiver)) = used.receiver.as_ref().zip(call.receiver.as_ref()) {
+            self.may_rule_out_null(written, &receiver.ty);
+        } else if let Some(Given::Value(value, Some(written))) =
+            call.operands.iter().flatten().next().map(|it| &it.given)
+        {
+            self.may_rule_out_null(written, &value.ty);
+        }
     }
 
     fn use_local(&mut self, at: Position, used: &'a Use<'a>) -> Lowering<Option<Typed<'a>>> {
@@ -188,6 +211,7 @@ impl<'a> Lowerer<'a> {
         operand: &'a Expr<'a>,
     ) -> Lowering<Typed<'a>> {
         let Typed { term, ty } = self.expression(operand)?;
+        let ty = if ty == Type::Literal { ty } else { ty.settled() };
         Ok(match operator {
             "!" => Typed::boolean(primitive(at, Primitive::Not, [term])),
             "-" => Typed { term: primitive(at, Primitive::Negate, [term]), ty },
@@ -217,7 +241,6 @@ impl<'a> Lowerer<'a> {
         }
         let second = self.expression(right)?;
         let name = match operator {
-            "?:" => return Ok(self.elvis(at, first, second)),
             "+" => "plus",
             "-" => "minus",
             "*" => "times",
@@ -225,7 +248,11 @@ impl<'a> Lowerer<'a> {
             "%" => "rem",
             ".." => "rangeTo",
             "..<" => "until",
-            _ => return Ok(self.comparison(at, operator, first, second)),
+            _ => {
+                self.may_rule_out_null(left, &first.ty);
+                self.may_rule_out_null(right, &second.ty);
+                return Ok(self.comparison(at, operator, first, second));
+            }
         };
         let literals = first.ty == Type::Literal && second.ty == Type::Literal;
         let result = self.call(Call::on(at, first, name, [second]))?;
@@ -251,6 +278,11 @@ impl<'a> Lowerer<'a> {
             ">" => Primitive::Greater,
             _ => Primitive::GreaterOrEqual,
         };
+        // Neither side tells the other's calls what to infer.
+        let [left, right] = [left, right].map(|it| match it.ty {
+            Type::Literal => it,
+            _ => Typed { ty: it.ty.settled(), ..it },
+        });
         let common = self.hierarchy.join(&left.ty, &right.ty);
         let term = primitive(at, compare, [left.into(&common), right.into(&common)]);
         Typed::boolean(if operator.starts_with('!') {
@@ -260,15 +292,25 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    fn elvis(&mut self, at: Position, left: Typed<'a>, right: Typed<'a>) -> Typed<'a> {
-        let (ty, mut statements) = (self.hierarchy.join(&left.ty, &right.ty), Vec::new());
-        let held = self.hold(left, &mut statements);
+    fn elvis(
+        &mut self,
+        at: Position,
+        left: &'a Expr<'a>,
+        right: &'a Expr<'a>,
+        expected: &Type<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let first = self.expecting(left, &expected.clone().or_null())?;
+        let second = self.expecting(right, expected)?;
+        self.may_rule_out_null(left, &first.ty);
+        let ty = self.common_type([first.ty.non_null(), &second.ty], expected);
+        let mut statements = Vec::new();
+        let held = self.hold(first, &mut statements);
         let term = branch(
             passes(Test::Null, self.read(at, &held).term),
-            right.into(&ty),
+            second.into(&ty),
             self.read(at, &held).into(&ty),
         );
-        Typed { term, ty }.after(statements)
+        Ok(Typed { term, ty }.after(statements))
     }
 
     pub(super) fn is(&mut self, value: Typed<'a>, tested: &TypeName<'a>) -> Lowering<Term> {
@@ -292,12 +334,13 @@ impl<'a> Lowerer<'a> {
     fn cast(
         &mut self,
         at: Position,
-        value: &'a Expr<'a>,
+        written: &'a Expr<'a>,
         target: &TypeName<'a>,
         safe: bool,
     ) -> Lowering<Typed<'a>> {
         let (value, ty, mut statements) =
-            (self.expression(value)?, self.type_of(target)?, Vec::new());
+            (self.expression(written)?, self.type_of(target)?, Vec::new());
+        self.may_cast(written, &value.ty, &ty);
         if !safe && self.testable(target)?.is_none() {
             return Ok(Typed { term: value.term, ty });
         }
@@ -306,7 +349,7 @@ impl<'a> Lowerer<'a> {
         let why = "a cast that fails is not supported: the JVM's message names its class loaders";
         let failed = if safe { constant(at, Value::Null) } else { refuse(at, why) };
         let term = branch(self.is(tested, target)?, self.read(at, &held).term, failed);
-        Ok(Typed { term, ty }.after(statements))
+        Ok(Typed { term, ty: ty.or_null_if(safe) }.after(statements))
     }
 }
 
@@ -316,7 +359,7 @@ fn literal<'a>(at: Position, value: &Value) -> Typed<'a> {
         Value::Long(_) => Type::named("Long"),
         Value::Bool(_) => Type::named("Boolean"),
         Value::Text(_) => Type::named("String"),
-        _ => Type::Nothing,
+        _ => Type::Nothing.or_null(),
     };
     Typed { term: constant(at, value.clone()), ty }
 }

@@ -71,7 +71,7 @@ impl<'a> Lowerer<'a> {
                 Typed { term: constant(self.locate(property.at), Value::Null), ty: Type::Nothing }
             }
         };
-        let ty = declared.unwrap_or_else(|| value.ty.clone().settled());
+        let ty = declared.unwrap_or_else(|| value.ty.settled());
         Ok(Typed { term: value.into(&ty), ty })
     }
 
@@ -126,7 +126,7 @@ impl<'a> Lowerer<'a> {
         let declared = self.optional_type(&function.result)?;
         let expected = declared.clone().unwrap_or(Type::Unknown);
         let body = self.returning(Exit::Function, Some(function.name), &function.body, expected)?;
-        Ok(Typed { term: body.term, ty: declared.unwrap_or(body.ty) })
+        Ok(Typed { term: body.term, ty: declared.unwrap_or_else(|| body.ty.settled()) })
     }
 
     /// Lowers the inside of a function or closure.

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use jobtree_spec::program::Fault;
-use jobtree_spec::program::tree::{self, Kind, Variable};
+use jobtree_spec::program::tree::{self, Kind, Term, Variable};
+use jobtree_spec::program::{Fault, Position};
 
 use super::scope::{Binding, Exit, Local, Storage};
 use super::types::{FunctionType, Type};
@@ -14,7 +14,26 @@ use crate::kotlin::syntax::{Argument, Lambda};
 pub struct Lowered<'a> {
     parameters: Vec<Variable>,
     body: Typed<'a>,
-    pub ty: FunctionType<'a>,
+    ty: FunctionType<'a>,
+}
+
+impl<'a> Lowered<'a> {
+    pub fn ty(&self) -> Type<'a> {
+        Type::Function(Rc::new(self.ty.clone())).bounded()
+    }
+
+    /// Widens a literal that it gives, if the call's other operands have shown that a `Long` is wanted.
+    pub fn giving(self, wanted: &Type<'a>) -> Lowered<'a> {
+        let Some(FunctionType { result, .. }) = wanted.as_function() else { return self };
+        let ty = if result.is("Long") { result } else { &self.body.ty }.clone();
+        Lowered { body: Typed { term: self.body.into(result), ty }, ..self }
+    }
+
+    pub fn into_closure(self, at: Position) -> Term {
+        let Lowered { parameters, body, .. } = self;
+        let function = tree::Function { itself: None, parameters, body: body.term };
+        Term { at, kind: Kind::Lambda(function.into()) }
+    }
 }
 
 /// Whether the lambda has as many parameters as the type needs.
@@ -24,21 +43,27 @@ pub fn suits(lambda: &Lambda, wanted: &FunctionType) -> bool {
 }
 
 impl<'a> Lowerer<'a> {
-    /// `inherits` is for the program's own inline functions, whose lambdas may suspend if their caller may.
+    /// A lambda that is no argument of a call.
     pub(super) fn closure(
+        &mut self,
+        lambda: &'a Lambda<'a>,
+        expected: &Type<'a>,
+    ) -> Lowering<Typed<'a>> {
+        let lowered = self.lambda_in_own_frame(lambda, None, expected, false)?;
+        Ok(Typed { ty: lowered.ty(), term: lowered.into_closure(self.locate(lambda.at)) })
+    }
+
+    /// `inherits` is for the program's own inline functions, whose lambdas may suspend if their caller may.
+    pub(super) fn lambda_in_own_frame(
         &mut self,
         lambda: &'a Lambda<'a>,
         callee: Option<&'a str>,
         expected: &Type<'a>,
         inherits: bool,
-    ) -> Lowering<Typed<'a>> {
-        let suspend = matches!(expected, Type::Function(it) if it.suspend);
+    ) -> Lowering<Lowered<'a>> {
+        let suspend = expected.as_function().is_some_and(|it| it.suspend);
         let may_suspend = suspend || inherits && self.scope.place.may_suspend;
-        let Lowered { parameters, body, ty } =
-            self.in_new_frame(may_suspend, |inner| inner.lambda(lambda, callee, expected))?;
-        let at = self.locate(lambda.at);
-        let function = tree::Function { itself: None, parameters, body: body.term };
-        Ok(Typed::new(at, Kind::Lambda(function.into()), Type::Function(Rc::new(ty)).bounded()))
+        self.in_new_frame(may_suspend, |inner| inner.lambda(lambda, callee, expected))
     }
 
     /// Lowers a lambda as part of the present function.
@@ -48,7 +73,7 @@ impl<'a> Lowerer<'a> {
         callee: Option<&'a str>,
         expected: &Type<'a>,
     ) -> Lowering<Lowered<'a>> {
-        let mut ty = match expected {
+        let mut ty = match expected.non_null() {
             Type::Function(wanted) if suits(lambda, wanted) => (**wanted).clone(),
             Type::Function(_) => {
                 return Err(Fault::refused(
@@ -64,6 +89,7 @@ impl<'a> Lowerer<'a> {
         self.scoped(|lowerer| {
             let (label, mut parameters) = (lambda.label.or(callee), Vec::new());
             for (index, input) in ty.inputs.iter_mut().enumerate() {
+                *input = input.settled();
                 let storage = Storage::Fixed(*parameters.push_mut(lowerer.variable()));
                 let Some(index) = index.checked_sub(ty.receiver.into()) else {
                     lowerer.scope.receivers.push((label, Binding { storage, ty: input.clone() }));
@@ -95,6 +121,6 @@ impl<'a> Lowerer<'a> {
         };
         let statements =
             parameters.into_iter().zip(arguments).map(bind).collect::<Lowering<_>>()?;
-        Ok(Some(body.after(statements)))
+        Ok(Some(Typed { ty: body.ty.settled(), ..body }.after(statements)))
     }
 }

@@ -11,11 +11,14 @@ mod class;
 mod control;
 mod expression;
 mod function;
+mod hierarchy;
+mod infer;
 mod intrinsic;
 mod lambda;
 mod refusal;
 mod resolve;
 mod scope;
+mod smart_cast;
 mod types;
 mod variable;
 
@@ -27,8 +30,9 @@ use jobtree_spec::program::{Fault, Position, Value};
 use super::entry::Unit;
 use super::syntax::Statement;
 use catalogue::Catalogue;
+use hierarchy::Hierarchy;
 use scope::Scope;
-use types::{Hierarchy, Type};
+use types::Type;
 
 type Lowering<T> = Result<T, Fault>;
 type Statements = Vec<(Option<Variable>, Term)>;
@@ -117,13 +121,29 @@ impl<'a> Typed<'a> {
         Typed { term, ty: Type::named("Boolean") }
     }
 
+    /// Evaluates the term, and gives `Unit`.
+    fn dropped(self) -> Typed<'a> {
+        if self.ty.is_unit() {
+            self
+        } else {
+            Typed::unit(self.term.at).after(vec![(None, self.term)])
+        }
+    }
+
     fn after(self, statements: Statements) -> Typed<'a> {
         Typed { term: block(statements, self.term), ty: self.ty }
     }
 
     /// The term, as a `Long` if an integer constant stands where one is wanted.
     fn into(self, wanted: &Type<'a>) -> Term {
-        if !wanted.is("Long") || self.ty.is("Long") || self.ty == Type::Nothing {
+        if self.ty.should_be_long(wanted) {
+            // Kotlin's answer depends on the order in which it fixes its type variables.
+            let why = "cannot tell whether an integer literal in this generic call is an Int or a \
+                       Long: write it with `L`, or declare the type";
+            let stop = refuse(self.term.at, why);
+            return block(vec![(None, self.term)], stop);
+        }
+        if !wanted.is("Long") || self.ty.is("Long") || *self.ty.non_null() == Type::Nothing {
             return self.term;
         }
         match self.term.kind {

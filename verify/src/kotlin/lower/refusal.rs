@@ -3,8 +3,8 @@
 use jobtree_spec::program::{Fault, Position};
 
 use super::call::{Call, Given};
+use super::hierarchy::Hierarchy;
 use super::resolve::Candidates;
-use super::types::Hierarchy;
 use crate::kotlin::unsupported;
 
 /// What the subset leaves out on purpose, with the names that lead into each.
@@ -78,7 +78,7 @@ pub fn mismatch<'a>(
     let owner = alike.iter().map(|it| it.receiver.as_ref()).collect::<Option<Vec<_>>>();
     let operands = call.operands.as_ref().map_or(String::new(), |operands| {
         let described = operands.iter().map(|operand| match &operand.given {
-            Given::Value(value) => hierarchy.describe(&value.ty),
+            Given::Value(value, _) => hierarchy.describe(&value.ty),
             Given::Lambda(_) => "lambda".to_owned(),
         });
         format!("({})", described.collect::<Vec<_>>().join(", "))

@@ -7,9 +7,10 @@ use jobtree_spec::program::{Fault, Value};
 
 use super::call::{Call, Given, Operand};
 use super::catalogue::{Body, Callable, Slot, Tier};
+use super::hierarchy::Fit;
 use super::lambda::suits;
 use super::scope::{Binding, Local, Storage};
-use super::types::{Bindings, Fit, FunctionType, Type};
+use super::types::{Bindings, FunctionType, Type};
 use super::{Lowerer, Lowering, Typed, refusal};
 use crate::kotlin::syntax::Passing;
 
@@ -23,27 +24,65 @@ pub struct Choice<'a> {
     /// The index of the slot that each operand fills.
     pub slots: Vec<usize>,
     fit: Fit,
+    /// Whether an operand may be null where the callee takes no null.
+    has_unwanted_null: bool,
     /// Of two choices that fit, the lower rank wins.
     rank: (usize, Tier),
 }
 
 impl<'a> Lowerer<'a> {
     pub(super) fn call(&mut self, call: Call<'a>) -> Lowering<Typed<'a>> {
-        let candidates = self.candidates(&call)?;
+        let candidates = self.candidates(&call, call.operands.is_some())?;
         self.call_among(candidates, call)
     }
 
     pub(super) fn call_among(
         &mut self,
         candidates: Candidates<'a>,
-        call: Call<'a>,
+        mut call: Call<'a>,
     ) -> Lowering<Typed<'a>> {
         let choices = self.choices(&candidates, &call);
         self.work += choices.len() + candidates.len() / 4;
         match self.choose(choices, &call)? {
-            Some(choice) => self.apply(choice, call),
+            Some(choice) => {
+                self.check_no_cast_matters(&choice, &candidates, &mut call)?;
+                self.apply(choice, call)
+            }
             None => Err(refusal::mismatch(&self.hierarchy, &candidates, &call)),
         }
+    }
+
+    /// Refuses the call if a smart cast that we have not followed could make it mean another overload.
+    fn check_no_cast_matters(
+        &mut self,
+        choice: &Choice<'a>,
+        candidates: &Candidates<'a>,
+        call: &mut Call<'a>,
+    ) -> Lowering<()> {
+        if candidates.len() == 1 {
+            return Ok(());
+        }
+        let own: Vec<_> = call.value_types().map(|it| it.clone()).collect();
+        for (known, cast) in &self.scope.possible_casts {
+            self.work += 1;
+            if !own.iter().any(|ty| ty.has(&|it| it == known)) {
+                continue;
+            }
+            self.work += candidates.len();
+            call.value_types()
+                .for_each(|ty| *ty = ty.replacing(&|it| (it == known).then(|| cast.clone())));
+            let other = self.choose(self.choices(candidates, call), call);
+            call.value_types().zip(&own).for_each(|(ty, own)| *ty = own.clone());
+            if matches!(other, Ok(Some(other)) if !Rc::ptr_eq(&other.callable, &choice.callable)) {
+                let message = format!(
+                    "cannot tell which `{}` this is, as a smart cast may decide: \
+                     cast the operand with `as` or `!!`, or make the call in another function",
+                    call.name
+                );
+                return Err(Fault::refused(call.at, message));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a name that nothing declares, before any fault in its arguments.
@@ -59,7 +98,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn has_member(&self, receiver: &Type<'a>, name: &str) -> bool {
         let takes = |wanted| self.hierarchy.fit(receiver, wanted) == Fit::Yes;
-        *receiver != Type::Nothing
+        *receiver.non_null() != Type::Nothing
             && self.declared(name, false).any(|it| it.receiver.as_ref().is_some_and(takes))
     }
 
@@ -72,12 +111,17 @@ impl<'a> Lowerer<'a> {
         own.into_iter().chain(self.catalogue.prelude.get(name)).flatten().filter(visible)
     }
 
-    fn candidates(&mut self, call: &Call<'a>) -> Lowering<Candidates<'a>> {
+    /// All that the name may mean. `is_invoked` is false for a property.
+    pub(super) fn candidates(
+        &mut self,
+        call: &Call<'a>,
+        is_invoked: bool,
+    ) -> Lowering<Candidates<'a>> {
         let (name, mut found) = (call.name, Vec::new());
         for local in self.scope.locals(name).filter(|_| !call.qualified) {
             match local {
                 Local::Function(function) => found.push(function.clone()),
-                Local::Value(binding @ Binding { ty: Type::Function(lambda), .. }) => {
+                Local::Value(binding) if let Some(lambda) = binding.ty.as_function() => {
                     found.extend(lambda_forms(
                         Tier::Local,
                         Body::LocalLambda(binding.clone()),
@@ -88,14 +132,14 @@ impl<'a> Lowerer<'a> {
             }
         }
         found.extend(self.declared(name, call.qualified).cloned());
-        if call.operands.is_some() {
+        if is_invoked {
             if let Some(index) = self.global_named(name).filter(|_| !call.qualified)
-                && let Type::Function(lambda) = self.type_of_global(index)?
+                && let Some(lambda) = self.type_of_global(index)?.as_function()
             {
-                found.extend(lambda_forms(Tier::Program, Body::GlobalLambda(index), &lambda));
+                found.extend(lambda_forms(Tier::Program, Body::GlobalLambda(index), lambda));
             }
             if let ("invoke", Some(ty @ Type::Function(lambda))) =
-                (name, call.receiver.as_ref().map(|it| &it.ty))
+                (name, call.receiver.as_ref().map(|it| it.ty.non_null()))
             {
                 let invoke = Callable::of_lambda(Tier::Member, Body::Invoke, lambda);
                 found.push(Rc::new(Callable { receiver: Some(ty.clone()), ..invoke }));
@@ -114,51 +158,54 @@ impl<'a> Lowerer<'a> {
         let receivers = if call.qualified { &[][..] } else { &self.scope.receivers };
         for callable in candidates.iter().filter(|it| it.is_property == call.operands.is_none()) {
             let operands = call.operands.as_deref().unwrap_or_default();
-            let Some(slots) = assign_slots(&callable.slots, operands) else { continue };
+            let passings = operands.iter().map(|it| it.passing);
+            let Some(slots) = assign_slots(&callable.slots, passings) else { continue };
             let bounds: Bindings = callable.generics.iter().cloned().collect();
-            let fits = operands
-                .iter()
-                .zip(&slots)
-                .map(|(it, &slot)| self.operand_fit(it, &callable.slots[slot], &bounds));
-            let fit = fits.min().unwrap_or(Fit::Yes);
-            let mut offer = |distance, tier, implicit, receiver_fit: Fit| {
-                let (callable, slots, fit) =
-                    (callable.clone(), slots.clone(), fit.min(receiver_fit));
-                choices.extend((fit != Fit::No).then_some(Choice {
-                    callable,
+            let (mut fit, mut has_unwanted_null) = (Fit::Yes, false);
+            for (operand, &slot) in operands.iter().zip(&slots) {
+                let pattern = callable.slots[slot].wanted(operand.passing);
+                let mut wanted = pattern.with(&bounds);
+                fit = fit.min(self.operand_fit(operand, &wanted, callable));
+                if callable.tier == Tier::Member && callable.generics.is_empty() {
+                    // The receiver's type arguments may be our guess, so they rule no call out.
+                    wanted = pattern.with(&self.of_receiver(callable, call));
+                    fit = fit.min(self.operand_fit(operand, &wanted, callable).max(Fit::Converted));
+                }
+                has_unwanted_null |= matches!(&operand.given, Given::Value(it, _) if it.ty.has_unwanted_null(&wanted));
+            }
+            let mut offer = |distance, tier, implicit, receiver: Option<(&Type<'a>, &Type<'a>)>| {
+                let (given, wanted) = receiver.unwrap_or((&Type::Nothing, &Type::Unknown));
+                let fit = fit.min(self.value_fit(&given.settled(), wanted, callable));
+                choices.extend((fit != Fit::No).then(|| Choice {
+                    callable: callable.clone(),
                     implicit,
-                    slots,
+                    slots: slots.clone(),
                     fit,
+                    has_unwanted_null: has_unwanted_null || given.has_unwanted_null(wanted),
                     rank: (distance, tier),
                 }));
             };
             let (tier, top) = (callable.tier, receivers.len() + 1);
             match (callable.receiver.as_ref().map(|it| it.with(&bounds)), &call.receiver) {
-                (None, None) => {
-                    offer(if tier == Tier::Local { 0 } else { top }, tier, None, Fit::Yes)
-                }
+                (None, None) => offer(if tier == Tier::Local { 0 } else { top }, tier, None, None),
                 (None, Some(_)) => {}
-                (Some(wanted), Some(given)) => {
-                    offer(0, tier, None, self.hierarchy.fit(&given.ty.clone().settled(), &wanted))
-                }
+                (Some(wanted), Some(given)) => offer(0, tier, None, Some((&given.ty, &wanted))),
                 (Some(Type::Object(object)), None) if self.imports(object, call.name) => {
                     let storage = Storage::Constant(Value::opaque());
                     offer(
                         top,
                         Tier::Member,
                         Some(Binding { storage, ty: Type::Object(object) }),
-                        Fit::Yes,
+                        None,
                     );
                 }
                 (Some(wanted), None) => {
-                    let fits = receivers
-                        .iter()
-                        .rev()
-                        .map(|(_, it)| (it, self.hierarchy.fit(&self.current_type(it), &wanted)));
-                    if let Some(((receiver, fit), distance)) =
-                        fits.zip(1..).find(|((_, fit), _)| *fit >= Fit::Unsure)
+                    let typed = receivers.iter().rev().map(|(_, it)| (it, self.current_type(it)));
+                    let fits = |ty: &Type<'a>| self.hierarchy.fit(ty, &wanted) >= Fit::Unsure;
+                    if let Some(((receiver, ty), distance)) =
+                        typed.zip(1..).find(|((_, ty), _)| fits(ty))
                     {
-                        offer(distance, tier, Some(receiver.clone()), fit);
+                        offer(distance, tier, Some(receiver.clone()), Some((&ty, &wanted)));
                     }
                 }
             }
@@ -176,12 +223,19 @@ impl<'a> Lowerer<'a> {
         !self.scope.in_prelude && self.catalogue.imports.iter().any(brings)
     }
 
-    fn operand_fit(&self, operand: &Operand<'a>, slot: &Slot<'a>, bounds: &Bindings<'a>) -> Fit {
-        let wanted = operand.wanted(slot).with(bounds);
-        match (&operand.given, &wanted) {
-            (Given::Value(value), _) => self.hierarchy.fit(&value.ty, &wanted),
+    fn value_fit(&self, given: &Type<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
+        let fit = self.hierarchy.fit(given, wanted);
+        // The prelude makes an array a list, to share their functions. To the program it is none.
+        let wants_list = ["List", "Collection", "Iterable"].iter().any(|name| wanted.is(name));
+        let is_own = !matches!(callee.body, Body::Prelude(_));
+        if is_own && given.is("Array") && wants_list { fit.min(Fit::Converted) } else { fit }
+    }
+
+    fn operand_fit(&self, operand: &Operand<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
+        match (&operand.given, wanted.non_null()) {
+            (Given::Value(value, _), _) => self.value_fit(&value.ty, wanted, callee),
             (Given::Lambda(lambda), Type::Function(wanted)) if suits(lambda, wanted) => Fit::Yes,
-            (Given::Lambda(_), _) if wanted.is("Any") || wanted == Type::Unknown => Fit::Yes,
+            (Given::Lambda(_), _) if wanted.is("Any") || *wanted == Type::Unknown => Fit::Yes,
             (Given::Lambda(_), _) => Fit::No,
         }
     }
@@ -193,6 +247,10 @@ impl<'a> Lowerer<'a> {
     ) -> Lowering<Option<Choice<'a>>> {
         if choices.iter().any(|choice| choice.fit > Fit::Converted) {
             choices.retain(|choice| choice.fit > Fit::Converted);
+        }
+        // If every choice has one, a smart cast must have ruled the null out.
+        if choices.iter().any(|choice| !choice.has_unwanted_null) {
+            choices.retain(|choice| !choice.has_unwanted_null);
         }
         choices.sort_by_key(|choice| choice.rank);
         let Some(best) = choices.first() else { return Ok(None) };
@@ -245,7 +303,7 @@ impl<'a> Lowerer<'a> {
         }
         own.iter()
             .zip(&others)
-            .all(|(a, b)| self.hierarchy.fit(a, b) == Fit::Yes || a.is("Int") && b.is("Long"))
+            .all(|(a, b)| self.hierarchy.is_subtype(a, b) || a.is("Int") && b.is("Long"))
     }
 }
 
@@ -261,18 +319,21 @@ fn lambda_forms<'a>(tier: Tier, body: Body<'a>, lambda: &FunctionType<'a>) -> Ca
 }
 
 /// The slot for each operand, if they fill all that must be filled.
-fn assign_slots(slots: &[Slot], operands: &[Operand]) -> Option<Vec<usize>> {
+pub(super) fn assign_slots<'p>(
+    slots: &[Slot],
+    passings: impl Iterator<Item = Passing<'p>>,
+) -> Option<Vec<usize>> {
     let (mut next, mut filled) = (0, vec![false; slots.len()]);
-    let mut assigned = Vec::with_capacity(operands.len());
-    for operand in operands {
-        let index = match operand.passing {
+    let mut assigned = Vec::new();
+    for passing in passings {
+        let index = match passing {
             Passing::Name(name) => slots.iter().position(|slot| slot.name == name)?,
             Passing::Trailing => slots.len().checked_sub(1)?,
             Passing::Position | Passing::Spread => next,
         };
         let vararg = slots.get(index)?.vararg;
         let again = std::mem::replace(&mut filled[index], true);
-        if !vararg && (again || operand.passing == Passing::Spread) {
+        if !vararg && (again || passing == Passing::Spread) {
             return None;
         }
         next += usize::from(index == next && !vararg);

@@ -53,6 +53,8 @@ pub struct Target<'a> {
     pub expected: Type<'a>,
     /// What the jumps to it give, once there is one.
     pub given: Option<Type<'a>>,
+    /// Whether a `return` gives it no value.
+    pub has_bare_return: bool,
 }
 
 /// Facts about the running code, which an inlined body takes from its caller.
@@ -78,6 +80,8 @@ pub struct Scope<'a> {
     pub targets: Vec<Target<'a>>,
     /// Smart casts in force.
     pub narrowed: Vec<(Variable, Type<'a>)>,
+    /// The smart casts that Kotlin may have made so far in this function, each from a type to a type.
+    pub possible_casts: Vec<(Type<'a>, Type<'a>)>,
     pub inlined: Vec<Option<super::lambda::Lowered<'a>>>,
     locals: HashMap<&'a str, Vec<Local<'a>>>,
     declared: Vec<&'a str>,

@@ -1,12 +1,13 @@
-//! Static types, as far as choosing among overloads and receivers needs them.
+//! Static types, as far as they decide what a program does: which overload or receiver is meant,
+//! whether a literal is an `Int` or a `Long`, and whether a lambda's value is dropped.
 //!
-//! Nullability and variance are not tracked. The evaluator checks each value where it is used.
+//! Variance is not tracked. The evaluator checks each value where it is used.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use jobtree_spec::program::tree::Test;
-use jobtree_spec::program::{Class, Classes, Shape};
+use jobtree_spec::program::{Class, Shape};
 
 /// A type with more parts than this is forgotten, since `a to a` doubles one in a line.
 const MAX_TYPE_SIZE: usize = 200;
@@ -14,10 +15,14 @@ const MAX_TYPE_SIZE: usize = 200;
 #[derive(Clone, PartialEq)]
 pub enum Type<'a> {
     Unknown,
-    /// Also the type of `null`.
     Nothing,
     /// An integer literal, which becomes an `Int` or a `Long` as its place requires.
     Literal,
+    /// An integer literal that has gone through a type parameter, as in `run { 1 }` or `listOf(1)`.
+    /// It has been lowered as an `Int`, which is wrong if its place requires a `Long`.
+    PassedLiteral,
+    /// `T?`. Make it with [`Type::or_null`]. The type of `null` is `Nothing?`.
+    Nullable(Rc<Type<'a>>),
     /// A type parameter, in a signature.
     Generic(&'a str),
     /// A library object that only holds members, such as `Dispatchers`.
@@ -36,17 +41,6 @@ pub struct FunctionType<'a> {
     pub result: Type<'a>,
 }
 
-/// How well a value suits a parameter, from the worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
-    No,
-    /// Only by a smart cast that we did not follow, or as a constant that is widened.
-    Converted,
-    /// The value's type is unknown.
-    Unsure,
-    Yes,
-}
-
 pub type Bindings<'a> = HashMap<&'a str, Type<'a>>;
 
 impl<'a> Type<'a> {
@@ -54,32 +48,118 @@ impl<'a> Type<'a> {
         Type::Named(name, Rc::new([]))
     }
 
+    /// Whether it is this class, with or without a `?`.
     pub fn is(&self, name: &str) -> bool {
-        matches!(self, Type::Named(own, _) if *own == name)
+        matches!(self.non_null(), Type::Named(own, _) if *own == name)
     }
 
-    /// The type of a variable that holds such a value.
-    pub fn settled(self) -> Type<'a> {
-        if self == Type::Literal { Type::named("Int") } else { self }
+    /// Whether it is `Unit` and not `Unit?`. Only the first has a single value.
+    pub fn is_unit(&self) -> bool {
+        self.is("Unit") && !self.is_nullable()
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        matches!(self, Type::Nullable(_))
+    }
+
+    pub fn non_null(&self) -> &Type<'a> {
+        if let Type::Nullable(inner) = self { inner } else { self }
+    }
+
+    pub fn or_null(self) -> Type<'a> {
+        match self {
+            Type::Unknown | Type::Nullable(_) => self,
+            _ => Type::Nullable(Rc::new(self)),
+        }
+    }
+
+    pub fn or_null_if(self, nullable: bool) -> Type<'a> {
+        if nullable { self.or_null() } else { self }
+    }
+
+    pub fn as_function(&self) -> Option<&FunctionType<'a>> {
+        if let Type::Function(function) = self.non_null() { Some(function) } else { None }
+    }
+
+    /// Whether `test` holds for this type or for any type within it.
+    pub fn has(&self, test: &impl Fn(&Type<'a>) -> bool) -> bool {
+        test(self) || self.parts().any(|part| part.has(test))
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &Type<'a>> {
+        let (most, last): (&[Type], _) = match self {
+            Type::Nullable(inner) => (&[], Some(&**inner)),
+            Type::Named(_, arguments) => (arguments, None),
+            Type::Function(function) => (&function.inputs, Some(&function.result)),
+            _ => (&[], None),
+        };
+        most.iter().chain(last)
+    }
+
+    /// Puts what `replace` gives in place of this type, or else of the types within it.
+    pub fn replacing(&self, replace: &impl Fn(&Type<'a>) -> Option<Type<'a>>) -> Type<'a> {
+        replace(self).unwrap_or_else(|| match self {
+            Type::Nullable(inner) => inner.replacing(replace).or_null(),
+            Type::Named(name, arguments) if !arguments.is_empty() => {
+                Type::Named(name, arguments.iter().map(|it| it.replacing(replace)).collect())
+            }
+            Type::Function(function) => Type::Function(Rc::new(FunctionType {
+                inputs: function.inputs.iter().map(|it| it.replacing(replace)).collect(),
+                result: function.result.replacing(replace),
+                ..**function
+            })),
+            other => other.clone(),
+        })
+    }
+
+    pub fn is_literal(&self) -> bool {
+        matches!(self.non_null(), Type::Literal | Type::PassedLiteral)
+    }
+
+    /// The type of a variable that holds such a value: each literal in it is an `Int`.
+    pub fn settled(&self) -> Type<'a> {
+        let is_open = |it: &Type| matches!(it, Type::Literal | Type::PassedLiteral);
+        self.replacing(&|it| is_open(it).then(|| Type::named("Int")))
     }
 
     /// Fills in the type parameters. One that is not bound becomes unknown.
     pub fn with(&self, bindings: &Bindings<'a>) -> Type<'a> {
-        let filled = match self {
-            Type::Generic(name) => {
-                bindings.get(name).map_or(Type::Unknown, |it| it.clone().settled())
-            }
-            Type::Named(name, arguments) if !arguments.is_empty() => {
-                Type::Named(name, arguments.iter().map(|it| it.with(bindings)).collect())
-            }
-            Type::Function(function) => Type::Function(Rc::new(FunctionType {
-                inputs: function.inputs.iter().map(|it| it.with(bindings)).collect(),
-                result: function.result.with(bindings),
-                ..**function
-            })),
-            other => other.clone(),
-        };
+        let passed = |it: &Type| (*it == Type::Literal).then_some(Type::PassedLiteral);
+        let filled = self.replacing(&|it| {
+            let Type::Generic(name) = it else { return None };
+            Some(bindings.get(name).map_or(Type::Unknown, |bound| bound.replacing(&passed)))
+        });
         filled.bounded()
+    }
+
+    /// The type arguments or results of two related types, side by side.
+    ///
+    /// Each interface of the prelude hands its type parameters to its parent in order.
+    fn matching_parts<'t>(
+        &'t self,
+        other: &'t Type<'a>,
+    ) -> impl Iterator<Item = (&'t Type<'a>, &'t Type<'a>)> {
+        let (own, others): (&[Type], &[Type]) = match (self.non_null(), other.non_null()) {
+            (Type::Named(_, own), Type::Named(_, others)) => (own, others),
+            (Type::Function(own), Type::Function(other)) => {
+                (std::slice::from_ref(&own.result), std::slice::from_ref(&other.result))
+            }
+            _ => (&[], &[]),
+        };
+        own.iter().zip(others)
+    }
+
+    /// Whether it has a [`Type::PassedLiteral`] where `wanted` has a `Long`.
+    pub fn should_be_long(&self, wanted: &Type<'a>) -> bool {
+        *self.non_null() == Type::PassedLiteral && wanted.is("Long")
+            || self.matching_parts(wanted).any(|(own, wanted)| own.should_be_long(wanted))
+    }
+
+    /// Whether it allows a null where `wanted` does not.
+    pub fn has_unwanted_null(&self, wanted: &Type<'a>) -> bool {
+        matches!(self, Type::Nullable(_) | Type::Generic(_))
+            && !matches!(wanted, Type::Nullable(_) | Type::Generic(_) | Type::Unknown)
+            || self.matching_parts(wanted).any(|(own, wanted)| own.has_unwanted_null(wanted))
     }
 
     pub fn bounded(self) -> Type<'a> {
@@ -87,18 +167,12 @@ impl<'a> Type<'a> {
     }
 
     fn size(&self) -> usize {
-        1 + match self {
-            Type::Named(_, arguments) => arguments.iter().map(Type::size).sum(),
-            Type::Function(it) => {
-                it.inputs.iter().map(Type::size).sum::<usize>() + it.result.size()
-            }
-            _ => 0,
-        }
+        usize::from(!self.is_nullable()) + self.parts().map(Type::size).sum::<usize>()
     }
 
     /// What `is` checks for this type, if values show it.
     pub fn test(&self) -> Option<Test> {
-        Some(match self {
+        Some(match self.non_null() {
             Type::Exception(class) => Test::Exception(*class),
             Type::Named(name, _) => match *name {
                 "Unit" => Test::Unit,
@@ -117,129 +191,5 @@ impl<'a> Type<'a> {
             },
             _ => return None,
         })
-    }
-}
-
-/// An interface of the prelude.
-pub struct Interface<'a> {
-    pub generics: Vec<&'a str>,
-    pub parent: Option<Type<'a>>,
-}
-
-/// Which types inherit from which.
-#[derive(Default)]
-pub struct Hierarchy<'a> {
-    pub interfaces: HashMap<&'a str, Interface<'a>>,
-    pub classes: Classes,
-}
-
-impl<'a> Hierarchy<'a> {
-    /// The type, then its supertypes below `Any`.
-    fn lineage(&self, start: &Type<'a>) -> impl Iterator<Item = Type<'a>> {
-        std::iter::successors(Some(start.clone().settled()), |below| match below {
-            Type::Exception(class) => self.classes.parent(*class).map(Type::Exception),
-            Type::Named(name, arguments) => {
-                let Interface { generics, parent } = self.interfaces.get(name)?;
-                let bindings = generics.iter().copied().zip(arguments.iter().cloned());
-                Some(parent.as_ref()?.with(&bindings.collect()))
-            }
-            _ => None,
-        })
-    }
-
-    /// The type arguments that `actual` gives to its supertype `name`.
-    fn arguments_for(&self, actual: &Type<'a>, name: &str) -> Option<Rc<[Type<'a>]>> {
-        self.lineage(actual).find_map(|above| match above {
-            Type::Named(own, arguments) if own == name => Some(arguments),
-            _ => None,
-        })
-    }
-
-    pub fn fit(&self, actual: &Type<'a>, wanted: &Type<'a>) -> Fit {
-        match (actual, wanted) {
-            (Type::Nothing, _) | (_, Type::Generic(_) | Type::Unknown) => Fit::Yes,
-            _ if wanted.is("Any") || actual == wanted => Fit::Yes,
-            (Type::Unknown, _) => Fit::Unsure,
-            (Type::Literal, _) if wanted.is("Long") => Fit::Yes,
-            _ if actual.is("Any") || actual.is("Int") && wanted.is("Long") => Fit::Converted,
-            (Type::Exception(a), Type::Exception(b)) if self.classes.is_a(*a, *b) => Fit::Yes,
-            (Type::Exception(a), Type::Exception(b)) if self.classes.is_a(*b, *a) => Fit::Converted,
-            (Type::Function(a), Type::Function(b)) if a.inputs.len() == b.inputs.len() => {
-                if a.suspend && !b.suspend { Fit::No } else { Fit::Yes }
-            }
-            (_, Type::Named(name, arguments)) => match (self.arguments_for(actual, name), actual) {
-                (Some(given), _) => {
-                    let known =
-                        given.iter().zip(&**arguments).filter(|(it, _)| **it != Type::Unknown);
-                    known.map(|(given, wanted)| self.fit(given, wanted)).min().unwrap_or(Fit::Yes)
-                }
-                (None, Type::Named(own, _)) if self.arguments_for(wanted, own).is_some() => {
-                    Fit::Converted
-                }
-                _ => Fit::No,
-            },
-            _ => Fit::No,
-        }
-    }
-
-    /// The nearest type that holds both.
-    pub fn join(&self, a: &Type<'a>, b: &Type<'a>) -> Type<'a> {
-        match (a, b) {
-            (Type::Nothing, other) | (other, Type::Nothing) => other.clone(),
-            (Type::Unknown, other) | (other, Type::Unknown) => other.clone(),
-            (Type::Literal, other) | (other, Type::Literal) if other.is("Long") => other.clone(),
-            _ if a == b => a.clone(),
-            (Type::Function(x), Type::Function(y)) if x.inputs.len() == y.inputs.len() => {
-                let (suspend, result) = (x.suspend || y.suspend, self.join(&x.result, &y.result));
-                Type::Function(Rc::new(FunctionType { suspend, result, ..(**x).clone() }))
-            }
-            _ => self
-                .lineage(a)
-                .find_map(|above| self.common(above, b))
-                .unwrap_or(Type::named("Any")),
-        }
-    }
-
-    fn common(&self, above: Type<'a>, other: &Type<'a>) -> Option<Type<'a>> {
-        let Type::Named(name, own) = &above else {
-            return (self.fit(other, &above) == Fit::Yes).then_some(above);
-        };
-        let others = self.arguments_for(other, name)?;
-        Some(Type::Named(name, own.iter().zip(&*others).map(|(a, b)| self.join(a, b)).collect()))
-    }
-
-    /// Binds the type parameters in `pattern` so that it holds `actual`.
-    pub fn unify(&self, pattern: &Type<'a>, actual: &Type<'a>, bindings: &mut Bindings<'a>) {
-        match (pattern, actual) {
-            (_, Type::Unknown) => {}
-            (Type::Generic(name), _) => {
-                let joined =
-                    bindings.get(name).map_or(actual.clone(), |old| self.join(old, actual));
-                bindings.insert(name, joined);
-            }
-            (Type::Named(name, patterns), _) => {
-                let given = self.arguments_for(actual, name).unwrap_or_default();
-                patterns
-                    .iter()
-                    .zip(&*given)
-                    .for_each(|(it, given)| self.unify(it, given, bindings));
-            }
-            (Type::Function(pattern), Type::Function(actual)) => {
-                self.unify(&pattern.result, &actual.result, bindings);
-            }
-            _ => {}
-        }
-    }
-
-    /// The type as a message names it.
-    pub fn describe(&self, described: &Type<'a>) -> String {
-        match described {
-            Type::Unknown => "?".to_owned(),
-            Type::Nothing => "null".to_owned(),
-            Type::Literal => "Int".to_owned(),
-            Type::Generic(name) | Type::Object(name) | Type::Named(name, _) => (*name).to_owned(),
-            Type::Exception(class) => self.classes.simple_name(*class).to_owned(),
-            Type::Function(_) => "lambda".to_owned(),
-        }
     }
 }

@@ -3,11 +3,11 @@
 use jobtree_spec::program::tree::{Kind, Operation, Primitive, Term, Test};
 use jobtree_spec::program::{Class, Fault, Position, Shape, Value};
 
-use super::call::Call;
+use super::call::{Call, Operand};
 use super::catalogue::Body;
 use super::class::construct;
 use super::scope::{Binding, Local, Scope, Storage};
-use super::types::{Fit, Type};
+use super::types::Type;
 use super::{Lowerer, Lowering, Statements, Typed, block, branch, constant, passes, primitive};
 use crate::kotlin::syntax::{Expr, Form, Property};
 use crate::kotlin::unsupported;
@@ -50,17 +50,6 @@ impl<'a> Lowerer<'a> {
         };
         self.scope.declare(property.name, Local::Value(binding));
         Ok(())
-    }
-
-    /// The binding's type, after smart casts.
-    pub(super) fn current_type(&self, Binding { storage, ty }: &Binding<'a>) -> Type<'a> {
-        let Storage::Fixed(variable) = storage else { return ty.clone() };
-        let casts = self.scope.narrowed.iter().filter(|(narrowed, _)| narrowed == variable);
-        let narrower = |known: &Type<'a>, cast: &Type<'a>| {
-            self.hierarchy.fit(known, cast) != Fit::Yes
-                && self.hierarchy.fit(cast, known) == Fit::Yes
-        };
-        casts.fold(ty, |known, (_, cast)| if narrower(known, cast) { cast } else { known }).clone()
     }
 
     pub(super) fn read(&mut self, at: Position, binding: &Binding<'a>) -> Typed<'a> {
@@ -139,13 +128,14 @@ impl<'a> Lowerer<'a> {
         let old = self.expression(target)?;
         let Some((combine, in_place)) = compound(operator) else {
             let new = self.expecting(value, &old.ty)?;
+            self.may_cast(target, &old.ty, &new.ty);
             return self.write(target, new.into(&old.ty));
         };
-        let (ty, operand) = (old.ty.clone(), self.expression(value)?);
+        let (ty, operand) = (old.ty.clone(), self.operand(value)?);
         if self.has_member(&ty, in_place) {
-            return self.call(Call::on(at, old, in_place, [operand]));
+            return self.call(Call::with(at, old, in_place, [operand]));
         }
-        let new = self.call(Call::on(at, old, combine, [operand]))?;
+        let new = self.call(Call::with(at, old, combine, [operand]))?;
         self.write(target, new.into(&ty))
     }
 
@@ -158,13 +148,14 @@ impl<'a> Lowerer<'a> {
         let mut statements = Vec::new();
         let list = self.expression(list).map(|it| self.hold(it, &mut statements))?;
         let index = self.expression(index).map(|it| self.hold(it, &mut statements))?;
-        let mut new = self.expression(value)?;
+        let mut new = self.operand(value)?;
         if let Some((combine, _)) = compound(operator) {
             let get = Call::on(at, self.read(at, &list), "get", [self.read(at, &index)]);
             let old = self.call(get)?;
-            new = self.call(Call::on(at, old, combine, [new]))?;
+            new = Operand::of(self.call(Call::with(at, old, combine, [new]))?);
         }
-        let set = Call::on(at, self.read(at, &list), "set", [self.read(at, &index), new]);
+        let index = Operand::of(self.read(at, &index));
+        let set = Call::with(at, self.read(at, &list), "set", [index, new]);
         statements.push((None, self.call(set)?.term));
         Ok(Typed::unit(at).after(statements))
     }

@@ -178,15 +178,7 @@ impl<'a> Parser<'a> {
             }
             parser.eat("else").then(|| parser.branch().map(Box::new)).transpose()
         })?;
-        // A `when` over both Booleans is complete with no `else`.
-        let has = |wanted| {
-            branches.iter().any(|(condition, _)| {
-                matches!(&condition.form, Form::Binary("==", _, it) if matches!(it.form, Form::Literal(Value::Bool(value)) if value == wanted))
-            })
-        };
-        if rest.is_none() && has(true) && has(false) {
-            rest = Some(Box::new(Expr { at, form: Form::Literal(Value::Null) }));
-        }
+        rest = rest.or(subject.map(|name| Box::new(Expr { at, form: Form::Unmatched(name) })));
         for (condition, body) in branches.into_iter().rev() {
             rest = Some(Box::new(Expr {
                 at: condition.at,

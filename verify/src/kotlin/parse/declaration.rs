@@ -238,7 +238,13 @@ impl<'a> Parser<'a> {
         declared: Option<TypeName<'a>>,
     ) -> Parsed<(Option<TypeName<'a>>, Expr<'a>)> {
         if self.eat("=") {
-            Ok((declared, self.expression()?))
+            let body = self.expression()?;
+            // A `when` is parsed as a block, and the last value of a function's block is not its result.
+            if declared.is_some() && matches!(body.form, Form::Block(_)) {
+                let at = body.at;
+                return Ok((declared, Expr { at, form: Form::Return(None, Some(body.into())) }));
+            }
+            Ok((declared, body))
         } else if self.sees("{") {
             Ok((declared.or(Some(TypeName::simple(self.at(), "Unit"))), self.block()?))
         } else {

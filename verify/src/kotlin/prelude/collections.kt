@@ -21,11 +21,17 @@ interface MutableList<T> : List<T> {
         intrinsic.Put(this, index, element)
         return old
     }
+    // These are members so that the list's own `T` tells an element from a list of them.
+    fun plusAssign(elements: Iterable<T>) { addAll(elements) }
+    fun plusAssign(elements: Sequence<T>) { for (item in elements.toList()) add(item) }
+    fun plusAssign(element: T) { add(element) }
+    fun minusAssign(elements: Iterable<T>) {
+        val unwanted = elements.toList()
+        for (item in toList()) if (item in unwanted) remove(item)
+    }
+    fun minusAssign(element: T) { remove(element) }
 }
 interface Array<T> : List<T>
-fun <T> MutableList<T>.plusAssign(elements: Iterable<T>) { addAll(elements) }
-fun <T> MutableList<T>.plusAssign(element: T) { add(element) }
-fun <T> MutableList<T>.minusAssign(element: T) { remove(element) }
 
 fun <T> listOf(vararg elements: T): List<T> = intrinsic.ToList
 fun <T> emptyList(): List<T> = intrinsic.MakeList
@@ -114,6 +120,7 @@ inline fun <T> Iterable<T>.firstOrNull(predicate: (T) -> Boolean): T? {
 }
 inline fun <T> Iterable<T>.find(predicate: (T) -> Boolean): T? = firstOrNull { predicate(it) }
 fun <T> Iterable<T>.plus(elements: Iterable<T>): List<T> = intrinsic.Concatenate
+fun <T> Iterable<T>.plus(elements: Sequence<T>): List<T> = intrinsic.Concatenate(this, elements.toList())
 fun <T> Iterable<T>.plus(element: T): List<T> = intrinsic.Concatenate(this, intrinsic.MakeList(element))
 fun <T> Iterable<T>.sorted(): List<T> = intrinsic.Sorted
 fun <T> List<T>.reversed(): List<T> = List(size) { get(lastIndex - it) }

@@ -241,4 +241,5 @@ interface AtomicReference<T> : Atomic<T> {
 fun AtomicInteger(initialValue: Int = 0): AtomicInteger = intrinsic.NewCell
 fun AtomicLong(initialValue: Long = 0): AtomicLong = intrinsic.NewCell
 fun AtomicBoolean(initialValue: Boolean = false): AtomicBoolean = intrinsic.NewCell
-fun <T> AtomicReference(initialValue: T? = null): AtomicReference<T> = intrinsic.NewCell
+fun <T> AtomicReference(): AtomicReference<T> = intrinsic.NewCell(null)
+fun <T> AtomicReference(initialValue: T): AtomicReference<T> = intrinsic.NewCell

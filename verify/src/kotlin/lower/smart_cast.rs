@@ -1,0 +1,96 @@
+//! Smart casts, which matter because they can change the overload that a call means.
+//!
+//! The plain ones are followed: a test of a `val` in a condition. Kotlin makes many more. So each
+//! test, cast and assignment is also noted as a *possible* cast between two types, and a call whose
+//! overload such a cast would change is refused.
+
+use jobtree_spec::program::Value;
+
+use super::Lowerer;
+use super::control::last_of;
+use super::scope::{Binding, Storage};
+use super::types::Type;
+use crate::kotlin::syntax::{Expr, Form};
+
+/// The library's functions after which their receiver or first argument is known not to be null.
+pub const RULE_OUT_NULL: [&str; 4] =
+    ["checkNotNull", "requireNotNull", "assertNotNull", "isNullOrEmpty"];
+
+impl<'a> Lowerer<'a> {
+    /// Follows the casts that hold if the condition has this value.
+    pub(super) fn narrow(&mut self, condition: &'a Expr<'a>, holds: bool) {
+        self.work += 1;
+        match (&condition.form, holds) {
+            (Form::Prefix("!", inner), _) => self.narrow(inner, !holds),
+            (Form::Binary("&&", left, right), true) | (Form::Binary("||", left, right), false) => {
+                self.narrow(left, holds);
+                self.narrow(right, holds);
+            }
+            (Form::Is(value, tested), true) => {
+                if let Ok(ty) = self.type_of(tested) {
+                    self.narrow_to(value, |_| ty);
+                }
+            }
+            (Form::Binary("!=", value, other), true)
+            | (Form::Binary("==", value, other), false)
+                if matches!(other.form, Form::Literal(Value::Null)) =>
+            {
+                self.narrow_to(value, |known| known.non_null().clone());
+            }
+            _ => {}
+        }
+    }
+
+    fn narrow_to(&mut self, value: &Expr<'a>, cast: impl FnOnce(&Type<'a>) -> Type<'a>) {
+        let binding = match value.form {
+            Form::This(None) => self.scope.receivers.last().map(|(_, it)| it),
+            _ => value.as_name().and_then(|name| self.scope.value(name)),
+        };
+        if let Some(Binding { storage: Storage::Fixed(variable), ty }) = binding {
+            self.scope.narrowed.push((*variable, cast(ty)));
+        }
+    }
+
+    /// After `if (x !is T) return`, `x` is a `T`.
+    pub(super) fn narrow_after(&mut self, statement: &'a Expr<'a>) {
+        if let Form::If(condition, then, None) = &statement.form
+            && matches!(last_of(then), Some(Form::Return(..) | Form::Throw(_) | Form::Jump(..)))
+        {
+            self.narrow(condition, false);
+        }
+    }
+
+    /// The binding's type, after the casts that are followed.
+    pub(super) fn current_type(&self, Binding { storage, ty }: &Binding<'a>) -> Type<'a> {
+        let Storage::Fixed(variable) = storage else { return ty.clone() };
+        let casts = self.scope.narrowed.iter().filter(|(narrowed, _)| narrowed == variable);
+        casts
+            .fold(ty, |known, (_, cast)| if self.narrows(known, cast) { cast } else { known })
+            .clone()
+    }
+
+    fn narrows(&self, known: &Type<'a>, cast: &Type<'a>) -> bool {
+        !self.hierarchy.is_subtype(known, cast) && self.hierarchy.is_subtype(cast, known)
+    }
+
+    /// Notes that from here on Kotlin may take `value`, which is a `known`, for a `cast`.
+    pub(super) fn may_cast(&mut self, value: &Expr<'a>, known: &Type<'a>, cast: &Type<'a>) {
+        let is_named = matches!(&value.form, Form::This(_))
+            || matches!(&value.form, Form::Use(used) if used.arguments.is_none());
+        if !is_named || self.scope.in_prelude || *cast.non_null() == Type::Nothing {
+            return;
+        }
+        let without_null = (!cast.is_nullable()).then(|| known.non_null().clone());
+        for cast in without_null.into_iter().chain([cast.settled()]) {
+            self.work += self.scope.possible_casts.len() / 4;
+            let pair = (known.clone(), cast);
+            if self.narrows(known, &pair.1) && !self.scope.possible_casts.contains(&pair) {
+                self.scope.possible_casts.push(pair);
+            }
+        }
+    }
+
+    pub(super) fn may_rule_out_null(&mut self, value: &Expr<'a>, known: &Type<'a>) {
+        self.may_cast(value, known, known.non_null());
+    }
+}
