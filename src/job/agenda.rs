@@ -28,7 +28,7 @@ enum Duty {
     Publish(Sealed),
     ResumeCaller(Job),
     /// End the placeholder that kept a job from finishing during its cancelling walk (`RUST-14`).
-    Release(Job),
+    EndPlaceholder(Job),
     /// Take a final job out of its parent's list, now that its handlers have run (`RUST-14`).
     Leave {
         job: Job,
@@ -153,7 +153,7 @@ impl Agenda {
                 Duty::Offer(parent, failure) => self.cancel(&parent, &failure),
                 Duty::Finish(job) => self.finish(job),
                 Duty::Publish(sealed) => self.publish(sealed),
-                Duty::Release(placeholder) => {
+                Duty::EndPlaceholder(placeholder) => {
                     _ = self.stop(&placeholder, Stop::EndBody, None, || ())
                 }
                 Duty::Leave { job, offer_is_due, has_waiting_parent } => {
@@ -205,7 +205,7 @@ impl Agenda {
             if job.has_cancelling_handler() {
                 // If another thread has sealed the job, its final walk tells the listeners.
                 let Some(placeholder) = job.attach_placeholder() else { return true };
-                self.push(Duty::Release(placeholder));
+                self.push(Duty::EndPlaceholder(placeholder));
             }
             let floor = self.targets.len();
             self.add_cancelling_targets(job, node, cause);
