@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use super::Runnable;
 use super::runnable::outside_abandoning;
+use crate::coroutine::holding_thread;
 use crate::job::Arrival;
 use crate::scheduler::outside_discard;
 use crate::sync::thread_local;
@@ -64,7 +65,7 @@ pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
     }
 
     let _restore = Restore(replace_loop(None));
-    outside_abandoning(|| outside_discard(block))
+    outside_abandoning(|| outside_discard(|| holding_thread(block)))
 }
 
 fn replace_loop(queue: Option<VecDeque<Runnable>>) -> Option<VecDeque<Runnable>> {
