@@ -5,8 +5,8 @@ pub mod report;
 pub mod story;
 mod text;
 
-use std::io::{BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -16,13 +16,17 @@ use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limit, Limits, Outcome, Verdict, Watchdog};
 use jobtree_spec::program::Program;
 
+use crate::files;
 use crate::kotlin::Source;
+use crate::terminal::Stream;
 use report::Report;
 use story::Story;
 pub use text::Text;
 
 /// How often a search looks at its memory, and says how far it is.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+/// The most bytes in the file of `--output`: all that `run` may print.
+const MAX_OUTPUT: usize = crate::run::Limits::OUTPUT;
 const DEFAULT_SECONDS: u64 = 60;
 const DEFAULT_MEGABYTES: usize = 2_000;
 
@@ -66,17 +70,17 @@ pub struct Arguments {
 /// Runs the command.
 pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { any_order, any_timing, show, .. } = *arguments;
-    let stdin = Path::new("-");
     ensure!(
-        arguments.file != stdin || arguments.output.as_deref() != Some(stdin),
+        !(files::is_stdin(&arguments.file)
+            && arguments.output.as_deref().is_some_and(files::is_stdin)),
         "the program and --output cannot both come from standard input"
     );
     let source = Source::load(&arguments.file)?;
-    let output = arguments.output.as_deref().map(read_output).transpose()?;
-    if let Some(page) = arguments.html.as_deref().and_then(|page| page.canonicalize().ok()) {
-        let mut inputs = [&arguments.file].into_iter().chain(&arguments.output);
-        let is_input = inputs.any(|input| input.canonicalize().is_ok_and(|input| input == page));
-        ensure!(!is_input, "--html would overwrite the input {}", page.display());
+    let output =
+        arguments.output.as_deref().map(|path| files::read_text(path, MAX_OUTPUT)).transpose()?;
+    if let Some(page) = &arguments.html {
+        let inputs = [&arguments.file].into_iter().chain(&arguments.output);
+        files::refuse_to_overwrite(page, inputs.map(PathBuf::as_path))?;
     }
 
     let report = source.read_with_notes().and_then(|(program, notes)| {
@@ -105,15 +109,9 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     };
 
-    match print(&report, arguments) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write the report")?
-        }
-        _ => {}
-    }
+    print(&report, arguments)?;
     if let Some(path) = &arguments.html {
-        std::fs::write(path, page::render(&report, &source, show))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        files::write(path, page::render(&report, &source, show))?;
     }
     Ok(report.status().into())
 }
@@ -148,7 +146,7 @@ pub fn explain(
 }
 
 fn print(report: &Report, arguments: &Arguments) -> std::io::Result<()> {
-    let mut out = BufWriter::new(std::io::stdout().lock());
+    let mut out = BufWriter::new(Stream::Out);
     if arguments.json {
         serde_json::to_writer(&mut out, report)?;
         writeln!(out)?;
@@ -156,16 +154,6 @@ fn print(report: &Report, arguments: &Arguments) -> std::io::Result<()> {
         write!(out, "{}", Text(report, arguments.show))?;
     }
     out.flush()
-}
-
-fn read_output(path: &Path) -> anyhow::Result<String> {
-    let text = if path == Path::new("-") {
-        std::io::read_to_string(std::io::stdin())
-    } else {
-        std::fs::read_to_string(path)
-    };
-    let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
 }
 
 /// Holds a search to limits of time and resident memory, and shows its progress on a terminal.
