@@ -9,7 +9,7 @@
 //!
 //! Neither count guards memory, so one that overflows is not unsafe.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::Trigger;
 use crate::sync::AtomicU64;
@@ -86,17 +86,10 @@ impl Marks {
         self.0.fetch_or(Mark::HasHandler as u64 | early, Relaxed);
     }
 
-    /// As [`Self::peek`], and shows what came before each [`Self::publish`] so far.
-    #[inline]
-    pub(super) fn load(&self) -> Seen {
-        // ORDERING: Acquire pairs with `publish`.
-        Seen(self.0.load(Acquire))
-    }
-
     /// Sets `mark` if there is one, and returns the word as it was. Of two threads that call this,
     /// the second sees all that the first did before.
     pub(super) fn publish(&self, mark: Option<Mark>) -> Seen {
-        // ORDERING: AcqRel pairs with itself and with `load`.
+        // ORDERING: AcqRel pairs with itself.
         Seen(self.0.fetch_or(mark.map_or(0, |mark| mark as u64), AcqRel))
     }
 

@@ -23,10 +23,10 @@ impl Job {
         self.record().is_timed
     }
 
-    /// If so, the job is cancelled too.
+    /// Whether it is marked and cancelled. A poll that misses either is followed by the marker's wake.
     #[inline]
     pub(crate) fn is_overdue(&self) -> bool {
-        self.is_timed() && self.marks().load().has(Mark::Overdue)
+        self.is_timed() && self.marks().peek().has(Mark::Overdue) && self.is_cancelled()
     }
 
     /// `None` if no timeout could cut the wait short anyway.

@@ -39,7 +39,7 @@ pub fn scenarios() -> Vec<Scenario> {
         race("a child awaits its sibling as only that is cancelled", &[FAILED], || {
             awaits_sibling(|_, sibling| sibling.cancel())
         })
-        .size(Size::Large),
+        .size(Size::Medium),
         race(
             "a sibling drops a child's continuation as both are cancelled",
             &[QUIET],

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use jobtree_checked::sync::{AtomicBool, thread};
 use jobtree_checked::{
-    CompletableDeferred, Dispatcher, Result, Scope, Start, non_cancellable, with_timeout,
+    CompletableDeferred, Dispatcher, Result, Scope, Start, await_cancellation, non_cancellable,
+    with_timeout,
 };
 use jobtree_spec::Law;
 
@@ -48,6 +49,32 @@ pub fn scenarios() -> Vec<Scenario> {
             Law::Rust12,
             &["dropped, timeout"],
             || against_timeout(async |scope, work| work.launch_stuck(&scope).join().await),
+        ),
+        race(
+            "a block has returned `Ok(())` as its child is cut short",
+            Law::Rust9,
+            &["dropped, timeout"],
+            || {
+                against_timeout(async |scope, work| {
+                    work.launch_stuck(&scope);
+                    Ok(())
+                })
+            },
+        ),
+        race(
+            "a child begins one of our own waits as the time is up",
+            Law::Rust12,
+            &["timeout, timeout"],
+            || {
+                against_timeout(async |scope, Work { elsewhere, notes }| {
+                    let child =
+                        scope.with(elsewhere).start(Start::Atomic).launch(async move |_| {
+                            notes.add(got(&await_cancellation::<()>().await));
+                            Ok(())
+                        });
+                    child.join().await
+                })
+            },
         ),
         race("a grandchild attaches as the time is up", Law::Rust12, &["dropped, timeout"], || {
             against_timeout(async |scope, work: Work| {
