@@ -69,6 +69,8 @@ where
 fn begin(job: &Job, turn: Job, mode: Start, dispatcher: &Dispatcher) {
     probe::created(job);
     match mode {
+        // A parent that had completed has refused it, and its body is gone (`RUST-11`).
+        Start::Default if job.is_completed() => {}
         Start::Default | Start::Atomic => {
             schedule(dispatcher, turn, Placement::Any).unwrap_or_else(|failure| failure.raise());
         }
