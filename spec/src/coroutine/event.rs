@@ -30,7 +30,7 @@ pub enum Event {
     Accessed {
         /// Its number.
         cell: u32,
-        /// What it holds afterwards.
+        /// What it holds afterwards. A list or string is replaced by [`Value::opaque`].
         value: Value,
         /// Whether the step could change it.
         writes: bool,

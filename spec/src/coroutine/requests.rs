@@ -154,7 +154,10 @@ impl Turn<'_, '_> {
     fn tell_access(&mut self, cell: u32, writes: bool) {
         self.record(None, |turn| Event::Accessed {
             cell,
-            value: turn.world.memory.cells[&cell].clone(),
+            // An event that shared a list would have each change to it make a copy.
+            value: Some(&turn.world.memory.cells[&cell])
+                .filter(|it| !matches!(it, Value::List(_) | Value::Text(_)))
+                .map_or_else(Value::opaque, Value::clone),
             writes,
         });
     }
@@ -180,8 +183,8 @@ impl Turn<'_, '_> {
                 self.world.memory.cells[&cell].clone()
             }
             Request::Update(Cell(cell), update) => {
-                let answer = update
-                    .apply(self.world.memory.edit().cells.get_mut(&cell).expect("it was made"));
+                let held = self.world.memory.edit().cells.get_mut(&cell).expect("it was made");
+                let answer = update.apply(held, self.model.program);
                 self.tell_access(cell, true);
                 answer
             }

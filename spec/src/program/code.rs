@@ -5,7 +5,7 @@
 //! state holds nothing that is out of scope.
 
 use super::tree::{Operation, Primitive};
-use super::{Classes, Closure, Position, Value};
+use super::{Classes, Closure, Position, Trouble, Value};
 use crate::job::Semantics;
 
 /// A program that is ready to run. It never changes, and all its machines share it.
@@ -16,6 +16,16 @@ pub struct Program {
     pub(super) main: u32,
     pub(super) classes: Classes,
     pub(super) semantics: Semantics,
+    pub(super) memory: Option<MemoryLimit>,
+}
+
+/// See [`Program::within_memory`].
+pub(super) struct MemoryLimit(Box<dyn Fn(usize) -> Result<(), String> + Send + Sync>);
+
+impl std::fmt::Debug for MemoryLimit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("MemoryLimit")
+    }
 }
 
 impl Program {
@@ -23,6 +33,21 @@ impl Program {
     /// defaults are checked.
     pub fn under(self, semantics: Semantics) -> Self {
         Self { semantics, ..self }
+    }
+
+    /// The same code, with `reserve` told of about how many bytes each allocation takes, before it
+    /// is made. An error stops the program with that message. One instruction can take hundreds of
+    /// megabytes, so looking afterwards would be too late.
+    pub fn within_memory(
+        self,
+        reserve: impl Fn(usize) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { memory: Some(MemoryLimit(Box::new(reserve))), ..self }
+    }
+
+    /// Asks for memory, as [`within_memory`](Self::within_memory) says.
+    pub fn reserve(&self, bytes: usize) -> Result<(), Trouble> {
+        self.memory.as_ref().map_or(Ok(()), |limit| limit.0(bytes).map_err(Trouble::OutOfMemory))
     }
 
     /// Whose rules its jobs follow.

@@ -35,6 +35,7 @@ impl Program {
             main: count as u32,
             classes,
             semantics: Default::default(),
+            memory: None,
         }
     }
 }

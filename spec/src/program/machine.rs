@@ -5,15 +5,19 @@ mod watch;
 pub use watch::{Landing, Throw};
 
 use super::code::Action;
+use super::list::SLOT;
 use super::operation::Asked;
 use super::text::Writer;
 use super::{
     Answer, Closure, Details, Exception, Fault, FaultKind, Position, Program, Request, Trouble,
     Value,
 };
+use std::sync::Arc;
 
 /// The most calls that one machine may have open.
 pub const MAX_CALL_DEPTH: usize = 10_000;
+/// About how many bytes a host allocates for a request, apart from the text in it.
+const REQUEST_SIZE: usize = 256;
 
 /// One running body: main, a coroutine, a scope's block or a handler.
 ///
@@ -49,8 +53,8 @@ enum Mode {
     Reading(u32),
     /// The answer is the next piece of this text.
     Writing(Box<Writer>),
-    /// The host answered [`Value::Unset`].
-    Unset,
+    /// The host's answer stops the program.
+    Stopping(Arc<Trouble>),
 }
 
 /// Why [`Machine::run`] returned.
@@ -105,14 +109,22 @@ impl Machine {
     /// If no request is waiting for an answer.
     pub fn resume(&mut self, answer: Answer) {
         match (std::mem::replace(&mut self.mode, Mode::Running), answer) {
-            (Mode::Running | Mode::Starting | Mode::Throwing(_) | Mode::Unset, _) => {
+            (Mode::Running | Mode::Starting | Mode::Throwing(_) | Mode::Stopping(_), _) => {
                 panic!("nothing was requested")
             }
             (_, Err(exception)) | (Mode::Raising, Ok(Value::Exception(exception))) => {
                 self.mode = Mode::Throwing(exception);
             }
             (Mode::Raising, Ok(_)) => panic!("the answer to `NewException` is not an exception"),
-            (_, Ok(Value::Unset)) => self.mode = Mode::Unset,
+            (_, Ok(Value::Unset)) => {
+                let why = Trouble::Refused("this is used before it is initialised".to_owned());
+                self.mode = Mode::Stopping(why.into());
+            }
+            (_, Ok(Value::Stop(why))) => self.mode = Mode::Stopping(why),
+            // A host makes lists too, such as that of `awaitAll`.
+            (_, Ok(Value::List(list))) if let Err(why) = list.items.check() => {
+                self.mode = Mode::Stopping(why.into());
+            }
             (Mode::Asking, Ok(value)) => self.finish(value),
             (Mode::Reading(index), Ok(value)) => self.stack[index as usize] = value,
             (Mode::Writing(mut writer), Ok(value)) => {
@@ -143,6 +155,9 @@ impl Machine {
         match trouble {
             Trouble::Refused(message) => Err(Fault::refused(self.position(program), message)),
             Trouble::Limit(message) => Err(Fault::limit(self.position(program), message)),
+            Trouble::OutOfMemory(message) => {
+                Err(Fault { kind: FaultKind::OutOfMemory, at: self.position(program), message })
+            }
             Trouble::Throw(class, message) => {
                 self.mode = Mode::Raising;
                 Ok(Step::Request(Request::NewException(
@@ -160,9 +175,7 @@ impl Machine {
                 .map(|_| None)?,
             Mode::Throwing(exception) => self.throw(program, exception),
             Mode::Writing(writer) => self.write(program, *writer, fuel)?,
-            Mode::Unset => {
-                return Err(Trouble::Refused("this is used before it is initialised".to_owned()));
-            }
+            Mode::Stopping(why) => return Err(Arc::unwrap_or_clone(why)),
             Mode::Asking | Mode::Raising | Mode::Reading(_) => {
                 panic!("the last request has no answer")
             }
@@ -189,13 +202,13 @@ impl Machine {
             }
             Action::Load(slot) => self.finish(self.stack[base + slot as usize].clone()),
             Action::LoadCapture(index) => {
-                self.finish(self.stack[base].as_closure()?.captures[index as usize].clone())
+                self.finish(self.stack[base].as_closure()?.captures.values[index as usize].clone())
             }
             Action::Store(slot) => {
                 self.stack[base + slot as usize] = self.pop();
                 self.finish(Value::Unit);
             }
-            Action::Append(slot) => self.append(base + slot as usize)?,
+            Action::Append(slot) => self.append(program, base + slot as usize)?,
             Action::Slide(height) => self.slide(base + height as usize),
             Action::Jump(target) => self.frame.address = target,
             Action::JumpUnless(target) => {
@@ -208,6 +221,7 @@ impl Machine {
             }
             Action::LeaveFinally => self.frame.address = self.pop().as_int()? as u32,
             Action::Close { function, captures } => {
+                program.reserve(SLOT * (captures as usize + 3))?;
                 let captures = self.stack.split_off(self.below(captures));
                 self.finish(Value::Closure(Closure::new(function, captures)?));
             }
@@ -239,12 +253,13 @@ impl Machine {
                 {
                     return Ok(Some(read));
                 }
-                let value = primitive.apply(&self.stack[first..], &program.classes, fuel)?;
+                let value = primitive.apply(&self.stack[first..], program, fuel)?;
                 self.stack.truncate(first);
                 self.finish(value);
             }
             Action::Ask(operation, count) => {
                 let first = self.below(count);
+                program.reserve(REQUEST_SIZE + copied_text(&self.stack[first..]))?;
                 let asked = operation.ask(&self.stack[first..], &program.classes)?;
                 self.stack.truncate(first);
                 match asked {
@@ -280,13 +295,12 @@ impl Machine {
         self.finish(top);
     }
 
-    fn append(&mut self, index: usize) -> Result<(), Trouble> {
+    fn append(&mut self, program: &Program, index: usize) -> Result<(), Trouble> {
         let item = self.pop();
         let Value::List(list) = &mut self.stack[index] else {
             return Err(self.stack[index].is_not("a List"));
         };
-        list.push(item);
-        list.check()?;
+        list.extend(&[item], program)?;
         self.finish(Value::Unit);
         Ok(())
     }
@@ -298,6 +312,10 @@ impl Machine {
             )));
         }
         let signature = program.functions[function as usize];
+        if self.callers.len() == self.callers.capacity() {
+            // The stack grows about as its list of frames does.
+            program.reserve(SLOT * self.stack.len())?;
+        }
         self.callers.push(self.frame);
         self.frame =
             Frame { address: signature.entry, base: self.below(signature.parameters + 1) as u32 };
@@ -327,7 +345,7 @@ impl Machine {
         mut writer: Writer,
         fuel: &mut u64,
     ) -> Result<Option<Step>, Trouble> {
-        let Some(request) = writer.write(&program.classes, fuel)? else {
+        let Some(request) = writer.write(program, fuel)? else {
             self.finish(writer.into_value());
             return Ok(None);
         };
@@ -343,6 +361,16 @@ impl Machine {
             Some(Step::Request(Request::Read(cell)))
         })
     }
+}
+
+/// The bytes of text among a request's operands, which the host may copy.
+fn copied_text(operands: &[Value]) -> usize {
+    let size = |operand: &Value| match operand {
+        // The parts of a new exception, of which the first is its message.
+        Value::List(parts) => parts.items().first().map_or(0, Value::text_size),
+        other => other.text_size(),
+    };
+    operands.iter().map(size).sum()
 }
 
 /// The function that `callee` runs, if it takes this many arguments.

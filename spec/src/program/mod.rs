@@ -25,25 +25,25 @@ mod class;
 mod code;
 mod compile;
 mod context;
+mod equality;
+mod list;
 mod machine;
 mod operation;
 mod primitive;
 mod request;
 mod text;
 pub mod tree;
+mod update;
 mod value;
 
 pub use class::{Class, Classes};
 pub use code::Program;
 pub use context::{Context, Dispatcher, Element, Key};
+pub use list::{Closure, List, MAX_LENGTH, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Shape};
 pub use machine::{Landing, MAX_CALL_DEPTH, Machine, Step, Throw};
-pub use request::{
-    Answer, Builder, Entry, Flag, NewJob, Request, Scope, Scoped, Start, Subject, Update,
-};
-pub use value::{
-    Cell, Closure, Details, Exception, Job, JobKind, List, Registration, Shape, Value,
-};
-pub use value::{MAX_LENGTH, MAX_VALUE_DEPTH};
+pub use request::{Answer, Builder, Entry, Flag, NewJob, Request, Scope, Scoped, Start, Subject};
+pub use update::Update;
+pub use value::{Cell, Details, Exception, Job, JobKind, Registration, Value};
 
 use std::fmt;
 
@@ -87,6 +87,8 @@ pub enum FaultKind {
     Limit,
     /// The fuel given to [`Machine::run`] ran out. The machine can go on with more.
     OutOfFuel,
+    /// The memory that [`Program::within_memory`] allows ran out.
+    OutOfMemory,
 }
 
 impl Fault {
@@ -110,8 +112,14 @@ impl fmt::Display for Fault {
 impl std::error::Error for Fault {}
 
 /// Why one instruction gave no value. The machine adds the position.
-enum Trouble {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Trouble {
+    /// It becomes a [`FaultKind::Refused`].
     Refused(String),
+    /// It becomes a [`FaultKind::Limit`].
     Limit(String),
+    /// It becomes a [`FaultKind::OutOfMemory`].
+    OutOfMemory(String),
+    /// The program gets an exception with this message.
     Throw(Class, Option<String>),
 }

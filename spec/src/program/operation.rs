@@ -24,8 +24,10 @@ pub enum Operation {
     FetchAdd,
     CompareAndSet,
     Push,
+    Extend,
     Put,
     Remove,
+    Clear,
     /// Takes one list: the message, the cause, then the fields.
     NewException(Class),
     Cause,
@@ -185,6 +187,8 @@ impl Operation {
                 Update::Put(index.as_int()? as usize, value.clone())
             }
             (Operation::Remove, [value]) => Update::Remove(value.clone()),
+            (Operation::Extend, [more]) => Update::Extend(more.as_list()?.clone()),
+            (Operation::Clear, []) => Update::Clear,
             _ => return Ok(None),
         }))
     }

@@ -1,7 +1,10 @@
 //! What a program computes without its host.
 
-use super::value::check_length;
-use super::{Class, Classes, Context, Element, JobKind, Key, List, Shape, Trouble, Value};
+use super::equality::{compare, equal, position, same};
+use super::list::{SLOT, check_length};
+use super::{
+    Class, Classes, Closure, Context, Element, JobKind, Key, List, Program, Shape, Trouble, Value,
+};
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
@@ -43,8 +46,10 @@ pub enum Primitive {
     Part,
     /// The length of a string or list.
     Size,
-    /// An element, by an index that is in bounds.
+    /// An element, by an index that is in bounds. A loop also gives the list's `Changes` at its start.
     At,
+    /// How often a mutable list has gained or lost elements.
+    Changes,
     /// Whether a string, list or range has this in it.
     Contains,
     Concatenate,
@@ -73,6 +78,8 @@ pub enum Primitive {
     NewName,
     /// `CoroutineName.name`
     NameOf,
+    /// Makes a new cell the identity of a lambda.
+    Identify,
     /// `CoroutineExceptionHandler(lambda)`
     NewHandler,
     /// A scope with exactly this context.
@@ -92,7 +99,13 @@ pub enum Test {
     Boolean,
     Int,
     Long,
+    Duration,
     String,
+    Lambda,
+    MutableList,
+    CoroutineContext,
+    /// A context that is just the element under this key.
+    Element(Key),
     Exception(Class),
     Job,
     CompletableJob,
@@ -107,16 +120,20 @@ impl Primitive {
     /// Whether it looks inside its operands, so that a mutable list must be read first.
     pub(super) fn reads_lists(self) -> bool {
         use Primitive::*;
-        matches!(self, Equal | Reshape(_) | Size | At | Contains | Concatenate | Without | Sorted)
+        matches!(
+            self,
+            Equal | Reshape(_) | Size | At | Changes | Contains | Concatenate | Without | Sorted
+        )
     }
 
     pub(super) fn apply(
         self,
         operands: &[Value],
-        classes: &Classes,
+        program: &Program,
         fuel: &mut u64,
     ) -> Result<Value, Trouble> {
         use Primitive::*;
+        let classes = &program.classes;
         Ok(match (self, operands) {
             (Add | Subtract | Multiply | Divide | Remainder, [left, right]) => {
                 self.arithmetic(left, right)?
@@ -126,10 +143,10 @@ impl Primitive {
             (Not, [value]) => Value::Bool(!value.as_bool()?),
             (Equal, [left, right]) => Value::Bool(equal(left, right, fuel)?),
             (Same, [left, right]) => Value::Bool(same(left, right)?),
-            (Less, [left, right]) => Value::Bool(compare(left, right)?.is_lt()),
-            (LessOrEqual, [left, right]) => Value::Bool(compare(left, right)?.is_le()),
-            (Greater, [left, right]) => Value::Bool(compare(left, right)?.is_gt()),
-            (GreaterOrEqual, [left, right]) => Value::Bool(compare(left, right)?.is_ge()),
+            (Less, [left, right]) => Value::Bool(compare(left, right, fuel)?.is_lt()),
+            (LessOrEqual, [left, right]) => Value::Bool(compare(left, right, fuel)?.is_le()),
+            (Greater, [left, right]) => Value::Bool(compare(left, right, fuel)?.is_gt()),
+            (GreaterOrEqual, [left, right]) => Value::Bool(compare(left, right, fuel)?.is_ge()),
             (Is(test), [value]) => Value::Bool(test.passes(value, classes)),
             (NotNull, [value]) => {
                 value.non_null().ok_or(Trouble::Throw(Class::NULL_POINTER, None))?.clone()
@@ -140,7 +157,10 @@ impl Primitive {
             (ToLong, [Value::Duration(millis)]) => Value::Long(*millis),
             (ToLong, [number]) => Value::Long(number.as_long()?),
             (ToDuration, [count, unit]) => finite(count.as_long()?.checked_mul(unit.as_long()?))?,
-            (Make(shape), items) => Value::List(List::new(shape, items.to_vec())?),
+            (Make(shape), items) => {
+                program.reserve(SLOT * (items.len() + 3))?;
+                Value::List(List::new(shape, items.to_vec())?)
+            }
             (Part, [whole, index]) => whole
                 .as_list()?
                 .items()
@@ -151,6 +171,13 @@ impl Primitive {
                 Value::Int(i32::try_from(length(list)?).unwrap_or(i32::MAX))
             }
             (At, [list, index]) => element(list.as_list()?, index.as_int()? as usize)?,
+            (At, [list, index, changes])
+                if list.as_list()?.changes as i32 == changes.as_int()? =>
+            {
+                element(list.as_list()?, index.as_int()? as usize)?
+            }
+            (At, [_, _, _]) => return Err(Trouble::Throw(Class::CONCURRENT_MODIFICATION, None)),
+            (Changes, [list]) => Value::Int(list.as_list()?.changes as i32),
             (MutableList, [Value::Cell(cell)]) => Value::MutableList(*cell),
             (Message, [thrown]) => {
                 thrown.as_exception()?.details.message.clone().map_or(Value::Null, Value::Text)
@@ -185,11 +212,14 @@ impl Primitive {
                 Some(Element::Name(name)) => Value::Text(name.clone()),
                 _ => return Err(value.is_not("a CoroutineName")),
             },
+            (Identify, [Value::Closure(closure), Value::Cell(cell)]) => {
+                Value::Closure(Closure { identity: Some(*cell), ..closure.clone() })
+            }
             (NewHandler, [handler]) => Element::Handler(handler.as_closure()?.clone()).into(),
             (ToScope, [context]) => Value::Scope(context.as_context()?),
             (Refuse, [why]) => return Err(Trouble::Refused(why.as_text()?.to_string())),
-            (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, fuel)?,
-            (_, [Value::List(list), rest @ ..]) => self.on_list(list, rest, fuel)?,
+            (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, program, fuel)?,
+            (_, [Value::List(list), rest @ ..]) => self.on_list(list, rest, program, fuel)?,
             _ => return Err(unfit(operands)),
         })
     }
@@ -229,68 +259,97 @@ impl Primitive {
         })
     }
 
-    fn on_text(self, text: &str, rest: &[Value], fuel: &mut u64) -> Result<Value, Trouble> {
+    fn on_text(
+        self,
+        text: &str,
+        rest: &[Value],
+        program: &Program,
+        fuel: &mut u64,
+    ) -> Result<Value, Trouble> {
+        let recased = |recase: fn(&str) -> String| {
+            program.reserve(2 * text.len())?;
+            let text = recase(text);
+            check_length(text.len()).map(|()| Value::text(&text))
+        };
         *fuel = fuel.saturating_sub(text.len() as u64 / 4);
         Ok(match (self, rest) {
             (Primitive::Size, []) => Value::Int(text.encode_utf16().count() as i32),
             (Primitive::Contains, [part]) => Value::Bool(text.contains(&**part.as_text()?)),
             (Primitive::StartsWith, [part]) => Value::Bool(text.starts_with(&**part.as_text()?)),
             (Primitive::EndsWith, [part]) => Value::Bool(text.ends_with(&**part.as_text()?)),
-            (Primitive::Uppercase, []) => Value::text(&text.to_uppercase()),
-            (Primitive::Lowercase, []) => Value::text(&text.to_lowercase()),
+            (Primitive::Uppercase, []) => recased(str::to_uppercase)?,
+            (Primitive::Lowercase, []) => recased(str::to_lowercase)?,
             _ => return Err(Value::text("").is_not("a List")),
         })
     }
 
-    fn on_list(self, list: &List, rest: &[Value], fuel: &mut u64) -> Result<Value, Trouble> {
-        if let (Primitive::Contains, Shape::Range, [first, last], [value]) =
-            (self, list.shape, list.items(), rest)
-        {
-            return Ok(Value::Bool(
-                compare(first, value)?.is_le() && compare(value, last)?.is_le(),
-            ));
-        }
-        let mut items = elements(list, fuel)?;
-        let mut shape = Shape::List;
-        match (self, rest) {
-            (Primitive::Reshape(new), []) => shape = new,
-            (Primitive::Concatenate, others) => {
-                for other in others {
-                    items.extend(elements(other.as_list()?, fuel)?);
-                    check_length(items.len())?;
-                }
-            }
-            (Primitive::Without, [other]) => {
-                let unwanted: HashSet<Value> =
-                    elements(other.as_list()?, fuel)?.into_iter().collect();
-                items.retain(|item| !unwanted.contains(item));
-            }
-            (Primitive::Sorted, []) => {
-                // Being comparable is an equivalence, so one pass shows that the sort cannot fail.
-                items.iter().try_for_each(|item| compare(&items[0], item).map(drop))?;
-                items.sort_by(|left, right| compare(left, right).unwrap_or(Ordering::Equal));
-            }
+    fn on_list(
+        self,
+        list: &List,
+        rest: &[Value],
+        program: &Program,
+        fuel: &mut u64,
+    ) -> Result<Value, Trouble> {
+        let (shape, items) = match (self, rest) {
             (Primitive::Contains, [wanted]) => {
-                let found = items
-                    .iter()
-                    .map(|item| equal(item, wanted, fuel))
-                    .find(|found| !matches!(found, Ok(false)));
-                return Ok(Value::Bool(found.transpose()?.is_some()));
+                return contains(list, wanted, fuel).map(Value::Bool);
             }
             (Primitive::JoinTexts, [separator]) => {
-                let separator = separator.as_text()?;
-                let texts = items
-                    .iter()
-                    .map(|item| Ok(&**item.as_text()?))
-                    .collect::<Result<Vec<&str>, _>>()?;
-                let size = texts.iter().map(|text| text.len() + separator.len()).sum();
-                *fuel = fuel.saturating_sub(size as u64 / 16);
-                return check_length(size).map(|()| Value::text(&texts.join(separator)));
+                return join(&elements(&[list], program, fuel)?, separator, program, fuel);
+            }
+            (Primitive::Reshape(shape), []) => (shape, elements(&[list], program, fuel)?),
+            (Primitive::Concatenate, others) => {
+                let lists = [Ok(list)].into_iter().chain(others.iter().map(Value::as_list));
+                (Shape::List, elements(&lists.collect::<Result<Vec<_>, _>>()?, program, fuel)?)
+            }
+            (Primitive::Without, [other]) => {
+                let unwanted =
+                    HashSet::<_>::from_iter(elements(&[other.as_list()?], program, fuel)?);
+                let mut items = elements(&[list], program, fuel)?;
+                items.retain(|item| !unwanted.contains(item));
+                (Shape::List, items)
+            }
+            (Primitive::Sorted, []) => {
+                let mut items = elements(&[list], program, fuel)?;
+                // Being comparable is an equivalence, so one pass shows that the sort cannot fail.
+                items.iter().try_for_each(|item| compare(&items[0], item, fuel).map(drop))?;
+                items.sort_unstable_by(|a, b| compare(a, b, fuel).unwrap_or(Ordering::Equal));
+                (Shape::List, items)
             }
             _ => return Err(Value::List(list.clone()).is_not("a String")),
-        }
+        };
         List::new(shape, items).map(Value::List)
     }
+}
+
+fn contains(list: &List, wanted: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
+    let length = length(list)?;
+    if list.shape != Shape::Range {
+        return Ok(position(list.items(), wanted, fuel)?.is_some());
+    }
+    let (Value::Int(_) | Value::Long(_)) = wanted else { return Ok(false) };
+    let [first, last, step] = bounds(list)?;
+    let offset = i128::from(wanted.as_long()?) - first;
+    Ok(length > 0 && offset % step == 0 && (0..=(last - first) / step).contains(&(offset / step)))
+}
+
+fn join(
+    texts: &[Value],
+    separator: &Value,
+    program: &Program,
+    fuel: &mut u64,
+) -> Result<Value, Trouble> {
+    let separator = separator.as_text()?;
+    let size = texts.iter().map(|text| text.text_size() + separator.len()).sum();
+    *fuel = fuel.saturating_sub(size as u64 / 16);
+    check_length(size)?;
+    program.reserve(2 * size)?;
+    let mut joined = String::with_capacity(size);
+    for (index, text) in texts.iter().enumerate() {
+        joined += if index > 0 { separator } else { "" };
+        joined += text.as_text()?;
+    }
+    Ok(Value::text(&joined))
 }
 
 impl Test {
@@ -304,6 +363,11 @@ impl Test {
             (Test::Int, Value::Int(_))
             | (Test::Long, Value::Long(_))
             | (Test::String, Value::Text(_)) => true,
+            (Test::Duration, Value::Duration(_))
+            | (Test::Lambda, Value::Closure(_))
+            | (Test::MutableList, Value::MutableList(_))
+            | (Test::CoroutineContext, Value::Context(_) | Value::Job(_)) => true,
+            (Test::Element(key), _) => value.as_element().is_some_and(|it| it.key() == key),
             (Test::Exception(class), Value::Exception(thrown)) => {
                 classes.is_a(thrown.details.class, class)
             }
@@ -334,12 +398,12 @@ fn finite(millis: Option<i64>) -> Result<Value, Trouble> {
 }
 
 /// First, last and step.
-fn bounds(range: &List) -> Result<[i128; 3], Trouble> {
+pub(super) fn bounds(range: &List) -> Result<[i128; 3], Trouble> {
     let bound = |index| range.items().get(index).map_or(Ok(1), Value::as_long).map(i128::from);
     Ok([bound(0)?, bound(1)?, bound(2)?])
 }
 
-fn length(list: &List) -> Result<usize, Trouble> {
+pub(super) fn length(list: &List) -> Result<usize, Trouble> {
     match list.shape {
         Shape::List | Shape::Array => Ok(list.items().len()),
         Shape::Range => {
@@ -366,85 +430,21 @@ fn element(list: &List, index: usize) -> Result<Value, Trouble> {
     Ok(if is_long(list) { Value::Long(value as i64) } else { Value::Int(value as i32) })
 }
 
-fn is_long(range: &List) -> bool {
+pub(super) fn is_long(range: &List) -> bool {
     range.items().iter().any(|bound| matches!(bound, Value::Long(_)))
 }
 
-fn elements(list: &List, fuel: &mut u64) -> Result<Vec<Value>, Trouble> {
-    let length = length(list)?;
-    check_length(length)?;
-    *fuel = fuel.saturating_sub(length as u64 * 2);
-    (0..length).map(|index| element(list, index)).collect()
-}
-
-fn compare(left: &Value, right: &Value) -> Result<Ordering, Trouble> {
-    match (left, right) {
-        (Value::Duration(left), Value::Duration(right)) => Ok(left.cmp(right)),
-        (Value::Text(left), Value::Text(right)) => {
-            Ok(left.encode_utf16().cmp(right.encode_utf16()))
+/// The elements of all these lists, arrays or ranges.
+fn elements(lists: &[&List], program: &Program, fuel: &mut u64) -> Result<Vec<Value>, Trouble> {
+    let total = lists.iter().try_fold(0, |sum, list| Ok(length(list)?.saturating_add(sum)))?;
+    check_length(total)?;
+    program.reserve(SLOT * total)?;
+    *fuel = fuel.saturating_sub(total as u64 * 2);
+    let mut items = Vec::with_capacity(total);
+    for list in lists {
+        for index in 0..length(list)? {
+            items.push(element(list, index)?);
         }
-        (Value::Bool(left), Value::Bool(right)) => Ok(left.cmp(right)),
-        _ => Ok(left.as_long()?.cmp(&right.as_long()?)),
     }
-}
-
-/// Kotlin's `==`.
-pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
-    match (left, right) {
-        (Value::List(a), Value::List(b)) if [a.shape, b.shape] == [Shape::Range; 2] => {
-            equal_ranges(a, b)
-        }
-        (Value::List(a), Value::List(b))
-            if a.shape == b.shape && !matches!(a.shape, Shape::Array | Shape::Opaque) =>
-        {
-            // Lists that share their parts can be exponentially larger than the steps that made them.
-            *fuel = fuel
-                .checked_sub(a.items().len() as u64)
-                .ok_or_else(|| Trouble::Limit(TOO_MUCH_TO_COMPARE.into()))?;
-            let mut alike = a.items().len() == b.items().len();
-            for (a, b) in a.items().iter().zip(b.items()) {
-                alike = alike && equal(a, b, fuel)?;
-            }
-            Ok(alike)
-        }
-        (Value::List(a), Value::List(b)) if a.shape != b.shape => Ok(false),
-        (Value::Context(a), Value::Context(b)) => Ok(a.elements().len() == b.elements().len()
-            && a.elements().iter().all(|element| b.elements().contains(element))),
-        (Value::MutableList(_), Value::List(_) | Value::MutableList(_))
-        | (Value::List(_), Value::MutableList(_)) => Err(Trouble::Refused(
-            "comparing a MutableList inside another value is not supported".into(),
-        )),
-        (Value::Text(a), Value::Text(b)) => {
-            *fuel = fuel.saturating_sub(a.len() as u64 / 64);
-            Ok(a == b)
-        }
-        _ => same(left, right),
-    }
-}
-
-/// All empty ranges of a type are equal. A progression can equal a range proper, but not the reverse.
-fn equal_ranges(left: &List, right: &List) -> Result<bool, Trouble> {
-    Ok(is_long(left) == is_long(right)
-        && left.items().len() >= right.items().len()
-        && (bounds(left)? == bounds(right)? || (length(left)?, length(right)?) == (0, 0)))
-}
-
-const TOO_MUCH_TO_COMPARE: &str = "this comparison runs past the limit of steps";
-
-/// Kotlin's `===`, refused where it depends on an identity that values here do not have.
-fn same(left: &Value, right: &Value) -> Result<bool, Trouble> {
-    let lacks_identity = match (left, right) {
-        (Value::List(_), Value::List(_)) | (Value::Text(_), Value::Text(_)) => true,
-        (Value::Closure(a), Value::Closure(b)) => a.function == b.function,
-        (Value::Scope(a), Value::Scope(b)) => a == b && !a.elements().is_empty(),
-        (Value::Context(a), Value::Context(b)) => {
-            a == b && (a.elements().len() > 1 || a.get(Key::Name).is_some())
-        }
-        (Value::Exception(a), Value::Exception(b)) => return Ok(a.id == b.id),
-        _ => false,
-    };
-    if lacks_identity {
-        return Err(Trouble::Refused(format!("the identity of {} is not supported", left.kind())));
-    }
-    Ok(left == right)
+    Ok(items)
 }

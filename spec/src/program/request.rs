@@ -1,8 +1,8 @@
 //! What a machine asks of its host.
 
-use super::primitive::equal;
-use super::value::MAX_LENGTH;
-use super::{Cell, Closure, Context, Details, Dispatcher, Exception, Job, Registration, Value};
+use super::{
+    Cell, Closure, Context, Details, Dispatcher, Exception, Job, Registration, Update, Value,
+};
 use std::sync::Arc;
 
 /// How a request or a machine ends: with a value, or by throwing.
@@ -214,69 +214,4 @@ pub enum Subject {
     JobOf(Exception),
     /// A [`Dispatcher::Made`], such as `BlockingEventLoop`.
     Dispatcher(u32),
-}
-
-/// An atomic change to a cell.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Update {
-    /// Stores a value, and answers `Unit`.
-    Write(Value),
-    /// Stores a value, and answers the old one.
-    Swap(Value),
-    /// Adds to a number, and answers the old one.
-    Add(i64),
-    /// Stores the second value if the cell holds the first, and answers whether it did.
-    CompareAndSet(Value, Value),
-    /// Appends to a list, and answers `Unit`.
-    Push(Value),
-    /// Replaces a list's element, if it still has one at this index, and answers `Unit`.
-    Put(usize, Value),
-    /// Removes the first such element from a list, and answers whether there was one.
-    Remove(Value),
-}
-
-impl Update {
-    /// Changes what a cell holds, and gives the answer.
-    pub fn apply(self, held: &mut Value) -> Value {
-        match (self, held) {
-            (Update::Write(value), held) => {
-                *held = value;
-                Value::Unit
-            }
-            (Update::Swap(value), held) => std::mem::replace(held, value),
-            (Update::Add(delta), Value::Int(held)) => {
-                Value::Int(std::mem::replace(held, held.wrapping_add(delta as i32)))
-            }
-            (Update::Add(delta), Value::Long(held)) => {
-                Value::Long(std::mem::replace(held, held.wrapping_add(delta)))
-            }
-            (Update::CompareAndSet(expected, value), held) => {
-                let matches = *held == expected;
-                if matches {
-                    *held = value;
-                }
-                Value::Bool(matches)
-            }
-            (Update::Push(value), Value::List(list)) => {
-                list.push(value);
-                Value::Unit
-            }
-            (Update::Put(index, value), Value::List(list)) => {
-                list.put(index, value);
-                Value::Unit
-            }
-            (Update::Remove(value), Value::List(list)) => {
-                let mut fuel = MAX_LENGTH as u64;
-                // Where `==` needs an identity that values lack, as for lambdas, equal parts decide.
-                let index = list.items().iter().position(|item| {
-                    equal(&value, item, &mut fuel).unwrap_or_else(|_| *item == value)
-                });
-                Value::Bool(index.map(|index| list.remove(index)).is_some())
-            }
-            // Only an ill-typed program gets here, and the machine stops it on this answer.
-            (Update::Add(_) | Update::Push(_) | Update::Put(..) | Update::Remove(_), _) => {
-                Value::Unset
-            }
-        }
-    }
 }

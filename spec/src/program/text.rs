@@ -1,9 +1,9 @@
 //! `toString`. It can stop midway, as only the host knows the text of a job or a mutable list.
 
-use super::value::check_length;
+use super::list::{SLOT, check_length};
 use super::{
-    Class, Classes, Context, Dispatcher, Element, List, Request, Shape, Start, Subject, Trouble,
-    Value,
+    Class, Classes, Context, Dispatcher, Element, List, Program, Request, Shape, Start, Subject,
+    Trouble, Value,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,10 +29,14 @@ impl Writer {
     }
 
     /// Writes to the end, or until the answer to the returned request must be inserted.
-    pub fn write(&mut self, classes: &Classes, fuel: &mut u64) -> Result<Option<Request>, Trouble> {
+    pub fn write(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Request>, Trouble> {
         while let Some(piece) = self.pending.pop() {
             let before = self.written.len();
-            let request = self.piece(piece, classes)?;
+            // The text is copied when it is finished, and each element is queued with a comma.
+            let elements = if let Value::List(list) = &piece { list.items().len() } else { 0 };
+            check_length(2 * elements)?;
+            program.reserve(2 * (piece.text_size() + SLOT * (elements + 1)))?;
+            let request = self.piece(piece, &program.classes)?;
             *fuel = fuel.saturating_sub(1 + (self.written.len() - before) as u64 / 16);
             check_length(self.written.len().max(self.pending.len() / 2))?;
             if request.is_some() {
@@ -72,7 +76,11 @@ impl Writer {
             Value::Start(Start::Atomic) => self.written += "ATOMIC",
             Value::Start(Start::Undispatched) => self.written += "UNDISPATCHED",
             Value::Cell(cell) | Value::MutableList(cell) => return Ok(Some(Request::Read(cell))),
-            Value::Unset | Value::Closure(_) | Value::Key(_) | Value::Registration(_) => {
+            Value::Unset
+            | Value::Stop(_)
+            | Value::Closure(_)
+            | Value::Key(_)
+            | Value::Registration(_) => {
                 return Err(unstable(piece.kind()));
             }
         }

@@ -1,15 +1,15 @@
 //! Values. All are immutable: whatever can change is a handle to something that the host keeps.
 
-use super::{Class, Classes, Context, Element, Key, Start, Trouble};
+use super::list::{Items, SLOT};
+use super::{Class, Classes, Closure, Context, Element, Key, List, Shape, Start, Trouble};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-/// How deep lists and lambdas may nest inside one value. It bounds the recursion of drop and hash.
-pub const MAX_VALUE_DEPTH: u32 = 1_000;
-/// The most elements in a list, and bytes in a string.
-pub const MAX_LENGTH: usize = 10_000_000;
+/// A longer string is hashed by its length and by this many bytes at each end.
+const HASHED_END: usize = 2_048;
 
 /// A Kotlin value. `Eq` and `Hash` compare states, and are not Kotlin's `==`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     /// `Unit`
     Unit,
@@ -49,6 +49,40 @@ pub enum Value {
     Cell(Cell),
     /// A `MutableList`: a cell that holds a [`Value::List`].
     MutableList(Cell),
+    /// The answer to an update that must stop the program. No program ever holds it.
+    Stop(Arc<Trouble>),
+}
+
+/// It takes about the same time for a value of any size.
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let hash_text = |text: &str, state: &mut H| {
+            let (start, rest) = text.as_bytes().split_at(text.len().min(HASHED_END));
+            (text.len(), start, &rest[rest.len().saturating_sub(HASHED_END)..]).hash(state);
+        };
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Value::Unit | Value::Null | Value::Unset | Value::Stop(_) => {}
+            Value::Bool(value) => value.hash(state),
+            Value::Int(value) => value.hash(state),
+            Value::Long(value) | Value::Duration(value) => value.hash(state),
+            Value::Text(text) => hash_text(text, state),
+            Value::List(list) => list.hash(state),
+            Value::Closure(closure) => closure.hash(state),
+            Value::Exception(exception) => exception.id.hash(state),
+            Value::Job(job) => job.hash(state),
+            Value::Context(context) | Value::Scope(context) => {
+                context.elements().iter().for_each(|element| match element {
+                    Element::Name(name) => hash_text(name, state),
+                    other => other.hash(state),
+                });
+            }
+            Value::Key(key) => key.hash(state),
+            Value::Start(start) => start.hash(state),
+            Value::Registration(registration) => registration.hash(state),
+            Value::Cell(cell) | Value::MutableList(cell) => cell.hash(state),
+        }
+    }
 }
 
 /// The host's number for a shared, mutable place.
@@ -130,114 +164,15 @@ impl Details {
     }
 }
 
-/// A sequence of values with a [`Shape`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct List {
-    pub(super) shape: Shape,
-    depth: u32,
-    items: Arc<Vec<Value>>,
-}
-
-/// What a [`List`] stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shape {
-    /// A `List`.
-    List,
-    /// An `Array`, which the JVM prints as an address.
-    Array,
-    /// A `Pair`.
-    Pair,
-    /// A successful `Result`.
-    Success,
-    /// A failed `Result`.
-    Failure,
-    /// First, last and step of `a..b`, `until`, `downTo` or `step`. A range proper has no step.
-    Range,
-    /// A library object that can be neither printed nor compared.
-    Opaque,
-}
-
-impl List {
-    pub(super) fn new(shape: Shape, items: Vec<Value>) -> Result<List, Trouble> {
-        check_length(items.len())?;
-        Ok(List { shape, depth: depth_around(&items)?, items: Arc::new(items) })
-    }
-
-    /// The elements.
-    pub fn items(&self) -> &[Value] {
-        &self.items
-    }
-
-    /// Appends in place if no other value shares the elements.
-    pub(super) fn push(&mut self, item: Value) {
-        self.depth = self.depth.max(item.depth() + 1);
-        Arc::make_mut(&mut self.items).push(item);
-    }
-
-    pub(super) fn put(&mut self, index: usize, item: Value) {
-        self.depth = self.depth.max(item.depth() + 1);
-        if let Some(place) = Arc::make_mut(&mut self.items).get_mut(index) {
-            *place = item;
-        }
-    }
-
-    pub(super) fn remove(&mut self, index: usize) {
-        Arc::make_mut(&mut self.items).remove(index);
-    }
-
-    pub(super) fn check(&self) -> Result<(), Trouble> {
-        check_length(self.items.len())?;
-        check_depth(self.depth).map(drop)
-    }
-}
-
-/// A lambda with the values that it captured.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Closure {
-    pub(super) function: u32,
-    depth: u32,
-    pub(super) captures: Arc<Vec<Value>>,
-}
-
-impl Closure {
-    pub(super) fn new(function: u32, captures: Vec<Value>) -> Result<Closure, Trouble> {
-        Ok(Closure { function, depth: depth_around(&captures)?, captures: Arc::new(captures) })
-    }
-}
-
-fn depth_around(values: &[Value]) -> Result<u32, Trouble> {
-    check_depth(values.iter().map(Value::depth).max().unwrap_or(0) + 1)
-}
-
-fn check_depth(depth: u32) -> Result<u32, Trouble> {
-    if depth > MAX_VALUE_DEPTH {
-        return Err(Trouble::Limit(format!(
-            "this value nests deeper than the limit of {MAX_VALUE_DEPTH}"
-        )));
-    }
-    Ok(depth)
-}
-
-pub(super) fn check_length(length: usize) -> Result<(), Trouble> {
-    if length > MAX_LENGTH {
-        return Err(Trouble::Limit(format!(
-            "this list or string is longer than the limit of {MAX_LENGTH}"
-        )));
-    }
-    Ok(())
-}
-
 impl Value {
     /// A `List`, for a host's answer.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        let items: Vec<Value> = items.into_iter().collect();
-        let depth = items.iter().map(Value::depth).max().unwrap_or(0) + 1;
-        Value::List(List { shape: Shape::List, depth, items: Arc::new(items) })
+        Value::List(List::unchecked(Shape::List, items.into_iter().collect()))
     }
 
     /// A library object with nothing in it, such as `Dispatchers`.
     pub fn opaque() -> Value {
-        Value::List(List { shape: Shape::Opaque, depth: 1, items: Arc::default() })
+        Value::List(List::unchecked(Shape::Opaque, Vec::new()))
     }
 
     /// A `String`.
@@ -245,18 +180,41 @@ impl Value {
         Value::Text(text.into())
     }
 
-    fn depth(&self) -> u32 {
+    /// The values that it holds.
+    pub(super) fn parts(&self) -> Option<&Items> {
         match self {
-            Value::List(List { depth, .. }) | Value::Closure(Closure { depth, .. }) => *depth,
-            Value::Exception(exception) => {
-                exception.details.fields.as_ref().map_or(0, |fields| fields.depth)
+            Value::List(List { items, .. }) | Value::Closure(Closure { captures: items, .. }) => {
+                Some(items)
             }
-            Value::Context(context) | Value::Scope(context) => match context.get(Key::Handler) {
-                Some(Element::Handler(handler)) => handler.depth,
+            Value::Exception(exception) => exception.details.fields.as_ref().map(|it| &*it.items),
+            Value::Context(context) | Value::Scope(context) => match context.get(Key::Handler)? {
+                Element::Handler(handler) => Some(&handler.captures),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The bytes of the string, message or coroutine name that it holds.
+    pub(super) fn text_size(&self) -> usize {
+        match self {
+            Value::Text(text) => text.len(),
+            Value::Exception(thrown) => thrown.details.message.as_ref().map_or(0, |it| it.len()),
+            Value::Context(context) | Value::Scope(context) => match context.get(Key::Name) {
+                Some(Element::Name(name)) => name.len(),
                 _ => 0,
             },
             _ => 0,
         }
+    }
+
+    pub(super) fn depth(&self) -> u32 {
+        self.parts().map_or(0, |parts| parts.depth + 1)
+    }
+
+    /// The bytes that it would take if it shared no part.
+    pub(super) fn size(&self) -> u64 {
+        (SLOT + self.text_size()) as u64 + self.parts().map_or(0, |parts| parts.size)
     }
 
     /// The refusal of this value where `wanted` is needed.
@@ -268,7 +226,7 @@ impl Value {
         match self {
             Value::Unit => "Unit",
             Value::Null => "null",
-            Value::Unset => "not initialised",
+            Value::Unset | Value::Stop(_) => "not initialised",
             Value::Bool(_) => "a Boolean",
             Value::Int(_) => "an Int",
             Value::Long(_) => "a Long",

@@ -69,6 +69,7 @@ pub struct Function<'a> {
 #[derive(Clone)]
 pub struct Generic<'a> {
     pub name: &'a str,
+    pub reified: bool,
     pub bound: Option<TypeName<'a>>,
 }
 

@@ -5,8 +5,8 @@ use jobtree_spec::explore::Explorer;
 use jobtree_spec::program::{FaultKind, MAX_VALUE_DEPTH, Machine, Step};
 use jobtree_verify::kotlin::read;
 
-/// `lie` passes any value off as any type.
-const DECLARATIONS: &str = "fun <T> lie(value: Any?): T = value as T
+/// `lie` passes any value off as any type. Kotlin would not compile it.
+const DECLARATIONS: &str = "fun <T> lie(value: Any?): T = value
     val outside = { runBlocking { } }
     class Wrapper(val inner: Any) : Exception()";
 

@@ -137,7 +137,14 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    pub(super) fn apply(&mut self, choice: Choice<'a>, mut call: Call<'a>) -> Lowering<Typed<'a>> {
+    pub(super) fn apply(
+        &mut self,
+        mut choice: Choice<'a>,
+        mut call: Call<'a>,
+    ) -> Lowering<Typed<'a>> {
+        if let Callable { body: Body::Function(index), result: None, .. } = *choice.callable {
+            Rc::make_mut(&mut choice.callable).result = Some(self.result_type(index)?);
+        }
         let (at, name, callable) = (call.at, call.name, choice.callable.clone());
         if callable.suspend && !self.scope.place.may_suspend {
             return Err(Fault::refused(
@@ -148,6 +155,8 @@ impl<'a> Lowerer<'a> {
         if let Some(implicit) = &choice.implicit {
             call.receiver = Some(self.read(at, implicit));
         }
+        self.needs.lambda_identities |= ["remove", "minusAssign", "contains"].contains(&name)
+            && call.value_types().any(|ty| ty.has(&|it| it.as_function().is_some()));
         let mut inference = self.infer(&choice, &mut call)?;
         let mut lambdas = Vec::new();
         for (operand, &index) in call.operands.iter().flatten().zip(&choice.slots) {
@@ -181,7 +190,7 @@ impl<'a> Lowerer<'a> {
                     if is_spliced(&callable, slot) {
                         Passed::Inline(lowered)
                     } else {
-                        Passed::Value(lowered.into_closure(self.locate(lambda.at)))
+                        Passed::Value(self.close(lowered, lambda.at))
                     }
                 }
             };
@@ -228,7 +237,7 @@ impl<'a> Lowerer<'a> {
         passed: Vec<Passed<'a>>,
         bindings: Bindings<'a>,
     ) -> Lowering<Typed<'a>> {
-        let mut ty = callable.result.clone();
+        let ty = callable.result.clone();
         if let Body::Prelude(function) = callable.body {
             let ty = ty.expect("the prelude declares its results").with(&bindings);
             let settled = bindings.iter().map(|(name, ty)| (*name, ty.settled())).collect();
@@ -247,7 +256,6 @@ impl<'a> Lowerer<'a> {
         let kind = match &callable.body {
             Body::Function(index) => {
                 self.blocking.note_call(self.scope.place, *index);
-                ty = Some(ty.map_or_else(|| self.result_type(*index), Ok)?);
                 Kind::Call(*index as u32, operands)
             }
             Body::Global(index) => return self.read_global(at, *index),
@@ -260,6 +268,13 @@ impl<'a> Lowerer<'a> {
             Body::Field(index) => Kind::Primitive(Primitive::Field(*index), operands),
             Body::Object | Body::Prelude(_) => Kind::Constant(Value::opaque()),
         };
+        // In a body, a type parameter stands for its bound. So may a result that is inferred from it.
+        for (name, bound) in &callable.generics {
+            let is_in_result = ty.as_ref().is_some_and(|ty| ty.has(&|it| it == bound));
+            if let Some(own) = bindings.get(name).filter(|_| is_in_result) {
+                self.note_possible_cast(bound, own.settled());
+            }
+        }
         // The type parameters of an enclosing function stay as they are.
         let mut known = self.scope.generics.clone();
         known.retain(|name, _| callable.generics.iter().all(|(own, _)| own != name));

@@ -28,6 +28,8 @@ pub enum Tier {
 #[derive(Clone)]
 pub struct Callable<'a> {
     pub tier: Tier,
+    /// For a local, how many blocks are around it. The innermost that suits a call wins.
+    pub nesting: usize,
     pub is_property: bool,
     pub suspend: bool,
     pub inline: bool,
@@ -105,6 +107,7 @@ impl<'a> Callable<'a> {
     pub fn new(tier: Tier, body: Body<'a>) -> Callable<'a> {
         Callable {
             tier,
+            nesting: 0,
             is_property: false,
             suspend: false,
             inline: false,

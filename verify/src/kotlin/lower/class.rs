@@ -157,7 +157,8 @@ impl<'a> Lowerer<'a> {
             let (result, constructs) = (Some(Type::Exception(class)), Some(class));
             Rc::new(Callable { result, constructs, ..(**template).clone() })
         };
-        let templates = &self.catalogue.prelude["exception parts"];
+        let name = if class == Class::ASSERTION { "assertion parts" } else { "exception parts" };
+        let templates = &self.catalogue.prelude[name];
         templates.iter().filter(|_| !INTERNAL.contains(&class)).map(of_class).collect()
     }
 

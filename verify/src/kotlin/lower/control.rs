@@ -70,11 +70,25 @@ impl<'a> Lowerer<'a> {
         } else {
             Type::named("Unit")
         };
-        let give =
-            |value: Typed<'a>| if has_value { value.into(&ty) } else { value.dropped().term };
-        let term = branches
-            .into_iter()
-            .rfold(give(last), |otherwise, (test, then)| branch(test, give(then), otherwise));
+        // Kotlin types an `else if` on its own first, and a smart cast may make a branch a `Long`.
+        let may_be_long = |it: &Type<'a>| {
+            it.is("Long") || self.scope.possible_casts.iter().any(|(a, b)| a == it && b.is("Long"))
+        };
+        let is_open = !ty.is("Long") && !expected.is("Any") && !expected.is("Number");
+        let (mut later, mut may_widen) = (Type::Nothing, false);
+        let mut give = |value: Typed<'a>| {
+            let is_doubtful = is_open && value.ty.is_literal() && may_widen;
+            later = self.hierarchy.join(&later, &value.ty);
+            may_widen = may_be_long(&later);
+            match value {
+                _ if !has_value => value.dropped().term,
+                _ if is_doubtful => value.of_doubtful_width().term,
+                _ => value.into(&ty),
+            }
+        };
+        let last = give(last);
+        let term =
+            branches.into_iter().rfold(last, |rest, (test, then)| branch(test, give(then), rest));
         Ok(Typed { term, ty })
     }
 

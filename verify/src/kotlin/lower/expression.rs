@@ -1,14 +1,14 @@
 //! Expressions, by their form.
 
-use jobtree_spec::program::tree::{Kind, Primitive, Term, Test};
+use jobtree_spec::program::tree::{Kind, Primitive, Test};
 use jobtree_spec::program::{Fault, Position, Value};
 
 use super::call::{Call, Given};
 use super::smart_cast::RULE_OUT_NULL;
 use super::types::Type;
-use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive, refuse};
-use crate::kotlin::syntax::{Expr, Form, TypeForm, TypeName, Use};
-use crate::kotlin::{MAX_NESTING, unsupported};
+use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive};
+use crate::kotlin::MAX_NESTING;
+use crate::kotlin::syntax::{Expr, Form, Use};
 
 /// Inferring a function's type lowers it from within its caller, so this passes [`MAX_NESTING`].
 const MAX_DEPTH: usize = 10 * MAX_NESTING;
@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a> {
         self.depth += 1;
         let lowered = self.form(at, &expression.form, expected);
         self.depth -= 1;
-        lowered
+        Ok(self.checked_for_pollution(lowered?, &expression.form))
     }
 
     fn form(
@@ -84,7 +84,7 @@ impl<'a> Lowerer<'a> {
             }
             Form::Is(value, tested) => {
                 let lowered = self.expression(value)?;
-                self.may_cast(value, &lowered.ty, &self.type_of(tested)?);
+                self.may_cast_across(value, &lowered.ty, &self.type_of(tested)?);
                 self.is(lowered, tested).map(Typed::boolean)
             }
             Form::Cast { value, target, safe } => self.cast(at, value, target, *safe),
@@ -249,8 +249,12 @@ impl<'a> Lowerer<'a> {
             ".." => "rangeTo",
             "..<" => "until",
             _ => {
-                self.may_rule_out_null(left, &first.ty);
-                self.may_rule_out_null(right, &second.ty);
+                for (value, own, other) in [(left, &first, &second), (right, &second, &first)] {
+                    self.may_rule_out_null(value, &own.ty);
+                    if operator.ends_with("==") || operator == "!=" {
+                        self.may_cast(value, &own.ty, &other.ty);
+                    }
+                }
                 return Ok(self.comparison(at, operator, first, second));
             }
         };
@@ -270,7 +274,12 @@ impl<'a> Lowerer<'a> {
         left: Typed<'a>,
         right: Typed<'a>,
     ) -> Typed<'a> {
+        // A number of such a type has no box, so `===` compares values. The prelude's are generic.
+        let is_unboxed = |it: &Typed| {
+            !self.scope.in_prelude && ["Int", "Long"].map(Type::named).contains(&it.ty.settled())
+        };
         let compare = match operator {
+            "===" | "!==" if is_unboxed(&left) && is_unboxed(&right) => Primitive::Equal,
             "==" | "!=" => Primitive::Equal,
             "===" | "!==" => Primitive::Same,
             "<" => Primitive::Less,
@@ -299,10 +308,22 @@ impl<'a> Lowerer<'a> {
         right: &'a Expr<'a>,
         expected: &Type<'a>,
     ) -> Lowering<Typed<'a>> {
-        let first = self.expecting(left, &expected.clone().or_null())?;
+        let mut first = self.expecting(left, &expected.clone().or_null())?;
         let second = self.expecting(right, expected)?;
+        let is_long = self.common_type([first.ty.non_null(), &second.ty], expected).is("Long");
+        if is_long && *first.ty.non_null() == Type::PassedLiteral && !self.scope.in_prelude {
+            first = self.expecting(left, &Type::named("Long").or_null())?;
+        }
         self.may_rule_out_null(left, &first.ty);
-        let ty = self.common_type([first.ty.non_null(), &second.ty], expected);
+        let present = match first.ty.non_null() {
+            Type::Generic(_)
+                if !second.ty.has(&|it| matches!(it, Type::Generic(_) | Type::Nothing)) =>
+            {
+                Type::named("Any")
+            }
+            other => other.clone(),
+        };
+        let ty = self.common_type([&present, &second.ty], expected);
         let mut statements = Vec::new();
         let held = self.hold(first, &mut statements);
         let term = branch(
@@ -311,45 +332,6 @@ impl<'a> Lowerer<'a> {
             self.read(at, &held).into(&ty),
         );
         Ok(Typed { term, ty }.after(statements))
-    }
-
-    pub(super) fn is(&mut self, value: Typed<'a>, tested: &TypeName<'a>) -> Lowering<Term> {
-        let at = self.locate(tested.at);
-        let test = self.testable(tested)?.ok_or_else(|| unsupported(at, "a test for this type"))?;
-        if !tested.nullable {
-            return Ok(passes(test, value.term));
-        }
-        let mut statements = Vec::new();
-        let held = self.hold(value, &mut statements);
-        let [null, other] = [Test::Null, test].map(|test| passes(test, self.read(at, &held).term));
-        Ok(super::block(statements, branch(null, constant(at, Value::Bool(true)), other)))
-    }
-
-    /// In the program, a type parameter stands for its bound, which is not what a test must check.
-    fn testable(&self, tested: &TypeName<'a>) -> Lowering<Option<Test>> {
-        let generic = matches!(tested.form, TypeForm::Named(name, _) if self.scope.generics.contains_key(name));
-        Ok(self.type_of(tested)?.test().filter(|_| self.scope.in_prelude || !generic))
-    }
-
-    fn cast(
-        &mut self,
-        at: Position,
-        written: &'a Expr<'a>,
-        target: &TypeName<'a>,
-        safe: bool,
-    ) -> Lowering<Typed<'a>> {
-        let (value, ty, mut statements) =
-            (self.expression(written)?, self.type_of(target)?, Vec::new());
-        self.may_cast(written, &value.ty, &ty);
-        if !safe && self.testable(target)?.is_none() {
-            return Ok(Typed { term: value.term, ty });
-        }
-        let held = self.hold(value, &mut statements);
-        let tested = self.read(at, &held);
-        let why = "a cast that fails is not supported: the JVM's message names its class loaders";
-        let failed = if safe { constant(at, Value::Null) } else { refuse(at, why) };
-        let term = branch(self.is(tested, target)?, self.read(at, &held).term, failed);
-        Ok(Typed { term, ty: ty.or_null_if(safe) }.after(statements))
     }
 }
 

@@ -82,10 +82,10 @@ impl<'a> Lowerer<'a> {
     ) -> Lowering<()> {
         let variable = self.variable();
         let callable = self.signature(function, Tier::Local, Body::LocalFunction(variable))?;
-        let (lowered, result) = self.scoped(|lowerer| {
-            lowerer.scope.declare(function.name, Local::Function(Rc::new(callable.clone())));
-            lowerer.function(function, Some(variable))
-        })?;
+        // It can call itself, but only with its declared result.
+        self.scope.declare(function.name, Local::Function(Rc::new(callable.clone())));
+        let (lowered, result) = self.function(function, Some(variable))?;
+        self.scope.forget_last();
         let result = Some(callable.result.clone().unwrap_or(result));
         self.scope
             .declare(function.name, Local::Function(Rc::new(Callable { result, ..callable })));
@@ -99,7 +99,11 @@ impl<'a> Lowerer<'a> {
         function: &'a Function<'a>,
         itself: Option<Variable>,
     ) -> Lowering<(tree::Function, Type<'a>)> {
-        let outer_generics = self.scope.generics.clone();
+        let (outer_generics, outer_reified) =
+            (self.scope.generics.clone(), self.scope.reified.len());
+        self.scope
+            .reified
+            .extend(function.generics.iter().filter(|it| it.reified).map(|it| it.name));
         for generic in &function.generics {
             // A result that is inferred from the body still says which type parameter it is.
             let stands_for = self.optional_type(&generic.bound).ok().flatten();
@@ -119,6 +123,7 @@ impl<'a> Lowerer<'a> {
             Ok((tree::Function { itself, parameters, body: block(statements, term) }, ty))
         });
         self.scope.generics = outer_generics;
+        self.scope.reified.truncate(outer_reified);
         lowered
     }
 

@@ -70,8 +70,12 @@ impl<'a> Hierarchy<'a> {
             (Type::Exception(a), Type::Exception(b)) if self.classes.is_a(*a, *b) => Fit::Yes,
             (Type::Exception(a), Type::Exception(b)) if self.classes.is_a(*b, *a) => Fit::Converted,
             (Type::Function(a), Type::Function(b)) if a.inputs.len() == b.inputs.len() => {
+                let mut inputs = b.inputs.iter().zip(&a.inputs);
                 match self.fit(&a.result, &b.result) {
                     _ if a.suspend && !b.suspend => Fit::No,
+                    _ if inputs.any(|(given, own)| self.fit(given, own) == Fit::No) => {
+                        Fit::Converted
+                    }
                     Fit::No | Fit::Converted if !b.result.is_unit() => Fit::Converted,
                     _ => Fit::Yes,
                 }
@@ -142,6 +146,10 @@ impl<'a> Hierarchy<'a> {
             }
             (Type::Function(pattern), Type::Function(actual)) => {
                 self.unify(&pattern.result, &actual.result, bindings);
+                // What a function takes is only an upper bound, but `Long` has nothing below it.
+                let longs =
+                    pattern.inputs.iter().zip(&actual.inputs).filter(|(_, it)| it.is("Long"));
+                longs.for_each(|(it, long)| self.unify(it, long.non_null(), bindings));
             }
             _ => {}
         }

@@ -43,17 +43,23 @@ impl<'a> Inference<'a> {
     /// The type that a lambda for this parameter is lowered with.
     pub fn of_lambda(&mut self, pattern: &Type<'a>) -> Type<'a> {
         let known = self.bindings();
-        let Some(function) = pattern.as_function() else { return pattern.with(&known) };
         // Another operand's type only bounds the result from below, so it must not drop or widen
         // the lambda's value. But Kotlin has to settle a type parameter that the lambda takes.
         let mut settled = merged([&self.expected, &self.fixed]);
+        // Another lambda says what this one takes, but not what it gives.
+        for (&name, ty) in known.iter().filter(|(_, ty)| ty.as_function().is_some()) {
+            settled.entry(name).or_insert_with(|| ty.settled().without_results());
+        }
+        let Some(function) = pattern.as_function() else {
+            return pattern.with(&merged([&known, &settled]));
+        };
         for (&name, ty) in &known {
             let is_input =
                 function.inputs.iter().any(|it| it.has(&|it| *it == Type::Generic(name)));
             if is_input && ty.is_literal() {
                 self.from_literal.push(name);
             }
-            if is_input || ty.as_function().is_some() {
+            if is_input {
                 settled.insert(name, ty.settled());
             }
         }
@@ -80,6 +86,7 @@ impl<'a> Lowerer<'a> {
             self.hierarchy.expect(result, &call.expected, &mut expected);
         }
         for (index, (name, bound)) in callable.generics.iter().enumerate() {
+            fixed.extend((*bound == Type::named("Long")).then(|| (*name, bound.clone())));
             let written = call.types.get(index).map(|it| self.type_argument(it));
             fixed.extend(written.filter(|it| *it != Type::Unknown).map(|it| (*name, it)));
             if expected.get(name).is_some_and(|it| self.hierarchy.fit(it, bound) == Fit::No) {

@@ -82,7 +82,7 @@ fn operation(name: &str) -> Option<Operation> {
         LimitedParallelism CoroutineScope SupervisorScope WithContext WithTimeout
         WithTimeoutOrNull Delay Yield AwaitCancellation Join JoinAll Await AwaitAll
         Start Cancel CancelChildren Complete CompleteExceptionally EnsureActive Children
-        Completed OnCompletion Dispose
+        Completed OnCompletion Dispose Extend Clear
     });
     let part = |prefix| name.strip_prefix(prefix).unwrap_or_default();
     plain
@@ -96,12 +96,13 @@ fn operation(name: &str) -> Option<Operation> {
 fn primitive(name: &str) -> Option<Primitive> {
     let plain = variant!(name, Primitive {
         Add Subtract Multiply Divide Remainder Negate Equal Widen ToInt ToLong
-        ToDuration Part Size At Contains Concatenate Without Sorted JoinTexts StartsWith
+        ToDuration Part Size At Changes Contains Concatenate Without Sorted JoinTexts StartsWith
         EndsWith Uppercase Lowercase MutableList Message ClassName SimpleClassName
-        Lookup MinusKey Elements NewName NameOf NewHandler ToScope Refuse
+        Lookup MinusKey Elements NewName NameOf Identify NewHandler ToScope Refuse
     });
     let shape = |prefix| variant!(name.strip_prefix(prefix)?, Shape { List Array Pair Success Failure Range Opaque });
     plain
+        .or((name == "IsMutable").then_some(Primitive::Is(Test::MutableList)))
         .or(shape("Make").map(Primitive::Make))
         .or(shape("To").map(Primitive::Reshape))
         .or(shape("Is").map(|shape| Primitive::Is(Test::Shape(shape))))

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use jobtree_spec::program::tree::{self, Kind, Term, Variable};
-use jobtree_spec::program::{Fault, Position};
+use jobtree_spec::program::tree::{self, Kind, Operation, Primitive, Term, Variable};
+use jobtree_spec::program::{Fault, Position, Value};
 
 use super::scope::{Binding, Exit, Local, Storage};
 use super::types::{FunctionType, Type};
-use super::{Lowerer, Lowering, Typed};
+use super::{Lowerer, Lowering, Typed, constant, primitive};
 use crate::kotlin::syntax::{Argument, Lambda};
 
 /// A lambda whose body is lowered, but not yet placed.
@@ -28,12 +28,6 @@ impl<'a> Lowered<'a> {
         let ty = if result.is("Long") { result } else { &self.body.ty }.clone();
         Lowered { body: Typed { term: self.body.into(result), ty }, ..self }
     }
-
-    pub fn into_closure(self, at: Position) -> Term {
-        let Lowered { parameters, body, .. } = self;
-        let function = tree::Function { itself: None, parameters, body: body.term };
-        Term { at, kind: Kind::Lambda(function.into()) }
-    }
 }
 
 /// Whether the lambda has as many parameters as the type needs.
@@ -50,7 +44,24 @@ impl<'a> Lowerer<'a> {
         expected: &Type<'a>,
     ) -> Lowering<Typed<'a>> {
         let lowered = self.lambda_in_own_frame(lambda, None, expected, false)?;
-        Ok(Typed { ty: lowered.ty(), term: lowered.into_closure(self.locate(lambda.at)) })
+        Ok(Typed { ty: lowered.ty(), term: self.close(lowered, lambda.at) })
+    }
+
+    /// The term that makes the closure.
+    pub(super) fn close(
+        &self,
+        Lowered { parameters, body, .. }: Lowered<'a>,
+        at: Position,
+    ) -> Term {
+        let at = self.locate(at);
+        let function = tree::Function { itself: None, parameters, body: body.term };
+        let closure = Term { at, kind: Kind::Lambda(function.into()) };
+        if !self.extras.lambda_identities {
+            return closure;
+        }
+        let cell =
+            Term { at, kind: Kind::Ask(Operation::NewCell, vec![constant(at, Value::Null)]) };
+        primitive(at, Primitive::Identify, [closure, cell])
     }
 
     /// `inherits` is for the program's own inline functions, whose lambdas may suspend if their caller may.

@@ -6,6 +6,7 @@
 
 mod blocking;
 mod call;
+mod cast;
 mod catalogue;
 mod class;
 mod control;
@@ -56,14 +57,33 @@ struct Lowerer<'a> {
     depth: usize,
     /// The expressions lowered and the overloads tried so far.
     work: usize,
+    /// What the program turns out to need.
+    needs: Extras,
+    /// What this lowering gives it.
+    extras: Extras,
+}
+
+/// Work that few programs need, and that would slow the others. Those few are lowered twice.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Extras {
+    /// Each use of a name checks its value, as the program has an unchecked cast.
+    checked_uses: bool,
+    /// Each lambda gets an identity, as the program looks for one in a list.
+    lambda_identities: bool,
 }
 
 pub fn program<'a>(prelude: &'a [Statement<'a>], unit: &'a Unit<'a>) -> Lowering<Tree> {
-    let mut lowerer = Lowerer::default();
-    lowerer.declare_prelude(prelude)?;
-    lowerer.declare_program(unit)?;
-    lowerer.define_all()?;
-    let start = lowerer.expression(&unit.start)?.term;
+    let lower = |extras| {
+        let mut lowerer = Lowerer { extras, ..Lowerer::default() };
+        lowerer.declare_prelude(prelude)?;
+        lowerer.declare_program(unit)?;
+        lowerer.define_all()?;
+        Ok((lowerer.expression(&unit.start)?.term, lowerer))
+    };
+    let (mut start, mut lowerer) = lower(Extras::default())?;
+    if lowerer.needs != lowerer.extras {
+        (start, lowerer) = lower(lowerer.needs)?;
+    }
     lowerer.blocking.check()?;
     let Catalogue { functions, globals, .. } = lowerer.catalogue;
     let functions = functions.into_iter().map(|(_, function)| function.finished()).collect();
@@ -134,14 +154,18 @@ impl<'a> Typed<'a> {
         Typed { term: block(statements, self.term), ty: self.ty }
     }
 
+    /// Stops the program where Kotlin's answer depends on the order in which it infers types.
+    fn of_doubtful_width(self) -> Typed<'a> {
+        let why = "cannot tell whether this integer literal is an Int or a Long: \
+                   write it with `L`, or declare the type";
+        let stop = refuse(self.term.at, why);
+        Typed { term: block(vec![(None, self.term)], stop), ty: self.ty }
+    }
+
     /// The term, as a `Long` if an integer constant stands where one is wanted.
     fn into(self, wanted: &Type<'a>) -> Term {
         if self.ty.should_be_long(wanted) {
-            // Kotlin's answer depends on the order in which it fixes its type variables.
-            let why = "cannot tell whether an integer literal in this generic call is an Int or a \
-                       Long: write it with `L`, or declare the type";
-            let stop = refuse(self.term.at, why);
-            return block(vec![(None, self.term)], stop);
+            return self.of_doubtful_width().term;
         }
         if !wanted.is("Long") || self.ty.is("Long") || *self.ty.non_null() == Type::Nothing {
             return self.term;

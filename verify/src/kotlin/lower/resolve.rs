@@ -1,6 +1,7 @@
 //! Chooses what a name means, in Kotlin's order: locals, then each implicit receiver from the
 //! innermost, then the top level. For one receiver, members come before extensions.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use jobtree_spec::program::{Fault, Value};
@@ -26,8 +27,8 @@ pub struct Choice<'a> {
     fit: Fit,
     /// Whether an operand may be null where the callee takes no null.
     has_unwanted_null: bool,
-    /// Of two choices that fit, the lower rank wins.
-    rank: (usize, Tier),
+    /// Of two choices that fit, the lower rank wins. A function wins over a lambda beside it.
+    rank: (usize, Tier, Reverse<usize>, bool),
 }
 
 impl<'a> Lowerer<'a> {
@@ -118,18 +119,17 @@ impl<'a> Lowerer<'a> {
         is_invoked: bool,
     ) -> Lowering<Candidates<'a>> {
         let (name, mut found) = (call.name, Vec::new());
-        for local in self.scope.locals(name).filter(|_| !call.qualified) {
-            match local {
-                Local::Function(function) => found.push(function.clone()),
+        for (nesting, local) in self.scope.nested_locals(name).filter(|_| !call.qualified) {
+            let forms = match local {
+                Local::Function(function) => vec![function.clone()],
                 Local::Value(binding) if let Some(lambda) = binding.ty.as_function() => {
-                    found.extend(lambda_forms(
-                        Tier::Local,
-                        Body::LocalLambda(binding.clone()),
-                        lambda,
-                    ));
+                    lambda_forms(Tier::Local, Body::LocalLambda(binding.clone()), lambda)
                 }
-                _ => {}
-            }
+                _ => continue,
+            };
+            found.extend(
+                forms.iter().map(|it| Rc::new(Callable { nesting: *nesting, ..(**it).clone() })),
+            );
         }
         found.extend(self.declared(name, call.qualified).cloned());
         if is_invoked {
@@ -173,6 +173,7 @@ impl<'a> Lowerer<'a> {
                 }
                 has_unwanted_null |= matches!(&operand.given, Given::Value(it, _) if it.ty.has_unwanted_null(&wanted));
             }
+            let is_lambda = matches!(callable.body, Body::LocalLambda(_) | Body::GlobalLambda(_));
             let mut offer = |distance, tier, implicit, receiver: Option<(&Type<'a>, &Type<'a>)>| {
                 let (given, wanted) = receiver.unwrap_or((&Type::Nothing, &Type::Unknown));
                 let fit = fit.min(self.value_fit(&given.settled(), wanted, callable));
@@ -182,7 +183,7 @@ impl<'a> Lowerer<'a> {
                     slots: slots.clone(),
                     fit,
                     has_unwanted_null: has_unwanted_null || given.has_unwanted_null(wanted),
-                    rank: (distance, tier),
+                    rank: (distance, tier, Reverse(callable.nesting), is_lambda),
                 }));
             };
             let (tier, top) = (callable.tier, receivers.len() + 1);
@@ -228,13 +229,34 @@ impl<'a> Lowerer<'a> {
         // The prelude makes an array a list, to share their functions. To the program it is none.
         let wants_list = ["List", "Collection", "Iterable"].iter().any(|name| wanted.is(name));
         let is_own = !matches!(callee.body, Body::Prelude(_));
-        if is_own && given.is("Array") && wants_list { fit.min(Fit::Converted) } else { fit }
+        // Variance is not tracked, so a `MutableList<Int>` may or may not suit a `MutableList<Any>`.
+        let is_invariant = ["MutableList", "Array", "CompletableDeferred", "AtomicReference"];
+        let may_not_vary = callee.generics.is_empty()
+            && is_invariant.iter().any(|name| wanted.is(name))
+            && given.settled().non_null() != wanted.non_null();
+        match fit {
+            _ if !is_own => fit,
+            _ if given.is("Array") && wants_list => fit.min(Fit::Converted),
+            _ if may_not_vary => fit.min(Fit::Unsure),
+            _ if wanted.is("Number") && (given.is("AtomicInteger") || given.is("AtomicLong")) => {
+                Fit::Yes
+            }
+            _ => fit,
+        }
     }
 
     fn operand_fit(&self, operand: &Operand<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
         match (&operand.given, wanted.non_null()) {
             (Given::Value(value, _), _) => self.value_fit(&value.ty, wanted, callee),
-            (Given::Lambda(lambda), Type::Function(wanted)) if suits(lambda, wanted) => Fit::Yes,
+            (Given::Lambda(lambda), Type::Function(wanted)) if suits(lambda, wanted) => {
+                let inputs = wanted.inputs[wanted.receiver.into()..].iter();
+                let clashes =
+                    inputs.zip(lambda.parameters.iter().flatten()).any(|(input, (_, own))| {
+                        let own = own.as_ref().map_or(Type::Unknown, |it| self.type_argument(it));
+                        self.hierarchy.fit(input, &own) == Fit::No
+                    });
+                if clashes { Fit::Converted } else { Fit::Yes }
+            }
             (Given::Lambda(_), _) if wanted.is("Any") || *wanted == Type::Unknown => Fit::Yes,
             (Given::Lambda(_), _) => Fit::No,
         }
@@ -260,7 +282,7 @@ impl<'a> Lowerer<'a> {
             let rank = best.rank;
             choices.retain(|choice| choice.rank == rank);
         }
-        // The prelude lists the more specific overload first, and an inner local hides an outer one.
+        // The prelude lists the more specific overload first.
         let winner = match &choices[..] {
             [_] => Some(0),
             _ if !sure => None,
@@ -291,15 +313,12 @@ impl<'a> Lowerer<'a> {
         };
         let (own, others) = (types(one), types(other));
         if own == others {
-            // Kotlin then prefers the one that needs no default and no `vararg`.
-            let plain = |choice: &Choice| {
-                choice.callable.slots.len() == choice.slots.len()
-                    && !choice.callable.slots.iter().any(|it| it.vararg)
+            // Kotlin then prefers no type parameter, then no `vararg`, then fewer defaults.
+            let extras = |Choice { callable, slots, .. }: &Choice| {
+                let has_vararg = callable.slots.iter().any(|it| it.vararg);
+                (!callable.generics.is_empty(), has_vararg, callable.slots.len() > slots.len())
             };
-            let shadows = one.callable.tier == Tier::Local;
-            return Rc::ptr_eq(&one.callable, &other.callable)
-                || shadows
-                || plain(one) && !plain(other);
+            return Rc::ptr_eq(&one.callable, &other.callable) || extras(one) < extras(other);
         }
         own.iter()
             .zip(&others)

@@ -75,6 +75,8 @@ pub struct Scope<'a> {
     pub site: Option<Position>,
     pub in_prelude: bool,
     pub generics: Bindings<'a>,
+    /// Those of the type parameters that are `reified`.
+    pub reified: Vec<&'a str>,
     /// Implicit receivers with their labels, outermost first.
     pub receivers: Vec<(Option<&'a str>, Binding<'a>)>,
     pub targets: Vec<Target<'a>>,
@@ -83,7 +85,10 @@ pub struct Scope<'a> {
     /// The smart casts that Kotlin may have made so far in this function, each from a type to a type.
     pub possible_casts: Vec<(Type<'a>, Type<'a>)>,
     pub inlined: Vec<Option<super::lambda::Lowered<'a>>>,
-    locals: HashMap<&'a str, Vec<Local<'a>>>,
+    /// How many blocks are open.
+    nesting: usize,
+    /// Each with the nesting of its block.
+    locals: HashMap<&'a str, Vec<(usize, Local<'a>)>>,
     declared: Vec<&'a str>,
 }
 
@@ -100,12 +105,23 @@ impl<'a> Scope<'a> {
     }
 
     pub fn declare(&mut self, name: &'a str, local: Local<'a>) {
-        self.locals.entry(name).or_default().push(local);
+        self.locals.entry(name).or_default().push((self.nesting, local));
         self.declared.push(name);
+    }
+
+    /// Undoes the latest [`Scope::declare`].
+    pub fn forget_last(&mut self) {
+        let name = self.declared.pop().expect("something is declared");
+        self.locals.entry(name).or_default().pop();
     }
 
     /// The locals of this name, innermost first.
     pub fn locals(&self, name: &str) -> impl Iterator<Item = &Local<'a>> {
+        self.nested_locals(name).map(|(_, local)| local)
+    }
+
+    /// The same, each with how many blocks are around it.
+    pub fn nested_locals(&self, name: &str) -> impl Iterator<Item = &(usize, Local<'a>)> {
         self.locals.get(name).into_iter().flatten().rev()
     }
 
@@ -114,14 +130,17 @@ impl<'a> Scope<'a> {
             .find_map(|local| if let Local::Value(it) = local { Some(it) } else { None })
     }
 
-    pub fn mark(&self) -> Mark {
+    /// Opens a block, which [`Scope::restore`] closes.
+    pub fn mark(&mut self) -> Mark {
+        self.nesting += 1;
         Mark([self.declared.len(), self.receivers.len(), self.narrowed.len()])
     }
 
     pub fn restore(&mut self, Mark([declared, receivers, narrowed]): Mark) {
-        for name in self.declared.drain(declared..) {
-            self.locals.entry(name).or_default().pop();
+        while self.declared.len() > declared {
+            self.forget_last();
         }
+        self.nesting -= 1;
         self.receivers.truncate(receivers);
         self.narrowed.truncate(narrowed);
     }

@@ -75,22 +75,46 @@ impl<'a> Lowerer<'a> {
 
     /// Notes that from here on Kotlin may take `value`, which is a `known`, for a `cast`.
     pub(super) fn may_cast(&mut self, value: &Expr<'a>, known: &Type<'a>, cast: &Type<'a>) {
-        let is_named = matches!(&value.form, Form::This(_))
-            || matches!(&value.form, Form::Use(used) if used.arguments.is_none());
-        if !is_named || self.scope.in_prelude || *cast.non_null() == Type::Nothing {
+        let mut casts = vec![cast.settled()];
+        if !cast.is_nullable() {
+            casts.push(known.non_null().clone());
+        }
+        casts.retain(|cast| is_named(value) && self.narrows(known, cast));
+        casts.into_iter().for_each(|cast| self.note_possible_cast(known, cast));
+    }
+
+    /// As [`may_cast`](Self::may_cast), for `is` and `as`, after which a value can have two unrelated types.
+    pub(super) fn may_cast_across(&mut self, value: &Expr<'a>, known: &Type<'a>, cast: &Type<'a>) {
+        self.may_cast(value, known, cast);
+        if is_named(value) {
+            self.note_possible_cast(known, cast.clone());
+        }
+    }
+
+    pub(super) fn note_possible_cast(&mut self, known: &Type<'a>, cast: Type<'a>) {
+        let is_new = !self.hierarchy.is_subtype(known, &cast);
+        if self.scope.in_prelude || !is_new || *cast.non_null() == Type::Nothing {
             return;
         }
-        let without_null = (!cast.is_nullable()).then(|| known.non_null().clone());
-        for cast in without_null.into_iter().chain([cast.settled()]) {
-            self.work += self.scope.possible_casts.len() / 4;
-            let pair = (known.clone(), cast);
-            if self.narrows(known, &pair.1) && !self.scope.possible_casts.contains(&pair) {
-                self.scope.possible_casts.push(pair);
-            }
+        self.work += self.scope.possible_casts.len() / 4;
+        let pair = (known.clone(), cast);
+        if !self.scope.possible_casts.contains(&pair) {
+            self.scope.possible_casts.push(pair);
         }
     }
 
     pub(super) fn may_rule_out_null(&mut self, value: &Expr<'a>, known: &Type<'a>) {
         self.may_cast(value, known, known.non_null());
+        // Kotlin's `T & Any`, which we have no type for.
+        if let generic @ Type::Generic(_) = known.non_null() {
+            self.note_possible_cast(generic, Type::named("Any"));
+            self.note_possible_cast(known, Type::named("Any"));
+        }
     }
+}
+
+/// Whether it is a variable or property, as only those are cast.
+fn is_named(value: &Expr) -> bool {
+    matches!(&value.form, Form::This(_))
+        || matches!(&value.form, Form::Use(used) if used.arguments.is_none())
 }

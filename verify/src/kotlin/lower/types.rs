@@ -6,8 +6,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use jobtree_spec::program::tree::Test;
-use jobtree_spec::program::{Class, Shape};
+use jobtree_spec::program::Class;
 
 /// A type with more parts than this is forgotten, since `a to a` doubles one in a line.
 const MAX_TYPE_SIZE: usize = 200;
@@ -170,26 +169,12 @@ impl<'a> Type<'a> {
         usize::from(!self.is_nullable()) + self.parts().map(Type::size).sum::<usize>()
     }
 
-    /// What `is` checks for this type, if values show it.
-    pub fn test(&self) -> Option<Test> {
-        Some(match self.non_null() {
-            Type::Exception(class) => Test::Exception(*class),
-            Type::Named(name, _) => match *name {
-                "Unit" => Test::Unit,
-                "Boolean" => Test::Boolean,
-                "Int" => Test::Int,
-                "Long" => Test::Long,
-                "String" => Test::String,
-                "Job" => Test::Job,
-                "CompletableJob" => Test::CompletableJob,
-                "Deferred" => Test::Deferred,
-                "CompletableDeferred" => Test::CompletableDeferred,
-                "CoroutineScope" => Test::CoroutineScope,
-                "List" => Test::Shape(Shape::List),
-                "Pair" => Test::Shape(Shape::Pair),
-                _ => return None,
-            },
-            _ => return None,
+    /// The same, but for what any function type in it gives.
+    pub fn without_results(&self) -> Type<'a> {
+        self.replacing(&|it| {
+            let Type::Function(function) = it else { return None };
+            let open = FunctionType { result: Type::Unknown, ..(**function).clone() };
+            Some(Type::Function(open.into()))
         })
     }
 }

@@ -154,17 +154,20 @@ impl<'a> Parser<'a> {
             return Ok(Vec::new());
         }
         self.list(["<", ">"], |parser| {
+            let reified = parser.sees("reified");
             parser.next += usize::from(["reified", "in", "out"].contains(&parser.spelling(0)));
-            Ok(Generic { name: parser.name()?, bound: parser.declared_type()? })
+            Ok(Generic { name: parser.name()?, reified, bound: parser.declared_type()? })
         })
     }
 
     /// `Receiver.name` or `name`.
     fn declared_name(&mut self) -> Parsed<(Option<TypeName<'a>>, Position, &'a str)> {
         let extends = [".", "?.", "<"].contains(&self.spelling(1)) || self.sees("(");
-        let receiver = extends.then(|| self.type_name()).transpose()?;
-        if extends && !self.eat("?.") {
-            self.expect(".")?;
+        let mut receiver = extends.then(|| self.type_name()).transpose()?;
+        match &mut receiver {
+            Some(receiver) if self.eat("?.") => receiver.nullable = true,
+            Some(_) => self.expect(".")?,
+            None => {}
         }
         Ok((receiver, self.at(), self.name()?))
     }

@@ -281,6 +281,7 @@ impl<'a> Parser<'a> {
             let mut types = Vec::new();
             if !parser.sees("(") {
                 types.push(parser.named_type()?);
+                types[0].nullable |= parser.sees("?.") && parser.is(1, "(");
                 if !(parser.is(1, "(") && (parser.eat(".") || parser.eat("?."))) {
                     return Ok(types.remove(0));
                 }
@@ -323,7 +324,11 @@ impl<'a> Parser<'a> {
         self.list(["<", ">"], |parser| {
             let at = parser.at();
             parser.next += usize::from(parser.sees("in") || parser.sees("out"));
-            if parser.eat("*") { Ok(TypeName::simple(at, "Any")) } else { parser.type_name() }
+            if parser.eat("*") {
+                Ok(TypeName { nullable: true, ..TypeName::simple(at, "Any") })
+            } else {
+                parser.type_name()
+            }
         })
     }
 }

@@ -3,7 +3,7 @@
 private fun failure(message: String?, reason: String): Nothing =
     throw AssertionError(if (message == null) reason else "$message. $reason")
 
-fun fail(message: String? = null): Nothing = throw AssertionError(message)
+fun fail(message: String? = null): Nothing = throw AssertionError(message, null)
 fun assertTrue(actual: Boolean, message: String? = null) { if (!actual) fail(message ?: "Expected value to be true.") }
 fun assertFalse(actual: Boolean, message: String? = null) { if (actual) fail(message ?: "Expected value to be false.") }
 inline fun assertTrue(message: String? = null, block: () -> Boolean): Unit = assertTrue(block(), message)
@@ -37,7 +37,7 @@ private fun describeBoth(expected: Any?, actual: Any?, gap: String): String {
     return "expected:$gap<$expected> but was:$gap<$actual>"
 }
 object Assert {
-    fun fail(message: String? = null): Unit = throw AssertionError(message)
+    fun fail(message: String? = null): Unit = throw AssertionError(message, null)
     fun assertTrue(condition: Boolean): Unit = Assert.assertTrue(null, condition)
     fun assertTrue(message: String?, condition: Boolean) { if (!condition) Assert.fail(message) }
     fun assertFalse(condition: Boolean): Unit = Assert.assertTrue(null, !condition)

@@ -14,8 +14,13 @@ interface List<T> : Collection<T> {
 interface MutableList<T> : List<T> {
     fun add(element: T): Boolean { intrinsic.Push(this, element); return true }
     fun remove(element: T): Boolean = intrinsic.Remove
-    fun clear(): Unit = intrinsic.Write(this, emptyList<T>())
-    fun addAll(elements: Iterable<T>): Boolean = elements.toList().onEach { add(it) }.isNotEmpty()
+    fun clear(): Unit = intrinsic.Clear
+    fun addAll(elements: Iterable<T>): Boolean {
+        val more = elements.toList()
+        // Adding an empty collection counts as a change, but adding an empty range does not.
+        if (more.isNotEmpty() || elements is List<*>) intrinsic.Extend(this, more)
+        return more.isNotEmpty()
+    }
     fun set(index: Int, element: T): T {
         val old = get(index)
         intrinsic.Put(this, index, element)
@@ -53,13 +58,10 @@ fun <T> Collection<T>.toTypedArray(): Array<T> = intrinsic.ToArray
 fun <T> Array<T>.contentToString(): String = "${toList()}"
 
 inline fun <T> Iterable<T>.`for`(action: (T) -> Unit) {
-    val size = count()
+    val changes: Int = intrinsic.Changes(this)
     var index = 0
-    while (true) {
-        val sizeNow = count()
-        if (index == sizeNow) break
-        if (size != sizeNow) throw ConcurrentModificationException()
-        action(intrinsic.At(this, index))
+    while (index != count()) {
+        action(intrinsic.At(this, index, changes))
         index += 1
     }
 }
@@ -68,6 +70,8 @@ inline fun <T> Iterable<T>.forEachIndexed(action: (Int, T) -> Unit) {
     var index = 0
     for (item in this) action(index++, item)
 }
+inline fun <T> MutableList<T>.onEach(action: (T) -> Unit): MutableList<T> { for (item in this) action(item); return this }
+inline fun <T> Array<T>.onEach(action: (T) -> Unit): Array<T> { for (item in this) action(item); return this }
 inline fun <T> List<T>.onEach(action: (T) -> Unit): List<T> { for (item in this) action(item); return this }
 inline fun <T, R> Iterable<T>.map(transform: (T) -> R): List<R> {
     var list = emptyList<R>()
@@ -119,6 +123,8 @@ inline fun <T> Iterable<T>.firstOrNull(predicate: (T) -> Boolean): T? {
     return null
 }
 inline fun <T> Iterable<T>.find(predicate: (T) -> Boolean): T? = firstOrNull { predicate(it) }
+fun <T> Array<T>.plus(elements: Collection<T>): Array<T> = intrinsic.ToArray(intrinsic.Concatenate(this, elements))
+fun <T> Array<T>.plus(element: T): Array<T> = intrinsic.ToArray(intrinsic.Concatenate(this, intrinsic.MakeList(element)))
 fun <T> Iterable<T>.plus(elements: Iterable<T>): List<T> = intrinsic.Concatenate
 fun <T> Iterable<T>.plus(elements: Sequence<T>): List<T> = intrinsic.Concatenate(this, elements.toList())
 fun <T> Iterable<T>.plus(element: T): List<T> = intrinsic.Concatenate(this, intrinsic.MakeList(element))
@@ -143,7 +149,7 @@ fun Int.rangeTo(other: Int): IntRange = intrinsic.MakeRange
 fun Number.rangeTo(other: Long): LongRange = intrinsic.MakeRange(toLong(), other)
 fun Long.rangeTo(other: Int): LongRange = intrinsic.MakeRange(this, other.toLong())
 fun Int.until(to: Int): IntRange = if (to == Int.MIN_VALUE) 1..0 else this..to - 1
-fun Number.until(to: Number): LongRange = toLong()..to.toLong() - 1
+fun Number.until(to: Number): LongRange = if (to.toLong() == Long.MIN_VALUE) 1L..0L else toLong()..to.toLong() - 1
 fun Int.downTo(to: Int): IntProgression = intrinsic.MakeRange(this, to, -1)
 fun IntProgression.step(step: Int): IntProgression {
     require(step > 0) { "Step must be positive, was: $step." }

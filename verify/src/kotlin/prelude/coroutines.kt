@@ -25,7 +25,8 @@ fun CoroutineName(name: String): CoroutineName = intrinsic.NewName
 
 interface CoroutineExceptionHandler : CoroutineContext
 val CoroutineExceptionHandler: Key<CoroutineExceptionHandler> get() = intrinsic.KeyHandler
-fun CoroutineExceptionHandler(handler: (CoroutineContext, Throwable) -> Unit): CoroutineExceptionHandler = intrinsic.NewHandler
+fun CoroutineExceptionHandler(handler: (CoroutineContext, Throwable) -> Unit): CoroutineExceptionHandler =
+    intrinsic.NewHandler(intrinsic.Identify(handler, intrinsic.NewCell(null)))
 
 interface CoroutineDispatcher : CoroutineContext {
     fun limitedParallelism(parallelism: Int): CoroutineDispatcher = intrinsic.LimitedParallelism
@@ -88,7 +89,9 @@ suspend fun Job.cancelAndJoin() {
     join()
 }
 suspend fun joinAll(vararg jobs: Job): Unit = intrinsic.JoinAll
-suspend fun Collection<Job>.joinAll(): Unit = intrinsic.JoinAll(toList())
+suspend fun Collection<Job>.joinAll() {
+    if (intrinsic.IsMutable(this)) for (job in this) job.join() else intrinsic.JoinAll(toList())
+}
 suspend fun <T> awaitAll(vararg deferreds: Deferred<T>): List<T> = intrinsic.AwaitAll
 suspend fun <T> Collection<Deferred<T>>.awaitAll(): List<T> = intrinsic.AwaitAll(toList())
 

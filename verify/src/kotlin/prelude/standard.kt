@@ -108,6 +108,10 @@ class Throwable {
 val Throwable.suppressedExceptions: List<Throwable> get() = intrinsic.Suppressed
 fun `exception parts`(message: String? = null, cause: Throwable? = null): Any = intrinsic.MakeOpaque
 fun `exception parts`(cause: Throwable?): Any = intrinsic.MakeOpaque(cause?.toString(), cause)
+// `AssertionError` takes any one value, and makes its text the message.
+fun `assertion parts`(): Any = intrinsic.MakeOpaque(null, null)
+fun `assertion parts`(message: Any?): Any = intrinsic.MakeOpaque("$message", message as? Throwable)
+fun `assertion parts`(message: String?, cause: Throwable?): Any = intrinsic.MakeOpaque
 
 // A class is held as an instance of it, which is all that its name needs.
 interface KClass {

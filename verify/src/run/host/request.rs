@@ -36,7 +36,9 @@ impl Host {
             }
             Request::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
             Request::Read(cell) => self.with_cell(cell, |held| held.clone())?,
-            Request::Update(cell, update) => self.with_cell(cell, |held| update.apply(held))?,
+            Request::Update(cell, update) => {
+                self.with_cell(cell, |held| update.apply(held, &self.program))?
+            }
 
             Request::NewException(details, cause) => Value::Exception(
                 self.program_exception(&self.new_exception(details, optional(cause)?))?,

@@ -1,0 +1,95 @@
+//! Kotlin's order, `==` and `===`.
+
+use super::primitive::{bounds, is_long, length};
+use super::{Key, List, Shape, Trouble, Value};
+use std::cmp::Ordering;
+
+pub(super) fn compare(left: &Value, right: &Value, fuel: &mut u64) -> Result<Ordering, Trouble> {
+    match (left, right) {
+        (Value::Duration(left), Value::Duration(right)) => Ok(left.cmp(right)),
+        (Value::Text(left), Value::Text(right)) => {
+            *fuel = fuel.saturating_sub(left.len().min(right.len()) as u64 / 4);
+            Ok(left.encode_utf16().cmp(right.encode_utf16()))
+        }
+        (Value::Bool(left), Value::Bool(right)) => Ok(left.cmp(right)),
+        _ => Ok(left.as_long()?.cmp(&right.as_long()?)),
+    }
+}
+
+/// Kotlin's `==`.
+pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool, Trouble> {
+    match (left, right) {
+        (Value::List(a), Value::List(b)) if [a.shape, b.shape] == [Shape::Range; 2] => {
+            equal_ranges(a, b)
+        }
+        (Value::List(a), Value::List(b))
+            if a.shape == b.shape && !matches!(a.shape, Shape::Array | Shape::Opaque) =>
+        {
+            *fuel = fuel.saturating_sub(a.items().len() as u64);
+            let mut alike = a.items().len() == b.items().len();
+            for (a, b) in a.items().iter().zip(b.items()) {
+                alike = alike && equal(a, b, fuel)?;
+            }
+            Ok(alike)
+        }
+        (Value::List(a), Value::List(b)) if a.shape != b.shape => Ok(false),
+        (Value::Context(a), Value::Context(b)) => Ok(a.elements().len() == b.elements().len()
+            && a.elements().iter().all(|element| b.elements().contains(element))),
+        (Value::MutableList(_), Value::List(_) | Value::MutableList(_))
+        | (Value::List(_), Value::MutableList(_)) => Err(Trouble::Refused(
+            "comparing a MutableList inside another value is not supported".into(),
+        )),
+        (Value::Text(a), Value::Text(b)) => {
+            *fuel = fuel.saturating_sub(a.len() as u64 / 64);
+            Ok(a == b)
+        }
+        (Value::Int(_) | Value::Long(_) | Value::Duration(_), _) => Ok(left == right),
+        _ => same(left, right),
+    }
+}
+
+/// All empty ranges of a type are equal. A progression can equal a range proper, but not the reverse.
+fn equal_ranges(left: &List, right: &List) -> Result<bool, Trouble> {
+    Ok(is_long(left) == is_long(right)
+        && left.items().len() >= right.items().len()
+        && (bounds(left)? == bounds(right)? || (length(left)?, length(right)?) == (0, 0)))
+}
+
+/// The index of the first item that is equal to `wanted`.
+pub(super) fn position(
+    items: &[Value],
+    wanted: &Value,
+    fuel: &mut u64,
+) -> Result<Option<usize>, Trouble> {
+    for (index, item) in items.iter().enumerate() {
+        *fuel = fuel.saturating_sub(1);
+        if equal(wanted, item, fuel)? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
+}
+
+/// Kotlin's `===`, refused where it depends on an identity that values here do not have.
+pub(super) fn same(left: &Value, right: &Value) -> Result<bool, Trouble> {
+    let lacks_identity = match (left, right) {
+        (Value::List(_), Value::List(_)) | (Value::Text(_), Value::Text(_)) => true,
+        // Whether equal numbers share a box depends on where the compiler boxes them.
+        (Value::Int(_) | Value::Long(_) | Value::Duration(_), _) => left == right,
+        (Value::Closure(a), Value::Closure(b)) if a.function == b.function => {
+            // The JVM may make just one instance of a lambda that captures nothing.
+            let may_be_one = a.identity != b.identity && a.captures.values.is_empty();
+            a.identity.is_none() || b.identity.is_none() || may_be_one
+        }
+        (Value::Scope(a), Value::Scope(b)) => a == b && !a.elements().is_empty(),
+        (Value::Context(a), Value::Context(b)) => {
+            a == b && (a.elements().len() > 1 || a.get(Key::Name).is_some())
+        }
+        (Value::Exception(a), Value::Exception(b)) => return Ok(a.id == b.id),
+        _ => false,
+    };
+    if lacks_identity {
+        return Err(Trouble::Refused(format!("the identity of {} is not supported", left.kind())));
+    }
+    Ok(left == right)
+}
