@@ -1,5 +1,6 @@
 //! Checks that the `jobtree` runtime does what `jobtree-spec` says.
 
+mod budget;
 #[doc(hidden)]
 pub mod checks;
 mod child;

@@ -106,6 +106,13 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
 fn print_usage(usage: clap::Error) -> anyhow::Result<ExitCode> {
     let stream = if usage.use_stderr() { Stream::Err } else { Stream::Out };
     stream.attempt(|_| usage.print());
+    let given: Vec<_> = std::env::args_os().skip(1).collect();
+    if usage.use_stderr()
+        && given.first().is_some_and(|it| it == "explore")
+        && given.iter().any(|it| it == "--json")
+    {
+        explore::print_unusable(usage.to_string())?;
+    }
     Ok(u8::try_from(usage.exit_code())?.into())
 }
 

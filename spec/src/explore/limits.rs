@@ -2,8 +2,12 @@
 
 use std::fmt;
 
-/// Steps between two calls of the watchdog.
-const WATCH_INTERVAL: u64 = 2_048;
+/// Steps between two calls of the watchdog. They are few, as one step on a large value is slow.
+const WATCH_INTERVAL: u64 = 16;
+/// The most bytes that one listed outcome may print, uncaught exceptions included.
+pub const MAX_OUTCOME_TEXT: usize = 32 << 20;
+/// The same, for all the listed outcomes together. It bounds the time to sort and write them.
+pub const MAX_LISTED_TEXT: usize = 256 << 20;
 
 /// How far a search may go. The spec has no clock, so time and memory are for a [`Watchdog`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +36,11 @@ pub enum Limit {
     Steps,
     /// [`Limits::outcomes`]
     Outcomes,
+    /// [`MAX_OUTCOME_TEXT`] or [`MAX_LISTED_TEXT`]
+    Output,
     /// The watchdog's limit of time.
     Time,
-    /// The watchdog's limit of memory.
+    /// The watchdog's limit of memory, or the program's.
     Memory,
     /// The program can print in a loop, any number of times.
     Endless,
@@ -46,6 +52,7 @@ impl fmt::Display for Limit {
             Limit::States => "the search reached its limit of states",
             Limit::Steps => "the search reached its limit of steps",
             Limit::Outcomes => "the list reached its limit of outcomes",
+            Limit::Output => "the list reached its limit of output",
             Limit::Time => "the search reached its limit of time",
             Limit::Memory => "the search reached its limit of memory",
             Limit::Endless => "the program can print in a loop any number of times",

@@ -19,11 +19,11 @@ use serde::{Deserialize, Serialize};
 
 pub use expected::Expected;
 pub use graph::NEVER_FINISHES;
-pub use limits::{Limit, Limits, Watchdog};
+pub use limits::{Limit, Limits, MAX_LISTED_TEXT, MAX_OUTCOME_TEXT, Watchdog};
 
 use crate::Law;
 use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};
-use crate::program::{Fault, Position, Program};
+use crate::program::{Fault, FaultKind, Position, Program};
 use graph::{Ending, Graph};
 use limits::Meter;
 use reduction::Reduction;
@@ -32,6 +32,8 @@ use walk::Walker;
 
 /// After a limit of time or memory, the effort that may go into listing what was found.
 const SALVAGE: u64 = 2_000_000;
+/// About how many bytes the events of one step take.
+const EVENTS_PER_STEP: usize = 256;
 
 /// All that can be seen of one run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -128,6 +130,7 @@ pub struct Explorer<'p> {
     reduction: Option<Reduction>,
     limits: Limits,
     watchdog: Option<Watchdog<'p>>,
+    replay_watchdog: Option<Watchdog<'p>>,
     log: Log,
 }
 
@@ -135,7 +138,14 @@ impl<'p> Explorer<'p> {
     /// An explorer with the default limits.
     pub fn new(program: &'p Program, freedom: Freedom) -> Self {
         let (model, reduction) = (Model::new(program, freedom), Some(Reduction::default()));
-        Explorer { model, reduction, limits: Limits::default(), watchdog: None, log: Log::brief() }
+        Explorer {
+            model,
+            reduction,
+            limits: Limits::default(),
+            watchdog: None,
+            replay_watchdog: None,
+            log: Log::brief(),
+        }
     }
 
     /// Holds each search to these limits.
@@ -146,6 +156,11 @@ impl<'p> Explorer<'p> {
     /// Lets `watchdog` stop a search.
     pub fn watched(self, watchdog: Watchdog<'p>) -> Self {
         Explorer { watchdog: Some(watchdog), ..self }
+    }
+
+    /// Lets `watchdog` stop the finding and the tracing of a schedule, which take its steps again.
+    pub fn watched_in_replays(self, watchdog: Watchdog<'p>) -> Self {
+        Explorer { replay_watchdog: Some(watchdog), ..self }
     }
 
     /// Tries every order of the steps that touch anything shared. It is what the reduction is tested against.
@@ -173,11 +188,12 @@ impl<'p> Explorer<'p> {
         let Search { graph, cut, ties, stalls_clock, .. } = { search };
         let limits = Limits { states: usize::MAX, steps: u64::MAX, ..self.limits };
         let mut meter = Meter { limits, watchdog: self.watchdog.as_mut(), watched_at: 0 };
-        let (outcomes, unlisted) = outcomes::list(&graph, |listed, effort| match cut {
-            _ if listed >= limits.outcomes => Some(Limit::Outcomes),
-            Some(limit) => (listed > 0 && effort > SALVAGE).then_some(limit),
-            None => meter.check(states, effort),
-        });
+        let (outcomes, unlisted) =
+            outcomes::list(&graph, self.model.program(), |listed, effort| match cut {
+                _ if listed >= limits.outcomes => Some(Limit::Outcomes),
+                Some(limit) => (listed > 0 && effort > SALVAGE).then_some(limit),
+                None => meter.check(states, effort),
+            });
         Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, stalls_clock, graph })
     }
 
@@ -188,9 +204,9 @@ impl<'p> Explorer<'p> {
     pub fn judge(&mut self, expected: &Expected) -> Result<Judgement, Fault> {
         let search = self.search(Some(expected))?;
         let verdict = match (self.schedule(&search.graph, expected), search.cut) {
-            (Some(schedule), _) => Verdict::Possible(schedule),
-            (None, Some(limit)) => Verdict::Unknown(limit),
-            (None, None) => Verdict::Impossible(search.divergence.clone()),
+            (Ok(Some(schedule)), _) => Verdict::Possible(schedule),
+            (Err(limit), _) | (Ok(None), Some(limit)) => Verdict::Unknown(limit),
+            (Ok(None), None) => Verdict::Impossible(search.divergence.clone()),
         };
         let (states, stalls_clock) = (search.states(), search.stalls_clock);
         Ok(Judgement { verdict, states, ties: search.ties, stalls_clock })
@@ -214,25 +230,36 @@ impl<'p> Explorer<'p> {
                 }
             }
             if choices.is_empty() {
-                return Ok(Sample { outcome: outcome_of(&world, &log), applied, had_choice });
+                let outcome = outcome_of(&self.model, &world, &log)
+                    .map_err(|limit| Fault::limit(Position::START, limit.to_string()))?;
+                return Ok(Sample { outcome, applied, had_choice });
             }
         }
     }
 
     /// Of the schedules that `exploration` covers, one with the fewest steps that gives `outcome`.
+    /// There is none, too, if a limit of time or memory stops the replay.
     pub fn shortest(&mut self, exploration: &Exploration, outcome: &Outcome) -> Option<Schedule> {
-        self.schedule(&exploration.graph, &Expected::outcome(outcome))
+        ask(&mut self.replay_watchdog).ok()?;
+        let texts = outcome.stdout.iter().map(|line| line.len() + 1);
+        self.model.program().reserve(texts.sum()).ok()?;
+        self.schedule(&exploration.graph, &Expected::outcome(outcome)).ok()?
     }
 
     /// Runs a schedule that this explorer has found, with its events or without.
-    pub fn trace(&mut self, schedule: &Schedule, with_events: bool) -> Trace {
+    ///
+    /// # Errors
+    /// If a limit of time or memory stops it.
+    pub fn trace(&mut self, schedule: &Schedule, with_events: bool) -> Result<Trace, Limit> {
         let (mut world, mut log) =
             (self.model.start(), if with_events { Log::full() } else { Log::brief() });
         for &choice in &schedule.0 {
-            self.model.step(&mut world, choice, &mut log).expect("the search took this step");
+            outcomes::reserve(self.model.program(), if with_events { EVENTS_PER_STEP } else { 0 })?;
+            ask(&mut self.replay_watchdog)?;
+            self.model.step(&mut world, choice, &mut log).map_err(stopped)?;
         }
-        let outcome = outcome_of(&world, &log);
-        Trace { entries: log.entries.unwrap_or_default(), world, outcome }
+        let outcome = outcome_of(&self.model, &world, &log)?;
+        Ok(Trace { entries: log.entries.unwrap_or_default(), world, outcome })
     }
 
     fn search<'a>(&mut self, expected: Option<&'a Expected>) -> Result<Search<'a>, Fault> {
@@ -246,24 +273,39 @@ impl<'p> Explorer<'p> {
     }
 
     /// Walks the edges of a shortest path again, for their steps.
-    fn schedule(&mut self, graph: &Graph, expected: &Expected) -> Option<Schedule> {
-        let path = graph.shortest(expected)?;
+    fn schedule(&mut self, graph: &Graph, expected: &Expected) -> Result<Option<Schedule>, Limit> {
+        let Some(path) = graph.shortest(expected) else { return Ok(None) };
         let (mut world, mut steps) = (self.model.start(), Vec::new());
         let (mut reduction, log) = (graph.reduction.clone(), &mut Log::brief());
         let (model, reduction) = (&mut self.model, reduction.as_mut());
         let mut walker = Walker { model, reduction, log, choices: Vec::new() };
+        let mut watched = Ok(());
         for choice in path {
-            let note = |step, _: &mut Log| {
+            let note = |step, log: &mut Log| {
                 steps.push(step);
-                true
+                log.printed.clear();
+                watched = ask(&mut self.replay_watchdog);
+                watched.is_ok()
             };
-            world = walker.walk(&world, choice as usize, note).expect("the search took this edge");
+            world = walker.walk(&world, choice as usize, note).map_err(stopped)?;
+            watched?;
         }
-        Some(Schedule(steps))
+        Ok(Some(Schedule(steps)))
     }
 }
 
-fn outcome_of(world: &World, log: &Log) -> Outcome {
+fn ask(watchdog: &mut Option<Watchdog>) -> Result<(), Limit> {
+    watchdog.as_mut().and_then(|watchdog| watchdog(0)).map_or(Ok(()), Err)
+}
+
+/// Only a lack of memory can stop a step that the search has taken before.
+fn stopped(fault: Fault) -> Limit {
+    assert_eq!(fault.kind, FaultKind::OutOfMemory, "the search took this step");
+    Limit::Memory
+}
+
+fn outcome_of(model: &Model, world: &World, log: &Log) -> Result<Outcome, Limit> {
     let Ending { uncaught, exit } = Ending::of(world);
-    Outcome { stdout: outcomes::split(&log.printed.concat()), uncaught, exit }
+    let stdout = outcomes::split(log.printed.iter().map(|piece| &**piece), model.program())?;
+    Ok(Outcome { stdout, uncaught, exit })
 }

@@ -3,14 +3,20 @@
 //! Many paths print the same. So the list is read off a deterministic automaton, whose states are
 //! sets of places in the graph, and in which each path prints something different.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::graph::Graph;
+use super::graph::{Ending, Graph};
+use super::limits::{MAX_LISTED_TEXT, MAX_OUTCOME_TEXT};
 use super::{Limit, Outcome};
+use crate::program::Program;
+
+/// About how many bytes of text take as long to list as one step takes.
+const BYTES_PER_STEP: usize = 16;
 
 /// A node, or a point within an edge that prints several pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +48,7 @@ struct Automaton<'a> {
 /// The distinct outcomes, in order. `check` is told how many there are and the effort so far, and may stop the listing.
 pub(super) fn list(
     graph: &Graph,
+    program: &Program,
     mut check: impl FnMut(usize, u64) -> Option<Limit>,
 ) -> (Vec<Outcome>, Option<Limit>) {
     let mut automaton = Automaton {
@@ -53,36 +60,47 @@ pub(super) fn list(
     };
     // A part of the graph that was searched in full, and has no end, must be a loop that prints.
     let mut cut = automaton.can_end.contains(&false).then_some(Limit::Endless);
-    let lines: Vec<_> = graph.pieces.iter().map(|piece| whole_line(piece)).collect();
+    let (lines, mut listed_bytes) = (Lines::of(graph, program), 0);
     let mut outcomes = IndexSet::<Outcome, FxBuildHasher>::default();
-    let mut path: Vec<(usize, usize)> = Vec::new();
+    // Each state on the way here with how many of its pieces have been tried, and the pieces taken.
+    let (mut path, mut printed) = (Vec::<(usize, usize)>::new(), Vec::new());
+    let mut bytes = 0;
     let mut arrived = Some(automaton.state(vec![Place::Node(0)]));
-    loop {
+    'listing: loop {
         if let Some(state) = arrived.take() {
             automaton.build(state);
             automaton.states[state].is_on_path = true;
             for &ending in &automaton.states[state].endings {
-                let piece = |&(state, taken): &(usize, usize)| {
-                    automaton.states[state].next[taken - 1].0 as usize
+                let Ending { uncaught, exit } = &graph.endings[ending as usize];
+                let size = bytes + uncaught.iter().map(|text| text.len()).sum::<usize>();
+                if size > MAX_OUTCOME_TEXT {
+                    cut = Some(Limit::Output);
+                    continue;
+                }
+                listed_bytes += size;
+                automaton.effort += (size / BYTES_PER_STEP) as u64;
+                let stdout = if listed_bytes > MAX_LISTED_TEXT {
+                    Err(Limit::Output)
+                } else {
+                    lines.printed(&printed)
                 };
-                let stdout =
-                    path.iter().map(|step| lines[piece(step)].clone()).collect::<Option<_>>();
-                let stdout = stdout.unwrap_or_else(|| {
-                    split(&path.iter().map(|step| &*graph.pieces[piece(step)]).collect::<String>())
-                });
-                let ending = &graph.endings[ending as usize];
-                outcomes.insert(Outcome {
-                    stdout,
-                    uncaught: ending.uncaught.clone(),
-                    exit: ending.exit,
-                });
+                match stdout {
+                    Ok(stdout) => {
+                        outcomes.insert(Outcome { stdout, uncaught: uncaught.clone(), exit: *exit })
+                    }
+                    Err(limit) => {
+                        cut = Some(limit);
+                        break 'listing;
+                    }
+                };
             }
             path.push((state, 0));
         }
         let Some((state, taken)) = path.last_mut() else { break };
-        let Some(&(_, next)) = automaton.states[*state].next.get(*taken) else {
+        let Some(&(piece, next)) = automaton.states[*state].next.get(*taken) else {
             automaton.states[*state].is_on_path = false;
             path.pop();
+            bytes -= printed.pop().map_or(0, |piece| graph.pieces[piece as usize].len());
             continue;
         };
         *taken += 1;
@@ -95,6 +113,8 @@ pub(super) fn list(
             cut = Some(Limit::Endless);
         } else {
             arrived = Some(next);
+            printed.push(piece);
+            bytes += graph.pieces[piece as usize].len();
         }
     }
     let mut outcomes = Vec::from_iter(outcomes);
@@ -102,12 +122,52 @@ pub(super) fn list(
     (outcomes, cut)
 }
 
-fn whole_line(piece: &str) -> Option<Arc<str>> {
-    piece.strip_suffix('\n').filter(|line| !line.contains('\n')).map(Arc::from)
+/// Turns printed pieces into lines. Outcomes share the line of a piece that is just one line.
+struct Lines<'a> {
+    graph: &'a Graph,
+    program: &'a Program,
+    /// For each piece that has been looked at, the line that it is, if it is one.
+    whole: Vec<OnceCell<Option<Arc<str>>>>,
 }
 
-pub(super) fn split(text: &str) -> Vec<Arc<str>> {
-    text.split_terminator('\n').map(Arc::from).collect()
+impl<'a> Lines<'a> {
+    fn of(graph: &'a Graph, program: &'a Program) -> Self {
+        Lines { graph, program, whole: vec![OnceCell::new(); graph.pieces.len()] }
+    }
+
+    fn printed(&self, pieces: &[u32]) -> Result<Vec<Arc<str>>, Limit> {
+        let text = |piece: &u32| &*self.graph.pieces[*piece as usize];
+        let is_new = |piece: &&u32| self.whole[**piece as usize].get().is_none();
+        let copied: usize = pieces.iter().filter(is_new).map(|it| text(it).len()).sum();
+        reserve(
+            self.program,
+            2 * size_of::<Outcome>() + pieces.len() * size_of::<Arc<str>>() + copied,
+        )?;
+        let line = |piece: &u32| {
+            let line = || text(piece).strip_suffix('\n').filter(|it| !it.contains('\n'));
+            self.whole[*piece as usize].get_or_init(|| line().map(Arc::from)).clone()
+        };
+        pieces
+            .iter()
+            .map(line)
+            .collect::<Option<_>>()
+            .map_or_else(|| split(pieces.iter().map(text), self.program), Ok)
+    }
+}
+
+/// The lines of these pieces, joined.
+pub(super) fn split<'a>(
+    pieces: impl Iterator<Item = &'a str> + Clone,
+    program: &Program,
+) -> Result<Vec<Arc<str>>, Limit> {
+    // A line takes a pointer, and an allocation with its counts.
+    let size = |piece: &str| 2 * piece.len() + 48 * piece.bytes().filter(|&it| it == b'\n').count();
+    reserve(program, pieces.clone().map(size).sum())?;
+    Ok(pieces.collect::<String>().split_terminator('\n').map(Arc::from).collect())
+}
+
+pub(super) fn reserve(program: &Program, bytes: usize) -> Result<(), Limit> {
+    program.reserve(bytes).map_err(|_| Limit::Memory)
 }
 
 impl Automaton<'_> {

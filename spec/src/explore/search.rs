@@ -12,7 +12,7 @@ use super::walk::Walker;
 use super::{Divergence, Expected, Limit};
 use crate::coroutine::state::Parts;
 use crate::coroutine::{Log, Model, World};
-use crate::program::{Fault, Position};
+use crate::program::{Fault, FaultKind, Position};
 
 /// The most rival lines, and the most ties, that are kept to be shown.
 const MAX_EXAMPLES: usize = 8;
@@ -73,7 +73,13 @@ impl<'a> Search<'a> {
                 Walker { model, reduction: reduction.as_mut(), log, choices: Vec::new() };
             search.add_state(start, 0, 1);
             while !search.path.is_empty() && !search.is_over() && !is_broken(&walker.reduction) {
-                search.try_next_choice(&mut walker, meter)?;
+                match search.try_next_choice(&mut walker, meter) {
+                    Err(fault) if fault.kind == FaultKind::OutOfMemory => {
+                        search.cut = Some(Limit::Memory);
+                    }
+                    tried => tried?,
+                }
+                search.make_room(walker.model);
             }
             if !search.is_over() && is_broken(&walker.reduction) {
                 reduction = reduction.map(|reduction| reduction.learned());
@@ -87,6 +93,14 @@ impl<'a> Search<'a> {
 
     pub fn states(&self) -> usize {
         self.states.len()
+    }
+
+    /// The table of states is copied when it is full, which takes much memory at once.
+    fn make_room(&mut self, model: &Model) {
+        let bytes = self.states.len() * (size_of::<World>() + 64);
+        if self.states.len() == self.states.capacity() && model.program().reserve(bytes).is_err() {
+            self.cut = Some(Limit::Memory);
+        }
     }
 
     fn is_over(&self) -> bool {

@@ -6,29 +6,28 @@ pub mod story;
 mod text;
 
 use std::io::{BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
-use indicatif::{ProgressBar, ProgressFinish};
+use anyhow::{Context, anyhow, bail, ensure};
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{Expected, Explorer, Limit, Limits, Outcome, Verdict, Watchdog};
-use jobtree_spec::program::Program;
+use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
+use jobtree_spec::program::{Fault, Position, Program};
+use serde::Serialize;
 
+use crate::budget::Budget;
 use crate::files;
 use crate::kotlin::Source;
-use crate::terminal::Stream;
+use crate::terminal::{Stream, note};
 use report::Report;
 use story::Story;
 pub use text::Text;
 
-/// How often a search looks at its memory, and says how far it is.
-const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 /// The most bytes in the file of `--output`: all that `run` may print.
 const MAX_OUTPUT: usize = crate::run::Limits::OUTPUT;
-const DEFAULT_SECONDS: u64 = 60;
-const DEFAULT_MEGABYTES: usize = 2_000;
+/// The status for unusable input, or a page that cannot be written.
+const UNUSABLE: u8 = 2;
 
 /// The arguments of `jobtree explore`.
 #[derive(clap::Args)]
@@ -60,15 +59,103 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: u64,
     /// Stop, incomplete, after this many seconds
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SECONDS)]
+    #[arg(long, value_name = "N", default_value_t = Budget::DEFAULT.seconds)]
     max_seconds: u64,
     /// Stop, incomplete, on using this many megabytes
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MEGABYTES)]
+    #[arg(long, value_name = "N", default_value_t = Budget::DEFAULT.megabytes)]
     max_memory: usize,
+}
+
+/// What `--json` prints when the status is 2.
+#[derive(Serialize)]
+struct Failure<'a> {
+    exit: u8,
+    error: Cause,
+    #[serde(flatten)]
+    found: Found<'a>,
+}
+
+#[derive(Serialize)]
+struct Cause {
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<u32>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Found<'a> {
+    /// Only the page could not be written.
+    All(&'a Report),
+    Nothing {
+        version: u32,
+        complete: bool,
+    },
+}
+
+/// Prints the JSON for arguments that cannot be parsed.
+pub fn print_unusable(message: String) -> std::io::Result<()> {
+    print_failure(message, None, None)
+}
+
+fn print_failure(
+    message: String,
+    at: Option<Position>,
+    report: Option<&Report>,
+) -> std::io::Result<()> {
+    let error = Cause { message, line: at.map(|at| at.line), column: at.map(|at| at.column) };
+    let nothing = Found::Nothing { version: report::VERSION, complete: false };
+    print_json(&Failure { exit: UNUSABLE, error, found: report.map_or(nothing, Found::All) })
+}
+
+fn print_json(object: &impl Serialize) -> std::io::Result<()> {
+    let mut out = BufWriter::new(Stream::Out);
+    serde_json::to_writer(&mut out, object)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 /// Runs the command.
 pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let answered = catch_unwind(AssertUnwindSafe(|| answer(arguments)))
+        .unwrap_or_else(|_| Err(anyhow!("jobtree itself failed")));
+    let fail = |error: anyhow::Error, report| {
+        if arguments.json {
+            print_failure(format!("{error:#}"), None, report)?;
+        }
+        Err(error)
+    };
+    let (source, report) = match answered {
+        Ok((source, Ok(report))) => (source, report),
+        Ok((source, Err(fault))) => {
+            note(source.render(&fault));
+            if arguments.json {
+                print_failure(fault.message, Some(fault.at), None)?;
+            }
+            return Ok(UNUSABLE.into());
+        }
+        Err(error) => return fail(error, None),
+    };
+    if !arguments.json {
+        let mut out = BufWriter::new(Stream::Out);
+        write!(out, "{}", Text(&report, arguments.show))?;
+        out.flush()?;
+    }
+    if let Some(path) = &arguments.html
+        && let Err(error) = page::write(path, &report, &source, arguments.show)
+    {
+        return fail(error, Some(&report));
+    }
+    if arguments.json {
+        print_json(&report)?;
+    }
+    Ok(report.status().into())
+}
+
+/// Reads the inputs, and searches the program unless it is refused.
+fn answer(arguments: &Arguments) -> anyhow::Result<(Source, Result<Report, Fault>)> {
     let Arguments { any_order, any_timing, show, .. } = *arguments;
     ensure!(
         !(files::is_stdin(&arguments.file)
@@ -89,31 +176,18 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             steps: arguments.max_steps,
             ..Limits::default()
         };
-        let mut explorer = Explorer::new(&program, Freedom { any_order, any_timing })
-            .within(limits)
-            .watched(watchdog(arguments.max_seconds, arguments.max_memory));
+        let budget = Budget { seconds: arguments.max_seconds, megabytes: arguments.max_memory };
+        let program = budget.hold(program);
+        let explorer = Explorer::new(&program, Freedom { any_order, any_timing });
+        let mut explorer = budget.watch(explorer.within(limits));
         let mut report = match &output {
             None => Report::of_all(&mut explorer, &source, show),
-            Some(output) => {
-                Report::of_output(&mut explorer, &source, &Vec::from_iter(output.lines()))
-            }
+            Some(output) => Report::of_output(&mut explorer, &source, output),
         }?;
         report.notes.extend(notes);
         Ok(report)
     });
-    let report = match report {
-        Ok(report) => report,
-        Err(fault) => {
-            crate::terminal::note(source.render(&fault));
-            return Ok(ExitCode::from(2));
-        }
-    };
-
-    print(&report, arguments)?;
-    if let Some(path) = &arguments.html {
-        files::write(path, page::render(&report, &source, show))?;
-    }
-    Ok(report.status().into())
+    Ok((source, report))
 }
 
 /// Explains an outcome of the runtime by a schedule of the spec that has that same outcome.
@@ -129,12 +203,13 @@ pub fn explain(
     let expected = Expected::outcome(outcome);
     // The idealised clock gives the plainer story, so it goes first even for a real run.
     for any_timing in [false, true].into_iter().take(1 + usize::from(real_clock)) {
-        let mut explorer = Explorer::new(program, Freedom { any_order: false, any_timing })
-            .watched(watchdog(DEFAULT_SECONDS, DEFAULT_MEGABYTES));
+        let mut explorer =
+            Budget::DEFAULT.watch(Explorer::new(program, Freedom { any_order: false, any_timing }));
         match explorer.judge(&expected)?.verdict {
             Verdict::Possible(schedule) => {
-                let story = Story::tell(&mut explorer, source, &schedule).1;
-                return story.with_context(|| format!("it takes over {} steps", story::MAX_STEPS));
+                let story =
+                    Story::tell(&mut explorer, source, &schedule).ok().and_then(|told| told.1);
+                return story.context("it is too long to explain within the limits");
             }
             Verdict::Unknown(limit) => {
                 bail!("{limit}; try it with fewer coroutines and shorter loops")
@@ -143,34 +218,4 @@ pub fn explain(
         }
     }
     bail!("the spec does not allow this outcome, which is a bug in jobtree")
-}
-
-fn print(report: &Report, arguments: &Arguments) -> std::io::Result<()> {
-    let mut out = BufWriter::new(Stream::Out);
-    if arguments.json {
-        serde_json::to_writer(&mut out, report)?;
-        writeln!(out)?;
-    } else {
-        write!(out, "{}", Text(report, arguments.show))?;
-    }
-    out.flush()
-}
-
-/// Holds a search to limits of time and resident memory, and shows its progress on a terminal.
-fn watchdog(seconds: u64, megabytes: usize) -> Watchdog<'static> {
-    let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-    let (started, mut next_look) = (Instant::now(), WATCH_INTERVAL);
-    Box::new(move |states| {
-        let elapsed = started.elapsed();
-        if elapsed.as_secs() >= seconds {
-            return Some(Limit::Time);
-        }
-        if elapsed < next_look {
-            return None;
-        }
-        next_look = elapsed + WATCH_INTERVAL;
-        progress.set_message(format!("{states} states in {} s", elapsed.as_secs()));
-        let used = memory_stats::memory_stats()?.physical_mem;
-        (used / 1_000_000 >= megabytes).then_some(Limit::Memory)
-    })
 }

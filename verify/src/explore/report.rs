@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::story::Story;
 use crate::kotlin::Source;
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// The whole answer.
 #[derive(Debug, Serialize)]
@@ -124,7 +124,8 @@ impl Report {
         let list = |(index, outcome): (usize, Outcome)| {
             let schedule =
                 (index < show).then(|| explorer.shortest(&exploration, &outcome)).flatten();
-            let story = schedule.and_then(|schedule| Story::tell(explorer, source, &schedule).1);
+            let story =
+                schedule.and_then(|schedule| Story::tell(explorer, source, &schedule).ok()?.1);
             Listed { outcome, explanation: story.map(Box::new) }
         };
         let outcomes = outcomes.into_iter().enumerate().map(list).collect();
@@ -133,22 +134,26 @@ impl Report {
         Ok(Report { summary: Some(summary), outcomes, ..report })
     }
 
-    /// Decides whether the program can print exactly `lines`.
+    /// Decides whether the program can print exactly the lines of `output`.
     pub fn of_output(
         explorer: &mut Explorer,
         source: &Source,
-        lines: &[&str],
+        output: &str,
     ) -> Result<Report, Fault> {
-        let judgement = explorer.judge(&Expected::output(lines))?;
+        let judgement = explorer.judge(&Expected::output(output.lines()))?;
         let (mut cut, mut outcomes, mut first_impossible_line) = (None, Vec::new(), None);
         let possible = match judgement.verdict {
             Verdict::Possible(schedule) => {
-                let (outcome, story) = Story::tell(explorer, source, &schedule);
-                outcomes.push(Listed { outcome, explanation: story.map(Box::new) });
+                let told = Story::tell(explorer, source, &schedule);
+                let list = |(outcome, story): (_, Option<_>)| Listed {
+                    outcome,
+                    explanation: story.map(Box::new),
+                };
+                outcomes.extend(told.map(list));
                 Some(true)
             }
             Verdict::Impossible(Divergence { line, instead, can_end }) => {
-                let text = lines.get(line).map(|&line| line.to_owned());
+                let text = output.lines().nth(line).map(str::to_owned);
                 first_impossible_line =
                     Some(ImpossibleLine { number: line + 1, text, instead, can_end });
                 Some(false)

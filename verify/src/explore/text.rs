@@ -5,10 +5,12 @@ use std::fmt::{self, Display, Formatter, Write};
 use jobtree_spec::explore::{NEVER_FINISHES, Outcome};
 
 use super::report::{Answer, ImpossibleLine, Report, Summary};
-use super::story::{MAX_STEPS, Remark, Story};
+use super::story::{Remark, Story};
 
 /// The most items of one list that are written out.
 const MAX_ITEMS: usize = 60;
+/// The most characters of one line or exception that are written out.
+const MAX_WIDTH: usize = 2_000;
 /// The deepest indentation in a chain of waits.
 const MAX_DEPTH: usize = 12;
 
@@ -20,10 +22,15 @@ struct Plain<'a>(&'a str);
 
 impl Display for Plain<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
+        let mut characters = self.0.chars();
+        characters.by_ref().take(MAX_WIDTH).try_for_each(|c| match c {
             c if c.is_control() && c != '\t' => write!(f, "{}", c.escape_default()),
             c => f.write_char(c),
-        })
+        })?;
+        match characters.as_str().len() {
+            0 => Ok(()),
+            more => write!(f, "… and {}, which --json has", counted(more, "more byte")),
+        }
     }
 }
 
@@ -83,7 +90,7 @@ impl Display for Text<'_> {
             write_outcome(f, &listed.outcome)?;
             match &listed.explanation {
                 Some(story) => write!(f, "{story}")?,
-                None => writeln!(f, "  It takes over {MAX_STEPS} steps, too many to explain.")?,
+                None => writeln!(f, "  It is too long to explain within the limits.")?,
             }
         }
         if total > show {
@@ -127,6 +134,12 @@ fn write_impossible(f: &mut Formatter<'_>, line: &ImpossibleLine) -> fmt::Result
     section(f, "What can come there:", &line.instead, |f, line| write!(f, "| {}", Plain(line)))?;
     if line.can_end {
         writeln!(f, "The output can end there.")?;
+    }
+    let Some(text) = line.text.as_deref().map(str::trim) else { return Ok(()) };
+    if line.instead.iter().any(|other| other.trim() == text) {
+        writeln!(f, "The line differs from one of these only in the white space at its ends.")?;
+    } else if text.is_empty() {
+        writeln!(f, "The line is blank. A blank line in the file counts as one that is printed.")?;
     }
     Ok(())
 }

@@ -68,6 +68,7 @@ fn what_is_outside_the_subset_is_refused_by_name() {
         ("import kotlin.io.print as println\n‸println(1)", "an import alias"),
         ("Dispatchers.Main.‸immediate", "`CoroutineDispatcher.immediate`"),
         ("inline fun <reified T> f(a: Any) = a is ‸T\nf<Int>(1)", "a test for this type"),
+        ("inline fun <reified T> f(a: Any) = a ‸as T\nf<Int>(1)", "a cast to a `reified` type"),
         ("@Test fun a() { }\n@Test fun ‸b() { }", "a second `@Test`"),
     ]);
 }
@@ -86,12 +87,31 @@ fn a_name_that_does_not_resolve_is_refused() {
         ("Job().invokeOnCompletion { ‸yield() }", "`yield` suspends"),
         ("fun main() = runBlocking { launch { ‸return } }", "`return` cannot leave this lambda"),
         ("launch { ‸return@async }", "`return@async` has nothing to leave"),
+        ("val a: Any = { 1 }\n‸a()", "cannot tell that `a` holds a lambda"),
         ("val a = 1\n‸a = 2", "`a` is not a `var`"),
         (
             "fun f(a: Job, b: Any) = 1\nfun f(a: Any, b: Job) = 2\nfun main() { ‸f(Job(), Job()) }",
             "cannot tell which `f`",
         ),
     ]);
+}
+
+/// Kotlin calls the second `f` in each, by a smart cast or a rule that the reader does not follow.
+#[test]
+fn a_call_that_could_mean_another_overload_is_refused() {
+    for (first, second, code) in [
+        ("Any?", "String", "fun g(a: Any?) { check(a is String); ‸f(a) }"),
+        ("Any?", "String", "fun g(a: Any?) { if (\"a\" == a) ‸f(a) }"),
+        ("Any?", "String", "fun g() { var a: Any? = 1; a = \"a\"; ‸f(a) }"),
+        ("Any?", "Any", "fun <T> g(a: T) = ‸f(a!!)"),
+        ("Any", "CoroutineScope", "fun g(a: Job) { if (a is CoroutineScope) ‸f(a) }"),
+        ("Job", "Deferred<*>", "fun <T : Job> id(a: T) = a\nfun g(a: Deferred<Int>) = ‸f(id(a))"),
+        ("MutableList<Any>", "Any", "fun g(a: MutableList<Int>) = ‸f(a)"),
+    ] {
+        let source =
+            format!("fun f(a: {first}) = 1\nfun f(a: {second}) = 2\n{code}\nfun main() {{ }}");
+        assert_refused(&[(&source, "cannot tell which `f`")]);
+    }
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     })?;
     let program = source.read_with_notes().map(|(program, notes)| {
         notes.iter().for_each(|text| note(format_args!("Note: {text}")));
-        Arc::new(program)
+        Arc::new(crate::budget::Budget::DEFAULT.hold(program))
     });
     let outcome = match program.clone() {
         Ok(program) => run(program, arguments)?,

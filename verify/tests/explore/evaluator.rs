@@ -54,6 +54,48 @@ fn what_would_be_a_guess_is_refused() {
     assert_eq!(fault("(Long.MAX_VALUE / 2 - 1).milliseconds"), None);
 }
 
+/// Each comment is what Kotlin 2.3.21 gave.
+#[test]
+fn what_depends_on_the_compiler_or_the_jvm_is_refused() {
+    let (fails, may_fail) = ("a cast that fails", "a cast that may fail");
+    let width = "cannot tell whether this integer literal is an Int or a Long";
+    let unchecked = "fun <T> force(value: Any?): T = value as T\n";
+    assert_stopped(
+        FaultKind::Refused,
+        &[
+            // NullPointerException
+            ("lie<Any?>(null) as Any", fails),
+            // ClassCastException
+            ("lie<Any>(1) as CharSequence", fails),
+            ("lie<Any>(1) as Duration", fails),
+            ("lie<Any>(1) as Result<*>", fails),
+            ("lie<Any>(1..2) as Collection<*>", fails),
+            ("lie<Any>(Dispatchers.IO) as CoroutineName", fails),
+            ("lie<Any>(1) as Nothing?", fails),
+            (r#"lie<Any>("a") as Number"#, may_fail),
+            ("lie<Any>(1) as MutableList<*>", may_fail),
+            ("lie<Any>(1) as () -> Int", may_fail),
+            ("lie<Any>(1) as AtomicInteger", may_fail),
+            (&format!("{unchecked} val s: String = force(1)"), fails),
+            ("for (s in lie<Any>(listOf(1)) as List<String>) println(s)", fails),
+            // false, in a coroutine
+            ("lie<Any>(1) === lie<Any>(1)", "the identity of an Int"),
+            ("AtomicReference(1000).compareAndSet(1000, 1)", "the identity of an Int"),
+            ("AtomicReference(1.seconds).compareAndSet(1.seconds, 2.seconds)", "of a Duration"),
+            ("mutableListOf(arrayOf(1)).remove(arrayOf(1))", "the identity of an Array"),
+            // true
+            ("fun make() = { 1 }\n mutableListOf(make()).remove(make())", "of a lambda"),
+            ("mutableListOf(listOf(1)).remove(mutableListOf(1))", "a MutableList inside"),
+            // The literal is a Long.
+            ("val n = 1; val a = if (!isActive) n else if (isActive) 3 else 2L", width),
+            ("var a: Any? = 1; a = 2L; val b = if (isActive) 1 else a", width),
+            ("awaitAll(async { 1 }, async { 2L })", width),
+            // It is an Int.
+            ("listOf(async { 1 }, async { 2L })", width),
+        ],
+    );
+}
+
 #[test]
 fn a_value_of_the_wrong_kind_is_refused_by_name() {
     assert_stopped(
@@ -109,8 +151,24 @@ fn a_list_or_string_stops_at_the_limit_of_length() {
             (&format!("{longest}; s + 1"), limit),
             (&format!("{longest}; listOf(1, 2).joinToString(s)"), limit),
             ("(0..10_000_000).toList()", limit),
+            (r#""ΐ".repeat(2000).repeat(1000).uppercase()"#, limit),
         ],
     );
+}
+
+#[test]
+fn a_value_that_shares_its_parts_stops_at_the_limit_of_size() {
+    for double in ["a to a", "{ a; b }", "awaitAll(CompletableDeferred(a), CompletableDeferred(a))"]
+    {
+        let grow = |times: u32| {
+            fault(&format!(
+                "var all: Any = 0; repeat({times}) {{ val a = all; val b = all; all = {double} }}"
+            ))
+        };
+        assert_eq!(grow(24), None, "{double}");
+        let (kind, message) = grow(25).expect(double);
+        assert!(kind == FaultKind::Limit && message.contains("limit of 1000000000 bytes"));
+    }
 }
 
 /// Otherwise a loop over long values could run for hours within the limit of steps.
@@ -129,6 +187,8 @@ fn work_on_a_long_value_takes_steps_in_proportion() {
     for (expression, for_64_more) in [
         ("s.length", 16),
         ("s == s", 1),
+        ("s < s", 16),
+        ("0 in (1..n).toList()", 128 + 64),
         (r#""ab$s""#, 4),
         ("listOf(s, s).joinToString()", 3 * 8),
         ("listOf(1, 2).joinToString(s)", 8 + 4),

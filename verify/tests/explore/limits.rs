@@ -51,8 +51,14 @@ fn a_watchdog_is_asked_now_and_then_and_is_obeyed() {
     };
     let stopped = watched(3).explore().unwrap();
     assert_eq!((stopped.cut, asked.borrow().last()), (Some(Limit::Time), Some(&stopped.states)));
-    let verdict = watched(99).judge(&Expected::output(["never"])).unwrap().verdict;
-    assert_eq!((verdict, asked.borrow().len()), (Verdict::Unknown(Limit::Steps), 10));
+    let verdict = watched(usize::MAX).judge(&Expected::output(["never"])).unwrap().verdict;
+    assert_eq!(verdict, Verdict::Unknown(Limit::Steps));
+    // It is asked after 16 steps, and the walk that passes that mark may add a few.
+    assert!(
+        (21_000 / 32..=21_000 / 16).contains(&asked.borrow().len()),
+        "{}",
+        asked.borrow().len()
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `jobtree explore` and `jobtree run --explain`, as a user calls them.
 
 mod evaluator;
+mod large_values;
 mod limits;
 mod manual;
 mod model;

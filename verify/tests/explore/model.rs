@@ -17,7 +17,7 @@ fn run<T>(body: &str, look: impl FnOnce(&Explorer, Trace) -> T) -> T {
     let found = explorer.explore().unwrap();
     assert_eq!(found.outcomes.len(), 1, "{body}");
     let schedule = explorer.shortest(&found, &found.outcomes[0]).unwrap();
-    let trace = explorer.trace(&schedule, true);
+    let trace = explorer.trace(&schedule, true).unwrap();
     look(&explorer, trace)
 }
 

@@ -289,11 +289,39 @@ fn unusable_input_gets_status_2_and_its_cause() {
             "cannot write missing/page.html",
         ),
         (&["explore", &program, "--html", &program], "", "would overwrite"),
+        (&["explore", "-", "--show", "many"], "", "invalid value 'many'"),
+        (&["explore"], "", "<FILE>"),
     ] {
         let ran = jobtree(arguments, input);
         assert!(ran.status == 2 && ran.stderr.contains(cause), "{arguments:?}: {}", ran.stderr);
+
+        let ran = jobtree(&[arguments, &["--json"]].concat(), input);
+        let report: serde_json::Value = serde_json::from_str(&ran.stdout).expect(cause);
+        let (error, is_page) = (&report["error"], cause.starts_with("cannot write"));
+        let told = format!("<stdin>:{}:{} {}", error["line"], error["column"], error["message"]);
+        assert!(told.contains(cause), "{arguments:?}: {report}");
+        assert_eq!((ran.status, &report["exit"], &report["version"]), (2, &json!(2), &json!(1)));
+        // A page that cannot be written does not cost the answer.
+        assert_eq!(
+            (&report["complete"], report["outcomes"].is_array()),
+            (&json!(is_page), is_page)
+        );
     }
     assert_eq!(std::fs::read_to_string(program).unwrap(), "println(1)");
+}
+
+#[test]
+fn white_space_that_makes_an_output_impossible_is_named() {
+    let (program, output) = (blocking(r#"println("a")"#), scratch("spaces.txt"));
+    for (lines, is_named) in
+        [("a \n", Some("only in the white space")), ("a\n\n", Some("is blank")), ("b\n", None)]
+    {
+        std::fs::write(&output, lines).unwrap();
+        let ran = jobtree(&["explore", "-", "--output", &output], &program);
+        let hint = ran.stdout.lines().find(|line| line.starts_with("The line"));
+        assert_eq!((ran.status, hint.is_some()), (1, is_named.is_some()), "{}", ran.stdout);
+        assert!(hint.zip(is_named).is_none_or(|(hint, cause)| hint.contains(cause)), "{hint:?}");
+    }
 }
 
 #[test]

@@ -138,7 +138,7 @@ fn a_hang_is_followed_to_its_cause() {
 
 #[test]
 fn each_warning_is_given_alone_where_it_applies() {
-    let prompt = "val gate = Job(); val job = launch { coroutineScope { Job(coroutineContext.job).also { j -> gate.invokeOnCompletion { j.complete() } }; 7 } }
+    let prompt = "val gate = Job(); val job = launch { val got = coroutineScope { Job(coroutineContext.job).also { j -> gate.invokeOnCompletion { j.complete() } }; 7 } }
         yield(); gate.complete(); job.cancel()";
     for (body, kind) in [
         ("supervisorScope { async { error(1) } }", "dropped_failure"),

@@ -21,6 +21,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("run-error", &["run", "--json", "LICENSE-MIT"]),
     ("explore", &["explore", "--json", RACE]),
     ("explore-output", &["explore", "--json", "--output", "LICENSE-MIT", RACE]),
+    ("explore-error", &["explore", "--json", "LICENSE-MIT"]),
     ("explore-incomplete", &["explore", "--json", "--max-states", "10", RACE]),
     ("verify", &["verify", "--json", "--quick", "--each", "--shard", "1/1", "job-r6"]),
     ("verify-list", &["verify", "--json", "--list", "job-r6"]),

@@ -166,7 +166,8 @@ fn compare(
     // The other two questions get answers that fit the list. `judge` starts with no knowledge.
     let outcome = &all.outcomes[all.states % all.outcomes.len()];
     let schedule = reduced.shortest(&found, outcome);
-    if schedule.is_none_or(|schedule| reduced.trace(&schedule, true).outcome != *outcome) {
+    let trace = schedule.and_then(|schedule| reduced.trace(&schedule, true).ok());
+    if trace.is_none_or(|trace| trace.outcome != *outcome) {
         return Err(complain(format!("the shortest schedule does not give {}", json(outcome))));
     }
     let reversed =

@@ -8,7 +8,7 @@ use jobtree_spec::explore::Trace;
 use jobtree_spec::job::{Effect, Exception, JobId};
 use jobtree_spec::program::{self, Builder, NewJob, Position};
 
-use super::Member;
+use super::{Member, quoted};
 use crate::kotlin::Source;
 
 /// A trace, with names for all that appears in it.
@@ -119,7 +119,7 @@ impl<'a> Cast<'a> {
         let details = self.model.details(self.world, exception);
         let class = self.model.program().classes().simple_name(details.class);
         match &details.message {
-            Some(message) => format!("{class}(\"{message}\")"),
+            Some(message) => format!("{class}(\"{}\")", quoted(message)),
             None => class.to_owned(),
         }
     }
@@ -177,8 +177,8 @@ fn title(model: &Model, lines: &[&str], job: JobId) -> String {
     let variable =
         variable(before).filter(|_| !matches!(origin.form, Form::Scope(_) | Form::Root(_)));
     match (origin.name().filter(|&name| Some(name) != inherited), variable) {
-        (Some(name), _) => format!("{call} \"{name}\""),
-        (None, Some(variable)) => format!("{call} `{variable}`"),
+        (Some(name), _) => format!("{call} \"{}\"", quoted(name)),
+        (None, Some(variable)) => format!("{call} `{}`", quoted(variable)),
         (None, None) => call.to_owned(),
     }
 }

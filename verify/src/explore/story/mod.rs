@@ -6,9 +6,11 @@ mod hang;
 mod timeline;
 mod warnings;
 
+use std::borrow::Cow;
+
 use jobtree_spec::Law;
-use jobtree_spec::coroutine::Model;
-use jobtree_spec::explore::{Explorer, NEVER_FINISHES, Outcome, Schedule, Trace};
+use jobtree_spec::coroutine::{Entry, Event, Model};
+use jobtree_spec::explore::{Explorer, Limit, NEVER_FINISHES, Outcome, Schedule, Trace};
 use serde::{Serialize, Serializer};
 
 use crate::kotlin::Source;
@@ -19,6 +21,23 @@ pub use warnings::{Warning, WarningKind};
 
 /// The longest schedule that is explained. Nobody would read more, and its events would fill memory.
 pub const MAX_STEPS: usize = 500_000;
+
+/// The most characters of a line, message or name of the program's that a sentence quotes.
+const MAX_QUOTED: usize = 200;
+
+/// The text, or its start if it is too long to quote.
+fn quoted(text: &str) -> Cow<'_, str> {
+    match text.char_indices().nth(MAX_QUOTED) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// About how many bytes the story of this trace takes. Most uses of a variable are not told.
+fn size_of_story(trace: &Trace) -> usize {
+    let is_told = |entry: &&Entry| !matches!(entry.event, Event::Accessed { .. });
+    trace.entries.iter().filter(is_told).count() * (size_of::<Moment>() + 2 * MAX_QUOTED)
+}
 
 /// A sentence about the program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -84,16 +103,20 @@ pub struct Story {
 
 impl Story {
     /// Runs a schedule that `explorer` has found, and tells it unless it is too long.
+    ///
+    /// # Errors
+    /// If a limit of time or memory stops the run.
     pub fn tell(
         explorer: &mut Explorer,
         source: &Source,
         schedule: &Schedule,
-    ) -> (Outcome, Option<Story>) {
+    ) -> Result<(Outcome, Option<Story>), Limit> {
         let steps = schedule.0.len();
-        let trace = explorer.trace(schedule, steps <= MAX_STEPS);
-        let story =
-            (steps <= MAX_STEPS).then(|| Story::of(explorer.model(), source, &trace, steps));
-        (trace.outcome, story)
+        let trace = explorer.trace(schedule, steps <= MAX_STEPS)?;
+        let has_room = explorer.model().program().reserve(size_of_story(&trace)).is_ok();
+        let story = (steps <= MAX_STEPS && has_room)
+            .then(|| Story::of(explorer.model(), source, &trace, steps));
+        Ok((trace.outcome, story))
     }
 
     fn of(model: &Model, source: &Source, trace: &Trace, steps: usize) -> Story {

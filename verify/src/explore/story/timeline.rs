@@ -1,6 +1,7 @@
 //! A schedule as a user would watch it, and who cancelled whom.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Author, Entry, Event, Form, Lane, ThreadId, Waiting};
@@ -8,8 +9,8 @@ use jobtree_spec::job::{Effect, Exception, JobId, Phase, Source};
 use jobtree_spec::program::{Landing, Value};
 use serde::Serialize;
 
-use super::Remark;
 use super::cast::{Cast, line_of};
+use super::{Remark, quoted};
 
 /// One thing that happens.
 #[derive(Debug, Serialize)]
@@ -23,7 +24,7 @@ pub struct Moment {
     pub job: Option<usize>,
     /// The text that it prints.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub printed: Option<String>,
+    pub printed: Option<Arc<str>>,
     /// The jobs whose state has changed by now, by index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub states: Vec<(usize, String)>,
@@ -51,7 +52,7 @@ pub(super) fn moments(cast: &Cast) -> Vec<Moment> {
                 }
             };
             let printed =
-                if let Event::Printed(text) = &entry.event { Some(text.to_string()) } else { None };
+                if let Event::Printed(text) = &entry.event { Some(text.clone()) } else { None };
             latest.extend(job.map(|job| (job, moments.len())));
             let job = job.map(|job| cast.index(job));
             moments.push(Moment { thread, remark, job, printed, states: Vec::new(), minor });
@@ -99,7 +100,7 @@ fn describe(
     };
     match entry.event {
         Event::Printed(ref text) => {
-            let text = text.strip_suffix('\n').unwrap_or(text);
+            let text = quoted(text.strip_suffix('\n').unwrap_or(text));
             say(format!("{actor} prints \"{text}\""), here, running, false)
         }
         Event::Accessed { ref value, writes, .. } => {

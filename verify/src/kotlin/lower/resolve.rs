@@ -49,6 +49,14 @@ impl<'a> Lowerer<'a> {
                 self.check_no_cast_matters(&choice, &candidates, &mut call)?;
                 self.apply(choice, call)
             }
+            None if candidates.is_empty()
+                && call.receiver.is_none()
+                && self.scope.value(call.name).is_some() =>
+            {
+                let why =
+                    format!("cannot tell that `{}` holds a lambda: declare its type", call.name);
+                Err(Fault::refused(call.at, why))
+            }
             None => Err(refusal::mismatch(&self.hierarchy, &candidates, &call)),
         }
     }
