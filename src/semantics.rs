@@ -48,6 +48,8 @@ pub(crate) enum Safeguard {
     ContainHandlerPanics,
     /// `RUST-14`: a parent is final only after the handlers of its children have run.
     WaitForHandlers,
+    /// `DISP-10`: code that blocks where a timer has called it holds up no other timer for long.
+    KeepTimersGoing,
     /// Messages name the Rust call that made a job, and not a class of the JVM.
     RustWords,
 }

@@ -44,6 +44,20 @@ impl<T> GrowingStack<T> {
         }
     }
 
+    /// Returns the newest value, which is `value` only if there was none. Otherwise that is dropped.
+    pub(crate) fn push_if_empty(&self, value: T) -> &T
+    where
+        T: Send,
+    {
+        let link = sync::allocate(Link { value, older: sync::UnsafeCell::new(ptr::null_mut()) });
+        // ORDERING: Release, as in `push`.
+        if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
+            // SAFETY: the link was never shared.
+            unsafe { sync::free(link) };
+        }
+        self.newest_first().next().expect("the exchange has found or left a link")
+    }
+
     pub(crate) fn newest_first(&self) -> impl Iterator<Item = &T> {
         // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
         let newest = self.newest.load(Acquire);

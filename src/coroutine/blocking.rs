@@ -9,12 +9,11 @@ use std::task::{self, Poll, Wake, Waker};
 use super::carried::Carried;
 use super::current::{self, Header};
 use super::finish::finish;
-use super::inside_tokio::Watchdog;
 use super::outlet::{ToCaller, outlet_of};
 use super::unhandled::Unhandled;
 use super::{Scope, Stalled, Start, report};
 use crate::context::Context;
-use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation};
+use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation, Watchdog};
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Claimant, Job, JobKind};
 use crate::semantics::Safeguard;
@@ -22,7 +21,11 @@ use crate::semantics::Safeguard;
 /// Runs `body` as a root coroutine, and holds this thread until it and its children have ended.
 ///
 /// The thread is their dispatcher, first in, first out (`DISP-1`). `body` may borrow, and need not
-/// be `Send`. Called from a coroutine, this starts a separate tree and holds that coroutine's thread.
+/// be `Send`.
+///
+/// Called from a coroutine, this starts a separate tree and holds that coroutine's thread. If that
+/// is the thread of an event loop (another `run_blocking`, Main or a single thread), the loop's other
+/// coroutines run inside this call, so hold no lock that they need (`DISP-9`).
 ///
 /// ```
 /// let (sender, order) = std::sync::mpsc::channel();
@@ -48,13 +51,15 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
             job.note_value::<T>();
             Ok(())
         });
-        // SAFETY: the root runs on this thread's own loop, and has dropped its body when `drive`
-        // leaves that loop: either it is final, or it is abandoned before the loop closes.
+        // SAFETY: the root runs on this thread's loop, which stays open and runs its tasks on no
+        // other thread. It has dropped its body when `drive` returns: it is final, or abandoned.
         let lent = unsafe { Lent::new(local) };
         // It stays on this thread, and so needs nothing carried over.
         let from = (Location::caller(), Carried::default());
         let give_up = |root: &Job| root.task().abandon(root, None);
-        ended = Unhandled::judge(|| drive(Context::new(), from, |_| lent, give_up));
+        ended = Unhandled::judge(|| {
+            BlockingLoop::open(|it| drive(it, Context::new(), from, |_| lent, give_up))
+        });
     }
     ended.map(|()| value.expect("a root that completes has returned a value"))
 }
@@ -71,10 +76,11 @@ where
     let give_up = |root: &Job| {
         Simulation::current().inspect(|it| it.stalled.borrow_mut().push(root.clone()));
     };
-    Unhandled::judge(|| drive(context.into(), from, body, give_up))
+    Unhandled::judge(|| BlockingLoop::open(|it| drive(it, context.into(), from, body, give_up)))
 }
 
 fn drive<T, F, Fut>(
+    event_loop: &BlockingLoop,
     context: Context,
     (site, carried): (Site, Carried),
     body: F,
@@ -85,20 +91,18 @@ where
     F: FnOnce(Scope) -> Fut + Send + 'static,
     Fut: Future<Output = Result<T>> + Send + 'static,
 {
-    let event_loop = BlockingLoop::open();
     let context = Context::from(&event_loop.dispatcher).plus(context);
     let header =
         Header { elements: context.elements.with_sink(report::current_sink()), site, carried };
     let (how, parent) = ((JobKind::Blocking, Start::Default), context.job.as_ref());
     let start = || super::task::start(how, parent, header, ToCaller::<T>::new(), body);
-    let root = Exception::catch(|| crate::dispatcher::unconfined::outside_loop(start))?;
-    let root = Claimant::first(root);
+    let root = Claimant::first(Exception::catch(start)?);
 
     let outlet: &ToCaller<T> = outlet_of(&root);
     let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
     // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
     let _ = unsafe { outlet.finished.poll(&waker) };
-    let (watchdog, refusal) = (Watchdog::new(&event_loop.dispatcher, site), OnceCell::new());
+    let (watchdog, refusal) = (Watchdog::new(site), OnceCell::new());
     let is_done = || {
         if let Some(failure) = watchdog.after_turn() {
             root.task().cancel(&root, refusal.get_or_init(|| failure));
@@ -108,14 +112,10 @@ where
         let waits_for_handlers = root.has(Safeguard::WaitForHandlers);
         let has_ended =
             if waits_for_handlers { outlet.finished.is_filled() } else { root.is_completed() };
-        let is_done = has_ended || refusal.get().is_some();
-        if is_done {
-            watchdog.stop();
-        }
-        is_done
+        has_ended || refusal.get().is_some()
     };
     // No task should unwind, but the safety of `run_blocking` does not rest on that.
-    let ran = Exception::catch(|| event_loop.run_until(is_done));
+    let ran = Exception::catch(|| event_loop.run_until(is_done, &watchdog));
     if ran != Ok(true) {
         let reason = ran.err().unwrap_or_else(|| watchdog.explain(Stalled::beneath(&root)));
         give_up(&root);

@@ -9,7 +9,7 @@
 //! | `scope`, `scoped`, `timeout`, `bodiless`, `blocking`, `finish` | the builders |
 //! | `overdue` | when a timeout drops a body |
 //! | `virtual_time`, `sleep`, `stalled`, `unhandled` | tests |
-//! | `carried`, `inside_tokio` | working beside Tokio and tracing |
+//! | `carried` | working beside Tokio and tracing |
 //! | `report`, `probe`, `dump` | who is told what |
 
 #[expect(unsafe_code, reason = "the root's body may borrow")]
@@ -24,7 +24,6 @@ mod current;
 mod deferred;
 mod dump;
 mod finish;
-mod inside_tokio;
 mod join;
 #[expect(unsafe_code, reason = "a result's cell has no lock")]
 mod outlet;
@@ -56,7 +55,6 @@ pub use continuation::{Continuation, suspend_cancellable};
 pub use current::{current_context, ensure_active, is_active};
 pub use deferred::{Await, CompletableDeferred, Deferred, await_all};
 pub use dump::{Dump, DumpEntry};
-pub(crate) use inside_tokio::holding_thread;
 pub use join::join_all;
 pub use pause::{await_cancellation, cancellable, delay, now, yield_now};
 pub use probe::{Event, add_probe};

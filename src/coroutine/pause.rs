@@ -9,11 +9,11 @@ use super::current::{self, ensure_active};
 use super::suspension::{Suspension, Waiting};
 use super::watch::CancellationWatch;
 use crate::dispatcher::{TimerUse, unconfined};
-use crate::exception::Result;
+use crate::exception::{Exception, Result};
 use crate::job::{Resumer, Shared};
 use crate::semantics::{Safeguard, Semantics};
 use crate::sync::Instant;
-use crate::time::{self, Alarm, Clock};
+use crate::time::{Alarm, Clock};
 
 struct Resume(Shared<Suspension<(), ()>>);
 
@@ -22,8 +22,8 @@ impl Alarm for Resume {
         self.0.slot.fill(Ok(()), Resumer::Timer);
     }
 
-    fn abandon(self: Box<Self>) {
-        self.0.slot.fill(Err(time::abandonment()), Resumer::Library);
+    fn abandon(self: Box<Self>, cause: Exception) {
+        self.0.slot.fill(Err(cause), Resumer::Library);
     }
 }
 

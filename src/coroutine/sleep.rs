@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use crate::dispatcher::Simulation;
 
-/// Holds this thread for `time`, as [`std::thread::sleep`] does. In
-/// [`VirtualTime`](crate::VirtualTime) it holds the
-/// caller's dispatcher, if that has one thread, and runs the others meanwhile. Should one of those
-/// sleep too, this call cannot return before that one.
+/// Holds this thread for at least `time`, as [`std::thread::sleep`] does.
+///
+/// In [`VirtualTime`](crate::VirtualTime) it holds one of the threads that the caller's dispatcher
+/// would have, and runs all other work meanwhile. Should some of that block too, this call cannot
+/// return before that one.
 pub fn sleep_blocking(time: Duration) {
     match Simulation::current() {
         Some(simulation) => simulation.sleep(time),

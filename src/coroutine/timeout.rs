@@ -10,7 +10,7 @@ use crate::dispatcher::TimerUse;
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Job, JobKind};
 use crate::semantics::{Safeguard, Semantics};
-use crate::time::{self, Alarm};
+use crate::time::Alarm;
 
 struct CancelScope(Job, Exception);
 
@@ -27,8 +27,8 @@ impl Alarm for CancelScope {
     }
 
     /// Without its timer the block could wait for ever (`DISP-10`).
-    fn abandon(mut self: Box<Self>) {
-        self.1 = time::abandonment();
+    fn abandon(mut self: Box<Self>, cause: Exception) {
+        self.1 = cause;
         self.ring();
     }
 }

@@ -1,12 +1,13 @@
 //! Deterministic tests on a clock that moves only when nothing is ready.
 
 use std::fmt;
+use std::panic::Location;
 use std::rc::Rc;
 use std::time::Duration;
 
 use super::unhandled::Unhandled;
 use super::{Scope, run_blocking};
-use crate::dispatcher::{Dispatcher, Simulation};
+use crate::dispatcher::{Dispatcher, Simulation, Watchdog};
 use crate::exception::{Exception, Result};
 use crate::semantics::{Safeguard, Semantics};
 use crate::time::Moment;
@@ -91,12 +92,11 @@ impl VirtualTime {
 
     #[track_caller]
     fn run_to(&self, limit: Moment) {
-        let run = || {
-            self.0.run_to(limit);
-            Ok(())
-        };
-        if let Err(failure) = Unhandled::judge(run) {
-            fail_test(&failure);
+        let watchdog = Watchdog::new(Location::caller());
+        let run = || self.0.run_to(limit, &watchdog);
+        match Unhandled::judge(|| Ok(run())) {
+            Ok(ran) => ran.unwrap_or_else(|stuck| panic!("{stuck}")),
+            Err(failure) => fail_test(&failure),
         }
     }
 

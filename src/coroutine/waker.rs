@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
-use super::inside_tokio;
+use crate::dispatcher::inside_tokio;
 use crate::job::{Job, Resumer};
 
 static VTABLE: RawWakerVTable = RawWakerVTable::new(

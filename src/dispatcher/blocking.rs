@@ -1,51 +1,76 @@
-//! The loop that `run_blocking` makes of its caller's thread.
+//! The loop that `run_blocking` makes of its caller's thread, or finds running there (`DISP-9`).
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::event_loop::{EventLoop, Lane, LoopHandle, Wake};
-use super::{Backend, Dispatcher, Placement, Runnable, Simulation, TimerUse, unconfined};
+use super::event_loop::{EventLoop, Lane, LoopHandle};
+use super::holding::holding_thread;
+use super::{Backend, Dispatcher, Placement, Runnable, Simulation, TimerUse, Watchdog, unconfined};
 use crate::exception::Result;
-use crate::sync::thread;
 use crate::time::Clock;
 
 pub(super) const NAME: &str = "BlockingEventLoop";
 
+/// Until [`Self::run_until`] returns, only this thread runs the tasks of `dispatcher`.
 pub(crate) struct BlockingLoop {
     pub(crate) dispatcher: Dispatcher,
     pub(crate) handle: LoopHandle,
     time: Time,
+    /// Whether a call further up the stack runs this loop too, and so is the one to end it.
+    is_shared: bool,
+    /// What waited in the caller's Unconfined loop. The call may be waiting for one of these.
+    unconfined: RefCell<VecDeque<Runnable>>,
 }
 
 enum Time {
-    Real(EventLoop),
+    Real(Rc<EventLoop>),
     Virtual(Rc<Simulation>),
 }
 
 impl BlockingLoop {
-    /// A loop of its own, or in virtual time a new lane of the simulation.
-    pub(crate) fn open() -> Self {
-        if let Some(simulation) = Simulation::current() {
-            let (dispatcher, handle) = simulation.open_blocking_lane();
-            return Self { dispatcher, handle, time: Time::Virtual(simulation) };
-        }
-        let event_loop = EventLoop::new(Clock::Real, None);
-        let handle = event_loop.handle(Wake::Unpark(thread::current()), Lane::FIRST);
-        let dispatcher = Dispatcher::from_backend(Blocking(handle.clone()));
-        Self { dispatcher, handle, time: Time::Real(event_loop) }
+    /// Holds the thread for `drive`, which starts its tasks and then calls [`Self::run_until`].
+    pub(crate) fn open<T>(drive: impl FnOnce(&Self) -> T) -> T {
+        let unconfined = RefCell::new(unconfined::take_waiting());
+        holding_thread(|| {
+            let (dispatcher, handle, time, is_shared) = match Simulation::current() {
+                Some(simulation) => {
+                    let (dispatcher, handle, is_shared) = simulation.open_blocking_lane();
+                    (dispatcher, handle, Time::Virtual(simulation), is_shared)
+                }
+                None => {
+                    let shared = EventLoop::open_on_this_thread();
+                    let is_shared = shared.is_some();
+                    let own = || Rc::new(EventLoop::new(Clock::Real, None));
+                    let event_loop = shared.unwrap_or_else(own);
+                    let handle = event_loop.handle(Lane::PLAIN);
+                    let dispatcher = Dispatcher::from_backend(Blocking(handle.clone()));
+                    (dispatcher, handle, Time::Real(event_loop), is_shared)
+                }
+            };
+            let this = Self { dispatcher, handle, time, is_shared, unconfined };
+            let result = drive(&this);
+            // They are still here if `drive` could not start.
+            unconfined::run_all(this.unconfined.take());
+            result
+        })
     }
 
-    /// Runs until `done`, and then what is queued by that time. False if virtual time has stalled.
-    pub(crate) fn run_until(&self, done: impl Fn() -> bool) -> bool {
-        unconfined::outside_loop(|| match &self.time {
+    /// Runs until `done`, and then, unless the loop is shared, what is queued by that time. False if
+    /// virtual time has stalled.
+    pub(crate) fn run_until(&self, done: impl Fn() -> bool, watchdog: &Watchdog) -> bool {
+        unconfined::run_all(self.unconfined.take());
+        match &self.time {
             Time::Real(event_loop) => {
-                event_loop.run_until(done);
-                event_loop.close();
-                event_loop.run_queued(self.handle.lane);
-                event_loop.pass_timers_on();
+                event_loop.run_until(done, || watchdog.before_sleep());
+                if !self.is_shared {
+                    event_loop.finish();
+                }
                 true
             }
-            Time::Virtual(simulation) => simulation.run_lane_until(self.handle.lane, done),
-        })
+            Time::Virtual(simulation) if self.is_shared => simulation.run_until(done),
+            Time::Virtual(simulation) => simulation.run_lane_until(&self.handle.lane, done),
+        }
     }
 }
 
@@ -56,9 +81,14 @@ impl Backend for Blocking {
         NAME
     }
 
-    /// Coroutines that outlive the call go on in the timer thread, as in Kotlin.
+    /// Coroutines that outlive the loop go on in the timer thread, as in Kotlin.
     fn dispatch(&self, task: Runnable, _: Placement) -> Result<()> {
-        drop(self.0.post(task).or_else(|task| LoopHandle::timer_thread().post(task)));
+        if let Err(orphan) = self.0.post(task) {
+            match LoopHandle::timer_thread() {
+                Ok(timer_thread) => drop(timer_thread.post_orphan(orphan)),
+                Err(refusal) => orphan.abandon(super::Abandonment::NoThread(refusal)),
+            }
+        }
         Ok(())
     }
 

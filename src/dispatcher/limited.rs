@@ -7,19 +7,40 @@
 use std::sync::atomic::Ordering::AcqRel;
 
 use super::runnable::Batch;
-use super::{Backend, Dispatcher, LoopHandle, Placement, Runnable, TimerUse};
+use super::{Abandonment, Backend, Dispatcher, LoopHandle, Placement, Runnable, TimerUse};
 use crate::exception::{Exception, Result};
 use crate::queue::GlobalQueue;
-use crate::sync::{Arc, AtomicUsize};
+use crate::sync::{self, Arc, AtomicUsize};
 
 /// After so many tasks a drainer lets the other users of the base have a turn.
 const TASKS_PER_TURN: usize = if cfg!(jt_checked) { 2 } else { 16 };
 
+/// Calls pass through each of a chain of views. Every so many, the stack is made to have room.
+const VIEWS_PER_STACK_CHECK: usize = 32;
+
 struct Shared {
     base: Dispatcher,
+    /// How many views this one and those beneath it are.
+    depth: usize,
     limit: usize,
     queue: GlobalQueue<Runnable>,
     counted: AtomicUsize,
+}
+
+impl Shared {
+    /// Makes a call that goes on to the next view of the chain.
+    #[inline]
+    fn recurse<T>(&self, call: impl FnOnce() -> T) -> T {
+        let is_due = self.depth.is_multiple_of(VIEWS_PER_STACK_CHECK);
+        if is_due { sync::with_room_on_stack(call) } else { call() }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let base = std::mem::replace(&mut self.base, Dispatcher::unconfined());
+        self.recurse(|| drop(base));
+    }
 }
 
 pub(super) struct Limited {
@@ -31,8 +52,12 @@ pub(super) struct Limited {
 
 impl Limited {
     pub(super) fn new(base: Dispatcher, limit: usize, name: &str) -> Self {
+        Self::at_depth(1, base, limit, name)
+    }
+
+    fn at_depth(depth: usize, base: Dispatcher, limit: usize, name: &str) -> Self {
         let shared =
-            Shared { base, limit, queue: GlobalQueue::new(), counted: AtomicUsize::new(0) };
+            Shared { base, depth, limit, queue: GlobalQueue::new(), counted: AtomicUsize::new(0) };
         Self { name: name.to_owned(), shared: Arc::new(shared), elastic: false }
     }
 }
@@ -51,11 +76,11 @@ impl Backend for Limited {
             return Ok(());
         }
         let drainer = Drainer { shared: shared.clone(), rejection: None };
-        shared.base.dispatch(Runnable::batch(Box::new(drainer)), placement)
+        shared.recurse(|| shared.base.dispatch(Runnable::batch(Box::new(drainer)), placement))
     }
 
     fn timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
-        self.shared.base.own_timers(purpose)
+        self.shared.recurse(|| self.shared.base.own_timers(purpose))
     }
 
     fn view(&self, own: &Dispatcher, limit: usize, name: &str) -> Dispatcher {
@@ -63,7 +88,7 @@ impl Backend for Limited {
             return own.clone();
         }
         let base = if self.elastic { &self.shared.base } else { own };
-        Dispatcher::from_backend(Self::new(base.clone(), limit, name))
+        Dispatcher::from_backend(Self::at_depth(self.shared.depth + 1, base.clone(), limit, name))
     }
 }
 
@@ -90,7 +115,7 @@ impl Batch for Drainer {
             Some(cause) => task.cancel(cause).run(),
             None => task.run(),
         };
-        if (0..TASKS_PER_TURN).all(|_| self.take_next(run)) {
+        if self.shared.recurse(|| (0..TASKS_PER_TURN).all(|_| self.take_next(run))) {
             let shared = self.shared.clone();
             // A base that fails has failed the queued coroutines, which is all there is to do.
             drop(shared.base.dispatch(Runnable::batch(self), Placement::Last));
@@ -101,7 +126,7 @@ impl Batch for Drainer {
         self.rejection = Some(cause.clone());
     }
 
-    fn abandon(self: Box<Self>, failure: Option<Exception>) {
-        while self.take_next(|task| task.abandon(failure.clone())) {}
+    fn abandon(self: Box<Self>, why: Abandonment) {
+        while self.take_next(|task| task.abandon(why.clone())) {}
     }
 }

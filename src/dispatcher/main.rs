@@ -2,12 +2,16 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::marker::PhantomData;
+use std::panic::Location;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
 use super::event_loop::{EventLoop, Lane, LoopHandle, Wake};
-use super::{Backend, Dispatcher, Placement, Runnable, Simulation, TimerUse, unconfined};
+use super::holding::holding_thread;
+use super::{
+    Abandonment, Backend, Dispatcher, Placement, Runnable, Simulation, TimerUse, Watchdog,
+};
 use crate::exception::{Exception, Result};
 use crate::job::Job;
 use crate::stack::GrowingStack;
@@ -55,7 +59,7 @@ impl Backend for Main {
         let Some(main) = main_loop() else {
             let missing =
                 Exception::msg("there is no Main dispatcher: call MainLoop::install first");
-            task.abandon(Some(missing.clone()));
+            task.abandon(Abandonment::Failure(missing.clone()));
             return Err(missing);
         };
         drop(main.post(task));
@@ -113,14 +117,13 @@ impl Dispatcher {
 /// # jobtree::Result::<()>::Ok(())
 /// ```
 pub struct MainLoop {
-    event_loop: EventLoop,
-    stays_on_its_thread: PhantomData<*const ()>,
+    event_loop: Rc<EventLoop>,
 }
 
 impl MainLoop {
     /// For a thread that will call [`run_until`](Self::run_until). Fails if there is a Main already.
     pub fn install() -> Result<Self> {
-        Self::install_waking(Wake::Unpark(thread::current()))
+        Self::install_waking(None)
     }
 
     /// For a thread with a loop of its own, such as a GUI toolkit's.
@@ -133,25 +136,32 @@ impl MainLoop {
             thread.unpark();
             wake();
         });
-        Self::install_waking(Wake::Call(sync::arc_from_std::<dyn Fn() + Send + Sync>(wake_both)))
+        let hook = Wake::Call(sync::arc_from_std::<dyn Fn() + Send + Sync>(wake_both));
+        Self::install_waking(Some(hook))
     }
 
-    fn install_waking(wake: Wake) -> Result<Self> {
+    fn install_waking(hook: Option<Wake>) -> Result<Self> {
         // ORDERING: Acquire pairs with `drop`, so that the loops are stacked in order.
         if REGISTRY.taken.swap(true, Acquire) {
             return Err(Exception::msg("a MainLoop is installed already"));
         }
-        let event_loop = EventLoop::new(Clock::Real, None);
-        REGISTRY.loops.push(event_loop.handle(wake, Lane::FIRST));
+        let event_loop = Rc::new(EventLoop::new(Clock::Real, None).woken_by(hook));
+        REGISTRY.loops.push(event_loop.handle(Lane::PLAIN));
         IS_MAIN_THREAD.set(true);
-        Ok(Self { event_loop, stays_on_its_thread: PhantomData })
+        Ok(Self { event_loop })
     }
 
     /// Runs Main's tasks and timers until `job` is final, and sleeps while there are none.
+    ///
+    /// # Panics
+    /// If it is stuck inside a Tokio runtime, for want of the `tokio` feature.
+    #[track_caller]
     pub fn run_until(&self, job: &Job) {
         let thread = thread::current();
         let handler = job.invoke_on_completion(move |_| thread.unpark());
-        unconfined::outside_loop(|| self.event_loop.run_until(|| job.is_completed()));
+        let watchdog = Watchdog::new(Location::caller());
+        let done = || watchdog.after_turn().map_or_else(|| job.is_completed(), |it| panic!("{it}"));
+        holding_thread(|| self.event_loop.run_until(done, || watchdog.before_sleep()));
         handler.dispose();
     }
 
@@ -160,7 +170,7 @@ impl MainLoop {
     /// Returns the time by which to call it again, even if the hook is not called.
     #[must_use = "timers ring only if it is called again in time"]
     pub fn run_pending(&self) -> Option<Duration> {
-        unconfined::outside_loop(|| self.event_loop.run_queued(Lane::FIRST));
+        holding_thread(|| self.event_loop.run_queued(&Lane::PLAIN));
         self.event_loop.idle_time()
     }
 }

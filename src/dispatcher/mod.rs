@@ -7,12 +7,17 @@
 //! | `blocking`, `main`, `single_thread`, `simulation` | the dispatchers made of such a loop |
 //! | `pool`, `limited` | Default, IO and their views |
 //! | `executor`, `unconfined` | dispatchers with no thread of their own |
+//! | `holding`, `inside_tokio` | what a call does that holds its thread |
+//! | `errand` | work that must not run inside a foreign wake |
 
 mod blocking;
+mod errand;
 mod event_loop;
 mod executor;
+mod holding;
 #[expect(unsafe_code, reason = "a lock-free list")]
 mod inbox;
+pub(crate) mod inside_tokio;
 mod limited;
 mod main;
 #[expect(unsafe_code, reason = "a runnable is queued as its pointer")]
@@ -25,20 +30,26 @@ pub(crate) mod unconfined;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::io;
 use std::time::Duration;
 
 pub(crate) use blocking::BlockingLoop;
 use event_loop::Keeper;
 pub(crate) use event_loop::{LoopHandle, SetTimer};
 pub use executor::Dispatch;
+pub(crate) use inside_tokio::Watchdog;
 pub use main::MainLoop;
 pub use pool::{ThreadPool, ThreadPoolBuilder};
+use runnable::Abandonment;
 pub use runnable::Runnable;
 pub(crate) use simulation::Simulation;
 
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::sync::{self, Arc};
 use crate::time::Alarm;
+
+/// The name of a view shows at most so many of those beneath it, so that names take linear memory.
+const NAMED_VIEWS: usize = 8;
 
 /// Decides on which thread a coroutine starts, and goes on after each suspension (`DISP-1`).
 ///
@@ -127,7 +138,11 @@ impl Dispatcher {
     pub fn limited_parallelism(&self, limit: usize) -> Self {
         assert!(limit > 0, "the limit of a dispatcher's parallelism must be at least 1");
         let backend = self.0.as_ref().expect("Unconfined has no parallelism to limit");
-        let name = format!("{self:?}.limitedParallelism({limit})");
+        let (base, view) = (backend.name(), ".limitedParallelism(");
+        let name = match base.match_indices(view).nth(NAMED_VIEWS) {
+            Some((cut, _)) => format!("{}…{view}{limit})", base[..cut].trim_end_matches('…')),
+            None => format!("{base}{view}{limit})"),
+        };
         backend.view(self, limit, &name)
     }
 
@@ -155,20 +170,21 @@ impl Dispatcher {
     }
 
     /// Rings `alarm` after `wait`, on the loop that keeps this dispatcher's time, unless the result
-    /// is dropped first.
+    /// is dropped first. If the system refuses that loop a thread, the alarm is abandoned at once.
     pub(crate) fn set_timer(
         &self,
         purpose: TimerUse,
         wait: Duration,
         alarm: Box<dyn Alarm>,
-    ) -> SetTimer {
-        let shared = || Keeper::Borrowed(LoopHandle::timer_thread());
-        SetTimer::new(
-            self.own_timers(purpose).map_or_else(shared, Keeper::Owned),
-            purpose,
-            wait,
-            alarm,
-        )
+    ) -> Option<SetTimer> {
+        let shared = || LoopHandle::timer_thread().map(Keeper::Borrowed);
+        match self.own_timers(purpose).map(Keeper::Owned).map_or_else(shared, Ok) {
+            Ok(keeper) => Some(SetTimer::new(keeper, purpose, wait, alarm)),
+            Err(refusal) => {
+                alarm.abandon(refusal);
+                None
+            }
+        }
     }
 
     /// `None` for the timer thread, which this does not start.
@@ -185,7 +201,18 @@ impl Dispatcher {
 /// Cancels the coroutine of a task that an executor refused, and lets it clean up on IO (`DISP-7`).
 fn reject(task: Runnable, placement: Placement) -> Result<()> {
     let cause = Exception::worded(ExceptionKind::Cancellation, ("The task", "was rejected"), None);
-    Dispatcher::io().dispatch(task.cancel(&cause), placement)
+    let clean_up = move || Dispatcher::io().dispatch(task.cancel(&cause), placement);
+    if unconfined::in_foreign_wake() {
+        errand::send(|| drop(clean_up()));
+        return Ok(());
+    }
+    clean_up()
+}
+
+/// The failure of a coroutine that needed a thread which the system would not start (`RUST-11`).
+fn refused_thread(error: &io::Error) -> Exception {
+    let words = format!("The system refused to start a thread: {error}");
+    Exception::new(io::Error::new(error.kind(), words))
 }
 
 /// Ends the threads behind Default, IO and the timers, since under the checkers all must end.

@@ -1,12 +1,13 @@
 //! Dispatchers on the scheduler: Default and IO, and pools that users make.
 
 use std::fmt;
+use std::io;
 use std::num::NonZero;
 use std::ptr::NonNull;
 use std::time::Duration;
 
 use super::limited::Limited;
-use super::{Backend, Dispatcher, Placement, Runnable, Simulation};
+use super::{Abandonment, Backend, Dispatcher, Placement, Runnable, Simulation, refused_thread};
 use crate::exception::Result;
 use crate::queue::Item;
 use crate::scheduler::{self, Config, Scheduler};
@@ -15,7 +16,7 @@ use crate::sync::{Arc, lazy_global};
 pub(super) const DEFAULT_NAME: &str = "Dispatchers.Default";
 pub(super) const IO_NAME: &str = "Dispatchers.IO";
 
-const LEAST_IO_LIMIT: usize = 64;
+pub(super) const LEAST_IO_LIMIT: usize = 64;
 
 // SAFETY: a runnable is its pointer.
 unsafe impl Item for Runnable {
@@ -32,6 +33,10 @@ unsafe impl Item for Runnable {
 impl scheduler::Task for Runnable {
     fn run(self) {
         Runnable::run(self);
+    }
+
+    fn refuse(self, error: &io::Error) {
+        self.abandon(Abandonment::NoThread(refused_thread(error)));
     }
 }
 

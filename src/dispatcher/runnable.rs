@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fmt;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
+use super::{errand, unconfined};
 use crate::exception::Exception;
 use crate::job::{Arrival, Job};
+use crate::semantics::Safeguard;
 use crate::sync::{self, thread_local};
 
 /// Jobs are aligned, so this bit of the pointer is free to mark a [`Batch`].
@@ -34,7 +36,7 @@ pub(super) trait Batch: Send {
     fn cancel(&mut self, cause: &Exception);
 
     /// See [`Runnable::abandon`].
-    fn abandon(self: Box<Self>, failure: Option<Exception>);
+    fn abandon(self: Box<Self>, why: Abandonment);
 }
 
 enum Work {
@@ -42,12 +44,34 @@ enum Work {
     Batch(Box<dyn Batch>),
 }
 
-type Abandoned = (Work, Option<Exception>);
+/// Why a task will never run, which decides how its coroutine ends.
+#[derive(Clone)]
+pub(super) enum Abandonment {
+    /// With a cancellation.
+    Dropped,
+    Failure(Exception),
+    /// The system refused a thread. That is this failure, unless the job follows Kotlin (`RUST-11`).
+    NoThread(Exception),
+}
+
+impl Abandonment {
+    fn failure_of(self, job: &Job) -> Option<Exception> {
+        match self {
+            Self::Dropped => None,
+            Self::Failure(failure) => Some(failure),
+            Self::NoThread(failure) => job.has(Safeguard::FailUnlessCancelled).then_some(failure),
+        }
+    }
+}
+
+type Abandoning = Option<VecDeque<(Runnable, Abandonment)>>;
 
 thread_local! {
     /// `Some` while this thread is abandoning work. Ending one coroutine can abandon the next, and
-    /// this queue keeps such a chain off the stack (`RUST-7`).
-    static ABANDONING: RefCell<Option<VecDeque<Abandoned>>> = const { RefCell::new(None) };
+    /// this queue keeps such a chain off the stack (`RUST-7`). It has no destructor, so it also
+    /// works while the thread exits.
+    static ABANDONING: RefCell<ManuallyDrop<Abandoning>> =
+        const { RefCell::new(ManuallyDrop::new(None)) };
     /// The runnable that [`Runnable::lend`] has handed to user code.
     static LENT: Cell<Option<NonNull<()>>> = const { Cell::new(None) };
 }
@@ -87,6 +111,13 @@ impl Runnable {
         }
     }
 
+    /// Whether its coroutine has this safeguard. A batch has them all.
+    pub(super) fn has(&self, safeguard: Safeguard) -> bool {
+        // SAFETY: without the mark it is a handle, which `self` keeps and this only borrows.
+        self.0.addr().get() & BATCH != 0
+            || ManuallyDrop::new(unsafe { Job::from_raw(self.0) }).has(safeguard)
+    }
+
     /// Takes the turn on this thread. It never panics: a panic in the body fails the coroutine.
     #[inline]
     pub fn run(self) {
@@ -115,20 +146,27 @@ impl Runnable {
         }
     }
 
-    /// Ends the coroutine without this turn: with `failure`, or else with a cancellation.
-    pub(super) fn abandon(self, failure: Option<Exception>) {
-        let mut next = Some((self.open(), failure));
-        // While the thread exits there may be no queue, and then the chain does use the stack.
-        let _ = ABANDONING.try_with(|queue| match &mut *queue.borrow_mut() {
+    /// Ends the coroutine without this turn. That runs user code, so it is never done inside a
+    /// foreign wake (`RUST-6`).
+    pub(super) fn abandon(self, why: Abandonment) {
+        if unconfined::in_foreign_wake() && ABANDONING.with_borrow(|queue| queue.is_none()) {
+            return errand::send(|| self.abandon_here(why));
+        }
+        self.abandon_here(why);
+    }
+
+    fn abandon_here(self, why: Abandonment) {
+        let mut next = Some((self, why));
+        ABANDONING.with_borrow_mut(|queue| match &mut **queue {
             Some(waiting) => waiting.extend(next.take()),
             idle => *idle = Some(VecDeque::new()),
         });
-        while let Some((work, failure)) = next {
-            match work {
-                Work::Turn(job) => job.task().abandon(&job, failure),
-                Work::Batch(batch) => batch.abandon(failure),
+        while let Some((task, why)) = next {
+            match task.open() {
+                Work::Turn(job) => job.task().abandon(&job, why.failure_of(&job)),
+                Work::Batch(batch) => batch.abandon(why),
             }
-            next = ABANDONING.try_with(next_or_close).unwrap_or(None);
+            next = ABANDONING.with_borrow_mut(|queue| next_or_close(queue));
         }
     }
 
@@ -139,8 +177,10 @@ impl Runnable {
         let outer = LENT.replace(Some(raw));
         let result = Exception::catch(|| user_code(self));
         if LENT.replace(outer).is_none() {
+            let why =
+                result.as_ref().err().cloned().map_or(Abandonment::Dropped, Abandonment::Failure);
             // SAFETY: `drop` cleared the mark to pass its ownership here.
-            unsafe { Self::from_raw(raw) }.abandon(result.as_ref().err().cloned());
+            unsafe { Self::from_raw(raw) }.abandon(why);
         }
         result
     }
@@ -148,20 +188,19 @@ impl Runnable {
 
 /// Runs `block` as if this thread were abandoning nothing.
 pub(super) fn outside_abandoning<T>(block: impl FnOnce() -> T) -> T {
-    struct Restore(Option<VecDeque<Abandoned>>);
+    struct Restore(Abandoning);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            let _ = ABANDONING.try_with(|queue| queue.replace(self.0.take()));
+            ABANDONING.with_borrow_mut(|queue| mem::swap(&mut **queue, &mut self.0));
         }
     }
 
-    let _restore = Restore(ABANDONING.try_with(RefCell::take).unwrap_or(None));
+    let _restore = Restore(ABANDONING.with_borrow_mut(|queue| queue.take()));
     block()
 }
 
-fn next_or_close(queue: &RefCell<Option<VecDeque<Abandoned>>>) -> Option<Abandoned> {
-    let mut queue = queue.borrow_mut();
+fn next_or_close(queue: &mut Abandoning) -> Option<(Runnable, Abandonment)> {
     let next = queue.as_mut()?.pop_front();
     if next.is_none() {
         *queue = None;
@@ -174,7 +213,7 @@ impl Drop for Runnable {
         if std::thread::panicking() && LENT.get() == Some(self.0) {
             return LENT.set(None);
         }
-        Self(self.0).abandon(None);
+        Self(self.0).abandon(Abandonment::Dropped);
     }
 }
 

@@ -1,22 +1,24 @@
 //! One thread and a virtual clock, standing in for every dispatcher.
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::event_loop::{EventLoop, Lane, LoopHandle, Wake};
-use super::{Backend, Dispatcher, Placement, Runnable, TimerUse, blocking, main, pool, unconfined};
+use super::event_loop::{EventLoop, Lane, LoopHandle};
+use super::holding::holding_thread;
+use super::{Backend, Dispatcher, Placement, Runnable, TimerUse, Watchdog, blocking, main, pool};
 use crate::exception::Result;
 use crate::job::Job;
-use crate::sync::{Arc, AtomicU64, Instant, thread, thread_local};
+use crate::sync::{Instant, thread, thread_local};
 use crate::time::{Clock, Moment};
 
 pub(crate) struct Simulation {
-    event_loop: EventLoop,
-    lanes: Lanes,
+    event_loop: Rc<EventLoop>,
     /// That of the newest `run_blocking`. It also keeps the timers of Unconfined.
-    blocking_lane: Cell<Lane>,
+    blocking_lane: RefCell<Lane>,
+    /// How many calls that held a place have returned.
+    waits_ended: Cell<u64>,
     pub(super) default: Dispatcher,
     pub(super) io: Dispatcher,
     pub(super) main: Dispatcher,
@@ -28,53 +30,26 @@ pub(crate) struct Simulation {
 }
 
 thread_local! {
-    /// The last is in force.
-    static INSTALLED: RefCell<Vec<Rc<Simulation>>> = const { RefCell::new(Vec::new()) };
-}
-
-#[derive(Clone)]
-struct Lanes {
-    unordered: LoopHandle,
-    made: Arc<AtomicU64>,
-}
-
-impl Lanes {
-    fn handle(&self, lane: Lane) -> LoopHandle {
-        let mut handle = self.unordered.clone();
-        handle.lane = lane;
-        handle
-    }
-
-    fn add(&self) -> Lane {
-        Lane(self.made.fetch_add(1, Relaxed) + 1)
-    }
-
-    fn simulated(&self, name: &str, lane: Lane) -> Simulated {
-        let (name, handle) = (name.to_owned(), self.handle(lane));
-        Simulated { name, handle, lanes: self.clone(), immediate: false }
-    }
-
-    fn dispatcher(&self, name: &str, lane: Lane) -> Dispatcher {
-        Dispatcher::from_backend(self.simulated(name, lane))
-    }
+    /// The last is in force. It has no destructor, so it also works while the thread exits.
+    static INSTALLED: RefCell<ManuallyDrop<Vec<Rc<Simulation>>>> =
+        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 impl Simulation {
     /// Puts a new simulation in force on this thread.
     pub(crate) fn install(shuffle_seed: Option<u64>) -> Rc<Self> {
-        let event_loop = EventLoop::new(Clock::new_virtual(), shuffle_seed);
-        let unordered = event_loop.handle(Wake::Unpark(thread::current()), Lane::UNORDERED);
-        let lanes = Lanes { unordered, made: Arc::new(AtomicU64::new(0)) };
-        let main_lane = lanes.add();
-        let immediate = lanes.simulated(main::IMMEDIATE_NAME, main_lane);
+        let event_loop = Rc::new(EventLoop::new(Clock::new_virtual(), shuffle_seed));
+        let main = event_loop.handle(Lane::of_event_loop());
+        let io = event_loop.handle(Lane::of_pool(pool::LEAST_IO_LIMIT));
+        let immediate = Simulated::new(main::IMMEDIATE_NAME, main.clone());
         let simulation = Rc::new(Self {
-            event_loop,
-            blocking_lane: Cell::new(lanes.add()),
-            default: lanes.dispatcher(pool::DEFAULT_NAME, Lane::UNORDERED),
-            io: lanes.dispatcher(pool::IO_NAME, Lane::UNORDERED),
-            main: lanes.dispatcher(main::NAME, main_lane),
+            blocking_lane: RefCell::new(Lane::of_event_loop()),
+            waits_ended: Cell::new(0),
+            default: simulated(pool::DEFAULT_NAME, event_loop.handle(Lane::PLAIN)),
+            io: simulated(pool::IO_NAME, io),
+            main: simulated(main::NAME, main),
             main_immediate: Dispatcher::from_backend(Simulated { immediate: true, ..immediate }),
-            lanes,
+            event_loop,
             patience: Cell::default(),
             stalled: RefCell::default(),
         });
@@ -89,12 +64,14 @@ impl Simulation {
             root.task().cancel(&root, &crate::Exception::cancellation("Virtual time has ended"));
         }
         self.event_loop.abandon_all();
-        let _ =
-            INSTALLED.try_with(|it| it.borrow_mut().retain(|other| !std::ptr::eq(&**other, self)));
+        INSTALLED.with_borrow_mut(|installed| {
+            installed.retain(|other| !std::ptr::eq(&**other, self));
+            installed.shrink_to_fit();
+        });
     }
 
     pub(crate) fn current() -> Option<Rc<Self>> {
-        INSTALLED.try_with(|installed| installed.borrow().last().cloned()).ok()?
+        INSTALLED.with_borrow(|installed| installed.last().cloned())
     }
 
     pub(super) fn with_current<T>(read: impl FnOnce(&Self) -> T) -> Option<T> {
@@ -102,16 +79,26 @@ impl Simulation {
     }
 
     pub(super) fn timers(&self) -> LoopHandle {
-        self.lanes.handle(self.blocking_lane.get())
+        self.event_loop.handle(self.blocking_lane.borrow().clone())
+    }
+
+    pub(super) fn plain_lane(&self) -> LoopHandle {
+        self.event_loop.handle(Lane::PLAIN)
     }
 
     pub(crate) fn ordered_dispatcher(&self, name: &str) -> Dispatcher {
-        self.lanes.dispatcher(name, self.lanes.add())
+        simulated(name, self.event_loop.handle(Lane::of_event_loop()))
     }
 
-    pub(super) fn open_blocking_lane(&self) -> (Dispatcher, LoopHandle) {
-        self.blocking_lane.set(self.lanes.add());
-        (self.lanes.dispatcher(blocking::NAME, self.blocking_lane.get()), self.timers())
+    /// The lane of a `run_blocking`, and whether it shares that with the event loop which has called it.
+    pub(super) fn open_blocking_lane(&self) -> (Dispatcher, LoopHandle, bool) {
+        let shared = self.event_loop.running_event_loop();
+        let is_shared = shared.is_some();
+        let handle = self.event_loop.handle(shared.unwrap_or_else(Lane::of_event_loop));
+        if !is_shared {
+            self.blocking_lane.replace(handle.lane.clone());
+        }
+        (simulated(blocking::NAME, handle.clone()), handle, is_shared)
     }
 
     pub(crate) fn clock(&self) -> &Clock {
@@ -129,20 +116,51 @@ impl Simulation {
         true
     }
 
-    /// Runs all that is due by `limit`.
-    pub(crate) fn run_to(&self, limit: Moment) {
-        unconfined::outside_loop(|| while self.step(limit) {});
+    /// Runs all that is due by `limit`. Fails if Tokio keeps that from ever ending.
+    pub(crate) fn run_to(&self, limit: Moment, watchdog: &Watchdog) -> Result<()> {
+        holding_thread(|| {
+            while self.step(limit) {
+                watchdog.after_turn().map_or(Ok(()), Err)?;
+            }
+            Ok(())
+        })
     }
 
-    /// Holds the running lane for `time`, while the others go on.
+    /// Holds a thread of the running dispatcher for `time`, while all else goes on.
     pub(crate) fn sleep(&self, time: Duration) {
         let end = self.clock().now().after(time);
-        self.event_loop.holding_lane(|| self.run_to(end));
+        let run_others = || loop {
+            let waits_ended = self.waits_ended.get();
+            // A wait that ends inside this one frees a place. Its next user could make this one late.
+            let is_due = || self.waits_ended.get() != waits_ended && self.clock().now() >= end;
+            if !self.step(end) || is_due() {
+                break;
+            }
+        };
+        self.holding_place(|| holding_thread(run_others));
         self.clock().advance_to(end);
     }
 
-    /// Runs until `done`, and then what is queued in `lane` by that time. False on a stall.
-    pub(super) fn run_lane_until(&self, lane: Lane, done: impl Fn() -> bool) -> bool {
+    fn holding_place<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let result = self.event_loop.holding_place(wait);
+        self.waits_ended.set(self.waits_ended.get() + 1);
+        result
+    }
+
+    /// Holds a thread of the running dispatcher until `done`, and then runs what is queued in `lane`
+    /// by that time. False on a stall.
+    pub(super) fn run_lane_until(&self, lane: &Lane, done: impl Fn() -> bool) -> bool {
+        self.holding_place(|| {
+            let is_done = self.run_until(done);
+            if is_done {
+                self.event_loop.run_queued(lane);
+            }
+            is_done
+        })
+    }
+
+    /// False on a stall.
+    pub(super) fn run_until(&self, done: impl Fn() -> bool) -> bool {
         let mut idle_since = None;
         while !done() {
             if self.step(Moment::NEVER) {
@@ -155,7 +173,6 @@ impl Simulation {
                 rest => thread::park_timeout(rest),
             }
         }
-        self.event_loop.run_queued(lane);
         true
     }
 }
@@ -163,8 +180,17 @@ impl Simulation {
 struct Simulated {
     name: String,
     handle: LoopHandle,
-    lanes: Lanes,
     immediate: bool,
+}
+
+impl Simulated {
+    fn new(name: &str, handle: LoopHandle) -> Self {
+        Self { name: name.to_owned(), handle, immediate: false }
+    }
+}
+
+fn simulated(name: &str, handle: LoopHandle) -> Dispatcher {
+    Dispatcher::from_backend(Simulated::new(name, handle))
 }
 
 impl Backend for Simulated {
@@ -189,9 +215,9 @@ impl Backend for Simulated {
         self.handle.is_running_here()
     }
 
-    /// One thread cannot exceed a limit, so a view only has to keep its order.
-    fn view(&self, _: &Dispatcher, _: usize, name: &str) -> Dispatcher {
-        let own = self.handle.lane;
-        self.lanes.dispatcher(name, if own == Lane::UNORDERED { self.lanes.add() } else { own })
+    fn view(&self, _: &Dispatcher, limit: usize, name: &str) -> Dispatcher {
+        let mut handle = self.handle.clone();
+        handle.lane = handle.lane.view(limit);
+        simulated(name, handle)
     }
 }

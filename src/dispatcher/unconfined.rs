@@ -2,22 +2,21 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::mem::{self, ManuallyDrop};
 
 use super::Runnable;
-use super::runnable::outside_abandoning;
-use crate::coroutine::holding_thread;
 use crate::job::Arrival;
-use crate::scheduler::outside_discard;
 use crate::sync::thread_local;
 
+type Waiting = Option<VecDeque<Runnable>>;
+
 thread_local! {
-    /// `Some` while the loop is open.
-    static WAITING: RefCell<Option<VecDeque<Runnable>>> = const { RefCell::new(None) };
+    /// `Some` while the loop is open. It has no destructor, so it also works while the thread exits.
+    static WAITING: RefCell<ManuallyDrop<Waiting>> = const { RefCell::new(ManuallyDrop::new(None)) };
     static IN_FOREIGN_WAKE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `dispatch`, which does not unwind. If its task is refused it cancels a whole tree, and none
-/// of that may run in place either (`RUST-5`).
+/// Runs `dispatch`, which does not unwind. No user code may run in place meanwhile (`RUST-5`).
 #[inline]
 pub(crate) fn for_foreign_wake<T>(dispatch: impl FnOnce() -> T) -> T {
     let outer = IN_FOREIGN_WAKE.replace(true);
@@ -34,14 +33,17 @@ pub(crate) fn in_foreign_wake() -> bool {
 /// Runs `task` now and then all that it queues, or queues it if a caller is doing just that.
 pub(crate) fn run_in_place(task: Runnable) {
     let mut first = Some(task);
-    // While the thread exits there may be no queue, and then tasks nest.
-    let _ = WAITING.try_with(|waiting| match &mut *waiting.borrow_mut() {
+    WAITING.with_borrow_mut(|waiting| match &mut **waiting {
         Some(queue) => queue.extend(first.take()),
         closed => *closed = Some(VecDeque::new()),
     });
     let Some(first) = first else { return };
     first.run_as(Arrival::InPlace);
-    while let Ok(Some(task)) = WAITING.try_with(|it| it.borrow_mut().as_mut()?.pop_front()) {
+    empty_and_close();
+}
+
+fn empty_and_close() {
+    while let Some(task) = WAITING.with_borrow_mut(|waiting| waiting.as_mut()?.pop_front()) {
         task.run();
     }
     replace_loop(None);
@@ -49,14 +51,23 @@ pub(crate) fn run_in_place(task: Runnable) {
 
 /// Whether a `yield` would let anything else run (`DISP-5`).
 pub(crate) fn others_wait() -> bool {
-    let any = WAITING.try_with(|it| it.borrow().as_ref().is_some_and(|queue| !queue.is_empty()));
-    any.unwrap_or(false)
+    WAITING.with_borrow(|waiting| waiting.as_ref().is_some_and(|queue| !queue.is_empty()))
 }
 
-/// Runs `block` as if no loop were open and no task were being dropped. It holds the thread until its
-/// own tasks have ended, so none of them may be left for a caller further up.
-pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
-    struct Restore(Option<VecDeque<Runnable>>);
+/// Empties the queue of this thread's loop, if one is open.
+pub(super) fn take_waiting() -> VecDeque<Runnable> {
+    WAITING.with_borrow_mut(|waiting| waiting.as_mut().map(mem::take)).unwrap_or_default()
+}
+
+/// Runs `tasks` in a loop of their own. None is open.
+pub(super) fn run_all(tasks: VecDeque<Runnable>) {
+    replace_loop(Some(tasks));
+    empty_and_close();
+}
+
+/// Runs `block` as if no loop were open.
+pub(super) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
+    struct Restore(Waiting);
 
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -65,9 +76,9 @@ pub(crate) fn outside_loop<T>(block: impl FnOnce() -> T) -> T {
     }
 
     let _restore = Restore(replace_loop(None));
-    outside_abandoning(|| outside_discard(|| holding_thread(block)))
+    block()
 }
 
-fn replace_loop(queue: Option<VecDeque<Runnable>>) -> Option<VecDeque<Runnable>> {
-    WAITING.try_with(|waiting| waiting.replace(queue)).unwrap_or(None)
+fn replace_loop(queue: Waiting) -> Waiting {
+    WAITING.with_borrow_mut(|waiting| mem::replace(&mut **waiting, queue))
 }

@@ -1,7 +1,7 @@
 //! Drops the tasks that will never run, in constant stack although each drop may submit another.
 
 use std::cell::Cell;
-use std::{iter, ptr};
+use std::{io, iter, ptr};
 
 use super::Task;
 use super::idle::Order;
@@ -40,10 +40,10 @@ pub(crate) fn outside_discard<R>(block: impl FnOnce() -> R) -> R {
 }
 
 impl<T: Task> Pool<T> {
-    /// Empties every queue, while the pool is closed or has no worker. Inside a drop that it caused
-    /// it returns at once, and goes on afterwards.
+    /// Empties every queue, while the pool is closed or has no worker because of `refusal`. Inside a
+    /// drop that it caused it returns at once, and goes on afterwards.
     #[cold]
-    pub(super) fn discard_tasks(this: &Arc<Self>) {
+    pub(super) fn discard_tasks(this: &Arc<Self>, refusal: Option<&io::Error>) {
         let pool = Arc::as_ptr(this).cast();
         while !is_discarding(pool) {
             // All are taken first, or a drop that blocks would drop the next one inside itself.
@@ -53,7 +53,10 @@ impl<T: Task> Pool<T> {
             }
             let frame = Frame { pool, outer: INNERMOST.with(Cell::get) };
             INNERMOST.with(|innermost| innermost.set(&raw const frame));
-            drop(doomed);
+            match refusal.filter(|_| !this.census.peek().closed) {
+                Some(error) => doomed.into_iter().for_each(|task| task.refuse(error)),
+                None => drop(doomed),
+            }
         }
     }
 

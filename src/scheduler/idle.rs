@@ -148,9 +148,8 @@ impl Sleeper<'_> {
                 return Some(order);
             }
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
-                None => thread::park(),
                 Some(left) if left.is_zero() => return None,
-                Some(left) => thread::park_timeout(left),
+                left => thread::rest(left),
             }
         }
     }

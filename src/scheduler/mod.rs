@@ -19,6 +19,7 @@ mod tests;
 #[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod worker;
 
+use std::io;
 use std::time::Duration;
 
 pub(crate) use self::discard::outside_discard;
@@ -27,10 +28,13 @@ use self::worker::Worker;
 use crate::queue::Item;
 use crate::sync::Arc;
 
-/// What a scheduler runs. Each task is either run or dropped, once, and neither may unwind.
-pub trait Task: Item + 'static {
+/// What a scheduler runs. Each task is run, refused or dropped, once, and none of these may unwind.
+pub trait Task: Item + Sized + 'static {
     /// Runs the task.
     fn run(self);
+
+    /// Ends the task unrun, as there is no worker and the system would not start one (`SCHED-11`).
+    fn refuse(self, _error: &io::Error) {}
 }
 
 /// The shape of a pool.

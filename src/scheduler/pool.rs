@@ -4,6 +4,7 @@
 //! writes. A submitter queues its task, and then reads the census. Whoever adds a permit or an idle
 //! worker to the census then reads the queues. One of them sees both, and calls [`Pool::recruit`].
 
+use std::io;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::census::{AtomicCensus, Census};
@@ -72,7 +73,7 @@ impl<T: Task> Pool<T> {
         write_before_read();
         let census = this.census.peek();
         if census.closed {
-            Self::discard_tasks(this);
+            Self::discard_tasks(this, None);
         } else if census.permits > 0 {
             Self::recruit(this, Order::Compute);
         }
@@ -84,7 +85,7 @@ impl<T: Task> Pool<T> {
         // ORDERING: as in `announce_cpu_task`.
         write_before_read();
         if this.census.peek().closed {
-            Self::discard_tasks(this);
+            Self::discard_tasks(this, None);
         } else {
             Self::recruit(this, Order::Block);
         }
@@ -151,18 +152,18 @@ impl<T: Task> Pool<T> {
             builder = builder.stack_size(size);
         }
         let pool = Arc::clone(this);
-        if builder.spawn(move || Worker::run(&pool, order)).is_err() {
-            Self::abandon_start(this, order);
+        if let Err(error) = builder.spawn(move || Worker::run(&pool, order)) {
+            Self::abandon_start(this, order, &error);
         }
     }
 
     /// Law `SCHED-11`: the system has refused a thread.
-    fn abandon_start(this: &Arc<Self>, order: Order) {
+    fn abandon_start(this: &Arc<Self>, order: Order, error: &io::Error) {
         let left = this.remove_worker(order == Order::Compute).workers;
         // ORDERING: pairs with the fences of the submitters that counted on this worker.
         write_before_read();
         if left == 0 {
-            return Self::discard_tasks(this);
+            return Self::discard_tasks(this, Some(error));
         }
         // A worker may have gone to sleep for want of the permit that has just come back.
         if (!this.cpu.is_empty() || !this.overflow.is_empty() || this.has_local_task())
@@ -191,7 +192,7 @@ impl<T: Task> Pool<T> {
         this.stop_sleepers();
         // ORDERING: pairs with the submitters' fences. Each sees `closed`, or has its task seen here.
         write_before_read();
-        Self::discard_tasks(this);
+        Self::discard_tasks(this, None);
     }
 
     /// Closes the scheduler, and wakes every idle worker to end.

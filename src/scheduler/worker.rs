@@ -51,12 +51,13 @@ enum Found<T> {
     Blocking(T),
 }
 
-/// Clears `CURRENT` before the worker that it points to is gone.
+/// Clears `CURRENT` before the worker that it points to is gone, and leaves no garbage behind.
 struct Registration;
 
 impl Drop for Registration {
     fn drop(&mut self) {
         CURRENT.with(|current| current.set((ptr::null(), ptr::null())));
+        sync::collect_garbage();
     }
 }
 

@@ -1,5 +1,6 @@
 //! The primitives as shipped: std and crossbeam-epoch.
 
+use std::cell::Cell;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering;
 
@@ -13,6 +14,32 @@ pub use std::time::Instant;
 /// Threads and parking.
 pub mod thread {
     pub use std::thread::{Builder, Thread, current, park, park_timeout, sleep};
+    use std::time::{Duration, Instant};
+
+    /// A thread that has had nothing to do for so long collects garbage.
+    const QUIET: Duration = Duration::from_millis(50);
+
+    /// Parks a thread that has no work, for at most `limit`. Like `park`, it may return early.
+    ///
+    /// Garbage is otherwise freed only by later pins, of which an idle program makes none.
+    pub fn rest(limit: Option<Duration>) {
+        if !super::has_garbage() || limit.is_some_and(|limit| limit <= QUIET) {
+            return limit.map_or_else(park, park_timeout);
+        }
+        let start = Instant::now();
+        park_timeout(QUIET);
+        if start.elapsed() >= QUIET {
+            super::collect_garbage();
+        }
+    }
+}
+
+/// Makes a call in a recursion whose depth users decide, on a new stack if this one is running out.
+#[inline]
+pub fn with_room_on_stack<T>(call: impl FnOnce() -> T) -> T {
+    // Tasks run in there, and their authors count on much of a thread's usual stack.
+    const ROOM: usize = 1 << 20;
+    stacker::maybe_grow(ROOM, 8 * ROOM, call)
 }
 
 /// Wraps a std `Arc`, which unlike the checkers' can be unsized to `dyn Trait`.
@@ -96,7 +123,60 @@ pub unsafe fn free<T>(pointer: NonNull<T>) {
 }
 
 /// While it lives, nothing that this thread can still reach is reclaimed. No user code runs under it.
-pub struct Guard(crossbeam_epoch::Guard);
+pub struct Guard(crossbeam_epoch::Guard, AfterUnpin);
+
+struct AfterUnpin;
+
+/// A thread collects after deferring so much, since it may never rest or pin again.
+const DEFERRALS_PER_COLLECTION: usize = 1024;
+
+thread_local! {
+    static PARTICIPANT: LocalHandle = collector().register();
+    /// How much this thread has deferred since it last collected.
+    static DEFERRED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// How much garbage other threads' pins have kept from being collected. It only decides how hard a
+/// resting thread tries, so every use is Relaxed.
+static LEFT_OVER: AtomicUsize = AtomicUsize::new(0);
+
+impl Drop for AfterUnpin {
+    #[inline]
+    fn drop(&mut self) {
+        if DEFERRED.get() >= DEFERRALS_PER_COLLECTION
+            && PARTICIPANT.try_with(LocalHandle::is_pinned) == Ok(false)
+        {
+            collect(DEFERRED.take());
+        }
+    }
+}
+
+fn has_garbage() -> bool {
+    DEFERRED.get() > 0 || LEFT_OVER.load(Ordering::Relaxed) > 0
+}
+
+/// Frees what this thread has deferred and what others had to leave, unless a thread is pinned.
+pub fn collect_garbage() {
+    if has_garbage() {
+        collect(DEFERRED.take() + LEFT_OVER.swap(0, Ordering::Relaxed));
+    }
+}
+
+#[cold]
+fn collect(deferrals: usize) {
+    // A flush frees up to 8 bags of 64, and the bags then are garbage themselves.
+    const DEFERRALS_PER_FLUSH: usize = 256;
+    const FLUSHES_FOR_GRACE_PERIOD: usize = 8;
+
+    // Garbage is freed in order, so once this has gone, all of ours has.
+    let last = Arc::new(());
+    let freed = Arc::downgrade(&last);
+    pin().0.defer(move || drop(last));
+    (0..FLUSHES_FOR_GRACE_PERIOD + deferrals / DEFERRALS_PER_FLUSH).for_each(|_| flush_garbage());
+    if freed.strong_count() > 0 {
+        LEFT_OVER.fetch_add(deferrals, Ordering::Relaxed);
+    }
+}
 
 /// Our own. With the process's, a pin would run other crates' destructors, which may panic or block.
 fn collector() -> &'static Collector {
@@ -129,14 +209,12 @@ fn collector() -> &'static Collector {
 /// Pins the current thread. Pins nest.
 #[inline]
 pub fn pin() -> Guard {
-    thread_local! {
-        static PARTICIPANT: LocalHandle = collector().register();
-    }
     // A thread that is exiting may have lost its participant. The guard keeps this one alive.
-    Guard(PARTICIPANT.try_with(LocalHandle::pin).unwrap_or_else(|_| collector().register().pin()))
+    let pinned = PARTICIPANT.try_with(LocalHandle::pin);
+    Guard(pinned.unwrap_or_else(|_| collector().register().pin()), AfterUnpin)
 }
 
-/// Hands this thread's garbage to the collector, and frees some that is due. For tests of memory.
+/// Hands this thread's garbage to the collector, and frees some that is due. Tests of memory use it too.
 #[doc(hidden)]
 pub fn flush_garbage() {
     pin().0.flush();
@@ -149,6 +227,7 @@ impl Guard {
     /// `reclaim` is safe to send and to run then, and runs no user code.
     #[inline]
     pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
+        DEFERRED.set(DEFERRED.get() + 1);
         // SAFETY: the caller's promise.
         unsafe { self.0.defer_unchecked(reclaim) }
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Moment;
 use crate::exception::Exception;
+use crate::semantics::{Safeguard, Semantics};
 use crate::sync::{Arc, AtomicBool, UnsafeCell};
 
 /// A heap keeps room for so many timers, however few it has.
@@ -15,8 +16,8 @@ const SPARE_ROOM: usize = 64;
 pub(crate) trait Alarm: Send {
     fn ring(self: Box<Self>);
 
-    /// The clock has gone, so the deadline will never come.
-    fn abandon(self: Box<Self>);
+    /// The deadline will never come, as the clock has gone or has no thread. The wait throws `cause`.
+    fn abandon(self: Box<Self>, cause: Exception);
 
     /// Whether it rings from another thread, so that a sleep in virtual time does not hold it up.
     fn outruns_sleep(&self) -> bool {
@@ -24,7 +25,7 @@ pub(crate) trait Alarm: Send {
     }
 }
 
-/// What ends a wait whose timer is abandoned.
+/// What ends a wait whose clock has gone.
 pub(crate) fn abandonment() -> Exception {
     Exception::cancellation("The timer's event loop has ended")
 }
@@ -32,6 +33,8 @@ pub(crate) fn abandonment() -> Exception {
 pub(crate) struct Timer {
     pub(crate) deadline: Moment,
     pub(crate) outruns_sleep: bool,
+    /// Whether the timer thread leaves its ringing to another, in case that blocks (`DISP-10`).
+    pub(crate) is_for_ringer: bool,
     taken: AtomicBool,
     alarm: UnsafeCell<Option<Box<dyn Alarm>>>,
 }
@@ -42,7 +45,9 @@ unsafe impl Sync for Timer {}
 impl Timer {
     pub(crate) fn new(deadline: Moment, alarm: Box<dyn Alarm>) -> Arc<Self> {
         let (outruns_sleep, alarm) = (alarm.outruns_sleep(), UnsafeCell::new(Some(alarm)));
-        Arc::new(Self { deadline, outruns_sleep, taken: AtomicBool::new(false), alarm })
+        let is_for_ringer = Semantics::current().has(Safeguard::KeepTimersGoing);
+        let taken = AtomicBool::new(false);
+        Arc::new(Self { deadline, outruns_sleep, is_for_ringer, taken, alarm })
     }
 
     /// Of the thread that rings the timer and the one that cancels it, one gets the alarm.
@@ -55,7 +60,13 @@ impl Timer {
         self.alarm.with_mut(|alarm| unsafe { (*alarm).take() })
     }
 
-    fn is_live(&self) -> bool {
+    pub(crate) fn abandon(&self, cause: impl FnOnce() -> Exception) {
+        if let Some(alarm) = self.take() {
+            alarm.abandon(cause());
+        }
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
         !self.taken.load(Relaxed)
     }
 }

@@ -4,14 +4,15 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::{Entry, Lane, Message, Port, RUNNING};
+use super::{Entry, Lane, Message, Port, running_in};
 use crate::dispatcher::inbox::Receipt;
 use crate::dispatcher::{Runnable, TimerUse};
+use crate::semantics::Safeguard;
 use crate::sync::{Arc, thread};
-use crate::time::{Alarm, Clock, Moment, Timer};
+use crate::time::{self, Alarm, Clock, Moment, Timer};
 
-/// A sleeping loop is woken to sweep after this many cancellations, which bounds its tombstones.
-const CANCELLATIONS_PER_WAKE: usize = 256;
+/// A loop is made to sweep after this many cancellations, which bounds its tombstones.
+const CANCELLATIONS_PER_SWEEP: usize = 256;
 
 /// How to make a loop's thread look at its inbox.
 #[derive(Clone)]
@@ -43,53 +44,75 @@ impl LoopHandle {
 
     /// Whether this thread is running an entry of this lane.
     pub(in crate::dispatcher) fn is_running_here(&self) -> bool {
-        RUNNING.get() == Some((Arc::as_ptr(&self.port), self.lane))
+        running_in(&self.port).is_some_and(|(_, lane)| lane == self.lane)
     }
 
     fn send(&self, entry: Entry, moment: Moment) -> Result<Receipt<Message>, Entry> {
-        let message = Message { entry, lane: self.lane, moment };
+        let message = Message { entry, lane: self.lane.clone(), moment };
         self.port.inbox.send(message).map_err(|refused| refused.entry)
     }
 
     /// Gives the task back if the loop is closed.
     pub(in crate::dispatcher) fn post(&self, task: Runnable) -> Result<(), Runnable> {
-        if let Err(Entry::Task(task)) = self.send(Entry::Task(task), self.now()) {
+        self.post_as(Entry::Task, task)
+    }
+
+    /// As [`Self::post`], for a task that the timer thread takes over.
+    pub(in crate::dispatcher) fn post_orphan(&self, task: Runnable) -> Result<(), Runnable> {
+        let for_ringer = task.has(Safeguard::KeepTimersGoing);
+        self.post_as(if for_ringer { Entry::Orphan } else { Entry::Task }, task)
+    }
+
+    fn post_as(&self, entry: fn(Runnable) -> Entry, task: Runnable) -> Result<(), Runnable> {
+        if let Err(Entry::Task(task) | Entry::Orphan(task)) = self.send(entry(task), self.now()) {
             return Err(task);
         }
         self.wake();
         Ok(())
     }
 
-    pub(super) fn adopt(&self, timer: Arc<Timer>) -> Adopted {
+    /// Gives a receipt if the timer may be taken back.
+    fn adopt(&self, timer: Arc<Timer>) -> Option<Receipt<Message>> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {
-            (Err(Entry::Timer(timer)), Clock::Real) if !self.is_timer_thread() => {
-                Self::timer_thread().adopt(timer);
-                Adopted::ByTimerThread
-            }
-            (Err(refused), _) => {
-                refused.abandon();
-                Adopted::Not
-            }
-            (Ok(receipt), _) => {
-                // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
-                // came before our `send` and so shows us the plan that it stored before.
-                if deadline.0 < self.port.looks_by.load(Relaxed) {
-                    self.wake();
-                    // It must stay, so that the loop plans for it and the next one need not wake it.
-                    return Adopted::Here(None);
-                }
-                Adopted::Here(Some(receipt))
+            (Err(Entry::Timer(timer)), Clock::Real) => self.port.pass_on(timer),
+            (Err(refused), _) => refused.abandon(),
+            // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
+            // came before our `send` and so shows us the plan that it stored before.
+            // The timer must stay, so that the loop plans for it and the next need not wake it.
+            (Ok(_), _) if deadline.0 < self.port.looks_by.load(Relaxed) => self.wake(),
+            (Ok(receipt), _) => return Some(receipt),
+        }
+        None
+    }
+
+    /// Sees to it that the tombstone of a cancelled timer is swept away in time.
+    fn note_cancellation(&self) {
+        let count = self.port.cancellations.fetch_add(1, Relaxed) + 1;
+        if count.is_multiple_of(CANCELLATIONS_PER_SWEEP) {
+            match running_in(&self.port) {
+                // A task that never suspends would keep its loop from ever looking.
+                Some((event_loop, _)) => event_loop.sweep(),
+                None => self.wake(),
             }
         }
     }
 }
 
-pub(super) enum Adopted {
-    Here(Option<Receipt<Message>>),
-    /// The loop is closed.
-    ByTimerThread,
-    Not,
+impl Port {
+    /// Leaves a timer of this closed loop to the timer thread.
+    pub(super) fn pass_on(&self, timer: Arc<Timer>) {
+        match LoopHandle::timer_thread() {
+            // Its own loop closes only under the checkers.
+            Ok(heir) if std::ptr::eq(&*heir.port, self) => timer.abandon(time::abandonment),
+            Ok(heir) => {
+                // ORDERING: Relaxed. A cancellation that misses it only delays a sweep.
+                self.has_heir.store(true, Relaxed);
+                drop(heir.adopt(timer));
+            }
+            Err(refusal) => timer.abandon(|| refusal),
+        }
+    }
 }
 
 /// Dropping it cancels the timer, and frees its alarm at once.
@@ -104,19 +127,15 @@ pub(in crate::dispatcher) type Keeper = Cow<'static, LoopHandle>;
 
 impl SetTimer {
     pub(in crate::dispatcher) fn new(
-        mut keeper: Keeper,
+        keeper: Keeper,
         purpose: TimerUse,
         wait: Duration,
         alarm: Box<dyn Alarm>,
     ) -> Self {
         let timer = Timer::new(keeper.now().after(wait), alarm);
-        let mut receipt = None;
-        match (timer.deadline != Moment::NEVER).then(|| keeper.adopt(timer.clone())) {
-            // A receipt holds memory, and a delay is seldom cancelled.
-            Some(Adopted::Here(given)) if purpose == TimerUse::Timeout => receipt = given,
-            Some(Adopted::ByTimerThread) => keeper = Cow::Borrowed(LoopHandle::timer_thread()),
-            _ => {}
-        }
+        let receipt = (timer.deadline != Moment::NEVER).then(|| keeper.adopt(timer.clone()));
+        // A receipt holds memory, and a delay is seldom cancelled.
+        let receipt = receipt.flatten().filter(|_| purpose == TimerUse::Timeout);
         Self { timer, keeper, receipt }
     }
 }
@@ -126,11 +145,9 @@ impl Drop for SetTimer {
         let port = &self.keeper.port;
         // One that the loop never sees leaves it no tombstone to sweep.
         let is_recalled = self.receipt.take().and_then(|it| port.inbox.recall(it)).is_some();
-        if self.timer.take().is_some()
-            && !is_recalled
-            && port.cancellations.fetch_add(1, Relaxed) + 1 == CANCELLATIONS_PER_WAKE
-        {
-            self.keeper.wake();
+        if self.timer.take().is_some() && !is_recalled {
+            let heir = port.has_heir.load(Relaxed).then(LoopHandle::timer_thread);
+            heir.and_then(Result::ok).unwrap_or(&self.keeper).note_cancellation();
         }
     }
 }

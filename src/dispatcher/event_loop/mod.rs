@@ -4,40 +4,41 @@
 //! comes in through the inbox, stamped with the time, so the rest needs no synchronisation.
 
 mod handle;
+mod lane;
 mod own_thread;
 mod queues;
+mod ringers;
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::mem::{self, ManuallyDrop};
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 pub(super) use self::handle::{Keeper, Wake};
 pub(crate) use self::handle::{LoopHandle, SetTimer};
+pub(super) use self::lane::Lane;
 pub(super) use self::own_thread::OwnThread;
 #[cfg(jt_checked)]
 pub(super) use self::own_thread::end_timer_thread;
 use self::queues::Queues;
+use self::ringers::Ringers;
 use super::Runnable;
 use super::inbox::Inbox;
-use crate::sync::{Arc, AtomicU64, AtomicUsize, thread, thread_local};
-use crate::time::{Alarm, Clock, Moment, Timer};
+use crate::sync::{Arc, AtomicBool, AtomicU64, AtomicUsize, thread, thread_local};
+use crate::time::{self, Alarm, Clock, Moment, Timer};
 
 /// An idle loop keeps room for so many entries.
 const SPARE_ROOM: usize = 64;
 
-/// In virtual time one loop plays many dispatchers. Those that keep their order have a lane each.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Lane(pub(super) u64);
-
-impl Lane {
-    pub(super) const UNORDERED: Lane = Lane(0);
-    pub(super) const FIRST: Lane = Lane(1);
-}
-
 enum Entry {
+    /// It runs on the loop's own thread, which `run_blocking` relies on for its safety.
     Task(Runnable),
+    /// A task that the timer thread has taken over, and that a ringer may run.
+    Orphan(Runnable),
     Timer(Arc<Timer>),
+    /// Stands in the queue for the entries that wait for a place in its lane.
+    Waiting,
 }
 
 struct Message {
@@ -54,18 +55,44 @@ struct Port {
     /// The loop looks at its inbox by this moment, even if nobody wakes it.
     looks_by: AtomicU64,
     cancellations: AtomicUsize,
+    /// Whether the loop has closed, and the timer thread keeps its timers.
+    has_heir: AtomicBool,
 }
 
+type Running = Option<(Rc<EventLoop>, Lane)>;
+
 thread_local! {
-    /// The loop and lane whose entry this thread is running.
-    static RUNNING: Cell<Option<(*const Port, Lane)>> = const { Cell::new(None) };
+    /// The loop and lane whose entry this thread is running. It has no destructor, so it also works
+    /// while the thread exits.
+    static RUNNING: RefCell<ManuallyDrop<Running>> = const { RefCell::new(ManuallyDrop::new(None)) };
+}
+
+/// The lane in which this thread is running an entry of the loop behind `port`, with that loop.
+fn running_in(port: &Arc<Port>) -> Running {
+    RUNNING.with_borrow(|it| it.as_ref().filter(|(it, _)| Arc::ptr_eq(&it.port, port)).cloned())
 }
 
 impl Entry {
-    fn abandon(self) {
+    /// Does not unwind.
+    fn run(self) {
         match self {
-            Self::Task(task) => drop(task),
-            Self::Timer(timer) => timer.take().into_iter().for_each(Alarm::abandon),
+            Self::Task(task) | Self::Orphan(task) => task.run(),
+            Self::Timer(timer) => timer.take().into_iter().for_each(Alarm::ring),
+            Self::Waiting => {}
+        }
+    }
+
+    fn abandon(self) {
+        if let Self::Timer(timer) = self {
+            timer.abandon(time::abandonment);
+        }
+    }
+
+    fn is_for_ringer(&self) -> bool {
+        match self {
+            Self::Orphan(_) => true,
+            Self::Timer(timer) => timer.is_for_ringer && timer.is_live(),
+            Self::Task(_) | Self::Waiting => false,
         }
     }
 }
@@ -74,6 +101,11 @@ impl Entry {
 pub(crate) struct EventLoop {
     port: Arc<Port>,
     queues: RefCell<Queues>,
+    is_closed: Cell<bool>,
+    /// How its thread is woken, if parking is not all that it does when idle.
+    hook: Option<Wake>,
+    /// Only the timer thread has them.
+    ringers: Option<RefCell<Ringers>>,
 }
 
 impl EventLoop {
@@ -85,11 +117,39 @@ impl EventLoop {
             clock,
             looks_by: AtomicU64::new(Moment::NEVER.0),
             cancellations: AtomicUsize::new(0),
+            has_heir: AtomicBool::new(false),
         };
-        Self { port: Arc::new(port), queues: RefCell::new(Queues::new(shuffle_seed)) }
+        let queues = RefCell::new(Queues::new(shuffle_seed));
+        Self {
+            port: Arc::new(port),
+            queues,
+            is_closed: Cell::new(false),
+            hook: None,
+            ringers: None,
+        }
     }
 
-    pub(super) fn handle(&self, wake: Wake, lane: Lane) -> LoopHandle {
+    pub(super) fn woken_by(mut self, hook: Option<Wake>) -> Self {
+        self.hook = hook;
+        self
+    }
+
+    /// The loop on the real clock that has called the present code. It stays open until that returns.
+    ///
+    /// One that has closed is first emptied, since the caller may wait for what is left in it.
+    pub(super) fn open_on_this_thread() -> Option<Rc<Self>> {
+        let (running, _) = RUNNING.with_borrow(|it| Running::clone(it))?;
+        let running = Some(running).filter(|it| matches!(it.clock(), Clock::Real))?;
+        if running.is_closed.get() {
+            running.finish();
+            return None;
+        }
+        Some(running)
+    }
+
+    /// Only the loop's own thread calls this.
+    pub(super) fn handle(&self, lane: Lane) -> LoopHandle {
+        let wake = self.hook.clone().unwrap_or_else(|| Wake::Unpark(thread::current()));
         LoopHandle { port: self.port.clone(), wake, lane }
     }
 
@@ -97,73 +157,87 @@ impl EventLoop {
         &self.port.clock
     }
 
-    /// Runs on the real clock, and sleeps when idle. Whoever makes `done` true wakes the loop.
-    pub(super) fn run_until(&self, done: impl Fn() -> bool) {
+    /// Runs on the real clock, and sleeps when idle, for no longer than `longest_sleep` says. Whoever
+    /// makes `done` true wakes the loop.
+    pub(super) fn run_until(
+        self: &Rc<Self>,
+        done: impl Fn() -> bool,
+        longest_sleep: impl Fn() -> Option<Duration>,
+    ) {
         while !done() {
             if !self.run_one() {
+                let next_watch = self.ringers.as_ref().and_then(|it| it.borrow_mut().watch());
                 match self.idle_time() {
-                    None => thread::park(),
                     Some(Duration::ZERO) => {}
-                    Some(time) => thread::park_timeout(time),
+                    idle => thread::rest(
+                        [idle, next_watch, longest_sleep()].into_iter().flatten().min(),
+                    ),
                 }
             }
         }
     }
 
     /// False if nothing is ready.
-    pub(super) fn run_one(&self) -> bool {
+    pub(super) fn run_one(self: &Rc<Self>) -> bool {
         let mut queues = self.queues.borrow_mut();
         if queues.ready.is_empty() || queues.shuffle.is_some() {
             queues.receive(self.port.inbox.take(), &self.port);
         }
         let Some((entry, lane)) = queues.pick() else { return false };
-        if queues.held.contains(&lane) && !matches!(&entry, Entry::Timer(it) if it.outruns_sleep) {
-            queues.held_back.push((entry, lane));
-        } else {
-            drop(queues);
-            self.run(entry, lane);
-        }
+        let admitted = queues.admit(entry, lane);
+        drop(queues);
+        admitted.into_iter().for_each(|(entry, lane)| self.run(entry, lane));
         true
     }
 
-    /// While `wait` runs, nothing runs in the ordered lane that this thread is now running.
-    pub(super) fn holding_lane(&self, wait: impl FnOnce()) {
-        let ordered =
-            |&(port, lane): &_| port == Arc::as_ptr(&self.port) && lane != Lane::UNORDERED;
-        let Some((_, lane)) = RUNNING.get().filter(ordered) else { return wait() };
-        self.queues.borrow_mut().held.push(lane);
-        wait();
-        let queues = &mut *self.queues.borrow_mut();
-        queues.held.pop();
-        queues.held_back.drain(..).rev().for_each(|entry| queues.ready.push_front(entry));
+    /// The lane that this thread is now running, if it plays an event loop whose thread is not asleep.
+    pub(super) fn running_event_loop(&self) -> Option<Lane> {
+        let (_, lane) = running_in(&self.port)?;
+        (lane.is_event_loop() && self.queues.borrow().holds.full(&lane).is_none()).then_some(lane)
+    }
+
+    /// Holds a place in the lane that this thread is now running, while `wait` runs.
+    pub(super) fn holding_place<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let Some((_, lane)) = running_in(&self.port) else { return wait() };
+        self.queues.borrow_mut().holds.hold(&lane);
+        let result = wait();
+        self.queues.borrow_mut().release(&lane);
+        result
     }
 
     /// Runs what is ready in `lane` now, and nothing that this adds.
-    pub(super) fn run_queued(&self, lane: Lane) {
+    pub(super) fn run_queued(self: &Rc<Self>, lane: &Lane) {
         let mut queues = self.queues.borrow_mut();
         queues.receive(self.port.inbox.take(), &self.port);
         // Only on a virtual clock can a timer be due at the very instant of the one that ended the run.
         let is_real = matches!(self.clock(), Clock::Real);
         let counts = |entry: &Entry| is_real || matches!(entry, Entry::Task(_));
-        let is_chosen = |(entry, other): &(Entry, Lane)| *other == lane && counts(entry);
+        let is_chosen = |(entry, other): &(Entry, Lane)| other == lane && counts(entry);
         // They stay in the queue until their turn, where a task that runs the loop itself finds them.
-        let (mut chosen, mut others): (VecDeque<_>, _) =
-            queues.ready.drain(..).partition(is_chosen);
+        let ready = queues.take_ready(|other| other == lane);
+        let (chosen, others): (Vec<_>, Vec<_>) = ready.into_iter().partition(is_chosen);
         let count = chosen.len();
-        chosen.append(&mut others);
-        queues.ready = chosen;
+        queues.ready.extend(chosen.into_iter().chain(others));
         drop(queues);
         let next = || self.queues.borrow_mut().ready.pop_front_if(|entry| is_chosen(entry));
         std::iter::from_fn(next).take(count).for_each(|(entry, lane)| self.run(entry, lane));
     }
 
-    fn run(&self, entry: Entry, lane: Lane) {
-        let outer = RUNNING.replace(Some((Arc::as_ptr(&self.port), lane)));
-        match entry {
-            Entry::Task(task) => task.run(),
-            Entry::Timer(timer) => timer.take().into_iter().for_each(Alarm::ring),
+    fn run(self: &Rc<Self>, entry: Entry, lane: Lane) {
+        struct Restore(Running);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                RUNNING.with_borrow_mut(|running| mem::swap(&mut **running, &mut self.0));
+            }
         }
-        RUNNING.set(outer);
+
+        let entry = match &self.ringers {
+            Some(ringers) if entry.is_for_ringer() => ringers.borrow_mut().hand_over(entry).err(),
+            _ => Some(entry),
+        };
+        let _outer = Restore(RUNNING.with_borrow_mut(|it| it.replace((self.clone(), lane))));
+        entry.into_iter().for_each(Entry::run);
     }
 
     /// How long the thread may sleep unless it is woken. `None` is for ever.
@@ -185,6 +259,11 @@ impl EventLoop {
         }
     }
 
+    /// Frees the timers that were cancelled, for a task that keeps the loop from doing so.
+    fn sweep(&self) {
+        self.queues.borrow_mut().receive(self.port.inbox.take(), &self.port);
+    }
+
     /// The moment to which a virtual clock must move for something to be ready.
     pub(super) fn next_deadline(&self) -> Moment {
         self.queues.borrow_mut().timers.earliest_live()
@@ -192,16 +271,17 @@ impl EventLoop {
 
     /// Refuses all later tasks and timers.
     pub(super) fn close(&self) {
+        self.is_closed.set(true);
         self.queues.borrow_mut().receive(self.port.inbox.close(), &self.port);
     }
 
-    /// Leaves the timers of a closed loop to the timer thread.
-    pub(super) fn pass_timers_on(&self) {
-        let mut queues = self.queues.borrow_mut();
-        while queues.timers.earliest_live() != Moment::NEVER {
-            if let Some((timer, _)) = queues.timers.pop_due(Moment::NEVER) {
-                LoopHandle::timer_thread().adopt(timer);
-            }
+    /// Closes a loop on the real clock, runs what is queued, and leaves its timers to the timer thread.
+    pub(super) fn finish(self: &Rc<Self>) {
+        self.close();
+        self.run_queued(&Lane::PLAIN);
+        while self.next_deadline() != Moment::NEVER {
+            let next = self.queues.borrow_mut().timers.pop_due(Moment::NEVER);
+            next.into_iter().for_each(|(timer, _)| self.port.pass_on(timer));
         }
     }
 
@@ -210,7 +290,7 @@ impl EventLoop {
         self.close();
         let mut queues = self.queues.borrow_mut();
         queues.release_due(Moment::NEVER);
-        let left = std::mem::take(&mut queues.ready);
+        let left = queues.take_ready(|_| true);
         drop(queues);
         left.into_iter().for_each(|(entry, _)| entry.abandon());
     }

@@ -1,20 +1,30 @@
 //! Loops that have a thread to themselves, and the one that keeps time.
 
+use std::cell::RefCell;
 use std::io;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{EventLoop, Lane, LoopHandle, Wake};
+use super::{EventLoop, Lane, LoopHandle, Ringers, Wake};
+use crate::dispatcher::refused_thread;
+use crate::exception::Result;
+use crate::stack::GrowingStack;
 use crate::sync::{Arc, AtomicBool, lazy_global, thread};
 use crate::time::Clock;
 
 lazy_global! {
-    static TIMER_THREAD: OwnThread =
-        OwnThread::spawn("jobtree-timer".to_owned()).expect("the timer thread could not be started");
+    /// It has one element, or none for as long as the system refuses the thread.
+    static TIMER_THREAD: GrowingStack<OwnThread> = {
+        let started = GrowingStack::new();
+        OwnThread::spawn_timer_thread().into_iter().for_each(|thread| started.push(thread));
+        started
+    };
 }
 
 #[cfg(jt_checked)]
 pub(in crate::dispatcher) fn end_timer_thread() {
-    crate::sync::LazyGlobal::get(&TIMER_THREAD).inspect(|thread| thread.end());
+    crate::sync::LazyGlobal::get(&TIMER_THREAD)
+        .inspect(|started| started.newest_first().for_each(OwnThread::end));
 }
 
 /// A loop on the real clock, with a thread that runs it until this is dropped.
@@ -25,13 +35,27 @@ pub(in crate::dispatcher) struct OwnThread {
 
 impl OwnThread {
     pub(in crate::dispatcher) fn spawn(name: String) -> io::Result<Self> {
-        let event_loop = EventLoop::new(Clock::Real, None);
+        Self::spawn_with(name, None)
+    }
+
+    fn spawn_timer_thread() -> io::Result<Self> {
+        Self::spawn_with("jobtree-timer".to_owned(), Some(Ringers::new()))
+    }
+
+    fn spawn_with(name: String, ringers: Option<Ringers>) -> io::Result<Self> {
+        let mut event_loop = EventLoop::new(Clock::Real, None);
+        event_loop.ringers = ringers.map(RefCell::new);
         let port = event_loop.port.clone();
         let unwanted = Arc::new(AtomicBool::new(false));
         let done = unwanted.clone();
-        let run = move || event_loop.run_until(|| done.load(Relaxed));
+        let run = move || {
+            let event_loop = Rc::new(event_loop);
+            event_loop.run_until(|| done.load(Relaxed), || None);
+            // What is left has outlived a `run_blocking` that shared the loop.
+            event_loop.finish();
+        };
         let wake = Wake::Unpark(thread::Builder::new().name(name).spawn(run)?.thread().clone());
-        Ok(Self { handle: LoopHandle { port, wake, lane: Lane::FIRST }, unwanted })
+        Ok(Self { handle: LoopHandle { port, wake, lane: Lane::PLAIN }, unwanted })
     }
 
     fn end(&self) {
@@ -48,13 +72,16 @@ impl Drop for OwnThread {
 }
 
 impl LoopHandle {
-    /// The thread that keeps time for all dispatchers which have no loop (`DISP-2`).
-    pub(in crate::dispatcher) fn timer_thread() -> &'static LoopHandle {
-        &TIMER_THREAD.handle
-    }
-
-    /// Its loop closes only under the checkers, and then has no heir.
-    pub(super) fn is_timer_thread(&self) -> bool {
-        Arc::ptr_eq(&self.port, &Self::timer_thread().port)
+    /// The thread that keeps time for all dispatchers which have no loop (`DISP-2`). If the system
+    /// has refused it so far, each call tries again.
+    pub(in crate::dispatcher) fn timer_thread() -> Result<&'static LoopHandle> {
+        let thread = match TIMER_THREAD.newest_first().next() {
+            Some(started) => started,
+            None => {
+                let fresh = OwnThread::spawn_timer_thread();
+                TIMER_THREAD.push_if_empty(fresh.map_err(|error| refused_thread(&error))?)
+            }
+        };
+        Ok(&thread.handle)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::lane::Holds;
 use super::{Entry, Lane, Message, Port};
 use crate::time::{Moment, TimerHeap};
 
@@ -17,10 +18,7 @@ pub(super) struct Queues {
     pub(super) next_look: Moment,
     /// The state of the generator that picks the next entry, if the order is shuffled.
     pub(super) shuffle: Option<u64>,
-    /// The lanes whose thread is asleep in virtual time.
-    pub(super) held: Vec<Lane>,
-    /// Their entries that have come up meanwhile.
-    pub(super) held_back: Vec<(Entry, Lane)>,
+    pub(super) holds: Holds,
 }
 
 impl Queues {
@@ -30,8 +28,7 @@ impl Queues {
             timers: TimerHeap::new(),
             next_look: Moment::NEVER,
             shuffle: shuffle_seed,
-            held: Vec::new(),
-            held_back: Vec::new(),
+            holds: Holds::default(),
         }
     }
 
@@ -70,11 +67,47 @@ impl Queues {
     pub(super) fn pick(&mut self) -> Option<(Entry, Lane)> {
         let Some(state) = &mut self.shuffle else { return self.ready.pop_front() };
         let drawn = splitmix(state).checked_rem(self.ready.len().min(SHUFFLE_WINDOW) as u64)?;
-        let index = match self.ready[drawn as usize].1 {
-            Lane::UNORDERED => drawn as usize,
-            lane => self.ready.iter().position(|(_, other)| *other == lane)?,
+        let index = match self.ready[drawn as usize].1.order() {
+            None => drawn as usize,
+            order => self.ready.iter().position(|(_, other)| other.order() == order)?,
         };
         self.ready.remove(index)
+    }
+
+    /// The entry to run for one that was picked, if its lane has a place.
+    pub(super) fn admit(&mut self, entry: Entry, lane: Lane) -> Option<(Entry, Lane)> {
+        let (entry, lane) = match entry {
+            // Whoever frees a place there queues another.
+            Entry::Waiting if self.holds.full(&lane) == Some(&lane) => return None,
+            Entry::Waiting => {
+                let oldest = self.holds.take_waiting(&lane)?;
+                self.ready.push_front((Entry::Waiting, lane));
+                oldest
+            }
+            entry => (entry, lane),
+        };
+        self.holds.admit(entry, lane)
+    }
+
+    /// Frees a place. What waited for it comes next, and that takes one step however much it is.
+    pub(super) fn release(&mut self, lane: &Lane) {
+        for lane in self.holds.release(lane) {
+            self.ready.push_front((Entry::Waiting, lane));
+        }
+    }
+
+    /// Empties the queue. In the lanes that are `wanted`, waiting entries replace what stood for them.
+    pub(super) fn take_ready(&mut self, wanted: impl Fn(&Lane) -> bool) -> Vec<(Entry, Lane)> {
+        let mut taken = Vec::with_capacity(self.ready.len());
+        for (entry, lane) in self.ready.drain(..) {
+            match entry {
+                Entry::Waiting if wanted(&lane) => {
+                    taken.extend(std::iter::from_fn(|| self.holds.take_waiting(&lane)));
+                }
+                entry => taken.push((entry, lane)),
+            }
+        }
+        taken
     }
 }
 

@@ -64,6 +64,10 @@ fn memory_comes_back() {
         a_long_lived_job_stays_flat();
         a_million_cancelled_timeouts_leave_nothing();
         delays_cancelled_after_their_loop_has_closed_leave_nothing();
+        delays_that_outlive_their_loop_and_are_cancelled_leave_nothing();
+        timers_cancelled_by_a_task_that_never_suspends_leave_nothing();
+        garbage_is_freed_without_further_work();
+        nested_views_take_linear_memory();
     });
 }
 
@@ -146,7 +150,8 @@ fn a_suspended_coroutine_is_small() {
     let (own_state, before) = (size_of_val(&body(parent.clone())) as isize, live().1);
     (0..count).for_each(|_| drop(parent.launch(body)));
     let each = (live().1 - before) / count - own_state;
-    assert!((100..=200).contains(&each), "each takes {each} bytes beyond its {own_state}");
+    // With the word of its safeguards, and the handle and span of this crate's features.
+    assert!((100..=216).contains(&each), "each takes {each} bytes beyond its {own_state}");
     parent.cancel();
 }
 
@@ -194,4 +199,74 @@ fn delays_cancelled_after_their_loop_has_closed_leave_nothing() {
     sleepers.collect::<Result<()>>().unwrap();
     eventually("the delays are freed", || live().1 - before < CONSTANT);
     earliest.cancel();
+}
+
+fn delays_that_outlive_their_loop_and_are_cancelled_leave_nothing() {
+    let earliest = Scope::new(Dispatcher::unconfined()).launch(async |_| delay(HOUR / 2).await);
+    let before = live().1;
+    for _ in 0..5_000 {
+        let sleep = async |_| delay(HOUR).await;
+        let sleeper = run_blocking(async |scope| Ok(scope.with(NonCancellable).launch(sleep)));
+        run_blocking(async |_| sleeper?.cancel_and_join().await).unwrap();
+    }
+    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    earliest.cancel();
+}
+
+fn timers_cancelled_by_a_task_that_never_suspends_leave_nothing() {
+    let growth = async |_| {
+        let before = LIVE_BYTES.load(Relaxed);
+        for _ in 0..20_000 {
+            with_timeout(HOUR, async |_| Ok(())).await?;
+            tokio::select! {
+                biased;
+                result = delay(HOUR) => result?,
+                () = std::future::ready(()) => {}
+            }
+        }
+        Ok(LIVE_BYTES.load(Relaxed) - before)
+    };
+    let single = Dispatcher::single_thread("single").unwrap();
+    let simulated = VirtualTime::new().run(growth);
+    for grown in [run_blocking_with(single, growth), run_blocking(growth), simulated] {
+        assert!(grown.as_ref().is_ok_and(|&bytes| bytes < CONSTANT), "{grown:?}");
+    }
+}
+
+/// Whatever ends while its parent's list is being walked becomes garbage. Nothing here flushes it.
+fn garbage_is_freed_without_further_work() {
+    fn cancel_children(count: usize) {
+        let parent = Scope::new(Dispatcher::unconfined());
+        for _ in 0..count {
+            let ballast = [0_u8; 1000];
+            parent.launch(async move |_| {
+                await_cancellation().await.map(|()| _ = std::hint::black_box(ballast))
+            });
+        }
+        parent.cancel();
+    }
+    let pool = ThreadPool::builder().core_size(2).build();
+    let on_pool = |count| {
+        let cancel = async move |_| {
+            cancel_children(count);
+            Ok(())
+        };
+        run_blocking_with(pool.dispatcher(), cancel).unwrap();
+    };
+    let before = live().1;
+    let is_freed = || LIVE_BYTES.load(Relaxed) - before < CONSTANT;
+    for count in [500, 20_000] {
+        on_pool(count);
+        eventually("an idle pool has freed its garbage", is_freed);
+    }
+    cancel_children(20_000);
+    eventually("a plain thread has freed its garbage", is_freed);
+}
+
+fn nested_views_take_linear_memory() {
+    let (before, depth) = (live().1, 2_000);
+    let narrower = |view: Dispatcher, limit| view.limited_parallelism(limit);
+    let _view = (1..=depth).rev().fold(Dispatcher::default(), narrower);
+    let each = (live().1 - before) / depth as isize;
+    assert!(each < 2_000, "each takes {each} bytes");
 }

@@ -15,13 +15,17 @@ const TESTS: &[(&str, &[Law])] = &[
     ("verify/library/tests/api/dropping.rs", &[Law::Rust2, Law::Rust3, Law::Rust4, Law::Rust7]),
     ("verify/library/tests/api/failing_tests.rs", &[Law::Rust13]),
     ("verify/library/tests/api/foreign.rs", &[Law::Rust5]),
+    ("verify/library/tests/api/foreign_wakes.rs", &[Law::Rust5, Law::Rust6]),
     ("verify/library/tests/api/handlers.rs", &[Law::Rust14]),
     ("verify/library/tests/api/kept_values.rs", &[Law::Rust9]),
+    ("verify/library/tests/api/nesting.rs", &[Law::Disp9]),
     ("verify/library/tests/api/panics.rs", &[Law::Rust1]),
     ("verify/library/tests/api/reports.rs", &[Law::Rust10]),
     ("verify/library/tests/api/strays.rs", &[Law::Rust11]),
     ("verify/library/tests/api/timeouts.rs", &[Law::Rust12]),
+    ("verify/library/tests/api/timer_thread.rs", &[Law::Disp10]),
     ("verify/library/tests/main_loop.rs", &[Law::Disp6]),
+    ("verify/library/tests/refused_threads.rs", &[Law::Rust11, Law::Sched11]),
     ("verify/tests/beliefs.rs", &[Law::Disp1]),
 ];
 

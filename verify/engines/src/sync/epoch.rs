@@ -56,6 +56,9 @@ pub fn pin() -> Guard {
     Guard { site, not_send: PhantomData }
 }
 
+/// Does nothing, as this model leaves no garbage that could be freed.
+pub fn collect_garbage() {}
+
 impl Guard {
     /// Runs `reclaim`, on any thread, once every guard that exists now is gone.
     ///

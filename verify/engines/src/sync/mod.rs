@@ -16,7 +16,7 @@ pub use atomic::{
     AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, count_down, count_up, fence,
 };
 pub use cell::UnsafeCell;
-pub use epoch::{Guard, pin};
+pub use epoch::{Guard, collect_garbage, pin};
 pub use heap::{allocate, free};
 pub use storage::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;
@@ -25,3 +25,8 @@ pub use crate::{
     checked_global as global, checked_lazy_global as lazy_global,
     checked_thread_local as thread_local,
 };
+
+/// Makes the call. No scenario recurses far enough to need another stack.
+pub fn with_room_on_stack<T>(call: impl FnOnce() -> T) -> T {
+    call()
+}

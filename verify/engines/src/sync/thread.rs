@@ -115,6 +115,15 @@ pub fn park_timeout(timeout: Duration) {
     }
 }
 
+/// Parks a thread that has no work, for at most `limit`.
+#[track_caller]
+pub fn rest(limit: Option<Duration>) {
+    match limit {
+        Some(limit) => park_timeout(limit),
+        None => park(),
+    }
+}
+
 /// Makes some of this execution's calls of [`Builder::spawn`] fail: the first if bit 0 is set, and so on.
 pub fn refuse_spawns(which: u32) {
     with(|execution| execution.refusals = Some(which).filter(|&which| which != 0));

@@ -119,3 +119,19 @@ fn abandoned_coroutines_that_resume_each_other_do_not_nest() {
         assert_eq!(last.phase(), Phase::Cancelled);
     });
 }
+
+#[test]
+fn views_of_views_run_a_task_and_are_freed() {
+    let run_in_views = || {
+        let narrower = |view: Dispatcher, limit| view.limited_parallelism(limit);
+        let view = (1..=DEPTH / 5).rev().fold(Dispatcher::default(), narrower);
+        let name = format!("{view:?}");
+        assert!(name.len() < 300 && name.ends_with("(19993)….limitedParallelism(1)"), "{name}");
+        assert_eq!(run_blocking_with(view, async |_| delay(ms(1)).await), Ok(()));
+    };
+    watched(run_in_views);
+    watched(move || {
+        let _time = VirtualTime::new();
+        run_in_views();
+    });
+}

@@ -132,6 +132,13 @@ fn a_limit_of_zero_or_on_unconfined_is_refused() {
 }
 
 #[test]
+fn a_thread_name_with_a_nul_is_refused_on_both_clocks() {
+    let refusal = || Dispatcher::single_thread("a\0b").unwrap_err().to_string();
+    assert_eq!(refusal(), r#"the thread name "a\0b" must not contain a NUL"#);
+    assert_eq!(VirtualTime::new().run(async |_| Ok(refusal())), Ok(refusal()));
+}
+
+#[test]
 fn a_rejected_coroutine_is_cancelled_and_cleans_up_on_io() {
     watched(|| {
         let rejects = Dispatcher::from_executor("rejects", Err);

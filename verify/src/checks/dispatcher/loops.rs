@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use jobtree_checked::sync::{AtomicBool, thread};
 use jobtree_checked::{
-    CompletableDeferred, Dispatcher, Job, MainLoop, Start, current_context, end_shared_threads,
-    run_blocking,
+    CompletableDeferred, Dispatcher, Job, MainLoop, Scope, Start, current_context,
+    end_shared_threads, run_blocking,
 };
 use jobtree_spec::Law;
 
@@ -107,6 +107,14 @@ pub fn scenarios() -> Vec<Scenario> {
         .size(Size::Medium)
         .sleeping(),
         Scenario::new(
+            "a nested run_blocking goes to sleep as a coroutine of the outer one is resumed",
+            Law::Disp9,
+            &["value"],
+            nested_awaits_outer,
+        )
+        .size(Size::Huge)
+        .sleeping(),
+        Scenario::new(
             "run_blocking goes to sleep as its last child ends elsewhere",
             Law::Disp9,
             &["child, value"],
@@ -152,6 +160,17 @@ fn main_changes_hands() -> String {
     };
     at_once([&|| host("a"), &|| host("b")]);
     notes.text()
+}
+
+fn nested_awaits_outer() -> String {
+    let (signal, result) = (CompletableDeferred::new(), Unseen::default());
+    let outer = async |scope: Scope| {
+        let wait = signal.clone().into_future();
+        let child = scope.spawn(|_| wait);
+        run_blocking(async |_| child.await)
+    };
+    at_once([&|| result.put(got(&run_blocking(outer))), &|| _ = signal.complete(())]);
+    result.take().to_owned()
 }
 
 fn child_ends_elsewhere() -> String {

@@ -2,6 +2,7 @@
 
 mod limited;
 mod loops;
+mod shared_threads;
 mod timers;
 
 use jobtree_spec::Law;

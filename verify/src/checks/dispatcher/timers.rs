@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use jobtree_checked::sync::{Instant, thread};
 use jobtree_checked::{
-    CompletableDeferred, Dispatcher, Job, Result, Start, await_cancellation, delay,
+    CompletableDeferred, Dispatcher, Job, Result, Semantics, Start, await_cancellation, delay,
     end_shared_threads, run_blocking, with_context, with_timeout,
 };
 use jobtree_spec::Law;
 
 use super::loops::{Host, own_dispatcher};
-use crate::checks::coroutine::scenario::{Scenario, Size};
+use crate::checks::coroutine::scenario::{Scenario, Size, under_both_semantics};
 use crate::checks::coroutine::stage::{Notes, Unseen, at_once, ending, got, root, wait_for};
 
 const SHORT: Duration = Duration::from_secs(1);
@@ -144,7 +144,7 @@ pub fn against_the_loop() -> Vec<Scenario> {
             it.outcome()
         })
     };
-    vec![
+    let mut scenarios = vec![
         set_as_it_sleeps(None, SHORT, "value at 1"),
         set_as_it_sleeps(Some(LONG), SHORT, "value at 1, value at 9"),
         set_as_it_sleeps(Some(SHORT), LONG, "value at 1, value at 9"),
@@ -187,25 +187,6 @@ pub fn against_the_loop() -> Vec<Scenario> {
                 it.outcome()
             },
         ),
-        Scenario::new(
-            "a delay is set as Main is dropped",
-            Law::Disp10,
-            &["cancellation", "completed"],
-            || set_against_drop(delay(SHORT)),
-        )
-        .size(Size::Huge)
-        .sleeping(),
-        Scenario::new(
-            "a timeout is set as Main is dropped",
-            Law::Disp10,
-            &["cancellation", "timeout"],
-            || {
-                let endless = |_| with_context(Dispatcher::unconfined(), |_| await_cancellation());
-                set_against_drop(with_timeout(SHORT, endless))
-            },
-        )
-        .size(Size::Huge)
-        .sleeping(),
         Scenario::new("a delay outlives its run_blocking", Law::Disp10, &["value at 1"], || {
             let (zero, notes) = (Instant::now(), Notes::default());
             let job =
@@ -216,6 +197,28 @@ pub fn against_the_loop() -> Vec<Scenario> {
         })
         .size(Size::Huge)
         .sleeping(),
+    ];
+    scenarios.extend(under_both_semantics(against_the_drop_of_main()));
+    scenarios.extend(super::shared_threads::scenarios());
+    scenarios
+}
+
+/// A body that passes on the cancellation of an abandoned timer was not cancelled itself, so under
+/// Rust's semantics it fails.
+fn against_the_drop_of_main() -> Vec<Scenario> {
+    let scenario = |what: &str, own_end: &str, body: fn() -> String| {
+        let name = format!("a {what} is set as Main is dropped");
+        Scenario::new(name, Law::Disp10, &["cancellation", own_end], body)
+            .but_under_rust(Law::Rust11, &["cancellation", "failure", own_end])
+            .size(Size::Huge)
+            .sleeping()
+    };
+    vec![
+        scenario("delay", "completed", || set_against_drop(delay(SHORT))),
+        scenario("timeout", "timeout", || {
+            let endless = |_| with_context(Dispatcher::unconfined(), |_| await_cancellation());
+            set_against_drop(with_timeout(SHORT, endless))
+        }),
     ]
 }
 
@@ -225,12 +228,12 @@ fn set_against_drop(wait: impl Future<Output = Result<()>> + Send + 'static) -> 
     let (host, kept, job) = (Unseen::default(), Unseen::default(), Unseen::default());
     host.put(Host::install());
     kept.put(wait);
-    let main = Dispatcher::main();
+    let (main, semantics) = (Dispatcher::main(), Semantics::current());
     let start = || {
         let wait = kept.take();
         job.put(root(&main, Start::Undispatched, |builder| builder.launch(|_| wait)));
     };
-    at_once([&|| drop(host.take()), &start]);
+    at_once([&|| drop(host.take()), &|| semantics.apply(start)]);
     let job = job.take();
     wait_for(&job);
     end_shared_threads();

@@ -1,0 +1,154 @@
+//! Lanes, which let one loop in virtual time play many dispatchers, and the places held in them.
+//!
+//! A lane has a place for each thread that its dispatcher could use. A task that blocks holds one,
+//! and while all are held, the lane's other entries wait.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::iter;
+use std::sync::Arc;
+
+use super::Entry;
+
+/// Clones are equal.
+#[derive(Clone)]
+pub(crate) struct Lane(Option<Arc<Places>>);
+
+struct Places {
+    count: usize,
+    kind: Kind,
+    /// The lane of the view that this one is a view of. Its tasks take a place there too.
+    outer: Lane,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Pool,
+    EventLoop,
+    /// It keeps one order with all views in the lane at this address, or else in its own.
+    View(Option<usize>),
+}
+
+impl Lane {
+    /// It has no limit, and may be shuffled. On the real clock there is no other.
+    pub(in crate::dispatcher) const PLAIN: Lane = Lane(None);
+
+    fn new(count: usize, kind: Kind, outer: Lane) -> Self {
+        Self(Some(Arc::new(Places { count, kind, outer })))
+    }
+
+    pub(in crate::dispatcher) fn of_event_loop() -> Self {
+        Self::new(1, Kind::EventLoop, Self::PLAIN)
+    }
+
+    pub(in crate::dispatcher) fn of_pool(threads: usize) -> Self {
+        Self::new(threads, Kind::Pool, Self::PLAIN)
+    }
+
+    /// A view of IO is outside IO's limit, and one with no lower limit is its base (`DISP-8`).
+    pub(in crate::dispatcher) fn view(&self, limit: usize) -> Self {
+        match self.0.as_deref() {
+            None | Some(Places { kind: Kind::Pool, .. }) => {
+                Self::new(limit, Kind::View(None), Self::PLAIN)
+            }
+            Some(places) if places.count <= limit => self.clone(),
+            Some(_) => Self::new(limit, Kind::View(self.order()), self.clone()),
+        }
+    }
+
+    pub(super) fn is_event_loop(&self) -> bool {
+        self.0.as_ref().is_some_and(|places| places.kind == Kind::EventLoop)
+    }
+
+    /// Entries whose lanes have the same keep their order in a shuffled loop.
+    pub(super) fn order(&self) -> Option<usize> {
+        match self.0.as_ref()?.kind {
+            Kind::Pool => None,
+            Kind::EventLoop | Kind::View(None) => Some(self.address()),
+            Kind::View(outermost) => outermost,
+        }
+    }
+
+    fn address(&self) -> usize {
+        self.0.as_ref().map_or(0, |places| Arc::as_ptr(places).addr())
+    }
+
+    /// This lane and those around it, each with its number of places.
+    fn limits(&self) -> impl Iterator<Item = (&Lane, usize)> {
+        iter::successors(Some(self), |lane| Some(&lane.0.as_ref()?.outer))
+            .filter_map(|lane| Some((lane, lane.0.as_ref()?.count)))
+    }
+}
+
+impl PartialEq for Lane {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+    }
+}
+
+impl Drop for Places {
+    /// In constant stack, however deep views nest.
+    fn drop(&mut self) {
+        while let Some(mut outer) = self.outer.0.take().and_then(Arc::into_inner) {
+            self.outer.0 = outer.outer.0.take();
+        }
+    }
+}
+
+/// By the address of each lane that has a place held or an entry waiting, which keeps it alive.
+#[derive(Default)]
+pub(super) struct Holds(BTreeMap<usize, Held>);
+
+#[derive(Default)]
+struct Held {
+    places: usize,
+    waiting: VecDeque<(Entry, Lane)>,
+}
+
+impl Holds {
+    pub(super) fn hold(&mut self, lane: &Lane) {
+        lane.limits().for_each(|(lane, _)| self.0.entry(lane.address()).or_default().places += 1);
+    }
+
+    /// Returns the lanes in which an entry was waiting for this place.
+    pub(super) fn release(&mut self, lane: &Lane) -> Vec<Lane> {
+        let is_awaited = |lane: &&Lane| {
+            self.change(lane, |held| {
+                held.places -= 1;
+                !held.waiting.is_empty()
+            })
+        };
+        lane.limits().map(|(lane, _)| lane).filter(is_awaited).cloned().collect()
+    }
+
+    /// The innermost lane that has no place left for an entry of `lane`.
+    pub(super) fn full<'l>(&self, lane: &'l Lane) -> Option<&'l Lane> {
+        let is_full = |(lane, count): &(&Lane, usize)| {
+            self.0.get(&lane.address()).is_some_and(|held| held.places >= *count)
+        };
+        lane.limits().take_while(|_| !self.0.is_empty()).find(is_full).map(|(lane, _)| lane)
+    }
+
+    /// Gives the entry back if it has a place, and else keeps it waiting.
+    pub(super) fn admit(&mut self, entry: Entry, lane: Lane) -> Option<(Entry, Lane)> {
+        let outruns = matches!(&entry, Entry::Timer(timer) if timer.outruns_sleep);
+        let Some(full) = self.full(&lane).filter(|_| !outruns).cloned() else {
+            return Some((entry, lane));
+        };
+        self.change(&full, |held| held.waiting.push_back((entry, lane)));
+        None
+    }
+
+    /// The oldest entry that waits for a place in `lane`.
+    pub(super) fn take_waiting(&mut self, lane: &Lane) -> Option<(Entry, Lane)> {
+        self.change(lane, |held| held.waiting.pop_front())
+    }
+
+    fn change<T>(&mut self, lane: &Lane, change: impl FnOnce(&mut Held) -> T) -> T {
+        let held = self.0.entry(lane.address()).or_default();
+        let result = change(held);
+        if held.places == 0 && held.waiting.is_empty() {
+            self.0.remove(&lane.address());
+        }
+        result
+    }
+}

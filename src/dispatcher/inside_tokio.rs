@@ -1,0 +1,185 @@
+//! Holding a thread that Tokio was using, as `run_blocking` does inside `#[tokio::main]`.
+//!
+//! Tokio lets a task do 128 operations before it must return to Tokio. After that its futures stay
+//! pending, and a loop of ours never returns. With the `tokio` feature that budget is lifted.
+//! Without it we cannot ask Tokio anything, and can only notice that we are stuck, and say why.
+
+use std::backtrace::Backtrace;
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use crate::exception::{Exception, ExceptionKind, Site};
+
+/// Under the checkers there is no Tokio, and a sleep with a time limit could end at any step.
+const IS_WATCHING: bool = !cfg!(jt_checked);
+/// So many turns in a row that only wake themselves are taken for a spent budget.
+const FUTILE_TURNS: u32 = 100_000;
+/// A timer or another coroutine may run now and then meanwhile, and counts this much against them.
+const WEIGHT_OF_OTHER_TURN: u32 = 100;
+/// So long after it first slept, a loop looks at whose thread it holds.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+const ADVICE: &str = "Await `coroutine_scope` there instead, or call this from `spawn_blocking`";
+
+std::thread_local! {
+    /// How often foreign futures have cloned the wakers of coroutines on this thread.
+    static CLONES: Cell<u32> = const { Cell::new(0) };
+    /// How often they have woken one without keeping it.
+    static WAKES: Cell<u32> = const { Cell::new(0) };
+    /// The last call that was looked at for holding this thread long. Once is enough.
+    static LAST_SLOW_CALL: Cell<Option<Site>> = const { Cell::new(None) };
+}
+
+#[inline]
+pub(crate) fn note_waker_cloned() {
+    CLONES.set(CLONES.get().wrapping_add(1));
+}
+
+#[inline]
+pub(crate) fn note_woken_by_reference() {
+    WAKES.set(WAKES.get().wrapping_add(1));
+}
+
+#[cfg(not(feature = "tokio"))]
+pub(super) fn without_budget<T>(run: impl FnOnce() -> T) -> T {
+    run()
+}
+
+/// Runs a loop that holds this thread. A worker of Tokio's first hands its tasks to another.
+#[cfg(feature = "tokio")]
+pub(super) fn without_budget<T>(run: impl FnOnce() -> T) -> T {
+    use std::task::{Context, Poll, Waker};
+    use tokio::runtime::{Handle, RuntimeFlavor};
+
+    let mut run = Some(|| {
+        let unconstrained = std::pin::pin!(tokio::task::unconstrained(async { run() }));
+        match unconstrained.poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result,
+            Poll::Pending => unreachable!("the block awaits nothing"),
+        }
+    });
+    let mut run_once = || run.take().map(|run| run());
+    let has_workers = |runtime: Handle| runtime.runtime_flavor() == RuntimeFlavor::MultiThread;
+    if tokio::task::try_id().is_some() && Handle::try_current().is_ok_and(has_workers) {
+        match Exception::catch(|| tokio::task::block_in_place(&mut run_once)) {
+            Ok(result) => return result.expect("it had not run"),
+            // A `LocalSet` cannot be asked beforehand. It refuses before anything has run.
+            Err(panic) => return run_once().unwrap_or_else(|| panic.raise()),
+        }
+    }
+    run_once().expect("it had not run")
+}
+
+/// What Tokio was doing with a thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TokioUse {
+    None,
+    /// It polls one future, on a budget. Other threads run its tasks, timers and sockets.
+    BlocksOn,
+    RunsTasks,
+}
+
+impl TokioUse {
+    /// The innermost frame that tells decides. This needs the program's symbols, and is slow.
+    fn read_from(stack: &Backtrace) -> Self {
+        const SIGNS: [(&str, TokioUse); 5] = [
+            ("block_in_place", TokioUse::None),
+            ("task::local", TokioUse::RunsTasks),
+            ("scheduler::current_thread", TokioUse::RunsTasks),
+            ("multi_thread::worker", TokioUse::RunsTasks),
+            ("block_on", TokioUse::BlocksOn),
+        ];
+        let sign_in = |frame: &str| SIGNS.iter().find(|(sign, _)| frame.contains(sign));
+        let stack = stack.to_string();
+        let found = stack.lines().filter(|frame| frame.contains("tokio::")).find_map(sign_in);
+        found.map_or(Self::None, |&(_, tokio_use)| tokio_use)
+    }
+}
+
+/// Watches one call that holds a thread, between its turns.
+pub(crate) struct Watchdog {
+    site: Site,
+    uses_at_start: (u32, u32),
+    wakes_seen: Cell<u32>,
+    futile_turns: Cell<u32>,
+    /// It is read from the stack at most once, as that is slow.
+    may_have_budget: Cell<bool>,
+    first_sleep: Cell<Option<Instant>>,
+}
+
+impl Watchdog {
+    pub(crate) fn new(site: Site) -> Self {
+        Self {
+            site,
+            uses_at_start: (CLONES.get(), WAKES.get()),
+            wakes_seen: Cell::new(WAKES.get()),
+            futile_turns: Cell::new(0),
+            may_have_budget: Cell::new(IS_WATCHING && !cfg!(feature = "tokio")),
+            first_sleep: Cell::new(None),
+        }
+    }
+
+    /// Gives the failure to end the call with, if Tokio's budget keeps it spinning.
+    #[inline]
+    pub(crate) fn after_turn(&self) -> Option<Exception> {
+        if !self.may_have_budget.get() {
+            return None;
+        }
+        let futile = self.futile_turns.get();
+        let woke_itself = self.wakes_seen.replace(WAKES.get()) != WAKES.get();
+        let less = futile.saturating_sub(WEIGHT_OF_OTHER_TURN);
+        self.futile_turns.set(if woke_itself { futile + 1 } else { less });
+        (futile == FUTILE_TURNS && self.has_budget()).then(|| self.refusal(None))
+    }
+
+    /// For a run in virtual time that has stalled. Tokio's budget may be the true reason.
+    pub(crate) fn explain(&self, stall: Exception) -> Exception {
+        let awaited_foreign_future = (CLONES.get(), WAKES.get()) != self.uses_at_start;
+        if awaited_foreign_future && self.has_budget() { self.refusal(Some(stall)) } else { stall }
+    }
+
+    /// How long the loop may sleep before it asks again. `None` is for ever.
+    pub(super) fn before_sleep(&self) -> Option<Duration> {
+        if !IS_WATCHING || LAST_SLOW_CALL.get() == Some(self.site) {
+            return None;
+        }
+        let first_sleep = self.first_sleep.get().unwrap_or_else(Instant::now);
+        self.first_sleep.set(Some(first_sleep));
+        PATIENCE.checked_sub(first_sleep.elapsed()).or_else(|| {
+            LAST_SLOW_CALL.set(Some(self.site));
+            self.warn_if_tokio_waits();
+            None
+        })
+    }
+
+    /// The call may only be slow, so it goes on. Another thread reads the stack meanwhile.
+    #[cold]
+    fn warn_if_tokio_waits(&self) {
+        #[cfg(feature = "tokio")]
+        if tokio::runtime::Handle::try_current().is_err() {
+            return;
+        }
+        let (stack, site) = (Backtrace::force_capture(), self.site);
+        // There is nobody to tell if the thread is refused, or the write fails.
+        drop(std::thread::Builder::new().spawn(move || {
+            if TokioUse::read_from(&stack) == TokioUse::RunsTasks {
+                let what = "holds a thread on which a Tokio runtime runs its tasks, and may be \
+                            waiting for one of them";
+                drop(writeln!(io::stderr(), "jobtree: the call at {site} {what}. {ADVICE}."));
+            }
+        }));
+    }
+
+    #[cold]
+    fn has_budget(&self) -> bool {
+        self.may_have_budget.replace(false)
+            && TokioUse::read_from(&Backtrace::force_capture()) != TokioUse::None
+    }
+
+    fn refusal(&self, cause: Option<Exception>) -> Exception {
+        let what = "This call is stuck inside a Tokio runtime, which stops a task after 128 \
+                    operations unless jobtree has its `tokio` feature.";
+        Exception::worded_at(Some(self.site), ExceptionKind::Failure, (what, ADVICE), cause)
+    }
+}

@@ -1,0 +1,189 @@
+//! Calls that hold a thread of Tokio's. Cargo turns the `tokio` feature on for the whole workspace,
+//! so `.ci/run` runs this again without it: `cargo test -p jobtree --test inside_tokio`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, thread};
+
+use jobtree::*;
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::{self, LocalSet};
+
+const HAS_FEATURE: bool = cfg!(feature = "tokio");
+const REFUSAL: &str = "stuck inside a Tokio runtime";
+const WARNING: &str = "holds a thread on which a Tokio runtime runs its tasks";
+
+/// Where a Tokio user may make a blocking call.
+#[derive(Clone, Copy, Debug)]
+enum Place {
+    Main,
+    Worker,
+    CurrentThread,
+    LocalSet,
+    SpawnBlocking,
+    BlockInPlace,
+}
+
+impl Place {
+    fn call<T: Send + 'static>(self, code: impl FnOnce() -> T + Send + 'static) -> T {
+        let runtime: Runtime = match self {
+            Self::CurrentThread => Builder::new_current_thread().build(),
+            _ => Builder::new_multi_thread().worker_threads(1).build(),
+        }
+        .unwrap();
+        runtime.block_on(async {
+            match self {
+                Self::Main | Self::CurrentThread => Ok(code()),
+                Self::Worker => task::spawn(async { code() }).await,
+                Self::SpawnBlocking => task::spawn_blocking(code).await,
+                Self::BlockInPlace => task::spawn(async { task::block_in_place(code) }).await,
+                Self::LocalSet => {
+                    let local = async { task::spawn_local(async { code() }).await };
+                    LocalSet::new().run_until(local).await
+                }
+            }
+            .unwrap()
+        })
+    }
+}
+
+const WITH_BUDGET: [Place; 4] = [Place::Main, Place::Worker, Place::CurrentThread, Place::LocalSet];
+const WITHOUT_BUDGET: [Place; 2] = [Place::SpawnBlocking, Place::BlockInPlace];
+
+/// Takes more items from a channel than Tokio's budget allows.
+async fn count_items(_: Scope) -> Result<usize> {
+    let (sender, mut items) = tokio::sync::mpsc::unbounded_channel();
+    (0..200).try_for_each(|item| sender.send(item))?;
+    drop(sender);
+    let mut count = 0;
+    while cancellable(items.recv()).await?.is_some() {
+        count += 1;
+    }
+    Ok(count)
+}
+
+#[track_caller]
+fn assert_counted_unless_refused(result: Result<usize>, place: Place) {
+    if HAS_FEATURE {
+        return assert_eq!(result, Ok(200), "{place:?}");
+    }
+    let refusal = result.unwrap_err().to_string();
+    assert!(
+        refusal.contains(REFUSAL) && refusal.contains("`tokio` feature"),
+        "{place:?}: {refusal}"
+    );
+}
+
+#[test]
+fn where_tokio_allows_blocking_it_always_works() {
+    for place in WITHOUT_BUDGET {
+        assert_eq!(place.call(|| run_blocking(count_items)), Ok(200), "{place:?}");
+        assert_eq!(place.call(|| VirtualTime::new().run(count_items)), Ok(200), "{place:?}");
+    }
+}
+
+#[test]
+fn virtual_time_reports_no_false_stall() {
+    for place in WITH_BUDGET {
+        assert_counted_unless_refused(place.call(|| VirtualTime::new().run(count_items)), place);
+    }
+}
+
+#[test]
+fn no_loop_spins_for_ever_in_tokio_main() {
+    let loops: [fn() -> Result<usize>; 3] = [
+        || run_blocking(count_items),
+        || {
+            let time = VirtualTime::new();
+            let counted = Scope::global().spawn(count_items);
+            Exception::catch(|| time.run_until_idle()).inspect_err(|_| counted.cancel())?;
+            counted.result().unwrap()
+        },
+        || {
+            let main = MainLoop::install()?;
+            let counted = Scope::global().with(Dispatcher::main()).spawn(count_items);
+            Exception::catch(|| main.run_until(&counted))?;
+            counted.result().unwrap()
+        },
+    ];
+    for run in loops {
+        assert_counted_unless_refused(Place::Main.call(run), Place::Main);
+    }
+}
+
+#[cfg(feature = "tokio")]
+#[test]
+fn run_blocking_has_no_budget() {
+    for place in WITH_BUDGET {
+        assert_eq!(place.call(|| run_blocking(count_items)), Ok(200), "{place:?}");
+    }
+}
+
+#[cfg(feature = "tokio")]
+#[test]
+fn the_only_worker_hands_its_tasks_on() {
+    let wait = || run_blocking(async |_| Ok(task::spawn(async { 7 }).await?));
+    assert_eq!(Place::Worker.call(wait), Ok(7));
+}
+
+/// The first line that `case` prints to standard error with our name, in a process of its own.
+/// `None` if that ends without one.
+fn first_warning(case: &str) -> Option<String> {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", "slow_case", "--ignored", "--nocapture"]).env("CASE", case);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let warning = lines.find(|line| line.starts_with("jobtree:"));
+    if warning.is_some() {
+        child.kill().unwrap();
+    }
+    assert!(child.wait().unwrap().success() || warning.is_some(), "{case} has failed");
+    warning
+}
+
+#[test]
+#[ignore = "`a_wait_that_tokio_may_never_end_is_not_silent` runs it"]
+fn slow_case() {
+    let Ok(case) = env::var("CASE") else { return };
+    // A hang in silence ends here.
+    thread::spawn(|| (thread::sleep(Duration::from_secs(60)), std::process::exit(1)));
+    let wait_for_task = |spawn: fn(CompletableDeferred<()>)| {
+        let done = CompletableDeferred::new();
+        spawn(done.clone());
+        run_blocking(async |_| done.await).unwrap();
+    };
+    let spawn = |done: CompletableDeferred<()>| drop(task::spawn(async move { done.complete(()) }));
+    let spawn_local =
+        |done: CompletableDeferred<()>| drop(task::spawn_local(async move { done.complete(()) }));
+    let is_slow = || run_blocking(async |_| delay(Duration::from_secs(4)).await).unwrap();
+    match case.as_str() {
+        "current thread" => Place::CurrentThread.call(move || wait_for_task(spawn)),
+        "local set" => Place::LocalSet.call(move || wait_for_task(spawn_local)),
+        "worker" => Place::Worker.call(move || wait_for_task(spawn)),
+        "budget" => _ = Place::CurrentThread.call(|| run_blocking(count_items)),
+        "slow in main" => Place::Main.call(is_slow),
+        "slow in spawn_blocking" => Place::SpawnBlocking.call(is_slow),
+        "slow in block_in_place" => Place::BlockInPlace.call(is_slow),
+        _ => unreachable!(),
+    }
+}
+
+#[test]
+fn a_wait_that_tokio_may_never_end_is_not_silent() {
+    let cases = [
+        ("current thread", true),
+        ("local set", true),
+        ("worker", !HAS_FEATURE),
+        ("budget", !HAS_FEATURE),
+        ("slow in main", false),
+        ("slow in spawn_blocking", false),
+        ("slow in block_in_place", false),
+    ];
+    let runs = cases.map(|(case, _)| thread::spawn(move || first_warning(case)));
+    for ((case, warns), run) in cases.into_iter().zip(runs) {
+        let warning = run.join().unwrap();
+        assert_eq!(warning.is_some(), warns, "{case}: {warning:?}");
+        assert!(warning.is_none_or(|it| it.contains(WARNING) && it.contains(file!())));
+    }
+}

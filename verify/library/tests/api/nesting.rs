@@ -1,0 +1,158 @@
+//! `run_blocking` inside a coroutine (`DISP-9`). Each case ends alike on both clocks.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::thread;
+
+use jobtree::*;
+use jobtree_library_tests::*;
+
+fn on_both_clocks(test: fn()) {
+    watched(test);
+    watched(move || {
+        let _time = VirtualTime::new();
+        test();
+    });
+}
+
+/// The contexts in which a coroutine runs on an event loop.
+fn event_loops() -> [Context; 3] {
+    let single = Dispatcher::single_thread("single").unwrap();
+    [Context::new(), single.limited_parallelism(1).into(), single.into()]
+}
+
+async fn seven_soon(_: Scope) -> Result<u8> {
+    with_timeout(ms(60_000), async |_| delay(ms(1)).await).await?;
+    Ok(7)
+}
+
+#[test]
+fn it_awaits_a_coroutine_of_the_outer_loop() {
+    on_both_clocks(|| {
+        for context in event_loops() {
+            let result = run_blocking_with(context, async |scope| {
+                let outer = scope.spawn(seven_soon);
+                run_blocking(async |_| outer.await)
+            });
+            assert_eq!(result, Ok(7));
+        }
+    });
+}
+
+#[test]
+fn it_runs_in_the_context_of_the_outer_loop() {
+    on_both_clocks(|| {
+        for context in event_loops() {
+            let nested = async |scope: Scope| run_blocking_with(scope.context(), seven_soon);
+            assert_eq!(run_blocking_with(context, nested), Ok(7));
+        }
+    });
+}
+
+#[test]
+fn it_shares_the_order_of_the_outer_loop_and_leaves_it_the_rest() {
+    on_both_clocks(|| {
+        let log = Log::default();
+        let note = |scope: &Scope, line| {
+            let log = log.clone();
+            scope.launch(async move |_| {
+                log.add(line);
+                Ok(())
+            });
+        };
+        let result = run_blocking(async |outer| {
+            note(&outer, "before");
+            run_blocking(async |_| {
+                log.add("inner");
+                note(&outer, "queued meanwhile");
+                Ok(())
+            })?;
+            log.add("returned");
+            Ok(())
+        });
+        assert_eq!(result, Ok(()));
+        assert_eq!(log.take(), ["before", "inner", "returned", "queued meanwhile"]);
+    });
+}
+
+#[test]
+fn it_awaits_what_waits_in_the_unconfined_loop() {
+    on_both_clocks(|| {
+        let outer = Scope::new(Dispatcher::unconfined()).spawn(async |scope| {
+            let waiting = scope.spawn(async |_| Ok(7));
+            run_blocking(async |_| waiting.await)
+        });
+        assert_eq!(outer.result(), Some(Ok(7)));
+    });
+}
+
+#[test]
+fn it_awaits_what_is_left_in_a_loop_that_has_closed() {
+    on_both_clocks(|| {
+        let (sender, got) = std::sync::mpsc::channel();
+        let result = run_blocking(async |scope| {
+            let (later, home) = (CompletableDeferred::new(), thread::current().id());
+            let done = later.clone();
+            scope.with(NonCancellable).launch(async move |_| {
+                let stays_home = async |_| later.await.map(|()| thread::current().id() == home);
+                Ok(sender.send(run_blocking(stays_home))?)
+            });
+            scope.with(NonCancellable).launch(async move |_| {
+                done.complete(());
+                Ok(())
+            });
+            Ok(())
+        });
+        assert_eq!((result, got.try_recv()), (Ok(()), Ok(Ok(true))));
+    });
+}
+
+#[test]
+fn what_outlives_it_also_outlives_a_single_thread() {
+    watched(|| {
+        let single = Dispatcher::single_thread("single").unwrap();
+        let orphan = run_blocking_with(single, async |_| {
+            let slow = async |_| delay(ms(50)).await.map(|()| 7);
+            run_blocking(async |scope| Ok(scope.with(NonCancellable).spawn(slow)))
+        });
+        assert_eq!(run_blocking(async |_| orphan?.await), Ok(7));
+    });
+}
+
+#[test]
+fn thousands_of_calls_wait_at_once_on_a_small_stack() {
+    on_both_clocks(|| {
+        let sum = run_blocking(async |scope| {
+            let gate = CompletableDeferred::new();
+            let wait = |_| {
+                let gate = gate.clone();
+                scope.spawn(async move |_| run_blocking(async |_| gate.await))
+            };
+            let waiters: Vec<_> = (0..5_000).map(wait).collect();
+            scope.spawn(async move |_| Ok(gate.complete(1))).await?;
+            Ok(await_all::<u32>(waiters).await?.iter().sum::<u32>())
+        });
+        assert_eq!(sum, Ok(5_000));
+    });
+}
+
+#[test]
+fn its_body_stays_on_the_thread_where_a_timer_has_called_it() {
+    for semantics in [Semantics::Rust, Semantics::Kotlin] {
+        let after_timer = async |_| {
+            delay(ms(1)).await?;
+            let (home, moves) = (thread::current().id(), Rc::new(Cell::new(0)));
+            let body = async |_| {
+                for _ in 0..3 {
+                    with_timeout_or_none(ms(1), async |_| await_cancellation::<()>().await).await?;
+                    delay(ms(1)).await?;
+                    moves.set(moves.get() + u8::from(thread::current().id() != home));
+                }
+                Ok(moves.get())
+            };
+            Semantics::Rust.apply(|| run_blocking(body))
+        };
+        let run = move || run_blocking_with(Dispatcher::unconfined(), after_timer);
+        assert_eq!(watched(move || semantics.apply(run)), Ok(0));
+    }
+}
