@@ -42,6 +42,8 @@ mod time;
 
 pub use context::{AnyElement, Context, Element, ExceptionHandler, Name, NonCancellable};
 pub use coroutine::*;
+#[doc(hidden)]
+pub use dispatcher::PendingWork;
 #[cfg(jt_checked)]
 pub use dispatcher::end_shared_threads;
 pub use dispatcher::{Dispatch, Dispatcher, MainLoop, Runnable, ThreadPool, ThreadPoolBuilder};

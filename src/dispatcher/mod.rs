@@ -3,6 +3,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `runnable` | the unit of work |
+//! | `pending` | a way to learn that no work is left |
 //! | `event_loop`, `inbox` | a queue with timers, which one thread runs |
 //! | `blocking`, `main`, `single_thread`, `simulation` | the dispatchers made of such a loop |
 //! | `pool`, `limited` | Default, IO and their views |
@@ -20,6 +21,7 @@ mod inbox;
 pub(crate) mod inside_tokio;
 mod limited;
 mod main;
+mod pending;
 #[expect(unsafe_code, reason = "a runnable is queued as its pointer")]
 mod pool;
 #[expect(unsafe_code, reason = "a runnable is its job's pointer")]
@@ -39,6 +41,7 @@ pub(crate) use event_loop::{LoopHandle, SetTimer};
 pub use executor::Dispatch;
 pub(crate) use inside_tokio::Watchdog;
 pub use main::MainLoop;
+pub use pending::PendingWork;
 pub use pool::{ThreadPool, ThreadPoolBuilder};
 use runnable::Abandonment;
 pub use runnable::Runnable;
@@ -179,7 +182,9 @@ impl Dispatcher {
     ) -> Option<SetTimer> {
         let shared = || LoopHandle::timer_thread().map(Keeper::Borrowed);
         match self.own_timers(purpose).map(Keeper::Owned).map_or_else(shared, Ok) {
-            Ok(keeper) => Some(SetTimer::new(keeper, purpose, wait, alarm)),
+            Ok(keeper) => {
+                Some(SetTimer::new(keeper, purpose, wait, pending::observed(alarm, wait)))
+            }
             Err(refusal) => {
                 alarm.abandon(refusal);
                 None

@@ -6,7 +6,7 @@ use std::fmt;
 use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
-use super::{errand, unconfined};
+use super::{PendingWork, errand, unconfined};
 use crate::exception::Exception;
 use crate::job::{Arrival, Job};
 use crate::semantics::Safeguard;
@@ -78,6 +78,7 @@ thread_local! {
 
 impl Runnable {
     pub(crate) fn turn_of(job: Job) -> Self {
+        PendingWork::Added.tell();
         Self(job.into_raw())
     }
 
@@ -127,7 +128,10 @@ impl Runnable {
     #[inline]
     pub(crate) fn run_as(self, arrival: Arrival) {
         match self.open() {
-            Work::Turn(job) => job.task().run(&job, arrival),
+            Work::Turn(job) => {
+                job.task().run(&job, arrival);
+                PendingWork::Ended.tell();
+            }
             Work::Batch(batch) => batch.run(),
         }
     }
@@ -137,7 +141,7 @@ impl Runnable {
         match self.open() {
             Work::Turn(job) => {
                 job.task().cancel(&job, cause);
-                Self::turn_of(job)
+                Self(job.into_raw())
             }
             Work::Batch(mut batch) => {
                 batch.cancel(cause);
@@ -163,7 +167,10 @@ impl Runnable {
         });
         while let Some((task, why)) = next {
             match task.open() {
-                Work::Turn(job) => job.task().abandon(&job, why.failure_of(&job)),
+                Work::Turn(job) => {
+                    job.task().abandon(&job, why.failure_of(&job));
+                    PendingWork::Ended.tell();
+                }
                 Work::Batch(batch) => batch.abandon(why),
             }
             next = ABANDONING.with_borrow_mut(|queue| next_or_close(queue));

@@ -245,3 +245,76 @@ fn a_loop_that_swallows_its_cancellation_is_named_at_the_limit() {
     let timeouts = stopped("withTimeout(1) { delay(10) }", "");
     assert!(timeouts.ends_with("bytes"), "{timeouts}");
 }
+
+#[test]
+fn all_that_a_program_prints_counts_towards_one_limit() {
+    let ways = [
+        "System.err.print(text)",
+        "Exception(text).printStackTrace()",
+        "GlobalScope.launch { error(text) }.join()",
+        "GlobalScope.launch { throw Exception(\"short\", Error(text)) }.join()",
+        "print(text); System.err.print(text)",
+    ];
+    for way in ways {
+        let source =
+            format!("val text = \"x\".repeat(1_000).repeat(1_000)\nrepeat(100) {{ {way} }}");
+        let (ran, stopped) = (run(&source), outcome(&[], &source));
+        assert_eq!((ran.status, &stopped["error"]["line"]), (2, &json!(2)), "{way}");
+        let message = stopped["error"]["message"].as_str().unwrap();
+        assert!(message.ends_with("prints more than the limit of 33554432 bytes"), "{message}");
+        for size in [ran.stdout.len() + ran.stderr.len(), stopped.to_string().len()] {
+            assert!(size < (32 << 20) + 10_000, "{way}: {size}");
+        }
+    }
+}
+
+#[test]
+fn the_copies_of_a_name_count_towards_a_limit() {
+    let source = "val name = CoroutineName(\"x\".repeat(1_000).repeat(1_000))\nrepeat(300) { launch(name) { } }";
+    let error = &outcome(&[], source)["error"];
+    assert!(error["message"].as_str().unwrap().ends_with("limit of 268435456 bytes"), "{error}");
+    assert_eq!(error["line"], 2);
+}
+
+#[test]
+fn the_report_of_a_hang_shortens_a_long_name() {
+    let ran = run("launch(CoroutineName(\"x\".repeat(100_000))) { awaitCancellation() }");
+    assert!(ran.status == 3 && ran.stderr.len() < 1_000, "{}", ran.stderr.len());
+}
+
+/// The library's own work can go on for any time while none of the program's code runs.
+#[test]
+fn a_real_run_does_not_take_a_long_quiet_for_a_hang() {
+    let source = r#"fun main() = runBlocking {
+        launch { repeat(200_000) { launch(start = CoroutineStart.LAZY) { } }; throw CancellationException() }.join()
+        println("end")
+    }"#;
+    assert_eq!(outcome(&["--real"], source), json!({"stdout": ["end"], "uncaught": [], "exit": 0}));
+}
+
+#[test]
+fn a_real_run_hangs_only_once_its_last_timer_and_turn_have_ended() {
+    let late = "GlobalScope.launch { withTimeoutOrNull(60_000) { delay(30) }; Thread.sleep(30); println(1) }";
+    let stranded = "runTest { launch(Job()) { withContext(Dispatchers.IO) { delay(30) } } }";
+    let programs = [
+        format!("fun main() = runBlocking {{ {late}; Job().join() }}"),
+        format!("suspend fun main() {{ {late}; runBlocking {{ }}; Job().join() }}"),
+        format!("suspend fun main() {{ {late}; runBlocking {{ Job().join() }} }}"),
+        format!("fun main() {{ {stranded}; {late}; runBlocking {{ Job().join() }} }}"),
+    ];
+    for source in programs {
+        let hung = outcome(&["--real"], &source);
+        assert_eq!((&hung["stdout"], &hung["exit"]), (&json!(["1"]), &json!(3)), "{source}");
+    }
+    let between_roots =
+        "fun main() { repeat(300) { runBlocking(Dispatchers.IO) { } }; Thread.sleep(30) }";
+    assert_eq!(outcome(&["--real"], between_roots)["exit"], 0);
+}
+
+#[test]
+fn a_real_run_reads_the_real_wall_clock() {
+    let now = || std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis();
+    let before = now();
+    let ran = jobtree(&["run", "--real", "-"], b"print(System.currentTimeMillis())");
+    assert!((before..=now()).contains(&ran.stdout.parse().unwrap()), "{}", ran.stdout);
+}

@@ -142,7 +142,8 @@ impl Turn<'_, '_> {
             self.throw(exception);
         } else {
             let message = "Fatal exception in coroutines machinery";
-            let error = self.library(Maker::Job(job), Class::ERROR, message, Some(exception));
+            let error =
+                self.library(Maker::Job(job), Class::COROUTINES_INTERNAL, message, Some(exception));
             self.next([Work::Report(job, error)]);
         }
     }
@@ -304,21 +305,34 @@ impl Turn<'_, '_> {
 
 /// The way in from `main`.
 impl Turn<'_, '_> {
+    /// Whether the code on top is that of `suspend fun main`, and runs directly on the main thread.
+    pub fn is_in_suspend_main(&self) -> bool {
+        let [.., Work::Block { root, entry: Entry::SuspendMain, .. }, Work::Evaluate(code)] =
+            &self.thread.stack[..]
+        else {
+            return false;
+        };
+        code.site.author == Author::Body(*root)
+    }
+
     /// `DISP-1`: `runBlocking` brings an event loop, unless it is given a dispatcher.
     pub fn enter_root(&mut self, entry: Entry, mut context: Context, body: Closure) {
         if entry != Entry::SuspendMain && dispatcher_in(&context).is_none() {
-            let made = Made::EventLoop(self.fresh_site());
+            let made = if let Entry::Test { .. } = entry { Made::Test } else { Made::EventLoop };
+            let made = made(self.fresh_site());
             let event_loop = Dispatcher::Made(number(&mut self.model.names.dispatchers, made));
             self.world.dispatchers.edit().event_loop = Some(event_loop);
             context = with(&context, Element::Dispatcher(event_loop));
         }
-        if entry == Entry::Test {
-            self.world.memory.edit().kept = Some(Vec::new());
-        }
         let root = self.name_job(Form::Root(entry), context);
+        let time_limit = match entry {
+            Entry::Test { timeout } => self.begin_test(root, timeout),
+            _ => None,
+        };
         let create = self.make(root, Some(body), None);
         let start = Work::Dispatch(Resume::start(root, Check::Value), Check::Value);
-        self.next([create, start, Work::Block { root, entry, closed: false }]);
+        let block = Work::Block { root, entry, closed: false };
+        self.next([create].into_iter().chain(time_limit).chain([start, block]));
     }
 
     /// Once the root is done, tasks that are queued still run. Later ones, and timers, are left over (`DISP-9`).
@@ -333,15 +347,7 @@ impl Turn<'_, '_> {
             self.hold_back_timers();
             return self.next([Work::Block { root, entry, closed: true }]);
         }
-        let mut answer = self.result_of(root);
-        if entry == Entry::Test {
-            let kept = self.world.memory.edit().kept.take().unwrap_or_default();
-            let mut failures = self.named(&answer).err().into_iter().chain(kept);
-            if let Some(first) = failures.next() {
-                failures.for_each(|later| self.suppress(first, later, None));
-                answer = Err(self.held(first));
-            }
-        }
+        let answer = self.result_of(root);
         self.tell(None, |_| Event::Fetched(root));
         self.answer(answer);
     }

@@ -35,7 +35,7 @@ impl Model<'_> {
             Dispatcher::Unconfined => Route::Unconfined,
             Dispatcher::Main => Route::Queue(Lane::Main),
             Dispatcher::Made(made) => match self.names.made(made) {
-                Made::EventLoop(_) => Route::Queue(Lane::Main),
+                Made::EventLoop(_) | Made::Test(_) => Route::Queue(Lane::Main),
                 Made::View { .. } => Route::Queue(Lane::View(made)),
             },
         }
@@ -59,7 +59,9 @@ impl Model<'_> {
                     Route::Queue(below) => (limit, Some(below)),
                     _ => (limit, None),
                 },
-                Made::EventLoop(_) => unreachable!("an event loop uses the main thread's queue"),
+                Made::EventLoop(_) | Made::Test(_) => {
+                    unreachable!("an event loop uses the main thread's queue")
+                }
             },
         }
     }
@@ -85,6 +87,7 @@ impl Turn<'_, '_> {
             Route::Queue(_) if self.model.is_abandoned(self.world, resume.job) => {
                 self.leave_over(resume)
             }
+            Route::Queue(_) if self.model.has_outlived_test(self.world, resume.job) => {}
             Route::Queue(lane) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });

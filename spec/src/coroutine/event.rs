@@ -72,6 +72,8 @@ pub enum Event {
     Exited(Option<Exception>),
     /// The clock moved on by so many milliseconds.
     Tick(i64),
+    /// A test's own clock skipped so many.
+    TestTick(i64),
     /// Timers that were set at these places went off at the same instant.
     Tie(Vec<Position>),
     /// A scope's time was up.

@@ -8,7 +8,9 @@ use super::turn::Turn;
 use super::{Author, Event, Form, Model, World};
 use crate::Law;
 use crate::job::{Exception, Failure, JobId, Phase};
-use crate::program::{self, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value};
+use crate::program::{
+    self, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value, wording,
+};
 
 impl Model<'_> {
     /// The class and message of an exception in `world`.
@@ -126,6 +128,10 @@ impl Turn<'_, '_> {
 
     pub fn suppress(&mut self, exception: Exception, suppressed: Exception, law: Option<Law>) {
         self.tell(law, |_| Event::Suppressed(exception, suppressed));
+        self.add_suppressed(exception, suppressed);
+    }
+
+    fn add_suppressed(&mut self, exception: Exception, suppressed: Exception) {
         let after = self.world.tree.suppressed_by(exception).len();
         self.world.memory.edit().suppressed.entry(exception).or_default().push((after, suppressed));
     }
@@ -168,13 +174,17 @@ impl Turn<'_, '_> {
         self.next([Work::LastResort(thrown)]);
     }
 
-    /// `EXC-7`: the program goes on.
+    /// `EXC-7`: the program goes on. The exception gains a note on the context that it came from.
     pub fn last_resort(&mut self, exception: Exception) {
         self.tell(Law::Exc7, |_| Event::LastResort(exception));
-        match &mut self.world.memory.edit().kept {
-            Some(kept) => kept.push(exception),
-            None => self.list_as_uncaught(exception),
+        if self.keep_for_test(exception) {
+            return;
         }
+        self.list_as_uncaught(exception);
+        let (maker, details) =
+            (Maker::LastResort(exception), Details::new(Class::DIAGNOSTIC, None));
+        let diagnostic = self.intern(Throwable { maker, details, cause: None });
+        self.add_suppressed(exception, self.model.names.identity(&diagnostic));
     }
 
     pub fn list_as_uncaught(&mut self, exception: Exception) {
@@ -199,8 +209,12 @@ impl Turn<'_, '_> {
         }
     }
 
-    fn describe_job(&self, job: JobId) -> String {
+    pub fn describe_job(&self, job: JobId) -> String {
         let (form, phase) = (self.model.origin(job).form, self.world.tree[job].phase);
+        if let Form::Root(program::Entry::Test { .. }) = form {
+            let running = self.world.dispatchers.test.as_ref();
+            return wording::test_scope(running.is_some_and(|test| test.root == job));
+        }
         match self.limit_of(job) {
             Some(limit) => format!("{}(timeMillis={limit}){{{phase:?}}}", form.class_name()),
             None => format!("{}{{{phase:?}}}", form.class_name()),
@@ -211,6 +225,7 @@ impl Turn<'_, '_> {
         match dispatcher {
             Dispatcher::Made(made) => match self.model.names.made(made) {
                 Made::EventLoop(_) => "BlockingEventLoop".to_owned(),
+                Made::Test(_) => wording::TEST_DISPATCHER.to_owned(),
                 Made::View { base, limit, .. } => {
                     format!("{}.limitedParallelism({limit})", self.describe_dispatcher(base))
                 }
@@ -223,9 +238,11 @@ impl Turn<'_, '_> {
     /// `CAN-9`
     pub fn timeout_message(&self, scope: JobId) -> String {
         let limit = self.limit_of(scope).expect("it has a timer");
-        match self.model.origin(scope).name() {
-            Some(name) => format!("Coroutine \"{name}\" timed out waiting for {limit} ms"),
-            None => format!("Timed out waiting for {limit} ms"),
+        let origin = self.model.origin(scope);
+        if origin.dispatcher().is_some_and(|it| self.model.is_test_dispatcher(it)) {
+            wording::virtual_timeout(limit, origin.name())
+        } else {
+            wording::timeout(limit, origin.name())
         }
     }
 

@@ -12,6 +12,8 @@
 //! | `waiting` | suspensions (CAN-5, CAN-6, CAN-11, CAN-12) |
 //! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
 //! | `timers` | the clock (DISP-2) |
+//! | `spinning` | the clock, while threads wait in busy loops |
+//! | `test_scheduler` | `runTest` and its own clock |
 //! | `exceptions` | exception objects, handlers and the last resort (EXC-6, EXC-7) |
 //! | `safeguards` | where Rust's semantics depart from all these (RUST-9 to RUST-12) |
 
@@ -23,7 +25,9 @@ pub(crate) mod names;
 mod requests;
 mod safeguards;
 mod shared;
+mod spinning;
 pub(crate) mod state;
+mod test_scheduler;
 mod timers;
 mod turn;
 mod waiting;
@@ -34,10 +38,13 @@ pub use event::{Entry, Event, Log};
 pub use names::{Author, Form, Origin, ScopeForm};
 pub use state::{Lane, ThreadId, Waiting, World};
 
+use rustc_hash::FxHashSet;
+
 use crate::job::JobId;
+use crate::program::tree::Operation;
 use crate::program::{self, Fault, Machine, Position, Program};
 use names::Names;
-use state::Work;
+use state::{Spin, Work};
 
 /// Which of Kotlin's incidental orders the model gives up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +52,7 @@ pub struct Freedom {
     /// A dispatcher may take any task of its queue, not only the oldest.
     pub any_order: bool,
     /// Computation takes time: a timer may go off at any step after it is set. Otherwise the clock
-    /// moves only when nothing else can.
+    /// moves only when nothing else can, or when threads only spin.
     pub any_timing: bool,
 }
 
@@ -56,6 +63,8 @@ pub enum Choice {
     Thread(ThreadId, u32),
     /// The clock moves on to the next timer.
     Tick,
+    /// The clock moves on by one millisecond, for a loop that polls it.
+    Millisecond,
     /// Under [`Freedom::any_timing`], the timer with this index goes off.
     Timer(u32),
 }
@@ -66,13 +75,27 @@ pub struct Model<'p> {
     program: &'p Program,
     freedom: Freedom,
     pub(crate) keeps_time: bool,
+    keeps_test_time: bool,
+    /// Whether each step finds out if the threads only spin. That is costly, so a search turns it
+    /// on only once it has met a loop that holds up the clock.
+    pub(crate) looks_for_spins: bool,
+    /// Some threads that are known not to spin in these worlds.
+    off_lap: FxHashSet<(ThreadId, World)>,
     pub(crate) names: Names,
 }
 
 impl<'p> Model<'p> {
     /// The model of `program`.
     pub fn new(program: &'p Program, freedom: Freedom) -> Self {
-        Model { program, freedom, keeps_time: program.reads_clock(), names: Names::default() }
+        Model {
+            program,
+            freedom,
+            keeps_time: program.asks(Operation::Now),
+            keeps_test_time: program.asks(Operation::TestTime),
+            looks_for_spins: false,
+            off_lap: FxHashSet::default(),
+            names: Names::default(),
+        }
     }
 
     /// The program.
@@ -103,8 +126,11 @@ impl<'p> Model<'p> {
         let timers = world.dispatchers.timers.len() as u32;
         if self.freedom.any_timing {
             choices.extend((0..timers).map(Choice::Timer));
-        } else if choices.is_empty() && timers > 0 {
+        } else if timers > 0 && (choices.is_empty() || world.spin == Some(Spin::OnOthers)) {
             choices.push(Choice::Tick);
+        }
+        if world.spin == Some(Spin::OnClock) {
+            choices.push(Choice::Millisecond);
         }
         // An entry that waits until all is idle may end now.
         if choices.is_empty()
@@ -124,6 +150,9 @@ impl<'p> Model<'p> {
         match *work {
             Work::Asleep => 0,
             Work::Drain(lane, _) => tasks(lane).max(1),
+            Work::Block { entry: program::Entry::Test { .. }, .. } => {
+                tasks(Lane::Main).max(test_scheduler::can_go_on(world).into())
+            }
             Work::Block { closed: true, .. } => tasks(Lane::Main).max(1),
             Work::Block { root, entry, .. } if builders::closes(world, root, entry) => 1,
             Work::Block { .. } => tasks(Lane::Main),
@@ -136,7 +165,12 @@ impl<'p> Model<'p> {
     /// # Errors
     /// If the program does something outside the subset, or passes a limit of the evaluator.
     pub fn step(&mut self, world: &mut World, choice: Choice, log: &mut Log) -> Result<(), Fault> {
-        turn::take(self, world, choice, log)
+        world.spin = None;
+        turn::take(self, world, choice, log)?;
+        if self.looks_for_spins {
+            world.spin = self.spin_of(world, &mut log.effort);
+        }
+        Ok(())
     }
 
     /// How a job came to be.
@@ -153,16 +187,6 @@ impl<'p> Model<'p> {
             }
             _ => None,
         })
-    }
-
-    /// Whether a timer is set that cannot go off yet, because a thread can still step.
-    pub fn holds_up_clock(&self, world: &World) -> bool {
-        let is_busy = |(_, thread): &(_, shared::Shared<state::Thread>)| {
-            self.ways_to_do(world, thread.next()) > 0
-        };
-        !self.freedom.any_timing
-            && !world.dispatchers.timers.is_empty()
-            && world.threads.iter().any(is_busy)
     }
 
     /// A coroutine's own context: the one that it was made in, and its job (`CTX-3`).

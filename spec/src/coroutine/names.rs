@@ -107,7 +107,7 @@ impl Form {
     /// The class that Kotlin names in its messages.
     pub(super) fn class_name(self) -> &'static str {
         match self {
-            Form::Root(Entry::Test) => "TestScopeImpl",
+            Form::Root(Entry::Test { .. }) => program::wording::TEST_SCOPE_CLASS,
             Form::Root(_) => "BlockingCoroutine",
             Form::Builder(Builder::Launch, Start::Lazy) => "LazyStandaloneCoroutine",
             Form::Builder(Builder::Launch, _) => "StandaloneCoroutine",
@@ -177,6 +177,7 @@ pub(crate) enum Purpose {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Made {
     EventLoop(Site),
+    Test(Site),
     View { site: Site, base: Dispatcher, limit: u32 },
 }
 
@@ -190,6 +191,8 @@ pub(crate) enum Maker {
     Job(JobId),
     /// This job's timer.
     Timer(JobId),
+    /// The last resort, on getting this exception.
+    LastResort(Exception),
 }
 
 /// An exception object.

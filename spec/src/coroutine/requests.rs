@@ -60,11 +60,18 @@ impl Turn<'_, '_> {
                 self.answer(Ok(builders::plus(&left, &right).into()));
             }
             Request::NewScope(context) => self.new_scope(context),
+            Request::LimitedParallelism(base, _) if self.model.is_test_dispatcher(base) => {
+                return Err(Fault::refused(self.position(), program::wording::NO_VIEW_OF_TEST));
+            }
             Request::LimitedParallelism(base, limit) => self.limit_parallelism(base, limit),
+            // A coroutine's own code is never interleaved, so this needs a step of its own.
+            Request::Enter(..) if self.is_in_suspend_main() => {
+                self.next([Work::Access(Box::new(request))]);
+            }
             Request::Enter(..) if author != Author::Main => {
                 return Err(Fault::refused(
                     self.position(),
-                    "nested `runBlocking` is not supported",
+                    "a nested `runBlocking` is not supported",
                 ));
             }
             Request::Enter(entry, context, body) => self.enter_root(entry, context, body),
@@ -170,7 +177,11 @@ impl Turn<'_, '_> {
                 self.log.printed.push(text);
                 Value::Unit
             }
-            Request::Now => Value::Long(self.world.dispatchers.now),
+            Request::Now => {
+                Value::Long(program::WALL_CLOCK_START.saturating_add(self.world.dispatchers.now))
+            }
+            Request::TestTime => Value::Long(self.world.dispatchers.test_time),
+            Request::Enter(entry, context, body) => return self.enter_root(entry, context, body),
             Request::Define(global, value) => {
                 self.world.memory.edit().globals.insert(global, value);
                 Value::Unit

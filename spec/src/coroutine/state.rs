@@ -24,6 +24,17 @@ pub struct World {
     pub(crate) memory: Shared<Memory>,
     /// The exit status, once main has ended.
     pub(crate) exit: Option<u8>,
+    /// Set if all threads that can step only spin. It follows from the other fields.
+    pub(crate) spin: Option<Spin>,
+}
+
+/// What spinning threads wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Spin {
+    /// None of them reads the clock, so only a timer can change anything.
+    OnOthers,
+    /// One reads the clock, so any millisecond can.
+    OnClock,
 }
 
 impl World {
@@ -38,6 +49,7 @@ impl World {
             dispatchers: Shared::default(),
             memory: Shared::default(),
             exit: None,
+            spin: None,
         }
     }
 
@@ -344,6 +356,29 @@ pub(crate) struct Dispatchers {
     pub leftovers: Vec<Resume>,
     /// It stays at zero if the program never reads it.
     pub now: i64,
+    /// The `runTest` that is under way.
+    pub test: Option<Box<Test>>,
+    /// The clock of the latest test. It too stays at zero if the program never reads it.
+    pub test_time: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Test {
+    pub root: JobId,
+    /// How much real time it may take.
+    pub timeout: i64,
+    /// Those on the test's own clock, in the order in which they go off.
+    pub timers: VecDeque<Timer>,
+    /// What would have reached the last resort.
+    pub kept: Vec<Exception>,
+    /// Once its real time is up: the error that it will throw, and the cancellation that it got.
+    pub timed_out: Option<(Exception, Exception)>,
+}
+
+impl Test {
+    pub(super) fn new(root: JobId, timeout: i64) -> Test {
+        Test { root, timeout, timers: VecDeque::new(), kept: Vec::new(), timed_out: None }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -365,6 +400,8 @@ pub(crate) enum Alarm {
     Delay(Ticket),
     /// Cancels a timeout's scope.
     Timeout(JobId),
+    /// Cancels a test that has used up its real time.
+    TestTimeout(JobId),
     /// Ends a `Thread.sleep`.
     Wake(ThreadId),
     /// Gives the timer thread the tasks of event loops that have ended.
@@ -379,6 +416,4 @@ pub(crate) struct Memory {
     /// What the program has added to suppressed lists, each after so many of the tree's additions.
     pub suppressed: BTreeMap<Exception, Vec<(usize, Exception)>>,
     pub uncaught: Vec<Arc<str>>,
-    /// Under `runTest`, what would have reached the last resort.
-    pub kept: Option<Vec<Exception>>,
 }

@@ -1,11 +1,13 @@
 //! The clock (`DISP-2`).
 
+use std::collections::VecDeque;
+
 use super::dispatch::Route;
 use super::names::Maker;
 use super::state::{Alarm, Resume, Timer, Work};
 use super::turn::{Turn, call};
 use super::waiting::Resumption;
-use super::{Event, Lane, Model, ThreadId};
+use super::{Entry, Event, Lane, Model, ThreadId};
 use crate::Law;
 use crate::job::{JobId, Op};
 use crate::program::{Class, Dispatcher, Position, Value};
@@ -14,11 +16,12 @@ use crate::program::{Class, Dispatcher, Position, Value};
 pub(super) const NEVER: i64 = i64::MAX / 2 / 1_000_000;
 
 impl Alarm {
-    fn job(self) -> Option<JobId> {
+    /// The job whose dispatcher keeps this timer.
+    pub(crate) fn job(self) -> Option<JobId> {
         match self {
             Alarm::Delay(ticket) => Some(ticket.waiter),
             Alarm::Timeout(scope) => Some(scope),
-            Alarm::Wake(_) | Alarm::Handover => None,
+            Alarm::TestTimeout(_) | Alarm::Wake(_) | Alarm::Handover => None,
         }
     }
 }
@@ -36,6 +39,9 @@ impl Turn<'_, '_> {
             return;
         }
         let model = &*self.model;
+        if let Some(job) = alarm.job().filter(|&job| model.is_on_test_clock(self.world, job)) {
+            return self.set_on_test_clock(job, Timer { left: time, alarm });
+        }
         let left = if model.freedom.any_timing && !model.keeps_time { 0 } else { time };
         // Timers whose order means nothing are sorted, so that it does not tell states apart.
         let rank =
@@ -46,7 +52,12 @@ impl Turn<'_, '_> {
 
     /// Takes back a timer, unless it has gone off.
     pub fn withdraw(&mut self, alarm: Alarm) -> bool {
-        let index = self.world.dispatchers.timers.iter().position(|timer| timer.alarm == alarm);
+        let find = |timers: &VecDeque<Timer>| timers.iter().position(|timer| timer.alarm == alarm);
+        if let Some(index) = self.world.dispatchers.test.as_ref().and_then(|it| find(&it.timers)) {
+            let test = self.world.dispatchers.edit().test.as_mut();
+            return test.and_then(|test| test.timers.remove(index)).is_some();
+        }
+        let index = find(&self.world.dispatchers.timers);
         index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
     }
 
@@ -76,9 +87,11 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// The clock moves to the earliest timer. All that are then due go off, in the order of their setting.
-    pub fn tick(&mut self) {
-        self.advance(self.world.dispatchers.timers[0].left);
+    /// The clock moves by `time`, but not past a timer. All that are then due go off, in the order of their setting.
+    pub fn tick(&mut self, time: i64) {
+        self.advance(
+            self.world.dispatchers.timers.front().map_or(time, |next| next.left.min(time)),
+        );
         let timers = &mut self.world.dispatchers.edit().timers;
         let due: Vec<_> = timers.drain(..timers.partition_point(|timer| timer.left == 0)).collect();
         let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
@@ -105,8 +118,10 @@ impl Turn<'_, '_> {
         if self.model.keeps_time {
             dispatchers.now = dispatchers.now.saturating_add(time);
         }
-        if time > 0 {
-            self.tell(None, |_| Event::Tick(time));
+        match self.log.entries.as_mut().and_then(|entries| entries.last_mut()) {
+            Some(Entry { event: Event::Tick(earlier), .. }) => *earlier += time,
+            _ if time > 0 => self.tell(None, |_| Event::Tick(time)),
+            _ => {}
         }
     }
 
@@ -116,7 +131,7 @@ impl Turn<'_, '_> {
         self.apply(Law::Disp2);
         let job = match alarm {
             Alarm::Delay(ticket) => ticket.waiter,
-            Alarm::Timeout(scope) => scope,
+            Alarm::Timeout(scope) | Alarm::TestTimeout(scope) => scope,
             Alarm::Wake(thread) => return self.wake(thread),
             Alarm::Handover => return self.hand_over(),
         };
@@ -164,6 +179,7 @@ impl Turn<'_, '_> {
                 self.next(self.has_safeguards().then_some(Work::Sweep(scope, timeout)));
                 self.next([call(Op::Cancel(scope, timeout))]);
             }
+            Alarm::TestTimeout(root) => self.time_out_test(root),
             Alarm::Wake(_) | Alarm::Handover => unreachable!("it needs no thread"),
         }
     }
@@ -172,7 +188,7 @@ impl Turn<'_, '_> {
     fn place(&self, alarm: Alarm) -> Option<Position> {
         match alarm {
             Alarm::Delay(ticket) => self.model.position(self.world, ticket.waiter),
-            Alarm::Timeout(scope) => Some(self.model.origin(scope).at),
+            Alarm::Timeout(scope) | Alarm::TestTimeout(scope) => Some(self.model.origin(scope).at),
             Alarm::Wake(id) => {
                 Some(self.world.thread(id).code()?.machine.position(self.model.program))
             }

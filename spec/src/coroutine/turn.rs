@@ -36,7 +36,8 @@ pub(super) fn take(
     let mut turn = Turn { model, world, log, thread, id: None, spawned };
     match choice {
         Choice::Thread(id, task) => turn.step_thread(id, task as usize)?,
-        Choice::Tick => turn.tick(),
+        Choice::Tick => turn.tick(turn.world.dispatchers.timers[0].left),
+        Choice::Millisecond => turn.tick(1),
         Choice::Timer(index) => turn.go_off_early(index as usize),
     }
     for (mut id, work) in turn.spawned {
@@ -65,6 +66,9 @@ impl Turn<'_, '_> {
             Work::Open(scope, block) => self.open(scope, block),
             Work::Enter(scope) => self.enter(scope),
             Work::Return { scope, in_place } => self.return_from(scope, in_place),
+            Work::Block { root, entry: entry @ program::Entry::Test { .. }, .. } => {
+                self.run_test(root, entry, task)
+            }
             Work::Block { root, entry, closed } => self.block(root, entry, closed, task),
             Work::Look(job, on) => self.look(job, on),
             Work::Begin(job, on) => self.begin(job, on),

@@ -43,6 +43,7 @@ pub(super) struct Edge {
     /// The index of the choice that it begins with.
     pub choice: u32,
     pub steps: u32,
+    pub moves_clock: bool,
     /// Indices of pieces.
     pub printed: Box<[u32]>,
 }
@@ -56,6 +57,8 @@ pub(super) struct Graph {
     pub endings: IndexSet<Ending, FxBuildHasher>,
     /// The beliefs under which the edges were walked.
     pub reduction: Option<Reduction>,
+    /// Whether the model looked for spinning threads meanwhile.
+    pub looks_for_spins: bool,
 }
 
 impl Graph {

@@ -44,6 +44,8 @@ pub enum Limit {
     Memory,
     /// The program can print in a loop, any number of times.
     Endless,
+    /// A busy loop holds up the clock, and the model cannot tell that it only waits.
+    BusyLoop,
 }
 
 impl fmt::Display for Limit {
@@ -56,6 +58,7 @@ impl fmt::Display for Limit {
             Limit::Time => "the search reached its limit of time",
             Limit::Memory => "the search reached its limit of memory",
             Limit::Endless => "the program can print in a loop any number of times",
+            Limit::BusyLoop => "a loop that does more than wait keeps the clock from moving",
         })
     }
 }

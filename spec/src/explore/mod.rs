@@ -57,8 +57,6 @@ pub struct Exploration {
     pub states: usize,
     /// Some groups of places whose timers can be due at the same instant.
     pub ties: BTreeSet<Vec<Position>>,
-    /// Whether a thread that is busy for ever can keep a timer from going off.
-    pub stalls_clock: bool,
     graph: Graph,
 }
 
@@ -71,8 +69,6 @@ pub struct Judgement {
     pub states: usize,
     /// As [`Exploration::ties`], in the schedules that were tried.
     pub ties: BTreeSet<Vec<Position>>,
-    /// As [`Exploration::stalls_clock`].
-    pub stalls_clock: bool,
 }
 
 /// Whether a program can do what is expected.
@@ -185,7 +181,7 @@ impl<'p> Explorer<'p> {
     pub fn explore(&mut self) -> Result<Exploration, Fault> {
         let search = self.search(None)?;
         let states = search.states();
-        let Search { graph, cut, ties, stalls_clock, .. } = { search };
+        let Search { graph, cut, ties, .. } = { search };
         let limits = Limits { states: usize::MAX, steps: u64::MAX, ..self.limits };
         let mut meter = Meter { limits, watchdog: self.watchdog.as_mut(), watched_at: 0 };
         let (outcomes, unlisted) =
@@ -194,7 +190,7 @@ impl<'p> Explorer<'p> {
                 Some(limit) => (listed > 0 && effort > SALVAGE).then_some(limit),
                 None => meter.check(states, effort),
             });
-        Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, stalls_clock, graph })
+        Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, graph })
     }
 
     /// Looks for one schedule that does what is expected, and follows no other further than it agrees.
@@ -208,8 +204,7 @@ impl<'p> Explorer<'p> {
             (Err(limit), _) | (Ok(None), Some(limit)) => Verdict::Unknown(limit),
             (Ok(None), None) => Verdict::Impossible(search.divergence.clone()),
         };
-        let (states, stalls_clock) = (search.states(), search.stalls_clock);
-        Ok(Judgement { verdict, states, ties: search.ties, stalls_clock })
+        Ok(Judgement { verdict, states: search.states(), ties: search.ties })
     }
 
     /// Runs a program that has no endless loop, and always takes the first choice.
@@ -275,6 +270,7 @@ impl<'p> Explorer<'p> {
     /// Walks the edges of a shortest path again, for their steps.
     fn schedule(&mut self, graph: &Graph, expected: &Expected) -> Result<Option<Schedule>, Limit> {
         let Some(path) = graph.shortest(expected) else { return Ok(None) };
+        self.model.looks_for_spins = graph.looks_for_spins;
         let (mut world, mut steps) = (self.model.start(), Vec::new());
         let (mut reduction, log) = (graph.reduction.clone(), &mut Log::brief());
         let (model, reduction) = (&mut self.model, reduction.as_mut());

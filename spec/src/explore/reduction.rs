@@ -113,6 +113,11 @@ impl Reduction {
                 Request::Describe(_) => self.meet(Hazard::Describing),
                 _ => {}
             },
+            // Its message lists the test's children.
+            Work::Ring(Alarm::TestTimeout(_)) => {
+                self.meet(Hazard::Listing);
+                self.meet(Hazard::Describing);
+            }
             _ => {}
         }
     }
@@ -165,6 +170,11 @@ impl Question<'_> {
 
     fn phase(&self, job: JobId) -> Phase {
         self.world.tree[job].phase
+    }
+
+    /// Whether the timers of `job` can go off while this thread is still busy.
+    fn races_with_clock(&self, job: JobId) -> bool {
+        self.model.freedom().any_timing || self.model.is_on_test_clock(self.world, job)
     }
 
     /// Whether nothing ever cancels `job`. A walk passes over a child that has left early, so that counts too.
@@ -224,7 +234,7 @@ impl Question<'_> {
             &Work::Suspend(job) => {
                 let wait = world.coroutine(job).wait.as_ref().expect("it waits");
                 let only_a_cancel_is_sooner = match wait.on {
-                    Waiting::Delay(_) => !any_timing,
+                    Waiting::Delay(_) => !self.races_with_clock(job),
                     Waiting::Cancellation => true,
                     _ => false,
                 };
@@ -239,10 +249,14 @@ impl Question<'_> {
             Work::Resume(resume) => self.is_steady(resume.job),
 
             &Work::Set(_, alarm) => {
-                !(self.model.keeps_order(alarm) || (any_timing && self.model.keeps_time))
+                let is_in_test =
+                    alarm.job().is_some_and(|it| self.model.is_on_test_clock(world, it));
+                !(is_in_test
+                    || self.model.keeps_order(alarm)
+                    || (any_timing && self.model.keeps_time))
             }
             &Work::Ring(Alarm::Delay(ticket)) => self.fills_alone(ticket, false),
-            Work::Ring(_) => true,
+            Work::Ring(alarm) => !matches!(alarm, Alarm::TestTimeout(_)),
             _ => false,
         }
     }
@@ -267,7 +281,7 @@ impl Question<'_> {
                 !self.world.coroutine(caller).parked.is_empty()
             }
             // It takes back a timer that could have moved the clock.
-            (Form::Scope(form), _) if form.limit().is_some() => !self.model.freedom().any_timing,
+            (Form::Scope(form), _) if form.limit().is_some() => !self.races_with_clock(scope),
             _ => true,
         }
     }

@@ -11,7 +11,7 @@ use super::reduction::Reduction;
 use super::walk::Walker;
 use super::{Divergence, Expected, Limit};
 use crate::coroutine::state::Parts;
-use crate::coroutine::{Log, Model, World};
+use crate::coroutine::{Choice, Log, Model, World};
 use crate::program::{Fault, FaultKind, Position};
 
 /// The most rival lines, and the most ties, that are kept to be shown.
@@ -35,7 +35,6 @@ pub(super) struct Search<'a> {
     /// The bytes in the whole lines that `divergence` counts.
     furthest: usize,
     pub ties: BTreeSet<Vec<Position>>,
-    pub stalls_clock: bool,
 }
 
 struct Frame {
@@ -66,7 +65,6 @@ impl<'a> Search<'a> {
                 divergence: Divergence::default(),
                 furthest: 0,
                 ties: BTreeSet::new(),
-                stalls_clock: false,
             };
             let start = model.start();
             let mut walker =
@@ -85,8 +83,15 @@ impl<'a> Search<'a> {
                 reduction = reduction.map(|reduction| reduction.learned());
                 continue;
             }
-            search.end_silent_loops(model);
+            let stalls_clock = search.end_silent_loops(model);
+            if stalls_clock && !search.is_over() && !model.looks_for_spins {
+                model.looks_for_spins = true;
+                reduction = reduction.map(|reduction| reduction.learned());
+                continue;
+            }
+            search.cut = search.cut.or(stalls_clock.then_some(Limit::BusyLoop));
             search.graph.reduction = reduction;
+            search.graph.looks_for_spins = model.looks_for_spins;
             return Ok(search);
         }
     }
@@ -117,9 +122,11 @@ impl<'a> Search<'a> {
             self.states.get_index(state).expect("it is stored");
 
         let (mut steps, mut printed, mut rival) = (0, Vec::new(), None);
+        let mut moves_clock = false;
         walker.log.effort += start.threads.len() as u64;
-        let world = walker.walk(start, choice, |_, log| {
+        let world = walker.walk(start, choice, |step, log| {
             steps += 1;
+            moves_clock |= !matches!(step, Choice::Thread(..));
             for piece in log.printed.drain(..) {
                 match self.expected.map_or(Ok(0), |expected| expected.after(matched, &piece)) {
                     Ok(more) => matched = more,
@@ -154,7 +161,8 @@ impl<'a> Search<'a> {
             _ => None,
         };
         let node = &mut self.graph.nodes[from as usize];
-        let edge = |to| Edge { to, choice: choice as u32, steps, printed: printed.into() };
+        let edge =
+            |to| Edge { to, choice: choice as u32, steps, moves_clock, printed: printed.into() };
         node.edges.extend(to.map(edge));
         if is_last {
             let frame = self.path.iter().rposition(|frame| frame.state == state);
@@ -200,25 +208,36 @@ impl<'a> Search<'a> {
         }))
     }
 
-    /// A program that can go on, but can never again end, print or report, never finishes.
-    fn end_silent_loops(&mut self, model: &Model) {
+    /// A program that can go on, but can never again end, print or report, never finishes. That is
+    /// not known of a loop which keeps the clock still: the result is whether there is such a loop.
+    fn end_silent_loops(&mut self, model: &Model) -> bool {
         let mut reported = vec![0; self.graph.nodes.len()];
+        let mut holds_up_clock = vec![false; self.graph.nodes.len()];
         for ((world, _), &node) in &self.states {
             reported[node as usize] = world.uncaught().len();
+            holds_up_clock[node as usize] = model.holds_up_clock(world);
         }
-        let shows_something = self.graph.leads_to(|index, node| {
+        let shows_something = |index: usize, node: &Node| {
             let shows = |edge: &Edge| {
                 !edge.printed.is_empty() || reported[edge.to as usize] != reported[index]
             };
             !node.has_all_edges || node.edges.iter().any(shows)
+        };
+        let mut is_alive = self.graph.leads_to(shows_something);
+        if !is_alive.contains(&false) {
+            return false;
+        }
+        let frees_clock = self.graph.leads_to(|index, node| {
+            is_alive[index] || !holds_up_clock[index] || node.edges.iter().any(|it| it.moves_clock)
         });
+        is_alive = self.graph.leads_to(|index, _| is_alive[index] || !frees_clock[index]);
         for ((world, _), &node) in &self.states {
-            if !shows_something[node as usize] {
+            if !is_alive[node as usize] {
                 let ending = self.graph.endings.insert_full(Ending::of(world)).0 as u32;
                 self.graph.nodes[node as usize].ending = Some(ending);
-                self.stalls_clock |= model.holds_up_clock(world);
             }
         }
+        frees_clock.contains(&false)
     }
 }
 

@@ -66,6 +66,10 @@ impl Walker<'_, '_> {
 
     /// A private step, of the thread that took the last one if possible.
     fn private_choice(&mut self, world: &World, last: Choice) -> Option<Choice> {
+        // A spinning thread always has another, so time would never get its turn.
+        if world.spin.is_some() {
+            return None;
+        }
         let same = self.choices.iter().filter(|&&choice| choice == last);
         let others = self.choices.iter().filter(|&&choice| choice != last);
         same.chain(others).copied().find(|&choice| {

@@ -14,6 +14,7 @@ pub enum Operation {
     Print,
     PrintError,
     Now,
+    TestTime,
     Sleep,
     Define(u32),
     Global(u32),
@@ -39,6 +40,7 @@ pub enum Operation {
     NewScope,
     LimitedParallelism,
     Enter(Entry),
+    EnterTest,
     Launch(Builder),
     CoroutineScope,
     SupervisorScope,
@@ -107,6 +109,7 @@ impl Operation {
             (Op::Print, [text]) => Request::Print(text.as_text()?.clone()),
             (Op::PrintError, [text]) => Request::PrintError(text.as_text()?.clone()),
             (Op::Now, []) => Request::Now,
+            (Op::TestTime, []) => Request::TestTime,
             (Op::Sleep, [time]) => Request::Sleep(time.as_long()?),
             (Op::Define(index), [value]) => Request::Define(index, value.clone()),
             (Op::Global(index), []) => Request::Global(index),
@@ -132,6 +135,10 @@ impl Operation {
                 _ => return Err(base.is_not("a dispatcher")),
             },
             (Op::Enter(entry), [context, body]) => {
+                Request::Enter(entry, context.as_context()?, body.as_closure()?.clone())
+            }
+            (Op::EnterTest, [context, timeout, body]) => {
+                let entry = Entry::Test { timeout: timeout.as_long()? };
                 Request::Enter(entry, context.as_context()?, body.as_closure()?.clone())
             }
             (Op::Launch(builder), [scope, context, Value::Start(start), body]) => Request::Launch {

@@ -8,6 +8,9 @@ use std::sync::Arc;
 /// How a request or a machine ends: with a value, or by throwing.
 pub type Answer = Result<Value, Exception>;
 
+/// What a simulated wall clock reads when a program starts: 2026-01-01, 00:00 UTC.
+pub const WALL_CLOCK_START: i64 = 1_767_225_600_000;
+
 /// One call into the host. The answer is `Unit` unless the variant says otherwise, and the host
 /// may always throw instead. Times are in milliseconds, may be negative, and `i64::MAX` is never.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,8 +19,10 @@ pub enum Request {
     Print(Arc<str>),
     /// Writes to standard error, which is no part of an outcome.
     PrintError(Arc<str>),
-    /// Answers a `Long`: the program's clock.
+    /// Answers a `Long`: the wall clock, in milliseconds since 1970.
     Now,
+    /// Answers a `Long`: the clock of the latest `runTest`, which starts at 0.
+    TestTime,
     /// `Thread.sleep`, for a time that is not negative: holds the thread and ignores cancellation.
     Sleep(i64),
 
@@ -56,7 +61,8 @@ pub enum Request {
 
     /// Runs the body as a root coroutine with this context, holds the thread until it is done, and
     /// answers as it does. The body is given its own [`Value::Job`], except under
-    /// [`Entry::SuspendMain`], where it takes nothing. Only the main machine may ask this.
+    /// [`Entry::SuspendMain`], where it takes nothing. Only the main machine may ask this, or the
+    /// body of `suspend fun main` before it has suspended.
     Enter(Entry, Context, Closure),
     /// `launch` or `async`. Answers the new [`Value::Job`], which is also the body's one argument.
     Launch {
@@ -132,9 +138,13 @@ pub enum Entry {
     SuspendMain,
     /// Bare statements: a `runBlocking` whose event loop then goes on until nothing is left to run.
     UntilIdle,
-    /// `runTest`: as `UntilIdle`, but it keeps what would reach the last-resort handler. It then
-    /// throws its own exception, or else the first one kept, with the rest as suppressed.
-    Test,
+    /// `runTest`: its dispatcher has a clock of its own, and goes on until it has nothing left to run.
+    /// It keeps what would reach the last-resort handler, and then throws its own exception, or else
+    /// the first one kept, with the rest as suppressed.
+    Test {
+        /// After this much real time the test is cancelled, and fails.
+        timeout: i64,
+    },
 }
 
 /// A coroutine builder.

@@ -56,6 +56,9 @@ impl Writer {
             Value::Duration(millis) => self.written += &duration(millis),
             Value::Text(text) => self.written += &text,
             Value::List(list) => self.list(&list)?,
+            Value::Exception(exception) if exception.details.class == Class::DIAGNOSTIC => {
+                return Err(unstable("the diagnostic that the last resort adds to `suppressed`"));
+            }
             Value::Exception(exception) => {
                 self.written += &exception.details.text(classes);
                 if exception.details.class == Class::JOB_CANCELLATION {
@@ -152,7 +155,7 @@ fn unstable(what: &str) -> Trouble {
 }
 
 /// Such as `250ms`, `1.5s` or `1h 0m 30s`.
-fn duration(millis: i64) -> String {
+pub(super) fn duration(millis: i64) -> String {
     let size = millis.unsigned_abs();
     let seconds = match size % 60_000 {
         0 => None,

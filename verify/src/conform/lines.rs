@@ -124,7 +124,9 @@ fn uncaught(exception: &Exception, reading: Reading) -> String {
         ExceptionKind::ExceptionHandlerFailed => {
             "java.lang.RuntimeException: Exception while trying to handle coroutine exception"
         }
-        ExceptionKind::Fatal => "java.lang.Error: Fatal exception in coroutines machinery",
+        ExceptionKind::Fatal => {
+            "kotlinx.coroutines.CoroutinesInternalError: Fatal exception in coroutines machinery"
+        }
         ExceptionKind::NotStarted => {
             return format!("java.lang.IllegalStateException: {}", message(exception));
         }

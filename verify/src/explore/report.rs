@@ -129,7 +129,7 @@ impl Report {
             Listed { outcome, explanation: story.map(Box::new) }
         };
         let outcomes = outcomes.into_iter().enumerate().map(list).collect();
-        let notes = notes(explorer.model().freedom(), &exploration.ties, exploration.stalls_clock);
+        let notes = notes(explorer.model().freedom(), &exploration.ties);
         let report = Report::new(exploration.cut, exploration.states, notes);
         Ok(Report { summary: Some(summary), outcomes, ..report })
     }
@@ -163,7 +163,7 @@ impl Report {
                 None
             }
         };
-        let notes = notes(explorer.model().freedom(), &judgement.ties, judgement.stalls_clock);
+        let notes = notes(explorer.model().freedom(), &judgement.ties);
         let report = Report::new(cut, judgement.states, notes);
         Ok(Report { answer: Some(Answer { possible, first_impossible_line }), outcomes, ..report })
     }
@@ -211,7 +211,7 @@ fn put_unlike_first(outcomes: &mut [Outcome], show: usize) {
     }
 }
 
-fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>, stalls_clock: bool) -> Vec<String> {
+fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>) -> Vec<String> {
     let lines: BTreeSet<_> = ties.iter().flatten().map(|at| at.line).collect();
     let lines: Vec<_> = lines.iter().map(u32::to_string).collect();
     let tie = format!(
@@ -220,8 +220,5 @@ fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>, stalls_clock: bool) -
         if lines.len() == 1 { "line" } else { "lines" },
         lines.join(", ")
     );
-    let stall = "A thread can stay busy for ever while a timer is set. This clock moves only when no \
-                 thread can, but a real one goes on: --any-timing allows that.";
-    let notes = [(!ties.is_empty()).then_some(tie), stalls_clock.then(|| stall.to_owned())];
-    notes.into_iter().flatten().filter(|_| !freedom.any_timing).collect()
+    Vec::from_iter((!ties.is_empty() && !freedom.any_timing).then_some(tie))
 }

@@ -1,18 +1,21 @@
 //! The command's arguments and output.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use jobtree_spec::program::{Fault, Position, Program};
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Clock, Ending, Monitor, Outcome, shipped};
-use crate::explore::{explain, story::Story};
+use super::monitor::Transcript;
+use super::{Clock, Ending, Hang, Monitor, shipped};
+use crate::explore::explain;
+use crate::explore::story::{self, Story};
 use crate::kotlin::Source;
-use crate::terminal::note;
+use crate::terminal::{Stream, note};
 
 /// For each thread of a run. It holds [`Limits::NESTED_BODIES`](super::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
@@ -48,73 +51,105 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let source = Source::load(&arguments.file).inspect_err(|error| {
         if arguments.json {
             let error = json!({"message": format!("{error:#}")});
-            let _ = writeln!(std::io::stdout(), "{}", json!({"exit": 2, "error": error}));
+            Stream::Out.print(format_args!("{}\n", json!({"exit": 2, "error": error})));
         }
     })?;
     let program = source.read_with_notes().map(|(program, notes)| {
         notes.iter().for_each(|text| note(format_args!("Note: {text}")));
         Arc::new(crate::budget::Budget::DEFAULT.hold(program))
     });
-    let outcome = match program.clone() {
+    let transcript = match program.clone() {
         Ok(program) => run(program, arguments)?,
         Err(fault) => {
-            Outcome { stdout: Vec::new(), uncaught: Vec::new(), ending: Ending::Fault(fault) }
+            Transcript { stdout: String::new(), uncaught: Vec::new(), ending: Ending::Fault(fault) }
         }
     };
-    let story = match (program, outcome.seen()) {
-        (Ok(program), Some(seen)) if arguments.explain => {
-            explain(&source, &program, &seen, arguments.real)
-                .inspect_err(|why| note(format_args!("This run cannot be explained: {why}.")))
-                .ok()
-        }
-        _ => None,
-    };
-    // A reader that has gone changes nothing about how the program ended.
-    let _ = print(&outcome, story.as_ref(), arguments.json);
-    match &outcome.ending {
+    let story = program.ok().filter(|_| arguments.explain).and_then(|program| {
+        story_of(&source, &program, &transcript, arguments.real)
+            .inspect_err(|why| note(format_args!("This run cannot be explained: {why}.")))
+            .ok()?
+    });
+    if arguments.json {
+        print_json(&transcript, story.as_ref())?;
+    } else if let Some(story) = &story {
+        Stream::Out.print(format_args!("\nWhy:\n{story}"));
+    }
+    Stream::Out.flush()?;
+    match &transcript.ending {
         Ending::Fault(fault) => note(source.render(fault)),
         Ending::Hung(_) if story.is_some() => {}
         Ending::Hung(hang) => note(hang),
         Ending::Returned | Ending::Threw => {}
     }
-    Ok(outcome.ending.status().into())
+    Ok(transcript.ending.status().into())
 }
 
 /// Returns as soon as the run has ended, and leaves its clearing up to the end of the process.
-fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Outcome> {
+fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Transcript> {
     let monitor = Arc::new(if arguments.json { Monitor::default() } else { Monitor::echoing() });
     let clock = if arguments.real { Clock::Real } else { Clock::Virtual { seed: arguments.seed } };
+    if arguments.real {
+        monitor.follow_runtime();
+    }
     let watched = monitor.clone();
     let main = move || {
-        if catch_unwind(AssertUnwindSafe(|| shipped::run(&program, clock, &watched))).is_err() {
+        let run = || shipped::run_watched(&program, clock, &watched);
+        if catch_unwind(AssertUnwindSafe(run)).is_err() {
             watched.end(Ending::Fault(Fault::refused(Position::START, "jobtree itself failed")));
         }
     };
     std::thread::Builder::new().name("main".to_owned()).stack_size(THREAD_STACK).spawn(main)?;
-    Ok(monitor.watch())
+    Ok(monitor.transcript())
 }
 
-fn print(
-    Outcome { stdout, uncaught, ending }: &Outcome,
-    story: Option<&Story>,
-    json: bool,
-) -> std::io::Result<()> {
-    let mut output = std::io::stdout().lock();
-    if json {
-        let mut object = json!({"stdout": stdout, "uncaught": uncaught, "exit": ending.status()});
-        match ending {
-            Ending::Fault(fault) => {
-                object["error"] = json!({"message": fault.message, "line": fault.at.line, "column": fault.at.column});
-            }
-            Ending::Hung(hang) => object["hang"] = json!(hang),
-            Ending::Returned | Ending::Threw => {}
-        }
-        if let Some(story) = story {
-            object["explanation"] = json!(story);
-        }
-        writeln!(output, "{object}")?;
-    } else if let Some(story) = story {
-        write!(output, "\nWhy:\n{story}")?;
+/// A program that was stopped has none.
+fn story_of(
+    source: &Source,
+    program: &Program,
+    transcript: &Transcript,
+    real_clock: bool,
+) -> anyhow::Result<Option<Story>> {
+    if let Ending::Fault(_) = transcript.ending {
+        return Ok(None);
     }
+    let most = story::MAX_STEPS;
+    anyhow::ensure!(transcript.stdout.lines().count() <= most, "it prints over {most} lines");
+    let seen = transcript.outcome().seen();
+    seen.map(|seen| explain(source, program, &seen, real_clock)).transpose()
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<serde_json::Value>,
+    exit: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<&'a Story>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hang: Option<&'a Hang>,
+    #[serde(serialize_with = "as_lines")]
+    stdout: &'a str,
+    uncaught: &'a [String],
+}
+
+fn as_lines<S: Serializer>(text: &&str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(text.lines())
+}
+
+fn print_json(
+    Transcript { stdout, uncaught, ending }: &Transcript,
+    explanation: Option<&Story>,
+) -> std::io::Result<()> {
+    let (error, hang) = match ending {
+        Ending::Fault(Fault { message, at, .. }) => {
+            (Some(json!({"message": message, "line": at.line, "column": at.column})), None)
+        }
+        Ending::Hung(hang) => (None, Some(hang)),
+        Ending::Returned | Ending::Threw => (None, None),
+    };
+    let object = Json { error, exit: ending.status(), explanation, hang, stdout, uncaught };
+    let mut output = BufWriter::new(Stream::Out);
+    serde_json::to_writer(&mut output, &object)?;
+    writeln!(output)?;
     output.flush()
 }

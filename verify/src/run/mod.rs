@@ -3,6 +3,7 @@
 mod command;
 mod hang;
 mod monitor;
+mod spin;
 #[cfg(test)]
 mod tests;
 
@@ -20,10 +21,15 @@ pub use monitor::Monitor;
 pub mod shipped {
     use jobtree as runtime;
     use std::sync::atomic::AtomicUsize as SharedStep;
-    use std::time::Instant;
+    use std::time::{Instant, SystemTime};
 
     mod host;
     pub use host::run;
+    pub(super) use host::run_watched;
+
+    fn real_wall_clock() -> i64 {
+        SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
+    }
 }
 
 /// The host on the checked build, for the body of a search.
@@ -38,6 +44,11 @@ pub mod checked {
     #[allow(clippy::duplicate_mod, reason = "one source serves both builds")]
     mod host;
     pub use host::run;
+
+    /// A search must be able to repeat each execution.
+    fn real_wall_clock() -> i64 {
+        jobtree_spec::program::WALL_CLOCK_START
+    }
 }
 
 /// What keeps a run's time, and so also what runs its tasks.
@@ -64,8 +75,10 @@ impl Limits {
     pub const JOBS: usize = 1_500_000;
     /// Exceptions made. The same holds for shared variables.
     pub const OBJECTS: usize = 2_000_000;
-    /// Bytes printed.
+    /// Bytes printed, with those for standard error and the reports of uncaught exceptions.
     pub const OUTPUT: usize = 32 << 20;
+    /// Bytes of the coroutine names that are given to the library, and of the messages that it makes.
+    pub const KEPT_TEXT: usize = 256 << 20;
     /// Scopes, handlers and undispatched bodies open at once on one thread.
     pub const NESTED_BODIES: usize = 2_000;
 }

@@ -1,57 +1,48 @@
-//! What a run shows: its output and its ending. On the real clock, also whether it is still alive.
+//! What a run shows: its output and its ending. On the real clock, also whether it has work left.
 
-use std::collections::BTreeSet;
-use std::io::Write;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use jobtree::PendingWork;
 
 use super::{Ending, Limits, Outcome};
-
-/// On the real clock, nothing is left to run once no code has run, and no timer been set, for this long.
-const QUIET: Duration = Duration::from_millis(500);
+use crate::terminal::Stream;
 
 /// Watches one run.
 #[derive(Default)]
 pub struct Monitor {
     echo: bool,
     seen: Mutex<Seen>,
-    ended: Condvar,
-    /// How many machines are running.
-    busy: AtomicUsize,
-    /// How often that has changed.
-    changes: AtomicU64,
-    /// When each wait that is under way runs out.
-    deadlines: Mutex<BTreeSet<(Instant, u64)>>,
-    on_stall: OnceLock<Box<dyn Fn(()) + Send + Sync>>,
-    /// Main is waiting for the same quiet, which is then no stall.
-    draining: AtomicUsize,
+    /// Tells of the run's end, and of each moment at which no work is pending.
+    changed: Condvar,
+    /// The bytes that count towards [`Limits::KEPT_TEXT`].
+    kept: AtomicUsize,
+    /// The runtime's turns and timers, once [`follow_runtime`](Self::follow_runtime) is called.
+    pending: AtomicUsize,
+    on_idle: OnceLock<Box<dyn Fn(()) + Send + Sync>>,
 }
 
 #[derive(Default)]
 struct Seen {
     stdout: String,
     uncaught: Vec<String>,
+    /// The bytes that count towards [`Limits::OUTPUT`].
+    written: usize,
     ending: Option<Ending>,
 }
 
-/// While one lives, the program can still do something.
-pub(super) struct Busy<'a>(&'a Monitor);
-
-impl Drop for Busy<'_> {
-    fn drop(&mut self) {
-        self.0.changes.fetch_add(1, SeqCst);
-        self.0.busy.fetch_sub(1, SeqCst);
-    }
+/// An [`Outcome`] with its output still in one piece, as a list of lines can take far more memory.
+pub(super) struct Transcript {
+    pub stdout: String,
+    pub uncaught: Vec<String>,
+    pub ending: Ending,
 }
 
-/// While one lives, the program can do something when its deadline comes.
-pub(super) struct Timed<'a>(&'a Monitor, (Instant, u64));
-
-impl Drop for Timed<'_> {
-    fn drop(&mut self) {
-        lock(&self.0.deadlines).remove(&self.1);
+impl Transcript {
+    pub fn outcome(&self) -> Outcome {
+        let stdout = self.stdout.lines().map(str::to_owned).collect();
+        Outcome { stdout, uncaught: self.uncaught.clone(), ending: self.ending.clone() }
     }
 }
 
@@ -59,6 +50,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Output.
 impl Monitor {
     /// One that also writes the program's output to the process's, as it comes.
     pub fn echoing() -> Monitor {
@@ -66,106 +58,107 @@ impl Monitor {
     }
 
     pub(super) fn print(&self, text: &str) -> Result<(), String> {
+        self.write(Stream::Out, text, |seen| seen.stdout += text)
+    }
+
+    pub(super) fn print_error(&self, text: &str) -> Result<(), String> {
+        self.write(Stream::Err, text, |_| {})
+    }
+
+    /// The report holds all of `text`, but for the short name that stands for any cancellation.
+    pub(super) fn uncaught(&self, text: String, report: &str) -> Result<(), String> {
+        self.write(Stream::Err, report, |seen| seen.uncaught.push(text))
+    }
+
+    /// Text counts whether or not it is echoed, so that `--json` changes no result.
+    fn write(
+        &self,
+        stream: Stream,
+        text: &str,
+        keep: impl FnOnce(&mut Seen),
+    ) -> Result<(), String> {
         let mut seen = lock(&self.seen);
         if seen.ending.is_some() {
             return Ok(());
-        } else if seen.stdout.len() + text.len() > Limits::OUTPUT {
-            return Err(format!(
-                "the program prints more than the limit of {} bytes",
-                Limits::OUTPUT
-            ));
         }
-        seen.stdout += text;
+        seen.written += text.len();
+        if seen.written > Limits::OUTPUT {
+            let what = match stream {
+                Stream::Out => "the program prints more",
+                Stream::Err => "with its errors and uncaught exceptions, the program prints more",
+            };
+            return Err(format!("{what} than the limit of {} bytes", Limits::OUTPUT));
+        }
+        keep(&mut seen);
         if self.echo {
-            // As on the JVM, a program goes on when nobody reads its output.
-            let _ = std::io::stdout().write_all(text.as_bytes());
+            if let Stream::Err = stream {
+                Stream::Out.attempt(|output| output.flush());
+            }
+            stream.print(text);
         }
         Ok(())
     }
 
-    pub(super) fn print_error(&self, text: &str) {
-        if self.echo {
-            let _ = std::io::stdout().flush();
-            let _ = std::io::stderr().write_all(text.as_bytes());
+    /// Counts a copy of the program's text that the library or the host will hold on to.
+    pub(super) fn keep(&self, text: &str) -> Result<(), String> {
+        let limit = Limits::KEPT_TEXT;
+        if self.kept.fetch_add(text.len(), SeqCst) + text.len() > limit {
+            return Err(format!(
+                "the names of coroutines, and the library's messages, take more than the limit of {limit} bytes"
+            ));
         }
-    }
-
-    pub(super) fn uncaught(&self, text: String, report: &str) {
-        let mut seen = lock(&self.seen);
-        if seen.ending.is_none() {
-            seen.uncaught.push(text);
-            self.print_error(report);
-        }
+        Ok(())
     }
 
     pub(super) fn end(&self, ending: Ending) {
         lock(&self.seen).ending.get_or_insert(ending);
-        self.ended.notify_all();
+        self.changed.notify_all();
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
-        let seen = lock(&self.seen);
-        let stdout = seen.stdout.lines().map(str::to_owned).collect();
-        Outcome {
-            stdout,
-            uncaught: seen.uncaught.clone(),
-            ending: seen.ending.clone().expect("the run has ended"),
+    /// Waits for the run to end, and takes what it showed.
+    pub(super) fn transcript(&self) -> Transcript {
+        let mut seen = self.wait_for_end_or(|| false);
+        let (stdout, uncaught) =
+            (std::mem::take(&mut seen.stdout), std::mem::take(&mut seen.uncaught));
+        Transcript { stdout, uncaught, ending: seen.ending.clone().expect("the run has ended") }
+    }
+
+    fn wait_for_end_or(&self, is_done: impl Fn() -> bool) -> MutexGuard<'_, Seen> {
+        let goes_on = |seen: &mut Seen| seen.ending.is_none() && !is_done();
+        self.changed.wait_while(lock(&self.seen), goes_on).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Pending work.
+impl Monitor {
+    /// Counts the turns and timers of the whole process, which must not have had any yet.
+    pub(super) fn follow_runtime(self: &Arc<Self>) {
+        let monitor = self.clone();
+        PendingWork::observe(move |change| monitor.count(change));
+    }
+
+    pub(super) fn count(&self, change: PendingWork) {
+        if change == PendingWork::Added {
+            self.pending.fetch_add(1, SeqCst);
+        } else if self.pending.fetch_sub(1, SeqCst) == 1 {
+            self.on_idle.get().inspect(|on_idle| on_idle(()));
+            // With the lock, a waiter is either asleep or has yet to look at the count.
+            drop(lock(&self.seen));
+            self.changed.notify_all();
         }
     }
 
-    pub(super) fn busy(&self) -> Busy<'_> {
-        self.busy.fetch_add(1, SeqCst);
-        Busy(self)
+    /// Whether no turn is queued or running, and no timer is set.
+    pub(super) fn is_idle(&self) -> bool {
+        self.pending.load(SeqCst) == 0
     }
 
-    pub(super) fn timed(&self, wait: Duration) -> Option<Timed<'_>> {
-        let deadline = (Instant::now().checked_add(wait)?, self.changes.fetch_add(1, SeqCst));
-        lock(&self.deadlines).insert(deadline);
-        Some(Timed(self, deadline))
-    }
-
-    /// The number of changes so far, if nothing is running and no deadline is still to come.
-    fn at_rest(&self) -> Option<u64> {
-        let (changes, last) = (self.changes.load(SeqCst), lock(&self.deadlines).last().copied());
-        let waits = last.is_some_and(|(deadline, _)| deadline > Instant::now());
-        (self.busy.load(SeqCst) == 0 && !waits).then_some(changes)
-    }
-
-    pub(super) fn on_stall(&self, end_as_hung: impl Fn(()) + Send + Sync + 'static) {
-        self.on_stall.get_or_init(|| Box::new(end_as_hung));
-    }
-
-    /// Waits until the run has ended, or nothing is left to run.
-    fn wait_for_quiet(&self) {
-        loop {
-            let before = self.at_rest();
-            let waited = self
-                .ended
-                .wait_timeout_while(lock(&self.seen), QUIET, |seen| seen.ending.is_none());
-            let has_ended = waited.map_or(true, |(seen, _)| seen.ending.is_some());
-            if has_ended || before.is_some() && before == self.at_rest() {
-                return;
-            }
-        }
+    /// Has the thread that ends the last pending work call `on_idle`.
+    pub(super) fn on_idle(&self, on_idle: impl Fn(()) + Send + Sync + 'static) {
+        self.on_idle.get_or_init(|| Box::new(on_idle));
     }
 
     pub(super) fn wait_until_idle(&self) {
-        self.draining.fetch_add(1, SeqCst);
-        self.wait_for_quiet();
-        drop(self.busy());
-        self.draining.fetch_sub(1, SeqCst);
-    }
-
-    /// Waits for a run that another thread has begun. On the real clock, ends it if it stalls.
-    pub(super) fn watch(&self) -> Outcome {
-        while lock(&self.seen).ending.is_none() {
-            let changes = self.changes.load(SeqCst);
-            self.wait_for_quiet();
-            let stalled = self.draining.load(SeqCst) == 0 && changes == self.changes.load(SeqCst);
-            if let Some(end_as_hung) = self.on_stall.get().filter(|_| stalled) {
-                end_as_hung(());
-            }
-        }
-        self.outcome()
+        drop(self.wait_for_end_or(|| self.is_idle()));
     }
 }

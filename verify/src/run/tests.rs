@@ -39,6 +39,43 @@ fn a_test_method_runs_between_its_set_up_and_tear_down() {
     assert_eq!(outcome.ending, Ending::Threw);
 }
 
+#[test]
+fn a_busy_loop_takes_only_the_time_that_it_waits_for() {
+    let cases = [
+        ("while (System.currentTimeMillis() < start + 70) { }", 70),
+        (
+            "val job = launch(Dispatchers.IO) { while (isActive) { } }; delay(70); job.cancelAndJoin()",
+            70,
+        ),
+        (
+            "var go = false; launch(Dispatchers.IO) { repeat(99) { yield() }; go = true }; while (!go) { }",
+            0,
+        ),
+        ("var go = false; launch { repeat(99) { yield() }; go = true }; while (!go) yield()", 0),
+        ("repeat(5_000) { System.currentTimeMillis() }", 0),
+    ];
+    let timed = |code: &str| {
+        let start = "val start = System.currentTimeMillis()";
+        run(&format!("{start}\n{code}\nprintln(System.currentTimeMillis() - start)")).stdout
+    };
+    let ticker = "runTest { val job = launch { while (true) delay(1) }; delay(500); job.cancel() }";
+    for (code, millis) in cases.into_iter().chain([(ticker, 0)]) {
+        assert_eq!(timed(code), [millis.to_string()], "{code}");
+    }
+}
+
+#[test]
+fn under_a_test_main_is_on_the_tests_clock() {
+    let outcome = run(r#"runTest {
+        withContext(Dispatchers.Main) {
+            delay(500)
+            println(runCatching { withTimeout(70) { delay(80) } }.exceptionOrNull()?.message)
+        }
+        println(currentTime)
+    }"#);
+    assert_eq!(outcome.stdout, ["Timed out waiting for 70 ms", "570"]);
+}
+
 /// The texts are those of JUnit 4.13.2 and 5.11.4.
 #[test]
 fn an_import_picks_the_assertions_of_junit() {
@@ -86,6 +123,20 @@ fn what_would_be_a_guess_stops_the_program() {
         (
             "launch(Dispatchers.IO.limitedParallelism(1)) { Thread.sleep(9) }; Thread.sleep(1)",
             "a `Thread.sleep` that ends during",
+        ),
+        ("suspend fun main() { delay(1); runBlocking { } }", "a nested `runBlocking`"),
+        (
+            "runTest { coroutineContext[CoroutineDispatcher]!!.limitedParallelism(1) }",
+            "`limitedParallelism` on a test's dispatcher",
+        ),
+        ("runTest(timeout = 0.seconds) { }", "a test's timeout of zero"),
+        (
+            "val e = Error(); GlobalScope.launch { throw e }.join(); println(e.suppressed[0])",
+            "the text of the diagnostic",
+        ),
+        (
+            "launch(Dispatchers.IO.limitedParallelism(2)) { while (isActive) { } }; delay(1); cancel()",
+            "this busy loop",
         ),
         (
             "val enter = { runBlocking { } }\nfun main() = runBlocking { enter() }",

@@ -90,8 +90,7 @@ fn a_views_worker_lets_others_go_first_after_16_tasks() {
 
 #[test]
 fn run_test_throws_what_would_have_reached_the_last_resort() {
-    let source =
-        r#"@Test fun test() = runTest { GlobalScope.launch { error("stray") }; println(1) }"#;
+    let source = r#"@Test fun test() = runTest { GlobalScope.launch { error("stray") }.join(); println(1) }"#;
     let report: Value =
         serde_json::from_str(&jobtree(&["explore", "-", "--json"], source).stdout).unwrap();
     let ends: Vec<_> =
@@ -183,15 +182,35 @@ fn a_delay_of_a_century_still_ends() {
 }
 
 #[test]
-fn a_busy_thread_that_stops_the_clock_gets_a_note() {
-    let body =
+fn time_passes_while_threads_only_spin() {
+    let ends = |body: &str, flags| {
+        let (status, report) = explore(body, flags);
+        (status, items(&report["outcomes"]).map(|it| it["exit"].clone()).collect::<Vec<_>>())
+    };
+    let polling =
+        "val end = System.currentTimeMillis() + 3; while (System.currentTimeMillis() < end) { }";
+    let cancelled =
         "val job = launch(Dispatchers.Default) { while (isActive) { } }; delay(10); job.cancel()";
-    let (_, report) = explore(body, &[]);
-    assert!(report["notes"].to_string().contains("stay busy"));
-    assert_eq!(report["summary"]["hangs"], 1);
-    assert_eq!(explore(body, &["--any-timing"]).1["summary"]["hangs"], 0);
-    let (_, on_main) = explore("launch { delay(10) }; yield(); while (true) { }", &[]);
-    assert!(on_main["notes"].to_string().contains("stay busy"));
+    let starved = "var done = false; launch { delay(10); done = true }; yield(); while (!done) { }";
+    let beside_a_ticker = "launch(Dispatchers.Default) { while (true) delay(7) }; while (true) { }";
+    let after_reading_the_clock = "System.currentTimeMillis(); while (true) yield()";
+    for flags in [&[][..], &["--any-timing"]] {
+        for body in [polling, cancelled] {
+            assert_eq!(ends(body, flags), (0, vec![json!(0)]), "{body}");
+        }
+        for body in [starved, beside_a_ticker, after_reading_the_clock] {
+            assert_eq!(ends(body, flags), (0, vec![json!(3)]), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_loop_too_long_to_follow_is_not_taken_for_a_hang() {
+    let body = "withTimeoutOrNull(10) { while (true) repeat(512) { ensureActive() } }";
+    let (status, report) = explore(body, &[]);
+    assert_eq!((status, items(&report["outcomes"]).count()), (4, 0));
+    assert!(report["incomplete_because"].as_str().unwrap().contains("keeps the clock"), "{report}");
+    assert_eq!(judge(body, "nothing.txt", "", &[]).0, 4);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::{Machine, Mode};
 use crate::program::code::Action;
+use crate::program::tree::Operation;
 use crate::program::{Exception, Position, Program, Value};
 
 /// One throw within a machine. A `catch` that does not match, and the end of a `finally`, throw again.
@@ -71,9 +72,8 @@ impl Machine {
 }
 
 impl Program {
-    /// Whether any of its code asks for the time.
-    pub fn reads_clock(&self) -> bool {
-        use crate::program::tree::Operation;
-        self.code.iter().any(|code| matches!(code.action, Action::Ask(Operation::Now, _)))
+    /// Whether any of its code makes this call.
+    pub fn asks(&self, operation: Operation) -> bool {
+        self.code.iter().any(|code| matches!(code.action, Action::Ask(it, _) if it == operation))
     }
 }

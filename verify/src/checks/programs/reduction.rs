@@ -14,7 +14,8 @@ use crate::verify::{Case, Tier};
 /// Scenarios in one case.
 const BATCH: u64 = 100;
 
-/// Races on what generated scenarios lack or rarely reach. Each is the body of a `runBlocking` on Default.
+/// Races on what generated scenarios lack or rarely reach. Each is the body of a `runBlocking` on
+/// Default, unless it is a `runTest`.
 const BY_HAND: &[(&str, &str)] = &[
     ("lost update", "var n = 0; coroutineScope { repeat(2) { launch { n = n + 1 } } }; println(n)"),
     ("late write", "var n = 0; launch { println(n) }; n = 1"),
@@ -73,6 +74,22 @@ const BY_HAND: &[(&str, &str)] = &[
         "coroutineScope { val job = launch { }; job.invokeOnCompletion { println(1) } }; println(2)",
     ),
     (
+        "spin on a timer",
+        "val job = launch { while (isActive) { }; println(1) }; launch { delay(5); println(2) }; delay(5); job.cancel()",
+    ),
+    (
+        "spin on the clock",
+        "val t = System.currentTimeMillis(); launch { while (System.currentTimeMillis() < t + 2) { }; println(1) }; delay(2); println(2)",
+    ),
+    (
+        "test's timeout",
+        "runTest { println(withTimeoutOrNull(5) { withContext(Dispatchers.IO) { 1 } }); println(currentTime) }",
+    ),
+    (
+        "test's delay",
+        "runTest(timeout = Duration.INFINITE) { GlobalScope.launch { GlobalScope.launch(Dispatchers.Main, CoroutineStart.UNDISPATCHED) { delay(2); println(currentTime) } }; delay(3) }",
+    ),
+    (
         "endless wait",
         "GlobalScope.launch { awaitCancellation() }; coroutineScope { launch { delay(1) }; delay(1) }; println(1)",
     ),
@@ -93,8 +110,11 @@ fn cases_under(
 ) -> impl Iterator<Item = Case> {
     let by_hand = BY_HAND.iter().map(move |(name, body)| {
         Case::custom(format!("{name}{suffix}"), move || {
-            let source =
-                format!("fun main() = runBlocking<Unit>(Dispatchers.Default) {{ {body} }}");
+            let source = if body.starts_with("runTest") {
+                format!("fun main() = {body}")
+            } else {
+                format!("fun main() = runBlocking<Unit>(Dispatchers.Default) {{ {body} }}")
+            };
             let visited = Cell::new(0);
             let result =
                 [false, true].into_iter().try_fold(Coverage::Exhaustive, |coverage, any_timing| {

@@ -75,10 +75,17 @@ pub(super) fn on_real_scheduler(semantics: Semantics, tier: Tier) -> Vec<Case> {
 }
 
 fn cases(semantics: Semantics, stage: Stage, tier: Tier, scenarios: u64) -> Vec<Case> {
-    // Bare statements and `runTest` end when all is idle, which only a virtual clock can tell.
+    // The checkers cannot follow the host's own queue for `runTest`, which has only Kotlin's
+    // semantics. Nor can they tell when bare statements are idle, and a busy loop stops their clock.
     let suits = move |litmus: &&Litmus| {
-        let has_main = litmus.source.contains("fun main(") && !litmus.source.contains("runTest");
-        has_main || matches!(stage, Stage::VirtualTime { .. })
+        let is_test = litmus.source.contains("runTest");
+        let spins = ["clocks/poll-", "clocks/spin-"].iter().any(|it| litmus.name.starts_with(it));
+        match stage {
+            Stage::VirtualTime { .. } => !is_test || semantics == Semantics::Kotlin,
+            Stage::RealScheduler { .. } => {
+                !is_test && !spins && litmus.source.contains("fun main(")
+            }
+        }
     };
     let litmus = move || {
         Litmus::all().iter().filter(suits).map(move |it| test(it.source, semantics, stage, tier))

@@ -158,7 +158,7 @@ fn title(model: &Model, lines: &[&str], job: JobId) -> String {
     let (before, from) = split_at(lines, origin.at);
     let call = match origin.form {
         Form::Root(program::Entry::Blocking) => "runBlocking",
-        Form::Root(program::Entry::Test) => "runTest",
+        Form::Root(program::Entry::Test { .. }) => "runTest",
         Form::Root(_) => "main",
         Form::Builder(Builder::Launch, _) => "launch",
         Form::Builder(Builder::Async, _) => "async",

@@ -71,9 +71,6 @@ fn obstacle(cast: &Cast, job: JobId) -> (Remark, Vec<JobId>) {
         Some(Waiting::Cancellation) if state.phase.is_active() => {
             "waits to be cancelled, and nobody cancels it".to_owned()
         }
-        Some(Waiting::Delay(_)) if cast.model.holds_up_clock(cast.world) => {
-            "waits for the clock, which stands still while a thread is busy".to_owned()
-        }
         _ => "is in a loop that never ends, or waits for a thread that is".to_owned(),
     };
     (say(&text, line, None), awaited)

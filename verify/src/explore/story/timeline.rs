@@ -173,6 +173,7 @@ fn describe(
             say(format!("{} is reported as uncaught", cast.exception(exception)), None, None, false)
         }
         Event::Tick(time) => say(format!("{time} ms pass"), None, None, false),
+        Event::TestTick(time) => say(format!("the test skips {time} ms"), None, None, false),
         Event::TimedOut(job, _) => about(job, "runs out of time", true),
         Event::Exited(None) => say("main returns".to_owned(), None, None, false),
         Event::Exited(Some(exception)) => {

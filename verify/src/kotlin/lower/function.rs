@@ -112,6 +112,9 @@ impl<'a> Lowerer<'a> {
                 .insert(generic.name, stands_for.unwrap_or(Type::Generic(generic.name)));
         }
         let lowered = self.in_new_frame(function.modifiers.has("suspend"), |lowerer| {
+            if function.name == "main" && function.receiver.is_none() && itself.is_none() {
+                lowerer.blocking.note_main(lowerer.scope.place);
+            }
             let (mut parameters, mut statements) = (Vec::new(), Vec::new());
             if let Some(ty) = lowerer.optional_type(&function.receiver)? {
                 parameters.push(lowerer.variable());

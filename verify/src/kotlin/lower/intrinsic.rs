@@ -50,7 +50,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn intrinsic(&mut self, at: Position, name: &str, mut operands: Vec<Term>) -> Term {
         let kind = if let Some(operation) = operation(name) {
-            if let Operation::Enter(_) = operation {
+            if let Operation::Enter(_) | Operation::EnterTest = operation {
                 self.blocking.note_entry(self.scope.place, at);
             }
             Kind::Ask(operation, operands)
@@ -77,7 +77,7 @@ impl<'a> Lowerer<'a> {
 
 fn operation(name: &str) -> Option<Operation> {
     let plain = variant!(name, Operation {
-        Print PrintError Now Sleep NewCell Read Write Swap FetchAdd CompareAndSet Push
+        Print PrintError Now TestTime EnterTest Sleep NewCell Read Write Swap FetchAdd CompareAndSet Push
         Put Remove Cause Suppressed AddSuppressed CurrentContext ContextOf Plus NewScope
         LimitedParallelism CoroutineScope SupervisorScope WithContext WithTimeout
         WithTimeoutOrNull Delay Yield AwaitCancellation Join JoinAll Await AwaitAll
@@ -87,8 +87,7 @@ fn operation(name: &str) -> Option<Operation> {
     let part = |prefix| name.strip_prefix(prefix).unwrap_or_default();
     plain
         .or(variant!(name, Builder { Launch Async }).map(Operation::Launch))
-        .or(variant!(part("Enter"), Entry { Blocking SuspendMain UntilIdle Test })
-            .map(Operation::Enter))
+        .or(variant!(part("Enter"), Entry { Blocking SuspendMain UntilIdle }).map(Operation::Enter))
         .or(variant!(part("New"), NewJob { Job Supervisor Deferred }).map(Operation::NewJob))
         .or(variant!(part("Is"), Flag { Active Completed Cancelled }).map(Operation::Flag))
 }

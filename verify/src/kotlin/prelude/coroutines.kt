@@ -104,12 +104,30 @@ fun <T> Sequence<T>.none(): Boolean = count() == 0
 fun <T> Sequence<T>.firstOrNull(): T? = toList().firstOrNull()
 fun <T> Sequence<T>.first(): T = firstOrNull() ?: throw NoSuchElementException("Sequence is empty.")
 fun <T> Sequence<T>.contains(element: T): Boolean = toList().contains(element)
+// Kotlin follows a linked list, in which a child that has finished keeps its link as it then was.
+// So the loop skips a child only if that finished before the one that it has just given.
 inline fun Sequence<Job>.`for`(action: (Job) -> Unit) {
     val before = toList()
-    for (child in before) if (!child.isCompleted) action(child)
+    val ranks = `ranks in finishing`(before)
+    var given = -1
+    for (index in 0 until before.size) {
+        if (given >= 0 && `rank of`(before[index], ranks[index]) < `rank of`(before[given], ranks[given])) continue
+        given = index
+        action(before[index])
+    }
     val added: Int = intrinsic.Size(intrinsic.Without(toList(), before))
     if (added > 0) intrinsic.Refuse("a loop over `children` while the job gains one is not supported")
 }
+fun `ranks in finishing`(jobs: List<Job>): List<AtomicInteger> {
+    if (jobs.size < 2) return emptyList<AtomicInteger>()
+    val finished = AtomicInteger()
+    return jobs.map { job ->
+        val rank = AtomicInteger(Int.MAX_VALUE - 1)
+        job.invokeOnCompletion { rank.set(finished.incrementAndGet()) }
+        rank
+    }
+}
+fun `rank of`(job: Job, rank: AtomicInteger): Int = if (job.isCompleted) rank.get() else Int.MAX_VALUE
 inline fun Sequence<Job>.forEach(action: (Job) -> Unit) { for (child in this) action(child) }
 inline fun Sequence<Job>.count(predicate: (Job) -> Boolean): Int {
     var count = 0
@@ -188,5 +206,20 @@ fun `bare statements`(block: suspend CoroutineScope.() -> Unit): Unit = intrinsi
 
 interface TestScope : CoroutineScope
 interface TestResult
-val TestScope.currentTime: Long get() = intrinsic.Now()
-fun runTest(context: CoroutineContext = EmptyCoroutineContext, testBody: suspend TestScope.() -> Unit): Unit = intrinsic.EnterTest
+val TestScope.currentTime: Long get() = intrinsic.TestTime()
+fun runTest(
+    context: CoroutineContext = EmptyCoroutineContext,
+    timeout: Duration = 60.seconds,
+    testBody: suspend TestScope.() -> Unit,
+) {
+    val dispatcher = context[ContinuationInterceptor]
+    require(dispatcher == null) { "Dispatcher must implement TestDispatcher: $dispatcher" }
+    require(context[CoroutineExceptionHandler] == null) {
+        "A CoroutineExceptionHandler was passed to TestScope. Please pass it as an argument to a `launch` or `async` block " +
+            "on an already-created scope if uncaught exceptions require special treatment."
+    }
+    if (timeout.inWholeMilliseconds <= 0) intrinsic.Refuse("a test's timeout of zero or less is not supported")
+    // What a handler rethrows goes to the last resort, and the host keeps that for the test.
+    val handler = CoroutineExceptionHandler { _, exception -> throw exception }
+    intrinsic.EnterTest(context + handler, timeout.inWholeMilliseconds, testBody)
+}

@@ -3,7 +3,6 @@
 use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Duration;
 
 use jobtree_spec::program::{Closure, Job, Machine, Position, Request, Scoped, Value};
 
@@ -11,13 +10,13 @@ use super::job::Record;
 use super::machine::{Pause, deeper, duration};
 use super::row::Row;
 use super::{Halt, Host, Served, lock, runtime};
-use crate::run::Clock;
 use crate::run::hang::{Awaited, Wait};
+use crate::run::spin::Polls;
 
 const UNHEEDED: u16 = 100;
 
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-type Body = Boxed<'static, runtime::Result<Value>>;
+pub type Body = Boxed<'static, runtime::Result<Value>>;
 
 impl Host {
     /// The body of a coroutine, or the block of a scope that `caller` waits for, with its time limit.
@@ -49,21 +48,20 @@ impl Host {
     /// A million of these may be suspended at once, so little is kept across the `await`.
     fn run_coroutine(self: Arc<Self>, mut machine: Machine, record: Row<Record>) -> Body {
         Box::pin(async move {
-            let mut cancellations = 0;
+            let (mut cancellations, mut polls) = (0, Polls::default());
             loop {
-                let at;
-                let (_timed, mut suspended) = {
-                    let request = match (self.monitor.busy(), self.advance(&mut machine)).1 {
+                let (at, is_rest);
+                let mut suspended = {
+                    let pause = self.advance(&mut machine, &mut polls);
+                    is_rest = matches!(pause, Pause::Spins(_));
+                    let request = match pause {
                         Pause::Done(result) => return result,
                         Pause::Waits(request) => request,
+                        Pause::Spins(millis) => Request::Sleep(millis),
                     };
                     at = machine.position(&self.program);
                     *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
-                    let limit = time_limit(&request).filter(|_| self.clock == Clock::Real);
-                    (
-                        limit.and_then(|it| self.monitor.timed(it)),
-                        self.suspend(request, &record, at),
-                    )
+                    self.suspend(request, &record, (at, polls.spins()))
                 };
                 // A handler's throw comes out of the call that ran it, as a panic would.
                 let served = poll_fn(|context| {
@@ -71,6 +69,10 @@ impl Host {
                         .unwrap_or_else(|raised| Err(raised.into()).into())
                 });
                 let served = served.await;
+                if is_rest {
+                    self.end_rest(served.map(drop), at)?;
+                    continue;
+                }
                 *lock(&record.wait) = None;
                 if matches!(&served, Err(Halt::Thrown(thrown)) if thrown.is_cancellation()) {
                     cancellations = self.count_cancellation(cancellations, &record, at);
@@ -94,7 +96,7 @@ impl Host {
         self: &'a Arc<Self>,
         request: Request,
         caller: &'a Row<Record>,
-        at: Position,
+        (at, spins): (Position, bool),
     ) -> Boxed<'a, Served<Value>> {
         let unit = |()| Value::Unit;
         match request {
@@ -119,9 +121,14 @@ impl Host {
                 let jobs = jobs.collect::<Served<Vec<_>>>()?;
                 Ok(runtime::join_all(jobs).await.map(unit)?)
             }),
-            Request::Delay(millis) => {
-                Box::pin(async move { Ok(runtime::delay(duration(millis)).await.map(unit)?) })
-            }
+            Request::Delay(millis) => match self.test_here() {
+                Some(test) => {
+                    Box::pin(async move { Ok(test.delay(millis, spins).await.map(unit)?) })
+                }
+                None => {
+                    Box::pin(async move { Ok(runtime::delay(duration(millis)).await.map(unit)?) })
+                }
+            },
             Request::Yield => Box::pin(async move {
                 if self.lacks_dispatcher(&runtime::current_context()) {
                     return Ok(runtime::ensure_active().map(unit)?);
@@ -133,6 +140,9 @@ impl Host {
             }
             Request::Sleep(millis) => {
                 Box::pin(async move { self.sleep_in(caller, millis).await.map(unit) })
+            }
+            Request::Enter(entry, context, body) if self.may_enter(caller) => {
+                Box::pin(async move { self.enter_from_suspend_main(entry, (&context, body, at)) })
             }
             other => Box::pin(async { self.hold_thread(other) }),
         }
@@ -151,6 +161,16 @@ impl Host {
             None
         };
         let body = |name| self.body(block, (name, at), Some((caller.clone(), limit)));
+        if let Some(limit @ 1..) = limit
+            && let Some(test) = self.test_here()
+        {
+            let or_null = matches!(scoped, Scoped::TimeoutOrNull(_));
+            let block = body(if or_null { "withTimeoutOrNull" } else { "withTimeout" });
+            return match Box::pin(self.timed_by_test(&test, limit, block)).await? {
+                Err(_) if or_null => Ok(Value::Null),
+                result => Ok(result?),
+            };
+        }
         Ok(match scoped {
             Scoped::Coroutine => runtime::coroutine_scope(body("coroutineScope")).await?,
             Scoped::Supervisor => runtime::supervisor_scope(body("supervisorScope")).await?,
@@ -167,17 +187,6 @@ impl Host {
                     .unwrap_or(Value::Null)
             }
         })
-    }
-}
-
-/// After how long a clock ends this wait, or cancels it.
-fn time_limit(request: &Request) -> Option<Duration> {
-    use Scoped::{Timeout, TimeoutOrNull};
-    match *request {
-        Request::Delay(millis) | Request::Scoped(Timeout(millis) | TimeoutOrNull(millis), _) => {
-            (millis != i64::MAX).then(|| duration(millis))
-        }
-        _ => None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jobtree_spec::program::{Class, Closure, Context, Dispatcher, Element, Value};
+use jobtree_spec::program::{Class, Closure, Context, Dispatcher, Element, Value, wording};
 
 use super::row::Row;
 use super::runtime::{self, ExceptionHandler, JobKind, Name};
@@ -18,7 +18,10 @@ impl Host {
             Ok(match element {
                 Element::Job(job) => sum.plus(&self.jobs.get(job.id)?.job),
                 Element::NonCancellable => sum.plus(runtime::NonCancellable),
-                Element::Name(name) => sum.plus(Name::new(&**name)),
+                Element::Name(name) => {
+                    self.monitor.keep(name).map_err(Halt::Refused)?;
+                    sum.plus(Name::new(&**name))
+                }
                 Element::Handler(closure) => sum.plus(self.handler(closure)?),
                 Element::Dispatcher(dispatcher) => sum.plus(self.library_dispatcher(*dispatcher)?),
             })
@@ -79,6 +82,9 @@ impl Host {
     fn main_dispatcher(&self) -> Served<Row<runtime::Dispatcher>> {
         let root = *lock(&self.root);
         self.main_dispatchers.share(&root, || {
+            if let Some(test) = self.latest_test().filter(|test| test.is_running()) {
+                return Ok(test.main.clone());
+            }
             let event_loop = lock(&self.event_loop).clone();
             match event_loop {
                 Some(event_loop) => Ok(event_loop.limited_parallelism(1)),
@@ -109,7 +115,11 @@ impl Host {
 
     /// Where the library panics, Kotlin throws.
     pub(super) fn limited_parallelism(&self, base: Dispatcher, limit: i32) -> Served<Value> {
-        if base == Dispatcher::Unconfined {
+        if matches!(base, Dispatcher::Made(_))
+            && format!("{:?}", self.library_dispatcher(base)?) == wording::TEST_DISPATCHER
+        {
+            return Err(Halt::Refused(wording::NO_VIEW_OF_TEST.to_owned()));
+        } else if base == Dispatcher::Unconfined {
             return self.throw(
                 Class::UNSUPPORTED_OPERATION,
                 "limitedParallelism is not supported for Dispatchers.Unconfined",

@@ -1,16 +1,19 @@
 //! The main thread, and its ways into coroutines.
 
+use std::future::poll_fn;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
+use jobtree::PendingWork;
 use jobtree_spec::program::{Closure, Context, Entry, Machine, Position, Request, Value};
 
+use super::body::Body;
+use super::job::Record;
 use super::runtime::{self, Dispatch, Dispatcher, Runnable, Stalled, VirtualTime};
 use super::{Halt, Host, Served, lock, take};
 use crate::run::hang::Hang;
 use crate::run::{Clock, Ending};
 
-/// Stands for the dispatcher that `suspend fun main` lacks: a coroutine goes on wherever it is resumed.
 struct InPlace;
 
 impl Dispatch for InPlace {
@@ -20,6 +23,12 @@ impl Dispatch for InPlace {
     }
 }
 
+/// A dispatcher whose coroutines go on wherever they are resumed.
+pub fn in_place(name: &str) -> Dispatcher {
+    Dispatcher::new(name, InPlace)
+}
+
+/// Names the stand-in for the dispatcher that `suspend fun main` lacks.
 const NO_DISPATCHER: &str = "no dispatcher";
 
 impl Host {
@@ -47,7 +56,7 @@ impl Host {
             drop(time);
         };
         if self.clock == Clock::Real {
-            self.monitor.on_stall(with_host(&weak, |host, ()| host.end_as_hung()));
+            self.monitor.on_idle(with_host(&weak, |host, ()| host.end_if_hung()));
             runtime::set_last_resort(last_resort);
             main();
         } else {
@@ -55,6 +64,7 @@ impl Host {
         }
     }
 
+    /// The milliseconds since main started.
     pub(super) fn now(&self) -> i64 {
         let started = self.started.get().expect("main has started");
         runtime::now().duration_since(*started).as_millis() as i64
@@ -67,16 +77,10 @@ impl Host {
         time: Option<&VirtualTime>,
     ) -> Served<Value> {
         let (name, context) = match entry {
-            Entry::SuspendMain => {
-                self.suspend_main.store(true, SeqCst);
-                ("suspend fun main", Dispatcher::new(NO_DISPATCHER, InPlace).into())
-            }
-            Entry::Test => ("runTest", self.library_context(context)?),
+            Entry::SuspendMain => ("suspend fun main", in_place(NO_DISPATCHER).into()),
+            Entry::Test { .. } => ("runTest", self.library_context(context)?),
             Entry::Blocking | Entry::UntilIdle => ("runBlocking", self.library_context(context)?),
         };
-        if entry == Entry::Test {
-            *lock(&self.kept) = Some(Vec::new());
-        }
         let has_event_loop = context.get::<Dispatcher>().is_none();
         let (host, body) = (self.clone(), self.body(body, (name, at), None));
         let body = move |scope: runtime::Scope| {
@@ -87,25 +91,56 @@ impl Host {
             let earlier = take(&host.event_loop);
             *lock(&host.event_loop) = event_loop;
             drop(earlier);
-            body(scope)
+            match root.filter(|_| entry == Entry::SuspendMain) {
+                Some(root) => host.begin_suspend_main(root.id, || body(scope)),
+                None => body(scope),
+            }
         };
         let result = match entry {
             Entry::Blocking | Entry::SuspendMain => runtime::run_blocking_with(context, body),
-            Entry::UntilIdle | Entry::Test => self.run_until_idle(context, body, time),
+            Entry::UntilIdle => self.run_until_idle(context, body, time),
+            Entry::Test { timeout } => self.run_test(context, (timeout, at), body),
         };
         if result.as_ref().is_err_and(runtime::Exception::is::<Stalled>) {
             self.end_as_hung();
             return Err(Halt::Stopped);
         }
-        let kept = take(&self.kept).unwrap_or_default();
-        let mut failures = result.as_ref().err().into_iter().chain(kept.iter().map(|it| &**it));
-        let Some(first) = failures.next() else { return Ok(result?) };
-        failures.for_each(|later| first.add_suppressed(later.clone()));
-        Err(first.clone().into())
+        Ok(result?)
+    }
+
+    fn begin_suspend_main(self: Arc<Self>, root: u32, body: impl FnOnce() -> Body) -> Body {
+        self.hidden_root.get_or_init(|| root);
+        let mut body = body();
+        Box::pin(poll_fn(move |context| {
+            let poll = body.as_mut().poll(context);
+            self.main_has_suspended.store(true, SeqCst);
+            poll
+        }))
+    }
+
+    /// Whether this body is that of `suspend fun main`, and is still plain code on the main thread.
+    pub(super) fn may_enter(&self, body: &Record) -> bool {
+        self.is_hidden_root(&body.job) && !self.main_has_suspended.load(SeqCst)
+    }
+
+    /// Main's own turn only waits meanwhile, so it does not count as pending.
+    pub(super) fn enter_from_suspend_main(
+        self: &Arc<Self>,
+        entry: Entry,
+        call: (&Context, Closure, Position),
+    ) -> Served<Value> {
+        let (root, event_loop) = (take(&self.root), take(&self.event_loop));
+        self.monitor.count(PendingWork::Ended);
+        let result = self.enter(entry, call, None);
+        self.monitor.count(PendingWork::Added);
+        *lock(&self.root) = root;
+        let ended = std::mem::replace(&mut *lock(&self.event_loop), event_loop);
+        drop(ended);
+        result
     }
 
     /// Runs the root on an event loop that outlasts it.
-    fn run_until_idle<Body: Future<Output = runtime::Result<Value>> + Send + 'static>(
+    fn run_until_idle(
         &self,
         context: runtime::Context,
         body: impl FnOnce(runtime::Scope) -> Body + Send + 'static,
@@ -124,6 +159,17 @@ impl Host {
         result
     }
 
+    /// On the real clock: once main waits for a root and no work is pending, nothing can add any.
+    fn end_if_hung(&self) {
+        let root = lock(&self.root);
+        let is_unfinished = |root| self.jobs.get(root).is_ok_and(|it| !it.job.is_completed());
+        let is_hung = self.monitor.is_idle() && root.is_some_and(is_unfinished);
+        drop(root);
+        if is_hung {
+            self.end_as_hung();
+        }
+    }
+
     fn end_as_hung(&self) {
         let (jobs, root) = (self.snapshot(), *lock(&self.root));
         self.end(Ending::Hung(Hang::new(&jobs, root)));
@@ -131,11 +177,11 @@ impl Host {
 
     /// `suspend fun main` has no job, but the library needs one to run it.
     pub(super) fn is_hidden_root(&self, job: &runtime::Job) -> bool {
-        self.is_suspend_main() && job.kind() == runtime::JobKind::Blocking
+        self.hidden_root.get().is_some_and(|&hidden| self.jobs.find(job) == Some(hidden))
     }
 
     fn is_suspend_main(&self) -> bool {
-        self.suspend_main.load(SeqCst)
+        self.hidden_root.get().is_some()
     }
 
     pub(super) fn is_no_dispatcher(&self, dispatcher: &Dispatcher) -> bool {

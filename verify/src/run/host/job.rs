@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_spec::program::{
     Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
+    wording,
 };
 
 use super::row::Row;
@@ -13,6 +14,9 @@ use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
 use super::{Halt, Host, Served, lock};
 use crate::run::Limits;
 use crate::run::hang::{Snapshot, Wait};
+
+/// The most characters of a name that the report of a hang shows.
+const MAX_NAME: usize = 100;
 
 pub struct Record {
     pub job: runtime::Job,
@@ -44,15 +48,6 @@ pub fn too_early() -> Halt {
 }
 
 impl Record {
-    /// Kotlin's `toString`, which for a timeout's scope has its limit.
-    pub fn describe(&self) -> String {
-        let text = format!("{:?}", self.job);
-        self.caller
-            .get()
-            .and_then(|(_, limit)| *limit)
-            .map_or(text.clone(), |limit| text.replacen('{', &format!("(timeMillis={limit}){{"), 1))
-    }
-
     pub fn deferred(&self) -> Served<Deferred<Value>> {
         match self.handle.get() {
             Some(Handle::Deferred(deferred)) => Ok(deferred.clone()),
@@ -84,6 +79,18 @@ impl Host {
             _ => JobKind::Coroutine,
         };
         Ok((Job { id, kind }, record))
+    }
+
+    /// Kotlin's `toString`, which for a timeout's scope has its limit.
+    pub(super) fn describe_job(&self, record: &Record) -> String {
+        if let Some(test) = self.test_with(|root| *root == record.job) {
+            return wording::test_scope(test.is_running());
+        }
+        let text = format!("{:?}", record.job);
+        match record.caller.get().and_then(|(_, limit)| *limit) {
+            Some(limit) => text.replacen('{', &format!("(timeMillis={limit}){{"), 1),
+            None => text,
+        }
     }
 
     pub(super) fn program_job(&self, job: &runtime::Job) -> Served<Job> {
@@ -183,7 +190,7 @@ impl Host {
     pub(super) fn snapshot(&self) -> Vec<Snapshot> {
         let describe = |record: Row<Record>| Snapshot {
             origin: record.origin.get().copied(),
-            name: record.job.name().map(str::to_owned),
+            name: record.job.name().map(|name| name.chars().take(MAX_NAME).collect()),
             is_new: record.job.phase() == runtime::Phase::New,
             is_final: record.job.is_completed(),
             needs_completing: record.job.phase() == runtime::Phase::Active

@@ -10,7 +10,8 @@ use jobtree_spec::program::{
 };
 
 use super::{Halt, Host, Served, runtime};
-use crate::run::Limits;
+use crate::run::spin::Polls;
+use crate::run::{Clock, Limits};
 
 /// A request costs about as much time as this many instructions.
 const REQUEST_FUEL: u64 = 10;
@@ -36,13 +37,24 @@ pub enum Pause {
     Done(runtime::Result<Value>),
     /// At a request that only some callers can serve.
     Waits(Request),
+    /// In a busy loop, which is to let the other threads go on for so many milliseconds.
+    Spins(i64),
 }
 
 impl Host {
     /// Runs a machine, and serves each request that returns at once.
-    pub(super) fn advance(self: &Arc<Self>, machine: &mut Machine) -> Pause {
+    pub(super) fn advance(self: &Arc<Self>, machine: &mut Machine, polls: &mut Polls) -> Pause {
         loop {
-            let served = self.step(machine).and_then(|step| match step {
+            if let Some(millis) =
+                polls.end(machine, &self.progress).and_then(|it| self.rest_after(it))
+            {
+                return Pause::Spins(millis);
+            }
+            let step = self.step(machine);
+            if let (Ok(step), Clock::Virtual { .. }) = (&step, self.clock) {
+                polls.begin(self.as_poll(step), &self.progress);
+            }
+            let served = step.and_then(|step| match step {
                 Step::Done(Ok(value)) => Ok(Some(Pause::Done(Ok(value)))),
                 Step::Done(Err(thrown)) => {
                     Ok(Some(Pause::Done(Err(self.library_exception(&thrown)?))))
@@ -86,7 +98,7 @@ impl Host {
         self.fuel.store(fuel, Relaxed);
         step.map_err(|fault| {
             let hint = match self.unheeded.get() {
-                None => ": if it waits for the clock or for another thread in a busy loop, use `--real`",
+                None => ": if a loop does work while it waits for the clock or for another thread, use `--real`",
                 Some(_) => "",
             };
             let message = match fault.kind {
@@ -116,13 +128,16 @@ impl Host {
         mut machine: Machine,
         wait: impl Fn(Request, Position) -> Served<Value>,
     ) -> runtime::Result<Value> {
+        let mut polls = Polls::default();
         loop {
-            let request = match self.advance(&mut machine) {
-                Pause::Done(result) => return result,
-                Pause::Waits(request) => request,
-            };
+            let pause = self.advance(&mut machine, &mut polls);
             let at = machine.position(&self.program);
-            machine.resume(self.answer(wait(request, at)).map_err(|halt| self.unwind(halt, at))?);
+            match pause {
+                Pause::Done(result) => return result,
+                Pause::Waits(request) => machine
+                    .resume(self.answer(wait(request, at)).map_err(|halt| self.unwind(halt, at))?),
+                Pause::Spins(millis) => self.end_rest(self.sleep(millis), at)?,
+            }
         }
     }
 
@@ -132,7 +147,6 @@ impl Host {
         handler: &Closure,
         arguments: impl FnOnce() -> Served<Vec<Value>>,
     ) {
-        let _busy = self.monitor.busy();
         let result = arguments()
             .map_err(|halt| self.unwind(halt, self.program.position_of(handler)))
             .and_then(|arguments| {

@@ -1,4 +1,5 @@
 //! Serves a program's requests with the library's public API, and with no coroutine rule of its own.
+//! Only `runTest`, which the library lacks, is built here.
 //!
 //! It is compiled twice, with `runtime` standing for the shipped library or for the checked one.
 //! Under the checkers every call into the library may switch threads, and so may a clone or a drop
@@ -14,6 +15,8 @@ mod request;
 mod row;
 mod sleep;
 mod table;
+mod test;
+mod test_scheduler;
 
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
@@ -22,10 +25,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_spec::job::Semantics;
-use jobtree_spec::program::{Closure, Fault, Position, Program, Value};
+use jobtree_spec::program::{Closure, Fault, Position, Program, Value, WALL_CLOCK_START};
 
-use super::{Instant, SharedStep, runtime};
+use super::{Instant, SharedStep, real_wall_clock, runtime};
 use crate::run::monitor::lock;
+use crate::run::spin::Progress;
 use crate::run::{Clock, Ending, Limits, Monitor, Outcome};
 use table::{Interned, Table};
 
@@ -41,7 +45,12 @@ struct Host {
     /// It is never dropped: the checker cannot see the host's count, and would take that for a race.
     shared_step: ManuallyDrop<SharedStep>,
     started: OnceLock<Instant>,
-    suspend_main: AtomicBool,
+    /// What the wall clock read then.
+    wall_clock_start: i64,
+    progress: Progress,
+    /// The job that runs `suspend fun main`, which the program cannot see.
+    hidden_root: OnceLock<u32>,
+    main_has_suspended: AtomicBool,
     /// A call that keeps throwing its coroutine's cancellation, as a loop catches that.
     unheeded: OnceLock<Position>,
     /// The coroutine that main waits for.
@@ -55,8 +64,8 @@ struct Host {
     limits: Mutex<BTreeMap<u32, i32>>,
     handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
-    /// Under `runTest`: what would have reached the last resort.
-    kept: Mutex<Option<Vec<Arc<runtime::Exception>>>>,
+    /// Each `runTest` so far.
+    tests: Mutex<Vec<Arc<test::Test>>>,
     /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
     event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
     /// One for each root, as it shares that root's event loop.
@@ -83,6 +92,12 @@ impl From<runtime::Exception> for Halt {
 ///
 /// On the real clock this replaces the process's last resort.
 pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outcome {
+    run_watched(program, clock, monitor);
+    monitor.transcript().outcome()
+}
+
+/// As [`run`], for a caller that gets the outcome from the monitor.
+pub fn run_watched(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) {
     let host = Arc::new(Host {
         program: program.clone(),
         monitor: monitor.clone(),
@@ -91,7 +106,10 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         stopped: AtomicBool::new(false),
         shared_step: ManuallyDrop::new(SharedStep::new(0)),
         started: OnceLock::new(),
-        suspend_main: AtomicBool::new(false),
+        wall_clock_start: if clock == Clock::Real { real_wall_clock() } else { WALL_CLOCK_START },
+        progress: Progress::default(),
+        hidden_root: OnceLock::new(),
+        main_has_suspended: AtomicBool::new(false),
         unheeded: OnceLock::new(),
         root: Mutex::default(),
         globals: Mutex::default(),
@@ -101,13 +119,12 @@ pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outc
         dispatchers: Interned::new("dispatchers", Limits::JOBS),
         handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
         registrations: Table::new("completion handlers", Limits::JOBS),
-        kept: Mutex::default(),
+        tests: Mutex::default(),
         limits: Mutex::default(),
         event_loop: Mutex::default(),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
     host.semantics().apply(|| host.run_main());
-    monitor.outcome()
 }
 
 impl Host {
@@ -166,7 +183,8 @@ impl Host {
         self.dispatchers.close();
         self.registrations.close();
         self.handlers.close();
-        drop((take(&self.kept), take(&self.event_loop)));
+        take(&self.tests).iter().for_each(|test| test.scheduler.release());
+        drop(take(&self.event_loop));
         self.main_dispatchers.close();
     }
 }

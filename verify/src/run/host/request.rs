@@ -23,8 +23,11 @@ impl Host {
                 self.shared_step();
                 self.monitor.print(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
             }
-            Request::PrintError(text) => unit(|| self.monitor.print_error(&text)),
-            Request::Now => Value::Long(self.now()),
+            Request::PrintError(text) => {
+                self.monitor.print_error(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
+            }
+            Request::Now => Value::Long(self.wall_clock_start.saturating_add(self.now())),
+            Request::TestTime => Value::Long(self.latest_test().map_or(0, |it| it.scheduler.now())),
 
             Request::Define(index, value) => unit(|| {
                 let mut globals = lock(&self.globals);
@@ -41,7 +44,7 @@ impl Host {
             }
 
             Request::NewException(details, cause) => Value::Exception(
-                self.program_exception(&self.new_exception(details, optional(cause)?))?,
+                self.program_exception(&self.new_exception(details, optional(cause)?, Some(at)))?,
             ),
             Request::Cause(of) => exception(&of)?
                 .cause()
@@ -151,11 +154,11 @@ impl Host {
 
     fn describe(&self, subject: Subject) -> Served<String> {
         Ok(match subject {
-            Subject::Job(job) => self.jobs.get(job.id)?.describe(),
+            Subject::Job(job) => self.describe_job(&*self.jobs.get(job.id)?),
             Subject::JobOf(exception) => {
                 let exception = self.library_exception(&exception)?;
                 let named = self.jobs.find_last(|record| record.job.is_named_by(&exception));
-                named.map_or("null".to_owned(), |record| record.describe())
+                named.map_or("null".to_owned(), |record| self.describe_job(&record))
             }
             Subject::Dispatcher(number) => format!("{:?}", *self.dispatchers.get(number)?)
                 .replace("VirtualTime", "BlockingEventLoop"),

@@ -1,0 +1,80 @@
+//! The clock, while threads wait in busy loops.
+//!
+//! Computation takes no time, so a loop such as `while (isActive) { }` would stop the clock for good.
+//! A thread *spins* if its own steps bring the whole world back to where it is, and print nothing.
+//! Nothing but time can change that, so time may pass while each thread spins or is blocked.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::state::{Spin, Work};
+use super::{Choice, Log, Model, ThreadId, World, turn};
+use crate::program::Request;
+
+/// The most steps in one lap of a spinning thread. A search says that it gave up on a longer one.
+const LONGEST_LAP: usize = 1_000;
+/// About how many worlds are remembered as being on no lap.
+const REMEMBERED: usize = 4 * LONGEST_LAP;
+
+impl Model<'_> {
+    /// Whether something may be waiting for the clock, which stands still as a thread is busy.
+    pub(crate) fn holds_up_clock(&self, world: &World) -> bool {
+        let has_timer = !self.freedom.any_timing && !world.dispatchers.timers.is_empty();
+        (has_timer || self.keeps_time)
+            && world.spin.is_none()
+            && world.threads.iter().any(|(id, _)| self.can_step(world, *id))
+    }
+
+    /// What the busy threads wait for, if all of them spin and that matters to the clock.
+    pub(super) fn spin_of(&mut self, world: &World, effort: &mut u64) -> Option<Spin> {
+        if !self.holds_up_clock(world) {
+            return None;
+        }
+        let ids = world.threads.iter().map(|(id, _)| *id);
+        let busy: Vec<_> = ids.filter(|&id| self.can_step(world, id)).collect();
+        let mut log = Log::brief();
+        let spin = (busy.into_iter())
+            .try_fold(Spin::OnOthers, |spin, id| Some(spin.max(self.lap(world, id, &mut log)?)));
+        *effort += log.effort;
+        spin
+    }
+
+    /// Runs one thread alone, on a copy of the world, to see whether it comes back to `start`.
+    fn lap(&mut self, start: &World, id: ThreadId, log: &mut Log) -> Option<Spin> {
+        if self.off_lap.contains(&(id, start.clone())) {
+            return None;
+        }
+        let (mut world, mut spin) = (start.clone(), Spin::OnOthers);
+        let mut path = IndexSet::<World, FxBuildHasher>::default();
+        let off_lap = loop {
+            match path.insert_full(world.clone()) {
+                (0, false) if path.len() <= LONGEST_LAP => return Some(spin),
+                (0, false) => break path.len(),
+                (lap_begins, false) => break lap_begins,
+                _ if path.len() > 2 * LONGEST_LAP => break LONGEST_LAP,
+                _ if !self.can_step(&world, id) => break path.len(),
+                _ => {}
+            }
+            if matches!(world.thread(id).next(), Work::Access(request) if **request == Request::Now)
+            {
+                spin = Spin::OnClock;
+            }
+            let step = turn::take(self, &mut world, Choice::Thread(id, 0), log);
+            if step.is_err() || !log.printed.is_empty() {
+                break path.len();
+            }
+        };
+        // The search is likely to come by these next, and need not look ahead from each again.
+        if self.off_lap.len() > REMEMBERED {
+            self.off_lap.clear();
+        }
+        self.off_lap.extend(path.into_iter().take(off_lap).map(|world| (id, world)));
+        None
+    }
+
+    fn can_step(&self, world: &World, id: ThreadId) -> bool {
+        world.exit.is_none()
+            && world.thread_index(id).is_ok()
+            && self.ways_to_do(world, world.thread(id).next()) > 0
+    }
+}

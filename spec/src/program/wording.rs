@@ -1,0 +1,51 @@
+//! The words of timeouts and tests, which every host gives alike.
+
+use super::text::duration;
+
+/// The class of a test's job, as cancellations name it.
+pub const TEST_SCOPE_CLASS: &str = "TestScopeImpl";
+/// The text of a test's dispatcher.
+pub const TEST_DISPATCHER: &str =
+    "StandardTestDispatcher[scheduler=kotlinx.coroutines.test.TestCoroutineScheduler]";
+/// The message of the cancellation that a test gets when its real time is up.
+pub const TEST_TIMED_OUT: &str = "The test timed out";
+/// Why a host refuses a view of a test's dispatcher.
+pub const NO_VIEW_OF_TEST: &str = "`limitedParallelism` on a test's dispatcher is not supported";
+
+/// The text of a test's job.
+pub fn test_scope(is_running: bool) -> String {
+    format!("TestScope[test {}]", if is_running { "started" } else { "ended" })
+}
+
+/// The message of a timeout, in a coroutine with this name.
+pub fn timeout(limit: i64, name: Option<&str>) -> String {
+    format!("{} out waiting for {limit} ms", timed(name))
+}
+
+fn timed(name: Option<&str>) -> String {
+    name.map_or("Timed".to_owned(), |name| format!("Coroutine \"{name}\" timed"))
+}
+
+/// The message of a timeout that a test's dispatcher kept, in a coroutine with this name.
+pub fn virtual_timeout(limit: i64, name: Option<&str>) -> String {
+    format!(
+        "{} out after {} of _virtual_ (kotlinx.coroutines.test) time. To use the real time, \
+         wrap 'withTimeout' in 'withContext(Dispatchers.Default.limitedParallelism(1))'",
+        timed(name),
+        duration(limit)
+    )
+}
+
+/// The message with which a test fails when its real time is up.
+pub fn unfinished_test(timeout: i64, body_has_ended: bool, active_children: &[String]) -> String {
+    let reason = match active_children {
+        _ if !body_has_ended => "the test body did not run to completion".to_owned(),
+        [] => "the test completed, but only after the timeout".to_owned(),
+        children => format!(
+            "there were active child jobs: [{}]. Use `TestScope.backgroundScope` to launch the \
+             coroutines that need to be cancelled when the test body finishes",
+            children.join(", ")
+        ),
+    };
+    format!("After waiting for {}, {reason}", duration(timeout))
+}
