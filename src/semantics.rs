@@ -40,6 +40,8 @@ pub(crate) enum Safeguard {
     FailUnlessCancelled,
     /// `RUST-11`: a failure that wraps the job's earlier one takes its place.
     PreferWrappers,
+    /// `RUST-7`: a job does not add a failure to a suppressed list that has it already.
+    SuppressOnce,
     /// `RUST-12`: after a timeout, a body that waits only on foreign futures is dropped.
     BoundTimeouts,
     /// `RUST-13`: in virtual time, a failure that no handler takes fails the test.

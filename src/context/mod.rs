@@ -44,7 +44,7 @@ struct List {
     sink: Option<FailureSink>,
 }
 
-/// The way to the test that a failure fails if no handler takes it, from any thread (`RUST-13`).
+/// Carries failures from any thread to the test that their coroutine belongs to (`RUST-13`).
 pub(crate) type FailureSink = std::sync::mpsc::Sender<TestNews>;
 
 pub(crate) enum TestNews {
@@ -175,7 +175,8 @@ impl Context {
             elements: Elements::new(
                 others.iter().filter(stays).cloned().collect(),
                 dispatcher.cloned(),
-            ),
+            )
+            .with_sink(self.elements.sink().cloned()),
             job: self.job.clone(),
             job_position: others[..self.job_position].iter().filter(stays).count(),
         }

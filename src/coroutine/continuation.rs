@@ -97,8 +97,9 @@ unsafe impl Sync for CleanUp {}
 
 impl CleanUp {
     fn set(&self, bit: u32, waiter: Option<&Job>) {
+        let only_the_other_bit = (HAS_ACTION | CALLED_OFF) & !bit;
         // ORDERING: Release publishes the action to the Acquire of the call that sets the other bit.
-        if self.state.fetch_or(bit, AcqRel) != (HAS_ACTION | CALLED_OFF) & !bit {
+        if self.state.fetch_or(bit, AcqRel) != only_the_other_bit {
             return;
         }
         // SAFETY: this call set the second bit.

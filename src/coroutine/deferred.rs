@@ -11,7 +11,7 @@ use super::join::{FinalWait, Wish, all_complete};
 use super::outlet::{Outlet, ValueCell, outlet_of};
 use super::{bodiless, current, overdue};
 use crate::exception::{Exception, Result};
-use crate::job::{Claimant, Job, JobKind, Shield};
+use crate::job::{Claimant, Job, JobKind};
 use crate::semantics::Safeguard;
 
 /// A [`Job`] with a result, which `.await` gives. Any executor can await it.
@@ -53,24 +53,23 @@ impl<T: Send + 'static> Deferred<T> {
         unsafe { self.cell().take(&self.job) }
     }
 
-    /// Whether a wait that ended with `exception` may have passed over a value which is there now.
-    fn may_have_value_despite(&self, exception: &Exception) -> bool {
-        exception.is_cancellation() && self.has(Safeguard::KeepValues)
-    }
-
-    /// Whether a timeout that cancelled the caller has cancelled this child of its too, and nobody else
-    /// could get the value that it may be about to return. The timeout's scope waits for it anyway.
+    /// Whether a cancelled caller should go on waiting, so that a value on its way is not lost.
+    ///
+    /// That is so if a timeout has cancelled the caller, and with it this child of the caller's, and no
+    /// other handle could get the value. The timeout has to wait for the child in any case.
     fn is_worth_outwaiting(&self) -> bool {
-        let is_timed_out =
-            |job: &Job| job.is_timed() && job.cause().is_some_and(Exception::is_timeout);
+        let is_expiry = |cause: &Exception| cause.is_timeout() && cause.is_cancellation();
+        let is_timed_out = |job: &Job| job.is_timed() && job.cause().is_some_and(is_expiry);
         let has_timed_out = |caller: &Job| caller.is_parent_of(self) && is_timed_out(caller);
         !self.cell().is_shared() && current::with_job(|caller| caller.is_some_and(has_timed_out))
     }
 
-    /// Whether the running code is part of this job. It could only throw the job's failure back into it.
+    /// Whether the running code is part of this unfinished job. To give it the job's failure is no
+    /// delivery, as it would throw that back into the same job.
     fn encloses_caller(&self) -> bool {
         // SAFETY: the current job's body is running, on this very stack.
-        let encloses = |caller: &Job| unsafe { caller.lineage() }.any(|above| above == *self.job);
+        let is_above = |caller: &Job| unsafe { caller.lineage() }.any(|above| above == *self.job);
+        let encloses = |caller: &Job| !caller.is_parent_of(self) && is_above(caller);
         !self.is_completed() && current::with_job(|caller| caller.is_some_and(encloses))
     }
 
@@ -97,7 +96,7 @@ impl<T: Send + 'static> IntoFuture for Deferred<T> {
     type IntoFuture = Await<T>;
 
     fn into_future(self) -> Await<T> {
-        Await { deferred: Some(self), wait: FinalWait::default(), outwaiting: None }
+        Await { deferred: Some(self), wait: FinalWait::default(), is_outwaiting: false }
     }
 }
 
@@ -116,7 +115,7 @@ pub struct Await<T> {
     deferred: Option<Deferred<T>>,
     wait: FinalWait,
     /// See [`Deferred::is_worth_outwaiting`].
-    outwaiting: Option<Shield>,
+    is_outwaiting: bool,
 }
 
 impl<T: Send + 'static> Future for Await<T> {
@@ -124,31 +123,39 @@ impl<T: Send + 'static> Future for Await<T> {
 
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<T>> {
         const ONCE: &str = "a future is not polled again once it is ready";
-        let Self { deferred, wait, outwaiting } = self.get_mut();
+        let Self { deferred, wait, is_outwaiting } = self.get_mut();
         let target = deferred.as_ref().expect(ONCE);
         let waited = loop {
+            if *is_outwaiting {
+                ready!(outwait(wait, target, context));
+                break Ok(());
+            }
             // A deferred that is final already is read even by a cancelled caller (`CAN-6`).
             let waited = ready!(wait.poll(target, || Wish::Await(Job::clone(target)), context));
             match waited.unwrap_or(Ok(())) {
-                Err(thrown) if !target.may_have_value_despite(&thrown) => break Err(thrown),
+                Err(thrown) if !target.has(Safeguard::KeepValues) => break Err(thrown),
                 Err(_) if target.is_completed() => break Ok(()),
-                Err(_) if target.is_worth_outwaiting() => {
-                    (*wait, *outwaiting) =
-                        (FinalWait::uncancellable(target), overdue::shield_caller());
+                Err(thrown) if thrown.is_cancellation() && target.is_worth_outwaiting() => {
+                    (*wait, *is_outwaiting) = (FinalWait::uncancellable(target), true);
+                }
+                Err(failure) if !failure.is_cancellation() && !target.encloses_caller() => {
+                    target.note_delivery(&failure);
+                    break Err(failure);
                 }
                 waited => break waited,
             }
         };
-        (*wait, *outwaiting) = (FinalWait::default(), None);
+        *wait = FinalWait::default();
         let deferred = deferred.take().expect(ONCE);
-        if let Err(thrown) = &waited
-            && !thrown.is_cancellation()
-            && !deferred.encloses_caller()
-        {
-            deferred.note_delivery(thrown);
-        }
         Poll::Ready(waited.and_then(|()| deferred.into_result()).map_err(Exception::delivered))
     }
+}
+
+/// Polls a wait that [`FinalWait::uncancellable`] has made.
+fn outwait(wait: &mut FinalWait, target: &Job, context: &task::Context<'_>) -> Poll<()> {
+    overdue::poll_shielded(context.waker(), |waker| {
+        wait.poll(target, || Wish::Join, &task::Context::from_waker(waker)).map(drop)
+    })
 }
 
 /// Starts all, and gives their values in order, or the exception of the first to end with one.
@@ -183,13 +190,12 @@ async fn all_have_values_despite<T: Send + 'static>(
     thrown: &Exception,
 ) -> bool {
     for deferred in all {
-        if !deferred.may_have_value_despite(thrown) {
+        if !thrown.is_cancellation() || !deferred.has(Safeguard::KeepValues) {
             return false;
         }
         if !deferred.is_completed() && deferred.is_worth_outwaiting() {
-            let (mut wait, _shield) =
-                (FinalWait::uncancellable(deferred), overdue::shield_caller());
-            poll_fn(|context| wait.poll(deferred, || Wish::Join, context)).await;
+            let mut wait = FinalWait::uncancellable(deferred);
+            poll_fn(|context| outwait(&mut wait, deferred, context)).await;
         }
         if !deferred.is_completed()
             || deferred.cause().is_some_and(|it| !deferred.value_outlives(it))

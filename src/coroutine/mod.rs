@@ -27,6 +27,7 @@ mod finish;
 mod join;
 #[expect(unsafe_code, reason = "a result's cell has no lock")]
 mod outlet;
+#[expect(unsafe_code, reason = "a running body keeps its ancestors attached")]
 mod overdue;
 mod pause;
 mod probe;

@@ -4,16 +4,18 @@ use std::any::Any;
 use std::future::poll_fn;
 use std::panic::Location;
 use std::pin::pin;
-use std::task::Poll;
+use std::sync::Arc;
+use std::task::{self as std_task, Poll, Waker};
 
 use super::current::{self, Header, ensure_active};
 use super::finish::{finish, instead_of};
 use super::outlet::{ToCaller, outlet_of};
+use super::overdue::Shield;
 use super::slot::{Slot, Waiter};
 use super::{Scope, Start, overdue, report, task};
 use crate::context::{Context, Elements};
 use crate::exception::{Exception, ExceptionKind, Result, Site};
-use crate::job::{Claimant, Ending, Job, JobKind, Resumer, Role, Shield};
+use crate::job::{Claimant, Ending, Job, JobKind, Resumer, Role};
 use crate::semantics::Safeguard;
 
 /// The role of a scope whose block runs inside its caller's future.
@@ -26,6 +28,13 @@ struct Inline {
 struct News {
     overdue: Slot<()>,
     finished: Slot<()>,
+    /// If not, a timeout around the caller does not reach the block, and must wait for it.
+    caller_is_parent: bool,
+}
+
+/// Whether `job` is a scope whose block its parent's body polls.
+pub(super) fn runs_inside_parent(job: &Job) -> bool {
+    job.role().outlet().downcast_ref().is_some_and(|news: &News| news.caller_is_parent)
 }
 
 impl Role for Inline {
@@ -68,21 +77,19 @@ pub(super) struct Open {
     /// Whether ending the job's body is still up to us.
     owns_body: bool,
     has_returned: bool,
-    /// A timeout around the caller waits for this scope, and drops only what is stuck inside it.
-    _shield: Option<Shield>,
 }
 
 impl Open {
     fn new(job: Job, owns_body: bool) -> Self {
-        let _shield = overdue::shield_caller();
-        Self { job: Claimant::first(job), owns_body, has_returned: false, _shield }
+        Self { job: Claimant::first(job), owns_body, has_returned: false }
     }
 
     fn inline(kind: JobKind, parent: Option<&Job>, mut elements: Elements, site: Site) -> Self {
         if parent.is_none() && elements.sink().is_none() {
             elements = elements.with_sink(report::current_sink());
         }
-        let news = News { overdue: Slot::new(), finished: Slot::new() };
+        let caller_is_parent = current::with_job(|caller| caller == parent);
+        let news = News { overdue: Slot::new(), finished: Slot::new(), caller_is_parent };
         let role = Inline { header: Header::new(elements, site, parent), news };
         Self::new(Job::attach(kind, false, parent, role), true)
     }
@@ -101,6 +108,7 @@ impl Open {
         let (result, suspended) = run_block(job, block).await;
         result.as_ref().err().inspect(|exception| exception.expect_delivery());
         self.owns_body = false;
+        // `Ok` says whether the scope's own timeout counts. Kotlin ignores it if nothing had to wait.
         let returned = match job.end_body(result.as_ref().err()) {
             Err(thrown) => return instead_of(result, thrown),
             Ok(Ending::Finished) => Ok(suspended || job.has(Safeguard::KeepValues)),
@@ -151,15 +159,17 @@ async fn run_block<T, Fut: Future<Output = Result<T>>>(
 ) -> (Result<T>, bool) {
     // An `async` block drops the future that it awaits within the last poll, and so within `catch`.
     let mut body = pin!(Some(async { finish!(block(Scope::of_coroutine(job.clone()))) }));
-    let mut overdue = None;
+    let (mut overdue, mut _shield) = (None, None);
     let mut suspended = false;
     let result = poll_fn(|context| {
-        let mut poll = |context: &mut _| {
-            let running = body.as_mut().as_pin_mut().expect("it is dropped only at its end");
-            let polled =
-                overdue::poll_unless_stuck(job, || Exception::catch(|| running.poll(context))?);
+        let mut poll = |context: &mut std_task::Context<'_>| {
+            let (running, waker) = (body.as_mut().as_pin_mut(), context.waker());
+            let running = running.expect("it is dropped only at its end");
+            let polled = overdue::poll_unless_stuck(job, waker, || {
+                Exception::catch(|| running.poll(context))?
+            });
             if polled.is_ready() {
-                // That of a block which is stuck is still there.
+                // A block that a timeout has given up on is dropped here.
                 Exception::catch(|| body.set(None))?;
             }
             polled
@@ -173,10 +183,23 @@ async fn run_block<T, Fut: Future<Output = Result<T>>>(
                 polled = current::enter(job, None, || poll(context));
             }
         }
-        suspended |= polled.is_pending();
+        if polled.is_pending() {
+            suspended = true;
+            _shield = shield_for_block(job, context.waker());
+        }
         polled
     });
     (result.await, suspended)
+}
+
+/// Keeps a timeout from dropping the caller of a block that is pending. A block beneath that timeout
+/// needs no shield, as it will be told or dropped itself, and its caller then goes on.
+#[inline]
+fn shield_for_block(scope: &Job, waker: &Waker) -> Option<Arc<Shield>> {
+    let caller_is_timed = current::with_job(|caller| {
+        caller.inspect(|it| overdue::expect_wake(it)).is_some_and(Job::is_timed)
+    });
+    (caller_is_timed && !runs_inside_parent(scope)).then(|| Shield::raise(waker))?
 }
 
 /// Waits for a scope that was not final when its caller came to wait. `Err` is the caller's own
@@ -188,16 +211,19 @@ async unsafe fn resumed(job: &Job, finished: &Slot<()>) -> Result<()> {
     // SAFETY: the caller's promise.
     let mut waiter = unsafe { Waiter::new(finished) };
     let (mut has_waited, mut is_final) = (false, false);
-    poll_fn(|context| {
-        is_final |= waiter.has_just_been_filled(context.waker());
+    let mut poll = |waker: &Waker, unshielded: &Waker| {
+        is_final |= waiter.has_just_been_filled(waker);
         if std::mem::replace(&mut has_waited, true) {
             return if is_final { Poll::Ready(()) } else { Poll::Pending };
         }
         if is_final {
             // Another thread has just finished it, and the caller is still due a dispatch.
-            current::requeue(context.waker());
+            current::requeue(unshielded);
         }
         Poll::Pending
+    };
+    poll_fn(|context| {
+        overdue::poll_shielded(context.waker(), |waker| poll(waker, context.waker()))
     })
     .await;
     // A value gives way under `CAN-4`, and an exception only under `EXC-8c`.

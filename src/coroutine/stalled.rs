@@ -21,7 +21,8 @@ impl Stalled {
         let mut seen = HashSet::new();
         let all = dump.entries().iter().flat_map(|entry| entry.job.failures());
         let failures: Vec<_> = all.filter(|failure| seen.insert(failure.clone())).collect();
-        failures.iter().for_each(|failure| root.note_delivery(failure));
+        failures.iter().for_each(Exception::mark_delivered);
+        failures.first().inspect(|first| root.note_delivery(first));
         let cause = failures.first().cloned();
         Exception::failure_at(root.location(), Self { dump, failures }, cause)
     }

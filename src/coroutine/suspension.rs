@@ -87,7 +87,7 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
         let has_waited = std::mem::replace(&mut self.has_waited, true);
         // SAFETY: there is one `Waiting` for each slot.
         let Poll::Ready(filled) = (unsafe { self.suspension().slot.poll(context.waker()) }) else {
-            self.waiter().inspect(|waiter| overdue::note_pending(waiter));
+            self.waiter().inspect(|waiter| overdue::expect_wake(waiter));
             return Poll::Pending;
         };
         let value = filled?;

@@ -5,7 +5,7 @@
 
 use std::any::Any;
 use std::pin::Pin;
-use std::task::{self, Poll};
+use std::task::{self, Poll, Waker};
 use std::{mem, ptr};
 
 use super::current::{self, Header, Turn};
@@ -106,7 +106,7 @@ where
     /// # Safety
     /// The caller owns the body, which is not gone.
     unsafe fn poll(&self, job: &Job, turn: &Turn) -> Poll<Result<O::Value>> {
-        let poll = |body: &mut Body<F, Fut>| {
+        let poll = |body: &mut Body<F, Fut>, waker: &Waker| {
             if let Body::Unstarted(begin) = body {
                 if self.skippable {
                     job.ensure_active()?;
@@ -122,14 +122,16 @@ where
             let Body::Running(future) = body else { unreachable!("the body is not gone") };
             // SAFETY: a job never moves, and its future is dropped in place.
             let future = unsafe { Pin::new_unchecked(future) };
-            waker::lend(job, |waker| future.poll(&mut task::Context::from_waker(waker)))
+            future.poll(&mut task::Context::from_waker(waker))
         };
-        let guarded = |body| Exception::catch(|| self.header.carried.enter(|| poll(body)))?;
-        current::enter(job, Some(turn), || {
+        let poll_body = |waker: &Waker| {
+            let guarded =
+                |body| Exception::catch(|| self.header.carried.enter(|| poll(body, waker)))?;
             // SAFETY: the caller's promise.
-            overdue::poll_unless_stuck(job, || {
-                self.body.with_mut(|body| guarded(unsafe { &mut *body }))
-            })
+            self.body.with_mut(|body| guarded(unsafe { &mut *body }))
+        };
+        current::enter(job, Some(turn), || {
+            waker::lend(job, |waker| overdue::poll_unless_stuck(job, waker, || poll_body(waker)))
         })
     }
 
@@ -233,7 +235,8 @@ where
         }
     }
 
-    /// It fails inside its builder, as the process might end before its turn.
+    /// A body that would be skipped ends at once. Nobody waits for this job, so the process might
+    /// otherwise end before its turn, and before the failure is reported.
     fn refused(&self, job: &Job, failure: Exception) {
         let is_skipped = self.skippable && job.phase() != Phase::New;
         if is_skipped { self.abandon(job, Some(failure)) } else { job.fail_new(&failure) }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::finish::instead_of;
 use super::scoped::Open;
 use super::{Scope, current, report};
-use crate::dispatcher::TimerUse;
+use crate::dispatcher::{SetTimer, TimerUse};
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Job, JobKind};
 use crate::semantics::{Safeguard, Semantics};
@@ -33,6 +33,22 @@ impl Alarm for CancelScope {
     }
 }
 
+/// Holds a scope's timer. If the scope's future is dropped, its children may still need the timer to
+/// end them, so the scope's job then holds it until that is final.
+struct Deadline {
+    scope: Job,
+    timer: Option<SetTimer>,
+}
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        if self.scope.is_timed() && !self.scope.is_completed() {
+            let timer = self.timer.take();
+            self.scope.invoke_on_completion(|_| drop(timer));
+        }
+    }
+}
+
 /// The block's result, and the timeout that this scope's own timer throws.
 async fn timed<T, Fut: Future<Output = Result<T>>>(
     limit: Duration,
@@ -46,7 +62,8 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
     }
     let open = Open::under_caller(JobKind::Timeout, site);
     let alarm = Box::new(CancelScope(Job::clone(&open.job), timeout.clone()));
-    let _timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, alarm));
+    let timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, alarm));
+    let _deadline = Deadline { scope: Job::clone(&open.job), timer };
     (open.run(Some(&timeout), block).await, timeout)
 }
 

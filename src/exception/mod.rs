@@ -80,6 +80,8 @@ struct Inner {
     cancels: bool,
     payload: Payload,
     cause: Option<Exception>,
+    /// The last of the exceptions that are wrapped in its error, one inside another.
+    innermost: Option<Exception>,
     site: Option<Site>,
     identity: Identity,
     suppressed: GrowingStack<Exception>,
@@ -106,6 +108,11 @@ impl Payload {
 
     fn of(error: BoxedError) -> Self {
         Self::Error(error.into())
+    }
+
+    fn wrapped(&self) -> Option<Exception> {
+        let Self::Error(error) = self else { return None };
+        Some(exception_within(error.as_ref())?.1.exception())
     }
 }
 
@@ -198,8 +205,10 @@ impl Exception {
             return Self::worded_at(coroutine, ExceptionKind::Failure, STRAY, Some(self));
         }
         let kind = if self.is_timeout() { ExceptionKind::Timeout } else { ExceptionKind::Failure };
-        let mut failure = Inner::new(kind, self.0.payload.clone(), None, self.location());
+        let mut failure =
+            Inner::new(kind, self.0.payload.clone(), self.cause().cloned(), self.location());
         failure.cancels = false;
+        self.suppressed().into_iter().for_each(|other| failure.suppressed.push(other));
         Self::around(failure)
     }
 
@@ -267,14 +276,16 @@ impl Exception {
         self.downcast_ref::<E>().is_some()
     }
 
-    /// The exception that the error inside has among its sources.
+    /// The exception that the error inside had among its sources when this one was made.
     fn wrapped(&self) -> Option<Exception> {
-        self.0.wrapped()
+        self.0.innermost.as_ref().and_then(|_| self.0.payload.wrapped())
     }
 
     /// Whether this is `other` inside one or more errors of the user's.
     pub(crate) fn wraps(&self, other: &Exception) -> bool {
-        std::iter::successors(self.wrapped(), Self::wrapped).any(|wrapped| wrapped == *other)
+        // Each level of a deep tree may add a wrapper, and is asked about the failure at the bottom.
+        self.0.innermost.as_ref() == Some(other)
+            || std::iter::successors(self.wrapped(), Self::wrapped).any(|wrapped| wrapped == *other)
     }
 
     /// Throws this exception from code that cannot return one, such as a completion handler.
@@ -306,7 +317,9 @@ impl Inner {
         cause: Option<Exception>,
         site: Option<Site>,
     ) -> Self {
+        let wrapped = payload.wrapped();
         Self {
+            innermost: wrapped.map(|it| it.0.innermost.clone().unwrap_or(it)),
             kind,
             cancels: matches!(kind, ExceptionKind::Cancellation | ExceptionKind::Timeout),
             payload,
@@ -326,15 +339,11 @@ impl Inner {
         }
     }
 
-    fn wrapped(&self) -> Option<Exception> {
-        Some(exception_within(self.error()?)?.1.exception())
-    }
-
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
         self.tell_if_undelivered();
         if let Payload::Error(_) = self.payload {
             // With this handle, the error's own is not the last, and so frees nothing by recursion.
-            links.extend(self.wrapped());
+            links.extend(self.innermost.take().into_iter().chain(self.payload.wrapped()));
             drop_quietly(std::mem::replace(&mut self.payload, Payload::NOTHING));
         }
         links.extend(self.cause.take());

@@ -6,10 +6,10 @@
 //! 1. Before an exception enters a list, it and all that it holds are marked `is_suppressed`.
 //! 2. An exception that is marked lists only fresh copies, which lead back to no original.
 //!
-//! In a cycle every owner of a list would be marked. The last thread to mark one would then see
-//! its own list's owner marked, and add a copy. So there is no cycle, and no search for one.
+//! In a cycle every owner of a list would be marked. Of the threads that added its links, the one
+//! whose fence came last would then see its own list's owner marked, and add a copy. So there is no cycle, and no search for one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::identity::Identity;
@@ -30,22 +30,32 @@ impl Exception {
         if *self == other {
             return;
         }
-        // From now on it shares the fate of this one.
+        // Whoever gets this exception gets `other` with it, so only this one is still owed to somebody.
         let other = other.delivered();
-        let mut unmarked = vec![other.clone()];
+        let (mut unmarked, mut met) = (vec![other.clone()], HashSet::new());
         while let Some(exception) = unmarked.pop() {
             exception.0.is_suppressed.store(true, Relaxed);
-            unmarked.extend(exception.cause().cloned().into_iter().chain(exception.wrapped()));
+            let held = exception.cause().cloned().into_iter().chain(exception.wrapped());
+            unmarked.extend(held.filter(|held| met.insert(held.address())));
         }
         // ORDERING: pairs with itself. Of two threads that each mark the other's exception, one sees the mark.
         sync::fence(SeqCst);
         let may_lead_back = self.0.is_suppressed.load(Relaxed);
-        self.0.suppressed.push(if may_lead_back { deep_copy(other) } else { other });
+        self.0.suppressed.push(if may_lead_back { deep_copy(other, self) } else { other });
+    }
+
+    /// Whether its list has `other`. Most failures have never been in any, and need no search.
+    pub(crate) fn suppresses(&self, other: &Exception) -> bool {
+        other.0.is_suppressed.load(Relaxed)
+            && self.0.suppressed.newest_first().any(|it| it == other)
     }
 }
 
 /// Copies all that `root` leads to, each exception once, in constant stack (`RUST-7`).
-fn deep_copy(root: Exception) -> Exception {
+///
+/// Of the exceptions that are `==`, only the first keeps its list, and none that equals the `owner`
+/// of the list that the copy is for. Otherwise each copy would hold all the earlier ones.
+fn deep_copy(root: Exception, owner: &Exception) -> Exception {
     enum Step {
         Visit(Exception),
         /// With its cause and its suppressed list, which have been copied.
@@ -54,14 +64,18 @@ fn deep_copy(root: Exception) -> Exception {
 
     // Originals are never removed from the graph, so no address here is used again meanwhile.
     let mut copies: HashMap<usize, Exception> = HashMap::new();
-    let mut order = Vec::new();
+    let (mut order, mut listed) = (Vec::new(), HashSet::from([owner.clone()]));
     let mut steps = vec![Step::Visit(root.clone())];
     while let Some(step) = steps.pop() {
         match step {
             Step::Visit(original) if copies.contains_key(&original.address()) => {}
             Step::Visit(original) => {
                 let cause = original.cause().cloned().or_else(|| original.wrapped());
-                let suppressed = original.suppressed();
+                let suppressed = if listed.insert(original.clone()) {
+                    original.suppressed()
+                } else {
+                    Vec::new()
+                };
                 let below: Vec<_> = cause.iter().chain(&suppressed).cloned().collect();
                 steps.push(Step::Copy(original, cause, suppressed));
                 steps.extend(below.into_iter().map(Step::Visit));

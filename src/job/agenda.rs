@@ -221,8 +221,9 @@ impl Agenda {
         if unsafe { list::older(first_cause) }.is_none() {
             return;
         }
-        // Made now, so that their count is not raised while children that run elsewhere lower it.
         let mut has_noted = false;
+        // The children's cancellations are all made now. Later, that would raise the cause's count
+        // while children that run elsewhere lower it.
         let mut with_cause = |child: Job| {
             has_noted = has_noted || job.note_cancelled_child(&child);
             Target::Child(child, cancellation_for_child(job, Phase::Cancelling, Some(cause)))

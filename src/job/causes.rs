@@ -221,7 +221,9 @@ impl Job {
             }
         }
         for (_, failure) in failures().filter(|(_, failure)| *failure != winner) {
-            if accounted_for.insert(failure) {
+            // A cached failure can lose to the same winner in job after job.
+            let is_listed = || self.has(Safeguard::SuppressOnce) && winner.suppresses(failure);
+            if accounted_for.insert(failure) && !is_listed() {
                 winner.add_suppressed(failure.clone());
             }
         }

@@ -3,9 +3,9 @@
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 0-9 | a [`Mark`] each. None is ever cleared |
-//! | 10-35 | the claimants: handles through which a caller may yet get the job's failure |
-//! | 36-63 | the shields: waits of the body that a timeout must not cut short |
+//! | 0-12 | a [`Mark`] each. None is ever cleared |
+//! | 13-39 | the claimants: handles through which a caller may yet get the job's failure |
+//! | 40-63 | the shields: waits of the body that a timeout must not cut short |
 //!
 //! Neither count guards memory, so one that overflows is not unsafe.
 
@@ -14,8 +14,8 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use super::Trigger;
 use crate::sync::AtomicU64;
 
-const CLAIMANT: u64 = 1 << 10;
-const SHIELD: u64 = 1 << 36;
+const CLAIMANT: u64 = 1 << 13;
+const SHIELD: u64 = 1 << 40;
 
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
@@ -35,10 +35,15 @@ pub(super) enum Mark {
     Overdue = 1 << 6,
     /// A handler of the user's has been added to it.
     HasHandler = 1 << 7,
-    /// It is bare, and its failure did not come from a child.
+    /// It was failed directly, and not by a child.
     OwnFailure = 1 << 8,
     /// One of its handlers is to run when it is cancelled.
     HasCancellingHandler = 1 << 9,
+    /// A caller was given its first failure before it was final, and so before any later one.
+    FirstDelivered = 1 << 10,
+    /// A caller has asked whether its `Ok(())` stands, and [`Mark::UnitStands`] is the answer for good.
+    UnitJudged = 1 << 11,
+    UnitStands = 1 << 12,
 }
 
 /// The word at one moment.
@@ -102,12 +107,25 @@ impl Marks {
         Seen(self.0.fetch_sub(CLAIMANT, Relaxed))
     }
 
-    /// Only the job's own body changes and reads the shields, so its turns order them.
+    /// Whether the job's `Ok(())` stands. A walk that has fallen behind cannot change the first answer.
+    pub(super) fn judge_unit(&self) -> bool {
+        let judge = |word| {
+            let stands =
+                if Seen(word).has(Mark::CutChildShort) { 0 } else { Mark::UnitStands as u64 };
+            (!Seen(word).has(Mark::UnitJudged)).then_some(word | Mark::UnitJudged as u64 | stands)
+        };
+        match self.0.fetch_update(Relaxed, Relaxed, judge) {
+            Ok(before) => !Seen(before).has(Mark::CutChildShort),
+            Err(judged) => Seen(judged).has(Mark::UnitStands),
+        }
+    }
+
     pub(super) fn add_shield(&self) {
         self.0.fetch_add(SHIELD, Relaxed);
     }
 
-    pub(super) fn remove_shield(&self) {
-        self.0.fetch_sub(SHIELD, Relaxed);
+    /// Returns the word as it was.
+    pub(super) fn remove_shield(&self) -> Seen {
+        Seen(self.0.fetch_sub(SHIELD, Relaxed))
     }
 }

@@ -39,7 +39,6 @@ pub use listener::DisposableHandle;
 pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
 use marks::Mark;
 pub(crate) use outcome::Claimant;
-pub(crate) use overdue::Shield;
 pub use record::Job;
 pub use role::{Activity, JobKind};
 pub(crate) use role::{Arrival, Resumer, Role, Task};
@@ -97,7 +96,9 @@ impl Job {
                 Exception::worded_at(self.location(), ExceptionKind::Failure, words, None);
             return self.role().refused(self, failure);
         }
-        parent.note_cancelled_child(self);
+        if state.stage() < Stage::Sealed {
+            parent.note_cancelled_child(self);
+        }
         let cause = parent.cause_in(state);
         self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
         self.inherit_overdue(parent);
@@ -194,14 +195,20 @@ impl Job {
         std::iter::successors(Some(self.clone()), |job| unsafe { job.parent_while_attached() })
     }
 
-    /// Whether it is cancelled, or another thread is on its way down the tree to cancel it.
+    /// Whether it is cancelled, or another thread is on its way down the tree to cancel it. In that
+    /// case the caller is to end early, so each job on that way has had a child cut short.
     ///
     /// # Safety
     /// The job's body has not ended, and does not during the call.
     pub(crate) unsafe fn is_being_cancelled(&self) -> bool {
+        let is_source = |job: Job| job.is_cancelled() || job.marks().peek().has(Mark::Doomed);
         // SAFETY: the caller's promise.
-        unsafe { self.lineage() }
-            .any(|job| job.is_cancelled() || job.marks().peek().has(Mark::Doomed))
+        let lineage = || unsafe { self.lineage() };
+        let Some(height) = lineage().position(is_source) else { return false };
+        for (child, parent) in lineage().zip(lineage().skip(1)).take(height) {
+            parent.note_cancelled_child(&child);
+        }
+        true
     }
 
     /// Returns the job's cancellation unless it is active. A New job has none, and gives a failure.

@@ -4,10 +4,11 @@
 //! job marks it so, and each claimant takes itself off the count as it goes. Both are updates of one
 //! word, so exactly one thread sees that it is owed with no claimant left, and reports it.
 
+use std::collections::HashSet;
 use std::mem::needs_drop;
 use std::ops::Deref;
 
-use super::marks::Mark;
+use super::marks::{Mark, Seen};
 use super::record::Record;
 use super::{Job, JobKind, Phase};
 use crate::exception::Exception;
@@ -54,7 +55,8 @@ impl Drop for Claimant {
 }
 
 impl Record {
-    /// A bare job that accepts nothing still records its children's failures, which they answer for.
+    /// Whether it must see to it that its failure reaches somebody. A bare job with no coroutine above
+    /// it records the failures of its children, but leaves each child to deliver its own (`EXC-4`).
     pub(super) fn answers_for_failures(&self) -> bool {
         self.takes_failures || self.marks.peek().has(Mark::OwnFailure)
     }
@@ -63,12 +65,25 @@ impl Record {
 impl Job {
     fn release_claim(&self) {
         let before = self.marks().remove_claimant();
-        if before.claimants() == 1
-            && before.has(Mark::Owes)
-            && !self.marks().publish(Some(Mark::Delivered)).has(Mark::Delivered)
-        {
-            // SAFETY: `owe` set the mark after the causes were settled, and `publish` has shown them.
-            self.role().report(self, unsafe { self.settled_cause() }.clone());
+        if before.claimants() == 1 && before.has(Mark::Owes) {
+            let before = self.marks().publish(Some(Mark::Delivered));
+            // SAFETY: `owe` set its mark after the causes were settled, and `publish` has shown them.
+            self.report_debt(unsafe { self.settled_cause() }, before);
+        }
+    }
+
+    /// Reports what no caller has been given of the job's final `failure`.
+    fn report_debt(&self, failure: &Exception, marks: Seen) {
+        if marks.has(Mark::Delivered) {
+            return;
+        }
+        if !marks.has(Mark::FirstDelivered) {
+            return self.role().report(self, failure.clone());
+        }
+        let failures = self.failures();
+        let mut seen = HashSet::from([&failures[0]]);
+        for later in failures.iter().filter(|it| seen.insert(it) && !it.wraps(&failures[0])) {
+            self.role().report(self, later.clone());
         }
     }
 
@@ -79,26 +94,32 @@ impl Job {
         }
         if self.has(Safeguard::ReportLostFailures) && self.record().answers_for_failures() {
             let before = self.marks().publish(Some(Mark::Owes));
-            if before.claimants() == 0 && !before.has(Mark::Delivered) {
-                self.role().report(self, failure);
+            if before.claimants() == 0 {
+                self.report_debt(&failure, before);
             }
         }
     }
 
-    /// Notes that a caller is being given `exception`, if that is this job's failure.
+    /// Notes that a caller is being given `exception`, if that is this job's failure. Unless the job
+    /// is final, failures may yet be added to it that this caller will never see.
     pub(crate) fn note_delivery(&self, exception: &Exception) {
-        if !exception.is_cancellation()
-            && self.has(Safeguard::ReportLostFailures)
-            && self.cause().is_some_and(|cause| cause == exception)
-        {
-            self.marks().note(Mark::Delivered);
+        if exception.is_cancellation() || !self.has(Safeguard::ReportLostFailures) {
+            return;
+        }
+        let state = self.state();
+        if self.cause_in(state) == Some(exception) {
+            let is_final = state.phase() == Phase::Cancelled;
+            self.marks().note(if is_final { Mark::Delivered } else { Mark::FirstDelivered });
             exception.mark_delivered();
         }
     }
 
-    /// The failures that it has recorded, less a first one that a caller has been given.
+    /// The failures that this unfinished job has recorded, less a first one that a caller has been given.
     pub(crate) fn undelivered_failures(&self) -> Vec<Exception> {
-        self.failures().into_iter().skip(self.marks().peek().has(Mark::Delivered).into()).collect()
+        self.failures()
+            .into_iter()
+            .skip(self.marks().peek().has(Mark::FirstDelivered).into())
+            .collect()
     }
 
     /// Notes that the body has returned a `T`.
@@ -110,7 +131,7 @@ impl Job {
         }
     }
 
-    /// Notes that this job's cancellation has reached `child`. False if that was not worth a note.
+    /// Notes that this job's cancellation has reached `child`. Returns whether that cut work short.
     pub(super) fn note_cancelled_child(&self, child: &Job) -> bool {
         // A scope gives its own result to the body, which then knows.
         let is_cut_short = self.has(Safeguard::KeepValues)
@@ -130,8 +151,7 @@ impl Job {
     pub(crate) fn value_outlives(&self, exception: &Exception) -> bool {
         exception.is_cancellation() && self.has(Safeguard::KeepValues) && {
             let marks = self.marks().peek();
-            marks.has(Mark::HasValue)
-                || marks.has(Mark::ReturnedUnit) && !marks.has(Mark::CutChildShort)
+            marks.has(Mark::HasValue) || marks.has(Mark::ReturnedUnit) && self.marks().judge_unit()
         }
     }
 

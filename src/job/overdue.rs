@@ -7,15 +7,6 @@ use super::Job;
 use super::marks::Mark;
 use crate::exception::Exception;
 
-/// While it lives, the body of its job is in a wait that a timeout must not cut short.
-pub(crate) struct Shield(Job);
-
-impl Drop for Shield {
-    fn drop(&mut self) {
-        self.0.marks().remove_shield();
-    }
-}
-
 impl Job {
     /// Whether a timeout can make this job overdue.
     #[inline]
@@ -29,30 +20,35 @@ impl Job {
         self.is_timed() && self.marks().peek().has(Mark::Overdue) && self.is_cancelled()
     }
 
-    /// `None` if no timeout could cut the wait short anyway.
-    #[inline]
-    pub(crate) fn shield(&self) -> Option<Shield> {
-        self.is_timed().then(|| {
-            self.marks().add_shield();
-            Shield(self.clone())
-        })
+    /// Counts a wait of the body that a timeout must not cut short.
+    pub(crate) fn add_shield(&self) {
+        self.marks().add_shield();
+    }
+
+    /// If the job is not overdue yet, the wake that makes it so comes after this.
+    pub(crate) fn remove_shield_and_check_overdue(&self) -> bool {
+        // So that whoever finds the shield gone also sees the wake that its wait has made.
+        self.marks().publish(None);
+        self.marks().remove_shield().has(Mark::Overdue)
     }
 
     pub(crate) fn is_shielded(&self) -> bool {
-        self.marks().peek().is_shielded()
+        self.marks().publish(None).is_shielded()
     }
 
     /// Marks this timeout scope and each job beneath it, and wakes their bodies.
     pub(crate) fn mark_tree_overdue(&self, timeout: &Exception) {
-        let mut pending = Vec::from_iter(self.is_timed().then(|| self.clone()));
-        while let Some(job) = pending.pop() {
+        let mut pending = Vec::from_iter(self.is_timed().then(|| (None, self.clone())));
+        while let Some((parent, job)) = pending.pop() {
             if !job.is_cancelled() {
                 // Another thread's cancelling walk has yet to come this far. Nothing can be thrown,
                 // as a timed job contains the panics of its handlers.
+                parent.inspect(|parent: &Job| _ = parent.note_cancelled_child(&job));
                 drop(job.cancel_tree(timeout));
             }
             if !job.marks().publish(Some(Mark::Overdue)).has(Mark::Overdue) {
-                pending.extend(job.children().into_iter().rev());
+                let children = job.children().into_iter().rev();
+                pending.extend(children.map(|child| (Some(job.clone()), child)));
                 job.role().wake_body(&job);
             }
         }

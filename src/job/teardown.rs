@@ -75,7 +75,7 @@ fn destroy_job(
     }
     // The job can now never finish, which is when it would have passed these on (`RUST-10`).
     for (arrival, failure) in failures.into_iter().rev().enumerate() {
-        let is_delivered = arrival == 0 && record.marks.peek().has(Mark::Delivered);
+        let is_delivered = arrival == 0 && record.marks.peek().has(Mark::FirstDelivered);
         if reported.get_or_insert_default().insert(failure.clone()) && !is_delivered {
             // SAFETY: the proof makes the payload ours, and it is dropped below.
             unsafe { role_of(job.node) }.report_without_job(failure);

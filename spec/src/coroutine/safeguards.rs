@@ -61,19 +61,20 @@ impl Turn<'_, '_> {
         (has_result && self.has_safeguards()).then(|| Work::Salvage(on.clone()))
     }
 
-    /// `RUST-9`: a wait that ends with a cancellation gives what is there by the time its coroutine
-    /// runs: the result of a final deferred, or the values of them all.
+    /// `RUST-9`: a wait that was cut short gives what is there by the time its coroutine runs: the
+    /// result of a final deferred, or in place of a cancellation, the values of them all.
     pub fn salvage(&mut self, answer: Answer) -> Answer {
         let is_salvage = |work: &mut Work| matches!(work, Work::Salvage(_));
         let Some(Work::Salvage(on)) = self.thread.stack.pop_if(is_salvage) else { return answer };
         let is_cancelled = self.named(&answer).is_err_and(|thrown| !thrown.is_failure());
         let are_final = on.inputs().iter().all(|&input| self.world.tree[input].phase.is_final());
         match on {
-            _ if !is_cancelled || !are_final => answer,
+            _ if answer.is_ok() || !are_final => answer,
             Waiting::Await(target) => {
                 self.apply(Law::Rust9);
                 self.result_of(target)
             }
+            _ if !is_cancelled => answer,
             _ => {
                 let values = on.inputs().iter().map(|&input| self.result_of(input));
                 values.collect::<Result<Vec<_>, _>>().map(Value::list).or(answer)

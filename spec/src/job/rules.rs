@@ -356,7 +356,12 @@ impl Rules<'_> {
         self.call.next([Work::Publish(job)]);
         self.call.next(winner.map(|_| Work::OfferFinal(job)));
 
-        let lost_out = |cause: &Exception| cause.is_failure() && Some(*cause) != winner;
+        let listed = winner
+            .filter(|_| self.tree.has_safeguards())
+            .map_or(&[][..], |it| self.tree.suppressed_by(it));
+        let lost_out = |cause: &Exception| {
+            cause.is_failure() && Some(*cause) != winner && !listed.contains(cause)
+        };
         let losers: Vec<_> = sealed.causes.iter().copied().filter(lost_out).collect();
         match winner {
             Some(Exception::Failure(winner)) if !losers.is_empty() => {

@@ -114,6 +114,41 @@ fn exceptions_that_suppress_or_cause_each_other_are_freed() {
     }
 }
 
+/// How many exceptions `root` leads to, counting each path, up to `most`.
+fn paths_from(root: Exception, most: usize) -> usize {
+    let (mut open, mut count) = (vec![root], 0);
+    while let Some(next) = open.pop().filter(|_| count < most) {
+        open.extend(next.suppressed().into_iter().chain(next.cause().cloned()));
+        count += 1;
+    }
+    count
+}
+
+#[test]
+fn copies_that_keep_a_cycle_from_forming_do_not_multiply() {
+    let result = run_blocking(async |scope| {
+        for _ in 0..16 {
+            let interrupted = |thrown| Exception::new(Own::Sourced(thrown));
+            scope.launch(async move |_| await_cancellation().await.map_err(interrupted));
+        }
+        yield_now().await.and(fail::<()>("boom"))
+    });
+    assert_eq!(paths_from(result.unwrap_err(), 1_000), 1 + 16 * 3);
+}
+
+#[test]
+fn two_cached_failures_do_not_grow_with_each_request_that_meets_both() {
+    let cached = [Exception::msg("database"), Exception::msg("cache")];
+    for request in 0..20 {
+        let [first, second] = [request % 2, 1 - request % 2].map(|index| cached[index].clone());
+        let result = run_blocking(async |scope| {
+            scope.start(Start::Atomic).launch(async |_| Err(second));
+            Err::<(), _>(first)
+        });
+        assert_eq!(result.unwrap_err().suppressed().len(), 1);
+    }
+}
+
 #[test]
 fn an_exception_says_where_it_was_raised() {
     let line_of = |result: Result<()>| {

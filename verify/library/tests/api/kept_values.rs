@@ -82,6 +82,29 @@ fn unit_does_not_claim_that_work_was_done_which_a_timeout_cut_short() {
 }
 
 #[test]
+fn a_late_launch_does_not_change_a_final_result() {
+    let (sender, escaped) = mpsc::channel();
+    let deferred = Scope::global().start(Start::Undispatched).spawn(async move |scope| {
+        scope.cancel();
+        Ok(sender.send(scope)?)
+    });
+    escaped.recv().unwrap().launch(async |_| Ok(()));
+    assert_eq!(deferred.result(), Some(Ok(())));
+}
+
+#[test]
+fn a_siblings_uncaught_timeout_does_not_prolong_an_await() {
+    let time = VirtualTime::new();
+    let block = async |scope: Scope| {
+        let (_stop, stopped) = ::tokio::sync::oneshot::channel::<()>();
+        scope.launch(|_| with_timeout(ms(10), |_| await_cancellation()));
+        scope.spawn(async |_| Ok(stopped.await.is_err())).await
+    };
+    assert!(time.run(|_| with_timeout(ms(5_000), block)).is_err());
+    assert_eq!(time.elapsed(), ms(10));
+}
+
+#[test]
 fn a_failure_still_wins_over_a_value() {
     let result = VirtualTime::new().run(async |scope| {
         scope.launch(async |_| fail("boom"));

@@ -105,6 +105,20 @@ fn a_failure_whose_awaiter_was_cancelled_first_is_reported() {
 }
 
 #[test]
+fn a_failure_that_comes_after_the_first_was_handled_is_reported() {
+    let handled_early = async |scope: Scope| {
+        let deferred = scope.spawn(async |inner| {
+            inner.launch(boom);
+            non_cancellable(|_| delay(ms(200))).await?;
+            fail::<()>("in clean-up")
+        });
+        assert_eq!(message(with_timeout(ms(100), |_| deferred.into_future()).await), "boom");
+        Ok(())
+    };
+    assert_eq!(reported(handled_early), ["in clean-up"]);
+}
+
+#[test]
 fn a_scope_whose_future_was_dropped_reports_its_failure() {
     let dropped = async |_| {
         let work = coroutine_scope(async |scope| {

@@ -45,6 +45,17 @@ fn an_error_that_wraps_a_childs_failure_takes_its_place() {
 }
 
 #[test]
+fn each_level_can_add_its_own_context() {
+    let failure = failure_of(async |scope| {
+        let middle = scope.spawn(async |scope| {
+            Ok(scope.spawn(async |_| fail("boom")).await.context("middle")?)
+        });
+        Ok(middle.await.context("outer")?)
+    });
+    assert_eq!(format!("{:#}", anyhow::Error::from(failure)), "outer: middle: boom");
+}
+
+#[test]
 fn somebody_elses_cancellation_is_a_failure_with_that_as_its_cause() {
     let (other, reason) = (CompletableDeferred::<()>::new(), Exception::cancellation("stop"));
     other.cancel_with(reason.clone());

@@ -2,6 +2,8 @@
 
 use std::future::pending;
 
+use futures_util::FutureExt;
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use jobtree::*;
 use jobtree_library_tests::*;
 
@@ -65,4 +67,77 @@ fn a_real_timeout_ends_a_foreign_wait_on_any_executor() {
         let tokio = ::tokio::runtime::Builder::new_current_thread().build().unwrap();
         assert_eq!(tokio.block_on(timed()), Ok(None));
     });
+}
+
+/// A scope of each kind that takes this long, whether or not it is cancelled, and gives that time.
+fn slow_scopes(time: u64) -> [futures_util::future::BoxFuture<'static, Result<u64>>; 4] {
+    let work = move |_| non_cancellable(async move |_| delay(ms(time)).await.map(|()| time));
+    let with_child = async move |scope: Scope| {
+        scope.spawn(work);
+        Ok(time)
+    };
+    [
+        work(Scope::global()).boxed(),
+        coroutine_scope(work).boxed(),
+        coroutine_scope(with_child).boxed(),
+        with_context(Dispatcher::io(), work).boxed(),
+    ]
+}
+
+#[test]
+fn scopes_that_are_polled_only_when_they_wake_still_give_their_values() {
+    let time = VirtualTime::new();
+    let all = FuturesUnordered::from_iter([80, 90].into_iter().flat_map(slow_scopes));
+    let block = async |_| Ok(all.map(Result::unwrap).collect::<Vec<_>>().await);
+    let result = time.run(|_| with_timeout(ms(50), block));
+    assert_eq!(result, Ok([[80; 4], [90; 4]].concat()));
+}
+
+#[test]
+fn a_scope_that_has_ended_and_is_no_longer_polled_holds_up_no_timeout() {
+    for (work, ends) in [(10, 50), (80, 80)] {
+        for kind in 2..4 {
+            let time = VirtualTime::new();
+            let mut scope = slow_scopes(work).into_iter().nth(kind).unwrap();
+            let block = async |_| {
+                assert!(futures_util::future::poll_immediate(&mut scope).await.is_none());
+                stuck(Log::default()).await
+            };
+            assert_eq!(time.run(|_| with_timeout_or_none(ms(50), block)), Ok(None));
+            assert_eq!(time.elapsed(), ms(ends), "kind {kind}");
+        }
+    }
+}
+
+#[test]
+fn a_shield_moves_with_its_future() {
+    let result = VirtualTime::new().run(async |outside| {
+        let block = async |_| {
+            let mut shielded = non_cancellable(|_| delay(ms(200))).boxed();
+            assert!(futures_util::future::poll_immediate(&mut shielded).await.is_none());
+            outside.launch(async |_| delay(ms(70)).await.and(shielded.await));
+            stuck(Log::default()).await
+        };
+        let start = now();
+        Ok((with_timeout_or_none(ms(50), block).await?, now() - start))
+    });
+    assert_eq!(result, Ok((None, ms(70))));
+}
+
+#[test]
+fn a_timeout_whose_future_was_dropped_still_ends_its_children() {
+    let time = VirtualTime::new();
+    let timed =
+        with_timeout(ms(50), async |scope| scope.launch(|_| stuck(Log::default())).join().await);
+    let select = async |_| ::tokio::select! { biased; result = timed => result, result = delay(ms(10)) => result };
+    assert_eq!((time.run(select), time.elapsed()), (Ok(()), ms(50)));
+}
+
+#[test]
+fn a_timeout_keeps_what_its_block_has_suppressed() {
+    let block = async |_| {
+        delay(ms(9)).await.inspect_err(|it| it.add_suppressed(Exception::msg("rollback")))
+    };
+    let timeout = VirtualTime::new().run(|_| with_timeout(ms(1), block)).unwrap_err();
+    assert_eq!(timeout.suppressed()[0].to_string(), "rollback");
 }

@@ -8,7 +8,7 @@ use jobtree_checked::{
 use jobtree_spec::Law;
 
 use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Notes, Reports, Unseen, at_once, ending};
+use super::stage::{Executor, Notes, Reports, Unseen, at_once, ending, got, root};
 
 const QUIET: &str = "cancellation; reported []";
 const FAILED: &str = "failure; reported [failure]";
@@ -45,6 +45,13 @@ pub fn scenarios() -> Vec<Scenario> {
             &[QUIET],
             dropped_by_sibling,
         ),
+        Scenario::new(
+            "a child heeds its parent's cancel before its own has come",
+            Law::Rust9,
+            &["cancellation: cancellation", "completed: value", "completed: cancellation"],
+            heeds_parent,
+        )
+        .size(Size::Huge),
         race(
             "a launch against its parent's completion",
             &["ran: completed; reported []", ": failure; reported [failure]"],
@@ -116,4 +123,20 @@ fn late_launch() -> String {
     at_once([&launch, &|| _ = family.parent.complete()]);
     let outcome = family.outcome(&child.take());
     format!("{}: {outcome}", notes.text())
+}
+
+/// The parent has returned `Ok(())`, which must not stand if its child ends early.
+fn heeds_parent() -> String {
+    let (executor, child) = (Executor::new(), Unseen::default());
+    let its_child = child.clone();
+    let parent = root(&executor.dispatcher(), Start::Undispatched, |builder| {
+        builder.spawn(async move |scope| {
+            let above = scope.clone();
+            its_child.put(scope.launch(async move |_| above.ensure_active()));
+            Ok(())
+        })
+    });
+    at_once([&|| parent.cancel(), &|| executor.drain()]);
+    let (ended, result) = (ending(&child.take()), parent.result().expect("it is final"));
+    format!("{ended}: {}", got(&result))
 }

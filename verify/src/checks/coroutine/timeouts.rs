@@ -1,15 +1,16 @@
 //! A timeout rings on Main, as another thread runs the block or its child.
 
 use std::future::{pending, poll_fn};
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::Poll;
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use jobtree_checked::sync::{AtomicBool, thread};
 use jobtree_checked::{
-    CompletableDeferred, Dispatcher, Result, Scope, Start, await_cancellation, non_cancellable,
-    with_timeout,
+    CompletableDeferred, Dispatcher, Result, Scope, Start, await_cancellation, coroutine_scope,
+    non_cancellable, with_timeout,
 };
 use jobtree_spec::Law;
 
@@ -24,6 +25,24 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new(name, law, allowed, body).size(Size::Huge)
     };
     vec![
+        race(
+            "a scope that is polled only when it wakes returns as the time is up",
+            Law::Rust9,
+            &["produced, value"],
+            || against_timeout(async |_, work| only_when_woken(work.produce_in_scope()).await),
+        ),
+        race(
+            "a scope that is no longer polled ends as the time is up",
+            Law::Rust12,
+            &["produced, timeout"],
+            || {
+                against_timeout(async |_, work| {
+                    let mut scope = pin!(work.produce_in_scope());
+                    poll_fn(|context| Poll::Ready(scope.as_mut().poll(context).is_ready())).await;
+                    pending::<Result<()>>().await
+                })
+            },
+        ),
         Scenario::new(
             "a foreign future is ready as the time is up",
             Law::Rust12,
@@ -99,6 +118,16 @@ struct Work {
 }
 
 impl Work {
+    fn produce_in_scope(self) -> impl Future<Output = Result<u8>> + Send {
+        coroutine_scope(async move |scope| {
+            scope.with(self.elsewhere).start(Start::Atomic).launch(async move |_| {
+                self.notes.add("produced");
+                Ok(())
+            });
+            Ok(7)
+        })
+    }
+
     fn launch_stuck(self, scope: &Scope) -> jobtree_checked::Job {
         let local = self.notes.on_drop("dropped");
         scope.with(self.elsewhere).start(Start::Atomic).launch(async move |_| {
@@ -106,6 +135,31 @@ impl Work {
             pending().await
         })
     }
+}
+
+/// Polls `future` at first, and then only after it has woken, as a set of futures would.
+async fn only_when_woken<F: Future>(future: F) -> F::Output {
+    struct Relay(AtomicBool, Waker);
+
+    impl Wake for Relay {
+        fn wake(self: Arc<Self>) {
+            self.0.store(true, Relaxed);
+            self.1.wake_by_ref();
+        }
+    }
+
+    let outer = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    let (mut future, relay) = (pin!(future), Arc::new(Relay(AtomicBool::new(true), outer)));
+    let waker = Waker::from(relay.clone());
+    poll_fn(|_| {
+        let is_woken = relay.0.swap(false, Relaxed);
+        if is_woken {
+            future.as_mut().poll(&mut Context::from_waker(&waker))
+        } else {
+            Poll::Pending
+        }
+    })
+    .await
 }
 
 fn against_timeout<T: Send, Fut: Future<Output = Result<T>> + Send>(
