@@ -143,7 +143,7 @@ impl<T> Drop for CallOffOnDrop<T> {
         if !self.has_returned {
             let suspension = self.waiting.suspension();
             // So that a later resume is told that it came too late.
-            drop(suspension.slot.claim());
+            let _unfilled = suspension.slot.claim();
             suspension.hooks.set(CALLED_OFF, self.waiting.waiter());
         }
     }
