@@ -147,7 +147,10 @@ fn first_warning(case: &str) -> Option<String> {
 fn slow_case() {
     let Ok(case) = env::var("CASE") else { return };
     // A hang in silence ends here.
-    thread::spawn(|| (thread::sleep(Duration::from_secs(60)), std::process::exit(1)));
+    thread::spawn(|| {
+        thread::sleep(Duration::from_secs(60));
+        std::process::exit(1)
+    });
     let wait_for_task = |spawn: fn(CompletableDeferred<()>)| {
         let done = CompletableDeferred::new();
         spawn(done.clone());
