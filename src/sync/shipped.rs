@@ -232,3 +232,18 @@ impl Guard {
         unsafe { self.0.defer_unchecked(reclaim) }
     }
 }
+
+#[test]
+fn a_thread_that_has_deferred_much_frees_it_as_it_unpins() {
+    let frees_all = || {
+        let (garbage, guard) = (Arc::new(()), pin());
+        for share in std::iter::repeat_n(garbage.clone(), 50 * DEFERRALS_PER_COLLECTION) {
+            // SAFETY: any thread may drop it.
+            unsafe { guard.defer(move || drop(share)) };
+        }
+        drop(guard);
+        Arc::strong_count(&garbage) == 1
+    };
+    // The pins of other tests can spoil an attempt.
+    assert!((0..200).any(|_| frees_all()));
+}

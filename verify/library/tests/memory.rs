@@ -66,7 +66,7 @@ fn memory_comes_back() {
         delays_cancelled_after_their_loop_has_closed_leave_nothing();
         delays_that_outlive_their_loop_and_are_cancelled_leave_nothing();
         timers_cancelled_by_a_task_that_never_suspends_leave_nothing();
-        garbage_is_freed_without_further_work();
+        garbage_is_freed_once_its_thread_is_idle();
         nested_views_take_linear_memory();
     });
 }
@@ -206,7 +206,9 @@ fn delays_that_outlive_their_loop_and_are_cancelled_leave_nothing() {
     let before = live().1;
     for _ in 0..5_000 {
         let sleep = async |_| delay(HOUR).await;
-        let sleeper = run_blocking(async |scope| Ok(scope.with(NonCancellable).launch(sleep)));
+        let sleeper = run_blocking(async |scope| {
+            Ok(scope.with(NonCancellable).start(Start::Undispatched).launch(sleep))
+        });
         run_blocking(async |_| sleeper?.cancel_and_join().await).unwrap();
     }
     eventually("the delays are freed", || live().1 - before < CONSTANT);
@@ -233,34 +235,32 @@ fn timers_cancelled_by_a_task_that_never_suspends_leave_nothing() {
     }
 }
 
-/// Whatever ends while its parent's list is being walked becomes garbage. Nothing here flushes it.
-fn garbage_is_freed_without_further_work() {
-    fn cancel_children(count: usize) {
-        let parent = Scope::new(Dispatcher::unconfined());
-        for _ in 0..count {
-            let ballast = [0_u8; 1000];
-            parent.launch(async move |_| {
-                await_cancellation().await.map(|()| _ = std::hint::black_box(ballast))
-            });
-        }
-        parent.cancel();
-    }
-    let pool = ThreadPool::builder().core_size(2).build();
-    let on_pool = |count| {
-        let cancel = async move |_| {
-            cancel_children(count);
+/// A child that ends while its parent's list is being read becomes garbage. Nothing here flushes it.
+fn garbage_is_freed_once_its_thread_is_idle() {
+    let parent = Scope::new(Dispatcher::unconfined());
+    // They make each reading long.
+    (0..2_000).for_each(|_| drop(parent.launch(async |_| await_cancellation().await)));
+    let make_garbage = |dispatcher: &Dispatcher| {
+        let its_parent = parent.clone();
+        let maker = Scope::global().with(dispatcher).launch(async move |_| {
+            for ballast in std::iter::repeat_n([0_u8; 16 << 10], 3_000) {
+                its_parent.launch(async move |_| Ok(ballast).map(drop));
+            }
             Ok(())
-        };
-        run_blocking_with(pool.dispatcher(), cancel).unwrap();
+        });
+        while !maker.is_completed() {
+            drop(parent.job().unwrap().children());
+        }
     };
-    let before = live().1;
-    let is_freed = || LIVE_BYTES.load(Relaxed) - before < CONSTANT;
-    for count in [500, 20_000] {
-        on_pool(count);
-        eventually("an idle pool has freed its garbage", is_freed);
+    let pool = ThreadPool::builder().core_size(1).build();
+    for dispatcher in [pool.dispatcher(), Dispatcher::single_thread("single").unwrap()] {
+        let before = live().1;
+        for _ in 0..3 {
+            make_garbage(&dispatcher);
+            eventually("the garbage is freed", || LIVE_BYTES.load(Relaxed) - before < CONSTANT);
+        }
     }
-    cancel_children(20_000);
-    eventually("a plain thread has freed its garbage", is_freed);
+    parent.cancel();
 }
 
 fn nested_views_take_linear_memory() {
