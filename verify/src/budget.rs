@@ -25,6 +25,8 @@ pub struct Budget {
 
 impl Budget {
     pub const DEFAULT: Budget = Budget { seconds: 60, megabytes: 2_000 };
+    /// For `run`. It has room for as many jobs as that allows, all alive at once.
+    pub const RUN: Budget = Budget { megabytes: 4_000, ..Budget::DEFAULT };
 
     /// The program, stopped before any allocation that would pass the limit.
     pub fn hold(self, program: Program) -> Program {

@@ -136,8 +136,8 @@ fn write_impossible(f: &mut Formatter<'_>, line: &ImpossibleLine) -> fmt::Result
         writeln!(f, "The output can end there.")?;
     }
     let Some(text) = line.text.as_deref().map(str::trim) else { return Ok(()) };
-    if line.instead.iter().any(|other| other.trim() == text) {
-        writeln!(f, "The line differs from one of these only in the white space at its ends.")?;
+    if line.instead.iter().any(|other| other.split_whitespace().eq(text.split_whitespace())) {
+        writeln!(f, "The line differs from one of these only in its white space.")?;
     } else if text.is_empty() {
         writeln!(f, "The line is blank. A blank line in the file counts as one that is printed.")?;
     }

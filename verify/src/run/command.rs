@@ -56,7 +56,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     })?;
     let program = source.read_with_notes().map(|(program, notes)| {
         notes.iter().for_each(|text| note(format_args!("Note: {text}")));
-        Arc::new(crate::budget::Budget::DEFAULT.hold(program))
+        Arc::new(crate::budget::Budget::RUN.hold(program))
     });
     let transcript = match program.clone() {
         Ok(program) => run(program, arguments)?,

@@ -333,7 +333,7 @@ fn unusable_input_gets_status_2_and_its_cause() {
 fn white_space_that_makes_an_output_impossible_is_named() {
     let (program, output) = (blocking(r#"println("a")"#), scratch("spaces.txt"));
     for (lines, is_named) in
-        [("a \n", Some("only in the white space")), ("a\n\n", Some("is blank")), ("b\n", None)]
+        [("a \n", Some("only in its white space")), ("a\n\n", Some("is blank")), ("b\n", None)]
     {
         std::fs::write(&output, lines).unwrap();
         let ran = jobtree(&["explore", "-", "--output", &output], &program);
