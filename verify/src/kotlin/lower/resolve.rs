@@ -169,7 +169,10 @@ impl<'a> Lowerer<'a> {
             let passings = operands.iter().map(|it| it.passing);
             let Some(slots) = assign_slots(&callable.slots, passings) else { continue };
             let bounds: Bindings = callable.generics.iter().cloned().collect();
-            let (mut fit, mut has_unwanted_null) = (Fit::Yes, false);
+            // The prelude may have fewer type parameters than Kotlin, so another count only comes second.
+            let takes_types = [0, callable.generics.len()].contains(&call.types.len());
+            let mut fit = if takes_types { Fit::Yes } else { Fit::Converted };
+            let mut has_unwanted_null = false;
             for (operand, &slot) in operands.iter().zip(&slots) {
                 let pattern = callable.slots[slot].wanted(operand.passing);
                 let mut wanted = pattern.with(&bounds);
