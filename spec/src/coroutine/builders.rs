@@ -141,7 +141,7 @@ impl Turn<'_, '_> {
         } else if self.thread.stack.last() == Some(&self.answer_job(job)) {
             self.throw(exception);
         } else {
-            let message = "Fatal exception in coroutines machinery";
+            let message = &program::wording::fatal_error();
             let error =
                 self.library(Maker::Job(job), Class::COROUTINES_INTERNAL, message, Some(exception));
             self.next([Work::Report(job, error)]);

@@ -38,7 +38,7 @@ impl Model<'_> {
                 (Class::ILLEGAL_STATE, "came too late".to_owned())
             }
             Exception::Failure(Failure::Wrapper(..)) => {
-                (Class::COMPLETION_HANDLER, "Exception in completion handler".to_owned())
+                (Class::COMPLETION_HANDLER, wording::completion_handler_failed())
             }
         };
         let details = Details::new(class, Some(&message));
@@ -121,7 +121,10 @@ impl Turn<'_, '_> {
             (Phase::Completed, _) => {
                 (Class::JOB_CANCELLATION, format!("{name} has completed normally"))
             }
-            _ => (Class::ILLEGAL_STATE, format!("Job is still new or active: {name}{{New}}")),
+            _ => (
+                Class::ILLEGAL_STATE,
+                wording::object(&format!("Job is still new or active: {name}{{New}}")),
+            ),
         };
         self.library(Maker::Job(job), class, &message, cause)
     }
@@ -215,17 +218,17 @@ impl Turn<'_, '_> {
             let running = self.world.dispatchers.test.as_ref();
             return wording::test_scope(running.is_some_and(|test| test.root == job));
         }
-        match self.limit_of(job) {
+        wording::object(&match self.limit_of(job) {
             Some(limit) => format!("{}(timeMillis={limit}){{{phase:?}}}", form.class_name()),
             None => format!("{}{{{phase:?}}}", form.class_name()),
-        }
+        })
     }
 
     fn describe_dispatcher(&self, dispatcher: Dispatcher) -> String {
         match dispatcher {
             Dispatcher::Made(made) => match self.model.names.made(made) {
-                Made::EventLoop(_) => "BlockingEventLoop".to_owned(),
-                Made::Test(_) => wording::TEST_DISPATCHER.to_owned(),
+                Made::EventLoop(_) => wording::object("BlockingEventLoop"),
+                Made::Test(_) => wording::test_dispatcher(),
                 Made::View { base, limit, .. } => {
                     format!("{}.limitedParallelism({limit})", self.describe_dispatcher(base))
                 }

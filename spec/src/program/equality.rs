@@ -1,15 +1,15 @@
 //! Kotlin's order, `==` and `===`.
 
 use super::primitive::{bounds, is_long, length};
-use super::{Key, List, Shape, Trouble, Value};
+use super::{Key, List, Shape, Trouble, Value, address};
 use std::cmp::Ordering;
 
 pub(super) fn compare(left: &Value, right: &Value, fuel: &mut u64) -> Result<Ordering, Trouble> {
     match (left, right) {
         (Value::Duration(left), Value::Duration(right)) => Ok(left.cmp(right)),
         (Value::Text(left), Value::Text(right)) => {
-            *fuel = fuel.saturating_sub(left.len().min(right.len()) as u64 / 4);
-            Ok(left.encode_utf16().cmp(right.encode_utf16()))
+            *fuel = fuel.saturating_sub(left.len().max(right.len()) as u64 / 4);
+            Ok(address::known(left)?.encode_utf16().cmp(address::known(right)?.encode_utf16()))
         }
         (Value::Bool(left), Value::Bool(right)) => Ok(left.cmp(right)),
         _ => Ok(left.as_long()?.cmp(&right.as_long()?)),
@@ -40,8 +40,8 @@ pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool,
             "comparing a MutableList inside another value is not supported".into(),
         )),
         (Value::Text(a), Value::Text(b)) => {
-            *fuel = fuel.saturating_sub(a.len() as u64 / 64);
-            Ok(a == b)
+            *fuel = fuel.saturating_sub(a.len().max(b.len()) as u64 / 64);
+            address::equal(a, b)
         }
         (Value::Int(_) | Value::Long(_) | Value::Duration(_), _) => Ok(left == right),
         _ => same(left, right),

@@ -21,6 +21,7 @@
 //! runs each in a machine of its own, from [`Machine::call`]. [`Request`] says what each is given
 //! and what the host must answer.
 
+pub mod address;
 mod class;
 mod code;
 mod compile;

@@ -4,7 +4,8 @@ use super::primitive::unfit;
 use super::{
     Builder, Class, Classes, Details, Element, Entry, Exception, Flag, Job, JobKind, List, NewJob,
 };
-use super::{Request, Scope, Scoped, Shape, Trouble, Update, Value};
+use super::{Request, Scope, Scoped, Shape, Trouble, Update, Value, address};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// A call that needs the host. Operands are in Kotlin's order, receiver first.
@@ -106,8 +107,8 @@ impl Operation {
         let scoped =
             |scoped, block: &Value| Ok(Request::Scoped(scoped, block.as_closure()?.clone()));
         Ok(match (self, operands) {
-            (Op::Print, [text]) => Request::Print(text.as_text()?.clone()),
-            (Op::PrintError, [text]) => Request::PrintError(text.as_text()?.clone()),
+            (Op::Print, [text]) => Request::Print(shown(text)?),
+            (Op::PrintError, [text]) => Request::PrintError(shown(text)?),
             (Op::Now, []) => Request::Now,
             (Op::TestTime, []) => Request::TestTime,
             (Op::Sleep, [time]) => Request::Sleep(time.as_long()?),
@@ -236,6 +237,14 @@ impl Operation {
             _ => return Ok(None),
         }))
     }
+}
+
+fn shown(text: &Value) -> Result<Arc<str>, Trouble> {
+    let text = text.as_text()?;
+    Ok(match address::shown(text) {
+        Cow::Borrowed(_) => text.clone(),
+        Cow::Owned(shorter) => shorter.into(),
+    })
 }
 
 fn is_non_cancellable(value: &Value) -> bool {

@@ -4,6 +4,7 @@ use super::equality::{compare, equal, position, same};
 use super::list::{SLOT, check_length};
 use super::{
     Class, Classes, Closure, Context, Element, JobKind, Key, List, Program, Shape, Trouble, Value,
+    address,
 };
 use std::cmp::Ordering;
 use std::collections::HashSet;
@@ -217,7 +218,7 @@ impl Primitive {
             }
             (NewHandler, [handler]) => Element::Handler(handler.as_closure()?.clone()).into(),
             (ToScope, [context]) => Value::Scope(context.as_context()?),
-            (Refuse, [why]) => return Err(Trouble::Refused(why.as_text()?.to_string())),
+            (Refuse, [why]) => return Err(Trouble::Refused(address::shown(why.as_text()?).into())),
             (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, program, fuel)?,
             (_, [Value::List(list), rest @ ..]) => self.on_list(list, rest, program, fuel)?,
             _ => return Err(unfit(operands)),
@@ -273,10 +274,16 @@ impl Primitive {
         };
         *fuel = fuel.saturating_sub(text.len() as u64 / 4);
         Ok(match (self, rest) {
-            (Primitive::Size, []) => Value::Int(text.encode_utf16().count() as i32),
-            (Primitive::Contains, [part]) => Value::Bool(text.contains(&**part.as_text()?)),
-            (Primitive::StartsWith, [part]) => Value::Bool(text.starts_with(&**part.as_text()?)),
-            (Primitive::EndsWith, [part]) => Value::Bool(text.ends_with(&**part.as_text()?)),
+            (Primitive::Size, []) => {
+                Value::Int(address::known(text)?.encode_utf16().count() as i32)
+            }
+            (Primitive::Contains, [part]) => Value::Bool(address::contains(text, part.as_text()?)?),
+            (Primitive::StartsWith, [part]) => {
+                Value::Bool(address::starts_with(text, part.as_text()?)?)
+            }
+            (Primitive::EndsWith, [part]) => {
+                Value::Bool(address::ends_with(text, part.as_text()?)?)
+            }
             (Primitive::Uppercase, []) => recased(str::to_uppercase)?,
             (Primitive::Lowercase, []) => recased(str::to_lowercase)?,
             _ => return Err(Value::text("").is_not("a List")),

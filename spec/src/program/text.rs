@@ -3,7 +3,7 @@
 use super::list::{SLOT, check_length};
 use super::{
     Class, Classes, Context, Dispatcher, Element, List, Program, Request, Shape, Start, Subject,
-    Trouble, Value,
+    Trouble, Value, wording,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +69,7 @@ impl Writer {
             Value::Job(job) => return Ok(Some(Request::Describe(Subject::Job(job)))),
             Value::Context(context) => return self.context(&context),
             Value::Scope(context) if context.elements().is_empty() => {
-                self.written += "kotlinx.coroutines.GlobalScope"
+                self.written += &wording::object("kotlinx.coroutines.GlobalScope")
             }
             Value::Scope(context) => {
                 self.enclose("CoroutineScope(coroutineContext=", &[context.into()], ")")

@@ -1,7 +1,7 @@
 //! Values. All are immutable: whatever can change is a handle to something that the host keeps.
 
 use super::list::{Items, SLOT};
-use super::{Class, Classes, Closure, Context, Element, Key, List, Shape, Start, Trouble};
+use super::{Class, Classes, Closure, Context, Element, Key, List, Shape, Start, Trouble, address};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -159,7 +159,7 @@ impl Details {
         if self.is_cancellation(classes) {
             "CancellationException".to_owned()
         } else {
-            self.text(classes)
+            address::shown(&self.text(classes)).into()
         }
     }
 }

@@ -1,16 +1,36 @@
-//! The words of timeouts and tests, which every host gives alike.
+//! The words of kotlinx.coroutines that every host gives alike.
 
+use super::address::{HASH, OBJECTS};
 use super::text::duration;
 
 /// The class of a test's job, as cancellations name it.
 pub const TEST_SCOPE_CLASS: &str = "TestScopeImpl";
-/// The text of a test's dispatcher.
-pub const TEST_DISPATCHER: &str =
-    "StandardTestDispatcher[scheduler=kotlinx.coroutines.test.TestCoroutineScheduler]";
 /// The message of the cancellation that a test gets when its real time is up.
 pub const TEST_TIMED_OUT: &str = "The test timed out";
 /// Why a host refuses a view of a test's dispatcher.
 pub const NO_VIEW_OF_TEST: &str = "`limitedParallelism` on a test's dispatcher is not supported";
+
+/// The text of an object that ends with its identity hash, as that of a job does.
+pub fn object(description: &str) -> String {
+    format!("{description}{HASH}")
+}
+
+/// The message of the wrapper round what completion handlers threw (`JOB-8`).
+pub fn completion_handler_failed() -> String {
+    format!("Exception in completion handler{OBJECTS}")
+}
+
+/// The message of the error for such a wrapper that comes out of a body's end (`JOB-8`).
+pub fn fatal_error() -> String {
+    format!("Fatal exception in coroutines machinery{OBJECTS}")
+}
+
+/// The text of a test's dispatcher.
+pub fn test_dispatcher() -> String {
+    format!(
+        "StandardTestDispatcher[scheduler=kotlinx.coroutines.test.TestCoroutineScheduler{HASH}]"
+    )
+}
 
 /// The text of a test's job.
 pub fn test_scope(is_running: bool) -> String {

@@ -1,6 +1,6 @@
 //! Splits source text into tokens. It does not recurse, however deeply templates nest.
 
-use jobtree_spec::program::{Fault, Position};
+use jobtree_spec::program::{Fault, Position, address};
 
 use super::unsupported;
 
@@ -262,6 +262,9 @@ impl<'a> Lexer<'a> {
         if !units.is_empty() {
             let text = String::from_utf16(&units)
                 .map_err(|_| unsupported(at, "a string with half of a surrogate pair"))?;
+            if text.contains(address::MARKS) {
+                return Err(unsupported(at, "a string with the noncharacter U+FDD0 or U+FDD1"));
+            }
             self.push(at, Lexeme::Text(text));
         }
         let at = self.at;

@@ -76,6 +76,35 @@ fn under_a_test_main_is_on_the_tests_clock() {
     assert_eq!(outcome.stdout, ["Timed out waiting for 70 ms", "570"]);
 }
 
+#[test]
+fn no_answer_rests_on_an_address_that_is_left_out() {
+    let setting = r#"val job = "[${Job()}]"; val other = "[${Job()}]"
+        val message = runCatching { Job().apply { invokeOnCompletion { error("") } }.cancel() }.exceptionOrNull()!!.message!!"#;
+    let ask = |question: &str| run(&format!("{setting}\nprintln({question})"));
+    assert_eq!(ask("job + message").stdout, ["[JobImpl{Active}]Exception in completion handler"]);
+    for question in [
+        "job.length",
+        "job == other",
+        "job < other",
+        "listOf(job).contains(other)",
+        r#"job == "[JobImpl{Active}]""#,
+        r#"job.contains("@")"#,
+        r#"job.contains("f]")"#,
+        r#"job.startsWith("[JobImpl{Active}@")"#,
+        r#"job.endsWith("}]")"#,
+        r#"message.contains("JobImpl")"#,
+        r#""$GlobalScope".length"#,
+        r#""${coroutineContext[ContinuationInterceptor]}".length"#,
+    ] {
+        let Ending::Fault(fault) = ask(question).ending else { panic!("{question} has an answer") };
+        assert!(
+            fault.message.contains("from an address") && fault.at.line == 3,
+            "{question}: {fault}"
+        );
+    }
+    assert!(read(r#"println("\uFDD0")"#).unwrap_err().message.contains("noncharacter"));
+}
+
 /// The texts are those of JUnit 4.13.2 and 5.11.4.
 #[test]
 fn an_import_picks_the_assertions_of_junit() {

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Entry, Event, Model};
 use jobtree_spec::explore::{Explorer, Limit, NEVER_FINISHES, Outcome, Schedule, Trace};
+use jobtree_spec::program::address;
 use serde::{Serialize, Serializer};
 
 use crate::kotlin::Source;
@@ -28,8 +29,8 @@ const MAX_QUOTED: usize = 200;
 /// The text, or its start if it is too long to quote.
 fn quoted(text: &str) -> Cow<'_, str> {
     match text.char_indices().nth(MAX_QUOTED) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
+        Some((end, _)) => format!("{}…", address::shown(&text[..end])).into(),
+        None => address::shown(text),
     }
 }
 

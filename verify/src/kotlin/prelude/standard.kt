@@ -81,9 +81,9 @@ interface String : CharSequence {
     val length: Int get() = intrinsic.Size
     fun plus(other: Any?): String = intrinsic.Text
 }
-fun String.isEmpty(): Boolean = length == 0
-fun String.isNotEmpty(): Boolean = length > 0
-fun String?.isNullOrEmpty(): Boolean = this == null || length == 0
+fun String.isEmpty(): Boolean = this == ""
+fun String.isNotEmpty(): Boolean = this != ""
+fun String?.isNullOrEmpty(): Boolean = this == null || this == ""
 fun String?.orEmpty(): String = this ?: ""
 fun String.contains(other: String): Boolean = intrinsic.Contains
 fun String.startsWith(prefix: String): Boolean = intrinsic.StartsWith

@@ -116,7 +116,7 @@ impl Host {
     /// Where the library panics, Kotlin throws.
     pub(super) fn limited_parallelism(&self, base: Dispatcher, limit: i32) -> Served<Value> {
         if matches!(base, Dispatcher::Made(_))
-            && format!("{:?}", self.library_dispatcher(base)?) == wording::TEST_DISPATCHER
+            && format!("{:?}", self.library_dispatcher(base)?) == wording::test_dispatcher()
         {
             return Err(Halt::Refused(wording::NO_VIEW_OF_TEST.to_owned()));
         } else if base == Dispatcher::Unconfined {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{error, fmt};
 
-use jobtree_spec::program::{Class, Details, Exception, Position, wording};
+use jobtree_spec::program::{Class, Details, Exception, Position, address, wording};
 
 use super::runtime::{self, ExceptionKind};
 use super::{Halt, Host, Served};
@@ -101,6 +101,7 @@ impl Host {
             }
         }
         self.shared_step();
+        let report = address::shown(&report);
         self.monitor.uncaught(details.uncaught_text(classes), &report).map_err(Halt::Refused)
     }
 
@@ -131,14 +132,11 @@ fn library_details(exception: &runtime::Exception, message: String) -> Served<Ar
         }
         ExceptionKind::Timeout => (Class::TIMEOUT_CANCELLATION, &*message),
         ExceptionKind::ExceptionHandlerFailed => (Class::RUNTIME, &*message),
-        ExceptionKind::NotStarted => (Class::ILLEGAL_STATE, &*message),
-        // Kotlin's goes on to name objects by their addresses.
+        ExceptionKind::NotStarted => (Class::ILLEGAL_STATE, &*wording::object(&message)),
         ExceptionKind::CompletionHandlerFailed => {
-            (Class::COMPLETION_HANDLER, "Exception in completion handler")
+            (Class::COMPLETION_HANDLER, &*wording::completion_handler_failed())
         }
-        ExceptionKind::Fatal => {
-            (Class::COROUTINES_INTERNAL, "Fatal exception in coroutines machinery")
-        }
+        ExceptionKind::Fatal => (Class::COROUTINES_INTERNAL, &*wording::fatal_error()),
         _ => return Err(Halt::Refused(format!("the runtime itself failed: {message}"))),
     };
     Ok(Details::new(class, Some(message)))

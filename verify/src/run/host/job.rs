@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_spec::program::{
     Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
-    wording,
+    address, wording,
 };
 
 use super::row::Row;
@@ -86,7 +86,7 @@ impl Host {
         if let Some(test) = self.test_with(|root| *root == record.job) {
             return wording::test_scope(test.is_running());
         }
-        let text = format!("{:?}", record.job);
+        let text = wording::object(&format!("{:?}", record.job));
         match record.caller.get().and_then(|(_, limit)| *limit) {
             Some(limit) => text.replacen('{', &format!("(timeMillis={limit}){{"), 1),
             None => text,
@@ -190,7 +190,10 @@ impl Host {
     pub(super) fn snapshot(&self) -> Vec<Snapshot> {
         let describe = |record: Row<Record>| Snapshot {
             origin: record.origin.get().copied(),
-            name: record.job.name().map(|name| name.chars().take(MAX_NAME).collect()),
+            name: record
+                .job
+                .name()
+                .map(|name| address::shown(name).chars().take(MAX_NAME).collect()),
             is_new: record.job.phase() == runtime::Phase::New,
             is_final: record.job.is_completed(),
             needs_completing: record.job.phase() == runtime::Phase::Active

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use jobtree_spec::program::{
-    Answer, Cell, Exception, Flag, Job, Position, Registration, Request, Subject, Value,
+    Answer, Cell, Exception, Flag, Job, Position, Registration, Request, Subject, Value, wording,
 };
 
 use super::job::{Handle, too_early};
@@ -160,8 +160,12 @@ impl Host {
                 let named = self.jobs.find_last(|record| record.job.is_named_by(&exception));
                 named.map_or("null".to_owned(), |record| self.describe_job(&record))
             }
-            Subject::Dispatcher(number) => format!("{:?}", *self.dispatchers.get(number)?)
-                .replace("VirtualTime", "BlockingEventLoop"),
+            Subject::Dispatcher(number) => {
+                match &*format!("{:?}", *self.dispatchers.get(number)?) {
+                    "VirtualTime" | "BlockingEventLoop" => wording::object("BlockingEventLoop"),
+                    other => other.to_owned(),
+                }
+            }
         })
     }
 }

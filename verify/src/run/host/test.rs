@@ -32,9 +32,9 @@ pub struct Test {
 impl Test {
     fn new(scheduler: TestScheduler) -> Test {
         let scheduler = Arc::new(scheduler);
-        let dispatcher = |name| Dispatcher::new(name, TestDispatch(scheduler.clone()));
+        let dispatcher = |name: &str| Dispatcher::new(name, TestDispatch(scheduler.clone()));
         Test {
-            dispatcher: dispatcher(wording::TEST_DISPATCHER),
+            dispatcher: dispatcher(&wording::test_dispatcher()),
             main: dispatcher("Dispatchers.Main"),
             scheduler,
             root: OnceLock::new(),
