@@ -124,7 +124,10 @@ pub(crate) fn run_once() {
         Ok(Err(violation)) => with(|execution| execution.report(violation)),
         Err(_) => with(|execution| execution.fail("thread 0 unwound to its end".to_owned())),
     }
-    threads::join(with(|execution| execution.unjoined));
+    // A thread may start another while it is being joined.
+    while !with(|execution| execution.is_solo()) {
+        threads::join(with(|execution| execution.unjoined));
+    }
     storage::drop_all();
     with(|execution| {
         execution.check_for_leaks();

@@ -251,3 +251,14 @@ fn a_trace_names_a_tagged_address_as_it_does_the_plain_one() {
     let text = failure.trace.to_string();
     assert!(text.contains("allocate p1\n") && text.contains("0 -> p1|9"), "{text}");
 }
+
+#[test]
+fn a_thread_that_starts_after_the_body_has_returned_is_waited_for() {
+    fn spawn(work: impl FnOnce() + Send + 'static) {
+        drop(thread::Builder::new().spawn(work));
+    }
+    passes_everywhere(|| {
+        let would_leak = Arc::new(());
+        spawn(|| spawn(|| drop(would_leak)));
+    });
+}

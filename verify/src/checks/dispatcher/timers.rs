@@ -97,6 +97,8 @@ pub fn against_cancellation() -> Vec<Scenario> {
                 let ring = || {
                     thread::sleep(SHORT);
                     it.host.run_pending();
+                    // The block's turn. Until then, a value that comes is kept (`RUST-9`).
+                    it.host.run_pending();
                 };
                 at_once([&ring, &|| _ = signal.complete(())]);
                 it.outcome()
