@@ -11,7 +11,7 @@ use super::join::{FinalWait, Wish, all_complete};
 use super::outlet::{Outlet, ValueCell, outlet_of};
 use super::{bodiless, current, overdue};
 use crate::exception::{Exception, Result};
-use crate::job::{Claimant, Job, JobKind};
+use crate::job::{Claimant, Job, JobKind, Resumer};
 use crate::semantics::Safeguard;
 
 /// A [`Job`] with a result, which `.await` gives. Any executor can await it.
@@ -153,9 +153,11 @@ impl<T: Send + 'static> Future for Await<T> {
 
 /// Polls a wait that [`FinalWait::uncancellable`] has made.
 fn outwait(wait: &mut FinalWait, target: &Job, context: &task::Context<'_>) -> Poll<()> {
-    overdue::poll_shielded(context.waker(), |waker| {
-        wait.poll(target, || Wish::Join, &task::Context::from_waker(waker)).map(drop)
-    })
+    overdue::shielding(
+        overdue::timed_caller().as_ref(),
+        (context.waker(), Resumer::Library),
+        |waker| wait.poll(target, || Wish::Join, &task::Context::from_waker(waker)).map(drop),
+    )
 }
 
 /// Starts all, and gives their values in order, or the exception of the first to end with one.

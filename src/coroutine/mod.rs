@@ -12,6 +12,9 @@
 //! | `carried` | working beside Tokio and tracing |
 //! | `report`, `probe`, `dump` | who is told what |
 
+#[expect(unsafe_code, reason = "a boxed waker changes hands through one word")]
+mod bell;
+mod block;
 #[expect(unsafe_code, reason = "the root's body may borrow")]
 mod blocking;
 mod bodiless;
@@ -27,7 +30,6 @@ mod finish;
 mod join;
 #[expect(unsafe_code, reason = "a result's cell has no lock")]
 mod outlet;
-#[expect(unsafe_code, reason = "a running body keeps its ancestors attached")]
 mod overdue;
 mod pause;
 mod probe;

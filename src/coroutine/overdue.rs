@@ -1,116 +1,126 @@
 //! Decides when a timeout drops a body, because it waits only on foreign futures (`RUST-12`).
 //!
-//! Once a job is overdue, each of the library's own waits in its body has thrown or is about to,
-//! except a wait for a scope. So a body is stuck if a poll that begins after that is still pending,
-//! and nothing of ours is going to wake it. It could be woken in two ways:
+//! Once a job is overdue, the library's own waits in its body throw. Each one that is still pending,
+//! such as a scope at work, holds a [`Shield`] on the job until it has woken the body or is dropped.
+//! The last shield to fall gives the body another turn. So a body that is pending with no shield has
+//! been told all that the library will ever tell it, and is stuck.
 //!
-//! - This poll has found a wait of ours pending, and [`expect_wake`] has noted that.
-//! - An earlier poll has, and left a [`Shield`]. A combinator may poll only the futures that woke it.
-//!
-//! A shield lasts until its wait has woken the body, and not until that wait is polled again. So a
-//! scope that has finished, and that the body no longer polls, cannot hold up the timeout.
+//! This does not rest on which waits a turn has polled, as a combinator may poll only those that woke
+//! it, or may never poll them again.
 
-use std::cell::Cell;
-use std::ptr::NonNull;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Wake, Waker};
 
-use super::{current, scoped, waker};
+use super::{current, waker};
 use crate::exception::Result;
-use crate::job::{Job, Resumer};
-use crate::sync::thread_local;
+use crate::job::{Job, Resumer, Shield};
+use crate::sync::AtomicBool;
 
-thread_local! {
-    /// The overdue job that is being polled, for as long as nothing is known that will wake it.
-    static SUSPECT: Cell<Option<NonNull<()>>> = const { Cell::new(None) };
-}
+/// How often a body that keeps waking itself is polled again, in case it is on its way to a scope's value.
+const MOST_PROBES: u32 = 128;
 
 /// Polls the body of `job`. Gives its cancellation if the caller is to drop the body unfinished.
 #[inline]
 pub(super) fn poll_unless_stuck<T>(
     job: &Job,
     waker: &Waker,
-    poll: impl FnOnce() -> Poll<Result<T>>,
+    mut poll: impl FnMut(&Waker) -> Poll<Result<T>>,
 ) -> Poll<Result<T>> {
-    let before = job.is_overdue().then(|| (job.is_shielded(), SUSPECT.replace(Some(job.as_raw()))));
-    let polled = poll();
-    let Some((was_shielded, outer_suspect)) = before else { return polled };
-    let expects_wake = SUSPECT.replace(outer_suspect).is_none();
-    if polled.is_ready() || expects_wake || job.is_shielded() {
-        return polled;
-    }
-    if was_shielded {
-        // The shielded wait may have ended just after this poll passed it by, so poll once more.
-        current::requeue(waker);
-        return Poll::Pending;
+    if job.is_overdue() { poll_overdue(job, waker, &mut poll) } else { poll(waker) }
+}
+
+#[cold]
+fn poll_overdue<T>(
+    job: &Job,
+    waker: &Waker,
+    poll: &mut dyn FnMut(&Waker) -> Poll<Result<T>>,
+) -> Poll<Result<T>> {
+    let was_shielded = job.is_shielded();
+    let mut polled = poll(waker);
+    let mut is_quiet = false;
+    for probes in 0.. {
+        if polled.is_ready() || job.is_shielded() {
+            return polled;
+        }
+        // A shield may have fallen just after that poll passed its wait by. A poll during which
+        // nothing wakes the body shows that no such news is left.
+        let may_have_news = job.has_had_shielded_wait() || was_shielded && probes == 0;
+        if is_quiet || !may_have_news || probes == MOST_PROBES {
+            break;
+        }
+        let probe = Arc::new(Probe {
+            was_woken: ManuallyDrop::new(AtomicBool::new(false)),
+            waker: waker::keep(waker),
+        });
+        polled = poll(&Waker::from(probe.clone()));
+        // Asked first, as a shield falls after its wake.
+        is_quiet = !job.is_shielded() && !probe.was_woken.load(Relaxed);
     }
     Poll::Ready(Err(job.cancellation_for_waiter().expect("an overdue job is cancelled")))
 }
 
-/// For a wait of ours that is pending in the body of `waiter`, and is sure to end.
-#[inline]
-pub(super) fn expect_wake(waiter: &Job) {
-    if waiter.is_timed() && SUSPECT.get() == Some(waiter.as_raw()) {
-        SUSPECT.set(None);
-    }
-}
-
-/// While it lives, no timeout drops the body that raised it, nor the bodies that run that one inline.
-pub(super) struct Shield {
-    /// Innermost first.
-    jobs: Vec<Job>,
+/// A waker that notes whether it was used.
+struct Probe {
+    /// The checkers cannot see the count of std's `Arc`, and would take a drop of this for a race.
+    was_woken: ManuallyDrop<AtomicBool>,
     waker: Waker,
 }
 
-impl Shield {
-    /// For the body that is being polled with `waker`. `None` if no timeout could drop it anyway.
-    #[inline]
-    pub(super) fn raise(waker: &Waker) -> Option<Arc<Self>> {
-        current::with_job(|caller| Some(Self::over(caller.filter(|job| job.is_timed())?, waker)))
-    }
-
-    fn over(caller: &Job, waker: &Waker) -> Arc<Self> {
-        let mut jobs: Vec<Job> = Vec::new();
-        // SAFETY: the caller's body is running further up this stack.
-        for job in unsafe { caller.lineage() }.take_while(Job::is_timed) {
-            if jobs.last().is_some_and(|below| !scoped::runs_inside_parent(below)) {
-                break;
-            }
-            job.add_shield();
-            jobs.push(job);
-        }
-        Arc::new(Self { jobs, waker: waker::keep(waker) })
-    }
-
-    fn wake_body(&self) {
-        waker::wake(waker::keep(&self.waker), Resumer::Library);
-    }
-}
-
-impl Wake for Shield {
+impl Wake for Probe {
     fn wake(self: Arc<Self>) {
-        self.wake_body();
+        self.was_woken.store(true, Relaxed);
+        self.waker.wake_by_ref();
     }
 }
 
-impl Drop for Shield {
+/// The shield of a wait in the body of a job.
+pub(super) struct WaitShield(Option<Shield>);
+
+impl WaitShield {
+    pub(super) fn raise(waiter: &Job) -> Self {
+        waiter.note_shielded_wait();
+        Self(Some(waiter.shield()))
+    }
+}
+
+impl Drop for WaitShield {
     fn drop(&mut self) {
-        let overdue = self.jobs.iter().filter(|job| job.remove_shield_and_check_overdue()).count();
-        // The body may have had its last turn under this shield. In its own turn, it is judged anyway.
-        if overdue > 0 && !current::with_job(|running| running == self.jobs.first()) {
-            self.wake_body();
+        // A body that drops its own wait is judged at the end of that turn, and needs no other.
+        let is_in_own_turn = |shield: &Shield| current::with_job(|job| job == Some(shield.job()));
+        if let Some(shield) = self.0.take_if(|shield| is_in_own_turn(shield)) {
+            shield.lower_quietly();
         }
     }
 }
 
-/// Polls a wait that no cancellation ends, but that does end by itself. The waker that `poll` is
-/// given holds a shield, which so falls as soon as the wait has used that waker or dropped it.
-#[inline]
-pub(super) fn poll_shielded<T>(waker: &Waker, poll: impl FnOnce(&Waker) -> Poll<T>) -> Poll<T> {
-    let shielding = Shield::raise(waker).map(Waker::from);
-    let polled = poll(shielding.as_ref().unwrap_or(waker));
-    if shielding.is_some() && polled.is_pending() {
-        current::with_job(|waiter| waiter.map(expect_wake));
+struct ShieldingWaker {
+    waker: Waker,
+    by: Resumer,
+    _shield: WaitShield,
+}
+
+impl Wake for ShieldingWaker {
+    fn wake(self: Arc<Self>) {
+        waker::wake(waker::keep(&self.waker), self.by);
     }
-    polled
+}
+
+/// Gives `poll` a waker to register that shields `waiter`, if there is one, until it is used or dropped.
+#[inline]
+pub(super) fn shielding<T>(
+    waiter: Option<&Job>,
+    (waker, by): (&Waker, Resumer),
+    poll: impl FnOnce(&Waker) -> T,
+) -> T {
+    let Some(waiter) = waiter else { return poll(waker) };
+    let (waker, _shield) = (waker::keep(waker), WaitShield::raise(waiter));
+    poll(&Waker::from(Arc::new(ShieldingWaker { waker, by, _shield })))
+}
+
+/// The running job, if a timeout could drop its body.
+#[inline]
+pub(super) fn timed_caller() -> Option<Job> {
+    current::with_job(|caller| caller.filter(|job| job.is_timed()).cloned())
 }

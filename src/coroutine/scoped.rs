@@ -3,14 +3,13 @@
 use std::any::Any;
 use std::future::poll_fn;
 use std::panic::Location;
-use std::pin::pin;
-use std::sync::Arc;
-use std::task::{self as std_task, Poll, Waker};
+use std::task::{Poll, Waker};
 
+use super::bell::Bell;
+use super::block::run_block;
 use super::current::{self, Header, ensure_active};
-use super::finish::{finish, instead_of};
+use super::finish::instead_of;
 use super::outlet::{ToCaller, outlet_of};
-use super::overdue::Shield;
 use super::slot::{Slot, Waiter};
 use super::{Scope, Start, overdue, report, task};
 use crate::context::{Context, Elements};
@@ -26,20 +25,13 @@ struct Inline {
 
 /// What the caller of such a scope is woken for.
 struct News {
-    overdue: Slot<()>,
+    overdue: Bell,
     finished: Slot<()>,
-    /// If not, a timeout around the caller does not reach the block, and must wait for it.
-    caller_is_parent: bool,
-}
-
-/// Whether `job` is a scope whose block its parent's body polls.
-pub(super) fn runs_inside_parent(job: &Job) -> bool {
-    job.role().outlet().downcast_ref().is_some_and(|news: &News| news.caller_is_parent)
 }
 
 impl Role for Inline {
     fn wake_body(&self, _: &Job) {
-        self.news.overdue.fill((), Resumer::Library);
+        self.news.overdue.ring();
     }
 
     fn report(&self, job: &Job, exception: Exception) {
@@ -77,19 +69,25 @@ pub(super) struct Open {
     /// Whether ending the job's body is still up to us.
     owns_body: bool,
     has_returned: bool,
+    /// The job that called the scope, if a timeout could drop its body.
+    timed_caller: Option<Job>,
 }
 
 impl Open {
     fn new(job: Job, owns_body: bool) -> Self {
-        Self { job: Claimant::first(job), owns_body, has_returned: false }
+        Self {
+            job: Claimant::first(job),
+            owns_body,
+            has_returned: false,
+            timed_caller: overdue::timed_caller(),
+        }
     }
 
     fn inline(kind: JobKind, parent: Option<&Job>, mut elements: Elements, site: Site) -> Self {
         if parent.is_none() && elements.sink().is_none() {
             elements = elements.with_sink(report::current_sink());
         }
-        let caller_is_parent = current::with_job(|caller| caller == parent);
-        let news = News { overdue: Slot::new(), finished: Slot::new(), caller_is_parent };
+        let news = News { overdue: Bell::new(), finished: Slot::new() };
         let role = Inline { header: Header::new(elements, site, parent), news };
         Self::new(Job::attach(kind, false, parent, role), true)
     }
@@ -104,8 +102,9 @@ impl Open {
         own_timeout: Option<&Exception>,
         block: impl FnOnce(Scope) -> Fut,
     ) -> Result<T> {
-        let job = &self.job;
-        let (result, suspended) = run_block(job, block).await;
+        let (job, timed_caller) = (&self.job, self.timed_caller.as_ref());
+        let (result, suspended) =
+            run_block(job, &outlet_of::<News>(job).overdue, timed_caller, block).await;
         result.as_ref().err().inspect(|exception| exception.expect_delivery());
         self.owns_body = false;
         // `Ok` says whether the scope's own timeout counts. Kotlin ignores it if nothing had to wait.
@@ -113,7 +112,9 @@ impl Open {
             Err(thrown) => return instead_of(result, thrown),
             Ok(Ending::Finished) => Ok(suspended || job.has(Safeguard::KeepValues)),
             // SAFETY: we are the scope's one caller.
-            _ => unsafe { resumed(job, &outlet_of::<News>(job).finished) }.await.map(|()| true),
+            _ => unsafe { resumed(job, timed_caller, &outlet_of::<News>(job).finished) }
+                .await
+                .map(|()| true),
         };
         self.has_returned = true;
         let thrown = returned.map_or_else(Some, |heeds_own_timeout| {
@@ -152,62 +153,12 @@ fn inherited(caller: Option<&Job>) -> &Elements {
     caller.map_or(Elements::NONE, Job::elements)
 }
 
-/// Polls a block with `job` as the current job, and drops it. Also says whether it suspended.
-async fn run_block<T, Fut: Future<Output = Result<T>>>(
-    job: &Job,
-    block: impl FnOnce(Scope) -> Fut,
-) -> (Result<T>, bool) {
-    // An `async` block drops the future that it awaits within the last poll, and so within `catch`.
-    let mut body = pin!(Some(async { finish!(block(Scope::of_coroutine(job.clone()))) }));
-    let (mut overdue, mut _shield) = (None, None);
-    let mut suspended = false;
-    let result = poll_fn(|context| {
-        let mut poll = |context: &mut std_task::Context<'_>| {
-            let (running, waker) = (body.as_mut().as_pin_mut(), context.waker());
-            let running = running.expect("it is dropped only at its end");
-            let polled = overdue::poll_unless_stuck(job, waker, || {
-                Exception::catch(|| running.poll(context))?
-            });
-            if polled.is_ready() {
-                // A block that a timeout has given up on is dropped here.
-                Exception::catch(|| body.set(None))?;
-            }
-            polled
-        };
-        let mut polled = current::enter(job, None, || poll(context));
-        if polled.is_pending() && job.is_timed() {
-            // SAFETY: only the scope's one block waits for this.
-            let waiter = overdue
-                .get_or_insert_with(|| unsafe { Waiter::new(&outlet_of::<News>(job).overdue) });
-            if waiter.has_just_been_filled(context.waker()) {
-                polled = current::enter(job, None, || poll(context));
-            }
-        }
-        if polled.is_pending() {
-            suspended = true;
-            _shield = shield_for_block(job, context.waker());
-        }
-        polled
-    });
-    (result.await, suspended)
-}
-
-/// Keeps a timeout from dropping the caller of a block that is pending. A block beneath that timeout
-/// needs no shield, as it will be told or dropped itself, and its caller then goes on.
-#[inline]
-fn shield_for_block(scope: &Job, waker: &Waker) -> Option<Arc<Shield>> {
-    let caller_is_timed = current::with_job(|caller| {
-        caller.inspect(|it| overdue::expect_wake(it)).is_some_and(Job::is_timed)
-    });
-    (caller_is_timed && !runs_inside_parent(scope)).then(|| Shield::raise(waker))?
-}
-
 /// Waits for a scope that was not final when its caller came to wait. `Err` is the caller's own
 /// cancellation, where Kotlin lets that take the place of the scope's result.
 ///
 /// # Safety
 /// Only the scope's one caller waits for `finished`.
-async unsafe fn resumed(job: &Job, finished: &Slot<()>) -> Result<()> {
+async unsafe fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<()>) -> Result<()> {
     // SAFETY: the caller's promise.
     let mut waiter = unsafe { Waiter::new(finished) };
     let (mut has_waited, mut is_final) = (false, false);
@@ -223,7 +174,9 @@ async unsafe fn resumed(job: &Job, finished: &Slot<()>) -> Result<()> {
         Poll::Pending
     };
     poll_fn(|context| {
-        overdue::poll_shielded(context.waker(), |waker| poll(waker, context.waker()))
+        overdue::shielding(timed_caller, (context.waker(), Resumer::Library), |waker| {
+            poll(waker, context.waker())
+        })
     })
     .await;
     // A value gives way under `CAN-4`, and an exception only under `EXC-8c`.
@@ -367,7 +320,7 @@ where
             let waited = if outlet.finished.is_filled() {
                 Ok(())
             } else {
-                resumed(&open.job, &outlet.finished).await
+                resumed(&open.job, open.timed_caller.as_ref(), &outlet.finished).await
             };
             waited.and_then(|()| outlet.cell.take(&open.job))
         };

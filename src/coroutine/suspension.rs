@@ -1,6 +1,6 @@
 //! A cancellable wait: one slot that a resume and the waiter's cancellation race to fill (`CAN-5`).
 
-use std::task::{self, Poll};
+use std::task::{self, Poll, Waker, ready};
 
 use super::finish::instead_of;
 use super::slot::Slot;
@@ -85,11 +85,15 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
 
     pub(super) fn poll(&mut self, context: &task::Context<'_>) -> Poll<Result<T>> {
         let has_waited = std::mem::replace(&mut self.has_waited, true);
+        // In an overdue job this is pending only while another thread is about to fill the slot.
+        let overdue = self.waiter().filter(|waiter| waiter.is_overdue());
         // SAFETY: there is one `Waiting` for each slot.
-        let Poll::Ready(filled) = (unsafe { self.suspension().slot.poll(context.waker()) }) else {
-            self.waiter().inspect(|waiter| overdue::expect_wake(waiter));
-            return Poll::Pending;
-        };
+        let poll = |waker: &Waker| unsafe { self.suspension().slot.poll(waker) };
+        let mut polled = poll(context.waker());
+        if polled.is_pending() && overdue.is_some() {
+            polled = overdue::shielding(overdue, (context.waker(), Resumer::Foreign), poll);
+        }
+        let filled = ready!(polled);
         let value = filled?;
         let may_replace = |waiter: &&Job| !(H::CARRIES_VALUE && waiter.has(Safeguard::KeepValues));
         // A value gives way to a cancellation that came while it was on its way (`CAN-4`).

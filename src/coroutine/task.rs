@@ -131,7 +131,7 @@ where
             self.body.with_mut(|body| guarded(unsafe { &mut *body }))
         };
         current::enter(job, Some(turn), || {
-            waker::lend(job, |waker| overdue::poll_unless_stuck(job, waker, || poll_body(waker)))
+            waker::lend(job, |waker| overdue::poll_unless_stuck(job, waker, poll_body))
         })
     }
 

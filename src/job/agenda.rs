@@ -6,7 +6,6 @@
 
 use std::ptr::NonNull;
 
-use super::Job;
 use super::causes::{Stop, cancellation_for_child, climbs};
 use super::list;
 use super::listener::{Entry, Notice, Trigger};
@@ -14,6 +13,7 @@ use super::node::{Class, Node};
 use super::record::Detached;
 use super::state::{Phase, Stage, State};
 use super::waiting::seal_or_wait;
+use super::{Job, Shield};
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::semantics::Safeguard;
 
@@ -29,6 +29,8 @@ enum Duty {
     ResumeCaller(Job),
     /// End the placeholder that kept a job from finishing during its cancelling walk (`RUST-14`).
     EndPlaceholder(Job),
+    /// Let a timeout drop the body of a job, now that its cancelling walk has told each wait (`RUST-12`).
+    Lower(Shield),
     /// Take a final job out of its parent's list, now that its handlers have run (`RUST-14`).
     Leave {
         job: Job,
@@ -153,6 +155,7 @@ impl Agenda {
                 Duty::Offer(parent, failure) => self.cancel(&parent, &failure),
                 Duty::Finish(job) => self.finish(job),
                 Duty::Publish(sealed) => self.publish(sealed),
+                Duty::Lower(shield) => drop(shield),
                 Duty::EndPlaceholder(placeholder) => {
                     _ = self.stop(&placeholder, Stop::EndBody, None, || ())
                 }
@@ -185,6 +188,9 @@ impl Agenda {
         exception: Option<&Exception>,
         on_win: impl FnOnce(),
     ) -> bool {
+        // It goes up before the cause can be seen, in case this is the first.
+        let may_walk = how == Stop::Cancel && job.is_timed() && !job.is_cancelled();
+        let shield = may_walk.then(|| job.shield());
         let Some(stopped) = job.stop(how, exception) else { return false };
         on_win();
         if exception.is_some_and(|it| !it.is_cancellation()) {
@@ -201,6 +207,9 @@ impl Agenda {
             let parent = climbs(job.kind(), cause).then(|| unsafe { job.parent_for_offer() });
             if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
                 self.push(Duty::Offer(parent, cause.clone()));
+            }
+            if let Some(shield) = shield {
+                self.push(Duty::Lower(shield));
             }
             if job.has_cancelling_handler() {
                 // If another thread has sealed the job, its final walk tells the listeners.

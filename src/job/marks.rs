@@ -3,9 +3,9 @@
 //!
 //! | Bits | Meaning |
 //! |---|---|
-//! | 0-12 | a [`Mark`] each. None is ever cleared |
-//! | 13-39 | the claimants: handles through which a caller may yet get the job's failure |
-//! | 40-63 | the shields: waits of the body that a timeout must not cut short |
+//! | 0-13 | a [`Mark`] each. None is ever cleared |
+//! | 14-39 | the claimants: handles through which a caller may yet get the job's failure |
+//! | 40-63 | the shields: things of ours that have yet to wake the body |
 //!
 //! Neither count guards memory, so one that overflows is not unsafe.
 
@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use super::Trigger;
 use crate::sync::AtomicU64;
 
-const CLAIMANT: u64 = 1 << 13;
+const CLAIMANT: u64 = 1 << 14;
 const SHIELD: u64 = 1 << 40;
 
 #[derive(Clone, Copy)]
@@ -44,6 +44,8 @@ pub(super) enum Mark {
     /// A caller has asked whether its `Ok(())` stands, and [`Mark::UnitStands`] is the answer for good.
     UnitJudged = 1 << 11,
     UnitStands = 1 << 12,
+    /// A wait in its body, such as a scope, has held a shield.
+    HadShieldedWait = 1 << 13,
 }
 
 /// The word at one moment.
@@ -59,8 +61,8 @@ impl Seen {
         self.0 % SHIELD / CLAIMANT
     }
 
-    pub(super) fn is_shielded(self) -> bool {
-        self.0 >= SHIELD
+    pub(super) fn shields(self) -> u64 {
+        self.0 / SHIELD
     }
 }
 

@@ -39,6 +39,7 @@ pub use listener::DisposableHandle;
 pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
 use marks::Mark;
 pub(crate) use outcome::Claimant;
+pub(crate) use overdue::Shield;
 pub use record::Job;
 pub use role::{Activity, JobKind};
 pub(crate) use role::{Arrival, Resumer, Role, Task};

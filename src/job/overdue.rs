@@ -7,6 +7,29 @@ use super::Job;
 use super::marks::Mark;
 use crate::exception::Exception;
 
+/// Says that something of ours has yet to wake the job's body, so no timeout may drop that.
+/// When the last one falls, an overdue body gets another turn.
+pub(crate) struct Shield(Option<Job>);
+
+impl Shield {
+    pub(crate) fn job(&self) -> &Job {
+        self.0.as_ref().expect("only lowering the shield takes it")
+    }
+
+    /// For the job's own body, which needs no other turn.
+    pub(crate) fn lower_quietly(mut self) {
+        self.0.take().inspect(|job| _ = job.remove_shield());
+    }
+}
+
+impl Drop for Shield {
+    fn drop(&mut self) {
+        if let Some(job) = self.0.take().filter(Job::remove_shield) {
+            job.role().wake_body(&job);
+        }
+    }
+}
+
 impl Job {
     /// Whether a timeout can make this job overdue.
     #[inline]
@@ -20,20 +43,34 @@ impl Job {
         self.is_timed() && self.marks().peek().has(Mark::Overdue) && self.is_cancelled()
     }
 
-    /// Counts a wait of the body that a timeout must not cut short.
-    pub(crate) fn add_shield(&self) {
+    /// For a timed job.
+    pub(crate) fn shield(&self) -> Shield {
         self.marks().add_shield();
+        Shield(Some(self.clone()))
     }
 
-    /// If the job is not overdue yet, the wake that makes it so comes after this.
-    pub(crate) fn remove_shield_and_check_overdue(&self) -> bool {
-        // So that whoever finds the shield gone also sees the wake that its wait has made.
-        self.marks().publish(None);
-        self.marks().remove_shield().has(Mark::Overdue)
-    }
-
+    /// If not, the caller sees all that came before the fall of each shield.
     pub(crate) fn is_shielded(&self) -> bool {
-        self.marks().publish(None).is_shielded()
+        self.marks().publish(None).shields() > 0
+    }
+
+    pub(crate) fn note_shielded_wait(&self) {
+        if !self.has_had_shielded_wait() {
+            self.marks().note(Mark::HadShieldedWait);
+        }
+    }
+
+    pub(crate) fn has_had_shielded_wait(&self) -> bool {
+        self.marks().peek().has(Mark::HadShieldedWait)
+    }
+
+    /// Whether that was the last shield of an overdue job. If the job becomes overdue later, the
+    /// marker wakes it.
+    fn remove_shield(&self) -> bool {
+        // For `is_shielded`.
+        self.marks().publish(None);
+        let before = self.marks().remove_shield();
+        before.shields() == 1 && before.has(Mark::Overdue)
     }
 
     /// Marks this timeout scope and each job beneath it, and wakes their bodies.

@@ -20,10 +20,10 @@ pub struct Child {
 }
 
 impl Child {
-    /// Starts `command`.
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+    /// Starts `command`, which is used up: it keeps the hook that tells this one watchdog.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
-        let watchdog = unix::Watchdog::over(command)?;
+        let watchdog = unix::Watchdog::over(&mut command)?;
         Ok(Self {
             process: command.spawn()?,
             #[cfg(unix)]
@@ -32,7 +32,7 @@ impl Child {
     }
 
     /// Runs `command` to its end, as [`Command::output`] does.
-    pub fn output(command: &mut Command) -> io::Result<Output> {
+    pub fn output(mut command: Command) -> io::Result<Output> {
         fn drain(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
             let mut bytes = Vec::new();
             pipe.expect("it is piped").read_to_end(&mut bytes).map(|_| bytes)

@@ -63,7 +63,9 @@ pub fn cargo(
     arguments: impl FnOnce(&mut Command) -> &mut Command,
 ) -> Result<String> {
     let program = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    let output = Child::output(arguments(Command::new(&program).current_dir(folder).arg(verb)));
+    let mut command = Command::new(&program);
+    arguments(command.current_dir(folder).arg(verb));
+    let output = Child::output(command);
     let output = output.with_context(|| {
         format!("`mutate` needs cargo to build the mutants, and cannot run `{}`", program.display())
     })?;

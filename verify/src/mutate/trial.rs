@@ -80,7 +80,9 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     /// The names of the copy's checks, which may be newer than this binary's.
     pub fn checks(&self) -> Result<Vec<String>> {
-        let output = Child::output(self.command(None).args(["verify", "--list", "--json"]))?;
+        let mut command = self.command(None);
+        command.args(["verify", "--list", "--json"]);
+        let output = Child::output(command)?;
         let report: Report<Listed> =
             serde_json::from_slice(&output.stdout).context("the copy does not list its checks")?;
         Ok(report.checks.into_iter().map(|check| check.name).collect())
@@ -98,7 +100,7 @@ impl Runner<'_> {
             .args(tier.pick(Some("--quick"), None, Some("--deep")))
             .stdout(create(&stdout)?)
             .stderr(create(&stderr)?);
-        let mut child = Child::spawn(&mut command)
+        let mut child = Child::spawn(command)
             .with_context(|| format!("cannot run {}", self.copy.binary.display()))?;
         let Some(status) = child.wait_timeout(self.timeout)? else {
             return Ok(Verdict::Unknown(Mishap::TimedOut(self.timeout)));

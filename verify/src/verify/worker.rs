@@ -37,8 +37,7 @@ impl Worker {
     pub fn start(id: usize, answers: Sender<(usize, Option<Answer>)>) -> Result<Self> {
         let mut command = Command::new(env::current_exe()?);
         command.args(["verify", "--worker"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child =
-            Child::spawn(&mut command).context("cannot start a worker; try --in-process")?;
+        let mut child = Child::spawn(command).context("cannot start a worker; try --in-process")?;
         let lines = BufReader::new(child.stdout.take().expect("it is piped")).lines();
         thread::spawn(move || {
             let parsed = lines.map_while(|line| serde_json::from_str(&line.ok()?).ok());

@@ -110,18 +110,52 @@ fn a_scope_that_has_ended_and_is_no_longer_polled_holds_up_no_timeout() {
 }
 
 #[test]
-fn a_shield_moves_with_its_future() {
-    let result = VirtualTime::new().run(async |outside| {
-        let block = async |_| {
-            let mut shielded = non_cancellable(|_| delay(ms(200))).boxed();
-            assert!(futures_util::future::poll_immediate(&mut shielded).await.is_none());
-            outside.launch(async |_| delay(ms(70)).await.and(shielded.await));
-            stuck(Log::default()).await
-        };
-        let start = now();
-        Ok((with_timeout_or_none(ms(50), block).await?, now() - start))
+fn a_set_of_scopes_that_is_no_longer_polled_holds_up_no_timeout() {
+    let time = VirtualTime::new();
+    let elsewhere = |time| slow_scopes(time).into_iter().last().unwrap();
+    let mut all = FuturesUnordered::from_iter([10, 80, 90].map(elsewhere));
+    let block = async |_| all.next().await.unwrap().and(stuck(Log::default()).await);
+    assert_eq!(
+        (time.run(|_| with_timeout_or_none(ms(50), block)), time.elapsed()),
+        (Ok(None), ms(90))
+    );
+}
+
+#[test]
+fn a_caller_goes_on_after_its_stuck_scope_on_any_dispatcher() {
+    let block = async |_| {
+        let inner = coroutine_scope(|_| stuck(Log::default()));
+        Ok(FuturesUnordered::from_iter([inner]).next().await.unwrap().is_err())
+    };
+    for dispatcher in [Dispatcher::default(), Dispatcher::unconfined()] {
+        let timed = move || run_blocking_with(&dispatcher, move |_| with_timeout(ms(1), block));
+        assert!(watched(move || (0..100).all(|_| timed() == Ok(true))));
+    }
+}
+
+#[test]
+fn a_scope_that_is_dropped_in_the_timeouts_own_turn_holds_up_nothing() {
+    let time = VirtualTime::new();
+    let child = async |_| {
+        ::tokio::select! { biased; _ = non_cancellable(|_| delay(ms(200))) => {}, _ = delay(ms(100)) => {} }
+        stuck(Log::default()).await
+    };
+    let block = async |scope: Scope| scope.launch(child).join().await;
+    assert_eq!(
+        (time.run(|_| with_timeout_or_none(ms(50), block)), time.elapsed()),
+        (Ok(None), ms(50))
+    );
+}
+
+#[test]
+fn a_scope_that_another_body_began_is_a_foreign_future() {
+    let time = VirtualTime::new();
+    let result = time.run(async |_| {
+        let mut slow = coroutine_scope(|_| delay(ms(5_000))).boxed();
+        assert!(futures_util::future::poll_immediate(&mut slow).await.is_none());
+        with_timeout_or_none(ms(50), |_| &mut slow).await
     });
-    assert_eq!(result, Ok((None, ms(70))));
+    assert_eq!((result, time.elapsed()), (Ok(None), ms(50)));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A timeout rings on Main, as another thread runs the block or its child.
 
 use std::future::{pending, poll_fn};
+use std::mem::ManuallyDrop;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,6 +26,25 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::new(name, law, allowed, body).size(Size::Huge)
     };
     vec![
+        race(
+            "a child's inner scope is stuck as the time is up",
+            Law::Rust12,
+            &["dropped, went on, timeout"],
+            || {
+                against_timeout(async |scope, Work { elsewhere, notes }| {
+                    let child =
+                        scope.with(elsewhere).start(Start::Atomic).launch(async move |_| {
+                            let stuck = async |_| {
+                                (notes.on_drop("dropped"), pending::<Result<()>>().await).1
+                            };
+                            drop(only_when_woken(coroutine_scope(stuck)).await);
+                            notes.add("went on");
+                            Ok(())
+                        });
+                    child.join().await
+                })
+            },
+        ),
         race(
             "a scope that is polled only when it wakes returns as the time is up",
             Law::Rust9,
@@ -139,7 +159,8 @@ impl Work {
 
 /// Polls `future` at first, and then only after it has woken, as a set of futures would.
 async fn only_when_woken<F: Future>(future: F) -> F::Output {
-    struct Relay(AtomicBool, Waker);
+    /// The checkers cannot see the count of std's `Arc`, and would take a drop of the flag for a race.
+    struct Relay(ManuallyDrop<AtomicBool>, Waker);
 
     impl Wake for Relay {
         fn wake(self: Arc<Self>) {
@@ -149,7 +170,8 @@ async fn only_when_woken<F: Future>(future: F) -> F::Output {
     }
 
     let outer = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
-    let (mut future, relay) = (pin!(future), Arc::new(Relay(AtomicBool::new(true), outer)));
+    let (mut future, relay) =
+        (pin!(future), Arc::new(Relay(ManuallyDrop::new(AtomicBool::new(true)), outer)));
     let waker = Waker::from(relay.clone());
     poll_fn(|_| {
         let is_woken = relay.0.swap(false, Relaxed);

@@ -1,0 +1,64 @@
+//! Polls the block of a scope inside its caller's future.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{self, Waker};
+
+use super::bell::{Bell, Sleeper};
+use super::finish::finish;
+use super::overdue::{self, WaitShield};
+use super::{Scope, current, waker};
+use crate::exception::{Exception, Result};
+use crate::job::Job;
+
+/// Polls a block with `job` as the current job, and drops it. Also says whether it suspended.
+pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
+    job: &Job,
+    bell: &Bell,
+    timed_caller: Option<&Job>,
+    block: impl FnOnce(Scope) -> Fut,
+) -> (Result<T>, bool) {
+    // A timeout around the caller reaches only a child of the caller. It must wait for any other block.
+    let reached_caller = timed_caller.filter(|caller| caller.is_parent_of(job));
+    let _shield = timed_caller.filter(|_| reached_caller.is_none()).map(WaitShield::raise);
+    let _silence = job.is_timed().then(|| Silence(bell));
+    // An `async` block drops the future that it awaits within the last poll, and so within `catch`.
+    let mut body = pin!(Some(async { finish!(block(Scope::of_coroutine(job.clone()))) }));
+    let mut poll = |waker: &Waker| {
+        let polled = overdue::poll_unless_stuck(job, waker, |waker| {
+            let running = body.as_mut().as_pin_mut().expect("it is dropped only at its end");
+            Exception::catch(|| running.poll(&mut task::Context::from_waker(waker)))?
+        });
+        if polled.is_ready() {
+            // A block that a timeout has given up on is dropped here.
+            Exception::catch(|| body.set(None))?;
+        }
+        polled
+    };
+    let mut suspended = false;
+    let result = poll_fn(|context| {
+        loop {
+            // It keeps its shield up until the next one is.
+            let _last_sleeper = job.is_timed().then(|| bell.clear());
+            let polled = current::enter(job, None, || poll(context.waker()));
+            suspended |= polled.is_pending();
+            let sleeper = || Sleeper {
+                waker: waker::keep(context.waker()),
+                _shield: reached_caller.map(WaitShield::raise),
+            };
+            if polled.is_ready() || !job.is_timed() || bell.sleep(sleeper()) {
+                return polled;
+            }
+        }
+    });
+    (result.await, suspended)
+}
+
+/// Takes the last sleeper back if the block is dropped, as its waker may keep the caller alive.
+struct Silence<'a>(&'a Bell);
+
+impl Drop for Silence<'_> {
+    fn drop(&mut self) {
+        drop(self.0.clear());
+    }
+}
