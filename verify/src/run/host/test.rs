@@ -136,7 +136,7 @@ impl Host {
     fn time_out(&self, test: &Test, timeout: i64) -> Served<()> {
         let Some(root) = test.root.get().filter(|root| !root.is_completed()) else { return Ok(()) };
         let active = root.children().into_iter().filter(runtime::Job::is_active);
-        let active = active.map(|child| Ok(self.describe_job(&*self.record(&child)?.1)));
+        let active = active.map(|child| Ok(self.describe_job(&self.record(&child)?.1)));
         let active = active.collect::<Served<Vec<_>>>()?;
         let message = wording::unfinished_test(timeout, test.body_has_ended.load(SeqCst), &active);
         let error = self.exception(Class::UNCOMPLETED_COROUTINES, &message);
