@@ -16,7 +16,7 @@ const WARNING: &str = "holds a thread on which a Tokio runtime runs its tasks";
 
 /// Where a Tokio user may make a blocking call.
 #[derive(Clone, Copy, Debug)]
-enum Place {
+enum Caller {
     Main,
     Worker,
     CurrentThread,
@@ -25,7 +25,7 @@ enum Place {
     BlockInPlace,
 }
 
-impl Place {
+impl Caller {
     fn call<T: Send + 'static>(self, code: impl FnOnce() -> T + Send + 'static) -> T {
         let runtime: Runtime = match self {
             Self::CurrentThread => Builder::new_current_thread().build(),
@@ -48,8 +48,9 @@ impl Place {
     }
 }
 
-const WITH_BUDGET: [Place; 4] = [Place::Main, Place::Worker, Place::CurrentThread, Place::LocalSet];
-const WITHOUT_BUDGET: [Place; 2] = [Place::SpawnBlocking, Place::BlockInPlace];
+const WITH_BUDGET: [Caller; 4] =
+    [Caller::Main, Caller::Worker, Caller::CurrentThread, Caller::LocalSet];
+const WITHOUT_BUDGET: [Caller; 2] = [Caller::SpawnBlocking, Caller::BlockInPlace];
 
 /// Takes more items from a channel than Tokio's budget allows.
 async fn count_items(_: Scope) -> Result<usize> {
@@ -64,29 +65,29 @@ async fn count_items(_: Scope) -> Result<usize> {
 }
 
 #[track_caller]
-fn assert_counted_unless_refused(result: Result<usize>, place: Place) {
+fn assert_counted_unless_refused(result: Result<usize>, caller: Caller) {
     if HAS_FEATURE {
-        return assert_eq!(result, Ok(200), "{place:?}");
+        return assert_eq!(result, Ok(200), "{caller:?}");
     }
     let refusal = result.unwrap_err().to_string();
     assert!(
         refusal.contains(REFUSAL) && refusal.contains("`tokio` feature"),
-        "{place:?}: {refusal}"
+        "{caller:?}: {refusal}"
     );
 }
 
 #[test]
 fn where_tokio_allows_blocking_it_always_works() {
-    for place in WITHOUT_BUDGET {
-        assert_eq!(place.call(|| run_blocking(count_items)), Ok(200), "{place:?}");
-        assert_eq!(place.call(|| VirtualTime::new().run(count_items)), Ok(200), "{place:?}");
+    for caller in WITHOUT_BUDGET {
+        assert_eq!(caller.call(|| run_blocking(count_items)), Ok(200), "{caller:?}");
+        assert_eq!(caller.call(|| VirtualTime::new().run(count_items)), Ok(200), "{caller:?}");
     }
 }
 
 #[test]
 fn virtual_time_reports_no_false_stall() {
-    for place in WITH_BUDGET {
-        assert_counted_unless_refused(place.call(|| VirtualTime::new().run(count_items)), place);
+    for caller in WITH_BUDGET {
+        assert_counted_unless_refused(caller.call(|| VirtualTime::new().run(count_items)), caller);
     }
 }
 
@@ -108,15 +109,15 @@ fn no_loop_spins_for_ever_in_tokio_main() {
         },
     ];
     for run in loops {
-        assert_counted_unless_refused(Place::Main.call(run), Place::Main);
+        assert_counted_unless_refused(Caller::Main.call(run), Caller::Main);
     }
 }
 
 #[cfg(feature = "tokio")]
 #[test]
 fn run_blocking_has_no_budget() {
-    for place in WITH_BUDGET {
-        assert_eq!(place.call(|| run_blocking(count_items)), Ok(200), "{place:?}");
+    for caller in WITH_BUDGET {
+        assert_eq!(caller.call(|| run_blocking(count_items)), Ok(200), "{caller:?}");
     }
 }
 
@@ -124,7 +125,7 @@ fn run_blocking_has_no_budget() {
 #[test]
 fn the_only_worker_hands_its_tasks_on() {
     let wait = || run_blocking(async |_| Ok(task::spawn(async { 7 }).await?));
-    assert_eq!(Place::Worker.call(wait), Ok(7));
+    assert_eq!(Caller::Worker.call(wait), Ok(7));
 }
 
 /// The first line that `case` prints to standard error with our name, in a process of its own.
@@ -161,13 +162,13 @@ fn slow_case() {
         |done: CompletableDeferred<()>| drop(task::spawn_local(async move { done.complete(()) }));
     let is_slow = || run_blocking(async |_| delay(Duration::from_secs(4)).await).unwrap();
     match case.as_str() {
-        "current thread" => Place::CurrentThread.call(move || wait_for_task(spawn)),
-        "local set" => Place::LocalSet.call(move || wait_for_task(spawn_local)),
-        "worker" => Place::Worker.call(move || wait_for_task(spawn)),
-        "budget" => _ = Place::CurrentThread.call(|| run_blocking(count_items)),
-        "slow in main" => Place::Main.call(is_slow),
-        "slow in spawn_blocking" => Place::SpawnBlocking.call(is_slow),
-        "slow in block_in_place" => Place::BlockInPlace.call(is_slow),
+        "current thread" => Caller::CurrentThread.call(move || wait_for_task(spawn)),
+        "local set" => Caller::LocalSet.call(move || wait_for_task(spawn_local)),
+        "worker" => Caller::Worker.call(move || wait_for_task(spawn)),
+        "budget" => _ = Caller::CurrentThread.call(|| run_blocking(count_items)),
+        "slow in main" => Caller::Main.call(is_slow),
+        "slow in spawn_blocking" => Caller::SpawnBlocking.call(is_slow),
+        "slow in block_in_place" => Caller::BlockInPlace.call(is_slow),
         _ => unreachable!(),
     }
 }

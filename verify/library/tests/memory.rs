@@ -244,7 +244,10 @@ fn garbage_is_freed_once_its_thread_is_idle() {
         let its_parent = parent.clone();
         let maker = Scope::global().with(dispatcher).launch(async move |_| {
             for ballast in std::iter::repeat_n([0_u8; 16 << 10], 3_000) {
-                its_parent.launch(async move |_| Ok(ballast).map(drop));
+                its_parent.launch(async move |_| {
+                    std::hint::black_box(ballast);
+                    Ok(())
+                });
             }
             Ok(())
         });
