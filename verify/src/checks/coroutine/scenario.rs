@@ -19,6 +19,8 @@ pub enum Size {
     Large,
     /// Never exhaustive.
     Huge,
+    /// As `Huge`, and with stale loads it can afford no preemption.
+    Vast,
 }
 
 /// Sets up, races some threads, and says in a few words what came of it.
@@ -164,6 +166,7 @@ fn bounded(scenario: &Scenario, tier: Tier) -> Vec<Search> {
 fn loom(scenario: &Scenario, tier: Tier) -> Vec<Search> {
     let latest = scenario.preemptions(tier);
     let stale = latest - u8::from(scenario.size >= Size::Large || scenario.sleeps);
+    let stale = if scenario.size == Size::Vast { 0 } else { stale };
     let search = |(loads, bound)| Search::Loom { preemptions: Some(bound), loads };
     [(Loads::Stale, stale), (Loads::Latest, latest)].map(search).into()
 }

@@ -91,7 +91,7 @@ pub fn scenarios() -> Vec<Scenario> {
         refused_worker.but_under_rust(Law::Rust11, &["failure, completed"]),
         nested,
     ]));
-    scenarios.into_iter().map(|scenario| scenario.size(Size::Huge).sleeping()).collect()
+    scenarios.into_iter().map(|scenario| scenario.size(Size::Vast).sleeping()).collect()
 }
 
 /// Under Kotlin's semantics there is no ringer, which keeps this within loom's five threads.
