@@ -52,6 +52,8 @@ pub(crate) enum Safeguard {
     WaitForHandlers,
     /// `DISP-10`: code that blocks where a timer has called it holds up no other timer for long.
     KeepTimersGoing,
+    /// `DISP-9`: the body of a nested `run_blocking` begins ahead of the shared loop's queue.
+    NestedCallGoesFirst,
     /// Messages name the Rust call that made a job, and not a class of the JVM.
     RustWords,
 }

@@ -16,7 +16,7 @@ use crate::context::Context;
 use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation, Watchdog};
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Claimant, Job, JobKind};
-use crate::semantics::Safeguard;
+use crate::semantics::{Safeguard, Semantics};
 
 /// Runs `body` as a root coroutine, and holds this thread until it and its children have ended.
 ///
@@ -91,10 +91,15 @@ where
     F: FnOnce(Scope) -> Fut + Send + 'static,
     Fut: Future<Output = Result<T>> + Send + 'static,
 {
+    // Any task ahead of it in a shared loop may nest a call of its own, and so bury this one.
+    let goes_first = event_loop.is_shared
+        && context.is_empty()
+        && Semantics::current().has(Safeguard::NestedCallGoesFirst);
+    let mode = if goes_first { Start::Undispatched } else { Start::Default };
     let context = Context::from(&event_loop.dispatcher).plus(context);
     let header =
         Header { elements: context.elements.with_sink(report::current_sink()), site, carried };
-    let (how, parent) = ((JobKind::Blocking, Start::Default), context.job.as_ref());
+    let (how, parent) = ((JobKind::Blocking, mode), context.job.as_ref());
     let start = || super::task::start(how, parent, header, ToCaller::<T>::new(), body);
     let root = Claimant::first(Exception::catch(start)?);
 
@@ -102,7 +107,7 @@ where
     let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
     // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
     let _ = unsafe { outlet.finished.poll(&waker) };
-    let (watchdog, refusal) = (Watchdog::new(site), OnceCell::new());
+    let (watchdog, refusal) = (Watchdog::new(site).over(&root), OnceCell::new());
     let is_done = || {
         if let Some(failure) = watchdog.after_turn() {
             root.task().cancel(&root, refusal.get_or_init(|| failure));

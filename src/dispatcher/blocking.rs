@@ -18,7 +18,7 @@ pub(crate) struct BlockingLoop {
     pub(crate) handle: LoopHandle,
     time: Time,
     /// Whether a call further up the stack runs this loop too, and so is the one to end it.
-    is_shared: bool,
+    pub(crate) is_shared: bool,
     /// What waited in the caller's Unconfined loop. The call may be waiting for one of these.
     unconfined: RefCell<VecDeque<Runnable>>,
 }
@@ -41,7 +41,7 @@ impl BlockingLoop {
                 None => {
                     let shared = EventLoop::open_on_this_thread();
                     let is_shared = shared.is_some();
-                    let own = || Rc::new(EventLoop::new(Clock::Real, None));
+                    let own = || Rc::new(EventLoop::new(Clock::Real, None).shareable());
                     let event_loop = shared.unwrap_or_else(own);
                     let handle = event_loop.handle(Lane::PLAIN);
                     let dispatcher = Dispatcher::from_backend(Blocking(handle.clone()));
@@ -62,7 +62,7 @@ impl BlockingLoop {
         unconfined::run_all(self.unconfined.take());
         match &self.time {
             Time::Real(event_loop) => {
-                event_loop.run_until(done, || watchdog.before_sleep());
+                event_loop.run_until(done, |has_timer| watchdog.before_sleep(has_timer));
                 if !self.is_shared {
                     event_loop.finish();
                 }

@@ -10,14 +10,16 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use crate::exception::{Exception, ExceptionKind, Site};
+use crate::job::{Activity, Job};
 
 /// Under the checkers there is no Tokio, and a sleep with a time limit could end at any step.
 const IS_WATCHING: bool = !cfg!(jt_checked);
-/// So many turns in a row that only wake themselves are taken for a spent budget.
+/// So many turns in a row that only wake themselves are taken for a spent budget, once they have
+/// also lasted for [`PATIENCE`].
 const FUTILE_TURNS: u32 = 100_000;
 /// A timer or another coroutine may run now and then meanwhile, and counts this much against them.
 const WEIGHT_OF_OTHER_TURN: u32 = 100;
-/// So long after it first slept, a loop looks at whose thread it holds.
+/// So long after it first slept, a loop asks itself whether it may be stuck. Each later wait is twice as long.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 const ADVICE: &str = "Await `coroutine_scope` there instead, or call this from `spawn_blocking`";
@@ -103,9 +105,13 @@ pub(crate) struct Watchdog {
     uses_at_start: (u32, u32),
     wakes_seen: Cell<u32>,
     futile_turns: Cell<u32>,
+    /// When they came to be [`FUTILE_TURNS`].
+    spinning_since: Cell<Option<Instant>>,
     /// It is read from the stack at most once, as that is slow.
     may_have_budget: Cell<bool>,
     first_sleep: Cell<Option<Instant>>,
+    patience: Cell<Duration>,
+    root: Option<Job>,
 }
 
 impl Watchdog {
@@ -117,7 +123,15 @@ impl Watchdog {
             futile_turns: Cell::new(0),
             may_have_budget: Cell::new(IS_WATCHING && !cfg!(feature = "tokio")),
             first_sleep: Cell::new(None),
+            patience: Cell::new(PATIENCE),
+            spinning_since: Cell::new(None),
+            root: None,
         }
+    }
+
+    /// For a call that waits for `root`.
+    pub(crate) fn over(self, root: &Job) -> Self {
+        Self { root: IS_WATCHING.then(|| root.clone()), ..self }
     }
 
     /// Gives the failure to end the call with, if Tokio's budget keeps it spinning.
@@ -129,28 +143,56 @@ impl Watchdog {
         let futile = self.futile_turns.get();
         let woke_itself = self.wakes_seen.replace(WAKES.get()) != WAKES.get();
         let less = futile.saturating_sub(WEIGHT_OF_OTHER_TURN);
-        self.futile_turns.set(if woke_itself { futile + 1 } else { less });
-        (futile == FUTILE_TURNS && self.has_budget()).then(|| self.refusal(None))
+        self.futile_turns.set(if woke_itself { (futile + 1).min(2 * FUTILE_TURNS) } else { less });
+        let since = self.spinning_since.get();
+        let since = (futile >= FUTILE_TURNS).then(|| since.unwrap_or_else(Instant::now));
+        self.spinning_since.set(since);
+        (since?.elapsed() >= PATIENCE && self.has_budget()).then(|| self.refusal(None))
+    }
+
+    fn has_awaited_foreign_future(&self) -> bool {
+        (CLONES.get(), WAKES.get()) != self.uses_at_start
     }
 
     /// For a run in virtual time that has stalled. Tokio's budget may be the true reason.
     pub(crate) fn explain(&self, stall: Exception) -> Exception {
-        let awaited_foreign_future = (CLONES.get(), WAKES.get()) != self.uses_at_start;
-        if awaited_foreign_future && self.has_budget() { self.refusal(Some(stall)) } else { stall }
+        if self.has_awaited_foreign_future() && self.has_budget() {
+            self.refusal(Some(stall))
+        } else {
+            stall
+        }
     }
 
     /// How long the loop may sleep before it asks again. `None` is for ever.
-    pub(super) fn before_sleep(&self) -> Option<Duration> {
+    pub(super) fn before_sleep(&self, has_timer: bool) -> Option<Duration> {
         if !IS_WATCHING || LAST_SLOW_CALL.get() == Some(self.site) {
             return None;
         }
         let first_sleep = self.first_sleep.get().unwrap_or_else(Instant::now);
         self.first_sleep.set(Some(first_sleep));
-        PATIENCE.checked_sub(first_sleep.elapsed()).or_else(|| {
+        self.patience.get().checked_sub(first_sleep.elapsed()).or_else(|| {
+            // Reading the stack takes tens of megabytes for good, so it needs a reason.
+            if !self.has_awaited_foreign_future() && (has_timer || self.has_work_elsewhere()) {
+                self.patience.set(2 * first_sleep.elapsed());
+                return Some(first_sleep.elapsed());
+            }
             LAST_SLOW_CALL.set(Some(self.site));
             self.warn_if_tokio_waits();
             None
         })
+    }
+
+    /// Whether a coroutine that the call waits for is running or queued.
+    fn has_work_elsewhere(&self) -> bool {
+        let mut unseen = Vec::from_iter(self.root.clone());
+        while let Some(job) = unseen.pop() {
+            let activity = job.role().task().map(|task| task.activity(&job));
+            if matches!(activity, Some(Activity::Running | Activity::Queued)) {
+                return true;
+            }
+            unseen.extend(job.children());
+        }
+        false
     }
 
     /// The call may only be slow, so it goes on. Another thread reads the stack meanwhile.

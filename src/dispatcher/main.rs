@@ -161,7 +161,9 @@ impl MainLoop {
         let handler = job.invoke_on_completion(move |_| thread.unpark());
         let watchdog = Watchdog::new(Location::caller());
         let done = || watchdog.after_turn().map_or_else(|| job.is_completed(), |it| panic!("{it}"));
-        holding_thread(|| self.event_loop.run_until(done, || watchdog.before_sleep()));
+        holding_thread(|| {
+            self.event_loop.run_until(done, |has_timer| watchdog.before_sleep(has_timer))
+        });
         handler.dispose();
     }
 

@@ -90,11 +90,11 @@ impl Simulation {
         simulated(name, self.event_loop.handle(Lane::of_event_loop()))
     }
 
-    /// The lane of a `run_blocking`, and whether it shares that with the event loop which has called it.
+    /// The lane of a `run_blocking`, and whether it shares that with one which has called it.
     pub(super) fn open_blocking_lane(&self) -> (Dispatcher, LoopHandle, bool) {
-        let shared = self.event_loop.running_event_loop();
+        let shared = self.event_loop.running_blocking_lane();
         let is_shared = shared.is_some();
-        let handle = self.event_loop.handle(shared.unwrap_or_else(Lane::of_event_loop));
+        let handle = self.event_loop.handle(shared.unwrap_or_else(Lane::of_run_blocking));
         if !is_shared {
             self.blocking_lane.replace(handle.lane.clone());
         }

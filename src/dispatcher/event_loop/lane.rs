@@ -24,6 +24,8 @@ struct Places {
 enum Kind {
     Pool,
     EventLoop,
+    /// An event loop that a nested `run_blocking` shares.
+    RunBlocking,
     /// It keeps one order with all views in the lane at this address, or else in its own.
     View(Option<usize>),
 }
@@ -38,6 +40,10 @@ impl Lane {
 
     pub(in crate::dispatcher) fn of_event_loop() -> Self {
         Self::new(1, Kind::EventLoop, Self::PLAIN)
+    }
+
+    pub(in crate::dispatcher) fn of_run_blocking() -> Self {
+        Self::new(1, Kind::RunBlocking, Self::PLAIN)
     }
 
     pub(in crate::dispatcher) fn of_pool(threads: usize) -> Self {
@@ -55,15 +61,15 @@ impl Lane {
         }
     }
 
-    pub(super) fn is_event_loop(&self) -> bool {
-        self.0.as_ref().is_some_and(|places| places.kind == Kind::EventLoop)
+    pub(super) fn is_of_run_blocking(&self) -> bool {
+        self.0.as_ref().is_some_and(|places| places.kind == Kind::RunBlocking)
     }
 
     /// Entries whose lanes have the same keep their order in a shuffled loop.
     pub(super) fn order(&self) -> Option<usize> {
         match self.0.as_ref()?.kind {
             Kind::Pool => None,
-            Kind::EventLoop | Kind::View(None) => Some(self.address()),
+            Kind::EventLoop | Kind::RunBlocking | Kind::View(None) => Some(self.address()),
             Kind::View(outermost) => outermost,
         }
     }

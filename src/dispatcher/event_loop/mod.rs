@@ -102,6 +102,8 @@ pub(crate) struct EventLoop {
     port: Arc<Port>,
     queues: RefCell<Queues>,
     is_closed: Cell<bool>,
+    /// Whether a `run_blocking` that one of its tasks calls runs this loop, and not a new one (`DISP-9`).
+    can_be_shared: bool,
     /// How its thread is woken, if parking is not all that it does when idle.
     hook: Option<Wake>,
     /// Only the timer thread has them.
@@ -124,9 +126,15 @@ impl EventLoop {
             port: Arc::new(port),
             queues,
             is_closed: Cell::new(false),
+            can_be_shared: false,
             hook: None,
             ringers: None,
         }
+    }
+
+    pub(super) fn shareable(mut self) -> Self {
+        self.can_be_shared = true;
+        self
     }
 
     pub(super) fn woken_by(mut self, hook: Option<Wake>) -> Self {
@@ -134,12 +142,12 @@ impl EventLoop {
         self
     }
 
-    /// The loop on the real clock that has called the present code. It stays open until that returns.
+    /// The loop that has called the present code, if it can be shared. It stays open until that returns.
     ///
     /// One that has closed is first emptied, since the caller may wait for what is left in it.
     pub(super) fn open_on_this_thread() -> Option<Rc<Self>> {
         let (running, _) = RUNNING.with_borrow(|it| Running::clone(it))?;
-        let running = Some(running).filter(|it| matches!(it.clock(), Clock::Real))?;
+        let running = Some(running).filter(|it| it.can_be_shared)?;
         if running.is_closed.get() {
             running.finish();
             return None;
@@ -157,12 +165,12 @@ impl EventLoop {
         &self.port.clock
     }
 
-    /// Runs on the real clock, and sleeps when idle, for no longer than `longest_sleep` says. Whoever
-    /// makes `done` true wakes the loop.
+    /// Runs on the real clock, and sleeps when idle, for no longer than `longest_sleep` says, which is
+    /// told whether a timer is set. Whoever makes `done` true wakes the loop.
     pub(super) fn run_until(
         self: &Rc<Self>,
         done: impl Fn() -> bool,
-        longest_sleep: impl Fn() -> Option<Duration>,
+        longest_sleep: impl Fn(bool) -> Option<Duration>,
     ) {
         while !done() {
             if !self.run_one() {
@@ -170,7 +178,10 @@ impl EventLoop {
                 match self.idle_time() {
                     Some(Duration::ZERO) => {}
                     idle => thread::rest(
-                        [idle, next_watch, longest_sleep()].into_iter().flatten().min(),
+                        [idle, next_watch, longest_sleep(idle.is_some())]
+                            .into_iter()
+                            .flatten()
+                            .min(),
                     ),
                 }
             }
@@ -190,10 +201,11 @@ impl EventLoop {
         true
     }
 
-    /// The lane that this thread is now running, if it plays an event loop whose thread is not asleep.
-    pub(super) fn running_event_loop(&self) -> Option<Lane> {
+    /// The lane that this thread is now running, if it plays a `run_blocking` whose thread is not asleep.
+    pub(super) fn running_blocking_lane(&self) -> Option<Lane> {
         let (_, lane) = running_in(&self.port)?;
-        (lane.is_event_loop() && self.queues.borrow().holds.full(&lane).is_none()).then_some(lane)
+        (lane.is_of_run_blocking() && self.queues.borrow().holds.full(&lane).is_none())
+            .then_some(lane)
     }
 
     /// Holds a place in the lane that this thread is now running, while `wait` runs.
@@ -261,7 +273,10 @@ impl EventLoop {
 
     /// Frees the timers that were cancelled, for a task that keeps the loop from doing so.
     fn sweep(&self) {
-        self.queues.borrow_mut().receive(self.port.inbox.take(), &self.port);
+        // A loop that has closed has counted what it will still run, and hands on its other timers.
+        if !self.is_closed.get() {
+            self.queues.borrow_mut().receive(self.port.inbox.take(), &self.port);
+        }
     }
 
     /// The moment to which a virtual clock must move for something to be ready.

@@ -44,14 +44,15 @@ impl OwnThread {
 
     fn spawn_with(name: String, ringers: Option<Ringers>) -> io::Result<Self> {
         let mut event_loop = EventLoop::new(Clock::Real, None);
+        event_loop.can_be_shared = ringers.is_some();
         event_loop.ringers = ringers.map(RefCell::new);
         let port = event_loop.port.clone();
         let unwanted = Arc::new(AtomicBool::new(false));
         let done = unwanted.clone();
         let run = move || {
             let event_loop = Rc::new(event_loop);
-            event_loop.run_until(|| done.load(Relaxed), || None);
-            // What is left has outlived a `run_blocking` that shared the loop.
+            event_loop.run_until(|| done.load(Relaxed), |_| None);
+            // What is left has outlived its `run_blocking`.
             event_loop.finish();
         };
         let wake = Wake::Unpark(thread::Builder::new().name(name).spawn(run)?.thread().clone());

@@ -19,6 +19,8 @@ const THREAD_NAME: &str = "jobtree-timer";
 
 /// How long one entry may hold up the others.
 const PATIENCE: Duration = Duration::from_millis(20);
+/// It shrinks to this while one entry after another blocks, or each would delay the rest by as much again.
+const LEAST_PATIENCE: Duration = Duration::from_micros(200);
 
 const IDLE: u64 = 0;
 /// As `IDLE`, and the keeper wants waking if the ringer begins an entry while another waits.
@@ -28,6 +30,7 @@ const ASKED: u64 = 1;
 pub(super) struct Ringers {
     due: Arc<GlobalQueue<Box<Entry>>>,
     on_duty: Option<Ringer>,
+    patience: Duration,
 }
 
 /// Dropping it has the thread end after its present entry.
@@ -45,7 +48,7 @@ struct State {
 
 impl Ringers {
     pub(super) fn new() -> Self {
-        Self { due: Arc::new(GlobalQueue::new()), on_duty: None }
+        Self { due: Arc::new(GlobalQueue::new()), on_duty: None, patience: PATIENCE }
     }
 
     /// Gives the entry back if there is no ringer, and the system refuses one.
@@ -62,18 +65,23 @@ impl Ringers {
     /// Relieves a ringer that is stuck. Returns how long the keeper may sleep; `None` is for ever.
     pub(super) fn watch(&mut self) -> Option<Duration> {
         loop {
-            let ringer = self.on_duty.as_mut().filter(|_| !self.due.is_empty())?;
+            let Some(ringer) = self.on_duty.as_mut().filter(|_| !self.due.is_empty()) else {
+                self.patience = PATIENCE;
+                return None;
+            };
             let ask = |word| (word <= ASKED).then_some(ASKED);
             // ORDERING: Release pairs with the swap in `ring`, and shows it what has been queued.
             let entry = ringer.state.word.fetch_update(Release, Relaxed, ask).err()?;
             let same = ringer.seen.filter(|(seen, _)| *seen == entry);
             let (_, since) = *ringer.seen.insert(same.unwrap_or_else(|| (entry, Instant::now())));
-            let left = PATIENCE.saturating_sub(since.elapsed());
+            let left = self.patience.saturating_sub(since.elapsed());
             if !left.is_zero() {
                 return Some(left);
             }
             match Ringer::start(&self.due) {
-                Some(fresh) => *ringer = fresh,
+                Some(fresh) => {
+                    (*ringer, self.patience) = (fresh, LEAST_PATIENCE.max(self.patience / 2))
+                }
                 None => return Some(PATIENCE),
             }
         }

@@ -15,12 +15,6 @@ fn on_both_clocks(test: fn()) {
     });
 }
 
-/// The contexts in which a coroutine runs on an event loop.
-fn event_loops() -> [Context; 3] {
-    let single = Dispatcher::single_thread("single").unwrap();
-    [Context::new(), single.limited_parallelism(1).into(), single.into()]
-}
-
 async fn seven_soon(_: Scope) -> Result<u8> {
     with_timeout(ms(60_000), async |_| delay(ms(1)).await).await?;
     Ok(7)
@@ -29,23 +23,19 @@ async fn seven_soon(_: Scope) -> Result<u8> {
 #[test]
 fn it_awaits_a_coroutine_of_the_outer_loop() {
     on_both_clocks(|| {
-        for context in event_loops() {
-            let result = run_blocking_with(context, async |scope| {
-                let outer = scope.spawn(seven_soon);
-                run_blocking(async |_| outer.await)
-            });
-            assert_eq!(result, Ok(7));
-        }
+        let result = run_blocking(async |scope| {
+            let outer = scope.spawn(seven_soon);
+            run_blocking(async |_| outer.await)
+        });
+        assert_eq!(result, Ok(7));
     });
 }
 
 #[test]
 fn it_runs_in_the_context_of_the_outer_loop() {
     on_both_clocks(|| {
-        for context in event_loops() {
-            let nested = async |scope: Scope| run_blocking_with(scope.context(), seven_soon);
-            assert_eq!(run_blocking_with(context, nested), Ok(7));
-        }
+        let nested = async |scope: Scope| run_blocking_with(scope.context(), seven_soon);
+        assert_eq!(run_blocking(nested), Ok(7));
     });
 }
 
@@ -64,6 +54,8 @@ fn it_shares_the_order_of_the_outer_loop_and_leaves_it_the_rest() {
             note(&outer, "before");
             run_blocking(async |_| {
                 log.add("inner");
+                yield_now().await?;
+                log.add("resumed");
                 note(&outer, "queued meanwhile");
                 Ok(())
             })?;
@@ -71,8 +63,55 @@ fn it_shares_the_order_of_the_outer_loop_and_leaves_it_the_rest() {
             Ok(())
         });
         assert_eq!(result, Ok(()));
-        assert_eq!(log.take(), ["before", "inner", "returned", "queued meanwhile"]);
+        assert_eq!(log.take(), ["inner", "before", "resumed", "returned", "queued meanwhile"]);
     });
+}
+
+/// One coroutine blocks on `work`, and a later one blocks on the first.
+async fn one_call_waits_for_another<Fut>(scope: Scope, work: fn(Scope) -> Fut) -> Result<u8>
+where
+    Fut: Future<Output = Result<u8>> + 'static,
+{
+    let first = scope.spawn(async move |_| run_blocking(work));
+    scope.spawn(async |_| run_blocking(|_| first.into_future())).await
+}
+
+#[test]
+fn a_call_that_never_suspends_is_not_buried_by_a_later_one() {
+    on_both_clocks(|| {
+        assert_eq!(run_blocking(|scope| one_call_waits_for_another(scope, async |_| Ok(7))), Ok(7));
+    });
+}
+
+#[test]
+fn a_single_thread_runs_no_other_task_inside_it() {
+    on_both_clocks(|| {
+        let single = Dispatcher::single_thread("single").unwrap();
+        assert_eq!(
+            run_blocking_with(single, |scope| one_call_waits_for_another(scope, seven_soon)),
+            Ok(7)
+        );
+    });
+}
+
+#[test]
+fn a_closing_loop_hands_on_a_due_timer_however_many_others_are_cancelled() {
+    let detached = watched(|| {
+        run_blocking(async |scope| {
+            let detached = scope.with(NonCancellable).spawn(|_| delay(ms(20)));
+            scope.with(NonCancellable).launch(async |_| {
+                let mut delays: Vec<_> = (0..300).map(|_| Box::pin(delay(ms(3_600_000)))).collect();
+                for wait in &mut delays {
+                    assert!(futures_util::future::poll_immediate(wait).await.is_none());
+                }
+                yield_now().await?;
+                thread::sleep(ms(40));
+                Ok(())
+            });
+            yield_now().await.map(|()| detached)
+        })
+    });
+    assert_eq!(run_blocking(|_| detached.unwrap().into_future()), Ok(()));
 }
 
 #[test]

@@ -39,7 +39,8 @@ pub fn scenarios() -> Vec<Scenario> {
             Law::Can6,
             &["value", "cancellation"],
             ready_against_cancel,
-        ),
+        )
+        .but_under_rust(Law::Rust9, &["value"]),
         Scenario::new(
             "a wait moves to another waker as its coroutine is cancelled",
             Law::Rust8,

@@ -38,7 +38,7 @@ const FAMILIES: &[Family] = &[
         name: "leaves",
         about: "a coroutine that lists nothing waits, is cancelled and ends",
         laws: &[],
-        scenarios: leaves::scenarios,
+        scenarios: || under_both_semantics(leaves::scenarios()),
     },
     Family {
         name: "joins",
