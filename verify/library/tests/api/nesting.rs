@@ -79,7 +79,8 @@ where
 #[test]
 fn a_call_that_never_suspends_is_not_buried_by_a_later_one() {
     on_both_clocks(|| {
-        assert_eq!(run_blocking(|scope| one_call_waits_for_another(scope, async |_| Ok(7))), Ok(7));
+        let seven_now = |_| async { Ok(7) };
+        assert_eq!(run_blocking(|scope| one_call_waits_for_another(scope, seven_now)), Ok(7));
     });
 }
 
