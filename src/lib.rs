@@ -35,9 +35,9 @@ mod semantics;
 #[expect(unsafe_code, reason = "a lock-free list")]
 mod stack;
 #[cfg(not(jt_checked))]
-mod sync;
+mod sys;
 #[cfg(jt_checked)]
-pub mod sync;
+pub mod sys;
 mod time;
 
 pub use context::{AnyElement, Context, Element, ExceptionHandler, Name, NonCancellable};
@@ -57,7 +57,7 @@ pub use semantics::Semantics;
 
 #[cfg(not(jt_checked))]
 #[doc(hidden)]
-pub use sync::flush_garbage;
+pub use sys::flush_garbage;
 
 /// The queues at their real capacities, for the fuzzer. They are no part of the API.
 #[cfg(not(jt_checked))]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::sync::thread_local;
+use crate::sys::thread_local;
 
 /// Whose rules a job tree follows where Kotlin's would lose a value, a failure or some work.
 ///

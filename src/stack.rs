@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::sync::{self, AtomicPtr};
+use crate::sys::{self, AtomicPtr};
 
 struct Link<T> {
     value: T,
-    older: sync::UnsafeCell<*mut Link<T>>,
+    older: sys::UnsafeCell<*mut Link<T>>,
 }
 
 /// Nothing is removed before the whole is dropped, so readers need no reclamation scheme.
@@ -33,7 +33,7 @@ impl<T> GrowingStack<T> {
     where
         T: Send,
     {
-        let link = sync::allocate(Link { value, older: sync::UnsafeCell::new(ptr::null_mut()) });
+        let link = sys::allocate(Link { value, older: sys::UnsafeCell::new(ptr::null_mut()) });
         let mut seen = ptr::null_mut();
         // ORDERING: Release pairs with the Acquire in `newest_first` and publishes the link.
         while let Err(current) = self.newest.compare_exchange(seen, link.as_ptr(), Release, Relaxed)
@@ -49,11 +49,11 @@ impl<T> GrowingStack<T> {
     where
         T: Send,
     {
-        let link = sync::allocate(Link { value, older: sync::UnsafeCell::new(ptr::null_mut()) });
+        let link = sys::allocate(Link { value, older: sys::UnsafeCell::new(ptr::null_mut()) });
         // ORDERING: Release, as in `push`.
         if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
             // SAFETY: the link was never shared.
-            unsafe { sync::free(link) };
+            unsafe { sys::free(link) };
         }
         self.newest_first().next().expect("the exchange has found or left a link")
     }
@@ -84,7 +84,7 @@ impl<T> Drop for GrowingStack<T> {
             // SAFETY: `&mut self` excludes readers, and each link is visited once.
             unsafe {
                 next = link.as_ref().older.with(|older| *older);
-                sync::free(link);
+                sys::free(link);
             }
         }
     }

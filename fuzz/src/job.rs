@@ -1,8 +1,8 @@
 //! Job operations on up to three threads, whose every history the spec must allow.
 
 use arbitrary::Arbitrary;
+use jobtree_checks::job::random::Program;
 use jobtree_engines::{Options, Search};
-use jobtree_verify::checks::job::random::Program;
 
 use crate::{Passed, Verdict};
 

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use arbitrary::{Arbitrary, Unstructured};
+use jobtree_eval::{Fault, Program};
+use jobtree_host::simulate;
+use jobtree_kotlin::Source;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES};
-use jobtree_spec::program::{Fault, Program};
-use jobtree_verify::kotlin::Source;
-use jobtree_verify::run::simulate;
 
 use crate::{Passed, Verdict};
 

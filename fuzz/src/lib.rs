@@ -8,8 +8,6 @@ pub mod misuse;
 pub mod queue;
 pub mod reprint;
 pub mod scenario;
-#[cfg(test)]
-mod seeds;
 
 use std::fmt::Debug;
 

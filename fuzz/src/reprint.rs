@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use arbitrary::{Arbitrary, Unstructured};
+use jobtree_host::{Ending, Outcome, simulate};
+use jobtree_kotlin as kotlin;
 use jobtree_spec::scenario::{Profile, Scenario};
-use jobtree_verify::kotlin;
-use jobtree_verify::run::{Ending, Outcome, simulate};
 
 use crate::{Passed, Verdict};
 

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
+use jobtree_checks::programs::corpus::Generated;
+use jobtree_checks::programs::runtime::{Stage, test_generated};
+use jobtree_harness::Tier;
 use jobtree_spec::job::Semantics;
 use jobtree_spec::scenario::{Profile, Scenario};
-use jobtree_verify::checks::programs::corpus::Generated;
-use jobtree_verify::checks::programs::runtime::{Stage, test_generated};
-use jobtree_verify::verify::Tier;
 
 use crate::{Passed, Verdict};
 

@@ -9,8 +9,6 @@ pub mod explore;
 pub mod job;
 mod law;
 mod litmus;
-#[doc(hidden)]
-pub mod program;
 pub mod protocol;
 #[doc(hidden)]
 pub mod queue;

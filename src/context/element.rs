@@ -7,7 +7,7 @@ use super::Context;
 use crate::dispatcher::Dispatcher;
 use crate::exception::Exception;
 use crate::job::Job;
-use crate::sync::{self, Arc};
+use crate::sys::{self, Arc};
 
 /// A value that a [`Context`] can hold. Its type is its key.
 ///
@@ -132,7 +132,7 @@ pub(crate) type HandlerFn = dyn Fn(&Context, Exception) + Send + Sync;
 impl ExceptionHandler {
     /// Makes a handler. It is given the context of the coroutine that failed.
     pub fn new(handle: impl Fn(&Context, Exception) + Send + Sync + 'static) -> Self {
-        Self(sync::arc_from_std::<HandlerFn>(std::sync::Arc::new(handle)))
+        Self(sys::arc_from_std::<HandlerFn>(std::sync::Arc::new(handle)))
     }
 
     /// Calls the handler.

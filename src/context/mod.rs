@@ -12,7 +12,7 @@ pub use element::{AnyElement, Element, ExceptionHandler, Name, NonCancellable};
 use crate::dispatcher::Dispatcher;
 use crate::exception::Exception;
 use crate::job::{CompletableJob, Job};
-use crate::sync::{self, Arc};
+use crate::sys::{self, Arc};
 
 /// An immutable map that holds at most one [`Element`] of each type (`CTX-1`).
 ///
@@ -215,7 +215,7 @@ impl<E: Element> From<E> for Context {
             Some(dispatcher) => Elements::new(Vec::new(), Some(dispatcher.clone())),
             None => {
                 let stored: std::sync::Arc<dyn Stored> = std::sync::Arc::new(element);
-                Elements::new(vec![sync::arc_from_std(stored)], None)
+                Elements::new(vec![sys::arc_from_std(stored)], None)
             }
         };
         Self { elements, ..Self::default() }

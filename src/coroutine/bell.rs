@@ -15,7 +15,7 @@ use std::task::Waker;
 use super::overdue::WaitShield;
 use super::waker;
 use crate::job::Resumer;
-use crate::sync::{AtomicPtr, UnsafeCell};
+use crate::sys::{AtomicPtr, UnsafeCell};
 
 /// In a cell, so that the checkers see it change hands.
 type Boxed = UnsafeCell<Option<Sleeper>>;

@@ -9,7 +9,7 @@ use crate::context::Elements;
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::job::{Job, Resumer, Shared};
 use crate::semantics::{Safeguard, Semantics};
-use crate::sync::{AtomicU32, UnsafeCell};
+use crate::sys::{AtomicU32, UnsafeCell};
 
 /// Resumes the coroutine that made it in [`suspend_cancellable`], from any thread.
 ///

@@ -10,7 +10,7 @@ use crate::context::{Context, Elements, Name};
 use crate::dispatcher::Dispatcher;
 use crate::exception::{Result, Site};
 use crate::job::Job;
-use crate::sync::thread_local;
+use crate::sys::thread_local;
 
 /// What the role of each coroutine and scope holds.
 pub(super) struct Header {

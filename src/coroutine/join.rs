@@ -7,7 +7,7 @@ use super::current::{self, ensure_active};
 use super::suspension::{Hooks, Suspension, Waiting};
 use crate::exception::{Exception, Result};
 use crate::job::{Activity, Job, Listener, Notice, Registration, Resumer, Shared, Trigger};
-use crate::sync::AtomicUsize;
+use crate::sys::AtomicUsize;
 
 /// What a waiter wants of its targets.
 pub(super) enum Wish {

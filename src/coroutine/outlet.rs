@@ -6,7 +6,7 @@ use std::{mem, ptr};
 use super::slot::Slot;
 use crate::exception::Result;
 use crate::job::{Job, Resumer};
-use crate::sync::{AtomicPtr, UnsafeCell};
+use crate::sys::{AtomicPtr, UnsafeCell};
 
 pub(super) trait Outlet: Send + Sync + 'static {
     type Value;

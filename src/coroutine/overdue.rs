@@ -16,7 +16,7 @@ use std::task::{Poll, Wake, Waker};
 use super::{current, waker};
 use crate::exception::Result;
 use crate::job::{Job, Resumer, Shield};
-use crate::sync::AtomicBool;
+use crate::sys::AtomicBool;
 
 /// How often a body that keeps waking itself is polled again, in case it is on its way to a scope's value.
 const MOST_PROBES: u32 = 128;

@@ -12,7 +12,7 @@ use crate::dispatcher::{TimerUse, unconfined};
 use crate::exception::{Exception, Result};
 use crate::job::{Resumer, Shared};
 use crate::semantics::{Safeguard, Semantics};
-use crate::sync::Instant;
+use crate::sys::Instant;
 use crate::time::{Alarm, Clock};
 
 struct Resume(Shared<Suspension<(), ()>>);

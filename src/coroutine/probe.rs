@@ -3,7 +3,7 @@
 use crate::exception::{Exception, watch_dropped_failures};
 use crate::job::{Job, Listener, Notice, Trigger};
 use crate::stack::GrowingStack;
-use crate::sync::global;
+use crate::sys::global;
 
 /// What a probe is told. The jobs are coroutines with turns of their own, so not inline scopes.
 #[derive(Clone, Copy, Debug)]

@@ -11,7 +11,7 @@ use crate::exception::{Exception, ExceptionKind};
 use crate::job::Job;
 use crate::semantics::{Safeguard, Semantics};
 use crate::stack::GrowingStack;
-use crate::sync::{global, thread_local};
+use crate::sys::{global, thread_local};
 
 type LastResort = dyn Fn(Exception);
 

@@ -12,6 +12,6 @@ use crate::dispatcher::Simulation;
 pub fn sleep_blocking(time: Duration) {
     match Simulation::current() {
         Some(simulation) => simulation.sleep(time),
-        None => crate::sync::thread::sleep(time),
+        None => crate::sys::thread::sleep(time),
     }
 }

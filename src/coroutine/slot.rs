@@ -11,7 +11,7 @@ use std::task::{Poll, Waker};
 
 use super::waker;
 use crate::job::Resumer;
-use crate::sync::{AtomicU32, UnsafeCell};
+use crate::sys::{AtomicU32, UnsafeCell};
 
 const CLAIMED: u32 = 0b001;
 const FILLED: u32 = 0b010;

@@ -17,7 +17,7 @@ use crate::dispatcher::{Dispatcher, Placement, Runnable, unconfined};
 use crate::exception::{Exception, ExceptionKind, Result, Site};
 use crate::job::{Activity, Arrival, Job, JobKind, Phase, Resumer, Role, Task};
 use crate::semantics::Safeguard;
-use crate::sync::UnsafeCell;
+use crate::sys::UnsafeCell;
 
 enum Body<F, Fut> {
     Unstarted(F),

@@ -14,7 +14,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
 
 use crate::job::Activity;
-use crate::sync::AtomicU32;
+use crate::sys::AtomicU32;
 
 const QUEUED: u32 = 0b00001;
 const RUNNING: u32 = 0b00010;

@@ -9,7 +9,7 @@ use super::Stalled;
 use crate::context::{FailureSink, TestNews};
 use crate::exception::{Exception, Result};
 use crate::job::Job;
-use crate::sync::thread_local;
+use crate::sys::thread_local;
 
 /// The failures of one [`VirtualTime`](crate::VirtualTime). Other threads can send it theirs.
 pub(super) struct Unhandled {

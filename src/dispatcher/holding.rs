@@ -6,7 +6,7 @@ use super::inside_tokio::without_budget;
 use super::runnable::outside_abandoning;
 use super::unconfined::outside_loop;
 use crate::scheduler::outside_discard;
-use crate::sync::{self, thread_local};
+use crate::sys::{self, thread_local};
 
 thread_local! {
     static IS_HELD: Cell<bool> = const { Cell::new(false) };
@@ -27,5 +27,5 @@ pub(super) fn holding_thread<T>(wait: impl FnOnce() -> T) -> T {
 
     let was_held = Restore(IS_HELD.replace(true));
     let wait = || outside_loop(|| outside_abandoning(|| outside_discard(|| without_budget(wait))));
-    if was_held.0 { sync::with_room_on_stack(wait) } else { wait() }
+    if was_held.0 { sys::with_room_on_stack(wait) } else { wait() }
 }

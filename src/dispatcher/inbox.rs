@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use crate::sync::{self, AtomicPtr, AtomicUsize, UnsafeCell};
+use crate::sys::{self, AtomicPtr, AtomicUsize, UnsafeCell};
 
 struct Link<T> {
     message: UnsafeCell<Option<T>>,
@@ -48,7 +48,7 @@ impl<T> Inbox<T> {
 
     /// Gives the message back if the inbox is closed.
     pub(super) fn send(&self, message: T) -> Result<Receipt<T>, T> {
-        let link = sync::allocate(Link {
+        let link = sys::allocate(Link {
             message: UnsafeCell::new(Some(message)),
             older: UnsafeCell::new(ptr::null_mut()),
             references: AtomicUsize::new(2),
@@ -125,8 +125,8 @@ unsafe fn release<T>(link: NonNull<Link<T>>) {
     // SAFETY: that reference keeps it alive until now, and the last one has no rival.
     unsafe {
         // ORDERING: AcqRel orders both sides' use before the free.
-        if sync::count_down(&link.as_ref().references, 1, AcqRel).is_some() {
-            sync::free(link);
+        if sys::count_down(&link.as_ref().references, 1, AcqRel).is_some() {
+            sys::free(link);
         }
     }
 }

@@ -10,7 +10,7 @@ use super::runnable::Batch;
 use super::{Abandonment, Backend, Dispatcher, LoopHandle, Placement, Runnable, TimerUse};
 use crate::exception::{Exception, Result};
 use crate::queue::GlobalQueue;
-use crate::sync::{self, Arc, AtomicUsize};
+use crate::sys::{self, Arc, AtomicUsize};
 
 /// After so many tasks a drainer lets the other users of the base have a turn.
 const TASKS_PER_TURN: usize = if cfg!(jt_checked) { 2 } else { 16 };
@@ -32,7 +32,7 @@ impl Shared {
     #[inline]
     fn recurse<T>(&self, call: impl FnOnce() -> T) -> T {
         let is_due = self.depth.is_multiple_of(VIEWS_PER_STACK_CHECK);
-        if is_due { sync::with_room_on_stack(call) } else { call() }
+        if is_due { sys::with_room_on_stack(call) } else { call() }
     }
 }
 

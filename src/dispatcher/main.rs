@@ -15,7 +15,7 @@ use super::{
 use crate::exception::{Exception, Result};
 use crate::job::Job;
 use crate::stack::GrowingStack;
-use crate::sync::{self, AtomicBool, lazy_global, thread, thread_local};
+use crate::sys::{self, AtomicBool, lazy_global, thread, thread_local};
 use crate::time::Clock;
 
 pub(super) const NAME: &str = "Dispatchers.Main";
@@ -136,7 +136,7 @@ impl MainLoop {
             thread.unpark();
             wake();
         });
-        let hook = Wake::Call(sync::arc_from_std::<dyn Fn() + Send + Sync>(wake_both));
+        let hook = Wake::Call(sys::arc_from_std::<dyn Fn() + Send + Sync>(wake_both));
         Self::install_waking(Some(hook))
     }
 

@@ -48,7 +48,7 @@ pub use runnable::Runnable;
 pub(crate) use simulation::Simulation;
 
 use crate::exception::{Exception, ExceptionKind, Result};
-use crate::sync::{self, Arc};
+use crate::sys::{self, Arc};
 use crate::time::Alarm;
 
 /// The name of a view shows at most so many of those beneath it, so that names take linear memory.
@@ -120,7 +120,7 @@ trait Backend: Send + Sync + 'static {
 
 impl Dispatcher {
     fn from_backend(backend: impl Backend) -> Self {
-        Self(Some(sync::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
+        Self(Some(sys::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
     }
 
     /// Runs a coroutine on the thread that starts or resumes it, inside that call (`DISP-4`).

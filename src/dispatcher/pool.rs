@@ -11,7 +11,7 @@ use super::{Abandonment, Backend, Dispatcher, Placement, Runnable, Simulation, r
 use crate::exception::Result;
 use crate::queue::Item;
 use crate::scheduler::{self, Config, Scheduler};
-use crate::sync::{Arc, lazy_global};
+use crate::sys::{Arc, lazy_global};
 
 pub(super) const DEFAULT_NAME: &str = "Dispatchers.Default";
 pub(super) const IO_NAME: &str = "Dispatchers.IO";

@@ -10,7 +10,7 @@ use super::{PendingWork, errand, unconfined};
 use crate::exception::Exception;
 use crate::job::{Arrival, Job};
 use crate::semantics::Safeguard;
-use crate::sync::{self, thread_local};
+use crate::sys::{self, thread_local};
 
 /// Jobs are aligned, so this bit of the pointer is free to mark a [`Batch`].
 const BATCH: usize = 1;
@@ -83,7 +83,7 @@ impl Runnable {
     }
 
     pub(super) fn batch(batch: Box<dyn Batch>) -> Self {
-        Self(sync::allocate(Some(batch)).cast().map_addr(|address| address | BATCH))
+        Self(sys::allocate(Some(batch)).cast().map_addr(|address| address | BATCH))
     }
 
     pub(super) fn into_raw(self) -> NonNull<()> {
@@ -107,7 +107,7 @@ impl Runnable {
         unsafe {
             let mut boxed = raw.byte_sub(BATCH).cast::<Option<Box<dyn Batch>>>();
             let batch = boxed.as_mut().take().expect("only `open` takes it");
-            sync::free(boxed);
+            sys::free(boxed);
             Work::Batch(batch)
         }
     }

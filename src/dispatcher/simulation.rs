@@ -10,7 +10,7 @@ use super::holding::holding_thread;
 use super::{Backend, Dispatcher, Placement, Runnable, TimerUse, Watchdog, blocking, main, pool};
 use crate::exception::Result;
 use crate::job::Job;
-use crate::sync::{Instant, thread, thread_local};
+use crate::sys::{Instant, thread, thread_local};
 use crate::time::{Clock, Moment};
 
 pub(crate) struct Simulation {

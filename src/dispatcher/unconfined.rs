@@ -6,7 +6,7 @@ use std::mem::{self, ManuallyDrop};
 
 use super::Runnable;
 use crate::job::Arrival;
-use crate::sync::thread_local;
+use crate::sys::thread_local;
 
 type Waiting = Option<VecDeque<Runnable>>;
 

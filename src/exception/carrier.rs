@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use super::{Exception, Inner};
-use crate::sync::Arc;
+use crate::sys::Arc;
 
 /// What an [`Exception`] consists of, and dereferences to.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Exception, Inner, Payload};
 use crate::stack::GrowingStack;
-use crate::sync::global;
+use crate::sys::global;
 
 type Watcher = Box<dyn Fn(&Exception) + Send + Sync>;
 

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Exception;
-use crate::sync::{Arc, AtomicU64, global};
+use crate::sys::{Arc, AtomicU64, global};
 
 global! {
     static LAST_SERIAL: AtomicU64 = AtomicU64::new(0);

@@ -16,7 +16,7 @@ use std::time::Duration;
 #[cfg(feature = "anyhow")]
 pub use self::anyhow::ErrorContext;
 use crate::stack::GrowingStack;
-use crate::sync::{Arc, AtomicBool};
+use crate::sys::{Arc, AtomicBool};
 use carrier::{Carrier, Marker, exception_within};
 pub(crate) use delivery::watch_dropped_failures;
 use identity::Identity;

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::identity::Identity;
 use super::{Exception, Inner, Payload};
-use crate::sync;
+use crate::sys;
 
 impl Exception {
     /// The failures that lost to this one, in order of arrival (`EXC-2`).
@@ -39,7 +39,7 @@ impl Exception {
             unmarked.extend(held.filter(|held| met.insert(held.address())));
         }
         // ORDERING: pairs with itself. Of two threads that each mark the other's exception, one sees the mark.
-        sync::fence(SeqCst);
+        sys::fence(SeqCst);
         let may_lead_back = self.0.is_suppressed.load(Relaxed);
         self.0.suppressed.push(if may_lead_back { deep_copy(other, self) } else { other });
     }

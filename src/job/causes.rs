@@ -13,7 +13,7 @@ use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
 use crate::exception::{Exception, ExceptionKind, Site};
 use crate::semantics::Safeguard;
-use crate::sync::UnsafeCell;
+use crate::sys::UnsafeCell;
 
 /// The head says whether it is the job's first cause, and is written before the push.
 type CauseBlock = Block<UnsafeCell<bool>, Exception>;

@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::node::{Link, Node, link};
 use super::state::{Stage, State, StateWord};
-use crate::sync::{self, AtomicPtr, AtomicUsize, Guard};
+use crate::sys::{self, AtomicPtr, AtomicUsize, Guard};
 
 /// The other bits of the claim are the address of the newest dead node that waits, or zero.
 const CLAIMED: usize = 1;
@@ -80,7 +80,7 @@ impl Reader<'_> {
 impl Drop for Reader<'_> {
     fn drop(&mut self) {
         // ORDERING: Release pairs with `has_reader`, so that this reader's use comes before a free.
-        sync::count_down(&self.list.readers, 1, Release);
+        sys::count_down(&self.list.readers, 1, Release);
     }
 }
 
@@ -130,11 +130,11 @@ impl List {
     }
 
     pub(super) fn read(&self) -> Reader<'_> {
-        sync::count_up(&self.readers, 1);
+        sys::count_up(&self.readers, 1);
         // ORDERING: Acquire pairs with `has_reader`, so no node is met that was taken for unread.
         // It reads this thread's count or a later one, which go on from that release.
         self.readers.load(Acquire);
-        Reader { list: self, _pin: sync::pin() }
+        Reader { list: self, _pin: sys::pin() }
     }
 
     /// If not, every later reader sees what this thread has removed.

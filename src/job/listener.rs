@@ -12,7 +12,7 @@ use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
 use crate::exception::Exception;
 use crate::semantics::Safeguard;
-use crate::sync::UnsafeCell;
+use crate::sys::UnsafeCell;
 
 /// When a listener is told.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::Trigger;
-use crate::sync::AtomicU64;
+use crate::sys::AtomicU64;
 
 const CLAIMANT: u64 = 1 << 14;
 const SHIELD: u64 = 1 << 40;

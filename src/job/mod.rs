@@ -48,7 +48,7 @@ use state::{Stage, State};
 
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::semantics::{Safeguard, Semantics};
-use crate::sync::{AtomicU64, global};
+use crate::sys::{AtomicU64, global};
 
 global! {
     static LAST_ID: AtomicU64 = AtomicU64::new(0);

@@ -23,7 +23,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use super::listener::{Listener, Trigger};
 use super::role::Role;
 use crate::exception::Exception;
-use crate::sync::{self, AtomicPtr, AtomicUsize, UnsafeCell};
+use crate::sys::{self, AtomicPtr, AtomicUsize, UnsafeCell};
 
 const LINKED: usize = 0b0001;
 const LISTED: usize = 0b0010;
@@ -115,7 +115,7 @@ impl<Head, Payload> Block<Head, Payload> {
             // SAFETY: `Node::destroy` calls this once, on a node of this block type.
             drop_payload: |node| unsafe { Self::payload(node).drop_in_place() },
             // SAFETY: as above; `allocate` made the block.
-            free: |node| unsafe { sync::free(node.cast::<Self>()) },
+            free: |node| unsafe { sys::free(node.cast::<Self>()) },
         }
     }
 
@@ -136,7 +136,7 @@ impl<Head, Payload> Block<Head, Payload> {
             Owners::List => LINKED | LISTED,
             Owners::CallerAndList(references) => (references * REFERENCE) | LINKED | LISTED,
         };
-        let block = sync::allocate(MaybeUninit::<Self>::uninit()).cast::<Self>();
+        let block = sys::allocate(MaybeUninit::<Self>::uninit()).cast::<Self>();
         let node = Node {
             owners: AtomicUsize::new(owners | FILLED),
             vtable,
@@ -174,7 +174,7 @@ impl Node {
     /// Adds a reference. The caller has one.
     #[inline]
     pub(super) fn retain(&self) {
-        sync::count_up(&self.owners, REFERENCE);
+        sys::count_up(&self.owners, REFERENCE);
     }
 
     /// Adds a reference to a node met in a list, unless it has been unlinked.
@@ -208,7 +208,7 @@ impl Node {
         // SAFETY: the reference keeps the node alive up to the subtraction.
         let owners = unsafe { &node.as_ref().owners };
         // ORDERING: AcqRel, so that every use of the payload happens before its destruction.
-        match sync::count_down(owners, REFERENCE, AcqRel) {
+        match sys::count_down(owners, REFERENCE, AcqRel) {
             None => Released::OthersRemain,
             Some(last) if last & LINKED != 0 => Released::OnlyLinked,
             Some(last) => Released::Unreachable(Unreachable { node, listed: last & LISTED != 0 }),
@@ -295,7 +295,7 @@ impl Node {
         // SAFETY: `LISTED` is ours to clear. Freeing runs no user code.
         let give_up = move || unsafe { Self::give_up_memory(node, LISTED) };
         // SAFETY: readers of a list are pinned.
-        if has_reader { unsafe { sync::pin().defer(give_up) } } else { give_up() }
+        if has_reader { unsafe { sys::pin().defer(give_up) } } else { give_up() }
     }
 
     #[inline]

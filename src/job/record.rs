@@ -19,7 +19,7 @@ use super::teardown::destroy_tree;
 use super::waiting;
 use crate::exception::Exception;
 use crate::semantics::{Safeguard, Semantics};
-use crate::sync::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
+use crate::sys::{AtomicBool, AtomicPtr, AtomicU64, UnsafeCell};
 
 /// A handle to a unit of work with a life cycle, a parent and children.
 ///

@@ -17,7 +17,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::node::{Node, link};
-use crate::sync::AtomicPtr;
+use crate::sys::AtomicPtr;
 
 const STAGE: usize = 0b0111;
 /// `Running` with no cause, where the first cause must wake the body. Any transition ends it.

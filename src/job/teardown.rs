@@ -11,7 +11,7 @@ use super::record::{Record, role_of};
 use super::state::Stage;
 use crate::exception::Exception;
 use crate::semantics::Safeguard;
-use crate::sync::thread_local;
+use crate::sys::thread_local;
 
 /// A job's value or body may hold the last handle to another tree, and so on. Past this depth the
 /// next tree waits for the outermost call.

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::Item;
 use super::segment::{Segment, UsedUp};
-use crate::sync::{self, AtomicPtr, Guard};
+use crate::sys::{self, AtomicPtr, Guard};
 
 /// Law `QUEUE-1`: linearizable and lock-free. Each call pins; a [`Cursor`] seldom does.
 pub struct GlobalQueue<T: Item> {
@@ -32,19 +32,19 @@ impl<T: Item> GlobalQueue<T> {
 
     /// Adds `item` at the back.
     pub fn push(&self, item: T) {
-        self.at_back(item.into_raw(), &sync::pin());
+        self.at_back(item.into_raw(), &sys::pin());
     }
 
     /// Takes the item at the front.
     pub fn pop(&self) -> Option<T> {
-        let raw = self.at_front(Segment::pop, &sync::pin()).0?;
+        let raw = self.at_front(Segment::pop, &sys::pin()).0?;
         // SAFETY: `push` made it, and each cell is taken once.
         Some(unsafe { T::from_raw(raw) })
     }
 
     /// Whether `pop` would have found nothing.
     pub fn is_empty(&self) -> bool {
-        self.at_front(Segment::front, &sync::pin()).0.is_none()
+        self.at_front(Segment::front, &sys::pin()).0.is_none()
     }
 
     /// A faster way in, for one thread that uses the queue often.
@@ -69,7 +69,7 @@ impl<T: Item> GlobalQueue<T> {
                 // Whoever next finds `tail` full moves it on.
                 Ok(_) => return tail,
                 // SAFETY: nobody else has seen it, and a segment does not own its items.
-                Err(_) => unsafe { sync::free(fresh) },
+                Err(_) => unsafe { sys::free(fresh) },
             }
         }
     }
@@ -158,7 +158,7 @@ impl<T: Item> Cursor<'_, T> {
     pub fn push(&self, item: T) {
         let item = item.into_raw();
         if self.back.visit(|segment| segment.push(item)).is_err() {
-            self.back.move_to(self.queue.at_back(item, &sync::pin()));
+            self.back.move_to(self.queue.at_back(item, &sys::pin()));
         }
     }
 
@@ -178,7 +178,7 @@ impl<T: Item> Cursor<'_, T> {
     #[inline]
     fn at_front<R>(&self, look: impl Fn(&Segment) -> Result<Option<R>, UsedUp>) -> Option<R> {
         self.front.visit(&look).unwrap_or_else(|UsedUp| {
-            let guard = sync::pin();
+            let guard = sys::pin();
             let (found, head) = self.queue.at_front(look, &guard);
             self.front.move_to(head);
             found

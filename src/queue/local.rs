@@ -11,7 +11,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::Item;
-use crate::sync::{AtomicBool, AtomicPtr, AtomicU64};
+use crate::sys::{AtomicBool, AtomicPtr, AtomicU64};
 
 const CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
 const INDEX_BITS: u32 = if cfg!(jt_checked) { 3 } else { 64 };

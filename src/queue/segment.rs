@@ -6,7 +6,7 @@
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use crate::sync::{self, AtomicPtr, AtomicUsize};
+use crate::sys::{self, AtomicPtr, AtomicUsize};
 
 pub(super) const CELLS: usize = if cfg!(jt_checked) { 2 } else { 128 };
 const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
@@ -31,7 +31,7 @@ pub(super) struct UsedUp;
 impl Segment {
     pub(super) fn allocate(first: Option<NonNull<()>>) -> NonNull<Self> {
         let content = |index| first.filter(|_| index == 0).map_or(ptr::null_mut(), NonNull::as_ptr);
-        sync::allocate(Self {
+        sys::allocate(Self {
             taken: AtomicUsize::new(0),
             cells: std::array::from_fn(|index| AtomicPtr::new(content(index))),
             filled: AtomicUsize::new(first.is_some().into()),
@@ -90,7 +90,7 @@ impl Segment {
 
     /// Keeps the segment alive beyond the caller's pin.
     pub(super) fn retain(&self) {
-        sync::count_up(&self.references, 1);
+        sys::count_up(&self.references, 1);
     }
 
     /// # Safety
@@ -99,8 +99,8 @@ impl Segment {
         // SAFETY: that reference keeps it alive until now, and the last one has no rival.
         unsafe {
             // ORDERING: AcqRel orders every holder's use before the free.
-            if sync::count_down(&segment.as_ref().references, 1, AcqRel).is_some() {
-                sync::free(segment);
+            if sys::count_down(&segment.as_ref().references, 1, AcqRel).is_some() {
+                sys::free(segment);
             }
         }
     }

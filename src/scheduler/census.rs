@@ -9,7 +9,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::sync::AtomicU64;
+use crate::sys::AtomicU64;
 
 const FIELD_BITS: u32 = 21;
 

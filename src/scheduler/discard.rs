@@ -7,7 +7,7 @@ use super::Task;
 use super::idle::Order;
 use super::pool::Pool;
 use crate::queue::LocalQueue;
-use crate::sync::{self, Arc};
+use crate::sys::{self, Arc};
 
 /// Says that this thread is dropping a pool's tasks.
 struct Frame {
@@ -15,7 +15,7 @@ struct Frame {
     outer: *const Frame,
 }
 
-sync::thread_local! {
+sys::thread_local! {
     static INNERMOST: Cell<*const Frame> = const { Cell::new(ptr::null()) };
 }
 

@@ -9,8 +9,8 @@
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use crate::sync::thread::{self, Thread};
-use crate::sync::{self, AtomicPtr, AtomicU32, AtomicUsize, Guard, Instant, UnsafeCell};
+use crate::sys::thread::{self, Thread};
+use crate::sys::{self, AtomicPtr, AtomicU32, AtomicUsize, Guard, Instant, UnsafeCell};
 
 /// What a worker is woken or started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +49,8 @@ impl Node {
         // SAFETY: that reference keeps it alive until now, and the last one has no rival.
         unsafe {
             // ORDERING: AcqRel orders both sides' use before the free.
-            if sync::count_down(&node.as_ref().references, 1, AcqRel).is_some() {
-                sync::free(node);
+            if sys::count_down(&node.as_ref().references, 1, AcqRel).is_some() {
+                sys::free(node);
             }
         }
     }
@@ -68,7 +68,7 @@ impl IdleStack {
     /// Puts the calling thread on the stack.
     pub(super) fn push(&self) -> Sleeper<'_> {
         let mut top = self.top.load(Relaxed);
-        let node = sync::allocate(Node {
+        let node = sys::allocate(Node {
             state: AtomicU32::new(WAITING),
             thread: thread::current(),
             below: UnsafeCell::new(top.addr()),
@@ -89,7 +89,7 @@ impl IdleStack {
     /// Gives `order` to the latest sleeper. The caller has lowered `Census::idle`, so there is one,
     /// and only an old reading can find the stack empty.
     pub(super) fn deliver(&self, order: Order) {
-        let guard = sync::pin();
+        let guard = sys::pin();
         loop {
             if let Some(node) = self.pop_if(|_| true, &guard)
                 && node.settle(order as u32).is_ok()
@@ -105,7 +105,7 @@ impl IdleStack {
     /// Pops the nodes that retired workers left on top, where no order may ever reach them.
     pub(super) fn sweep(&self) {
         if !self.top.load(Relaxed).is_null() {
-            let guard = sync::pin();
+            let guard = sys::pin();
             while self.pop_if(|node| node.state.load(Relaxed) == GONE, &guard).is_some() {}
         }
     }

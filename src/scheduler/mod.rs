@@ -26,7 +26,7 @@ pub(crate) use self::discard::outside_discard;
 use self::pool::Pool;
 use self::worker::Worker;
 use crate::queue::Item;
-use crate::sync::Arc;
+use crate::sys::Arc;
 
 /// What a scheduler runs. Each task is run, refused or dropped, once, and none of these may unwind.
 pub trait Task: Item + Sized + 'static {

@@ -13,8 +13,8 @@ use super::worker::Worker;
 use super::{Config, Task};
 use crate::queue::{GlobalQueue, LocalQueue};
 use crate::stack::GrowingStack;
-use crate::sync::thread::{self, Thread};
-use crate::sync::{self, Arc, AtomicUsize};
+use crate::sys::thread::{self, Thread};
+use crate::sys::{self, Arc, AtomicUsize};
 
 pub(super) struct Pool<T: Task> {
     pub(super) config: Config,
@@ -40,7 +40,7 @@ pub(super) struct Pool<T: Task> {
 #[cfg_attr(jt_checked, track_caller)]
 pub(super) fn write_before_read() {
     // ORDERING: SeqCst. Each caller names its partner.
-    sync::fence(SeqCst);
+    sys::fence(SeqCst);
 }
 
 /// Where the worker for an order comes from.

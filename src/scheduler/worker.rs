@@ -8,7 +8,7 @@ use super::Task;
 use super::idle::{Order, Sleeper};
 use super::pool::{Pool, write_before_read};
 use crate::queue::{Cursor, LocalQueue, Owner};
-use crate::sync::{self, Arc, Instant, thread};
+use crate::sys::{self, Arc, Instant, thread};
 
 /// Law `SCHED-4`: once in so many searches, a worker looks somewhere else before its own queue.
 const GLOBAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 8 };
@@ -29,7 +29,7 @@ const NEWEST_GRACE: Duration = Duration::from_micros(50);
 const RETIREMENT_RETRY: Duration = Duration::from_millis(1);
 const RETIREMENT_TRIES: u64 = if cfg!(jt_checked) { 2 } else { u64::MAX };
 
-sync::thread_local! {
+sys::thread_local! {
     /// The addresses of this thread's pool and worker.
     static CURRENT: Cell<(*const (), *const ())> = const { Cell::new((ptr::null(), ptr::null())) };
 }
@@ -57,7 +57,7 @@ struct Registration;
 impl Drop for Registration {
     fn drop(&mut self) {
         CURRENT.with(|current| current.set((ptr::null(), ptr::null())));
-        sync::collect_garbage();
+        sys::collect_garbage();
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::sync::{AtomicU64, Instant, lazy_global};
+use crate::sys::{AtomicU64, Instant, lazy_global};
 
 lazy_global! {
     /// All real clocks count from here, so a timer can move from one event loop to another.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Moment;
 use crate::exception::Exception;
 use crate::semantics::{Safeguard, Semantics};
-use crate::sync::{Arc, AtomicBool, UnsafeCell};
+use crate::sys::{Arc, AtomicBool, UnsafeCell};
 
 /// A heap keeps room for so many timers, however few it has.
 const SPARE_ROOM: usize = 64;

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use jobtree_checks::programs::corpus::{Generated, Race};
+use jobtree_explain::report::Report;
+use jobtree_host as host;
+use jobtree_kotlin::Source;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limits, Verdict};
-use jobtree_verify::checks::programs::corpus::{Generated, Race};
-use jobtree_verify::explore::report::Report;
-use jobtree_verify::kotlin::Source;
-use jobtree_verify::run;
 
 const FOUR_BY_THREE: &str = r#"fun main() = runBlocking {
     repeat(4) { k -> launch(Dispatchers.Default) { repeat(3) { n -> println("$k.$n") } } }
@@ -90,7 +90,7 @@ fn judge_scenarios(kind: &str, generate: fn(u64) -> Generated) {
     let runs = (0..COUNT).map(|seed| {
         let source = source(&generate(seed).source());
         let program = Arc::new(source.read().expect("it is in the subset"));
-        (source, run::simulate(&program, Some(seed)).seen().expect("it is not stopped"))
+        (source, host::simulate(&program, Some(seed)).seen().expect("it is not stopped"))
     });
     let (runs, started) = (Vec::from_iter(runs), Instant::now());
     for (source, outcome) in &runs {

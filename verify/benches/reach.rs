@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use jobtree_checks::programs::corpus::{Generated, Race};
 use jobtree_engines::{Options, Search};
+use jobtree_eval::Program;
+use jobtree_host::{self as host, Clock};
+use jobtree_kotlin as kotlin;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
-use jobtree_spec::program::Program;
-use jobtree_verify::checks::programs::corpus::{Generated, Race};
-use jobtree_verify::kotlin;
-use jobtree_verify::run::{self, Clock};
 
 const SCENARIOS: u64 = 150;
 const SEEDS: u64 = 3_000;
@@ -109,7 +109,7 @@ fn allowed(program: &Program, any_timing: bool) -> Option<BTreeSet<Outcome>> {
 
 fn in_virtual_time(program: &Arc<Program>, unseen: &mut BTreeSet<Outcome>) {
     for seed in (0..SEEDS).map(Some) {
-        let outcome = run::shipped::run(program, Clock::Virtual { seed }, &Arc::default());
+        let outcome = host::shipped::run(program, Clock::Virtual { seed }, &Arc::default());
         unseen.remove(&outcome.seen().expect("it is not stopped"));
         if unseen.is_empty() {
             return;
@@ -134,7 +134,7 @@ fn on_real_scheduler(source: &str, unseen: &mut BTreeSet<Outcome>) {
         let mut options = Options::new(search);
         options.max_steps = u16::MAX;
         let report = jobtree_engines::explore(&options, || {
-            let outcome = run::checked::run(program, Clock::Real, &Arc::default());
+            let outcome = host::checked::run(program, Clock::Real, &Arc::default());
             jobtree_checked::end_shared_threads();
             left().remove(&outcome.seen().expect("it is not stopped"));
             Ok(())

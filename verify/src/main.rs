@@ -1,11 +1,21 @@
 //! The `jobtree` command.
 
+mod explore;
+mod laws;
+mod mutate;
+mod run;
+mod verify;
+
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use jobtree_verify::terminal::{self, Stream};
-use jobtree_verify::{checks, conform, explore, laws, mutate, run, verify};
+use jobtree_checks as checks;
+use jobtree_conform as conform;
+use jobtree_io::files;
+use jobtree_io::terminal::{self, Stream};
+use jobtree_kotlin::{MAX_FILE_SIZE, Source};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -40,7 +50,7 @@ Exit status: 0 every check holds, 1 a violation, 2 unusable arguments, 4 cut sho
   jobtree merge shard-1.json shard-2.json
 
 Exit status: as for `verify`")]
-    Merge(verify::merge::Arguments),
+    Merge(verify::MergeArguments),
     /// Run a Kotlin program on the Rust runtime
     #[command(after_help = "Examples:
   jobtree run race.kt
@@ -92,14 +102,19 @@ fn main() -> ExitCode {
 fn run_command(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Verify(arguments) => verify::command(&arguments, &checks::all()),
-        Command::Merge(arguments) => verify::merge::command(&arguments, &checks::all()),
+        Command::Merge(arguments) => verify::merge(&arguments, &checks::all()),
         Command::Run(arguments) => run::command(&arguments),
         Command::Explore(arguments) => explore::command(&arguments),
-        Command::Mutate(arguments) => mutate::command(&arguments),
+        Command::Mutate(arguments) => mutate::command(arguments),
         Command::Conform(arguments) => conform::command(&arguments),
         Command::Laws(arguments) => laws::command(&arguments),
         Command::Completions { shell } => print_completions(shell),
     }
+}
+
+/// Reads a program from a file, or from standard input for `-`.
+fn load_source(path: &Path) -> anyhow::Result<Source> {
+    Ok(Source::new(files::name(path), &files::read_bytes(path, MAX_FILE_SIZE)?))
 }
 
 /// Prints the help, the version, or why the arguments are unusable.

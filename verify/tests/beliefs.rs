@@ -44,7 +44,7 @@ fn only_a_start_and_a_real_suspension_are_dispatched() {
 
 /// What a search finds wrong when two coroutines each read a counter and write it back plus one.
 fn fault_in_two_increments(dispatcher: fn() -> jobtree_checked::Dispatcher) -> Option<String> {
-    use jobtree_checked::sync::AtomicUsize;
+    use jobtree_checked::sys::AtomicUsize;
 
     let report = explore(&Search::Bounded { preemptions: 1 }.into(), || {
         let counter = Arc::new(AtomicUsize::new(0));

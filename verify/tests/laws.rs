@@ -56,7 +56,7 @@ fn one_law_comes_with_its_checks_tests_and_programs() {
     }
     assert!(!text.contains("laws-context"), "{text}");
     let text = String::from_utf8(laws(&["RUST-4"]).stdout).unwrap();
-    assert!(text.contains("- the tests in verify/library/tests/api/dropping.rs\n"), "{text}");
+    assert!(text.contains("- the tests in verify/runtime-tests/tests/api/dropping.rs\n"), "{text}");
 }
 
 #[test]

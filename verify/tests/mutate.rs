@@ -36,7 +36,7 @@ fn real_mutate(arguments: &[&str]) -> Output {
 
 #[test]
 fn every_mutant_applies_and_expects_checks_that_exist() {
-    let checks: Vec<_> = jobtree_verify::checks::all().into_iter().map(|it| it.name).collect();
+    let checks: Vec<_> = jobtree_checks::all().into_iter().map(|it| it.name).collect();
     let listed = report(&real_mutate(&["--list", "--json"]));
     for mutant in listed["mutants"].as_array().unwrap() {
         for expected in mutant["expected"].as_array().unwrap() {
@@ -57,7 +57,7 @@ fn the_manual_names_each_argued_mutant() {
     assert_eq!(named, names);
 }
 
-const PLAN: &str = "verify/orderings.toml";
+const PLAN: &str = "verify/mutate/orderings.toml";
 const LIBRARY: &str = "pub fn double(n: u32) -> u32 { n + n }\n";
 
 /// The toy's `jobtree`. Its checks double 2 and 3, and the default tier doubles 9 as well.
@@ -102,7 +102,10 @@ impl Toy {
                  file = 'src/lib.rs'\noriginal = 'n + n'\nreplacement = '{replacement}'\n"
             )
         };
-        toy.write("verify/defects/toy.toml", &defects.iter().map(defect).collect::<String>());
+        toy.write(
+            "verify/mutate/defects/toy.toml",
+            &defects.iter().map(defect).collect::<String>(),
+        );
         let mut lock = Command::new(env!("CARGO"));
         lock.args(["generate-lockfile", "--offline", "--quiet"]).current_dir(toy.0.path());
         assert!(lock.status().unwrap().success());
@@ -262,7 +265,7 @@ fn no_signal_leaves_a_build_or_a_trial_alive() {
 #[test]
 fn a_checkout_as_windows_saves_it_gives_the_same_result() {
     let toy = Toy::new(&[("one", "n")]);
-    for file in [PLAN, "verify/defects/toy.toml", "src/lib.rs"] {
+    for file in [PLAN, "verify/mutate/defects/toy.toml", "src/lib.rs"] {
         toy.write(file, &format!("\u{feff}{}", toy.read(file).replace('\n', "\r\n")));
     }
     assert_eq!(toy.findings(&[], &["name", "result"]), (Some(0), json!([["one", "caught"]])));
@@ -296,7 +299,7 @@ fn the_copy_is_rebuilt_only_when_the_checkout_changes() {
 
 #[test]
 fn a_bad_defect_is_named_with_its_cause() {
-    const FILE: &str = "verify/defects/toy.toml";
+    const FILE: &str = "verify/mutate/defects/toy.toml";
     let toy = Toy::new(&[("one", "n"), ("other", "0")]);
     let good = toy.read(FILE);
     for (from, to, complaints) in [

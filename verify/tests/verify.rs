@@ -18,7 +18,7 @@ fn checks(output: &Output) -> Vec<Value> {
 
 static QUICK_TIER: LazyLock<Output> = LazyLock::new(|| verify(&["--quick", "--json"]));
 
-/// `verify/cargo-mutants.toml` makes this the only judge of random mutants. So it must not fail on
+/// `verify/mutate/cargo-mutants.toml` makes this the only judge of random mutants. So it must not fail on
 /// a count or a limit, which would show a change and not a fault.
 #[test]
 fn no_check_finds_a_violation_in_the_quick_tier() {
@@ -92,7 +92,7 @@ fn a_row_reports_the_laws_that_it_applied_and_not_those_that_it_is_meant_for() {
 
 #[test]
 fn names_are_distinct_and_fit_in_a_token() {
-    let mut names: Vec<_> = jobtree_verify::checks::all().into_iter().map(|it| it.name).collect();
+    let mut names: Vec<_> = jobtree_checks::all().into_iter().map(|it| it.name).collect();
     names.sort();
     assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
     let is_plain = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');

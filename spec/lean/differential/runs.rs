@@ -3,12 +3,12 @@
 use std::fmt::{self, Display};
 
 use fastrand::Rng;
+use jobtree_eval::{Context, Dispatcher, Element};
 use jobtree_spec::coroutine::plus;
 use jobtree_spec::job::{
     Attach, Call, Effect, Exception, Failure, HandlerId, JobId, Kind, Op, Query, Recipe, Step,
     Tree, Trigger,
 };
-use jobtree_spec::program::{Context, Dispatcher, Element};
 
 /// Few, so that jobs often share one.
 const FAILURES: u32 = 6;

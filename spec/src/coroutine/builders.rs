@@ -7,9 +7,9 @@ use super::turn::{Turn, call};
 use super::{Author, Event, Form, Lane, Origin, ScopeForm, Waiting, World};
 use crate::Law;
 use crate::job::{Call, Exception, JobId, Op, Recipe};
-use crate::program::{
-    self, Answer, Builder, Class, Closure, Context, Dispatcher, Element, Entry, Key, Machine,
-    NewJob, Scope, Scoped, Start, Value,
+use jobtree_eval::{
+    self as eval, Answer, Builder, Class, Closure, Context, Dispatcher, Element, Entry, Key,
+    Machine, NewJob, Scope, Scoped, Start, Value,
 };
 
 /// `CTX-1`: the right side wins. `CTX-2`: what it brings is newest, but the dispatcher stays last.
@@ -59,7 +59,7 @@ impl Turn<'_, '_> {
         Work::Answer(Ok(Value::Job(self.model.names.handle(job))))
     }
 
-    pub fn new_job(&mut self, kind: NewJob, parent: Option<program::Job>) {
+    pub fn new_job(&mut self, kind: NewJob, parent: Option<eval::Job>) {
         let context = parent.map(Element::Job).into_iter().collect();
         let job = self.name_job(Form::Bodiless(kind), context);
         let create = self.make(job, None, None);
@@ -141,7 +141,7 @@ impl Turn<'_, '_> {
         } else if self.thread.stack.last() == Some(&self.answer_job(job)) {
             self.throw(exception);
         } else {
-            let message = &program::wording::fatal_error();
+            let message = &eval::wording::fatal_error();
             let error =
                 self.library(Maker::Job(job), Class::COROUTINES_INTERNAL, message, Some(exception));
             self.next([Work::Report(job, error)]);

@@ -8,7 +8,7 @@ use super::turn::Turn;
 use super::{Event, Lane, Model, ThreadId, Waiting, World};
 use crate::Law;
 use crate::job::JobId;
-use crate::program::{Class, Dispatcher, Element, Value};
+use jobtree_eval::{Class, Dispatcher, Element, Value};
 
 /// How many tasks a view's worker runs before it lets others go first (`DISP-8`).
 const WORKER_TURN: u8 = 16;

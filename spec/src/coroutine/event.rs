@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Author, ThreadId, Waiting};
 use crate::Law;
 use crate::job::{Effect, Exception, JobId, Phase};
-use crate::program::{Landing, Position, Value};
+use jobtree_eval::{Landing, Position, Value};
 
 /// One thing that happened.
 #[derive(Clone, Debug, PartialEq, Eq)]

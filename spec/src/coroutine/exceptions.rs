@@ -8,8 +8,8 @@ use super::turn::Turn;
 use super::{Author, Event, Form, Model, World};
 use crate::Law;
 use crate::job::{Exception, Failure, JobId, Phase};
-use crate::program::{
-    self, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value, wording,
+use jobtree_eval::{
+    self as eval, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value, wording,
 };
 
 impl Model<'_> {
@@ -48,7 +48,7 @@ impl Model<'_> {
 
 /// Exception objects.
 impl Turn<'_, '_> {
-    fn intern(&mut self, throwable: Throwable) -> program::Exception {
+    fn intern(&mut self, throwable: Throwable) -> eval::Exception {
         let (details, classes) = (throwable.details.clone(), self.model.program.classes());
         let fresh = self.model.names.exceptions.len() as u32;
         let identity = match throwable.maker {
@@ -60,11 +60,11 @@ impl Turn<'_, '_> {
         let entry = self.model.names.exceptions.entry(throwable);
         let id = entry.index() as u32;
         entry.or_insert(identity);
-        program::Exception { id, details }
+        eval::Exception { id, details }
     }
 
     /// The exception as the program holds it.
-    pub fn held(&mut self, exception: Exception) -> program::Exception {
+    pub fn held(&mut self, exception: Exception) -> eval::Exception {
         self.intern(self.model.throwable(self.world, exception))
     }
 
@@ -72,7 +72,7 @@ impl Turn<'_, '_> {
         &mut self,
         details: Arc<Details>,
         cause: Option<Exception>,
-    ) -> program::Exception {
+    ) -> eval::Exception {
         let maker = Maker::Program(self.fresh_site());
         self.intern(Throwable { maker, details, cause })
     }
@@ -140,7 +140,7 @@ impl Turn<'_, '_> {
     }
 
     /// What the tree has added (`EXC-2`) and what the program has, in order of arrival.
-    pub fn suppressed(&mut self, exception: &program::Exception) -> Value {
+    pub fn suppressed(&mut self, exception: &eval::Exception) -> Value {
         let exception = self.model.names.identity(exception);
         let mut all = self.world.tree.suppressed_by(exception).to_vec();
         for &(after, added) in
@@ -214,7 +214,7 @@ impl Turn<'_, '_> {
 
     pub fn describe_job(&self, job: JobId) -> String {
         let (form, phase) = (self.model.origin(job).form, self.world.tree[job].phase);
-        if let Form::Root(program::Entry::Test { .. }) = form {
+        if let Form::Root(eval::Entry::Test { .. }) = form {
             let running = self.world.dispatchers.test.as_ref();
             return wording::test_scope(running.is_some_and(|test| test.root == job));
         }

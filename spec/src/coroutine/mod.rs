@@ -1,6 +1,6 @@
 //! Coroutines, dispatchers and timers as a small-step machine over the Job tree.
 //!
-//! This is the spec's host for the evaluator of [programs](crate::program). A [`World`] is one moment of
+//! This is the spec's host for the evaluator of [programs](jobtree_eval). A [`World`] is one moment of
 //! a run. [`Model::choices`] lists what may happen next, and [`Model::step`] does one of those things
 //! atomically and names the laws that it applies. That choice is the only nondeterminism.
 //!
@@ -41,8 +41,8 @@ pub use state::{Lane, ThreadId, Waiting, World};
 use rustc_hash::FxHashSet;
 
 use crate::job::JobId;
-use crate::program::tree::Operation;
-use crate::program::{self, Fault, Machine, Position, Program};
+use jobtree_eval::tree::Operation;
+use jobtree_eval::{self as eval, Fault, Machine, Position, Program};
 use names::Names;
 use state::{Spin, Work};
 
@@ -150,7 +150,7 @@ impl<'p> Model<'p> {
         match *work {
             Work::Asleep => 0,
             Work::Drain(lane, _) => tasks(lane).max(1),
-            Work::Block { entry: program::Entry::Test { .. }, .. } => {
+            Work::Block { entry: eval::Entry::Test { .. }, .. } => {
                 tasks(Lane::Main).max(test_scheduler::can_go_on(world).into())
             }
             Work::Block { closed: true, .. } => tasks(Lane::Main).max(1),
@@ -190,11 +190,11 @@ impl<'p> Model<'p> {
     }
 
     /// A coroutine's own context: the one that it was made in, and its job (`CTX-3`).
-    fn context_of(&self, job: JobId) -> program::Context {
+    fn context_of(&self, job: JobId) -> eval::Context {
         let Origin { form, context, .. } = self.origin(job);
         match form {
-            Form::Root(program::Entry::SuspendMain) => context.clone(),
-            _ => builders::with(context, program::Element::Job(self.names.handle(job))),
+            Form::Root(eval::Entry::SuspendMain) => context.clone(),
+            _ => builders::with(context, eval::Element::Job(self.names.handle(job))),
         }
     }
 }

@@ -10,9 +10,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::state::Ticket;
 use crate::job::{Exception, HandlerId, JobId, Kind};
-use crate::program::{
-    self, Builder, Closure, Context, Details, Dispatcher, Element, Entry, JobKind, Key, NewJob,
-    Position, Start,
+use jobtree_eval::{
+    self as eval, Builder, Closure, Context, Details, Dispatcher, Element, Entry, JobKind, Key,
+    NewJob, Position, Start,
 };
 
 type Table<T> = IndexSet<T, FxBuildHasher>;
@@ -107,7 +107,7 @@ impl Form {
     /// The class that Kotlin names in its messages.
     pub(super) fn class_name(self) -> &'static str {
         match self {
-            Form::Root(Entry::Test { .. }) => program::wording::TEST_SCOPE_CLASS,
+            Form::Root(Entry::Test { .. }) => eval::wording::TEST_SCOPE_CLASS,
             Form::Root(_) => "BlockingCoroutine",
             Form::Builder(Builder::Launch, Start::Lazy) => "LazyStandaloneCoroutine",
             Form::Builder(Builder::Launch, _) => "StandaloneCoroutine",
@@ -233,22 +233,22 @@ impl Names {
     }
 
     /// The job as the program holds it.
-    pub fn handle(&self, job: JobId) -> program::Job {
+    pub fn handle(&self, job: JobId) -> eval::Job {
         let kind = match self.origin(job).form.kind() {
             Kind::Job | Kind::SupervisorJob => JobKind::Completable,
             Kind::CompletableDeferred => JobKind::CompletableDeferred,
             Kind::Async => JobKind::Async,
             Kind::Launch | Kind::Scope | Kind::SupervisorScope => JobKind::Coroutine,
         };
-        program::Job { id: job.0, kind }
+        eval::Job { id: job.0, kind }
     }
 
     /// The Job machine's name for an exception that the program holds.
-    pub fn identity(&self, exception: &program::Exception) -> Exception {
+    pub fn identity(&self, exception: &eval::Exception) -> Exception {
         self.exceptions[exception.id as usize]
     }
 
-    pub fn throwable(&self, exception: &program::Exception) -> &Throwable {
+    pub fn throwable(&self, exception: &eval::Exception) -> &Throwable {
         self.exceptions.get_index(exception.id as usize).expect("the table numbered it").0
     }
 }

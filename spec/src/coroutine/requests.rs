@@ -6,11 +6,11 @@ use super::turn::{Turn, call};
 use super::{Author, Event, Waiting, builders};
 use crate::Law;
 use crate::job::{Call, HandlerId, JobId, Op, Query, Trigger};
-use crate::program::{self, Cell, Class, Fault, Flag, Registration, Request, Value};
+use jobtree_eval::{self as eval, Cell, Class, Fault, Flag, Registration, Request, Value};
 
 const UNIT: Work = Work::Answer(Ok(Value::Unit));
 
-fn id(job: program::Job) -> JobId {
+fn id(job: eval::Job) -> JobId {
     JobId(job.id)
 }
 
@@ -29,7 +29,7 @@ impl Turn<'_, '_> {
             self.serve_coroutine(job, request);
             return Ok(());
         }
-        let identity = |exception: program::Exception| self.model.names.identity(&exception);
+        let identity = |exception: eval::Exception| self.model.names.identity(&exception);
         match request {
             Request::PrintError(_) | Request::Sleep(0) => self.next([UNIT]),
             Request::Sleep(time) => {
@@ -61,7 +61,7 @@ impl Turn<'_, '_> {
             }
             Request::NewScope(context) => self.new_scope(context),
             Request::LimitedParallelism(base, _) if self.model.is_test_dispatcher(base) => {
-                return Err(Fault::refused(self.position(), program::wording::NO_VIEW_OF_TEST));
+                return Err(Fault::refused(self.position(), eval::wording::NO_VIEW_OF_TEST));
             }
             Request::LimitedParallelism(base, limit) => self.limit_parallelism(base, limit),
             // A coroutine's own code is never interleaved, so this needs a step of its own.
@@ -178,7 +178,7 @@ impl Turn<'_, '_> {
                 Value::Unit
             }
             Request::Now => {
-                Value::Long(program::WALL_CLOCK_START.saturating_add(self.world.dispatchers.now))
+                Value::Long(eval::WALL_CLOCK_START.saturating_add(self.world.dispatchers.now))
             }
             Request::TestTime => Value::Long(self.world.dispatchers.test_time),
             Request::Enter(entry, context, body) => return self.enter_root(entry, context, body),

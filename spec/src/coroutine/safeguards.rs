@@ -9,7 +9,7 @@ use super::turn::{Turn, call};
 use super::{Author, Form, ScopeForm, Waiting};
 use crate::Law;
 use crate::job::{Call, Exception, Failure, JobId, Kind, Op};
-use crate::program::{self, Answer, Builder, Class, NewJob, Value};
+use jobtree_eval::{self as eval, Answer, Builder, Class, NewJob, Value};
 
 impl Turn<'_, '_> {
     pub fn has_safeguards(&self) -> bool {
@@ -110,11 +110,7 @@ impl Turn<'_, '_> {
     }
 
     /// `RUST-11`: outside its scope a timeout is a failure, with the same message.
-    pub fn timeout_as_failure(
-        &mut self,
-        job: JobId,
-        timeout: &program::Exception,
-    ) -> program::Exception {
+    pub fn timeout_as_failure(&mut self, job: JobId, timeout: &eval::Exception) -> eval::Exception {
         self.apply(Law::Rust11);
         let message = timeout.details.message.as_deref().unwrap_or_default();
         let failure = self.library(Maker::Job(job), Class::RUNTIME, message, None);

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::state::{Spin, Work};
 use super::{Choice, Log, Model, ThreadId, World, turn};
-use crate::program::Request;
+use jobtree_eval::Request;
 
 /// The most steps in one lap of a spinning thread. A search says that it gave up on a longer one.
 const LONGEST_LAP: usize = 1_000;

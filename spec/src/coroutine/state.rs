@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::names::{Author, Site};
 use super::shared::Shared;
 use crate::job::{Attach, Call, Exception, JobId, Semantics, Tree};
-use crate::program::{Answer, Closure, Dispatcher, Entry, Machine, Request, Value};
+use jobtree_eval::{Answer, Closure, Dispatcher, Entry, Machine, Request, Value};
 
 /// One moment of a program's run. Equal worlds have the same futures.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

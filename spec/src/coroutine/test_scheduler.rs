@@ -11,7 +11,7 @@ use super::turn::{Turn, call};
 use super::{Event, Lane, Model, World};
 use crate::Law;
 use crate::job::{Exception, JobId, Op};
-use crate::program::{Class, Dispatcher, Entry, wording};
+use jobtree_eval::{Class, Dispatcher, Entry, wording};
 
 /// Whether the main thread has a step to take when its queue is empty.
 pub(super) fn can_go_on(world: &World) -> bool {

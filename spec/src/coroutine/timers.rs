@@ -10,7 +10,7 @@ use super::waiting::Resumption;
 use super::{Entry, Event, Lane, Model, ThreadId};
 use crate::Law;
 use crate::job::{JobId, Op};
-use crate::program::{Class, Dispatcher, Position, Value};
+use jobtree_eval::{Class, Dispatcher, Position, Value};
 
 /// Kotlin sets no timer for this many milliseconds or more, about 146 years.
 pub(super) const NEVER: i64 = i64::MAX / 2 / 1_000_000;

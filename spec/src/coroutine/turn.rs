@@ -6,7 +6,7 @@ use super::state::{Check, Code, Resume, Then, Thread, Work};
 use super::{Author, Choice, Entry, Event, Log, Model, ThreadId, World};
 use crate::Law;
 use crate::job::{self, Call, Effect, Exception, HandlerId, JobId, Op, Phase, Reply};
-use crate::program::{self, Answer, Fault, FaultKind, Machine, Position, Value};
+use jobtree_eval::{self as eval, Answer, Fault, FaultKind, Machine, Position, Value};
 
 /// The most instructions in one step, so that a loop that calls nothing still comes up for air.
 const SLICE: u64 = 1_000;
@@ -66,7 +66,7 @@ impl Turn<'_, '_> {
             Work::Open(scope, block) => self.open(scope, block),
             Work::Enter(scope) => self.enter(scope),
             Work::Return { scope, in_place } => self.return_from(scope, in_place),
-            Work::Block { root, entry: entry @ program::Entry::Test { .. }, .. } => {
+            Work::Block { root, entry: entry @ eval::Entry::Test { .. }, .. } => {
                 self.run_test(root, entry, task)
             }
             Work::Block { root, entry, closed } => self.block(root, entry, closed, task),
@@ -167,8 +167,8 @@ impl Turn<'_, '_> {
         let step = self.code().machine.run(program, &mut fuel);
         self.log.effort += (SLICE - fuel) / INSTRUCTIONS_PER_STEP;
         match step {
-            Ok(program::Step::Request(request)) => return self.serve(request),
-            Ok(program::Step::Done(answer)) => self.code_ended(author, answer),
+            Ok(eval::Step::Request(request)) => return self.serve(request),
+            Ok(eval::Step::Done(answer)) => self.code_ended(author, answer),
             Err(fault) if fault.kind == FaultKind::OutOfFuel => {}
             Err(fault) => return Err(fault),
         }

@@ -9,7 +9,7 @@ use super::turn::{Turn, call};
 use super::{Event, Waiting};
 use crate::Law;
 use crate::job::{Call, Exception, HandlerId, JobId, Node, Op, Phase, Trigger};
-use crate::program::{Answer, Value};
+use jobtree_eval::{Answer, Value};
 
 /// How the thread that fills a slot gets the coroutine going.
 #[derive(Clone, Copy, PartialEq, Eq)]

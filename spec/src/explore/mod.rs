@@ -23,8 +23,8 @@ pub use limits::{Limit, Limits, MAX_LISTED_TEXT, MAX_OUTCOME_TEXT, Watchdog};
 
 use crate::Law;
 use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};
-use crate::program::{Fault, FaultKind, Position, Program};
 use graph::{Ending, Graph};
+use jobtree_eval::{Fault, FaultKind, Position, Program};
 use limits::Meter;
 use reduction::Reduction;
 use search::Search;

@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use super::graph::{Ending, Graph};
 use super::limits::{MAX_LISTED_TEXT, MAX_OUTCOME_TEXT};
 use super::{Limit, Outcome};
-use crate::program::Program;
+use jobtree_eval::Program;
 
 /// About how many bytes of text take as long to list as one step takes.
 const BYTES_PER_STEP: usize = 16;

@@ -20,7 +20,7 @@ use crate::coroutine::names::Purpose;
 use crate::coroutine::state::{Alarm, Check, Resume, Thread, Ticket, Work};
 use crate::coroutine::{Author, Form, Model, Route, ScopeForm, Waiting, World};
 use crate::job::{self, Exception, JobId, Node, Phase, Query};
-use crate::program::{Cell, Request};
+use jobtree_eval::{Cell, Request};
 
 /// Something that a program may do in some schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

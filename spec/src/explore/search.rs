@@ -12,7 +12,7 @@ use super::walk::Walker;
 use super::{Divergence, Expected, Limit};
 use crate::coroutine::state::Parts;
 use crate::coroutine::{Choice, Log, Model, World};
-use crate::program::{Fault, FaultKind, Position};
+use jobtree_eval::{Fault, FaultKind, Position};
 
 /// The most rival lines, and the most ties, that are kept to be shown.
 const MAX_EXAMPLES: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::reduction::{self, Reduction};
 use crate::coroutine::{Choice, Log, Model, World};
-use crate::program::Fault;
+use jobtree_eval::Fault;
 
 /// The most private steps in a row. The state after them is stored and has all its choices tried, so
 /// a thread that spins in private cannot keep the others out for ever.

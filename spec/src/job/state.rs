@@ -1,5 +1,6 @@
 //! The state that all threads share: jobs, and what exceptions have gathered.
 
+pub use jobtree_eval::Semantics;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -28,16 +29,6 @@ pub enum Attach {
     /// As kotlinx.coroutines 1.11, which closes its list in steps of their own, and links a child
     /// to its parent only after listing it.
     Kotlin,
-}
-
-/// Whose rules a tree follows where Kotlin's would lose something.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Semantics {
-    /// Those of kotlinx.coroutines.
-    #[default]
-    Kotlin,
-    /// The Rust library's defaults, `RUST-9` to `RUST-14`.
-    Rust,
 }
 
 /// What made a job.

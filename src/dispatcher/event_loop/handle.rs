@@ -8,7 +8,7 @@ use super::{Entry, Lane, Message, Port, running_in};
 use crate::dispatcher::inbox::Receipt;
 use crate::dispatcher::{Runnable, TimerUse};
 use crate::semantics::Safeguard;
-use crate::sync::{Arc, thread};
+use crate::sys::{Arc, thread};
 use crate::time::{self, Alarm, Clock, Moment, Timer};
 
 /// A loop is made to sweep after this many cancellations, which bounds its tombstones.

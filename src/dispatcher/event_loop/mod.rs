@@ -25,7 +25,7 @@ use self::queues::Queues;
 use self::ringers::Ringers;
 use super::Runnable;
 use super::inbox::Inbox;
-use crate::sync::{Arc, AtomicBool, AtomicU64, AtomicUsize, thread, thread_local};
+use crate::sys::{Arc, AtomicBool, AtomicU64, AtomicUsize, thread, thread_local};
 use crate::time::{self, Alarm, Clock, Moment, Timer};
 
 /// An idle loop keeps room for so many entries.

@@ -9,7 +9,7 @@ use super::{EventLoop, Lane, LoopHandle, Ringers, Wake};
 use crate::dispatcher::refused_thread;
 use crate::exception::Result;
 use crate::stack::GrowingStack;
-use crate::sync::{Arc, AtomicBool, lazy_global, thread};
+use crate::sys::{Arc, AtomicBool, lazy_global, thread};
 use crate::time::Clock;
 
 lazy_global! {
@@ -23,7 +23,7 @@ lazy_global! {
 
 #[cfg(jt_checked)]
 pub(in crate::dispatcher) fn end_timer_thread() {
-    crate::sync::LazyGlobal::get(&TIMER_THREAD)
+    crate::sys::LazyGlobal::get(&TIMER_THREAD)
         .inspect(|started| started.newest_first().for_each(OwnThread::end));
 }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::Entry;
 use crate::queue::GlobalQueue;
-use crate::sync::{Arc, AtomicBool, AtomicU64, Instant, thread};
+use crate::sys::{Arc, AtomicBool, AtomicU64, Instant, thread};
 
 const THREAD_NAME: &str = "jobtree-timer";
 

@@ -13,7 +13,7 @@ pub type Site = &'static Location<'static>;
 /// `file:line`, with the shim's view of `src/` given its real name.
 pub(crate) fn place(site: &Location<'_>) -> String {
     let file = site.file();
-    format!("{}:{}", file.strip_prefix("verify/shim/").unwrap_or(file), site.line())
+    format!("{}:{}", file.strip_prefix("verify/checked/").unwrap_or(file), site.line())
 }
 
 pub(crate) struct Note {

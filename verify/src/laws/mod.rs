@@ -41,7 +41,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
             format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table())
         }
     };
-    crate::terminal::print((text, 0))
+    jobtree_io::terminal::print((text, 0))
 }
 
 /// `JOB-1 to JOB-10, CAN-1 to …`

@@ -1,31 +1,14 @@
-//! The `verify` command. The checks that it runs are in [`crate::checks`].
+//! `jobtree verify` and `jobtree merge`.
 
-mod applied;
-mod bench;
-mod check;
-pub mod merge;
-mod plan;
-mod report;
-mod run;
 #[cfg(test)]
 mod tests;
-mod text;
-mod token;
-mod worker;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::Result;
-use serde_json::json;
-
-use crate::terminal::print;
-pub use applied::applied;
-pub use check::{Case, Check, Engine, Subject, Tier};
-pub(crate) use plan::Shard;
-use report::{Description, Report};
-use token::Token;
-pub(crate) use token::digest;
+use jobtree_harness::{self as harness, Check, Run, Shard, Tier, Token};
+use jobtree_io::terminal::print;
 
 /// The arguments of `jobtree verify`.
 #[derive(clap::Args)]
@@ -63,49 +46,42 @@ pub struct Arguments {
     worker: bool,
 }
 
+/// The arguments of `jobtree merge`.
+#[derive(clap::Args)]
+pub struct MergeArguments {
+    /// What `jobtree verify --shard K/N --json` printed, for each K
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
 /// Runs `jobtree verify`. An error means that the arguments were unusable.
 pub fn command(arguments: &Arguments, checks: &[Check]) -> Result<ExitCode> {
     if arguments.worker {
-        return worker::serve(checks).map(|()| ExitCode::SUCCESS);
+        return harness::serve(checks).map(|()| ExitCode::SUCCESS);
     }
     print(verify(checks, arguments)?)
+}
+
+/// Runs `jobtree merge`. An error means that the files are not the shards of one campaign.
+pub fn merge(arguments: &MergeArguments, checks: &[Check]) -> Result<ExitCode> {
+    print(harness::render(&harness::merge_files(&arguments.files, checks)?, arguments.json))
 }
 
 /// What to print, and the exit status.
 fn verify(checks: &[Check], arguments: &Arguments) -> Result<(String, u8)> {
     let &Arguments { deep, quick, shard, list, each, json, in_process, .. } = arguments;
-    let selected = plan::select(checks, &arguments.filters)?;
+    let selected = harness::select(checks, &arguments.filters)?;
     if list {
-        let checks: Vec<_> = selected.into_iter().map(Description::of).collect();
-        let object = || json!({ "version": report::VERSION, "checks": checks });
-        return Ok((if json { format!("{:#}\n", object()) } else { text::list(&checks) }, 0));
+        return Ok((harness::describe(&selected, json), 0));
     }
-    let start = Instant::now();
-    let campaign = shard.map(|_| merge::campaign(&selected)).transpose()?;
-    let (tier, plan) = match &arguments.replay {
-        Some(token) => (token.tier, vec![plan::find(checks, token)?]),
-        None => {
-            let tier = match (quick, deep) {
-                (true, _) => Tier::Quick,
-                (_, true) => Tier::Deep,
-                _ => Tier::Default,
-            };
-            (tier, plan::plan(&selected, tier, shard)?)
-        }
+    let tier = match (quick, deep) {
+        (true, _) => Tier::Quick,
+        (_, true) => Tier::Deep,
+        _ => Tier::Default,
     };
-    let mut rows =
-        if in_process { run::in_process(checks, &plan) } else { run::in_workers(&plan)? };
-    if !each {
-        rows.iter_mut().for_each(|row| row.each.clear());
-    }
-    let report = Report::new(tier, rows, start.elapsed().as_secs_f64());
-    Ok(render(&Report { shard, campaign, ..report }, json))
-}
-
-fn render(report: &Report, json: bool) -> (String, u8) {
-    let output = match json {
-        true => serde_json::to_string_pretty(report).expect("a report is plain data") + "\n",
-        false => text::report(report),
-    };
-    (output, report.verdict().status())
+    let run = Run { tier, shard, replay: arguments.replay.as_ref(), each, in_process };
+    Ok(harness::render(&run.report(checks, &selected)?, json))
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use clap::Parser;
 use jobtree_engines::sync::AtomicUsize;
 use jobtree_engines::{Coverage, Loads, Options, Report, Search, Violation, race};
+use jobtree_harness::{Case, Engine, Subject, digest};
 use jobtree_spec::Law;
 use serde_json::{Value, json};
 
@@ -184,16 +185,16 @@ fn every_engine_replays_its_token() {
 
 #[test]
 fn a_token_of_this_version_keeps_its_meaning() {
-    assert_eq!(token::digest("a"), 0xdc4c_8601_ec8c, "FNV-1a");
+    assert_eq!(digest("a"), 0xdc4c_8601_ec8c, "FNV-1a");
     let replay = |schedule| {
-        run(&format!("--replay v1:broken-shuttle:quick:{:x}:{schedule}", token::digest("2 adders")))
+        run(&format!("--replay v1:broken-shuttle:quick:{:x}:{schedule}", digest("2 adders")))
     };
     assert_eq!(["b2c3b1a1", "b3c3a1", "e1"].map(|schedule| replay(schedule).1), [1, 0, 4]);
 }
 
 #[test]
 fn a_token_without_a_schedule_runs_the_whole_search() {
-    let scenario = token::digest("3 adders");
+    let scenario = digest("3 adders");
     assert_eq!(rows(&format!("--replay v1:sound:default:{scenario:x}"))[0]["executions"], 6);
 }
 

@@ -1,9 +1,9 @@
 //! Where the evaluator stops a program. What it computes is in the litmus snippets.
 
+use jobtree_eval::{FaultKind, MAX_VALUE_DEPTH, Machine, Step};
+use jobtree_kotlin::read;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::Explorer;
-use jobtree_spec::program::{FaultKind, MAX_VALUE_DEPTH, Machine, Step};
-use jobtree_verify::kotlin::read;
 
 /// `lie` passes any value off as any type. Kotlin would not compile it.
 const DECLARATIONS: &str = "fun <T> lie(value: Any?): T = value

@@ -1,9 +1,9 @@
 //! The limits hold against long strings and lists, and all that is made from them.
 
+use jobtree_eval::Program;
+use jobtree_kotlin::read;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limit, MAX_LISTED_TEXT, Verdict};
-use jobtree_spec::program::Program;
-use jobtree_verify::kotlin::read;
 use serde_json::json;
 
 use super::{blocking, explore, jobtree};

@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
+use jobtree_eval::Program;
+use jobtree_kotlin::read;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Exploration, Explorer, Limit, Limits, Verdict};
-use jobtree_spec::program::Program;
-use jobtree_verify::kotlin::read;
 
 use super::blocking;
 

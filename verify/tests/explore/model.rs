@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use jobtree_kotlin::read;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Event, Freedom};
 use jobtree_spec::explore::{Explorer, Trace};
 use jobtree_spec::job::{JobId, Phase};
-use jobtree_verify::kotlin::read;
 
 use super::blocking;
 

@@ -1,12 +1,12 @@
 //! What the explanations say.
 
+use jobtree_checks::programs::corpus::Generated;
+use jobtree_explain::report::Report;
+use jobtree_explain::story::WarningKind;
+use jobtree_kotlin::Source;
 use jobtree_spec::Litmus;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES};
-use jobtree_verify::checks::programs::corpus::Generated;
-use jobtree_verify::explore::report::Report;
-use jobtree_verify::explore::story::WarningKind;
-use jobtree_verify::kotlin::Source;
 use serde_json::Value;
 
 use super::{blocking, explore, items, jobtree};

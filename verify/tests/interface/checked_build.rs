@@ -78,7 +78,7 @@ fn each_file_that_goes_round_sync_is_listed() {
         UNSEEN.iter().any(|path| line.contains(path))
     };
     let found: BTreeSet<_> = (sources().into_iter())
-        .filter(|(file, lines)| !file.starts_with("sync/") && lines.iter().any(is_unseen))
+        .filter(|(file, lines)| !file.starts_with("sys/") && lines.iter().any(is_unseen))
         .map(|(file, _)| file)
         .collect();
     let listed: BTreeSet<_> =

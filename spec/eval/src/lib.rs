@@ -1,0 +1,131 @@
+//! Programs, and the one evaluator of their values and control flow.
+//!
+//! A reader builds a [`tree::Tree`], which [`Program::new`] flattens. A [`Machine`] then runs one
+//! body of the program until it needs its *host*: the spec, or the real runtime. No coroutine rule
+//! lives here. Everything that two coroutines could both see belongs to the host, and is reached
+//! by a [`Request`], so the machines of one program share nothing mutable.
+//!
+//! A host's loop is:
+//!
+//! ```text
+//! let mut machine = Machine::main(&program);
+//! loop {
+//!     match machine.run(&program, &mut fuel)? {            // Err: a located Fault, status 2
+//!         Step::Request(request) => machine.resume(serve(request)),
+//!         Step::Done(answer) => break answer,              // the value, or what was thrown
+//!     }
+//! }
+//! ```
+//!
+//! Some requests carry a [`Closure`]: a coroutine's body, a scope's block or a handler. The host
+//! runs each in a machine of its own, from [`Machine::call`]. [`Request`] says what each is given
+//! and what the host must answer.
+
+#![forbid(unsafe_code)]
+
+pub mod address;
+mod class;
+mod code;
+mod compile;
+mod context;
+mod equality;
+mod list;
+mod machine;
+mod operation;
+mod primitive;
+mod request;
+mod text;
+pub mod tree;
+mod update;
+mod value;
+pub mod wording;
+
+pub use class::{Class, Classes};
+pub use code::{Program, Semantics};
+pub use context::{Context, Dispatcher, Element, Key};
+pub use list::{Closure, List, MAX_LENGTH, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Shape};
+pub use machine::{Landing, MAX_CALL_DEPTH, Machine, Step, Throw};
+pub use request::{
+    Answer, Builder, Entry, Flag, NewJob, Request, Scope, Scoped, Start, Subject, WALL_CLOCK_START,
+};
+pub use update::Update;
+pub use value::{Cell, Details, Exception, Job, JobKind, Registration, Value};
+
+use std::fmt;
+
+/// A place in the source. Both numbers start at 1, and a column counts characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+}
+
+impl Position {
+    /// The first character of a file.
+    pub const START: Position = Position { line: 1, column: 1 };
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.line, self.column)
+    }
+}
+
+/// Why a program is refused or stopped. Unlike an exception, the program cannot catch it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    /// What sort of trouble it is.
+    pub kind: FaultKind,
+    /// Where it is.
+    pub at: Position,
+    /// The construct, value or limit, by name.
+    pub message: String,
+}
+
+/// The sorts of [`Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    /// It is not Kotlin, is outside the subset, or has a value of the wrong kind.
+    Refused,
+    /// It passed a stated limit on size or depth.
+    Limit,
+    /// The fuel given to [`Machine::run`] ran out. The machine can go on with more.
+    OutOfFuel,
+    /// The memory that [`Program::within_memory`] allows ran out.
+    OutOfMemory,
+}
+
+impl Fault {
+    /// A [`FaultKind::Refused`].
+    pub fn refused(at: Position, message: impl Into<String>) -> Fault {
+        Fault { kind: FaultKind::Refused, at, message: message.into() }
+    }
+
+    /// A [`FaultKind::Limit`].
+    pub fn limit(at: Position, message: impl Into<String>) -> Fault {
+        Fault { kind: FaultKind::Limit, at, message: message.into() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.at, self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Why one instruction gave no value. The machine adds the position.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Trouble {
+    /// It becomes a [`FaultKind::Refused`].
+    Refused(String),
+    /// It becomes a [`FaultKind::Limit`].
+    Limit(String),
+    /// It becomes a [`FaultKind::OutOfMemory`].
+    OutOfMemory(String),
+    /// The program gets an exception with this message.
+    Throw(Class, Option<String>),
+}

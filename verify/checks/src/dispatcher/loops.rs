@@ -1,0 +1,207 @@
+//! Tasks sent to an event loop, against its sleep and its end.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::Duration;
+
+use jobtree_checked::sys::{AtomicBool, thread};
+use jobtree_checked::{
+    CompletableDeferred, Dispatcher, Job, MainLoop, Scope, Start, current_context,
+    end_shared_threads, run_blocking,
+};
+use jobtree_spec::Law;
+
+use crate::coroutine::scenario::{Scenario, Size};
+use crate::coroutine::stage::{Notes, Unseen, at_once, ending, got, root, wait_for};
+
+/// An application's own loop, which runs Main only when the hook or the last call has told it to.
+pub struct Host {
+    main: MainLoop,
+    is_called: Arc<AtomicBool>,
+    plan: Unseen<Option<Duration>>,
+}
+
+impl Host {
+    pub fn install() -> Self {
+        let is_called = Arc::new(AtomicBool::new(false));
+        let flag = is_called.clone();
+        let main = MainLoop::install_with_hook(move || _ = flag.swap(true, Release));
+        Self { main: main.expect("it is the first"), is_called, plan: Unseen::default() }
+    }
+
+    pub fn run_pending(&self) {
+        self.is_called.swap(false, Acquire);
+        let plan = self.main.run_pending();
+        *self.plan.get() = plan;
+    }
+
+    /// Goes on, alone, until there is no reason to call Main again.
+    pub fn finish(&self) {
+        loop {
+            if !self.is_called.load(Acquire) {
+                let Some(time) = *self.plan.get() else { return };
+                thread::sleep(time);
+            }
+            self.run_pending();
+        }
+    }
+}
+
+pub fn own_dispatcher() -> Dispatcher {
+    current_context().get::<Dispatcher>().expect("a coroutine has one").clone()
+}
+
+/// Starts a coroutine for each letter, which notes it. Returns the last.
+fn post(dispatcher: &Dispatcher, notes: &Notes, letters: &str) -> Job {
+    let post = |letter| {
+        let notes = notes.clone();
+        let body = async move |_| {
+            notes.add(letter);
+            Ok(())
+        };
+        root(dispatcher, Start::Default, |builder| builder.launch(body))
+    };
+    letters.chars().map(post).collect::<Vec<_>>().pop().expect("there is a letter")
+}
+
+pub fn scenarios() -> Vec<Scenario> {
+    const EACH_IN_ORDER: &[&str] = &["a, b, c", "a, c, b", "c, a, b"];
+    vec![
+        Scenario::new("two tasks are sent as Main runs", Law::Disp9, &["a, b"], || {
+            let (host, main, notes) = (Host::install(), Dispatcher::main(), Notes::default());
+            at_once([&|| host.run_pending(), &|| _ = post(&main, &notes, "ab")]);
+            host.finish();
+            notes.text()
+        }),
+        Scenario::new("two threads send as Main runs", Law::Disp9, EACH_IN_ORDER, || {
+            let (host, main, notes) = (Host::install(), Dispatcher::main(), Notes::default());
+            let send = |letters| _ = post(&main, &notes, letters);
+            at_once([&|| host.run_pending(), &|| send("ab"), &|| send("c")]);
+            host.finish();
+            notes.text()
+        })
+        .size(Size::Huge),
+        Scenario::new(
+            "a task is sent as Main runs and is dropped",
+            Law::Disp9,
+            &["completed: a", "cancellation: "],
+            send_against_drop,
+        ),
+        Scenario::new(
+            "two threads each install Main, run a task on it and drop it",
+            Law::Mem4,
+            &["a", "b", "a, b", "b, a"],
+            main_changes_hands,
+        ),
+        Scenario::new(
+            "run_blocking goes to sleep as it is resumed",
+            Law::Disp9,
+            &["value"],
+            || {
+                let (signal, result) = (CompletableDeferred::new(), Unseen::default());
+                let block = || result.put(got(&run_blocking(async |_| (&signal).await)));
+                at_once([&block, &|| _ = signal.complete(())]);
+                result.take().to_owned()
+            },
+        )
+        .size(Size::Medium)
+        .sleeping(),
+        Scenario::new(
+            "a nested run_blocking goes to sleep as a coroutine of the outer one is resumed",
+            Law::Disp9,
+            &["value"],
+            nested_awaits_outer,
+        )
+        .size(Size::Huge)
+        .sleeping(),
+        Scenario::new(
+            "run_blocking goes to sleep as its last child ends elsewhere",
+            Law::Disp9,
+            &["child, value"],
+            child_ends_elsewhere,
+        )
+        .size(Size::Huge)
+        .sleeping(),
+        Scenario::new(
+            "a task is sent as run_blocking returns",
+            Law::Disp9,
+            &["completed"],
+            send_against_return,
+        )
+        .size(Size::Huge)
+        .sleeping(),
+        Scenario::new("a single thread is sent two tasks, and ends", Law::Disp9, &["a, b"], || {
+            let single = Dispatcher::single_thread("single").expect("it can be started");
+            let notes = Notes::default();
+            wait_for(&post(&single, &notes, "ab"));
+            notes.text()
+        })
+        .size(Size::Huge)
+        .sleeping(),
+    ]
+}
+
+fn send_against_drop() -> String {
+    let (host, main, notes) = (Unseen::default(), Dispatcher::main(), Notes::default());
+    host.put(Host::install());
+    let job = Unseen::default();
+    at_once([&|| host.take().run_pending(), &|| job.put(post(&main, &notes, "a"))]);
+    format!("{}: {}", ending(&job.take()), notes.text())
+}
+
+/// Main runs one task at a time, in order, whichever thread it is on.
+fn main_changes_hands() -> String {
+    let (main, notes) = (Dispatcher::main(), Notes::default());
+    let host = |letter| {
+        if let Ok(main_loop) = MainLoop::install() {
+            post(&main, &notes, letter);
+            assert_eq!(main_loop.run_pending(), None);
+        }
+    };
+    at_once([&|| host("a"), &|| host("b")]);
+    notes.text()
+}
+
+fn nested_awaits_outer() -> String {
+    let (signal, result) = (CompletableDeferred::new(), Unseen::default());
+    let outer = async |scope: Scope| {
+        let wait = signal.clone().into_future();
+        let child = scope.spawn(|_| wait);
+        run_blocking(async |_| child.await)
+    };
+    at_once([&|| result.put(got(&run_blocking(outer))), &|| _ = signal.complete(())]);
+    result.take().to_owned()
+}
+
+fn child_ends_elsewhere() -> String {
+    let (signal, notes) = (CompletableDeferred::new(), Notes::default());
+    let block = || {
+        let (signal, its_notes) = (signal.clone(), notes.clone());
+        let result = run_blocking(async |scope| {
+            let child = async move |_| signal.await.inspect(|()| its_notes.add("child"));
+            scope.with(Dispatcher::unconfined()).launch(child);
+            Ok(())
+        });
+        notes.add(got(&result));
+    };
+    at_once([&block, &|| _ = signal.complete(())]);
+    notes.text()
+}
+
+/// A coroutine outside the root's tree uses the loop, which may close before or after its task comes.
+fn send_against_return() -> String {
+    let (signal, job) = (CompletableDeferred::new(), Unseen::default());
+    let block = || {
+        let result = run_blocking(async |_| {
+            let wait = signal.clone().into_future();
+            job.put(root(&own_dispatcher(), Start::Undispatched, |it| it.launch(|_| wait)));
+            Ok(())
+        });
+        assert!(result.is_ok());
+    };
+    at_once([&block, &|| _ = signal.complete(())]);
+    let job = job.take();
+    wait_for(&job);
+    end_shared_threads();
+    ending(&job).to_owned()
+}

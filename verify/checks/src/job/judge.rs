@@ -1,0 +1,78 @@
+//! Turns a scenario into a case, each of whose histories is judged against the spec.
+
+use std::cell::RefCell;
+use std::ptr;
+use std::sync::{Arc, OnceLock, Weak};
+
+use jobtree_engines::{History, Options, Search, Violation};
+use jobtree_spec::job::check::Scenario;
+use jobtree_spec::job::{self as spec, Attach, Tree};
+use rustc_hash::FxHashSet;
+
+use super::memory;
+use super::stage::{Handles, Line, play};
+use jobtree_harness::{Case, applied};
+
+/// The histories that have passed for one scenario. Most executions repeat one.
+#[derive(Default)]
+struct Accepted {
+    scenario: Weak<Scenario>,
+    histories: FxHashSet<History<Line>>,
+}
+
+thread_local! {
+    static ACCEPTED: RefCell<Accepted> = RefCell::default();
+}
+
+impl Accepted {
+    /// Forgets the last scenario's, as a verdict depends on the scenario too.
+    fn of(&mut self, scenario: &Arc<Scenario>) -> &mut FxHashSet<History<Line>> {
+        if !ptr::eq(self.scenario.as_ptr(), Arc::as_ptr(scenario)) {
+            *self = Accepted { scenario: Arc::downgrade(scenario), ..Accepted::default() };
+        }
+        &mut self.histories
+    }
+}
+
+/// Runs one execution of `scenario`, and judges it.
+pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violation> {
+    let history = play(scenario, handles)?;
+    if ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).contains(&history)) {
+        return Ok(());
+    }
+    let events: Vec<_> =
+        history.entries().iter().map(|it| (it.thread, it.value.0.clone())).collect();
+    let precedes = |earlier, later| history.precedes(earlier, later);
+    let steps = (spec::History::new(&events, precedes)
+        .judge_from(Tree::under(scenario.semantics, Attach::Strict)))
+    .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    // Thread 0 sets a race up and winds it down, which would make every row apply every law.
+    let counts = |&(thread, _): &(usize, _)| thread > 0 || scenario.threads.is_empty();
+    steps.into_iter().filter(counts).for_each(|(_, law)| applied(law));
+    memory::check(scenario, &events, precedes, history.has_weak_memory())?;
+    ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).insert(history));
+    Ok(())
+}
+
+/// The case that runs `scenario` under a search. If the handles are kept and it has no ending, it is
+/// given that of [`Scenario::finished`].
+pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options) -> Case {
+    let holding = match handles {
+        Handles::Kept => "",
+        Handles::Dropped => "; every handle is dropped",
+        Handles::RootKept => "; only j0's handle is kept",
+    };
+    let loads = match options.search {
+        Search::Loom { loads, .. } => format!("; {loads:?} loads").to_lowercase(),
+        _ => String::new(),
+    };
+    let colon = if title.is_empty() { "" } else { ": " };
+    let name = format!("{title}{colon}{scenario}{holding}{loads}");
+    // Most cases of a deep tier are made only to be left to other shards.
+    let whole = OnceLock::new();
+    Case::threads(name, options.clone(), move || {
+        let needs_ending = handles == Handles::Kept && scenario.finish.is_empty();
+        let ended = || if needs_ending { scenario.clone().finished() } else { scenario.clone() };
+        execute(whole.get_or_init(|| Arc::new(ended())), handles)
+    })
+}

@@ -1,0 +1,28 @@
+//! The rows of `jobtree verify`.
+
+mod coroutine;
+mod dispatcher;
+pub mod job;
+mod litmus;
+pub mod programs;
+mod properties;
+mod queue;
+mod scheduler;
+mod searches;
+
+use jobtree_harness::Check;
+
+/// Every check, in the order of the table.
+pub fn all() -> Vec<Check> {
+    let groups: &[fn() -> Vec<Check>] = &[
+        job::checks,
+        coroutine::checks,
+        dispatcher::checks,
+        queue::checks,
+        scheduler::checks,
+        programs::checks,
+        litmus::checks,
+        properties::checks,
+    ];
+    groups.iter().flat_map(|group| group()).collect()
+}

@@ -1,0 +1,232 @@
+//! Runs a scenario on a real queue, and asks the spec whether its history is possible.
+
+use std::cell::RefCell;
+use std::ptr::NonNull;
+use std::sync::Mutex;
+
+use jobtree_checked::scheduling::{GlobalQueue, Item, LocalQueue, Owner};
+use jobtree_checked::sys::{self, UnsafeCell};
+use jobtree_engines::{Entry, History, Recorder, Search, Violation, race};
+use jobtree_spec::Law;
+use jobtree_spec::queue::{self as spec, Call, Machine, Op, Reply, Stale};
+use rustc_hash::FxHashSet;
+
+use super::scenarios::{CAPACITY, NEWEST_STREAK, Queue, Scenario};
+use crate::searches::search_suffix;
+use jobtree_harness::{Case, applied};
+
+type Ring = LocalQueue<Parcel>;
+
+/// An item whose number is on the checked heap. So the engines fail an execution that loses one,
+/// gives one out twice, or hands one over without a happens-before edge.
+pub(super) struct Parcel(NonNull<UnsafeCell<spec::Item>>);
+
+// SAFETY: it owns what it points to.
+unsafe impl Send for Parcel {}
+
+// SAFETY: it is its pointer.
+unsafe impl Item for Parcel {
+    fn into_raw(self) -> NonNull<()> {
+        std::mem::ManuallyDrop::new(self).0.cast()
+    }
+
+    unsafe fn from_raw(raw: NonNull<()>) -> Self {
+        Self(raw.cast())
+    }
+}
+
+impl Parcel {
+    fn new(item: spec::Item) -> Self {
+        let cell = sys::allocate(UnsafeCell::new(0));
+        // SAFETY: it is fresh.
+        unsafe { cell.as_ref().with_mut(|number| *number = item) };
+        Self(cell)
+    }
+
+    fn open(self) -> spec::Item {
+        // SAFETY: it is not used again.
+        unsafe { Self::consume(self.into_raw().cast()) }
+    }
+
+    /// # Safety
+    /// `cell` is a parcel's, and this is its last use. If the queue has broken that, the checked
+    /// heap still has the memory, and reports it.
+    unsafe fn consume(cell: NonNull<UnsafeCell<spec::Item>>) -> spec::Item {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let item = cell.as_ref().with(|number| *number);
+            sys::free(cell);
+            item
+        }
+    }
+}
+
+impl Drop for Parcel {
+    fn drop(&mut self) {
+        // SAFETY: this is its end.
+        let item = unsafe { Self::consume(self.0) };
+        Recorder::new().event(Record::Dropped(item));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Record {
+    Op(Op),
+    Reply(Reply),
+    Dropped(spec::Item),
+}
+
+fn record(op: Op, call: impl FnOnce() -> Reply) -> Reply {
+    Recorder::new().call(Record::Op(op));
+    let reply = call();
+    Recorder::new().ret(Record::Reply(reply));
+    reply
+}
+
+fn came_out(parcel: Option<Parcel>) -> Reply {
+    parcel.map_or(Reply::Nothing, |parcel| Reply::Item(parcel.open()))
+}
+
+pub(super) fn case(scenario: Scenario, search: Search) -> Case {
+    let allowed = Mutex::new(FxHashSet::default());
+    Case::threads(format!("{scenario}{}", search_suffix(search)), search, move || {
+        match scenario.queue {
+            Queue::Local => run_local(&scenario),
+            Queue::Global { cursors } => run_global(&scenario, cursors),
+        }
+        if matches!(search, Search::Progress { .. }) {
+            applied(Law::Queue3);
+        }
+        let history = Recorder::new().history();
+        let mut allowed = allowed.lock().expect("a failed execution holds no lock");
+        if !allowed.contains(&history) {
+            judge(&scenario, &history, matches!(search, Search::Loom { .. }))?;
+            allowed.insert(history);
+        }
+        Ok(())
+    })
+}
+
+/// The racers' cursors take turns at the set-up, which leaves some of them behind the queue's ends.
+fn run_global(scenario: &Scenario, with_cursors: bool) {
+    let queue = GlobalQueue::new();
+    let new_cursor = |_| RefCell::new(with_cursors.then(|| queue.cursor()));
+    let cursors: Vec<_> = scenario.threads.iter().map(new_cursor).collect();
+    let run = |thread: usize, op| {
+        record(op, || match (op, &*cursors[thread % cursors.len()].borrow()) {
+            (Op::Push(item), cursor) => {
+                let parcel = Parcel::new(item);
+                match cursor {
+                    Some(cursor) => cursor.push(parcel),
+                    None => queue.push(parcel),
+                }
+                Reply::Nothing
+            }
+            (Op::Pop, Some(cursor)) => came_out(cursor.pop()),
+            (Op::Pop, None) => came_out(queue.pop()),
+            (Op::IsEmpty, Some(cursor)) => Reply::Answer(cursor.is_empty()),
+            (Op::IsEmpty, None) => Reply::Answer(queue.is_empty()),
+            _ => unreachable!("the global queue has no {op:?}"),
+        });
+    };
+    scenario.before.iter().enumerate().for_each(|(turn, &op)| run(turn, op));
+    race(cursors.len(), |thread| {
+        scenario.threads[thread].iter().for_each(|&op| run(thread, op));
+        drop(cursors[thread].take());
+    });
+    scenario.after.iter().for_each(|&op| run(0, op));
+}
+
+/// The first racer inherits the set-up's ownership. A thread that is not the owner skips its pushes.
+fn run_local(scenario: &Scenario) {
+    let queue = Ring::new();
+    let run = |ops: &[Op], owner| ops.iter().fold(owner, |owner, &op| local_op(&queue, owner, op));
+    let owner = RefCell::new(run(&scenario.before, None));
+    let mut owners = race(scenario.threads.len(), |thread| {
+        run(&scenario.threads[thread], (thread == 0).then(|| owner.take()).flatten())
+    });
+    run(&scenario.after, owners.swap_remove(0));
+}
+
+fn local_op<'q>(
+    queue: &'q Ring,
+    mut owner: Option<Owner<'q, Parcel>>,
+    op: Op,
+) -> Option<Owner<'q, Parcel>> {
+    match (op, &owner) {
+        (Op::TakeOldest, _) => record(op, || came_out(queue.take_oldest())),
+        (Op::TakeNewest, _) => record(op, || came_out(queue.take_newest())),
+        (Op::IsEmpty, _) => record(op, || Reply::Answer(queue.is_empty())),
+        (Op::Claim, None) => record(op, || {
+            owner = queue.claim();
+            Reply::Answer(owner.is_some())
+        }),
+        (Op::Release, Some(_)) => record(op, || {
+            owner = None;
+            Reply::Nothing
+        }),
+        (Op::Pop, Some(owner)) => record(op, || came_out(owner.pop())),
+        (Op::Push(item), Some(owner)) => {
+            record(op, || came_out(owner.push(Parcel::new(item)).err()))
+        }
+        (Op::PushBack(item), Some(owner)) => {
+            record(op, || came_out(owner.push_back(Parcel::new(item)).err()))
+        }
+        _ => Reply::Nothing,
+    };
+    owner
+}
+
+fn judge(scenario: &Scenario, history: &History<Record>, weak: bool) -> Result<(), Violation> {
+    if scenario.queue != Queue::Local {
+        return judge_against(spec::Global::default(), Law::Queue1, history);
+    }
+    let stale = match (weak, scenario.uses_slot_and_ring()) {
+        (false, _) => Stale::Never,
+        (true, false) => Stale::Fullness,
+        (true, true) => Stale::AnyLook,
+    };
+    judge_against(spec::Local::new(CAPACITY, NEWEST_STREAK, stale), Law::Queue2, history)
+}
+
+fn judge_against(
+    start: impl Machine,
+    law: Law,
+    history: &History<Record>,
+) -> Result<(), Violation> {
+    let entries = history.entries();
+    // The entries at which each call begins and ends.
+    let (mut spans, mut left) = (Vec::new(), Vec::new());
+    for (begin, entry) in entries.iter().enumerate() {
+        match entry.value {
+            Record::Op(op) => {
+                let ends = |(end, other): (usize, &Entry<_>)| match other.value {
+                    Record::Reply(reply) if other.thread == entry.thread => Some((end, reply)),
+                    _ => None,
+                };
+                let (end, reply) = entries
+                    .iter()
+                    .enumerate()
+                    .skip(begin)
+                    .find_map(ends)
+                    .expect("every call returns");
+                spans.push((begin, end, op, reply));
+            }
+            Record::Dropped(item) => left.push(item),
+            Record::Reply(_) => {}
+        }
+    }
+    let call = |&(begin, _, op, reply): &_| {
+        let is_before =
+            |&other: &usize| spans[other].1 < begin && history.precedes(spans[other].1, begin);
+        Call { op, reply, after: (0..spans.len()).filter(is_before).collect() }
+    };
+    let calls: Vec<_> = spans.iter().map(call).collect();
+    applied(law);
+    // The spec's queue must be left with just the items that were dropped with the real one.
+    applied(Law::Queue4);
+    match spec::allows(start, &calls, &left) {
+        true => Ok(()),
+        false => Err(Violation::new(law.id(), "no order of the spec's steps gives these results")),
+    }
+}

@@ -1,0 +1,115 @@
+//! The conformance kit: which laws does a runtime keep? `docs/conform.md` is the manual.
+//!
+//! A Rust runtime implements [`Runtime`], and tests itself:
+//!
+//! ```no_run
+//! # fn test(mut runtime: impl jobtree_conform::Runtime) {
+//! let report = jobtree_conform::Kit::new().programs(500).test(&mut runtime);
+//! assert!(report.passed, "{report}");
+//! # }
+//! ```
+
+mod adapter;
+mod blame;
+mod command;
+mod deviations;
+mod generate;
+mod junit;
+mod lines;
+mod program;
+mod race;
+mod race_kotlin;
+mod report;
+mod saved;
+mod session;
+mod subject;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod text;
+mod trial;
+mod vectors;
+
+use std::sync::atomic::AtomicBool;
+
+pub use jobtree_spec::job::Attach;
+pub use jobtree_spec::protocol::Runtime;
+
+#[doc(hidden)]
+pub use command::{Arguments, command};
+pub use deviations::Deviations;
+pub use report::{Finding, LawResult, Problem, Report, Verdict};
+
+use jobtree_harness::Shard;
+
+/// What to test a runtime with: the litmus scenarios, and then generated ones.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Kit {
+    programs: Option<u64>,
+    races: u64,
+    rounds: u32,
+    seed: u64,
+    shard: Option<Shard>,
+    attach: Option<Attach>,
+    deviations: Deviations,
+}
+
+impl Kit {
+    const RACES: u64 = 200;
+    const ROUNDS: u32 = 1_000;
+
+    /// The defaults of `jobtree conform`.
+    pub fn new() -> Kit {
+        Kit {
+            programs: None,
+            races: Kit::RACES,
+            rounds: Kit::ROUNDS,
+            seed: 0,
+            shard: None,
+            attach: None,
+            deviations: Deviations::default(),
+        }
+    }
+
+    /// How many programs to generate. The default is 2,000, or 300 at the portable level.
+    pub fn programs(self, programs: u64) -> Kit {
+        Kit { programs: Some(programs), ..self }
+    }
+
+    /// How many races to generate.
+    pub fn races(self, races: u64) -> Kit {
+        Kit { races, ..self }
+    }
+
+    /// How often to run a generated race. A litmus race runs 20 times as often. With 0, no race runs.
+    pub fn rounds(self, rounds: u32) -> Kit {
+        Kit { rounds, ..self }
+    }
+
+    /// Picks the generated scenarios.
+    pub fn seed(self, seed: u64) -> Kit {
+        Kit { seed, ..self }
+    }
+
+    /// Holds races to this kind of attach, whatever the runtime says of itself.
+    pub fn attach(self, attach: Attach) -> Kit {
+        Kit { attach: Some(attach), ..self }
+    }
+
+    /// Lets a run pass in spite of these.
+    pub fn deviations(self, deviations: Deviations) -> Kit {
+        Kit { deviations, ..self }
+    }
+
+    /// Tests a runtime on this thread. A panic counts as a crash. Nothing here can end a hang.
+    pub fn test(&self, runtime: &mut impl Runtime) -> Report {
+        session::run(self, &mut subject::InProcess::new(runtime), &AtomicBool::new(false))
+    }
+}
+
+impl Default for Kit {
+    fn default() -> Kit {
+        Kit::new()
+    }
+}

@@ -1,0 +1,48 @@
+//! Says why a program has each of its outcomes: the schedule, the route of each exception, and what a
+//! hang waits for.
+
+pub mod budget;
+pub mod page;
+pub mod report;
+pub mod story;
+mod text;
+
+use anyhow::{Context, bail};
+use jobtree_eval::Program;
+use jobtree_kotlin::Source;
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Expected, Explorer, Outcome, Verdict};
+
+use budget::Budget;
+use story::Story;
+pub use text::Text;
+
+/// Explains an outcome of the runtime by a schedule of the spec that has that same outcome.
+///
+/// # Errors
+/// If there is no such schedule, or the search for one is cut short.
+pub fn explain(
+    source: &Source,
+    program: &Program,
+    outcome: &Outcome,
+    real_clock: bool,
+) -> anyhow::Result<Story> {
+    let expected = Expected::outcome(outcome);
+    // The idealised clock gives the plainer story, so it goes first even for a real run.
+    for any_timing in [false, true].into_iter().take(1 + usize::from(real_clock)) {
+        let mut explorer =
+            Budget::DEFAULT.watch(Explorer::new(program, Freedom { any_order: false, any_timing }));
+        match explorer.judge(&expected)?.verdict {
+            Verdict::Possible(schedule) => {
+                let story =
+                    Story::tell(&mut explorer, source, &schedule).ok().and_then(|told| told.1);
+                return story.context("it is too long to explain within the limits");
+            }
+            Verdict::Unknown(limit) => {
+                bail!("{limit}; try it with fewer coroutines and shorter loops")
+            }
+            Verdict::Impossible(_) => {}
+        }
+    }
+    bail!("the spec does not allow this outcome, which is a bug in jobtree")
+}

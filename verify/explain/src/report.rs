@@ -1,0 +1,225 @@
+//! What `explore` found, ready to be written as text, JSON or a page.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use jobtree_eval::{Fault, Position};
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{
+    Divergence, Expected, Explorer, Limit, NEVER_FINISHES, Outcome, Verdict,
+};
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+use super::story::Story;
+use jobtree_kotlin::Source;
+
+/// The version of the JSON that a [`Report`] is written as.
+pub const VERSION: u32 = 1;
+
+/// The whole answer.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    version: u32,
+    /// Whether the question is settled.
+    pub complete: bool,
+    /// Why it is not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete_because: Option<String>,
+    /// How many states were stored.
+    pub states: usize,
+    /// The answer to `--output`, if that was the question.
+    #[serde(flatten)]
+    pub answer: Option<Answer>,
+    /// What the outcomes have in common, unless `--output` was the question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Summary>,
+    /// Where the model's assumptions matter.
+    pub notes: Vec<String>,
+    /// Those that are explained come first.
+    pub outcomes: Vec<Listed>,
+}
+
+/// An outcome in a report.
+#[derive(Debug, Serialize)]
+pub struct Listed {
+    /// The outcome.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// How it comes about, if it is among those shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Box<Story>>,
+}
+
+/// Whether a given output is possible.
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    /// None if the search was cut short.
+    pub possible: Option<bool>,
+    /// Where it goes wrong, if it is impossible.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_impossible_line: Option<ImpossibleLine>,
+}
+
+/// The first line of an output that no schedule prints after the lines before it.
+#[derive(Debug, Serialize)]
+pub struct ImpossibleLine {
+    /// Its number, from 1.
+    pub number: usize,
+    /// Its text. None if the output has ended there, and the program always prints more.
+    pub text: Option<String>,
+    /// Some lines that can come there.
+    pub instead: BTreeSet<String>,
+    /// Whether the program can print no more there.
+    pub can_end: bool,
+}
+
+/// What holds across the outcomes.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// The lines that are in every outcome.
+    pub always: Vec<Arc<str>>,
+    /// The other lines, each with the number of outcomes that have it.
+    pub sometimes: Vec<(Arc<str>, usize)>,
+    /// In how many outcomes main throws.
+    pub crashes: usize,
+    /// In how many the program never finishes.
+    pub hangs: usize,
+    /// In how many something reaches the last resort, which ends an Android app.
+    pub uncaught: usize,
+}
+
+impl Summary {
+    fn of(outcomes: &[Outcome]) -> Summary {
+        // Each line, with how many outcomes have it and the last that did.
+        let mut lines = IndexMap::<&Arc<str>, (usize, usize), FxBuildHasher>::default();
+        for (index, outcome) in outcomes.iter().enumerate() {
+            for line in &outcome.stdout {
+                let (count, last) = lines.entry(line).or_insert((0, usize::MAX));
+                *count += usize::from(std::mem::replace(last, index) != index);
+            }
+        }
+        let lines = lines.into_iter().map(|(line, (count, _))| (line.clone(), count));
+        let (always, sometimes): (Vec<_>, _) =
+            lines.partition(|&(_, count)| count == outcomes.len());
+        let count =
+            |has: fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| has(outcome)).count();
+        Summary {
+            always: always.into_iter().map(|(line, _)| line).collect(),
+            sometimes,
+            crashes: count(|outcome| outcome.exit == 1),
+            hangs: count(|outcome| outcome.exit == NEVER_FINISHES),
+            uncaught: count(|outcome| outcome.uncaught.len() > usize::from(outcome.exit == 1)),
+        }
+    }
+}
+
+impl Report {
+    /// Lists every outcome, and explains up to `show` of them.
+    pub fn of_all(explorer: &mut Explorer, source: &Source, show: usize) -> Result<Report, Fault> {
+        let mut exploration = explorer.explore()?;
+        let mut outcomes = std::mem::take(&mut exploration.outcomes);
+        let summary = Summary::of(&outcomes);
+        put_unlike_first(&mut outcomes, show);
+        let list = |(index, outcome): (usize, Outcome)| {
+            let schedule =
+                (index < show).then(|| explorer.shortest(&exploration, &outcome)).flatten();
+            let story =
+                schedule.and_then(|schedule| Story::tell(explorer, source, &schedule).ok()?.1);
+            Listed { outcome, explanation: story.map(Box::new) }
+        };
+        let outcomes = outcomes.into_iter().enumerate().map(list).collect();
+        let notes = notes(explorer.model().freedom(), &exploration.ties);
+        let report = Report::new(exploration.cut, exploration.states, notes);
+        Ok(Report { summary: Some(summary), outcomes, ..report })
+    }
+
+    /// Decides whether the program can print exactly the lines of `output`.
+    pub fn of_output(
+        explorer: &mut Explorer,
+        source: &Source,
+        output: &str,
+    ) -> Result<Report, Fault> {
+        let judgement = explorer.judge(&Expected::output(output.lines()))?;
+        let (mut cut, mut outcomes, mut first_impossible_line) = (None, Vec::new(), None);
+        let possible = match judgement.verdict {
+            Verdict::Possible(schedule) => {
+                let told = Story::tell(explorer, source, &schedule);
+                let list = |(outcome, story): (_, Option<_>)| Listed {
+                    outcome,
+                    explanation: story.map(Box::new),
+                };
+                outcomes.extend(told.map(list));
+                Some(true)
+            }
+            Verdict::Impossible(Divergence { line, instead, can_end }) => {
+                let text = output.lines().nth(line).map(str::to_owned);
+                first_impossible_line =
+                    Some(ImpossibleLine { number: line + 1, text, instead, can_end });
+                Some(false)
+            }
+            Verdict::Unknown(limit) => {
+                cut = Some(limit);
+                None
+            }
+        };
+        let notes = notes(explorer.model().freedom(), &judgement.ties);
+        let report = Report::new(cut, judgement.states, notes);
+        Ok(Report { answer: Some(Answer { possible, first_impossible_line }), outcomes, ..report })
+    }
+
+    fn new(cut: Option<Limit>, states: usize, notes: Vec<String>) -> Report {
+        Report {
+            version: VERSION,
+            complete: cut.is_none(),
+            incomplete_because: cut.map(|limit| limit.to_string()),
+            states,
+            answer: None,
+            summary: None,
+            notes,
+            outcomes: Vec::new(),
+        }
+    }
+
+    /// The command's exit status.
+    pub fn status(&self) -> u8 {
+        match self.answer {
+            _ if !self.complete => 4,
+            Some(Answer { possible: Some(false), .. }) => 1,
+            _ => 0,
+        }
+    }
+}
+
+/// If not all can be shown, brings forward one outcome of each ending, then one of each set of lines.
+fn put_unlike_first(outcomes: &mut [Outcome], show: usize) {
+    let mut placed = 0;
+    for by_lines in [false, true] {
+        let mut kinds = HashSet::new();
+        for index in 0..outcomes.len() {
+            if placed == show || outcomes.len() <= show {
+                return;
+            }
+            let Outcome { stdout, uncaught, exit } = &outcomes[index];
+            let mut lines = if by_lines { stdout.clone() } else { Vec::new() };
+            lines.sort_unstable();
+            if kinds.insert((lines, uncaught.clone(), *exit)) && index >= placed {
+                outcomes[placed..=index].rotate_right(1);
+                placed += 1;
+            }
+        }
+    }
+}
+
+fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>) -> Vec<String> {
+    let lines: BTreeSet<_> = ties.iter().flatten().map(|at| at.line).collect();
+    let lines: Vec<_> = lines.iter().map(u32::to_string).collect();
+    let tie = format!(
+        "Timers set at {} {} are due at the same instant. On a real clock they can fire in either \
+         order, and a timeout fires from another thread: --any-timing allows that.",
+        if lines.len() == 1 { "line" } else { "lines" },
+        lines.join(", ")
+    );
+    Vec::from_iter((!ties.is_empty() && !freedom.any_timing).then_some(tie))
+}

@@ -1,0 +1,339 @@
+//! Where each failure and timeout went.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use jobtree_eval::Landing;
+use jobtree_spec::Law;
+use jobtree_spec::coroutine::{Author, Entry, Event, Form, Waiting};
+use jobtree_spec::job::{Effect, Exception, JobId, Source};
+use serde::Serialize;
+
+use super::Remark;
+use super::cast::{Cast, line_of};
+
+/// The way of one exception.
+#[derive(Debug, Serialize)]
+pub struct Route {
+    /// Its class and message.
+    pub exception: String,
+    /// Where it went, in order.
+    pub route: Vec<Remark>,
+    /// What became of it in the end.
+    pub fate: Fate,
+    #[serde(skip)]
+    pub(super) identity: Exception,
+}
+
+/// What became of an exception. If several things did, it is the last in this list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    /// No `catch`, handler or caller got it.
+    Dropped,
+    /// A timeout that came too late to matter, or that another exception took the place of.
+    Superseded,
+    /// It is in the suppressed list of an exception that somebody got, or is its cause.
+    Suppressed,
+    /// A `catch` or `withTimeoutOrNull` got it.
+    Caught,
+    /// An exception handler got it.
+    Handled,
+    /// The last resort got it, or main threw it.
+    Uncaught,
+}
+
+impl Fate {
+    /// A word or two for it.
+    pub fn words(self) -> &'static str {
+        match self {
+            Fate::Dropped => "dropped",
+            Fate::Superseded => "superseded",
+            Fate::Suppressed => "suppressed",
+            Fate::Caught => "caught",
+            Fate::Handled => "reported to a handler",
+            Fate::Uncaught => "uncaught",
+        }
+    }
+}
+
+struct Tracker<'a> {
+    cast: &'a Cast<'a>,
+    routes: IndexMap<Exception, Route>,
+    /// The timeouts that have yet to leave their scopes. What happens to them inside tells nobody outside.
+    confined: HashMap<JobId, Exception>,
+}
+
+pub(super) fn routes(cast: &Cast) -> Vec<Route> {
+    let mut tracker = Tracker { cast, routes: IndexMap::new(), confined: HashMap::new() };
+    let last_throws = last_throws(cast);
+    for (index, entry) in cast.entries.iter().enumerate() {
+        tracker.follow(index, entry, last_throws.contains(&index));
+    }
+    tracker.credit_carried();
+    tracker.routes.values_mut().filter(|route| route.fate == Fate::Dropped).for_each(|route| {
+        route.route.extend(stranded(cast, route.identity));
+    });
+    tracker.routes.into_values().collect()
+}
+
+/// The entries of throws after which the same code does not pass the exception on.
+fn last_throws(cast: &Cast) -> HashSet<usize> {
+    let (mut last, mut latest, mut handed) = (HashSet::new(), HashMap::new(), HashSet::new());
+    for (index, entry) in cast.entries.iter().enumerate() {
+        let Some((author, _)) = entry.code else { continue };
+        let is_handed_anew = handed.remove(&author);
+        match entry.event {
+            Event::Continues(..) | Event::Fetched(_) => drop(handed.insert(author)),
+            Event::Thrown(exception, ..) => {
+                let earlier = latest.insert((author, exception), index);
+                if let Some(earlier) = earlier.filter(|_| !is_handed_anew) {
+                    last.remove(&earlier);
+                }
+                last.insert(index);
+            }
+            _ => {}
+        }
+    }
+    last
+}
+
+/// The job that still has the exception when the run is over, if one does.
+fn stranded(cast: &Cast, exception: Exception) -> Option<Remark> {
+    let holds = |&job: &JobId| {
+        let job = cast.world.tree().get(job);
+        job.is_some_and(|job| !job.phase.is_final() && job.causes.contains(&exception))
+    };
+    let job = cast.jobs().find(holds).filter(|_| exception.is_failure())?;
+    let until =
+        if cast.world.exit().is_some() { "is not final when main ends" } else { "never finishes" };
+    Some(Remark::new(
+        format!("stays in {}, which {until}", cast.job(job)),
+        cast.line(job),
+        Law::Job3,
+    ))
+}
+
+impl Tracker<'_> {
+    fn add(&mut self, identity: Exception, text: String, line: Option<u32>, law: Option<Law>) {
+        let is_confined = self.confined.values().any(|&timeout| timeout == identity);
+        if is_confined || !matches!(identity, Exception::Failure(_) | Exception::Timeout(_)) {
+            return;
+        }
+        let exception = self.cast.exception(identity);
+        let route = Route { exception, route: Vec::new(), fate: Fate::Dropped, identity };
+        let (route, remark) =
+            (self.routes.entry(identity).or_insert(route), Remark::new(text, line, law));
+        // A job makes two offers (`EXC-3`), which a user need not hear twice.
+        if !route.route.iter().rev().take(8).any(|known| *known == remark) {
+            route.route.push(remark);
+        }
+    }
+
+    fn settle(&mut self, exception: Exception, fate: Fate) {
+        let is_confined = self.confined.values().any(|&timeout| timeout == exception);
+        if let Some(route) = self.routes.get_mut(&exception).filter(|_| !is_confined) {
+            route.fate = route.fate.max(fate);
+        }
+    }
+
+    fn follow(&mut self, index: usize, entry: &Entry, is_last_throw: bool) {
+        let (cast, here) = (self.cast, line_of(entry));
+        match entry.event {
+            Event::Thrown(exception, at, landing) => {
+                if !self.routes.contains_key(&exception) {
+                    self.add(
+                        exception,
+                        format!("thrown in {}", cast.actor(entry)),
+                        Some(at.line),
+                        None,
+                    );
+                }
+                if is_last_throw {
+                    self.land(entry, exception, landing);
+                }
+            }
+            Event::TimedOut(scope, timeout) => {
+                let text = format!("made by the timer of {}", cast.job(scope));
+                self.add(timeout, text, Some(cast.line(scope)), Some(Law::Can9));
+                self.settle(timeout, Fate::Superseded);
+                self.confined.insert(scope, timeout);
+            }
+            Event::Tree(job, effect) => self.follow_tree(entry, job, effect),
+            Event::Continues(_, ref answer) => {
+                let Some(on) = cast.waited(index) else { return };
+                if let Waiting::Scope(scope) = *on {
+                    self.leave_scope(scope, answer.as_ref().err().copied(), here);
+                }
+                let law = match on {
+                    Waiting::Scope(_) => Some(Law::Exc4),
+                    Waiting::AwaitAll(_) => Some(Law::Can11),
+                    _ => None,
+                };
+                if let Err(exception) = *answer {
+                    let text = format!("thrown by {} in {}", cast.call(on), cast.actor(entry));
+                    self.add(exception, text, here, law);
+                }
+            }
+            Event::Fetched(job) => {
+                if let Some(exception) = cast.world.tree()[job].final_exception() {
+                    let text = format!("thrown by {} in {}", cast.job(job), cast.actor(entry));
+                    self.add(exception, text, here, None);
+                }
+            }
+            Event::Replaced(job, Err(exception)) => {
+                let text = format!("replaced by a cancellation on its way to {}", cast.job(job));
+                self.add(exception, text, Some(cast.line(job)), Some(Law::Exc8));
+            }
+            Event::Suppressed(winner, exception) => {
+                self.add(
+                    exception,
+                    format!("suppressed by {}", cast.exception(winner)),
+                    None,
+                    entry.law,
+                );
+            }
+            Event::Handled(exception, at) => {
+                let text = "reported to the CoroutineExceptionHandler".to_owned();
+                self.add(exception, text, Some(at.line), Some(Law::Exc6));
+                self.settle(exception, Fate::Handled);
+            }
+            Event::LastResort(exception) => {
+                let text = "reported to the thread's uncaught-exception handler".to_owned();
+                self.add(exception, text, None, Some(Law::Exc7));
+                self.settle(exception, Fate::Uncaught);
+            }
+            Event::Exited(Some(exception)) => {
+                self.add(exception, "thrown out of main".to_owned(), None, None);
+                self.settle(exception, Fate::Uncaught);
+            }
+            _ => {}
+        }
+    }
+
+    /// The exception comes down here, and this code does not throw it again.
+    fn land(&mut self, entry: &Entry, exception: Exception, landing: Landing) {
+        let may_be_in_finally = match entry.code {
+            Some((Author::Body(job), _)) => !self.cast.world.tree()[job].ended,
+            _ => false,
+        };
+        match landing {
+            Landing::Catch(at) => {
+                let text = format!("caught by a `try` in {}", self.cast.actor(entry));
+                self.add(exception, text, Some(at.line), None);
+                self.settle(exception, Fate::Caught);
+            }
+            Landing::Finally(at) if may_be_in_finally => {
+                self.add(
+                    exception,
+                    "held up by a `finally` that never ends".to_owned(),
+                    Some(at.line),
+                    None,
+                );
+            }
+            Landing::Finally(at) => {
+                let text = "lost in a `finally` that throws or returns in its place".to_owned();
+                self.add(exception, text, Some(at.line), Some(Law::Exc8));
+            }
+            Landing::Outside => {}
+        }
+    }
+
+    /// A timeout's caller learns how its scope ended.
+    fn leave_scope(&mut self, scope: JobId, thrown: Option<Exception>, line: Option<u32>) {
+        let Some(timeout) = self.confined.remove(&scope) else { return };
+        let is_result = self.cast.world.tree()[scope].final_exception() == Some(timeout);
+        let gives_null = matches!(
+            self.cast.form(scope),
+            Form::Scope(jobtree_spec::coroutine::ScopeForm::TimeoutOrNull(_))
+        );
+        if thrown == Some(timeout) {
+            self.routes[&timeout].fate = Fate::Dropped;
+        } else if is_result && gives_null && thrown.is_none() {
+            self.add(timeout, "turned into null".to_owned(), line, Some(Law::Can10));
+            self.settle(timeout, Fate::Caught);
+        }
+    }
+
+    fn follow_tree(&mut self, entry: &Entry, job: JobId, effect: Effect) {
+        let (cast, name, line) = (self.cast, self.cast.job(job), Some(self.cast.line(job)));
+        let is_bodiless = matches!(cast.form(job), Form::Bodiless(_));
+        let (exception, text, line, law) = match effect {
+            Effect::Cancelled(cause, source) | Effect::Recorded(cause, source) => match source {
+                Source::Body if is_bodiless => (
+                    cause,
+                    format!("given to {name} by {}", cast.actor(entry)),
+                    line_of(entry),
+                    Law::Job9,
+                ),
+                Source::Body if cause.is_failure() => {
+                    (cause, format!("fails {name}"), line, Law::Exc1)
+                }
+                Source::Body if matches!(cast.form(job), Form::Builder(..)) => (
+                    cause,
+                    format!("ends {name} as a cancellation, which goes no further"),
+                    line,
+                    Law::Can3,
+                ),
+                Source::Child(_) => {
+                    (cause, format!("goes up to its parent {name}"), line, Law::Exc4)
+                }
+                _ => return,
+            },
+            Effect::Ignored(failure, supervisor) => {
+                let text = format!("does not cancel {}, a supervisor", cast.job(supervisor));
+                (failure, text, Some(cast.line(supervisor)), Law::Exc5)
+            }
+            Effect::Held(failure) if cast.world.tree()[job].kind.is_bare() => {
+                (failure, format!("stops at {name}, which cannot report it"), line, Law::Exc4)
+            }
+            Effect::Held(failure) => {
+                (failure, format!("kept by {name} for whoever awaits it"), line, Law::Exc4)
+            }
+            Effect::Dropped(failure) if entry.law == Some(Law::Job9) => {
+                let text = format!("refused by {name}, which was already completed or cancelled");
+                (failure, text, line_of(entry), Law::Job9)
+            }
+            Effect::Dropped(failure) => {
+                (failure, format!("accepted by {name}, which cannot report it"), line, Law::Exc8)
+            }
+            _ => return,
+        };
+        self.add(exception, text, line, Some(law));
+    }
+
+    /// A failure that somebody got carries its cause and its suppressed list with it. A cancellation does not (`EXC-8` d).
+    fn credit_carried(&mut self) {
+        let cast = self.cast;
+        let mut suppressed = HashMap::<_, Vec<_>>::new();
+        for entry in cast.entries {
+            if let Event::Suppressed(winner, loser) = entry.event {
+                suppressed.entry(winner).or_default().push(loser);
+            }
+        }
+        let seen = self.routes.values().filter(|route| route.fate > Fate::Suppressed);
+        let mut pending: Vec<_> = seen.map(|route| route.identity).collect();
+        let mut visited: HashSet<_> = pending.iter().copied().collect();
+        while let Some(carrier) = pending.pop() {
+            let cause = cast.model.cause(cast.world, carrier).filter(|_| carrier.is_failure());
+            let listed = cast.world.tree().suppressed_by(carrier).iter();
+            for &carried in
+                listed.chain(suppressed.get(&carrier).into_iter().flatten()).chain(&cause)
+            {
+                if !visited.insert(carried) {
+                    continue;
+                }
+                if Some(carried) == cause && self.routes.contains_key(&carried) {
+                    self.add(
+                        carried,
+                        format!("becomes the cause of {}", cast.exception(carrier)),
+                        None,
+                        None,
+                    );
+                }
+                self.settle(carried, Fate::Suppressed);
+                pending.push(carried);
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Things that the laws allow, and that an author rarely means.
+
+use std::collections::HashSet;
+
+use jobtree_eval::Value;
+use jobtree_spec::Law;
+use jobtree_spec::coroutine::{Event, Form, Waiting};
+use jobtree_spec::job::JobId;
+use serde::Serialize;
+
+use super::cast::{Cast, line_of};
+use super::{Fate, Remark, Route};
+
+/// A warning about one run.
+#[derive(Debug, Serialize)]
+pub struct Warning {
+    /// Which it is.
+    pub kind: WarningKind,
+    /// What happened.
+    #[serde(flatten)]
+    pub remark: Remark,
+}
+
+/// The warnings that there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WarningKind {
+    /// No `catch`, handler or caller got a failure.
+    DroppedFailure,
+    /// A timeout left its scope, and nothing caught it.
+    UnobservedTimeout,
+    /// A deferred or a scope produced a value, and nobody got it.
+    UndeliveredValue,
+    /// A Job argument took a coroutine out of its scope.
+    LeftScope,
+}
+
+pub(super) fn find(cast: &Cast, routes: &[Route]) -> Vec<Warning> {
+    let dropped = routes.iter().filter(|route| route.fate == Fate::Dropped).map(dropped);
+    dropped.chain(undelivered(cast)).chain(left_scope(cast)).collect()
+}
+
+fn dropped(route: &Route) -> Warning {
+    let line = route.route.iter().find_map(|remark| remark.line);
+    let (kind, text, law) = if route.identity.is_failure() {
+        (WarningKind::DroppedFailure, "is dropped: no catch, handler or caller gets it", Law::Exc8)
+    } else {
+        let text = "goes unnoticed: it is a cancellation, so nothing reports it";
+        (WarningKind::UnobservedTimeout, text, Law::Can3)
+    };
+    Warning { kind, remark: Remark::new(format!("{} {text}", route.exception), line, law) }
+}
+
+fn undelivered(cast: &Cast) -> Vec<Warning> {
+    let tree = cast.world.tree();
+    let (mut delivered, mut replaced) = (HashSet::new(), HashSet::<JobId>::new());
+    let mut is_replacing = HashSet::new();
+    for (index, entry) in cast.entries.iter().enumerate() {
+        match (&entry.event, cast.waited(index)) {
+            (&Event::Fetched(job), _) if tree[job].causes.is_empty() => drop(delivered.insert(job)),
+            (&Event::Replaced(job, _), _) => drop(is_replacing.insert(job)),
+            (Event::Continues(job, answer), Some(on)) => {
+                let sources = match on {
+                    Waiting::Scope(scope) => std::slice::from_ref(scope),
+                    Waiting::Join(_) => &[],
+                    on => on.inputs(),
+                };
+                if is_replacing.remove(job) {
+                    replaced.extend(sources);
+                } else if answer.as_ref().is_ok_and(|value| *value != Value::Null) {
+                    delivered.extend(sources);
+                }
+            }
+            _ => {}
+        }
+    }
+    let warn = |entry: &jobtree_spec::coroutine::Entry| {
+        let Event::Ended(job, Ok(ref value)) = entry.event else { return None };
+        // A block that ends with `launch` gives a job only by accident.
+        let is_worth_having = !matches!(value, Value::Unit | Value::Null | Value::Job(_));
+        let kind = tree[job].kind;
+        let has_result =
+            kind != jobtree_spec::job::Kind::Launch && !matches!(cast.form(job), Form::Root(_));
+        if !is_worth_having || !has_result || delivered.contains(&job) {
+            return None;
+        }
+        let (why, law) = if !tree[job].causes.is_empty() {
+            ("it is cancelled before it is final", Some(Law::Can13))
+        } else if replaced.contains(&job) {
+            ("its receiver is cancelled while the value is on the way", Some(Law::Can4))
+        } else if !tree[job].phase.is_final() {
+            ("it never becomes final", Some(Law::Job3))
+        } else {
+            ("no await gets it", None)
+        };
+        let text = format!("the value of {} is never delivered: {why}", cast.job(job));
+        let remark = Remark::new(text, line_of(entry), law);
+        Some(Warning { kind: WarningKind::UndeliveredValue, remark })
+    };
+    cast.entries.iter().filter_map(warn).collect()
+}
+
+fn left_scope(cast: &Cast) -> impl Iterator<Item = Warning> {
+    cast.entries.iter().filter_map(|entry| {
+        let Event::Made { job, displaced: Some(scope) } = entry.event else { return None };
+        let asked = |job| cast.model.origin(job).parent();
+        let stays_inside =
+            std::iter::successors(asked(job), |&job| asked(job)).any(|job| job == scope);
+        // `withContext(NonCancellable)` is meant to leave, and its caller still waits for it.
+        let is_scope = matches!(cast.form(job), Form::Scope(_));
+        if stays_inside || (is_scope && asked(job).is_none()) {
+            return None;
+        }
+        let (name, scope) = (cast.job(job), cast.job(scope));
+        let loses =
+            if is_scope { "does not cancel it" } else { "neither waits for it nor cancels it" };
+        let text = format!("a Job argument takes {name} out of its scope: {scope} {loses}");
+        let remark = Remark::new(text, cast.line(job), Law::Ctx3);
+        Some(Warning { kind: WarningKind::LeftScope, remark })
+    })
+}

@@ -1,0 +1,126 @@
+//! Which cases of which rows to run.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use jobtree_engines::Schedule;
+use serde::{Deserialize, Serialize};
+
+use super::bench::Request;
+use super::token::{Token, digest};
+use super::{Check, Tier};
+
+/// The `index`th of `count` parts, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Shard {
+    /// Which part this is, from 1.
+    pub index: usize,
+    /// How many parts there are.
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected K/N with K from 1 to N, such as 2/4"),
+        }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+/// A check, and those of its cases that are to run.
+pub struct Planned<'a> {
+    pub check: &'a Check,
+    pub requests: Vec<Request>,
+}
+
+/// The checks that any of the filters match, or all if there are none.
+pub fn select<'a>(checks: &'a [Check], filters: &[String]) -> Result<Vec<&'a Check>> {
+    ensure!(!checks.is_empty(), "there are no checks");
+    if let Some(idle) = filters.iter().find(|&filter| !checks.iter().any(|c| c.matches(filter))) {
+        bail!(
+            "no check matches `{idle}`; a filter is part of a check's name, or a subject, engine \
+             or law, and `jobtree verify --list` shows them"
+        );
+    }
+    let wanted = |check: &&Check| filters.is_empty() || filters.iter().any(|f| check.matches(f));
+    Ok(checks.iter().filter(wanted).collect())
+}
+
+/// Deals the cases out to the shards in turn. Rows with none for this shard are left out.
+pub fn plan<'a>(
+    checks: &[&'a Check],
+    tier: Tier,
+    shard: Option<Shard>,
+) -> Result<Vec<Planned<'a>>> {
+    let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
+    let mut turns = (1..=count).cycle();
+    let mut rows = Vec::new();
+    for &check in checks {
+        let mut requests = requests_of(check, tier)?;
+        requests.retain(|_| turns.next() == Some(index));
+        if !requests.is_empty() {
+            rows.push(Planned { check, requests });
+        }
+    }
+    Ok(rows)
+}
+
+/// The one case that a token names.
+pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
+    let name = &token.check;
+    let check = checks.iter().find(|check| check.name == *name);
+    let check = check.with_context(|| format!("the token's check `{name}` does not exist"))?;
+    let mut requests = requests_of(check, token.tier)?.into_iter();
+    let request = (requests.find(|request| digest(&request.scenario) == token.scenario))
+        .with_context(|| {
+            format!("`{name}` has no such scenario; is the token from another version?")
+        })?;
+    let schedule = (token.schedule != Schedule::default()).then(|| token.schedule.to_string());
+    Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
+}
+
+/// Refuses a row that would pass vacuously, misname its engine or print an ambiguous token.
+fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
+    let (name, cases) = (&check.name, (check.cases)(tier));
+    ensure!(!cases.is_empty(), "check `{name}` has no scenarios in the {} tier", tier.name());
+    let mut digests = HashSet::new();
+    for case in &cases {
+        let scenario = &case.name;
+        ensure!(digests.insert(digest(scenario)), "check `{name}` has `{scenario}` twice");
+        ensure!(
+            case.engine().is_none_or(|engine| engine == check.engine),
+            "check `{name}` runs `{scenario}` on another engine than {}",
+            check.engine.name()
+        );
+    }
+    let request =
+        |(index, scenario)| Request { check: name.clone(), tier, index, scenario, schedule: None };
+    Ok(cases.into_iter().map(|case| case.name).enumerate().map(request).collect())
+}

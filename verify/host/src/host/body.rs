@@ -1,0 +1,204 @@
+//! Runs a machine as a coroutine's body, and serves the requests that suspend.
+
+use std::future::{poll_fn, ready};
+use std::pin::Pin;
+use std::sync::Arc;
+
+use jobtree_eval::{Closure, Job, Machine, Position, Request, Scoped, Value};
+
+use super::job::Record;
+use super::machine::{Pause, deeper, duration};
+use super::row::Row;
+use super::{Halt, Host, Served, lock, runtime};
+use crate::hang::{Awaited, Wait};
+use crate::spin::Polls;
+
+const UNHEEDED: u16 = 100;
+
+type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+pub type Body = Boxed<'static, runtime::Result<Value>>;
+
+impl Host {
+    /// The body of a coroutine, or the block of a scope that `caller` waits for, with its time limit.
+    pub(super) fn body(
+        self: &Arc<Self>,
+        closure: Closure,
+        origin: (&'static str, Position),
+        caller: Option<(Row<Record>, Option<i64>)>,
+    ) -> impl FnOnce(runtime::Scope) -> Body + Send + use<> {
+        let host = self.clone();
+        move |scope| {
+            let (job, record) = match host.record(scope.job().expect("a body's scope has its job"))
+            {
+                Ok(recorded) => recorded,
+                Err(halt) => return Box::pin(ready(Err(host.unwind(halt, origin.1)))),
+            };
+            record.origin.get_or_init(|| origin);
+            drop(record.scope.set(scope));
+            if let Some((caller, limit)) = caller {
+                record.caller.get_or_init(|| (caller.clone(), limit));
+                *lock(&caller.wait) = Some(Wait { at: origin.1, on: Awaited::Scope(job.id) });
+            }
+            let receiver = (!host.is_hidden_root(&record.job)).then_some(Value::Job(job));
+            let machine = Machine::call(&host.program, closure, receiver);
+            host.run_coroutine(machine, record)
+        }
+    }
+
+    /// A million of these may be suspended at once, so little is kept across the `await`.
+    fn run_coroutine(self: Arc<Self>, mut machine: Machine, record: Row<Record>) -> Body {
+        Box::pin(async move {
+            let (mut cancellations, mut polls) = (0, Polls::default());
+            loop {
+                let (at, is_rest);
+                let mut suspended = {
+                    let pause = self.advance(&mut machine, &mut polls);
+                    is_rest = matches!(pause, Pause::Spins(_));
+                    let request = match pause {
+                        Pause::Done(result) => return result,
+                        Pause::Waits(request) => request,
+                        Pause::Spins(millis) => Request::Sleep(millis),
+                    };
+                    at = machine.position(&self.program);
+                    *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
+                    self.suspend(request, &record, (at, polls.spins()))
+                };
+                // A handler's throw comes out of the call that ran it, as a panic would.
+                let served = poll_fn(|context| {
+                    deeper(|| suspended.as_mut().poll(context))
+                        .unwrap_or_else(|raised| Err(raised.into()).into())
+                });
+                let served = served.await;
+                if is_rest {
+                    self.end_rest(served.map(drop), at)?;
+                    continue;
+                }
+                *lock(&record.wait) = None;
+                if matches!(&served, Err(Halt::Thrown(thrown)) if thrown.is_cancellation()) {
+                    cancellations = self.count_cancellation(cancellations, &record, at);
+                }
+                machine.resume(self.answer(served).map_err(|halt| self.unwind(halt, at))?);
+            }
+        })
+    }
+
+    /// Notices a cancelled coroutine that goes on for [`UNHEEDED`] more cancellations.
+    fn count_cancellation(&self, before: u16, record: &Record, at: Position) -> u16 {
+        if before == 2 * UNHEEDED {
+            self.unheeded.get_or_init(|| at);
+        }
+        // Those of an active one are other jobs', or its scopes' timeouts.
+        if before == UNHEEDED && record.job.is_active() { 0 } else { before.saturating_add(1) }
+    }
+
+    /// Each kind is boxed apart, so that a small one does not take the room of the largest.
+    fn suspend<'a>(
+        self: &'a Arc<Self>,
+        request: Request,
+        caller: &'a Row<Record>,
+        (at, spins): (Position, bool),
+    ) -> Boxed<'a, Served<Value>> {
+        let unit = |()| Value::Unit;
+        match request {
+            Request::CurrentContext => {
+                Box::pin(async { self.program_context(&runtime::current_context()) })
+            }
+            Request::Scoped(scoped, block) => Box::pin(self.scoped(scoped, block, caller, at)),
+            Request::Await(job) => Box::pin(async move {
+                let deferred = self.jobs.get(job.id)?.deferred()?;
+                Ok(deferred.await?)
+            }),
+            Request::AwaitAll(jobs) => Box::pin(async move {
+                let deferreds = jobs.iter().map(|job| self.jobs.get(job.id)?.deferred());
+                let deferreds = deferreds.collect::<Served<Vec<_>>>()?;
+                Ok(Value::list(runtime::await_all(deferreds).await?))
+            }),
+            Request::Join(job) => {
+                Box::pin(async move { Ok(self.library_job(job)?.join().await.map(unit)?) })
+            }
+            Request::JoinAll(jobs) => Box::pin(async move {
+                let jobs = jobs.into_iter().map(|job| self.library_job(job));
+                let jobs = jobs.collect::<Served<Vec<_>>>()?;
+                Ok(runtime::join_all(jobs).await.map(unit)?)
+            }),
+            Request::Delay(millis) => match self.test_here() {
+                Some(test) => {
+                    Box::pin(async move { Ok(test.delay(millis, spins).await.map(unit)?) })
+                }
+                None => {
+                    Box::pin(async move { Ok(runtime::delay(duration(millis)).await.map(unit)?) })
+                }
+            },
+            Request::Yield => Box::pin(async move {
+                if self.lacks_dispatcher(&runtime::current_context()) {
+                    return Ok(runtime::ensure_active().map(unit)?);
+                }
+                Ok(runtime::yield_now().await.map(unit)?)
+            }),
+            Request::AwaitCancellation => {
+                Box::pin(async { Ok(runtime::await_cancellation().await?) })
+            }
+            Request::Sleep(millis) => {
+                Box::pin(async move { self.sleep_in(caller, millis).await.map(unit) })
+            }
+            Request::Enter(entry, context, body) if self.may_enter(caller) => {
+                Box::pin(async move { self.enter_from_suspend_main(entry, (&context, body, at)) })
+            }
+            other => Box::pin(async { self.hold_thread(other) }),
+        }
+    }
+
+    async fn scoped(
+        self: &Arc<Self>,
+        scoped: Scoped,
+        block: Closure,
+        caller: &Row<Record>,
+        at: Position,
+    ) -> Served<Value> {
+        let limit = if let Scoped::Timeout(limit) | Scoped::TimeoutOrNull(limit) = scoped {
+            Some(limit)
+        } else {
+            None
+        };
+        let body = |name| self.body(block, (name, at), Some((caller.clone(), limit)));
+        if let Some(limit @ 1..) = limit
+            && let Some(test) = self.test_here()
+        {
+            let or_null = matches!(scoped, Scoped::TimeoutOrNull(_));
+            let block = body(if or_null { "withTimeoutOrNull" } else { "withTimeout" });
+            return match Box::pin(self.timed_by_test(&test, limit, block)).await? {
+                Err(_) if or_null => Ok(Value::Null),
+                result => Ok(result?),
+            };
+        }
+        Ok(match scoped {
+            Scoped::Coroutine => runtime::coroutine_scope(body("coroutineScope")).await?,
+            Scoped::Supervisor => runtime::supervisor_scope(body("supervisorScope")).await?,
+            Scoped::Context(context) => {
+                let context = self.library_context(&context)?;
+                runtime::with_context(context, body("withContext")).await?
+            }
+            Scoped::Timeout(limit) => {
+                runtime::with_timeout(duration(limit), body("withTimeout")).await?
+            }
+            Scoped::TimeoutOrNull(limit) => {
+                runtime::with_timeout_or_none(duration(limit), body("withTimeoutOrNull"))
+                    .await?
+                    .unwrap_or(Value::Null)
+            }
+        })
+    }
+}
+
+fn awaited(request: &Request) -> Option<Awaited> {
+    let jobs = |call, jobs: &[Job]| Awaited::Jobs(call, jobs.iter().map(|job| job.id).collect());
+    Some(match request {
+        Request::Join(job) => jobs("join", &[*job]),
+        Request::Await(job) => jobs("await", &[*job]),
+        Request::JoinAll(all) => jobs("joinAll", all),
+        Request::AwaitAll(all) => jobs("awaitAll", all),
+        Request::Delay(_) => Awaited::Cancellation("delay"),
+        Request::AwaitCancellation => Awaited::Cancellation("awaitCancellation"),
+        _ => return None,
+    })
+}

@@ -1,0 +1,211 @@
+//! The program's jobs, and the calls that make them.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use jobtree_eval::{
+    Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
+    address, wording,
+};
+
+use super::row::Row;
+use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
+use super::{Halt, Host, Served, lock};
+use crate::Limits;
+use crate::hang::{Snapshot, Wait};
+
+/// The most characters of a name that the report of a hang shows.
+const MAX_NAME: usize = 100;
+
+pub struct Record {
+    pub job: runtime::Job,
+    /// The call that made it, by name and place.
+    pub origin: OnceLock<(&'static str, Position)>,
+    /// For a scope function: who waits for it, and its time limit.
+    pub caller: OnceLock<(Row<Record>, Option<i64>)>,
+    /// Whether the call that made it has returned.
+    pub is_made: AtomicBool,
+    pub handle: OnceLock<Handle>,
+    /// What its body was given.
+    pub scope: OnceLock<runtime::Scope>,
+    /// The suspending call that its body is in.
+    pub wait: Mutex<Option<Wait>>,
+}
+
+/// What the library gave whoever made the job.
+pub enum Handle {
+    Completable(CompletableJob),
+    Deferred(Deferred<Value>),
+    CompletableDeferred(CompletableDeferred<Value>),
+}
+
+/// Only a cast can reach a coroutine's other interfaces before its builder has returned, or its body begun.
+pub fn too_early() -> Halt {
+    Halt::Refused(
+        "using a coroutine through a cast while it is being started is not supported".to_owned(),
+    )
+}
+
+impl Record {
+    pub fn deferred(&self) -> Served<Deferred<Value>> {
+        match self.handle.get() {
+            Some(Handle::Deferred(deferred)) => Ok(deferred.clone()),
+            Some(Handle::CompletableDeferred(deferred)) => Ok(deferred.clone().into()),
+            _ => Err(too_early()),
+        }
+    }
+}
+
+impl Host {
+    pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, Row<Record>)> {
+        let (id, record) = self.jobs.intern(job, || {
+            self.fuel.store(self.fuel.load(Relaxed).saturating_add(Limits::STEPS_PER_JOB), Relaxed);
+            let (origin, caller, is_made, handle, scope) = Default::default();
+            Ok(Record {
+                job: job.clone(),
+                origin,
+                caller,
+                is_made,
+                handle,
+                scope,
+                wait: Mutex::default(),
+            })
+        })?;
+        let kind = match job.kind() {
+            runtime::JobKind::Bare | runtime::JobKind::Supervisor => JobKind::Completable,
+            runtime::JobKind::CompletableDeferred => JobKind::CompletableDeferred,
+            runtime::JobKind::Async => JobKind::Async,
+            _ => JobKind::Coroutine,
+        };
+        Ok((Job { id, kind }, record))
+    }
+
+    /// Kotlin's `toString`, which for a timeout's scope has its limit.
+    pub(super) fn describe_job(&self, record: &Record) -> String {
+        if let Some(test) = self.test_with(|root| *root == record.job) {
+            return wording::test_scope(test.is_running());
+        }
+        let text = wording::object(&format!("{:?}", record.job));
+        match record.caller.get().and_then(|(_, limit)| *limit) {
+            Some(limit) => text.replacen('{', &format!("(timeMillis={limit}){{"), 1),
+            None => text,
+        }
+    }
+
+    pub(super) fn program_job(&self, job: &runtime::Job) -> Served<Job> {
+        Ok(self.record(job)?.0)
+    }
+
+    fn adopt(
+        &self,
+        job: &runtime::Job,
+        origin: (&'static str, Position),
+        handle: Option<Handle>,
+    ) -> Served<Job> {
+        let (number, record) = self.record(job)?;
+        record.origin.get_or_init(|| origin);
+        record.is_made.store(true, SeqCst);
+        drop(handle.map(|handle| record.handle.set(handle)));
+        Ok(number)
+    }
+
+    pub(super) fn new_job(&self, kind: NewJob, parent: Option<Job>, at: Position) -> Served<Job> {
+        let parent = parent.map(|parent| self.jobs.get(parent.id)).transpose()?;
+        let parent = parent.as_ref().map(|parent| &parent.job);
+        let (name, bare) = match kind {
+            NewJob::Job => {
+                ("Job", parent.map_or_else(CompletableJob::new, CompletableJob::child_of))
+            }
+            NewJob::Supervisor => (
+                "SupervisorJob",
+                parent.map_or_else(CompletableJob::supervisor, CompletableJob::supervisor_child_of),
+            ),
+            NewJob::Deferred => {
+                let deferred =
+                    parent.map_or_else(CompletableDeferred::new, CompletableDeferred::child_of);
+                let handle = Handle::CompletableDeferred(deferred.clone());
+                return self.adopt(&deferred, ("CompletableDeferred", at), Some(handle));
+            }
+        };
+        self.adopt(&bare, (name, at), Some(Handle::Completable(bare.clone())))
+    }
+
+    /// The library would add the missing job itself, but then give no handle that can complete it.
+    pub(super) fn new_scope(&self, context: &Context, at: Position) -> Served<Context> {
+        let mut elements = context.elements().to_vec();
+        if context.get(Key::Job).is_none() {
+            let bare = CompletableJob::new();
+            let job =
+                self.adopt(&bare, ("CoroutineScope", at), Some(Handle::Completable(bare.clone())))?;
+            let before_dispatcher =
+                elements.len() - usize::from(context.get(Key::Dispatcher).is_some());
+            elements.insert(before_dispatcher, Element::Job(job));
+        }
+        Ok(elements.into_iter().collect())
+    }
+
+    pub(super) fn launch(
+        self: &Arc<Self>,
+        builder: Builder,
+        (scope, context, start): (Scope, Context, Start),
+        body: Closure,
+        at: Position,
+    ) -> Served<Job> {
+        let (scope, inherited) = match scope {
+            Scope::Coroutine(job) => (
+                self.jobs.get(job.id)?.scope.get().ok_or_else(too_early)?.clone(),
+                runtime::Context::new(),
+            ),
+            Scope::Context(context) => (runtime::Scope::global(), self.library_context(&context)?),
+        };
+        let start = match start {
+            Start::Default => runtime::Start::Default,
+            Start::Lazy => runtime::Start::Lazy,
+            Start::Atomic => runtime::Start::Atomic,
+            Start::Undispatched => runtime::Start::Undispatched,
+        };
+        let added = self
+            .default_dispatcher_for(&scope)
+            .plus(inherited)
+            .plus(self.library_context(&context)?);
+        let prepared = scope.with(added).start(start);
+        match builder {
+            Builder::Launch => {
+                let body = self.body(body, ("launch", at), None);
+                let job = prepared.launch(|scope| {
+                    let running = body(scope);
+                    async { running.await.map(drop) }
+                });
+                self.adopt(&job, ("launch", at), None)
+            }
+            Builder::Async => {
+                let deferred = prepared.spawn(self.body(body, ("async", at), None));
+                self.adopt(&deferred, ("async", at), Some(Handle::Deferred(deferred.clone())))
+            }
+        }
+    }
+
+    /// Every job, by its number.
+    pub(super) fn snapshot(&self) -> Vec<Snapshot> {
+        let describe = |record: Row<Record>| Snapshot {
+            origin: record.origin.get().copied(),
+            name: record
+                .job
+                .name()
+                .map(|name| address::shown(name).chars().take(MAX_NAME).collect()),
+            is_new: record.job.phase() == runtime::Phase::New,
+            is_final: record.job.is_completed(),
+            needs_completing: record.job.phase() == runtime::Phase::Active
+                && record.scope.get().is_none(),
+            children: record
+                .job
+                .children()
+                .iter()
+                .filter_map(|child| self.jobs.find(child))
+                .collect(),
+            wait: lock(&record.wait).clone(),
+        };
+        self.jobs.all().into_iter().map(describe).collect()
+    }
+}

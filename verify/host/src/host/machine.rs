@@ -1,0 +1,177 @@
+//! Runs a machine up to its next wait, and runs plain code, which may not suspend.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use jobtree_eval::{
+    Answer, Closure, Fault, FaultKind, Job, Machine, Position, Request, Step, Value,
+};
+
+use super::{Halt, Host, Served, runtime};
+use crate::spin::Polls;
+use crate::{Clock, Limits};
+
+/// A request costs about as much time as this many instructions.
+const REQUEST_FUEL: u64 = 10;
+
+thread_local! {
+    /// How many machines are open on this thread's stack.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
+pub fn deeper<T>(code: impl FnOnce() -> T) -> runtime::Result<T> {
+    DEPTH.set(DEPTH.get() + 1);
+    let result = runtime::Exception::catch(code);
+    DEPTH.set(DEPTH.get() - 1);
+    result
+}
+
+pub fn duration(millis: i64) -> Duration {
+    Duration::from_millis(millis.try_into().unwrap_or(0))
+}
+
+/// Where a machine gives control back.
+pub enum Pause {
+    Done(runtime::Result<Value>),
+    /// At a request that only some callers can serve.
+    Waits(Request),
+    /// In a busy loop, which is to let the other threads go on for so many milliseconds.
+    Spins(i64),
+}
+
+impl Host {
+    /// Runs a machine, and serves each request that returns at once.
+    pub(super) fn advance(self: &Arc<Self>, machine: &mut Machine, polls: &mut Polls) -> Pause {
+        loop {
+            if let Some(millis) =
+                polls.end(machine, &self.progress).and_then(|it| self.rest_after(it))
+            {
+                return Pause::Spins(millis);
+            }
+            let step = self.step(machine);
+            if let (Ok(step), Clock::Virtual { .. }) = (&step, self.clock) {
+                polls.begin(self.as_poll(step), &self.progress);
+            }
+            let served = step.and_then(|step| match step {
+                Step::Done(Ok(value)) => Ok(Some(Pause::Done(Ok(value)))),
+                Step::Done(Err(thrown)) => {
+                    Ok(Some(Pause::Done(Err(self.library_exception(&thrown)?))))
+                }
+                Step::Request(request @ (Request::Enter(..) | Request::Sleep(_))) => {
+                    Ok(Some(Pause::Waits(request)))
+                }
+                Step::Request(request) if request.needs_coroutine() => {
+                    Ok(Some(Pause::Waits(request)))
+                }
+                Step::Request(request) => {
+                    let at = machine.position(&self.program);
+                    let served = deeper(|| self.serve(request, at))
+                        .unwrap_or_else(|raised| Err(raised.into()));
+                    self.answer(served).map(|answer| machine.resume(answer)).map(|()| None)
+                }
+            });
+            match served {
+                Ok(None) => {}
+                Ok(Some(pause)) => return pause,
+                Err(halt) => {
+                    return Pause::Done(Err(self.unwind(halt, machine.position(&self.program))));
+                }
+            }
+        }
+    }
+
+    fn step(&self, machine: &mut Machine) -> Served<Step> {
+        if self.is_stopped() {
+            return Err(Halt::Stopped);
+        } else if DEPTH.get() > Limits::NESTED_BODIES {
+            let limit = Limits::NESTED_BODIES;
+            return Err(Halt::Refused(format!(
+                "scopes, handlers and undispatched bodies nest deeper than the limit of {limit}"
+            )));
+        }
+        let before = self.fuel.load(Relaxed);
+        let mut fuel = before.saturating_sub(REQUEST_FUEL);
+        let step = machine.run(&self.program, &mut fuel);
+        // Only a virtual clock's single thread has a limit, so a lost update does no harm.
+        self.fuel.store(fuel, Relaxed);
+        step.map_err(|fault| {
+            let hint = match self.unheeded.get() {
+                None => ": if a loop does work while it waits for the clock or for another thread, use `--real`",
+                Some(_) => "",
+            };
+            let message = match fault.kind {
+                FaultKind::OutOfFuel => {
+                    let (steps, more) = (Limits::STEPS, Limits::STEPS_PER_JOB);
+                    format!(
+                        "the program ran past the limit of {steps} steps, and {more} more for each job{hint}"
+                    )
+                }
+                _ => fault.message,
+            };
+            self.fail(Fault { message, ..fault });
+            Halt::Stopped
+        })
+    }
+
+    pub(super) fn answer(&self, served: Served<Value>) -> Served<Answer> {
+        match served {
+            Err(Halt::Thrown(exception)) => Ok(Err(self.program_exception(&exception)?)),
+            other => other.map(Ok),
+        }
+    }
+
+    /// Runs code that is no coroutine. `wait` serves what it can of the requests that wait.
+    pub(super) fn run_plain(
+        self: &Arc<Self>,
+        mut machine: Machine,
+        wait: impl Fn(Request, Position) -> Served<Value>,
+    ) -> runtime::Result<Value> {
+        let mut polls = Polls::default();
+        loop {
+            let pause = self.advance(&mut machine, &mut polls);
+            let at = machine.position(&self.program);
+            match pause {
+                Pause::Done(result) => return result,
+                Pause::Waits(request) => machine
+                    .resume(self.answer(wait(request, at)).map_err(|halt| self.unwind(halt, at))?),
+                Pause::Spins(millis) => self.end_rest(self.sleep(millis), at)?,
+            }
+        }
+    }
+
+    /// Runs a completion or exception handler, and raises what it throws.
+    pub(super) fn call_handler(
+        self: &Arc<Self>,
+        handler: &Closure,
+        arguments: impl FnOnce() -> Served<Vec<Value>>,
+    ) {
+        let result = arguments()
+            .map_err(|halt| self.unwind(halt, self.program.position_of(handler)))
+            .and_then(|arguments| {
+                let machine = Machine::call(&self.program, handler.clone(), arguments);
+                let run = || self.run_plain(machine, |request, _| self.hold_thread(request));
+                // A handler runs outside any coroutine, perhaps on one of the library's threads.
+                deeper(|| self.semantics().apply(run))?
+            });
+        if let (Err(thrown), false) = (result, self.is_stopped()) {
+            thrown.raise();
+        }
+    }
+
+    pub(super) fn hold_thread(&self, request: Request) -> Served<Value> {
+        match request {
+            Request::Sleep(millis) => self.sleep(millis)?,
+            Request::Enter(..) => {
+                return Err(Halt::Refused("a nested `runBlocking` is not supported".to_owned()));
+            }
+            _ => return Err(Halt::Refused("this suspends outside a coroutine".to_owned())),
+        }
+        Ok(Value::Unit)
+    }
+
+    pub(super) fn library_job(&self, job: Job) -> Served<runtime::Job> {
+        Ok(self.jobs.get(job.id)?.job.clone())
+    }
+}

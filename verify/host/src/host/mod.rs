@@ -1,0 +1,195 @@
+//! Serves a program's requests with the library's public API, and with no coroutine rule of its own.
+//! Only `runTest`, which the library lacks, is built here.
+//!
+//! It is compiled twice, with `runtime` standing for the shipped library or for the checked one.
+//! Under the checkers every call into the library may switch threads, and so may a clone or a drop
+//! of one of its handles. So no lock here is ever held across any of those.
+
+mod body;
+mod context;
+mod entry;
+mod exception;
+mod job;
+mod machine;
+mod request;
+mod row;
+mod sleep;
+mod table;
+mod test;
+mod test_scheduler;
+
+use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use jobtree_eval::{Closure, Fault, Position, Program, Value, WALL_CLOCK_START};
+use jobtree_spec::job::Semantics;
+
+use super::{Instant, SharedStep, real_wall_clock, runtime};
+use crate::monitor::lock;
+use crate::spin::Progress;
+use crate::{Clock, Ending, Limits, Monitor, Outcome};
+use table::{Interned, Table};
+
+/// One run of one program.
+struct Host {
+    program: Arc<Program>,
+    monitor: Arc<Monitor>,
+    clock: Clock,
+    fuel: AtomicU64,
+    /// Once it is set, none of the program's code runs.
+    stopped: AtomicBool,
+    /// Touched at each step that other threads can see, so that a checker tries both orders.
+    /// It is never dropped: the checker cannot see the host's count, and would take that for a race.
+    shared_step: ManuallyDrop<SharedStep>,
+    started: OnceLock<Instant>,
+    /// What the wall clock read then.
+    wall_clock_start: i64,
+    progress: Progress,
+    /// The job that runs `suspend fun main`, which the program cannot see.
+    hidden_root: OnceLock<u32>,
+    main_has_suspended: AtomicBool,
+    /// A call that keeps throwing its coroutine's cancellation, as a loop catches that.
+    unheeded: OnceLock<Position>,
+    /// The coroutine that main waits for.
+    root: Mutex<Option<u32>>,
+    globals: Mutex<Vec<Value>>,
+    cells: Table<Mutex<Value>>,
+    jobs: Interned<runtime::Job, job::Record>,
+    exceptions: Interned<runtime::Exception, exception::Record>,
+    dispatchers: Interned<runtime::Dispatcher, runtime::Dispatcher>,
+    /// The limit of each view among them. The others are event loops.
+    limits: Mutex<BTreeMap<u32, i32>>,
+    handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
+    registrations: Table<runtime::DisposableHandle>,
+    /// Each `runTest` so far.
+    tests: Mutex<Vec<Arc<test::Test>>>,
+    /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
+    event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
+    /// One for each root, as it shares that root's event loop.
+    main_dispatchers: Interned<Option<u32>, runtime::Dispatcher>,
+}
+
+/// Why a request has no value.
+enum Halt {
+    Thrown(runtime::Exception),
+    /// The program is at fault, or past a limit.
+    Refused(String),
+    Stopped,
+}
+
+type Served<T> = Result<T, Halt>;
+
+impl From<runtime::Exception> for Halt {
+    fn from(exception: runtime::Exception) -> Halt {
+        Halt::Thrown(exception)
+    }
+}
+
+/// Runs a program on this thread until its main ends, or on a virtual clock can never end.
+///
+/// On the real clock this replaces the process's last resort.
+pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outcome {
+    run_watched(program, clock, monitor);
+    monitor.transcript().outcome()
+}
+
+/// As [`run`], for a caller that gets the outcome from the monitor.
+pub fn run_watched(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) {
+    let host = Arc::new(Host {
+        program: program.clone(),
+        monitor: monitor.clone(),
+        clock,
+        fuel: AtomicU64::new(if clock == Clock::Real { u64::MAX } else { Limits::STEPS }),
+        stopped: AtomicBool::new(false),
+        shared_step: ManuallyDrop::new(SharedStep::new(0)),
+        started: OnceLock::new(),
+        wall_clock_start: if clock == Clock::Real { real_wall_clock() } else { WALL_CLOCK_START },
+        progress: Progress::default(),
+        hidden_root: OnceLock::new(),
+        main_has_suspended: AtomicBool::new(false),
+        unheeded: OnceLock::new(),
+        root: Mutex::default(),
+        globals: Mutex::default(),
+        cells: Table::new("shared variables", Limits::OBJECTS),
+        jobs: Interned::new("jobs", Limits::JOBS),
+        exceptions: Interned::new("exceptions", Limits::OBJECTS),
+        dispatchers: Interned::new("dispatchers", Limits::JOBS),
+        handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
+        registrations: Table::new("completion handlers", Limits::JOBS),
+        tests: Mutex::default(),
+        limits: Mutex::default(),
+        event_loop: Mutex::default(),
+        main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
+    });
+    host.semantics().apply(|| host.run_main());
+}
+
+impl Host {
+    fn semantics(&self) -> runtime::Semantics {
+        match self.program.semantics() {
+            Semantics::Kotlin => runtime::Semantics::Kotlin,
+            Semantics::Rust => runtime::Semantics::Rust,
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stopped.load(SeqCst)
+    }
+
+    /// Ends the run. Only the first ending counts.
+    fn end(&self, ending: Ending) {
+        self.stopped.store(true, SeqCst);
+        self.monitor.end(ending);
+    }
+
+    /// Stops at a fault, and wakes every coroutine, so that main returns.
+    fn fail(&self, mut fault: Fault) {
+        if let Some(Position { line, .. }) = self.unheeded.get() {
+            fault.message += &format!(
+                ". The call at line {line} throws its coroutine's cancellation again and again, and a loop catches it and goes on: rethrow it (CAN-13)"
+            );
+        }
+        let first = !self.stopped.swap(true, SeqCst);
+        self.monitor.end(Ending::Fault(fault));
+        if first {
+            self.cancel_everything();
+        }
+    }
+
+    /// Turns a halt into what the library must be told, stopping the program if it is at fault.
+    fn unwind(&self, halt: Halt, at: Position) -> runtime::Exception {
+        match halt {
+            Halt::Thrown(exception) => return exception,
+            Halt::Refused(why) => self.fail(Fault::refused(at, why)),
+            Halt::Stopped => {}
+        }
+        runtime::Exception::cancellation("The program has ended")
+    }
+
+    fn cancel_everything(&self) {
+        for record in self.jobs.all() {
+            drop(runtime::Exception::catch(|| record.job.cancel()));
+        }
+    }
+
+    /// Breaks the cycles between the host and the bodies and handlers that its jobs hold.
+    fn release(&self) {
+        self.cancel_everything();
+        self.jobs.close();
+        self.exceptions.close();
+        self.dispatchers.close();
+        self.registrations.close();
+        self.handlers.close();
+        take(&self.tests).iter().for_each(|test| test.scheduler.release());
+        drop(take(&self.event_loop));
+        self.main_dispatchers.close();
+    }
+}
+
+/// Takes the contents out, so that they are dropped after the lock is released.
+fn take<T: Default>(mutex: &Mutex<T>) -> T {
+    std::mem::take(&mut lock(mutex))
+}

@@ -1,0 +1,117 @@
+//! `Thread.sleep`, and busy loops. On a virtual clock one thread plays all, so neither can simply hold it.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use jobtree_eval::{Dispatcher, Position, Request, Step, Update};
+
+use super::job::Record;
+use super::machine::duration;
+use super::runtime::{self, JobKind};
+use super::{Halt, Host, Served, lock};
+use crate::Clock;
+use crate::spin::{Lap, Poll};
+
+fn needs_real_threads(what: &str) -> Halt {
+    Halt::Refused(format!(
+        "{what} is not supported on the virtual clock: use `--real` or `explore`"
+    ))
+}
+
+/// Whether suspending this body would show: to a timeout around it, or to a caller whose thread it runs on.
+fn must_keep_stack(mut body: &Record) -> bool {
+    loop {
+        match body.caller.get() {
+            Some((_, Some(_))) => return true,
+            Some(_) if body.job.kind() == JobKind::WithDispatcher => return false,
+            Some((caller, None)) => body = caller,
+            None => return body.job.kind() != JobKind::Blocking && !body.is_made.load(SeqCst),
+        }
+    }
+}
+
+impl Host {
+    /// Other threads' work runs inside this call, so two such sleeps must nest.
+    pub(super) fn sleep(&self, millis: i64) -> Served<()> {
+        let end = self.now().saturating_add(millis);
+        runtime::sleep_blocking(duration(millis));
+        if self.clock != Clock::Real && self.now() > end {
+            return Err(needs_real_threads("a `Thread.sleep` that ends during another thread's"));
+        }
+        Ok(())
+    }
+
+    /// A pool has as many threads as tasks, so there a sleep is a delay that ignores cancellation.
+    pub(super) async fn sleep_in(&self, body: &Record, millis: i64) -> Served<()> {
+        let context = runtime::current_context();
+        let Some(dispatcher) =
+            context.get::<runtime::Dispatcher>().filter(|_| self.clock != Clock::Real)
+        else {
+            return self.sleep(millis);
+        };
+        let name = format!("{dispatcher:?}");
+        if name.contains("limitedParallelism") && !name.contains("limitedParallelism(1)") {
+            return Err(needs_real_threads("`Thread.sleep` under a limit of several threads"));
+        }
+        if matches!(self.program_dispatcher(dispatcher)?, Dispatcher::Default | Dispatcher::Io)
+            && !must_keep_stack(body)
+        {
+            let rest = async |_| match millis {
+                0 => runtime::yield_now().await,
+                _ => runtime::delay(duration(millis)).await,
+            };
+            return Ok(runtime::non_cancellable(rest).await?);
+        }
+        self.sleep(millis)
+    }
+}
+
+/// Busy loops.
+impl Host {
+    /// The kind of poll that a machine has stopped for, if its request changes nothing.
+    pub(super) fn as_poll(&self, step: &Step) -> Option<Poll> {
+        use Request::*;
+        let Step::Request(request) = step else { return None };
+        match request {
+            Now | TestTime | Global(_) | Read(_) | CurrentContext | ContextOf(_) => {
+                Some(Poll::Read)
+            }
+            Flag(..) | EnsureActive(_) | Children(_) | Delay(..=0) | Sleep(0) => Some(Poll::Read),
+            Update(cell, update) => self.changes_nothing(cell.0, update).then_some(Poll::Read),
+            Yield => Some(Poll::Yield),
+            Delay(_) => self.test_here().map(|_| Poll::TestDelay),
+            _ => None,
+        }
+    }
+
+    fn changes_nothing(&self, cell: u32, update: &Update) -> bool {
+        let Ok(cell) = self.cells.get(cell) else { return false };
+        let held = lock(&cell);
+        match update {
+            Update::Write(value) | Update::Swap(value) => *held == *value,
+            Update::CompareAndSet(expected, _) => *held != *expected,
+            _ => false,
+        }
+    }
+
+    /// For how many milliseconds a machine that spins must rest after this lap, if at all.
+    pub(super) fn rest_after(&self, lap: Lap) -> Option<i64> {
+        // A test's clock gets to all its timers before any real time passes.
+        let test_goes_on = || self.latest_test().is_some_and(|it| !it.scheduler.only_repeats());
+        match lap.kind {
+            Poll::TestDelay if lap.was_quiet && test_goes_on() => None,
+            _ if lap.was_quiet => {
+                self.progress.note();
+                Some(1)
+            }
+            Poll::Read => Some(0),
+            Poll::Yield | Poll::TestDelay => None,
+        }
+    }
+
+    pub(super) fn end_rest(&self, slept: Served<()>, at: Position) -> runtime::Result<()> {
+        slept.map_err(|halt| match halt {
+            Halt::Refused(_) => self.unwind(needs_real_threads("this busy loop"), at),
+            other => self.unwind(other, at),
+        })
+    }
+}

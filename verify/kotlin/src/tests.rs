@@ -1,0 +1,168 @@
+use jobtree_eval::{FaultKind, Machine};
+use jobtree_spec::Litmus;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+
+use super::{Source, read};
+
+/// Each source marks where it must be refused with `‸`.
+fn assert_refused(cases: &[(&str, &str)]) {
+    for (marked, reason) in cases {
+        let (before, after) = marked.split_once('‸').unwrap();
+        let Err(fault) = read(&format!("{before}{after}")) else { panic!("{marked} was read") };
+        let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
+        let place = format!("{}:{column}", before.matches('\n').count() + 1);
+        assert!(fault.message.contains(reason), "{marked}: {fault}");
+        assert_eq!(fault.to_string(), format!("{place}: {}", fault.message), "{marked}");
+    }
+}
+
+#[test]
+fn a_syntax_error_is_located() {
+    assert_refused(&[
+        ("launch {\n  println(1)‸\n", "expected `}` to close the bracket at 1:8"),
+        ("println(1 ‸}", "expected `)`"),
+        ("println(1)\n‸}", "closes nothing"),
+        ("println(‸\"a)\nprintln(\"b\")", "this string is never closed"),
+        ("println(1) ‸/* a /* b */", "this comment is never closed"),
+        ("println(\"‸\\q\")", "unknown escape"),
+        ("val a = 1 ‸val b = 2", "expected `;` or a new line"),
+        ("val a = ‸9223372036854775808", "fits a `Long`"),
+        ("val a = ‸“quoted”", "U+201C"),
+        ("try { }\n‸println(1)", "expected `catch` or `finally`"),
+        ("fun main() { }\n‸println(1)", "statements only inside functions"),
+        ("‸// nothing", "nothing to run"),
+        ("‸```println(1)```", "quoted name"),
+        ("launch { ‸... }", "code that is left out"),
+        ("launch { ‸… }", "code that is left out"),
+        ("‸class Model { fun load() { } }", "`class Model`"),
+        ("‸viewModelScope.launch { }", "`val viewModelScope = CoroutineScope("),
+    ]);
+}
+
+#[test]
+fn what_is_outside_the_subset_is_refused_by_name() {
+    assert_refused(&[
+        ("‸flowOf(1).collect { }", "Flow (`flowOf`)"),
+        ("fun f(c: ‸Channel<Int>) { }\nfun main() { }", "a channel (`Channel`)"),
+        ("‸select<Unit> { }", "`select` is not supported"),
+        ("val lock = ‸Mutex()", "a lock (`Mutex`)"),
+        ("println(Thread.‸currentThread().name)", "a thread, or its name"),
+        ("‸newSingleThreadContext(\"a\")", "an executor"),
+        ("runTest { ‸advanceUntilIdle() }", "control of the test scheduler"),
+        ("launch { ‸runBlocking { } }", "a nested `runBlocking`"),
+        (
+            "fun a() = ‸runBlocking { }\nfun b() = a()\nfun main() = runBlocking { b() }",
+            "a nested `runBlocking`",
+        ),
+        ("‸class A { }\nprintln(1)", "`class A`, which is neither"),
+        ("‸class A : Exception() { fun f() = 1 }\nprintln(1)", "`class A`, which is neither"),
+        ("‸interface A { fun f() }", "`interface A`"),
+        ("‸enum class A { B }", "`enum class`"),
+        ("val a = ‸object : Runnable { }", "an `object` expression"),
+        ("val a ‸by lazy { 1 }", "a delegated property"),
+        ("listOf(1).forEach(‸::println)", "a function reference"),
+        ("println(‸1.5)", "a floating-point number"),
+        ("println(‸'a')", "a `Char` literal"),
+        ("import kotlin.io.print as println\n‸println(1)", "an import alias"),
+        ("Dispatchers.Main.‸immediate", "`CoroutineDispatcher.immediate`"),
+        ("inline fun <reified T> f(a: Any) = a is ‸T\nf<Int>(1)", "a test for this type"),
+        ("inline fun <reified T> f(a: Any) = a ‸as T\nf<Int>(1)", "a cast to a `reified` type"),
+        ("@Test fun a() { }\n@Test fun ‸b() { }", "a second `@Test`"),
+    ]);
+}
+
+#[test]
+fn a_name_that_does_not_resolve_is_refused() {
+    assert_refused(&[
+        ("fun unused() = ‸lunch { }\nfun main() { }", "unknown name `lunch`"),
+        ("run { val a = 1 }\nprintln(\"$‸a\")", "unknown name `a`"),
+        ("try { } catch (e: ‸HttpException) { }", "unknown type `HttpException`"),
+        ("‸intrinsic.Yield()", "unknown name `intrinsic`"),
+        ("‸failure(null, \"private\")", "`failure(null, String)`"),
+        ("fun main() { ‸launch { } }", "needs a `CoroutineScope`"),
+        ("‸delay(\"long\")", "`delay(String)`"),
+        ("fun main() { ‸delay(1) }", "`delay` suspends"),
+        ("Job().invokeOnCompletion { ‸yield() }", "`yield` suspends"),
+        ("fun main() = runBlocking { launch { ‸return } }", "`return` cannot leave this lambda"),
+        ("launch { ‸return@async }", "`return@async` has nothing to leave"),
+        ("val a: Any = { 1 }\n‸a()", "cannot tell that `a` holds a lambda"),
+        ("val a = 1\n‸a = 2", "`a` is not a `var`"),
+        (
+            "fun f(a: Job, b: Any) = 1\nfun f(a: Any, b: Job) = 2\nfun main() { ‸f(Job(), Job()) }",
+            "cannot tell which `f`",
+        ),
+    ]);
+}
+
+/// Kotlin calls the second `f` in each, by a smart cast or a rule that the reader does not follow.
+#[test]
+fn a_call_that_could_mean_another_overload_is_refused() {
+    for (first, second, code) in [
+        ("Any?", "String", "fun g(a: Any?) { check(a is String); ‸f(a) }"),
+        ("Any?", "String", "fun g(a: Any?) { if (\"a\" == a) ‸f(a) }"),
+        ("Any?", "String", "fun g() { var a: Any? = 1; a = \"a\"; ‸f(a) }"),
+        ("Any?", "Any", "fun <T> g(a: T) = ‸f(a!!)"),
+        ("Any", "CoroutineScope", "fun g(a: Job) { if (a is CoroutineScope) ‸f(a) }"),
+        ("Job", "Deferred<*>", "fun <T : Job> id(a: T) = a\nfun g(a: Deferred<Int>) = ‸f(id(a))"),
+        ("MutableList<Any>", "Any", "fun g(a: MutableList<Int>) = ‸f(a)"),
+    ] {
+        let source =
+            format!("fun f(a: {first}) = 1\nfun f(a: {second}) = 2\n{code}\nfun main() {{ }}");
+        assert_refused(&[(&source, "cannot tell which `f`")]);
+    }
+}
+
+#[test]
+fn every_way_to_nest_meets_the_limit() {
+    let ways = [
+        ("(", ")"),
+        ("launch {", "}"),
+        ("\"${", "}\""),
+        ("if (true) ", ""),
+        ("!", ""),
+        ("1 + ", ""),
+        ("", ".toString()"),
+        ("a<", ""),
+        ("try {", "} finally { }"),
+        ("while (true) ", ""),
+        ("fun f() {", "}"),
+        ("when { else -> ", "}"),
+    ];
+    for (open, close) in ways {
+        let fault = read(&format!("{}1{}", open.repeat(10_000), close.repeat(10_000))).unwrap_err();
+        assert_eq!(fault.kind, FaultKind::Limit, "{open}{close}: {fault}");
+    }
+}
+
+#[test]
+fn a_type_that_doubles_on_each_line_is_no_trouble() {
+    let doubling: String = (0..200).map(|n| format!("val a{} = a{n} to a{n}\n", n + 1)).collect();
+    assert!(read(&format!("val a0 = 1\n{doubling}")).is_ok());
+}
+
+/// Splits after each character that is not part of a word.
+fn pieces(litmus: &Litmus) -> Vec<&str> {
+    let (program, _) = litmus.source.rsplit_once("// Result").unwrap();
+    program.split_inclusive(|c: char| !c.is_alphanumeric()).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_damaged_program_is_read_or_refused_without_a_panic(which: Index, swaps in prop::collection::vec(any::<(Index, Index)>(), 1..3)) {
+        let mut pieces = pieces(which.get(Litmus::all()));
+        for (target, origin) in swaps {
+            let (target, origin) = (target.index(pieces.len()), origin.index(pieces.len()));
+            pieces[target] = pieces[origin];
+        }
+        let source = Source::new("damaged.kt".to_owned(), pieces.concat().as_bytes());
+        let stopped = source.read().and_then(|program| Machine::main(&program).run(&program, &mut 10_000));
+        if let Err(fault) = stopped {
+            let place = format!("damaged.kt:{}:", fault.at.line);
+            prop_assert!(source.render(&fault).contains(&place));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! In virtual time, a task that blocks holds one of the threads that its dispatcher would have.
+
+use std::time::Duration;
+
+use crate::support::*;
+use jobtree::*;
+
+const NAP: Duration = ms(100);
+
+fn sleep() -> Result<()> {
+    sleep_blocking(NAP);
+    Ok(())
+}
+
+fn block_on_delay() -> Result<()> {
+    run_blocking(async |_| delay(NAP).await)
+}
+
+/// How long `count` tasks take that each `block`, dealt out in turn to the dispatchers.
+fn time_for(count: usize, block: fn() -> Result<()>, on: fn() -> Vec<Dispatcher>) -> Duration {
+    watched(move || {
+        let time = VirtualTime::new();
+        let result = time.run(async |scope| {
+            for dispatcher in on().iter().cycle().take(count) {
+                scope.with(dispatcher).launch(async move |_| block());
+            }
+            Ok(())
+        });
+        result.map(|()| time.elapsed()).unwrap()
+    })
+}
+
+#[test]
+fn as_many_block_at_once_as_the_limit_allows() {
+    for block in [sleep, block_on_delay] {
+        assert_eq!(time_for(8, block, || vec![Dispatcher::io().limited_parallelism(4)]), 2 * NAP);
+        assert_eq!(
+            time_for(9, block, || vec![Dispatcher::default().limited_parallelism(4)]),
+            3 * NAP
+        );
+        assert_eq!(time_for(3, block, || vec![Dispatcher::io().limited_parallelism(1)]), 3 * NAP);
+        assert_eq!(time_for(2_000, block, || vec![Dispatcher::io()]), 32 * NAP);
+    }
+}
+
+#[test]
+fn thousands_block_at_once_on_a_small_stack() {
+    for block in [sleep, block_on_delay] {
+        assert_eq!(time_for(2_000, block, || vec![Dispatcher::default()]), NAP);
+        assert_eq!(
+            time_for(2_000, block, || vec![Dispatcher::io().limited_parallelism(2_000)]),
+            NAP
+        );
+    }
+}
+
+#[test]
+fn a_view_of_a_view_keeps_to_both_limits() {
+    let two_threes_in_four = || {
+        let four = Dispatcher::io().limited_parallelism(4);
+        vec![four.limited_parallelism(3), four.limited_parallelism(3)]
+    };
+    assert_eq!(time_for(12, sleep, two_threes_in_four), 3 * NAP);
+    let two_in_four = || vec![Dispatcher::io().limited_parallelism(4).limited_parallelism(2)];
+    assert_eq!(time_for(12, sleep, two_in_four), 6 * NAP);
+}
+
+/// With work that grew as their square, these would count as a hang.
+#[test]
+fn many_sleep_in_turn_on_one_thread() {
+    let single = || vec![Dispatcher::single_thread("single").unwrap()];
+    assert_eq!(time_for(100_000, sleep, single), 100_000 * NAP);
+}
+
+#[test]
+fn those_that_wait_for_a_thread_keep_their_order() {
+    for seed in 0..20 {
+        let (time, log) = (VirtualTime::shuffled(seed), Log::default());
+        let scope = Scope::new(Dispatcher::io().limited_parallelism(3).limited_parallelism(2));
+        for number in 0..9 {
+            let log = log.clone();
+            scope.launch(async move |_| {
+                log.add(number);
+                sleep()
+            });
+        }
+        time.run_until_idle();
+        assert_eq!((log.take().concat(), time.elapsed()), ("012345678".to_owned(), 5 * NAP));
+    }
+}
+
+#[test]
+fn a_deadlock_over_the_last_thread_is_a_stall() {
+    let time = VirtualTime::new();
+    let result = run_blocking_with(Dispatcher::io().limited_parallelism(1), async |scope| {
+        let behind = scope.spawn(async |_| Ok(()));
+        run_blocking(async |_| behind.await)
+    });
+    assert!(result.unwrap_err().is::<Stalled>());
+    drop(time);
+}

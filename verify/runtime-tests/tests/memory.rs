@@ -1,0 +1,277 @@
+//! Counts the allocations of the whole process, so it is one test in a binary of its own.
+
+#![expect(unsafe_code, reason = "a counting allocator")]
+
+mod support;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use crate::support::*;
+use jobtree::*;
+
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+static LIVE_BLOCKS: AtomicIsize = AtomicIsize::new(0);
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+/// The epoch collector always keeps a varying few of its own bags, of just over 2 KB each. So blocks
+/// of that size are counted only in bytes.
+fn counted(layout: Layout) -> isize {
+    isize::from(!(2048..2100).contains(&layout.size()))
+}
+
+struct Counting;
+
+// SAFETY: it passes each call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
+        LIVE_BLOCKS.fetch_add(counted(layout), Relaxed);
+        ALLOCATIONS.fetch_add(1, Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
+        LIVE_BLOCKS.fetch_sub(counted(layout), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The blocks and bytes in use, once the epoch collector has freed what it was given.
+fn live() -> (isize, isize) {
+    // Each thread keeps a bag of garbage until it is full, and the timer thread never ends.
+    let flush_timer_thread = async |_| delay(ms(1)).await.map(|()| flush_garbage());
+    run_blocking_with(Dispatcher::unconfined(), flush_timer_thread).unwrap();
+    for _ in 0..2_000 {
+        flush_garbage();
+    }
+    (LIVE_BLOCKS.load(Relaxed), LIVE_BYTES.load(Relaxed))
+}
+
+#[test]
+fn memory_comes_back() {
+    watched(|| {
+        stress_leaves_no_allocation();
+        a_coroutine_is_one_allocation();
+        a_suspended_coroutine_is_small();
+        a_long_lived_job_stays_flat();
+        a_million_cancelled_timeouts_leave_nothing();
+        delays_cancelled_after_their_loop_has_closed_leave_nothing();
+        delays_that_outlive_their_loop_and_are_cancelled_leave_nothing();
+        timers_cancelled_by_a_task_that_never_suspends_leave_nothing();
+        garbage_is_freed_once_its_thread_is_idle();
+        nested_views_take_linear_memory();
+    });
+}
+
+const HOUR: Duration = Duration::from_secs(3600);
+const FAN_OUT: usize = 4;
+const NODES: usize = (FAN_OUT.pow(8) - 1) / (FAN_OUT - 1);
+
+struct Stress {
+    dispatchers: [Dispatcher; 4],
+    runs: Vec<AtomicU8>,
+}
+
+/// A tree of coroutines that hop between dispatchers, yield, sleep, and cancel or fail helpers.
+fn grow(
+    scope: Scope,
+    stress: Arc<Stress>,
+    node: usize,
+) -> Pin<Box<dyn Future<Output = Result<usize>> + Send>> {
+    Box::pin(async move {
+        stress.runs[node].fetch_add(1, Relaxed);
+        let on = |index: usize| stress.dispatchers[index % 4].clone();
+        let children = (node * FAN_OUT + 1..NODES).take(FAN_OUT).map(|child| {
+            let stress = stress.clone();
+            scope.with(on(child / 3)).spawn(move |scope| grow(scope, stress, child))
+        });
+        let children: Vec<_> = children.collect();
+        match node % 5 {
+            0 => yield_now().await?,
+            1 => delay(Duration::from_micros(50)).await?,
+            2 => with_context(on(node), async |_| yield_now().await).await?,
+            3 => scope.with(on(node)).launch(async |_| await_cancellation().await).cancel(),
+            _ => {
+                let failed = coroutine_scope(async |scope| {
+                    scope.with(on(node)).launch(async |_| fail("boom"));
+                    await_cancellation::<()>().await
+                });
+                assert_eq!(message(failed.await), "boom");
+            }
+        }
+        Ok(1 + await_all::<usize>(children).await?.iter().sum::<usize>())
+    })
+}
+
+fn stress_round() {
+    let pool = ThreadPool::builder().core_size(16).max_size(24).keep_alive(ms(1)).build();
+    let single = Dispatcher::single_thread("single").unwrap();
+    let (cpu, blocking) = (pool.dispatcher(), pool.blocking_dispatcher());
+    let stress = Arc::new(Stress {
+        dispatchers: [cpu.limited_parallelism(3), cpu.clone(), blocking, single],
+        runs: (0..NODES).map(|_| AtomicU8::new(0)).collect(),
+    });
+    let shared = stress.clone();
+    assert_eq!(run_blocking_with(cpu, |scope| grow(scope, shared, 0)), Ok(NODES));
+    assert!(stress.runs.iter().all(|runs| runs.load(Relaxed) == 1));
+    assert!(pool.threads() > 2);
+    pool.shutdown_and_wait();
+}
+
+/// The first round starts the timer thread, which stays. The later ones must leave nothing more.
+fn stress_leaves_no_allocation() {
+    // With one timer always set, the timer thread's heap is one block before and after.
+    let sleeper = Scope::new(Dispatcher::unconfined()).launch(async |_| delay(HOUR).await);
+    stress_round();
+    let before = (0..100).map(|_| live()).min().unwrap();
+    (0..4).for_each(|_| stress_round());
+    eventually("no block is left", || live().0 <= before.0 && live().1 - before.1 < CONSTANT);
+    sleeper.cancel();
+}
+
+fn a_coroutine_is_one_allocation() {
+    let (parent, count) = (Scope::new(Dispatcher::unconfined()), 10_000);
+    let before = ALLOCATIONS.load(Relaxed);
+    (0..count).for_each(|index| drop(parent.spawn(async move |_| Ok(index))));
+    assert_eq!((ALLOCATIONS.load(Relaxed) - before) / (count / 100), 100);
+}
+
+fn a_suspended_coroutine_is_small() {
+    let (parent, count) = (Scope::new(Dispatcher::unconfined()), 100_000);
+    let body = async |_: Scope| await_cancellation().await;
+    let (own_state, before) = (size_of_val(&body(parent.clone())) as isize, live().1);
+    (0..count).for_each(|_| drop(parent.launch(body)));
+    let each = (live().1 - before) / count - own_state;
+    // With the word of its safeguards, and the handle and span of this crate's features.
+    assert!((100..=216).contains(&each), "each takes {each} bytes beyond its {own_state}");
+    parent.cancel();
+}
+
+/// What may stay whatever the count: the tombstones of 256 timers, and each thread's bag of garbage.
+const CONSTANT: isize = 64 << 10;
+
+fn a_long_lived_job_stays_flat() {
+    let (scope, target) = (Scope::new(Dispatcher::unconfined()), CompletableJob::new());
+    let before = live().1;
+    for _ in 0..100_000 {
+        let target_too = target.clone();
+        scope.launch(async move |_| target_too.join().await).cancel();
+        target.invoke_on_completion(|_| ()).dispose();
+    }
+    eventually("the children and handlers are freed", || live().1 - before < CONSTANT);
+    assert!(scope.is_active() && target.is_active());
+}
+
+fn a_million_cancelled_timeouts_leave_nothing() {
+    let before = live().1;
+    run_blocking(async |scope| {
+        // It keeps the earliest deadline, so the others are not simply popped.
+        let earliest =
+            scope.with(Dispatcher::unconfined()).launch(async move |_| delay(HOUR / 2).await);
+        for _ in 0..1_000_000 {
+            // The loop takes the timer while the block yields, so it cannot be taken back.
+            with_timeout(HOUR, async |_| yield_now().await).await?;
+        }
+        eventually("the timeouts are freed", || live().1 - before < CONSTANT);
+        earliest.cancel_and_join().await
+    })
+    .unwrap();
+}
+
+fn delays_cancelled_after_their_loop_has_closed_leave_nothing() {
+    let closed = run_blocking(async |_| Ok(current_context().get::<Dispatcher>().cloned()));
+    let scope = Scope::new(closed.unwrap().unwrap());
+    let before = live().1;
+    let earliest = scope.start(Start::Undispatched).launch(async |_| delay(HOUR / 2).await);
+    let sleepers = (0..5_000).map(|_| {
+        let sleeper = scope.start(Start::Undispatched).launch(async |_| delay(HOUR).await);
+        sleeper.cancel();
+        run_blocking(async |_| sleeper.join().await)
+    });
+    sleepers.collect::<Result<()>>().unwrap();
+    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    earliest.cancel();
+}
+
+fn delays_that_outlive_their_loop_and_are_cancelled_leave_nothing() {
+    let earliest = Scope::new(Dispatcher::unconfined()).launch(async |_| delay(HOUR / 2).await);
+    let before = live().1;
+    for _ in 0..5_000 {
+        let sleep = async |_| delay(HOUR).await;
+        let sleeper = run_blocking(async |scope| {
+            Ok(scope.with(NonCancellable).start(Start::Undispatched).launch(sleep))
+        });
+        run_blocking(async |_| sleeper?.cancel_and_join().await).unwrap();
+    }
+    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    earliest.cancel();
+}
+
+fn timers_cancelled_by_a_task_that_never_suspends_leave_nothing() {
+    let growth = async |_| {
+        let before = LIVE_BYTES.load(Relaxed);
+        for _ in 0..20_000 {
+            with_timeout(HOUR, async |_| Ok(())).await?;
+            tokio::select! {
+                biased;
+                result = delay(HOUR) => result?,
+                () = std::future::ready(()) => {}
+            }
+        }
+        Ok(LIVE_BYTES.load(Relaxed) - before)
+    };
+    let single = Dispatcher::single_thread("single").unwrap();
+    let simulated = VirtualTime::new().run(growth);
+    for grown in [run_blocking_with(single, growth), run_blocking(growth), simulated] {
+        assert!(grown.as_ref().is_ok_and(|&bytes| bytes < CONSTANT), "{grown:?}");
+    }
+}
+
+/// A child that ends while its parent's list is being read becomes garbage. Nothing here flushes it.
+fn garbage_is_freed_once_its_thread_is_idle() {
+    let parent = Scope::new(Dispatcher::unconfined());
+    // They make each reading long.
+    (0..2_000).for_each(|_| drop(parent.launch(async |_| await_cancellation().await)));
+    let make_garbage = |dispatcher: &Dispatcher| {
+        let its_parent = parent.clone();
+        let maker = Scope::global().with(dispatcher).launch(async move |_| {
+            for ballast in std::iter::repeat_n([0_u8; 16 << 10], 3_000) {
+                its_parent.launch(async move |_| {
+                    std::hint::black_box(ballast);
+                    Ok(())
+                });
+            }
+            Ok(())
+        });
+        while !maker.is_completed() {
+            drop(parent.job().unwrap().children());
+        }
+    };
+    let pool = ThreadPool::builder().core_size(1).build();
+    for dispatcher in [pool.dispatcher(), Dispatcher::single_thread("single").unwrap()] {
+        let before = live().1;
+        for _ in 0..3 {
+            make_garbage(&dispatcher);
+            eventually("the garbage is freed", || LIVE_BYTES.load(Relaxed) - before < CONSTANT);
+        }
+    }
+    parent.cancel();
+}
+
+fn nested_views_take_linear_memory() {
+    let (before, depth) = (live().1, 2_000);
+    let narrower = |view: Dispatcher, limit| view.limited_parallelism(limit);
+    let _view = (1..=depth).rev().fold(Dispatcher::default(), narrower);
+    let each = (live().1 - before) / depth as isize;
+    assert!(each < 2_000, "each takes {each} bytes");
+}

@@ -1,6 +1,0 @@
-//! Selects the instrumented build of `sync`.
-
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-cfg=jt_checked");
-}

@@ -1,0 +1,185 @@
+//! `jobtree explore`.
+
+use std::io::{BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{anyhow, ensure};
+use jobtree_eval::{Fault, Position};
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Explorer, Limits};
+use serde::Serialize;
+
+use jobtree_explain::budget::Budget;
+use jobtree_explain::report::{self, Report};
+use jobtree_explain::{Text, page};
+use jobtree_io::files;
+use jobtree_io::terminal::{Stream, note};
+use jobtree_kotlin::Source;
+
+/// The most bytes in the file of `--output`: all that `run` may print.
+const MAX_OUTPUT: usize = jobtree_host::Limits::OUTPUT;
+/// The status for unusable input, or a page that cannot be written.
+const UNUSABLE: u8 = 2;
+
+/// The arguments of `jobtree explore`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Kotlin program, or `-` for standard input
+    file: PathBuf,
+    /// Let single-threaded dispatchers run their tasks in any order
+    #[arg(long)]
+    any_order: bool,
+    /// Let computation take time: a timer may fire at any step after it is set
+    #[arg(long)]
+    any_timing: bool,
+    /// Only say whether the program can print exactly the lines of this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write a page on which to step through the outcomes that are shown
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print one JSON object, with every outcome
+    #[arg(long)]
+    json: bool,
+    /// How many outcomes to explain
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    show: usize,
+    /// Stop, incomplete, after storing this many states
+    #[arg(long, value_name = "N", default_value_t = Limits::default().states)]
+    max_states: usize,
+    /// Stop, incomplete, after this many steps in all schedules together
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
+    max_steps: u64,
+    /// Stop, incomplete, after this many seconds
+    #[arg(long, value_name = "N", default_value_t = Budget::DEFAULT.seconds)]
+    max_seconds: u64,
+    /// Stop, incomplete, on using this many megabytes
+    #[arg(long, value_name = "N", default_value_t = Budget::DEFAULT.megabytes)]
+    max_memory: usize,
+}
+
+/// What `--json` prints when the status is 2.
+#[derive(Serialize)]
+struct Failure<'a> {
+    exit: u8,
+    error: Cause,
+    #[serde(flatten)]
+    found: Found<'a>,
+}
+
+#[derive(Serialize)]
+struct Cause {
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<u32>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Found<'a> {
+    /// Only the page could not be written.
+    All(&'a Report),
+    Nothing {
+        version: u32,
+        complete: bool,
+    },
+}
+
+/// Prints the JSON for arguments that cannot be parsed.
+pub fn print_unusable(message: String) -> std::io::Result<()> {
+    print_failure(message, None, None)
+}
+
+fn print_failure(
+    message: String,
+    at: Option<Position>,
+    report: Option<&Report>,
+) -> std::io::Result<()> {
+    let error = Cause { message, line: at.map(|at| at.line), column: at.map(|at| at.column) };
+    let nothing = Found::Nothing { version: report::VERSION, complete: false };
+    print_json(&Failure { exit: UNUSABLE, error, found: report.map_or(nothing, Found::All) })
+}
+
+fn print_json(object: &impl Serialize) -> std::io::Result<()> {
+    let mut out = BufWriter::new(Stream::Out);
+    serde_json::to_writer(&mut out, object)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// Runs the command.
+pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let answered = catch_unwind(AssertUnwindSafe(|| answer(arguments)))
+        .unwrap_or_else(|_| Err(anyhow!("jobtree itself failed")));
+    let fail = |error: anyhow::Error, report| {
+        if arguments.json {
+            print_failure(format!("{error:#}"), None, report)?;
+        }
+        Err(error)
+    };
+    let (source, report) = match answered {
+        Ok((source, Ok(report))) => (source, report),
+        Ok((source, Err(fault))) => {
+            note(source.render(&fault));
+            if arguments.json {
+                print_failure(fault.message, Some(fault.at), None)?;
+            }
+            return Ok(UNUSABLE.into());
+        }
+        Err(error) => return fail(error, None),
+    };
+    if !arguments.json {
+        let mut out = BufWriter::new(Stream::Out);
+        write!(out, "{}", Text(&report, arguments.show))?;
+        out.flush()?;
+    }
+    if let Some(path) = &arguments.html
+        && let Err(error) = page::write(path, &report, &source, arguments.show)
+    {
+        return fail(error, Some(&report));
+    }
+    if arguments.json {
+        print_json(&report)?;
+    }
+    Ok(report.status().into())
+}
+
+/// Reads the inputs, and searches the program unless it is refused.
+fn answer(arguments: &Arguments) -> anyhow::Result<(Source, Result<Report, Fault>)> {
+    let Arguments { any_order, any_timing, show, .. } = *arguments;
+    ensure!(
+        !(files::is_stdin(&arguments.file)
+            && arguments.output.as_deref().is_some_and(files::is_stdin)),
+        "the program and --output cannot both come from standard input"
+    );
+    let source = crate::load_source(&arguments.file)?;
+    let output =
+        arguments.output.as_deref().map(|path| files::read_text(path, MAX_OUTPUT)).transpose()?;
+    if let Some(page) = &arguments.html {
+        let inputs = [&arguments.file].into_iter().chain(&arguments.output);
+        files::refuse_to_overwrite(page, inputs.map(PathBuf::as_path))?;
+    }
+
+    let report = source.read_with_notes().and_then(|(program, notes)| {
+        let limits = Limits {
+            states: arguments.max_states,
+            steps: arguments.max_steps,
+            ..Limits::default()
+        };
+        let budget = Budget { seconds: arguments.max_seconds, megabytes: arguments.max_memory };
+        let program = budget.hold(program);
+        let explorer = Explorer::new(&program, Freedom { any_order, any_timing });
+        let mut explorer = budget.watch(explorer.within(limits));
+        let mut report = match &output {
+            None => Report::of_all(&mut explorer, &source, show),
+            Some(output) => Report::of_output(&mut explorer, &source, output),
+        }?;
+        report.notes.extend(notes);
+        Ok(report)
+    });
+    Ok((source, report))
+}

@@ -1,0 +1,154 @@
+//! `jobtree run`.
+
+use std::io::{BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use jobtree_eval::{Fault, Position, Program};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use jobtree_explain::explain;
+use jobtree_explain::story::{self, Story};
+use jobtree_host::{Clock, Ending, Hang, Monitor, Transcript, shipped};
+use jobtree_io::terminal::{Stream, note};
+use jobtree_kotlin::Source;
+
+/// For each thread of a run. It holds [`Limits::NESTED_BODIES`](jobtree_host::Limits::NESTED_BODIES).
+const THREAD_STACK: usize = 64 << 20;
+
+/// The arguments of `jobtree run`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The Kotlin file, or - for standard input
+    file: PathBuf,
+    /// Print the outcome as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Pick another order for the tasks that real threads would race
+    #[arg(long, value_name = "N", conflicts_with = "real")]
+    seed: Option<u64>,
+    /// Use the real scheduler and clock
+    #[arg(long)]
+    real: bool,
+    /// Say where each exception went, who cancelled each job, and what was lost
+    #[arg(long)]
+    explain: bool,
+}
+
+/// Runs the command. The process must have no other thread yet.
+pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.real {
+        // SAFETY: no other thread exists, to read the environment meanwhile.
+        #[expect(unsafe_code, reason = "the shared pool has no other setting for its stacks")]
+        unsafe {
+            std::env::set_var("RUST_MIN_STACK", THREAD_STACK.to_string())
+        };
+    }
+    let source = crate::load_source(&arguments.file).inspect_err(|error| {
+        if arguments.json {
+            let error = json!({"message": format!("{error:#}")});
+            Stream::Out.print(format_args!("{}\n", json!({"exit": 2, "error": error})));
+        }
+    })?;
+    let program = source.read_with_notes().map(|(program, notes)| {
+        notes.iter().for_each(|text| note(format_args!("Note: {text}")));
+        Arc::new(jobtree_explain::budget::Budget::RUN.hold(program))
+    });
+    let transcript = match program.clone() {
+        Ok(program) => run(program, arguments)?,
+        Err(fault) => {
+            Transcript { stdout: String::new(), uncaught: Vec::new(), ending: Ending::Fault(fault) }
+        }
+    };
+    let story = program.ok().filter(|_| arguments.explain).and_then(|program| {
+        story_of(&source, &program, &transcript, arguments.real)
+            .inspect_err(|why| note(format_args!("This run cannot be explained: {why}.")))
+            .ok()?
+    });
+    if arguments.json {
+        print_json(&transcript, story.as_ref())?;
+    } else if let Some(story) = &story {
+        Stream::Out.print(format_args!("\nWhy:\n{story}"));
+    }
+    Stream::Out.flush()?;
+    match &transcript.ending {
+        Ending::Fault(fault) => note(source.render(fault)),
+        Ending::Hung(_) if story.is_some() => {}
+        Ending::Hung(hang) => note(hang),
+        Ending::Returned | Ending::Threw => {}
+    }
+    Ok(transcript.ending.status().into())
+}
+
+/// Returns as soon as the run has ended, and leaves its clearing up to the end of the process.
+fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Transcript> {
+    let monitor = Arc::new(if arguments.json { Monitor::default() } else { Monitor::echoing() });
+    let clock = if arguments.real { Clock::Real } else { Clock::Virtual { seed: arguments.seed } };
+    if arguments.real {
+        monitor.follow_runtime();
+    }
+    let watched = monitor.clone();
+    let main = move || {
+        let run = || shipped::run_watched(&program, clock, &watched);
+        if catch_unwind(AssertUnwindSafe(run)).is_err() {
+            watched.end(Ending::Fault(Fault::refused(Position::START, "jobtree itself failed")));
+        }
+    };
+    std::thread::Builder::new().name("main".to_owned()).stack_size(THREAD_STACK).spawn(main)?;
+    Ok(monitor.transcript())
+}
+
+/// A program that was stopped has none.
+fn story_of(
+    source: &Source,
+    program: &Program,
+    transcript: &Transcript,
+    real_clock: bool,
+) -> anyhow::Result<Option<Story>> {
+    if let Ending::Fault(_) = transcript.ending {
+        return Ok(None);
+    }
+    let most = story::MAX_STEPS;
+    anyhow::ensure!(transcript.stdout.lines().count() <= most, "it prints over {most} lines");
+    let seen = transcript.outcome().seen();
+    seen.map(|seen| explain(source, program, &seen, real_clock)).transpose()
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<serde_json::Value>,
+    exit: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<&'a Story>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hang: Option<&'a Hang>,
+    #[serde(serialize_with = "as_lines")]
+    stdout: &'a str,
+    uncaught: &'a [String],
+}
+
+fn as_lines<S: Serializer>(text: &&str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(text.lines())
+}
+
+fn print_json(
+    Transcript { stdout, uncaught, ending }: &Transcript,
+    explanation: Option<&Story>,
+) -> std::io::Result<()> {
+    let (error, hang) = match ending {
+        Ending::Fault(Fault { message, at, .. }) => {
+            (Some(json!({"message": message, "line": at.line, "column": at.column})), None)
+        }
+        Ending::Hung(hang) => (None, Some(hang)),
+        Ending::Returned | Ending::Threw => (None, None),
+    };
+    let object = Json { error, exit: ending.status(), explanation, hang, stdout, uncaught };
+    let mut output = BufWriter::new(Stream::Out);
+    serde_json::to_writer(&mut output, &object)?;
+    writeln!(output)?;
+    output.flush()
+}
