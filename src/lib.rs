@@ -67,7 +67,7 @@ pub mod queues {
 }
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/reference/library.md"))]
 struct ExamplesInTheManual;
 
 /// The queues and the scheduler, for the checks.

@@ -1,4 +1,4 @@
-//! What the fuzz targets check. `docs/fuzzing.md` is the manual.
+//! What the fuzz targets check. `docs/evidence/fuzzing.md` is the manual.
 //!
 //! Each target is a module with an `Input`, which any bytes decode to, and a `check` of one input.
 

@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 JOBTREE = os.environ.get("JOBTREE") or Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/jobtree"
 SCHEMA = json.loads((ROOT / "spec/protocol.schema.json").read_text())
-GUIDE = (ROOT / "docs/adapters.md").read_text()
+GUIDE = (ROOT / "docs/guide/adapters.md").read_text()
 
 # The command, its file of deviations, and the laws that it breaks.
 ADAPTERS = {

@@ -76,12 +76,12 @@ fn a_law_says_what_is_proved_of_it() {
 fn the_manual_has_the_table_of_what_backs_each_law() {
     let text = String::from_utf8(laws(&[]).stdout).unwrap();
     let (_, table) = text.split_once("## What backs each law\n\n").unwrap();
-    let manual = fs::read_to_string(root().join("docs/verification.md")).unwrap();
+    let manual = fs::read_to_string(root().join("docs/evidence/verification.md")).unwrap();
     let (before, rest) = manual.split_once("| Law | Proved").unwrap();
     let now = format!("{before}{table}\n{}", rest.split_once("\n\n").unwrap().1);
     let proposal = concat!(env!("CARGO_TARGET_TMPDIR"), "/verification.md");
     fs::write(proposal, &now).unwrap();
-    assert!(manual == now, "the table of laws is out of date: copy {proposal} to docs");
+    assert!(manual == now, "the table of laws is out of date: copy {proposal} to docs/evidence");
 }
 
 #[test]

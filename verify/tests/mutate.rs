@@ -51,7 +51,7 @@ fn the_manual_names_each_argued_mutant() {
     let argued =
         listed["mutants"].as_array().unwrap().iter().filter(|it| !it["argument"].is_null());
     let names: Vec<_> = argued.map(|it| it["name"].as_str().unwrap()).collect();
-    let manual = include_str!("../../docs/mutants.md");
+    let manual = include_str!("../../docs/evidence/mutants.md");
     let rows = manual.split("### Argued").nth(1).unwrap().split("\n#").next().unwrap().lines();
     let named: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
     assert_eq!(named, names);

@@ -1,4 +1,4 @@
-//! Draws the chart of docs/performance.md: the benchmark's JSON in, SVG out.
+//! Draws the chart of docs/evidence/performance.md: the benchmark's JSON in, SVG out.
 
 use plotters::prelude::*;
 use serde::Deserialize;

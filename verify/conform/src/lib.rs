@@ -1,4 +1,4 @@
-//! The conformance kit: which laws does a runtime keep? `docs/conform.md` is the manual.
+//! The conformance kit: which laws does a runtime keep? `docs/reference/conform.md` is the manual.
 //!
 //! A Rust runtime implements [`Runtime`], and tests itself:
 //!

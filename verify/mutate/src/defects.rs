@@ -1,4 +1,4 @@
-//! Reads the defects in `verify/mutate/defects`. `docs/mutants.md` gives their format.
+//! Reads the defects in `verify/mutate/defects`. `docs/evidence/mutants.md` gives their format.
 
 use std::fs;
 use std::ops::Range;

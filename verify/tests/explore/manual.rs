@@ -1,6 +1,6 @@
 //! The manual shows the programs that it runs.
 
-const MANUAL: &str = include_str!("../../../docs/explore.md");
+const MANUAL: &str = include_str!("../../../docs/guide/explore.md");
 
 #[test]
 fn the_worked_example_is_one_program_with_three_arguments() {

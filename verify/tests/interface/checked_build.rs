@@ -30,7 +30,7 @@ fn sources() -> Vec<(String, Vec<String>)> {
 
 /// For each row of the table under a heading, what its first cell has in backticks.
 fn listed(heading: &str) -> Vec<Vec<String>> {
-    let manual = fs::read_to_string(root().join("docs/checked-build.md")).unwrap();
+    let manual = fs::read_to_string(root().join("docs/evidence/checked-build.md")).unwrap();
     let section = manual.split_once(&format!("\n## {heading}\n")).unwrap().1;
     let lines = section.lines().take_while(|line| !line.starts_with("## "));
     let cells =
@@ -68,7 +68,7 @@ fn each_use_of_the_switch_is_listed() {
             assert!(unlisted.len() < before, "src/{file} has no `{SWITCH}` at `{quoted}`");
         }
     }
-    assert!(unlisted.is_empty(), "docs/checked-build.md must quote each of {unlisted:#?}");
+    assert!(unlisted.is_empty(), "docs/evidence/checked-build.md must quote each of {unlisted:#?}");
 }
 
 #[test]
@@ -84,5 +84,8 @@ fn each_file_that_goes_round_sync_is_listed() {
     let listed: BTreeSet<_> =
         listed("What the checkers do not see").into_iter().flatten().collect();
     let wrong: Vec<_> = found.symmetric_difference(&listed).collect();
-    assert!(wrong.is_empty(), "docs/checked-build.md and src/ disagree on who uses std: {wrong:?}");
+    assert!(
+        wrong.is_empty(),
+        "docs/evidence/checked-build.md and src/ disagree on who uses std: {wrong:?}"
+    );
 }

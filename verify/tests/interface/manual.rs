@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::{is_understood, jobtree, root};
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let in_docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let in_docs = WalkDir::new(root().join("docs")).into_iter().map(|it| it.unwrap().into_path());
     let others = ["README.md", "spec/laws.md", "spec/litmus/README.md"].map(|it| root().join(it));
     let paths = in_docs.chain(others).filter(|path| path.extension().is_some_and(|it| it == "md"));
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()

@@ -1,4 +1,5 @@
-//! jobtree beside Tokio, smol and kotlinx.coroutines. docs/performance.md gives the method.
+//! jobtree beside Tokio, smol and kotlinx.coroutines.
+//! docs/evidence/performance.md gives the method.
 
 mod kotlin;
 mod ours;

@@ -1,4 +1,5 @@
-//! Time and memory of very large trees, on a small stack. docs/performance.md gives the method.
+//! Time and memory of very large trees, on a small stack.
+//! docs/evidence/performance.md gives the method.
 
 mod coroutines;
 mod heap;

@@ -1,4 +1,4 @@
-//! The coroutine cell's rows. `docs/coroutine-checks.md` gives their bounds and limits.
+//! The coroutine cell's rows. `docs/evidence/coroutine-checks.md` gives their bounds and limits.
 
 mod handovers;
 mod joins;

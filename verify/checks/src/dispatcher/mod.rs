@@ -1,4 +1,5 @@
-//! The rows of limited parallelism, event loops and timers. See `docs/coroutine-checks.md`.
+//! The rows of limited parallelism, event loops and timers.
+//! See `docs/evidence/coroutine-checks.md`.
 
 mod limited;
 mod loops;

@@ -1,4 +1,4 @@
-//! The Job's rows. `docs/job-checks.md` gives their bounds and limits.
+//! The Job's rows. `docs/evidence/job-checks.md` gives their bounds and limits.
 
 mod families;
 mod judge;
