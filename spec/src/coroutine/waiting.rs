@@ -35,6 +35,7 @@ impl Turn<'_, '_> {
         match self.world.tree[target].phase {
             Phase::New => self.next([call(Op::Start(target)), Work::Begin(job, on)]),
             phase if !phase.is_final() => self.begin(job, on),
+            // MUTANT: spec-await-checks-cancellation
             _ if on == Waiting::Await(target) => {
                 self.apply_if_cancelled(job, Law::Can6);
                 self.tell(None, |_| Event::Fetched(target));

@@ -266,6 +266,7 @@ impl Question<'_> {
             Request::Now => !self.model.freedom().any_timing,
             Request::Global(global) => self.world.memory.globals.contains_key(&global),
             Request::Read(Cell(cell)) => {
+                // MUTANT: spec-reads-are-private
                 self.never(Hazard::WrittenCell(cell)) || self.never(Hazard::SharedCell(cell))
             }
             Request::Update(Cell(cell), _) => self.never(Hazard::SharedCell(cell)),

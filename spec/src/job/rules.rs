@@ -108,6 +108,7 @@ impl Rules<'_> {
         self.call.reply = Reply::Unit;
         let step = match parent {
             None => step(job, Law::Job1),
+            // MUTANT: spec-kotlin-closes-early
             Some(parent) if self.tree[parent].sealed || self.tree[parent].closed_to_children => {
                 self.call.next([Work::Inherit { job, parent }]);
                 step(job, Law::Job4).with(Effect::Refused(parent))
@@ -253,6 +254,7 @@ impl Rules<'_> {
         if exception.is_failure() && stays {
             self.call.next([Work::Unaccepted(job, exception)]);
         }
+        // MUTANT: spec-late-failure-vanishes
         self.offer(job, exception, Law::Exc4)
     }
 
@@ -316,6 +318,7 @@ impl Rules<'_> {
     /// `JOB-3`: waits for the oldest unfinished child, or seals the job if there is none.
     fn settle(&mut self, job: JobId, waited: bool) -> Step {
         let unfinished = self.tree[job].nodes.iter().copied().find(|&node| match node {
+            // MUTANT: spec-parent-waits-for-bodies-only
             Node::Child(child) => self.tree.holds_up_parent(child),
             other => matches!(other, Node::Walker { .. }),
         });
@@ -397,6 +400,7 @@ impl Rules<'_> {
 
     /// `JOB-6`: fires the oldest handler left. `JOB-7`: a waiting parent goes on in its turn.
     fn final_walk(&mut self, job: JobId, thrown: Vec<Exception>) -> Step {
+        // MUTANT: spec-handlers-newest-first
         let Some(&node) = self.tree[job].nodes.first() else {
             self.end_walk(job, Walk::Final, thrown);
             return step(job, Law::Job6);

@@ -45,6 +45,7 @@ impl Rules<'_> {
         if self.tree.has_safeguards() {
             self.tree.edit(job).notes.is_released = true;
         }
+        // MUTANT: spec-release-forgets-debt
         step(job, Law::Rust10).with(self.report_if_unclaimed(job))
     }
 

@@ -201,6 +201,7 @@ impl Printer {
                 rethrow.then(|| "throw e".into()),
             );
         }
+        // MUTANT: spec-prints-a-bare-try
         if catch.is_none() || !finally.is_empty() {
             self.block("} finally {", &[], finally, None);
         }

@@ -224,6 +224,7 @@ impl Pool {
                     _ => LookForCpu,
                 }
             }
+            // MUTANT: spec-sleeper-does-not-look
             LookForCpu if cpu_queued => me.call(Recruit(Compute), LookForBlocking),
             LookForCpu => LookForBlocking,
             LookForBlocking if blocking_queued => me.call(Recruit(Block), Sleep),
