@@ -67,7 +67,9 @@ pub mod queues {
 }
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/reference/library.md"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guide/tutorial.md")]
+#[doc = include_str!("../docs/guide/library.md")]
 struct ExamplesInTheManual;
 
 /// The queues and the scheduler, for the checks.

@@ -16,6 +16,7 @@ ROOT = HERE.parent.parent
 JOBTREE = os.environ.get("JOBTREE") or Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/jobtree"
 SCHEMA = json.loads((ROOT / "spec/protocol.schema.json").read_text())
 GUIDE = (ROOT / "docs/guide/adapters.md").read_text()
+PROTOCOL = (ROOT / "docs/reference/protocol.md").read_text()
 
 # The command, its file of deviations, and the laws that it breaks.
 ADAPTERS = {
@@ -77,8 +78,8 @@ def test_the_schema_refuses_what_the_kit_does():
         assert not Draft202012Validator(SCHEMA).is_valid(wrong)
 
 
-def test_the_guides_lines_fit_the_schema():
-    lines = "".join(re.findall(r"```json\n(.*?)```", GUIDE, re.DOTALL)).splitlines()
+def test_the_protocol_pages_lines_fit_the_schema():
+    lines = "".join(re.findall(r"```json\n(.*?)```", PROTOCOL, re.DOTALL)).splitlines()
     assert len(lines) == 4
     for line in lines:
         Draft202012Validator(SCHEMA).validate(json.loads(line))

@@ -1,4 +1,4 @@
-//! Steps, and which of them commute. `docs/evidence/verification.md` argues each rule.
+//! Steps, and which of them commute. `docs/internals/engines.md` argues each rule.
 
 use crate::clock::Clock;
 

@@ -1,11 +1,17 @@
-//! The commands, outputs and links of the manual.
+//! The commands, outputs, links and paths of the manual.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{is_understood, jobtree, root};
+
+const SOURCE_ENDINGS: [&str; 7] = [".rs", ".kt", ".lean", ".toml", ".txt", ".md", ".jsonl"];
+
+/// The beginnings of paths that a checkout lacks until the user makes them.
+const MADE_BY_THE_USER: [&str; 5] =
+    ["target/", "fuzz/corpus", "fuzz/artifacts", "spec/lean/.lake", "spec/litmus/laws/new.kt"];
 
 fn pages() -> Vec<(PathBuf, String)> {
     let in_docs = WalkDir::new(root().join("docs")).into_iter().map(|it| it.unwrap().into_path());
@@ -21,6 +27,16 @@ fn blocks(language: &str) -> Vec<String> {
     fenced.filter_map(|block| block.strip_prefix(&opening)).map(str::to_owned).collect()
 }
 
+/// A report of `verify` without its times, or the padding that depends on them.
+fn without_times(report: &str) -> String {
+    let line = |line: &str| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let kept = (0..words.len()).filter(|at| words.get(at + 1) != Some(&"s"));
+        kept.map(|at| words[at]).collect::<Vec<_>>().join(" ") + "\n"
+    };
+    report.lines().map(line).collect()
+}
+
 /// A line `...` stands for any number of lines.
 #[test]
 fn each_session_is_what_the_command_prints() {
@@ -31,6 +47,8 @@ fn each_session_is_what_the_command_prints() {
         let arguments: Vec<_> = command.strip_prefix("$ jobtree ").unwrap().split(' ').collect();
         let output = jobtree(&arguments).output().unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        let comparable = if arguments[0] == "verify" { without_times } else { str::to_owned };
+        let (printed, shown) = (comparable(&printed), comparable(shown));
         let (mut rest, mut parts) = (&*printed, shown.split("...\n"));
         let differs =
             |part| -> ! { panic!("{command} prints\n{printed}\nand the manual has\n{part}") };
@@ -54,7 +72,8 @@ fn each_command_is_understood_and_each_script_exists() {
         }
         let is_ours =
             |word: &&str| ["spec/", "verify/", "fuzz/"].iter().any(|it| word.starts_with(it));
-        let is_made_by_the_user = |path: &&str| path.contains(".lake") || path.ends_with("new.kt");
+        let is_made_by_the_user =
+            |path: &&str| MADE_BY_THE_USER.iter().any(|it| path.starts_with(it));
         for path in line.split([' ', '"']).filter(is_ours).filter(|path| !is_made_by_the_user(path))
         {
             assert!(root().join(path).exists(), "{line}");
@@ -63,23 +82,78 @@ fn each_command_is_understood_and_each_script_exists() {
     assert!(commands >= 20, "{commands}");
 }
 
+/// A page without its blocks of code.
+fn prose(page: &str) -> String {
+    page.split("```").step_by(2).collect()
+}
+
 fn has_heading(page: &Path, anchor: &str) -> bool {
-    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let text = prose(&fs::read_to_string(page).unwrap()).to_lowercase();
     let headings = text.lines().filter_map(|line| line.strip_prefix('#'));
     let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
     let mut titles = headings.map(|heading| heading.chars().filter(is_kept).collect::<String>());
     titles.any(|title| title.trim().replace(' ', "-") == anchor)
 }
 
+fn links(page: &str) -> Vec<String> {
+    let text = prose(page);
+    let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+    links.filter(|link| !link.starts_with("https://")).map(str::to_owned).collect()
+}
+
 #[test]
 fn each_link_leads_somewhere() {
+    let mut broken = Vec::new();
     for (page, text) in pages() {
-        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
-        for link in links.filter(|link| !link.starts_with("https://")) {
-            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+        for link in links(&text) {
+            let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let leads = target.exists() && (anchor.is_empty() || has_heading(&target, anchor));
-            assert!(leads, "{}: {link}", page.display());
+            if !(target.exists() && (anchor.is_empty() || has_heading(&target, anchor))) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
         }
     }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_index_lists_each_page() {
+    let index = root().join("docs/README.md");
+    let listed = links(&fs::read_to_string(&index).unwrap());
+    for (page, _) in pages().iter().filter(|(page, _)| *page != index) {
+        let Ok(name) = page.strip_prefix(root().join("docs")) else { continue };
+        assert!(listed.iter().any(|link| name == link), "the index lacks {}", name.display());
+    }
+}
+
+/// A path that begins with a top-level folder is taken from the root. Any other name of a source
+/// file, such as `job/mod.rs`, must be the end of some file's path.
+#[test]
+fn each_path_in_backticks_exists() {
+    let is_source = |entry: &DirEntry| {
+        !["target", ".git", ".lake", "corpus", "artifacts"]
+            .iter()
+            .any(|it| entry.file_name() == *it)
+    };
+    let entries = WalkDir::new(root()).into_iter().filter_entry(is_source);
+    let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).collect();
+    let (mut missing, mut count) = (Vec::new(), 0);
+    for (page, text) in pages() {
+        for path in prose(&text).split('`').skip(1).step_by(2).filter(|it| !it.contains(' ')) {
+            let begins = |starts: &[&str]| starts.iter().any(|it| path.starts_with(it));
+            let exists = if begins(&MADE_BY_THE_USER) {
+                continue;
+            } else if begins(&["src/", "spec/", "verify/", "fuzz/", "docs/", ".ci/"]) {
+                root().join(path).exists()
+            } else if SOURCE_ENDINGS.iter().any(|it| path.ends_with(it) && path != *it) {
+                files.iter().any(|file| file.ends_with(path))
+            } else {
+                continue;
+            };
+            count += 1;
+            missing.extend((!exists).then(|| format!("{}: {path}", page.display())));
+        }
+    }
+    assert!(missing.is_empty(), "{missing:#?}");
+    assert!(count >= 50, "{count}");
 }
