@@ -13,6 +13,7 @@ use jobtree_host::{self as host, Clock};
 use jobtree_kotlin as kotlin;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
+use jobtree_spec::job::Semantics;
 
 const SCENARIOS: u64 = 150;
 const SEEDS: u64 = 3_000;
@@ -109,7 +110,12 @@ fn allowed(program: &Program, any_timing: bool) -> Option<BTreeSet<Outcome>> {
 
 fn in_virtual_time(program: &Arc<Program>, unseen: &mut BTreeSet<Outcome>) {
     for seed in (0..SEEDS).map(Some) {
-        let outcome = host::shipped::run(program, Clock::Virtual { seed }, &Arc::default());
+        let outcome = host::shipped::run(
+            program,
+            Semantics::Kotlin,
+            Clock::Virtual { seed },
+            &Arc::default(),
+        );
         unseen.remove(&outcome.seen().expect("it is not stopped"));
         if unseen.is_empty() {
             return;
@@ -134,7 +140,8 @@ fn on_real_scheduler(source: &str, unseen: &mut BTreeSet<Outcome>) {
         let mut options = Options::new(search);
         options.max_steps = u16::MAX;
         let report = jobtree_engines::explore(&options, || {
-            let outcome = host::checked::run(program, Clock::Real, &Arc::default());
+            let outcome =
+                host::checked::run(program, Semantics::Kotlin, Clock::Real, &Arc::default());
             jobtree_checked::end_shared_threads();
             left().remove(&outcome.seen().expect("it is not stopped"));
             Ok(())

@@ -15,6 +15,7 @@ use jobtree_explain::story::{self, Story};
 use jobtree_host::{Clock, Ending, Hang, Monitor, Transcript, shipped};
 use jobtree_io::terminal::{Stream, note};
 use jobtree_kotlin::Source;
+use jobtree_spec::job::Semantics;
 
 /// For each thread of a run. It holds [`Limits::NESTED_BODIES`](jobtree_host::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
@@ -92,7 +93,7 @@ fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Transcrip
     }
     let watched = monitor.clone();
     let main = move || {
-        let run = || shipped::run_watched(&program, clock, &watched);
+        let run = || shipped::run_watched(&program, Semantics::Kotlin, clock, &watched);
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             watched.end(Ending::Fault(Fault::refused(Position::START, "jobtree itself failed")));
         }

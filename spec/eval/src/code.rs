@@ -14,7 +14,6 @@ pub struct Program {
     pub(super) functions: Vec<Signature>,
     pub(super) main: u32,
     pub(super) classes: Classes,
-    pub(super) semantics: Semantics,
     pub(super) memory: Option<MemoryLimit>,
 }
 
@@ -28,12 +27,6 @@ impl std::fmt::Debug for MemoryLimit {
 }
 
 impl Program {
-    /// The same code, to be run under other semantics than Kotlin's. That is how the Rust library's
-    /// defaults are checked.
-    pub fn under(self, semantics: Semantics) -> Self {
-        Self { semantics, ..self }
-    }
-
     /// The same code, with `reserve` told of about how many bytes each allocation takes, before it
     /// is made. An error stops the program with that message. One instruction can take hundreds of
     /// megabytes, so looking afterwards would be too late.
@@ -47,11 +40,6 @@ impl Program {
     /// Asks for memory, as [`within_memory`](Self::within_memory) says.
     pub fn reserve(&self, bytes: usize) -> Result<(), Trouble> {
         self.memory.as_ref().map_or(Ok(()), |limit| limit.0(bytes).map_err(Trouble::OutOfMemory))
-    }
-
-    /// Whose rules its jobs follow.
-    pub fn semantics(&self) -> Semantics {
-        self.semantics
     }
 
     /// Its exception classes.
@@ -121,14 +109,4 @@ pub(super) enum Action {
     },
     Primitive(Primitive, u32),
     Ask(Operation, u32),
-}
-
-/// Whose rules a tree follows where Kotlin's would lose something.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Semantics {
-    /// Those of kotlinx.coroutines.
-    #[default]
-    Kotlin,
-    /// The Rust library's defaults, `RUST-9` to `RUST-14`.
-    Rust,
 }

@@ -34,7 +34,6 @@ impl Program {
             functions: compiler.functions,
             main: count as u32,
             classes,
-            semantics: Default::default(),
             memory: None,
         }
     }

@@ -31,6 +31,7 @@ mod context;
 mod equality;
 mod list;
 mod machine;
+mod operands;
 mod operation;
 mod primitive;
 mod request;
@@ -41,12 +42,13 @@ mod value;
 pub mod wording;
 
 pub use class::{Class, Classes};
-pub use code::{Program, Semantics};
+pub use code::Program;
 pub use context::{Context, Dispatcher, Element, Key};
 pub use list::{Closure, List, MAX_LENGTH, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Shape};
 pub use machine::{Landing, MAX_CALL_DEPTH, Machine, Step, Throw};
+pub use operation::{Access, Blocking, Immediate, Request, Suspending};
 pub use request::{
-    Answer, Builder, Entry, Flag, NewJob, Request, Scope, Scoped, Start, Subject, WALL_CLOCK_START,
+    Answer, Builder, Entry, Flag, NewJob, Scope, Scoped, Start, Subject, WALL_CLOCK_START,
 };
 pub use update::Update;
 pub use value::{Cell, Details, Exception, Job, JobKind, Registration, Value};

@@ -6,11 +6,11 @@ pub use watch::{Landing, Throw};
 
 use super::code::Action;
 use super::list::SLOT;
-use super::operation::Asked;
+use super::operands::Operands;
 use super::text::Writer;
 use super::{
-    Answer, Closure, Details, Exception, Fault, FaultKind, Position, Program, Request, Trouble,
-    Value,
+    Access, Answer, Closure, Details, Exception, Fault, FaultKind, Immediate, Position, Program,
+    Request, Trouble, Value,
 };
 use std::sync::Arc;
 
@@ -160,10 +160,8 @@ impl Machine {
             }
             Trouble::Throw(class, message) => {
                 self.mode = Mode::Raising;
-                Ok(Step::Request(Request::NewException(
-                    Details::new(class, message.as_deref()),
-                    None,
-                )))
+                let details = Details::new(class, message.as_deref());
+                Ok(Step::Request(Request::Immediate(Immediate::NewException(details, None))))
             }
         }
     }
@@ -260,15 +258,16 @@ impl Machine {
             Action::Ask(operation, count) => {
                 let first = self.below(count);
                 program.reserve(REQUEST_SIZE + copied_text(&self.stack[first..]))?;
-                let asked = operation.ask(&self.stack[first..], &program.classes)?;
-                self.stack.truncate(first);
-                match asked {
-                    Asked::Known(value) => self.finish(value),
-                    Asked::Request(request) => {
-                        self.mode = Mode::Asking;
-                        return Ok(Some(Step::Request(request)));
-                    }
+                let operands = &self.stack[first..];
+                if let Some(value) = operation.answer_without_host(operands) {
+                    self.stack.truncate(first);
+                    self.finish(value);
+                    return Ok(None);
                 }
+                let request = operation.request(Operands::new(operands, &program.classes))?;
+                self.stack.truncate(first);
+                self.mode = Mode::Asking;
+                return Ok(Some(Step::Request(request)));
             }
         }
         Ok(None)
@@ -350,7 +349,7 @@ impl Machine {
             return Ok(None);
         };
         self.mode = Mode::Writing(Box::new(writer));
-        Ok(Some(Step::Request(request)))
+        Ok(Some(Step::Request(Request::Access(request))))
     }
 
     /// Asks for the contents of the first mutable list among the operands. The instruction then runs again.
@@ -358,7 +357,7 @@ impl Machine {
         (first..self.stack.len()).find_map(|index| {
             let Value::MutableList(cell) = self.stack[index] else { return None };
             self.mode = Mode::Reading(index as u32);
-            Some(Step::Request(Request::Read(cell)))
+            Some(Step::Request(Request::Access(Access::Read(cell))))
         })
     }
 }

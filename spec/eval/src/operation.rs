@@ -1,296 +1,213 @@
-//! Turns a call's operands into a typed [`Request`], so that no host checks a value's kind.
+//! The table of operations: every call that a program can make of its host.
+//!
+//! The table generates [`Operation`], which names a call in a program's code; [`Request`], which
+//! carries its operands to the host; and the conversion between them, which checks each operand's
+//! kind so that no host has to. A row has one of two forms:
+//!
+//! | Row | Meaning |
+//! |---|---|
+//! | `op Join(job: Job);` | An operation, and a request of the same name |
+//! | `request Flag(Job, Flag) { op Flag[flag: Flag](job) => (job, flag); };` | A request, and the operations that build it |
+//!
+//! An operand is named for the method of `Operands` that reads it. Operands are in Kotlin's order,
+//! receiver first. What stands in square brackets is fixed when the program is read.
+//!
+//! To add an operation, add a row. The compiler then asks for its declaration in the reader's
+//! prelude, and for one arm in each host.
 
-use super::primitive::unfit;
+use super::operands::Operands;
 use super::{
-    Builder, Class, Classes, Details, Element, Entry, Exception, Flag, Job, JobKind, List, NewJob,
+    Answer, Builder, Cell, Class, Closure, Context, Details, Dispatcher, Entry, Exception, Flag,
+    Job, NewJob, Registration, Scope, Scoped, Start, Subject, Trouble, Update, Value,
 };
-use super::{Request, Scope, Scoped, Shape, Trouble, Update, Value, address};
-use std::borrow::Cow;
 use std::sync::Arc;
 
-/// A call that needs the host. Operands are in Kotlin's order, receiver first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each is described by the `Request` or `Update` of its name")]
-pub enum Operation {
-    Print,
-    PrintError,
-    Now,
-    TestTime,
-    Sleep,
-    Define(u32),
-    Global(u32),
-    NewCell,
-    Read,
-    Write,
-    Swap,
-    FetchAdd,
-    CompareAndSet,
-    Push,
-    Extend,
-    Put,
-    Remove,
-    Clear,
-    /// Takes one list: the message, the cause, then the fields.
-    NewException(Class),
-    Cause,
-    Suppressed,
-    AddSuppressed,
-    CurrentContext,
-    ContextOf,
-    Plus,
-    NewScope,
-    LimitedParallelism,
-    Enter(Entry),
-    EnterTest,
-    Launch(Builder),
-    CoroutineScope,
-    SupervisorScope,
-    WithContext,
-    WithTimeout,
-    WithTimeoutOrNull,
-    Delay,
-    Yield,
-    AwaitCancellation,
-    Join,
-    JoinAll,
-    Await,
-    AwaitAll,
-    NewJob(NewJob),
-    Start,
-    Cancel,
-    CancelChildren,
-    Complete,
-    CompleteExceptionally,
-    Flag(Flag),
-    EnsureActive,
-    Children,
-    Completed,
-    OnCompletion,
-    Dispose,
+macro_rules! operations {
+    ($(
+        $(#[$group_doc:meta])*
+        $group:ident {$(
+            $(#[$doc:meta])*
+            $(op $name:ident $(($($kind:ident: $type:ty),+))?)?
+            $(request $request:ident($($field:ty),+) {$(
+                op $operation:ident $([$fixed:ident: $fixed_type:ty])?
+                ($($operand:ident $(as $alias:pat_param)?),*) => ($($value:expr),+);
+            )*})?;
+        )*}
+    )*) => {
+        /// A call of the host, as a program's code names it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs, reason = "each is described by the request that it builds")]
+        pub enum Operation {
+            $($($($name,)? $($($operation $(($fixed_type))?,)*)?)*)*
+        }
+
+        /// A call of the host, with its operands.
+        ///
+        /// The answer is `Unit` unless the variant says otherwise, and the host may always throw
+        /// instead. Times are in milliseconds and may be negative, and `i64::MAX` means never.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub enum Request {
+            $($(#[$group_doc])* $group($group),)*
+        }
+
+        $(
+            $(#[$group_doc])*
+            #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+            pub enum $group {
+                $($(#[$doc])* $($name $(($($type),+))?)? $($request($($field),+))?,)*
+            }
+        )*
+
+        impl Operation {
+            pub(super) fn request(self, mut operands: Operands) -> Result<Request, Trouble> {
+                let request = match self {$($(
+                    $(Self::$name => Request::$group($group::$name $(($(operands.$kind()?),+))?),)?
+                    $($(Self::$operation $(($fixed))? => {
+                        $(let $operand = operands.$operand()?; $(let $alias = $operand;)?)*
+                        Request::$group($group::$request($($value),+))
+                    })*)?
+                )*)*};
+                operands.end().map(|()| request)
+            }
+        }
+    };
 }
 
-pub(super) enum Asked {
-    Request(Request),
-    /// The operands already hold the answer.
-    Known(Value),
-}
+operations! {
+    /// A request that reads or writes one thing that threads share, in one atomic step.
+    Access {
+        /// Writes this text to standard output. The text of a `println` ends in a newline.
+        op Print(shown_text: Arc<str>);
+        /// Answers a `Long`: the wall clock, in milliseconds since 1970.
+        op Now;
+        /// Answers a `Long`: the clock of the latest `runTest`, which starts at 0.
+        op TestTime;
 
-impl Operation {
-    pub(super) fn ask(self, operands: &[Value], classes: &Classes) -> Result<Asked, Trouble> {
-        match self.known(operands) {
-            Some(value) => Ok(Asked::Known(value)),
-            None => self.request(operands, classes).map(Asked::Request),
-        }
-    }
-
-    fn known(self, operands: &[Value]) -> Option<Value> {
-        use Operation as Op;
-        match (self, operands) {
-            (Op::ContextOf, [Value::Scope(context)]) => Some(context.clone().into()),
-            (Op::AddSuppressed, [Value::Exception(a), Value::Exception(b)]) if a.id == b.id => {
-                Some(Value::Unit)
-            }
-            // `NonCancellable` is a constant with a job's interface, and no host has a job for it.
-            (_, [receiver, ..]) if is_non_cancellable(receiver) => match self {
-                Op::Flag(flag) => Some(Value::Bool(flag == Flag::Active)),
-                Op::Start => Some(Value::Bool(false)),
-                Op::Cancel | Op::CancelChildren | Op::EnsureActive => Some(Value::Unit),
-                Op::Children => Some(Value::list([])),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-
-    fn request(self, operands: &[Value], classes: &Classes) -> Result<Request, Trouble> {
-        use Operation as Op;
-        let scoped =
-            |scoped, block: &Value| Ok(Request::Scoped(scoped, block.as_closure()?.clone()));
-        Ok(match (self, operands) {
-            (Op::Print, [text]) => Request::Print(shown(text)?),
-            (Op::PrintError, [text]) => Request::PrintError(shown(text)?),
-            (Op::Now, []) => Request::Now,
-            (Op::TestTime, []) => Request::TestTime,
-            (Op::Sleep, [time]) => Request::Sleep(time.as_long()?),
-            (Op::Define(index), [value]) => Request::Define(index, value.clone()),
-            (Op::Global(index), []) => Request::Global(index),
-            (Op::NewCell, [value]) => Request::NewCell(value.clone()),
-            (Op::Read, [Value::Cell(cell) | Value::MutableList(cell)]) => Request::Read(*cell),
-            (_, [Value::Cell(cell) | Value::MutableList(cell), rest @ ..]) => {
-                Request::Update(*cell, self.update(rest)?.ok_or_else(|| unfit(operands))?)
-            }
-            (Op::NewException(class), [parts]) => new_exception(class, parts.as_list()?.items())?,
-            (Op::Cause, [thrown]) => Request::Cause(thrown.as_exception()?.clone()),
-            (Op::Suppressed, [thrown]) => Request::Suppressed(thrown.as_exception()?.clone()),
-            (Op::AddSuppressed, [a, b]) => {
-                Request::AddSuppressed(a.as_exception()?.clone(), b.as_exception()?.clone())
-            }
-            (Op::CurrentContext, []) => Request::CurrentContext,
-            (Op::ContextOf, [scope]) => Request::ContextOf(coroutine(scope)?),
-            (Op::Plus, [left, right]) => Request::Plus(left.as_context()?, right.as_context()?),
-            (Op::NewScope, [context]) => Request::NewScope(context.as_context()?),
-            (Op::LimitedParallelism, [base, count]) => match base.as_element() {
-                Some(Element::Dispatcher(base)) => {
-                    Request::LimitedParallelism(*base, count.as_int()?)
-                }
-                _ => return Err(base.is_not("a dispatcher")),
-            },
-            (Op::Enter(entry), [context, body]) => {
-                Request::Enter(entry, context.as_context()?, body.as_closure()?.clone())
-            }
-            (Op::EnterTest, [context, timeout, body]) => {
-                let entry = Entry::Test { timeout: timeout.as_long()? };
-                Request::Enter(entry, context.as_context()?, body.as_closure()?.clone())
-            }
-            (Op::Launch(builder), [scope, context, Value::Start(start), body]) => Request::Launch {
-                builder,
-                scope: match scope {
-                    Value::Scope(context) => Scope::Context(context.clone()),
-                    _ => Scope::Coroutine(coroutine(scope)?),
-                },
-                context: context.as_context()?,
-                start: *start,
-                body: body.as_closure()?.clone(),
-            },
-            (Op::CoroutineScope, [block]) => scoped(Scoped::Coroutine, block)?,
-            (Op::SupervisorScope, [block]) => scoped(Scoped::Supervisor, block)?,
-            (Op::WithContext, [context, block]) => {
-                scoped(Scoped::Context(context.as_context()?), block)?
-            }
-            (Op::WithTimeout, [time, block]) => scoped(Scoped::Timeout(time.as_long()?), block)?,
-            (Op::WithTimeoutOrNull, [time, block]) => {
-                scoped(Scoped::TimeoutOrNull(time.as_long()?), block)?
-            }
-            (Op::Delay, [time]) => Request::Delay(time.as_long()?),
-            (Op::Yield, []) => Request::Yield,
-            (Op::AwaitCancellation, []) => Request::AwaitCancellation,
-            (Op::JoinAll, [jobs]) => {
-                Request::JoinAll(jobs.as_list()?.items().iter().map(job).collect::<Result<_, _>>()?)
-            }
-            (Op::AwaitAll, [jobs]) => Request::AwaitAll(
-                jobs.as_list()?.items().iter().map(deferred).collect::<Result<_, _>>()?,
-            ),
-            (Op::NewJob(kind), [parent]) => {
-                let parent = parent.non_null().filter(|parent| !is_non_cancellable(parent));
-                Request::NewJob(kind, parent.map(job).transpose()?)
-            }
-            (Op::Dispose, [Value::Registration(registration)]) => Request::Dispose(*registration),
-            (_, [receiver, rest @ ..]) => {
-                self.on_job(receiver, rest, classes)?.ok_or_else(|| unfit(operands))?
-            }
-            _ => return Err(unfit(operands)),
-        })
-    }
-
-    fn update(self, operands: &[Value]) -> Result<Option<Update>, Trouble> {
-        Ok(Some(match (self, operands) {
-            (Operation::Write, [value]) => Update::Write(value.clone()),
-            (Operation::Swap, [value]) => Update::Swap(value.clone()),
-            (Operation::FetchAdd, [delta]) => Update::Add(delta.as_long()?),
-            (Operation::CompareAndSet, [expected, value]) => {
-                Update::CompareAndSet(expected.clone(), value.clone())
-            }
-            (Operation::Push, [value]) => Update::Push(value.clone()),
-            (Operation::Put, [index, value]) => {
-                Update::Put(index.as_int()? as usize, value.clone())
-            }
-            (Operation::Remove, [value]) => Update::Remove(value.clone()),
-            (Operation::Extend, [more]) => Update::Extend(more.as_list()?.clone()),
-            (Operation::Clear, []) => Update::Clear,
-            _ => return Ok(None),
-        }))
-    }
-
-    fn on_job(
-        self,
-        receiver: &Value,
-        rest: &[Value],
-        classes: &Classes,
-    ) -> Result<Option<Request>, Trouble> {
-        use Operation as Op;
-        let completable = || {
-            job_of(
-                receiver,
-                &[JobKind::Completable, JobKind::CompletableDeferred],
-                "a completable job",
-            )
+        /// Sets a top-level property. The main machine sets each once, before the entry runs.
+        request Define(u32, Value) { op Define[index: u32](value) => (index, value); };
+        /// Answers the value of a top-level property, or [`Value::Unset`].
+        request Global(u32) { op Global[index: u32]() => (index); };
+        /// Answers what the cell holds.
+        op Read(cell: Cell);
+        /// Answers what [`Update::apply`] gives for the contents of the cell.
+        request Update(Cell, Update) {
+            op Write(cell, value) => (cell, Update::Write(value));
+            op Swap(cell, value) => (cell, Update::Swap(value));
+            op FetchAdd(cell, long) => (cell, Update::Add(long));
+            op CompareAndSet(cell, value as expected, value)
+                => (cell, Update::CompareAndSet(expected, value));
+            op Push(cell, value) => (cell, Update::Push(value));
+            op Extend(cell, list) => (cell, Update::Extend(list.clone()));
+            op Put(cell, int as index, value) => (cell, Update::Put(index as usize, value));
+            op Remove(cell, value) => (cell, Update::Remove(value));
+            op Clear(cell) => (cell, Update::Clear);
         };
-        Ok(Some(match (self, rest) {
-            (Op::Join, []) => Request::Join(job(receiver)?),
-            (Op::Await, []) => Request::Await(deferred(receiver)?),
-            (Op::Start, []) => Request::Start(job(receiver)?),
-            (Op::Cancel, [cause]) => Request::Cancel(job(receiver)?, cancellation(cause, classes)?),
-            (Op::CancelChildren, [cause]) => {
-                Request::CancelChildren(job(receiver)?, cancellation(cause, classes)?)
-            }
-            (Op::Complete, [value]) => Request::Complete(completable()?, Ok(value.clone())),
-            (Op::CompleteExceptionally, [thrown]) => {
-                Request::Complete(completable()?, Err(thrown.as_exception()?.clone()))
-            }
-            (Op::Flag(flag), []) => Request::Flag(job(receiver)?, flag),
-            (Op::EnsureActive, []) => Request::EnsureActive(job(receiver)?),
-            (Op::Children, []) => Request::Children(job(receiver)?),
-            (Op::Completed, []) => Request::Completed(deferred(receiver)?),
-            (Op::OnCompletion, [handler]) => {
-                Request::OnCompletion(job(receiver)?, handler.as_closure()?.clone())
-            }
-            _ => return Ok(None),
-        }))
+
+        /// Answers a [`Value::list`] of what the exception has suppressed.
+        op Suppressed(exception: Exception);
+        /// Appends the second exception to the first's suppressed list. They are never the same.
+        op AddSuppressed(exception: Exception, exception: Exception);
+        /// Answers the value of a deferred that is already final, or throws its exception.
+        op Completed(deferred: Job);
+        /// Answers a [`Value::Text`]: Kotlin's `toString`. The machine asks this as it builds a string.
+        request Describe(Subject) {};
     }
-}
 
-fn shown(text: &Value) -> Result<Arc<str>, Trouble> {
-    let text = text.as_text()?;
-    Ok(match address::shown(text) {
-        Cow::Borrowed(_) => text.clone(),
-        Cow::Owned(shorter) => shorter.into(),
-    })
-}
+    /// A request that any code may make, and that returns without waiting for anything.
+    Immediate {
+        /// Writes to standard error, which is no part of an outcome.
+        op PrintError(shown_text: Arc<str>);
+        /// Answers a new [`Value::Cell`] that holds this value.
+        op NewCell(value: Value);
+        /// Answers a new [`Value::Exception`] with these details and this cause.
+        request NewException(Arc<Details>, Option<Exception>) {
+            op NewException[class: Class](exception_parts as (message, cause, fields))
+                => (Arc::new(Details { class, message, fields }), cause);
+        };
+        /// Answers the exception's cause, or null.
+        op Cause(exception: Exception);
 
-fn is_non_cancellable(value: &Value) -> bool {
-    matches!(value.as_element(), Some(Element::NonCancellable))
-}
+        /// Answers the context of this coroutine.
+        op ContextOf(coroutine: Job);
+        /// Answers the context `left + right`.
+        op Plus(context: Context, context: Context);
+        /// `CoroutineScope(context)`. Answers a [`Value::Scope`].
+        op NewScope(context: Context);
+        /// Answers a dispatcher, as `Value::from(element)`, or throws if the base or the limit is invalid.
+        op LimitedParallelism(dispatcher: Dispatcher, int: i32);
+        /// `launch` or `async`. Answers the new [`Value::Job`], which is also the body's one argument.
+        request Launch(Builder, Scope, Context, Start, Closure) {
+            op Launch[builder: Builder](scope, context, start, closure)
+                => (builder, scope, context, start, closure);
+        };
 
-fn job(value: &Value) -> Result<Job, Trouble> {
-    match value {
-        Value::Job(job) => Ok(*job),
-        _ if is_non_cancellable(value) => {
-            Err(Trouble::Refused("this is not supported on `NonCancellable`".into()))
-        }
-        _ => Err(value.is_not("a Job")),
+        /// Answers a new [`Value::Job`] with this parent.
+        request NewJob(NewJob, Option<Job>) { op NewJob[kind: NewJob](parent) => (kind, parent); };
+        /// `start`. Answers a `Boolean`.
+        op Start(job: Job);
+        /// `cancel`
+        op Cancel(job: Job, cancellation: Option<Exception>);
+        /// `cancelChildren`
+        op CancelChildren(job: Job, cancellation: Option<Exception>);
+        /// `complete` or `completeExceptionally`. Answers a `Boolean`.
+        request Complete(Job, Answer) {
+            op Complete(completable, value) => (completable, Ok(value));
+            op CompleteExceptionally(completable, exception) => (completable, Err(exception));
+        };
+        /// Answers a `Boolean`.
+        request Flag(Job, Flag) { op Flag[flag: Flag](job) => (job, flag); };
+        /// `ensureActive`
+        op EnsureActive(job: Job);
+        /// Answers a [`Value::list`] of the attached children, in order.
+        op Children(job: Job);
+        /// `invokeOnCompletion`. Answers a [`Value::Registration`]. The handler never suspends, and
+        /// its one argument is the final exception or null.
+        op OnCompletion(job: Job, closure: Closure);
+        /// `dispose`
+        op Dispose(registration: Registration);
     }
-}
 
-fn job_of(value: &Value, kinds: &[JobKind], wanted: &str) -> Result<Job, Trouble> {
-    match value {
-        Value::Job(job) if kinds.contains(&job.kind) => Ok(*job),
-        _ => Err(value.is_not(wanted)),
+    /// A request that blocks the thread that makes it.
+    Blocking {
+        /// `Thread.sleep`, for a time that is not negative. It ignores cancellation.
+        op Sleep(long: i64);
+        /// Runs the body as a root coroutine with this context, and answers with the root's result.
+        /// The body is given its own [`Value::Job`], except under [`Entry::SuspendMain`], where it
+        /// takes nothing. Only the main machine may ask this, or the body of `suspend fun main`
+        /// before it has suspended.
+        request Enter(Entry, Context, Closure) {
+            op Enter[entry: Entry](context, closure) => (entry, context, closure);
+            op EnterTest(context, long as timeout, closure)
+                => (Entry::Test { timeout }, context, closure);
+        };
     }
-}
 
-fn deferred(value: &Value) -> Result<Job, Trouble> {
-    job_of(value, &[JobKind::Async, JobKind::CompletableDeferred], "a Deferred")
-}
-
-fn coroutine(value: &Value) -> Result<Job, Trouble> {
-    job_of(value, &[JobKind::Async, JobKind::Coroutine], "a CoroutineScope")
-}
-
-fn cancellation(cause: &Value, classes: &Classes) -> Result<Option<Exception>, Trouble> {
-    match cause {
-        Value::Null => Ok(None),
-        Value::Exception(cause) if cause.details.is_cancellation(classes) => {
-            Ok(Some(cause.clone()))
-        }
-        _ => Err(cause.is_not("a CancellationException")),
+    /// A request that only a coroutine may make. The reader refuses a suspending call anywhere else,
+    /// but a cast can hide one from the reader, so a host must stop the program if it meets one.
+    Suspending {
+        /// Answers the context of the coroutine that asks, as `Value::from(context)`.
+        op CurrentContext;
+        /// A scope function. The block is given its own [`Value::Job`]. Answers as that function does.
+        request Scoped(Scoped, Closure) {
+            op CoroutineScope(closure) => (Scoped::Coroutine, closure);
+            op SupervisorScope(closure) => (Scoped::Supervisor, closure);
+            op WithContext(context, closure) => (Scoped::Context(context), closure);
+            op WithTimeout(long, closure) => (Scoped::Timeout(long), closure);
+            op WithTimeoutOrNull(long, closure) => (Scoped::TimeoutOrNull(long), closure);
+        };
+        /// `delay`
+        op Delay(long: i64);
+        /// `yield`
+        op Yield;
+        /// `awaitCancellation`
+        op AwaitCancellation;
+        /// `join`
+        op Join(job: Job);
+        /// `joinAll`
+        op JoinAll(jobs: Vec<Job>);
+        /// `await`. Answers the value.
+        op Await(deferred: Job);
+        /// `awaitAll`. Answers a [`Value::list`] of the values.
+        op AwaitAll(deferreds: Vec<Job>);
     }
-}
-
-fn new_exception(class: Class, parts: &[Value]) -> Result<Request, Trouble> {
-    let [message, cause, fields @ ..] = parts else { return Err(unfit(parts)) };
-    let message = message.non_null().map(Value::as_text).transpose()?.cloned();
-    let cause = cause.non_null().map(Value::as_exception).transpose()?.cloned();
-    let fields =
-        (!fields.is_empty()).then(|| List::new(Shape::Opaque, fields.to_vec())).transpose()?;
-    Ok(Request::NewException(Arc::new(Details { class, message, fields }), cause))
 }

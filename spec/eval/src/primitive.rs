@@ -221,7 +221,7 @@ impl Primitive {
             (Refuse, [why]) => return Err(Trouble::Refused(address::shown(why.as_text()?).into())),
             (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, program, fuel)?,
             (_, [Value::List(list), rest @ ..]) => self.on_list(list, rest, program, fuel)?,
-            _ => return Err(unfit(operands)),
+            _ => return Err(wrong_operands(operands)),
         })
     }
 
@@ -391,7 +391,7 @@ impl Test {
     }
 }
 
-pub(super) fn unfit(operands: &[Value]) -> Trouble {
+pub(super) fn wrong_operands(operands: &[Value]) -> Trouble {
     let kinds: Vec<&str> = operands.iter().map(Value::kind).collect();
     Trouble::Refused(format!("this cannot be applied to {}", kinds.join(" and ")))
 }

@@ -2,7 +2,7 @@
 
 use super::list::{SLOT, check_length};
 use super::{
-    Class, Classes, Context, Dispatcher, Element, List, Program, Request, Shape, Start, Subject,
+    Access, Class, Classes, Context, Dispatcher, Element, List, Program, Shape, Start, Subject,
     Trouble, Value, wording,
 };
 
@@ -29,7 +29,7 @@ impl Writer {
     }
 
     /// Writes to the end, or until the answer to the returned request must be inserted.
-    pub fn write(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Request>, Trouble> {
+    pub fn write(&mut self, program: &Program, fuel: &mut u64) -> Result<Option<Access>, Trouble> {
         while let Some(piece) = self.pending.pop() {
             let before = self.written.len();
             // The text is copied when it is finished, and each element is queued with a comma.
@@ -46,7 +46,7 @@ impl Writer {
         Ok(None)
     }
 
-    fn piece(&mut self, piece: Value, classes: &Classes) -> Result<Option<Request>, Trouble> {
+    fn piece(&mut self, piece: Value, classes: &Classes) -> Result<Option<Access>, Trouble> {
         match piece {
             Value::Unit => self.written += "kotlin.Unit",
             Value::Null => self.written += "null",
@@ -63,10 +63,10 @@ impl Writer {
                 self.written += &exception.details.text(classes);
                 if exception.details.class == Class::JOB_CANCELLATION {
                     self.written += "; job=";
-                    return Ok(Some(Request::Describe(Subject::JobOf(exception))));
+                    return Ok(Some(Access::Describe(Subject::JobOf(exception))));
                 }
             }
-            Value::Job(job) => return Ok(Some(Request::Describe(Subject::Job(job)))),
+            Value::Job(job) => return Ok(Some(Access::Describe(Subject::Job(job)))),
             Value::Context(context) => return self.context(&context),
             Value::Scope(context) if context.elements().is_empty() => {
                 self.written += &wording::object("kotlinx.coroutines.GlobalScope")
@@ -78,7 +78,7 @@ impl Writer {
             Value::Start(Start::Lazy) => self.written += "LAZY",
             Value::Start(Start::Atomic) => self.written += "ATOMIC",
             Value::Start(Start::Undispatched) => self.written += "UNDISPATCHED",
-            Value::Cell(cell) | Value::MutableList(cell) => return Ok(Some(Request::Read(cell))),
+            Value::Cell(cell) | Value::MutableList(cell) => return Ok(Some(Access::Read(cell))),
             Value::Unset
             | Value::Stop(_)
             | Value::Closure(_)
@@ -110,10 +110,10 @@ impl Writer {
         Ok(())
     }
 
-    fn context(&mut self, context: &Context) -> Result<Option<Request>, Trouble> {
+    fn context(&mut self, context: &Context) -> Result<Option<Access>, Trouble> {
         match context.elements() {
             [] => self.written += "EmptyCoroutineContext",
-            [Element::Job(job)] => return Ok(Some(Request::Describe(Subject::Job(*job)))),
+            [Element::Job(job)] => return Ok(Some(Access::Describe(Subject::Job(*job)))),
             [Element::NonCancellable] => self.written += "NonCancellable",
             [Element::Name(name)] => self.written += &format!("CoroutineName({name})"),
             [Element::Handler(_)] => return Err(unstable("a CoroutineExceptionHandler")),
@@ -124,7 +124,7 @@ impl Writer {
                     Dispatcher::Main => "Dispatchers.Main",
                     Dispatcher::Unconfined => "Dispatchers.Unconfined",
                     Dispatcher::Made(id) => {
-                        return Ok(Some(Request::Describe(Subject::Dispatcher(*id))));
+                        return Ok(Some(Access::Describe(Subject::Dispatcher(*id))));
                     }
                 }
             }

@@ -40,7 +40,7 @@ pub use state::{Lane, ThreadId, Waiting, World};
 
 use rustc_hash::FxHashSet;
 
-use crate::job::JobId;
+use crate::job::{JobId, Semantics};
 use jobtree_eval::tree::Operation;
 use jobtree_eval::{self as eval, Fault, Machine, Position, Program};
 use names::Names;
@@ -74,6 +74,7 @@ pub enum Choice {
 pub struct Model<'p> {
     program: &'p Program,
     freedom: Freedom,
+    pub(crate) semantics: Semantics,
     pub(crate) keeps_time: bool,
     keeps_test_time: bool,
     /// Whether each step finds out if the threads only spin. That is costly, so a search turns it
@@ -90,6 +91,7 @@ impl<'p> Model<'p> {
         Model {
             program,
             freedom,
+            semantics: Semantics::Kotlin,
             keeps_time: program.asks(Operation::Now),
             keeps_test_time: program.asks(Operation::TestTime),
             looks_for_spins: false,
@@ -110,7 +112,7 @@ impl<'p> Model<'p> {
 
     /// The world in which main is about to begin.
     pub fn start(&self) -> World {
-        World::new(Machine::main(self.program), self.program.semantics())
+        World::new(Machine::main(self.program), self.semantics)
     }
 
     /// Replaces `choices` with all that may happen next. With none, the program has ended or never will.

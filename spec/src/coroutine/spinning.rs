@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::state::{Spin, Work};
 use super::{Choice, Log, Model, ThreadId, World, turn};
-use jobtree_eval::Request;
+use jobtree_eval::Access;
 
 /// The most steps in one lap of a spinning thread. A search says that it gave up on a longer one.
 const LONGEST_LAP: usize = 1_000;
@@ -55,7 +55,7 @@ impl Model<'_> {
                 _ if !self.can_step(&world, id) => break path.len(),
                 _ => {}
             }
-            if matches!(world.thread(id).next(), Work::Access(request) if **request == Request::Now)
+            if matches!(world.thread(id).next(), Work::Access(request) if **request == Access::Now)
             {
                 spin = Spin::OnClock;
             }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::names::{Author, Site};
 use super::shared::Shared;
 use crate::job::{Attach, Call, Exception, JobId, Semantics, Tree};
-use jobtree_eval::{Answer, Closure, Dispatcher, Entry, Machine, Request, Value};
+use jobtree_eval::{Access, Answer, Closure, Context, Dispatcher, Entry, Machine, Value};
 
 /// One moment of a program's run. Equal worlds have the same futures.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -168,7 +168,9 @@ pub(crate) enum Work {
     /// Runs the program's code up to its next request.
     Evaluate(Shared<Code>),
     /// A request that touches what other threads can see, in one step.
-    Access(Box<Request>),
+    Access(Box<Access>),
+    /// Makes and starts a root coroutine, for `suspend fun main`.
+    EnterRoot(Box<(Entry, Context, Closure)>),
     /// An operation on the Job tree.
     Call(Call, Then),
     /// Answers the code below. It takes no step.

@@ -60,6 +60,7 @@ impl Turn<'_, '_> {
         match self.thread.stack.pop().expect("a thread has work") {
             Work::Evaluate(code) => self.evaluate(code)?,
             Work::Access(request) => self.access(*request),
+            Work::EnterRoot(root) => self.enter_root(root.0, root.1, root.2),
             Work::Call(call, then) => self.step_call(call, then),
             Work::Exit(thrown) => self.exit(thrown),
             Work::EnsureActive(job) => self.ensure_active(job),

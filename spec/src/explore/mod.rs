@@ -144,6 +144,12 @@ impl<'p> Explorer<'p> {
         }
     }
 
+    /// Follows these semantics. Those of a new explorer are Kotlin's.
+    pub fn under(mut self, semantics: crate::job::Semantics) -> Self {
+        self.model.semantics = semantics;
+        self
+    }
+
     /// Holds each search to these limits.
     pub fn within(self, limits: Limits) -> Self {
         Explorer { limits, ..self }

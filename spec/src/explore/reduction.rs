@@ -20,7 +20,7 @@ use crate::coroutine::names::Purpose;
 use crate::coroutine::state::{Alarm, Check, Resume, Thread, Ticket, Work};
 use crate::coroutine::{Author, Form, Model, Route, ScopeForm, Waiting, World};
 use crate::job::{self, Exception, JobId, Node, Phase, Query};
-use jobtree_eval::{Cell, Request};
+use jobtree_eval::{Access, Cell};
 
 /// Something that a program may do in some schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,12 +105,12 @@ impl Reduction {
                 _ => {}
             },
             Work::Access(request) => match **request {
-                Request::Read(Cell(cell)) => self.notice_use(model, thread, cell),
-                Request::Update(Cell(cell), _) => {
+                Access::Read(Cell(cell)) => self.notice_use(model, thread, cell),
+                Access::Update(Cell(cell), _) => {
                     self.notice_use(model, thread, cell);
                     self.meet(Hazard::WrittenCell(cell));
                 }
-                Request::Describe(_) => self.meet(Hazard::Describing),
+                Access::Describe(_) => self.meet(Hazard::Describing),
                 _ => {}
             },
             // Its message lists the test's children.
@@ -261,16 +261,16 @@ impl Question<'_> {
         }
     }
 
-    fn is_private_access(&mut self, request: &Request) -> bool {
+    fn is_private_access(&mut self, request: &Access) -> bool {
         match *request {
-            Request::Now => !self.model.freedom().any_timing,
-            Request::Global(global) => self.world.memory.globals.contains_key(&global),
-            Request::Read(Cell(cell)) => {
+            Access::Now => !self.model.freedom().any_timing,
+            Access::Global(global) => self.world.memory.globals.contains_key(&global),
+            Access::Read(Cell(cell)) => {
                 // MUTANT: spec-reads-are-private
                 self.never(Hazard::WrittenCell(cell)) || self.never(Hazard::SharedCell(cell))
             }
-            Request::Update(Cell(cell), _) => self.never(Hazard::SharedCell(cell)),
-            Request::Completed(job) => self.phase(JobId(job.id)).is_final(),
+            Access::Update(Cell(cell), _) => self.never(Hazard::SharedCell(cell)),
+            Access::Completed(job) => self.phase(JobId(job.id)).is_final(),
             _ => false,
         }
     }

@@ -1,6 +1,5 @@
 //! The state that all threads share: jobs, and what exceptions have gathered.
 
-pub use jobtree_eval::Semantics;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,6 +14,16 @@ pub struct JobId(pub u32);
 /// Names one registration of a handler. The driver picks it, unique among a job's listed handlers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HandlerId(pub u32);
+
+/// Whose rules a tree follows where Kotlin's would lose something.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Semantics {
+    /// Those of kotlinx.coroutines.
+    #[default]
+    Kotlin,
+    /// The Rust library's defaults, `RUST-9` to `RUST-14`.
+    Rust,
+}
 
 /// How attaching a child races with its parent's end. On one thread the two agree.
 #[derive(

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use jobtree_eval::{Fault, Program};
 use jobtree_spec::explore;
+use jobtree_spec::job::Semantics;
 
 pub use hang::{Hang, Link};
 pub use monitor::{Monitor, Transcript};
@@ -129,6 +130,6 @@ impl Ending {
 /// Runs a program on the shipped library and a virtual clock, and prints nothing.
 pub fn simulate(program: &Arc<Program>, seed: Option<u64>) -> Outcome {
     jobtree_kotlin::on_large_stack(|| {
-        shipped::run(program, Clock::Virtual { seed }, &Arc::default())
+        shipped::run(program, Semantics::Kotlin, Clock::Virtual { seed }, &Arc::default())
     })
 }

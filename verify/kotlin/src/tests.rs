@@ -79,7 +79,7 @@ fn a_name_that_does_not_resolve_is_refused() {
         ("fun unused() = ‸lunch { }\nfun main() { }", "unknown name `lunch`"),
         ("run { val a = 1 }\nprintln(\"$‸a\")", "unknown name `a`"),
         ("try { } catch (e: ‸HttpException) { }", "unknown type `HttpException`"),
-        ("‸intrinsic.Yield()", "unknown name `intrinsic`"),
+        ("‸`Operation::Yield`()", "unknown name `Operation::Yield`"),
         ("‸failure(null, \"private\")", "`failure(null, String)`"),
         ("fun main() { ‸launch { } }", "needs a `CoroutineScope`"),
         ("‸delay(\"long\")", "`delay(String)`"),

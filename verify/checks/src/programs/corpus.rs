@@ -6,7 +6,6 @@ use arbitrary::Unstructured;
 use jobtree_engines::Violation;
 use jobtree_eval::Program;
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::job::Semantics;
 use jobtree_spec::scenario::{Profile, Scenario};
 use serde::Deserialize;
 
@@ -93,10 +92,6 @@ impl Generated {
 }
 
 pub(super) fn read(source: &str) -> Result<Arc<Program>, Violation> {
-    read_under(Semantics::Kotlin, source)
-}
-
-pub(super) fn read_under(semantics: Semantics, source: &str) -> Result<Arc<Program>, Violation> {
     let refused = |fault| super::violation(source, format!("the program is refused: {fault}"));
-    jobtree_kotlin::read(source).map(|program| Arc::new(program.under(semantics))).map_err(refused)
+    jobtree_kotlin::read(source).map(Arc::new).map_err(refused)
 }

@@ -7,7 +7,7 @@ use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
 use jobtree_spec::job::Semantics;
 
-use super::corpus::{Generated, read_under};
+use super::corpus::{Generated, read};
 use super::{json, violation};
 use jobtree_harness::{Case, Tier};
 
@@ -160,9 +160,9 @@ fn compare(
     states: usize,
     visited: &Cell<u64>,
 ) -> Result<Option<()>, Violation> {
-    let program = read_under(semantics, source)?;
+    let program = read(source)?;
     let complain = |complaint: String| violation(source, format!("with {freedom:?}, {complaint}"));
-    let explorer = || Explorer::new(&program, freedom);
+    let explorer = || Explorer::new(&program, freedom).under(semantics);
     let limits = Limits { states, ..Limits::default() };
     let all = explorer()
         .unreduced()

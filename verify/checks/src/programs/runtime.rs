@@ -12,7 +12,7 @@ use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
 use jobtree_spec::job::Semantics;
 
-use super::corpus::{Generated, Race, read_under};
+use super::corpus::{Generated, Race, read};
 use super::{json, note_laws, violation};
 use jobtree_harness::{Case, Tier};
 use jobtree_host::{self as host, Clock};
@@ -149,13 +149,14 @@ fn test(
     stage: Stage,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    let program = read_under(semantics, source)?;
+    let program = read(source)?;
     // Under the checker a timer may fire at any step.
     let any_timing = matches!(stage, Stage::RealScheduler { .. });
     let limits =
         Limits { states: tier.pick(1_000, 6_000, 500_000), outcomes: 10_000, ..Limits::default() };
-    let mut explorer =
-        Explorer::new(&program, Freedom { any_order: false, any_timing }).within(limits);
+    let mut explorer = Explorer::new(&program, Freedom { any_order: false, any_timing })
+        .under(semantics)
+        .within(limits);
     let found = explorer.explore().map_err(|fault| violation(source, fault.to_string()))?;
     let allowed = &found.outcomes;
     // The checker takes a program that never finishes for a deadlock of the runtime.
@@ -180,8 +181,12 @@ fn test(
             for seed in
                 [None].into_iter().chain((0..seeds).map(|n| Some(first_seed.wrapping_add(n))))
             {
-                let outcome =
-                    host::shipped::run(&program, Clock::Virtual { seed }, &Arc::default());
+                let outcome = host::shipped::run(
+                    &program,
+                    semantics,
+                    Clock::Virtual { seed },
+                    &Arc::default(),
+                );
                 judge(outcome)
                     .map_err(|why| violation(source, format!("with seed {seed:?}, {why}")))?;
             }
@@ -189,8 +194,9 @@ fn test(
         }
         Stage::RealScheduler { schedules, seed } => {
             let schedules = if allowed.len() == 1 { schedules.div_ceil(4) } else { schedules };
-            let report =
-                under_pct(&program, schedules, seed, |it| judge(it).map_err(Violation::unlabelled));
+            let report = under_pct(&program, semantics, schedules, seed, |it| {
+                judge(it).map_err(Violation::unlabelled)
+            });
             report.result.map_err(|mut failure| {
                 failure.violation.message = violation(source, &failure.violation.message).message;
                 failure
@@ -204,6 +210,7 @@ fn test(
 
 fn under_pct(
     program: &Arc<Program>,
+    semantics: Semantics,
     executions: u64,
     seed: u64,
     judge: impl Fn(host::Outcome) -> Result<(), Violation> + Sync,
@@ -211,7 +218,7 @@ fn under_pct(
     let mut options = Options::new(Search::Pct { depth: 3, executions, seed });
     options.max_steps = u16::MAX;
     jobtree_engines::explore(&options, || {
-        let outcome = host::checked::run(program, Clock::Real, &Arc::default());
+        let outcome = host::checked::run(program, semantics, Clock::Real, &Arc::default());
         jobtree_checked::end_shared_threads();
         judge(outcome)
     })

@@ -4,7 +4,7 @@ use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use jobtree_eval::{Closure, Job, Machine, Position, Request, Scoped, Value};
+use jobtree_eval::{Blocking, Closure, Job, Machine, Position, Scoped, Suspending, Value};
 
 use super::job::Record;
 use super::machine::{Pause, deeper, duration};
@@ -54,14 +54,16 @@ impl Host {
                 let mut suspended = {
                     let pause = self.advance(&mut machine, &mut polls);
                     is_rest = matches!(pause, Pause::Spins(_));
-                    let request = match pause {
-                        Pause::Done(result) => return result,
-                        Pause::Waits(request) => request,
-                        Pause::Spins(millis) => Request::Sleep(millis),
-                    };
                     at = machine.position(&self.program);
-                    *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
-                    self.suspend(request, &record, (at, polls.spins()))
+                    match pause {
+                        Pause::Done(result) => return result,
+                        Pause::Suspends(request) => {
+                            *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
+                            self.suspend(request, &record, (at, polls.spins()))
+                        }
+                        Pause::Blocks(request) => self.block(request, &record, at),
+                        Pause::Spins(millis) => self.block(Blocking::Sleep(millis), &record, at),
+                    }
                 };
                 // A handler's throw comes out of the call that ran it, as a panic would.
                 let served = poll_fn(|context| {
@@ -94,34 +96,34 @@ impl Host {
     /// Each kind is boxed apart, so that a small one does not take the room of the largest.
     fn suspend<'a>(
         self: &'a Arc<Self>,
-        request: Request,
+        request: Suspending,
         caller: &'a Row<Record>,
         (at, spins): (Position, bool),
     ) -> Boxed<'a, Served<Value>> {
         let unit = |()| Value::Unit;
         match request {
-            Request::CurrentContext => {
+            Suspending::CurrentContext => {
                 Box::pin(async { self.program_context(&runtime::current_context()) })
             }
-            Request::Scoped(scoped, block) => Box::pin(self.scoped(scoped, block, caller, at)),
-            Request::Await(job) => Box::pin(async move {
+            Suspending::Scoped(scoped, block) => Box::pin(self.scoped(scoped, block, caller, at)),
+            Suspending::Await(job) => Box::pin(async move {
                 let deferred = self.jobs.get(job.id)?.deferred()?;
                 Ok(deferred.await?)
             }),
-            Request::AwaitAll(jobs) => Box::pin(async move {
+            Suspending::AwaitAll(jobs) => Box::pin(async move {
                 let deferreds = jobs.iter().map(|job| self.jobs.get(job.id)?.deferred());
                 let deferreds = deferreds.collect::<Served<Vec<_>>>()?;
                 Ok(Value::list(runtime::await_all(deferreds).await?))
             }),
-            Request::Join(job) => {
+            Suspending::Join(job) => {
                 Box::pin(async move { Ok(self.library_job(job)?.join().await.map(unit)?) })
             }
-            Request::JoinAll(jobs) => Box::pin(async move {
+            Suspending::JoinAll(jobs) => Box::pin(async move {
                 let jobs = jobs.into_iter().map(|job| self.library_job(job));
                 let jobs = jobs.collect::<Served<Vec<_>>>()?;
                 Ok(runtime::join_all(jobs).await.map(unit)?)
             }),
-            Request::Delay(millis) => match self.test_here() {
+            Suspending::Delay(millis) => match self.test_here() {
                 Some(test) => {
                     Box::pin(async move { Ok(test.delay(millis, spins).await.map(unit)?) })
                 }
@@ -129,22 +131,33 @@ impl Host {
                     Box::pin(async move { Ok(runtime::delay(duration(millis)).await.map(unit)?) })
                 }
             },
-            Request::Yield => Box::pin(async move {
+            Suspending::Yield => Box::pin(async move {
                 if self.lacks_dispatcher(&runtime::current_context()) {
                     return Ok(runtime::ensure_active().map(unit)?);
                 }
                 Ok(runtime::yield_now().await.map(unit)?)
             }),
-            Request::AwaitCancellation => {
+            Suspending::AwaitCancellation => {
                 Box::pin(async { Ok(runtime::await_cancellation().await?) })
             }
-            Request::Sleep(millis) => {
-                Box::pin(async move { self.sleep_in(caller, millis).await.map(unit) })
+        }
+    }
+
+    /// Serves a coroutine's blocking request. On a virtual clock, a sleep may suspend instead.
+    fn block<'a>(
+        self: &'a Arc<Self>,
+        request: Blocking,
+        caller: &'a Row<Record>,
+        at: Position,
+    ) -> Boxed<'a, Served<Value>> {
+        match request {
+            Blocking::Sleep(millis) => {
+                Box::pin(async move { self.sleep_in(caller, millis).await.map(|()| Value::Unit) })
             }
-            Request::Enter(entry, context, body) if self.may_enter(caller) => {
+            Blocking::Enter(entry, context, body) if self.may_enter(caller) => {
                 Box::pin(async move { self.enter_from_suspend_main(entry, (&context, body, at)) })
             }
-            other => Box::pin(async { self.hold_thread(other) }),
+            other => Box::pin(async { self.block_thread(other) }),
         }
     }
 
@@ -190,15 +203,15 @@ impl Host {
     }
 }
 
-fn awaited(request: &Request) -> Option<Awaited> {
+fn awaited(request: &Suspending) -> Option<Awaited> {
     let jobs = |call, jobs: &[Job]| Awaited::Jobs(call, jobs.iter().map(|job| job.id).collect());
     Some(match request {
-        Request::Join(job) => jobs("join", &[*job]),
-        Request::Await(job) => jobs("await", &[*job]),
-        Request::JoinAll(all) => jobs("joinAll", all),
-        Request::AwaitAll(all) => jobs("awaitAll", all),
-        Request::Delay(_) => Awaited::Cancellation("delay"),
-        Request::AwaitCancellation => Awaited::Cancellation("awaitCancellation"),
+        Suspending::Join(job) => jobs("join", &[*job]),
+        Suspending::Await(job) => jobs("await", &[*job]),
+        Suspending::JoinAll(all) => jobs("joinAll", all),
+        Suspending::AwaitAll(all) => jobs("awaitAll", all),
+        Suspending::Delay(_) => Awaited::Cancellation("delay"),
+        Suspending::AwaitCancellation => Awaited::Cancellation("awaitCancellation"),
         _ => return None,
     })
 }

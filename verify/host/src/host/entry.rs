@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
 use jobtree::PendingWork;
-use jobtree_eval::{Closure, Context, Entry, Machine, Position, Request, Value};
+use jobtree_eval::{Blocking, Closure, Context, Entry, Machine, Position, Value};
 
 use super::body::Body;
 use super::job::Record;
@@ -45,10 +45,10 @@ impl Host {
         let main = || {
             let result =
                 self.run_plain(Machine::main(&self.program), |request, at| match request {
-                    Request::Enter(entry, context, body) => {
+                    Blocking::Enter(entry, context, body) => {
                         self.enter(entry, (&context, body, at), time.as_ref())
                     }
-                    other => self.hold_thread(other),
+                    other => self.block_thread(other),
                 });
             result.as_ref().err().inspect(|thrown| self.list_as_uncaught(thrown, "main"));
             self.end(if result.is_ok() { Ending::Returned } else { Ending::Threw });

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use jobtree_eval::{
-    Answer, Closure, Fault, FaultKind, Job, Machine, Position, Request, Step, Value,
+    Answer, Blocking, Closure, Fault, FaultKind, Job, Machine, Position, Request, Step, Suspending,
+    Value,
 };
 
 use super::{Halt, Host, Served, runtime};
@@ -35,8 +36,8 @@ pub fn duration(millis: i64) -> Duration {
 /// Where a machine gives control back.
 pub enum Pause {
     Done(runtime::Result<Value>),
-    /// At a request that only some callers can serve.
-    Waits(Request),
+    Suspends(Suspending),
+    Blocks(Blocking),
     /// In a busy loop, which is to let the other threads go on for so many milliseconds.
     Spins(i64),
 }
@@ -54,30 +55,25 @@ impl Host {
             if let (Ok(step), Clock::Virtual { .. }) = (&step, self.clock) {
                 polls.begin(self.as_poll(step), &self.progress);
             }
-            let served = step.and_then(|step| match step {
-                Step::Done(Ok(value)) => Ok(Some(Pause::Done(Ok(value)))),
-                Step::Done(Err(thrown)) => {
-                    Ok(Some(Pause::Done(Err(self.library_exception(&thrown)?))))
-                }
-                Step::Request(request @ (Request::Enter(..) | Request::Sleep(_))) => {
-                    Ok(Some(Pause::Waits(request)))
-                }
-                Step::Request(request) if request.needs_coroutine() => {
-                    Ok(Some(Pause::Waits(request)))
-                }
-                Step::Request(request) => {
-                    let at = machine.position(&self.program);
-                    let served = deeper(|| self.serve(request, at))
-                        .unwrap_or_else(|raised| Err(raised.into()));
-                    self.answer(served).map(|answer| machine.resume(answer)).map(|()| None)
-                }
+            let at = machine.position(&self.program);
+            let served = step.and_then(|step| {
+                let served = match step {
+                    Step::Done(Ok(value)) => return Ok(Some(Pause::Done(Ok(value)))),
+                    Step::Done(Err(thrown)) => {
+                        return Ok(Some(Pause::Done(Err(self.library_exception(&thrown)?))));
+                    }
+                    Step::Request(Request::Suspending(it)) => return Ok(Some(Pause::Suspends(it))),
+                    Step::Request(Request::Blocking(it)) => return Ok(Some(Pause::Blocks(it))),
+                    Step::Request(Request::Access(it)) => deeper(|| self.access(it)),
+                    Step::Request(Request::Immediate(it)) => deeper(|| self.serve(it, at)),
+                };
+                machine.resume(self.answer(served.unwrap_or_else(|raised| Err(raised.into())))?);
+                Ok(None)
             });
             match served {
                 Ok(None) => {}
                 Ok(Some(pause)) => return pause,
-                Err(halt) => {
-                    return Pause::Done(Err(self.unwind(halt, machine.position(&self.program))));
-                }
+                Err(halt) => return Pause::Done(Err(self.unwind(halt, at))),
             }
         }
     }
@@ -122,22 +118,28 @@ impl Host {
         }
     }
 
-    /// Runs code that is no coroutine. `wait` serves what it can of the requests that wait.
+    /// Runs code that is no coroutine. `block` serves its blocking requests.
     pub(super) fn run_plain(
         self: &Arc<Self>,
         mut machine: Machine,
-        wait: impl Fn(Request, Position) -> Served<Value>,
+        block: impl Fn(Blocking, Position) -> Served<Value>,
     ) -> runtime::Result<Value> {
         let mut polls = Polls::default();
         loop {
             let pause = self.advance(&mut machine, &mut polls);
             let at = machine.position(&self.program);
-            match pause {
+            let served = match pause {
                 Pause::Done(result) => return result,
-                Pause::Waits(request) => machine
-                    .resume(self.answer(wait(request, at)).map_err(|halt| self.unwind(halt, at))?),
-                Pause::Spins(millis) => self.end_rest(self.sleep(millis), at)?,
-            }
+                Pause::Suspends(_) => {
+                    Err(Halt::Refused("this suspends outside a coroutine".to_owned()))
+                }
+                Pause::Blocks(request) => block(request, at),
+                Pause::Spins(millis) => {
+                    self.end_rest(self.sleep(millis), at)?;
+                    continue;
+                }
+            };
+            machine.resume(self.answer(served).map_err(|halt| self.unwind(halt, at))?);
         }
     }
 
@@ -151,24 +153,23 @@ impl Host {
             .map_err(|halt| self.unwind(halt, self.program.position_of(handler)))
             .and_then(|arguments| {
                 let machine = Machine::call(&self.program, handler.clone(), arguments);
-                let run = || self.run_plain(machine, |request, _| self.hold_thread(request));
+                let run = || self.run_plain(machine, |request, _| self.block_thread(request));
                 // A handler runs outside any coroutine, perhaps on one of the library's threads.
-                deeper(|| self.semantics().apply(run))?
+                deeper(|| self.semantics.apply(run))?
             });
         if let (Err(thrown), false) = (result, self.is_stopped()) {
             thrown.raise();
         }
     }
 
-    pub(super) fn hold_thread(&self, request: Request) -> Served<Value> {
+    /// Serves a blocking request of code that may not start a root coroutine.
+    pub(super) fn block_thread(&self, request: Blocking) -> Served<Value> {
         match request {
-            Request::Sleep(millis) => self.sleep(millis)?,
-            Request::Enter(..) => {
-                return Err(Halt::Refused("a nested `runBlocking` is not supported".to_owned()));
+            Blocking::Sleep(millis) => self.sleep(millis).map(|()| Value::Unit),
+            Blocking::Enter(..) => {
+                Err(Halt::Refused("a nested `runBlocking` is not supported".to_owned()))
             }
-            _ => return Err(Halt::Refused("this suspends outside a coroutine".to_owned())),
         }
-        Ok(Value::Unit)
     }
 
     pub(super) fn library_job(&self, job: Job) -> Served<runtime::Job> {

@@ -36,6 +36,7 @@ use table::{Interned, Table};
 /// One run of one program.
 struct Host {
     program: Arc<Program>,
+    semantics: runtime::Semantics,
     monitor: Arc<Monitor>,
     clock: Clock,
     fuel: AtomicU64,
@@ -91,15 +92,29 @@ impl From<runtime::Exception> for Halt {
 /// Runs a program on this thread until its main ends, or on a virtual clock can never end.
 ///
 /// On the real clock this replaces the process's last resort.
-pub fn run(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) -> Outcome {
-    run_watched(program, clock, monitor);
+pub fn run(
+    program: &Arc<Program>,
+    semantics: Semantics,
+    clock: Clock,
+    monitor: &Arc<Monitor>,
+) -> Outcome {
+    run_watched(program, semantics, clock, monitor);
     monitor.transcript().outcome()
 }
 
 /// As [`run`], for a caller that gets the outcome from the monitor.
-pub fn run_watched(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>) {
+pub fn run_watched(
+    program: &Arc<Program>,
+    semantics: Semantics,
+    clock: Clock,
+    monitor: &Arc<Monitor>,
+) {
     let host = Arc::new(Host {
         program: program.clone(),
+        semantics: match semantics {
+            Semantics::Kotlin => runtime::Semantics::Kotlin,
+            Semantics::Rust => runtime::Semantics::Rust,
+        },
         monitor: monitor.clone(),
         clock,
         fuel: AtomicU64::new(if clock == Clock::Real { u64::MAX } else { Limits::STEPS }),
@@ -124,17 +139,10 @@ pub fn run_watched(program: &Arc<Program>, clock: Clock, monitor: &Arc<Monitor>)
         event_loop: Mutex::default(),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
-    host.semantics().apply(|| host.run_main());
+    host.semantics.apply(|| host.run_main());
 }
 
 impl Host {
-    fn semantics(&self) -> runtime::Semantics {
-        match self.program.semantics() {
-            Semantics::Kotlin => runtime::Semantics::Kotlin,
-            Semantics::Rust => runtime::Semantics::Rust,
-        }
-    }
-
     fn is_stopped(&self) -> bool {
         self.stopped.load(SeqCst)
     }

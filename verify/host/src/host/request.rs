@@ -1,10 +1,11 @@
-//! The requests that return without suspending.
+//! The requests that neither suspend nor block.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use jobtree_eval::{
-    Answer, Cell, Exception, Flag, Job, Position, Registration, Request, Subject, Value, wording,
+    Access, Answer, Cell, Exception, Flag, Immediate, Job, Position, Registration, Subject, Value,
+    wording,
 };
 
 use super::job::{Handle, too_early};
@@ -15,71 +16,83 @@ impl Host {
         self.shared_step.fetch_add(1, SeqCst);
     }
 
-    pub(super) fn serve(self: &Arc<Self>, request: Request, at: Position) -> Served<Value> {
+    pub(super) fn access(&self, request: Access) -> Served<Value> {
         let exception = |exception: &Exception| self.library_exception(exception);
-        let optional = |cause: Option<Exception>| cause.as_ref().map(exception).transpose();
         Ok(match request {
-            Request::Print(text) => {
+            Access::Print(text) => {
                 self.shared_step();
                 self.monitor.print(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
             }
-            Request::PrintError(text) => {
-                self.monitor.print_error(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
-            }
-            Request::Now => Value::Long(self.wall_clock_start.saturating_add(self.now())),
-            Request::TestTime => Value::Long(self.latest_test().map_or(0, |it| it.scheduler.now())),
+            Access::Now => Value::Long(self.wall_clock_start.saturating_add(self.now())),
+            Access::TestTime => Value::Long(self.latest_test().map_or(0, |it| it.scheduler.now())),
 
-            Request::Define(index, value) => unit(|| {
+            Access::Define(index, value) => unit(|| {
                 let mut globals = lock(&self.globals);
                 globals.resize(index as usize, Value::Unset);
                 globals.push(value);
             }),
-            Request::Global(index) => {
+            Access::Global(index) => {
                 lock(&self.globals).get(index as usize).cloned().unwrap_or(Value::Unset)
             }
-            Request::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
-            Request::Read(cell) => self.with_cell(cell, |held| held.clone())?,
-            Request::Update(cell, update) => {
+            Access::Read(cell) => self.with_cell(cell, |held| held.clone())?,
+            Access::Update(cell, update) => {
                 self.with_cell(cell, |held| update.apply(held, &self.program))?
             }
 
-            Request::NewException(details, cause) => Value::Exception(
+            Access::Suppressed(by) => {
+                let suppressed = exception(&by)?.suppressed();
+                list(suppressed.iter().map(|it| self.program_exception(it).map(Value::Exception)))?
+            }
+            Access::AddSuppressed(winner, loser) => {
+                let (winner, loser) = (exception(&winner)?, exception(&loser)?);
+                unit(|| winner.add_suppressed(loser))
+            }
+            Access::Describe(subject) => Value::text(&self.describe(subject)?),
+            Access::Completed(job) => self
+                .jobs
+                .get(job.id)?
+                .deferred()?
+                .result()
+                .expect("the prelude has seen it final")?,
+        })
+    }
+
+    pub(super) fn serve(self: &Arc<Self>, request: Immediate, at: Position) -> Served<Value> {
+        let exception = |exception: &Exception| self.library_exception(exception);
+        let optional = |cause: Option<Exception>| cause.as_ref().map(exception).transpose();
+        Ok(match request {
+            Immediate::PrintError(text) => {
+                self.monitor.print_error(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
+            }
+            Immediate::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
+            Immediate::NewException(details, cause) => Value::Exception(
                 self.program_exception(&self.new_exception(details, optional(cause)?, Some(at)))?,
             ),
-            Request::Cause(of) => exception(&of)?
+            Immediate::Cause(of) => exception(&of)?
                 .cause()
                 .map(|cause| self.program_exception(cause))
                 .transpose()?
                 .into(),
-            Request::Suppressed(by) => {
-                let suppressed = exception(&by)?.suppressed();
-                list(suppressed.iter().map(|it| self.program_exception(it).map(Value::Exception)))?
-            }
-            Request::AddSuppressed(winner, loser) => {
-                let (winner, loser) = (exception(&winner)?, exception(&loser)?);
-                unit(|| winner.add_suppressed(loser))
-            }
-            Request::Describe(subject) => Value::text(&self.describe(subject)?),
 
-            Request::ContextOf(job) => self.program_context(
+            Immediate::ContextOf(job) => self.program_context(
                 &self.jobs.get(job.id)?.scope.get().ok_or_else(too_early)?.context(),
             )?,
-            Request::Plus(left, right) => self.program_context(
+            Immediate::Plus(left, right) => self.program_context(
                 &self.library_context(&left)?.plus(self.library_context(&right)?),
             )?,
-            Request::NewScope(context) => Value::Scope(self.new_scope(&context, at)?),
-            Request::LimitedParallelism(base, limit) => self.limited_parallelism(base, limit)?,
-            Request::Launch { builder, scope, context, start, body } => {
+            Immediate::NewScope(context) => Value::Scope(self.new_scope(&context, at)?),
+            Immediate::LimitedParallelism(base, limit) => self.limited_parallelism(base, limit)?,
+            Immediate::Launch(builder, scope, context, start, body) => {
                 Value::Job(self.launch(builder, (scope, context, start), body, at)?)
             }
-            Request::NewJob(kind, parent) => Value::Job(self.new_job(kind, parent, at)?),
+            Immediate::NewJob(kind, parent) => Value::Job(self.new_job(kind, parent, at)?),
 
-            Request::Start(job) => Value::Bool(self.library_job(job)?.start()),
-            Request::Cancel(job, cause) => {
+            Immediate::Start(job) => Value::Bool(self.library_job(job)?.start()),
+            Immediate::Cancel(job, cause) => {
                 let (job, cause) = (self.library_job(job)?, optional(cause)?);
                 unit(|| cause.map_or_else(|| job.cancel(), |cause| job.cancel_with(cause)))
             }
-            Request::CancelChildren(job, cause) => {
+            Immediate::CancelChildren(job, cause) => {
                 let (job, cause) = (self.library_job(job)?, optional(cause)?);
                 unit(|| {
                     cause.map_or_else(
@@ -88,30 +101,24 @@ impl Host {
                     )
                 })
             }
-            Request::Complete(job, answer) => Value::Bool(self.complete(job, answer)?),
-            Request::Flag(job, Flag::Active) => Value::Bool(self.library_job(job)?.is_active()),
-            Request::Flag(job, Flag::Completed) => {
+            Immediate::Complete(job, answer) => Value::Bool(self.complete(job, answer)?),
+            Immediate::Flag(job, Flag::Active) => Value::Bool(self.library_job(job)?.is_active()),
+            Immediate::Flag(job, Flag::Completed) => {
                 Value::Bool(self.library_job(job)?.is_completed())
             }
-            Request::Flag(job, Flag::Cancelled) => {
+            Immediate::Flag(job, Flag::Cancelled) => {
                 Value::Bool(self.library_job(job)?.is_cancelled())
             }
-            Request::EnsureActive(job) => {
+            Immediate::EnsureActive(job) => {
                 self.library_job(job)?.ensure_active().map(|()| Value::Unit)?
             }
-            Request::Children(job) => list(
+            Immediate::Children(job) => list(
                 self.library_job(job)?
                     .children()
                     .iter()
                     .map(|it| self.program_job(it).map(Value::Job)),
             )?,
-            Request::Completed(job) => self
-                .jobs
-                .get(job.id)?
-                .deferred()?
-                .result()
-                .expect("the prelude has seen it final")?,
-            Request::OnCompletion(job, handler) => {
+            Immediate::OnCompletion(job, handler) => {
                 let host = self.clone();
                 let handle = self.library_job(job)?.invoke_on_completion(move |cause| {
                     host.call_handler(&handler, || {
@@ -120,10 +127,9 @@ impl Host {
                 });
                 Value::Registration(Registration(self.registrations.add(handle)?))
             }
-            Request::Dispose(Registration(number)) => {
+            Immediate::Dispose(Registration(number)) => {
                 self.registrations.get(number).map(|it| unit(|| it.dispose()))?
             }
-            waiting => unreachable!("{waiting:?} is served by whoever runs the machine"),
         })
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use jobtree_eval::{Dispatcher, Position, Request, Step, Update};
+use jobtree_eval::{
+    Access, Blocking, Dispatcher, Immediate, Position, Request, Step, Suspending, Update,
+};
 
 use super::job::Record;
 use super::machine::duration;
@@ -69,16 +71,18 @@ impl Host {
 impl Host {
     /// The kind of poll that a machine has stopped for, if its request changes nothing.
     pub(super) fn as_poll(&self, step: &Step) -> Option<Poll> {
-        use Request::*;
+        use {Access::*, Blocking::*, Immediate::*, Suspending::*};
         let Step::Request(request) = step else { return None };
         match request {
-            Now | TestTime | Global(_) | Read(_) | CurrentContext | ContextOf(_) => {
-                Some(Poll::Read)
+            Request::Access(Now | TestTime | Global(_) | Read(_))
+            | Request::Immediate(ContextOf(_) | Flag(..) | EnsureActive(_) | Children(_))
+            | Request::Blocking(Sleep(0))
+            | Request::Suspending(CurrentContext | Delay(..=0)) => Some(Poll::Read),
+            Request::Access(Update(cell, update)) => {
+                self.changes_nothing(cell.0, update).then_some(Poll::Read)
             }
-            Flag(..) | EnsureActive(_) | Children(_) | Delay(..=0) | Sleep(0) => Some(Poll::Read),
-            Update(cell, update) => self.changes_nothing(cell.0, update).then_some(Poll::Read),
-            Yield => Some(Poll::Yield),
-            Delay(_) => self.test_here().map(|_| Poll::TestDelay),
+            Request::Suspending(Yield) => Some(Poll::Yield),
+            Request::Suspending(Delay(_)) => self.test_here().map(|_| Poll::TestDelay),
             _ => None,
         }
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use jobtree_eval::tree::{Kind, Primitive, Term};
 use jobtree_eval::{Fault, Position, Shape, Value};
 
+use super::builtin::Builtin;
 use super::catalogue::{Body, Callable, Slot};
 use super::class::construct;
 use super::infer::Inference;
@@ -296,7 +297,7 @@ impl<'a> Lowerer<'a> {
         passed: Vec<Passed<'a>>,
     ) -> Lowering<Term> {
         let mut statements = Statements::new();
-        let forwards = super::intrinsic::forwarded_to(&function.body);
+        let forwards = Builtin::as_whole_body(&function.body);
         let mut operands = Vec::new();
         let mut bind = |lowerer: &mut Self, term, ty: &Type<'a>| -> Option<Binding<'a>> {
             if forwards.is_some() {
@@ -339,7 +340,7 @@ impl<'a> Lowerer<'a> {
             self.scope.generics.entry(name).or_insert(Type::Unknown);
         }
         match forwards {
-            Some(name) => Ok(self.intrinsic(at, name, operands)),
+            Some(builtin) => Ok(self.builtin(at, builtin, operands)),
             None => Ok(self.function_body(function)?.after(statements).term),
         }
     }

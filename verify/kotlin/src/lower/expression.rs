@@ -138,12 +138,11 @@ impl<'a> Lowerer<'a> {
         let mut nullable = None;
         match &used.receiver {
             None => {
-                if let Some(local) = self.use_local(at, used)? {
+                if let Some(builtin) = self.use_builtin(at, used)? {
+                    return Ok(builtin);
+                } else if let Some(local) = self.use_local(at, used)? {
                     return Ok(local);
                 }
-            }
-            Some(receiver) if self.scope.in_prelude && receiver.as_name() == Some("intrinsic") => {
-                return self.intrinsic_call(at, used);
             }
             Some(receiver) if self.is_package(receiver) => call.qualified = true,
             Some(receiver) if used.safe => {

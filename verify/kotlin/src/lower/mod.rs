@@ -5,6 +5,7 @@
 //! call's own position, so that a fault or a wait always points into the program.
 
 mod blocking;
+mod builtin;
 mod call;
 mod cast;
 mod catalogue;
@@ -14,7 +15,6 @@ mod expression;
 mod function;
 mod hierarchy;
 mod infer;
-mod intrinsic;
 mod lambda;
 mod refusal;
 mod resolve;

@@ -26,14 +26,14 @@ inline fun assertFails(block: () -> Unit): Throwable =
 inline fun <reified T : Throwable> assertFailsWith(message: String? = null, block: () -> Unit): T {
     val thrown = runCatching { block() }.exceptionOrNull()
     if (thrown is T) return thrown
-    val expected = "${if (message == null) "" else "$message. "}Expected an exception of class ${intrinsic.NameOfType<T>()} to be thrown"
+    val expected = "${if (message == null) "" else "$message. "}Expected an exception of class ${`Special::NameOfType`<T>()} to be thrown"
     throw AssertionError(if (thrown == null) "$expected, but was completed successfully." else "$expected, but was $thrown", thrown)
 }
 
 // JUnit 4 and 5, if the program imports them or names their class.
 
 private fun describeBoth(expected: Any?, actual: Any?, gap: String): String {
-    if ("$expected" == "$actual") intrinsic.Refuse("a failed JUnit comparison of values with the same text is not supported")
+    if ("$expected" == "$actual") `Primitive::Refuse`("a failed JUnit comparison of values with the same text is not supported")
     return "expected:$gap<$expected> but was:$gap<$actual>"
 }
 object Assert {
@@ -45,7 +45,7 @@ object Assert {
     fun <T> assertEquals(expected: T, actual: T): Unit = Assert.assertEquals(null, expected, actual)
     fun <T> assertEquals(message: String?, expected: T, actual: T) {
         if (expected == actual) return
-        if (expected is String && actual is String) intrinsic.Refuse("JUnit 4's ComparisonFailure, of two strings, is not supported")
+        if (expected is String && actual is String) `Primitive::Refuse`("JUnit 4's ComparisonFailure, of two strings, is not supported")
         Assert.fail((if (message.isNullOrEmpty()) "" else "$message ") + describeBoth(expected, actual, ""))
     }
 }

@@ -2,102 +2,102 @@
 // a body here only spells one call in terms of others.
 
 interface CoroutineContext {
-    fun plus(context: CoroutineContext): CoroutineContext = intrinsic.Plus
-    fun <E> get(key: Key<E>): E? = intrinsic.Lookup
-    fun minusKey(key: Key<Any>): CoroutineContext = intrinsic.MinusKey
+    fun plus(context: CoroutineContext): CoroutineContext = `Operation::Plus`
+    fun <E> get(key: Key<E>): E? = `Primitive::Lookup`
+    fun minusKey(key: Key<Any>): CoroutineContext = `Primitive::MinusKey`
     fun <R> fold(initial: R, operation: (R, CoroutineContext) -> R): R {
-        val elements: List<CoroutineContext> = intrinsic.Elements(this)
+        val elements: List<CoroutineContext> = `Primitive::Elements`(this)
         return elements.fold(initial, operation)
     }
 }
 interface Key<E> {
-    val Key: Key<E> get() = intrinsic.Itself
+    val Key: Key<E> get() = `Special::Identity`
 }
-val EmptyCoroutineContext: CoroutineContext get() = intrinsic.EmptyContext
-suspend val coroutineContext: CoroutineContext get() = intrinsic.CurrentContext
-suspend fun currentCoroutineContext(): CoroutineContext = intrinsic.CurrentContext
+val EmptyCoroutineContext: CoroutineContext get() = `Value::from(Context::default())`
+suspend val coroutineContext: CoroutineContext get() = `Operation::CurrentContext`
+suspend fun currentCoroutineContext(): CoroutineContext = `Operation::CurrentContext`
 
 interface CoroutineName : CoroutineContext {
-    val name: String get() = intrinsic.NameOf
+    val name: String get() = `Primitive::NameOf`
 }
-val CoroutineName: Key<CoroutineName> get() = intrinsic.KeyName
-fun CoroutineName(name: String): CoroutineName = intrinsic.NewName
+val CoroutineName: Key<CoroutineName> get() = `Value::Key(Key::Name)`
+fun CoroutineName(name: String): CoroutineName = `Primitive::NewName`
 
 interface CoroutineExceptionHandler : CoroutineContext
-val CoroutineExceptionHandler: Key<CoroutineExceptionHandler> get() = intrinsic.KeyHandler
+val CoroutineExceptionHandler: Key<CoroutineExceptionHandler> get() = `Value::Key(Key::Handler)`
 fun CoroutineExceptionHandler(handler: (CoroutineContext, Throwable) -> Unit): CoroutineExceptionHandler =
-    intrinsic.NewHandler(intrinsic.Identify(handler, intrinsic.NewCell(null)))
+    `Primitive::NewHandler`(`Primitive::Identify`(handler, `Operation::NewCell`(null)))
 
 interface CoroutineDispatcher : CoroutineContext {
-    fun limitedParallelism(parallelism: Int): CoroutineDispatcher = intrinsic.LimitedParallelism
+    fun limitedParallelism(parallelism: Int): CoroutineDispatcher = `Operation::LimitedParallelism`
 }
-val ContinuationInterceptor: Key<CoroutineDispatcher> get() = intrinsic.KeyDispatcher
-val CoroutineDispatcher: Key<CoroutineDispatcher> get() = intrinsic.KeyDispatcher
+val ContinuationInterceptor: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
+val CoroutineDispatcher: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
 object Dispatchers {
-    val Default: CoroutineDispatcher get() = intrinsic.DispatcherDefault
-    val IO: CoroutineDispatcher get() = intrinsic.DispatcherIo
-    val Main: CoroutineDispatcher get() = intrinsic.DispatcherMain
-    val Unconfined: CoroutineDispatcher get() = intrinsic.DispatcherUnconfined
+    val Default: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Default))`
+    val IO: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Io))`
+    val Main: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Main))`
+    val Unconfined: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Unconfined))`
 }
 
 // Jobs
 
 interface Job : CoroutineContext {
-    val isActive: Boolean get() = intrinsic.IsActive
-    val isCompleted: Boolean get() = intrinsic.IsCompleted
-    val isCancelled: Boolean get() = intrinsic.IsCancelled
-    val children: Sequence<Job> get() = intrinsic.MakeOpaque
-    fun start(): Boolean = intrinsic.Start
-    fun cancel(cause: CancellationException? = null): Unit = intrinsic.Cancel
-    suspend fun join(): Unit = intrinsic.Join
-    fun invokeOnCompletion(handler: (Throwable?) -> Unit): DisposableHandle = intrinsic.OnCompletion
+    val isActive: Boolean get() = `Operation::Flag(Flag::Active)`
+    val isCompleted: Boolean get() = `Operation::Flag(Flag::Completed)`
+    val isCancelled: Boolean get() = `Operation::Flag(Flag::Cancelled)`
+    val children: Sequence<Job> get() = `Primitive::Make(Shape::Opaque)`
+    fun start(): Boolean = `Operation::Start`
+    fun cancel(cause: CancellationException? = null): Unit = `Operation::Cancel`
+    suspend fun join(): Unit = `Operation::Join`
+    fun invokeOnCompletion(handler: (Throwable?) -> Unit): DisposableHandle = `Operation::OnCompletion`
 }
 interface DisposableHandle {
-    fun dispose(): Unit = intrinsic.Dispose
+    fun dispose(): Unit = `Operation::Dispose`
 }
 interface CompletableJob : Job {
-    fun complete(): Boolean = intrinsic.Complete(this, Unit)
-    fun completeExceptionally(exception: Throwable): Boolean = intrinsic.CompleteExceptionally
+    fun complete(): Boolean = `Operation::Complete`(this, Unit)
+    fun completeExceptionally(exception: Throwable): Boolean = `Operation::CompleteExceptionally`
 }
 interface Deferred<T> : Job {
-    suspend fun await(): T = intrinsic.Await
+    suspend fun await(): T = `Operation::Await`
     fun getCompleted(): T {
         check(isCompleted) { "This job has not completed yet" }
-        return intrinsic.Completed(this)
+        return `Operation::Completed`(this)
     }
     fun getCompletionExceptionOrNull(): Throwable? {
         check(isCompleted) { "This job has not completed yet" }
-        return runCatching { intrinsic.Completed(this) }.exceptionOrNull()
+        return runCatching { `Operation::Completed`(this) }.exceptionOrNull()
     }
 }
 interface CompletableDeferred<T> : Deferred<T> {
-    fun complete(value: T): Boolean = intrinsic.Complete
-    fun completeExceptionally(exception: Throwable): Boolean = intrinsic.CompleteExceptionally
+    fun complete(value: T): Boolean = `Operation::Complete`
+    fun completeExceptionally(exception: Throwable): Boolean = `Operation::CompleteExceptionally`
 }
-val Job: Key<Job> get() = intrinsic.KeyJob
-val NonCancellable: Job get() = intrinsic.NonCancellable
-fun Job(parent: Job? = null): CompletableJob = intrinsic.NewJob
-fun SupervisorJob(parent: Job? = null): CompletableJob = intrinsic.NewSupervisor
-fun <T> CompletableDeferred(parent: Job? = null): CompletableDeferred<T> = intrinsic.NewDeferred
+val Job: Key<Job> get() = `Value::Key(Key::Job)`
+val NonCancellable: Job get() = `Value::from(Element::NonCancellable)`
+fun Job(parent: Job? = null): CompletableJob = `Operation::NewJob(NewJob::Job)`
+fun SupervisorJob(parent: Job? = null): CompletableJob = `Operation::NewJob(NewJob::Supervisor)`
+fun <T> CompletableDeferred(parent: Job? = null): CompletableDeferred<T> = `Operation::NewJob(NewJob::Deferred)`
 fun <T> CompletableDeferred(value: T): CompletableDeferred<T> = CompletableDeferred<T>().also { it.complete(value) }
 
 fun Job.cancel(message: String, cause: Throwable? = null): Unit = cancel(CancellationException(message, cause))
-fun Job.cancelChildren(cause: CancellationException? = null): Unit = intrinsic.CancelChildren
-fun Job.ensureActive(): Unit = intrinsic.EnsureActive
+fun Job.cancelChildren(cause: CancellationException? = null): Unit = `Operation::CancelChildren`
+fun Job.ensureActive(): Unit = `Operation::EnsureActive`
 suspend fun Job.cancelAndJoin() {
     cancel()
     join()
 }
-suspend fun joinAll(vararg jobs: Job): Unit = intrinsic.JoinAll
+suspend fun joinAll(vararg jobs: Job): Unit = `Operation::JoinAll`
 suspend fun Collection<Job>.joinAll() {
-    if (intrinsic.IsMutable(this)) for (job in this) job.join() else intrinsic.JoinAll(toList())
+    if (`Primitive::Is(Test::MutableList)`(this)) for (job in this) job.join() else `Operation::JoinAll`(toList())
 }
-suspend fun <T> awaitAll(vararg deferreds: Deferred<T>): List<T> = intrinsic.AwaitAll
-suspend fun <T> Collection<Deferred<T>>.awaitAll(): List<T> = intrinsic.AwaitAll(toList())
+suspend fun <T> awaitAll(vararg deferreds: Deferred<T>): List<T> = `Operation::AwaitAll`
+suspend fun <T> Collection<Deferred<T>>.awaitAll(): List<T> = `Operation::AwaitAll`(toList())
 
 // The only sequence is a job's `children`, which is read anew each time that it is used.
 interface Sequence<T>
-fun <T> Sequence<T>.toList(): List<T> = intrinsic.Children(intrinsic.Part(this, 0))
+fun <T> Sequence<T>.toList(): List<T> = `Operation::Children`(`Primitive::Part`(this, 0))
 fun <T> Sequence<T>.count(): Int = toList().size
 fun <T> Sequence<T>.any(): Boolean = count() > 0
 fun <T> Sequence<T>.none(): Boolean = count() == 0
@@ -115,8 +115,8 @@ inline fun Sequence<Job>.`for`(action: (Job) -> Unit) {
         given = index
         action(before[index])
     }
-    val added: Int = intrinsic.Size(intrinsic.Without(toList(), before))
-    if (added > 0) intrinsic.Refuse("a loop over `children` while the job gains one is not supported")
+    val added: Int = `Primitive::Size`(`Primitive::Without`(toList(), before))
+    if (added > 0) `Primitive::Refuse`("a loop over `children` while the job gains one is not supported")
 }
 fun `ranks in finishing`(jobs: List<Job>): List<AtomicInteger> {
     if (jobs.size < 2) return emptyList<AtomicInteger>()
@@ -149,14 +149,14 @@ fun CoroutineContext.cancelChildren(cause: CancellationException? = null) { this
 fun CoroutineContext.ensureActive() { this[Job]?.ensureActive() }
 
 interface CoroutineScope {
-    val coroutineContext: CoroutineContext get() = intrinsic.ContextOf
+    val coroutineContext: CoroutineContext get() = `Operation::ContextOf`
 }
-val GlobalScope: CoroutineScope get() = intrinsic.GlobalScope
-fun CoroutineScope(context: CoroutineContext): CoroutineScope = intrinsic.NewScope
+val GlobalScope: CoroutineScope get() = `Value::Scope(Context::default())`
+fun CoroutineScope(context: CoroutineContext): CoroutineScope = `Operation::NewScope`
 fun MainScope(): CoroutineScope = CoroutineScope(SupervisorJob() + Dispatchers.Main)
 val CoroutineScope.isActive: Boolean get() = coroutineContext.isActive
 fun CoroutineScope.ensureActive(): Unit = coroutineContext.ensureActive()
-fun CoroutineScope.plus(context: CoroutineContext): CoroutineScope = intrinsic.ToScope(coroutineContext + context)
+fun CoroutineScope.plus(context: CoroutineContext): CoroutineScope = `Primitive::ToScope`(coroutineContext + context)
 fun CoroutineScope.cancel(cause: CancellationException? = null) {
     val job = coroutineContext[Job] ?: error("Scope cannot be cancelled because it does not have a job: $this")
     job.cancel(cause)
@@ -167,46 +167,46 @@ fun CoroutineScope.cancel(message: String, cause: Throwable? = null): Unit = can
 
 interface CoroutineStart
 object CoroutineStart {
-    val DEFAULT: CoroutineStart get() = intrinsic.StartDefault
-    val LAZY: CoroutineStart get() = intrinsic.StartLazy
-    val ATOMIC: CoroutineStart get() = intrinsic.StartAtomic
-    val UNDISPATCHED: CoroutineStart get() = intrinsic.StartUndispatched
+    val DEFAULT: CoroutineStart get() = `Value::Start(Start::Default)`
+    val LAZY: CoroutineStart get() = `Value::Start(Start::Lazy)`
+    val ATOMIC: CoroutineStart get() = `Value::Start(Start::Atomic)`
+    val UNDISPATCHED: CoroutineStart get() = `Value::Start(Start::Undispatched)`
 }
 fun CoroutineScope.launch(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> Unit,
-): Job = intrinsic.Launch
+): Job = `Operation::Launch(Builder::Launch)`
 fun <T> CoroutineScope.async(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> T,
-): Deferred<T> = intrinsic.Async
+): Deferred<T> = `Operation::Launch(Builder::Async)`
 
-suspend fun <R> coroutineScope(block: suspend CoroutineScope.() -> R): R = intrinsic.CoroutineScope
-suspend fun <R> supervisorScope(block: suspend CoroutineScope.() -> R): R = intrinsic.SupervisorScope
-suspend fun <T> withContext(context: CoroutineContext, block: suspend CoroutineScope.() -> T): T = intrinsic.WithContext
-suspend fun <T> withTimeout(timeMillis: Long, block: suspend CoroutineScope.() -> T): T = intrinsic.WithTimeout
+suspend fun <R> coroutineScope(block: suspend CoroutineScope.() -> R): R = `Operation::CoroutineScope`
+suspend fun <R> supervisorScope(block: suspend CoroutineScope.() -> R): R = `Operation::SupervisorScope`
+suspend fun <T> withContext(context: CoroutineContext, block: suspend CoroutineScope.() -> T): T = `Operation::WithContext`
+suspend fun <T> withTimeout(timeMillis: Long, block: suspend CoroutineScope.() -> T): T = `Operation::WithTimeout`
 suspend fun <T> withTimeout(timeout: Duration, block: suspend CoroutineScope.() -> T): T =
-    intrinsic.WithTimeout(timeout.inWholeMilliseconds, block)
-suspend fun <T> withTimeoutOrNull(timeMillis: Long, block: suspend CoroutineScope.() -> T): T? = intrinsic.WithTimeoutOrNull
+    `Operation::WithTimeout`(timeout.inWholeMilliseconds, block)
+suspend fun <T> withTimeoutOrNull(timeMillis: Long, block: suspend CoroutineScope.() -> T): T? = `Operation::WithTimeoutOrNull`
 suspend fun <T> withTimeoutOrNull(timeout: Duration, block: suspend CoroutineScope.() -> T): T? =
-    intrinsic.WithTimeoutOrNull(timeout.inWholeMilliseconds, block)
+    `Operation::WithTimeoutOrNull`(timeout.inWholeMilliseconds, block)
 
-suspend fun delay(timeMillis: Long): Unit = intrinsic.Delay
-suspend fun delay(duration: Duration): Unit = intrinsic.Delay(duration.inWholeMilliseconds)
-suspend fun yield(): Unit = intrinsic.Yield
-suspend fun awaitCancellation(): Nothing = intrinsic.AwaitCancellation
+suspend fun delay(timeMillis: Long): Unit = `Operation::Delay`
+suspend fun delay(duration: Duration): Unit = `Operation::Delay`(duration.inWholeMilliseconds)
+suspend fun yield(): Unit = `Operation::Yield`
+suspend fun awaitCancellation(): Nothing = `Operation::AwaitCancellation`
 
 // Entries
 
-fun <T> runBlocking(context: CoroutineContext = EmptyCoroutineContext, block: suspend CoroutineScope.() -> T): T = intrinsic.EnterBlocking
-fun `suspend main`(block: suspend () -> Unit): Unit = intrinsic.EnterSuspendMain(EmptyCoroutineContext, block)
-fun `bare statements`(block: suspend CoroutineScope.() -> Unit): Unit = intrinsic.EnterUntilIdle(EmptyCoroutineContext, block)
+fun <T> runBlocking(context: CoroutineContext = EmptyCoroutineContext, block: suspend CoroutineScope.() -> T): T = `Operation::Enter(Entry::Blocking)`
+fun `suspend main`(block: suspend () -> Unit): Unit = `Operation::Enter(Entry::SuspendMain)`(EmptyCoroutineContext, block)
+fun `bare statements`(block: suspend CoroutineScope.() -> Unit): Unit = `Operation::Enter(Entry::UntilIdle)`(EmptyCoroutineContext, block)
 
 interface TestScope : CoroutineScope
 interface TestResult
-val TestScope.currentTime: Long get() = intrinsic.TestTime()
+val TestScope.currentTime: Long get() = `Operation::TestTime`()
 fun runTest(
     context: CoroutineContext = EmptyCoroutineContext,
     timeout: Duration = 60.seconds,
@@ -218,8 +218,8 @@ fun runTest(
         "A CoroutineExceptionHandler was passed to TestScope. Please pass it as an argument to a `launch` or `async` block " +
             "on an already-created scope if uncaught exceptions require special treatment."
     }
-    if (timeout.inWholeMilliseconds <= 0) intrinsic.Refuse("a test's timeout of zero or less is not supported")
+    if (timeout.inWholeMilliseconds <= 0) `Primitive::Refuse`("a test's timeout of zero or less is not supported")
     // What a handler rethrows goes to the last resort, and the host keeps that for the test.
     val handler = CoroutineExceptionHandler { _, exception -> throw exception }
-    intrinsic.EnterTest(context + handler, timeout.inWholeMilliseconds, testBody)
+    `Operation::EnterTest`(context + handler, timeout.inWholeMilliseconds, testBody)
 }

@@ -2,19 +2,20 @@
 //
 // A call is replaced by the body, so nothing here may recurse, and an inline function calls its
 // lambda in exactly one place. Of two overloads that both fit, the first wins.
+// A quoted name with `::` in it is a Rust item: see lower/builtin.rs.
 
 interface Any {
-    fun toString(): String = intrinsic.Text
-    fun equals(other: Any?): Boolean = intrinsic.Equal
+    fun toString(): String = `Special::Text`
+    fun equals(other: Any?): Boolean = `Primitive::Equal`
 }
 interface Unit
-val Unit: Unit get() = intrinsic.Unit
+val Unit: Unit get() = `Value::Unit`
 interface Boolean {
     fun not(): Boolean = !this
 }
 
-fun print(message: Any?): Unit = intrinsic.Print("$message")
-fun println(message: Any? = ""): Unit = intrinsic.Print("$message\n")
+fun print(message: Any?): Unit = `Operation::Print`("$message")
+fun println(message: Any? = ""): Unit = `Operation::Print`("$message\n")
 
 inline fun <R> run(block: () -> R): R = block()
 inline fun <T, R> T.run(block: T.() -> R): R = block(this)
@@ -24,7 +25,7 @@ inline fun <T> T.apply(block: T.() -> Unit): T { block(this); return this }
 inline fun <T> T.also(block: (T) -> Unit): T { block(this); return this }
 inline fun <T> T.takeIf(predicate: (T) -> Boolean): T? = if (predicate(this)) this else null
 inline fun <T> T.takeUnless(predicate: (T) -> Boolean): T? = if (predicate(this)) null else this
-fun <R> suspend(block: suspend () -> R): suspend () -> R = intrinsic.Itself
+fun <R> suspend(block: suspend () -> R): suspend () -> R = `Special::Identity`
 inline fun repeat(times: Int, action: (Int) -> Unit) {
     var index = 0
     while (index < times) {
@@ -36,27 +37,27 @@ inline fun repeat(times: Int, action: (Int) -> Unit) {
 // Numbers
 
 interface Number {
-    fun toInt(): Int = intrinsic.ToInt
-    fun toLong(): Long = intrinsic.ToLong
+    fun toInt(): Int = `Primitive::ToInt`
+    fun toLong(): Long = `Primitive::ToLong`
 }
 interface Int : Number {
-    fun plus(other: Int): Int = intrinsic.Add
-    fun minus(other: Int): Int = intrinsic.Subtract
-    fun times(other: Int): Int = intrinsic.Multiply
-    fun div(other: Int): Int = intrinsic.Divide
-    fun rem(other: Int): Int = intrinsic.Remainder
-    fun plus(other: Long): Long = intrinsic.Add
-    fun minus(other: Long): Long = intrinsic.Subtract
-    fun times(other: Long): Long = intrinsic.Multiply
-    fun div(other: Long): Long = intrinsic.Divide
-    fun rem(other: Long): Long = intrinsic.Remainder
+    fun plus(other: Int): Int = `Primitive::Add`
+    fun minus(other: Int): Int = `Primitive::Subtract`
+    fun times(other: Int): Int = `Primitive::Multiply`
+    fun div(other: Int): Int = `Primitive::Divide`
+    fun rem(other: Int): Int = `Primitive::Remainder`
+    fun plus(other: Long): Long = `Primitive::Add`
+    fun minus(other: Long): Long = `Primitive::Subtract`
+    fun times(other: Long): Long = `Primitive::Multiply`
+    fun div(other: Long): Long = `Primitive::Divide`
+    fun rem(other: Long): Long = `Primitive::Remainder`
 }
 interface Long : Number {
-    fun plus(other: Number): Long = intrinsic.Add
-    fun minus(other: Number): Long = intrinsic.Subtract
-    fun times(other: Number): Long = intrinsic.Multiply
-    fun div(other: Number): Long = intrinsic.Divide
-    fun rem(other: Number): Long = intrinsic.Remainder
+    fun plus(other: Number): Long = `Primitive::Add`
+    fun minus(other: Number): Long = `Primitive::Subtract`
+    fun times(other: Number): Long = `Primitive::Multiply`
+    fun div(other: Number): Long = `Primitive::Divide`
+    fun rem(other: Number): Long = `Primitive::Remainder`
 }
 object Int {
     val MAX_VALUE: Int get() = 2147483647
@@ -78,52 +79,52 @@ fun <T> T.coerceAtLeast(minimumValue: T): T = maxOf(this, minimumValue)
 
 interface CharSequence
 interface String : CharSequence {
-    val length: Int get() = intrinsic.Size
-    fun plus(other: Any?): String = intrinsic.Text
+    val length: Int get() = `Primitive::Size`
+    fun plus(other: Any?): String = `Special::Text`
 }
 fun String.isEmpty(): Boolean = this == ""
 fun String.isNotEmpty(): Boolean = this != ""
 fun String?.isNullOrEmpty(): Boolean = this == null || this == ""
 fun String?.orEmpty(): String = this ?: ""
-fun String.contains(other: String): Boolean = intrinsic.Contains
-fun String.startsWith(prefix: String): Boolean = intrinsic.StartsWith
-fun String.endsWith(suffix: String): Boolean = intrinsic.EndsWith
-fun String.uppercase(): String = intrinsic.Uppercase
-fun String.lowercase(): String = intrinsic.Lowercase
+fun String.contains(other: String): Boolean = `Primitive::Contains`
+fun String.startsWith(prefix: String): Boolean = `Primitive::StartsWith`
+fun String.endsWith(suffix: String): Boolean = `Primitive::EndsWith`
+fun String.uppercase(): String = `Primitive::Uppercase`
+fun String.lowercase(): String = `Primitive::Lowercase`
 fun String.repeat(n: Int): String {
     require(n >= 0) { "Count 'n' must be non-negative, but was $n." }
-    return intrinsic.JoinTexts(List(n) { this }, "")
+    return `Primitive::JoinTexts`(List(n) { this }, "")
 }
 
 // Exceptions
 
 class Throwable {
-    val message: String? get() = intrinsic.Message
-    val localizedMessage: String? get() = intrinsic.Message
-    val cause: Throwable? get() = intrinsic.Cause
-    val suppressed: Array<Throwable> get() = intrinsic.ToArray(suppressedExceptions)
-    fun addSuppressed(exception: Throwable): Unit = intrinsic.AddSuppressed
-    fun printStackTrace(): Unit = intrinsic.PrintError("$this\n")
+    val message: String? get() = `Primitive::Message`
+    val localizedMessage: String? get() = `Primitive::Message`
+    val cause: Throwable? get() = `Operation::Cause`
+    val suppressed: Array<Throwable> get() = `Primitive::Reshape(Shape::Array)`(suppressedExceptions)
+    fun addSuppressed(exception: Throwable): Unit = `Operation::AddSuppressed`
+    fun printStackTrace(): Unit = `Operation::PrintError`("$this\n")
 }
-val Throwable.suppressedExceptions: List<Throwable> get() = intrinsic.Suppressed
-fun `exception parts`(message: String? = null, cause: Throwable? = null): Any = intrinsic.MakeOpaque
-fun `exception parts`(cause: Throwable?): Any = intrinsic.MakeOpaque(cause?.toString(), cause)
+val Throwable.suppressedExceptions: List<Throwable> get() = `Operation::Suppressed`
+fun `exception parts`(message: String? = null, cause: Throwable? = null): Any = `Primitive::Make(Shape::Opaque)`
+fun `exception parts`(cause: Throwable?): Any = `Primitive::Make(Shape::Opaque)`(cause?.toString(), cause)
 // `AssertionError` takes any one value, and makes its text the message.
-fun `assertion parts`(): Any = intrinsic.MakeOpaque(null, null)
-fun `assertion parts`(message: Any?): Any = intrinsic.MakeOpaque("$message", message as? Throwable)
-fun `assertion parts`(message: String?, cause: Throwable?): Any = intrinsic.MakeOpaque
+fun `assertion parts`(): Any = `Primitive::Make(Shape::Opaque)`(null, null)
+fun `assertion parts`(message: Any?): Any = `Primitive::Make(Shape::Opaque)`("$message", message as? Throwable)
+fun `assertion parts`(message: String?, cause: Throwable?): Any = `Primitive::Make(Shape::Opaque)`
 
 // A class is held as an instance of it, which is all that its name needs.
 interface KClass {
-    val simpleName: String get() = intrinsic.SimpleClassName(intrinsic.Part(this, 0))
-    val java: Class get() = intrinsic.Itself
+    val simpleName: String get() = `Primitive::SimpleClassName`(`Primitive::Part`(this, 0))
+    val java: Class get() = `Special::Identity`
 }
 interface Class {
-    val simpleName: String get() = intrinsic.SimpleClassName(intrinsic.Part(this, 0))
-    val name: String get() = intrinsic.ClassName(intrinsic.Part(this, 0))
+    val simpleName: String get() = `Primitive::SimpleClassName`(`Primitive::Part`(this, 0))
+    val name: String get() = `Primitive::ClassName`(`Primitive::Part`(this, 0))
 }
-fun Throwable.`::class`(): KClass = intrinsic.MakeOpaque
-val Throwable.javaClass: Class get() = intrinsic.MakeOpaque
+fun Throwable.`::class`(): KClass = `Primitive::Make(Shape::Opaque)`
+val Throwable.javaClass: Class get() = `Primitive::Make(Shape::Opaque)`
 
 fun NotImplementedError(): NotImplementedError = NotImplementedError("An operation is not implemented.")
 fun error(message: Any): Nothing = throw IllegalStateException("$message")
@@ -139,21 +140,21 @@ fun <T> requireNotNull(value: T?): T = requireNotNull(value) { "Required value w
 inline fun <T> requireNotNull(value: T?, lazyMessage: () -> Any): T = value ?: throw IllegalArgumentException("${lazyMessage()}")
 
 interface Result<T> {
-    val isSuccess: Boolean get() = intrinsic.IsSuccess
-    val isFailure: Boolean get() = intrinsic.IsFailure
-    fun getOrNull(): T? = if (isSuccess) intrinsic.Part(this, 0) else null
-    fun exceptionOrNull(): Throwable? = if (isFailure) intrinsic.Part(this, 0) else null
+    val isSuccess: Boolean get() = `Primitive::Is(Test::Shape(Shape::Success))`
+    val isFailure: Boolean get() = `Primitive::Is(Test::Shape(Shape::Failure))`
+    fun getOrNull(): T? = if (isSuccess) `Primitive::Part`(this, 0) else null
+    fun exceptionOrNull(): Throwable? = if (isFailure) `Primitive::Part`(this, 0) else null
 }
 object Result {
-    fun <T> success(value: T): Result<T> = intrinsic.MakeSuccess
-    fun <T> failure(exception: Throwable): Result<T> = intrinsic.MakeFailure
+    fun <T> success(value: T): Result<T> = `Primitive::Make(Shape::Success)`
+    fun <T> failure(exception: Throwable): Result<T> = `Primitive::Make(Shape::Failure)`
 }
 inline fun <R> runCatching(block: () -> R): Result<R> =
-    try { intrinsic.MakeSuccess(block()) } catch (e: Throwable) { intrinsic.MakeFailure(e) }
+    try { `Primitive::Make(Shape::Success)`(block()) } catch (e: Throwable) { `Primitive::Make(Shape::Failure)`(e) }
 inline fun <T, R> T.runCatching(block: T.() -> R): Result<R> =
-    try { intrinsic.MakeSuccess(block(this)) } catch (e: Throwable) { intrinsic.MakeFailure(e) }
+    try { `Primitive::Make(Shape::Success)`(block(this)) } catch (e: Throwable) { `Primitive::Make(Shape::Failure)`(e) }
 inline fun <R, T> Result<T>.fold(onSuccess: (T) -> R, onFailure: (Throwable) -> R): R =
-    if (isSuccess) onSuccess(intrinsic.Part(this, 0)) else onFailure(intrinsic.Part(this, 0))
+    if (isSuccess) onSuccess(`Primitive::Part`(this, 0)) else onFailure(`Primitive::Part`(this, 0))
 fun <T> Result<T>.getOrThrow(): T = fold({ it }, { throw it })
 fun <T> Result<T>.getOrDefault(defaultValue: T): T = fold({ it }, { defaultValue })
 inline fun <T> Result<T>.getOrElse(onFailure: (Throwable) -> T): T = fold({ it }, { onFailure(it) })
@@ -165,21 +166,21 @@ inline fun <T> Result<T>.recover(transform: (Throwable) -> T): Result<T> = fold(
 // Time
 
 interface Duration {
-    val inWholeMilliseconds: Long get() = intrinsic.ToLong
+    val inWholeMilliseconds: Long get() = `Primitive::ToLong`
     val inWholeSeconds: Long get() = if (this == Duration.INFINITE) Long.MAX_VALUE else inWholeMilliseconds / 1000
-    fun plus(other: Duration): Duration = intrinsic.Add
-    fun minus(other: Duration): Duration = intrinsic.Subtract
-    fun times(scale: Int): Duration = intrinsic.Multiply
+    fun plus(other: Duration): Duration = `Primitive::Add`
+    fun minus(other: Duration): Duration = `Primitive::Subtract`
+    fun times(scale: Int): Duration = `Primitive::Multiply`
 }
 object Duration {
     val ZERO: Duration get() = 0.milliseconds
-    val INFINITE: Duration get() = intrinsic.Forever
+    val INFINITE: Duration get() = `Value::Duration(i64::MAX)`
 }
-val Number.milliseconds: Duration get() = intrinsic.ToDuration(this, 1)
-val Number.seconds: Duration get() = intrinsic.ToDuration(this, 1_000)
-val Number.minutes: Duration get() = intrinsic.ToDuration(this, 60_000)
-val Number.hours: Duration get() = intrinsic.ToDuration(this, 3_600_000)
-val Number.days: Duration get() = intrinsic.ToDuration(this, 86_400_000)
+val Number.milliseconds: Duration get() = `Primitive::ToDuration`(this, 1)
+val Number.seconds: Duration get() = `Primitive::ToDuration`(this, 1_000)
+val Number.minutes: Duration get() = `Primitive::ToDuration`(this, 60_000)
+val Number.hours: Duration get() = `Primitive::ToDuration`(this, 3_600_000)
+val Number.days: Duration get() = `Primitive::ToDuration`(this, 86_400_000)
 inline fun measureTimeMillis(block: () -> Unit): Long {
     val start = System.currentTimeMillis()
     block()
@@ -190,22 +191,22 @@ inline fun measureTime(block: () -> Unit): Duration = measureTimeMillis { block(
 // The JVM and Android
 
 interface StandardOutput {
-    fun print(message: Any?): Unit = intrinsic.Print("$message")
-    fun println(message: Any? = ""): Unit = intrinsic.Print("$message\n")
+    fun print(message: Any?): Unit = `Operation::Print`("$message")
+    fun println(message: Any? = ""): Unit = `Operation::Print`("$message\n")
 }
 interface StandardError {
-    fun print(message: Any?): Unit = intrinsic.PrintError("$message")
-    fun println(message: Any? = ""): Unit = intrinsic.PrintError("$message\n")
+    fun print(message: Any?): Unit = `Operation::PrintError`("$message")
+    fun println(message: Any? = ""): Unit = `Operation::PrintError`("$message\n")
 }
 object System {
-    val out: StandardOutput get() = intrinsic.MakeOpaque
-    val err: StandardError get() = intrinsic.MakeOpaque
-    fun currentTimeMillis(): Long = intrinsic.Now
+    val out: StandardOutput get() = `Primitive::Make(Shape::Opaque)`
+    val err: StandardError get() = `Primitive::Make(Shape::Opaque)`
+    fun currentTimeMillis(): Long = `Operation::Now`
 }
 object Thread {
     fun sleep(millis: Long) {
         require(millis >= 0) { "timeout value is negative" }
-        intrinsic.Sleep(millis)
+        `Operation::Sleep`(millis)
     }
 }
 object Log {
@@ -217,16 +218,16 @@ object Log {
 }
 
 interface Atomic<T> {
-    fun get(): T = intrinsic.Read
-    fun set(newValue: T): Unit = intrinsic.Write
-    fun getAndSet(newValue: T): T = intrinsic.Swap
+    fun get(): T = `Operation::Read`
+    fun set(newValue: T): Unit = `Operation::Write`
+    fun getAndSet(newValue: T): T = `Operation::Swap`
 }
 interface AtomicValue<T> : Atomic<T> {
-    fun compareAndSet(expectedValue: T, newValue: T): Boolean = intrinsic.CompareAndSet
+    fun compareAndSet(expectedValue: T, newValue: T): Boolean = `Operation::CompareAndSet`
 }
 interface AtomicNumber<T> : AtomicValue<T> {
-    fun getAndAdd(delta: T): T = intrinsic.FetchAdd
-    fun addAndGet(delta: T): T = intrinsic.Add(getAndAdd(delta), delta)
+    fun getAndAdd(delta: T): T = `Operation::FetchAdd`
+    fun addAndGet(delta: T): T = `Primitive::Add`(getAndAdd(delta), delta)
     fun getAndIncrement(): T = getAndAdd(1)
     fun getAndDecrement(): T = getAndAdd(-1)
     fun incrementAndGet(): T = addAndGet(1)
@@ -239,11 +240,11 @@ interface AtomicReference<T> : Atomic<T> {
     fun compareAndSet(expectedValue: T, newValue: T): Boolean {
         // `===` stops the program if the comparison would need an identity that the value lacks.
         expectedValue === expectedValue
-        return intrinsic.CompareAndSet(this, expectedValue, newValue)
+        return `Operation::CompareAndSet`(this, expectedValue, newValue)
     }
 }
-fun AtomicInteger(initialValue: Int = 0): AtomicInteger = intrinsic.NewCell
-fun AtomicLong(initialValue: Long = 0): AtomicLong = intrinsic.NewCell
-fun AtomicBoolean(initialValue: Boolean = false): AtomicBoolean = intrinsic.NewCell
-fun <T> AtomicReference(): AtomicReference<T> = intrinsic.NewCell(null)
-fun <T> AtomicReference(initialValue: T): AtomicReference<T> = intrinsic.NewCell
+fun AtomicInteger(initialValue: Int = 0): AtomicInteger = `Operation::NewCell`
+fun AtomicLong(initialValue: Long = 0): AtomicLong = `Operation::NewCell`
+fun AtomicBoolean(initialValue: Boolean = false): AtomicBoolean = `Operation::NewCell`
+fun <T> AtomicReference(): AtomicReference<T> = `Operation::NewCell`(null)
+fun <T> AtomicReference(initialValue: T): AtomicReference<T> = `Operation::NewCell`
