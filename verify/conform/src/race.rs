@@ -5,22 +5,13 @@ use std::collections::BTreeMap;
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{self, Reaction};
 use jobtree_spec::job::{
-    self as spec, Attach, Duty, HandlerId, Impossible, JobId, Op, Query, Recipe, Reply, Seen, Step,
-    Tree, Trigger,
+    self as spec, Attach, Duty, HandlerId, Impossible, JobId, Op, Reply, Seen, Step, Tree,
 };
-use jobtree_spec::protocol::race::{Call, Event, History, Kind, Race};
+use jobtree_spec::protocol::race::{Call, Event, History, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind};
 
 use super::blame::Laws;
 use super::lines::{number_in, plain};
-
-const KINDS: [(Kind, spec::Kind); 5] = [
-    (Kind::Job, spec::Kind::Job),
-    (Kind::SupervisorJob, spec::Kind::SupervisorJob),
-    (Kind::CompletableDeferred, spec::Kind::CompletableDeferred),
-    (Kind::Launch, spec::Kind::Launch),
-    (Kind::Async, spec::Kind::Async),
-];
 
 /// The scenario as a race of one round, if a public API can play it.
 pub fn from_spec(scenario: &check::Scenario) -> Option<Race> {
@@ -30,46 +21,21 @@ pub fn from_spec(scenario: &check::Scenario) -> Option<Race> {
 }
 
 fn call(op: Op, scenario: &check::Scenario) -> Option<Call> {
-    let small = |number: u32| u8::try_from(number).ok();
-    let job = small(op.job().0)?;
-    Some(match op {
-        Op::Create(_, Recipe { kind, lazy, parent }) => {
-            let kind = KINDS.iter().find(|it| it.1 == kind)?.0;
-            Call::New { job, kind, parent: parent.and_then(|it| small(it.0)), lazy }
-        }
-        Op::Start(_) => Call::Start { job },
-        Op::Cancel(_, spec::Exception::Cancellation(number)) => {
-            Call::Cancel { job, cancellation: small(number)? }
-        }
-        Op::End(_, None) => Call::End { job, failure: None },
-        Op::End(_, Some(spec::Exception::Failure(spec::Failure::Given(number)))) => {
-            Call::End { job, failure: Some(small(number)?) }
-        }
-        Op::Cancel(..) | Op::End(..) | Op::Release(_) => return None,
-        Op::Register(_, id, trigger) => {
-            let ops = match scenario.reaction(id) {
-                Some(Reaction { throws: Some(_), .. }) => return None,
-                reaction => reaction.map_or(&[][..], |it| &it.calls),
-            };
-            let handler = small(id.0)?;
-            let body = ops.iter().map(|&op| call(op, scenario)).collect::<Option<_>>()?;
-            match trigger {
-                Trigger::Completion => Call::OnCompletion { job, handler, body },
-                Trigger::Cancelling => Call::OnCancelling { job, handler, body },
-            }
-        }
-        Op::Dispose(_, handler) => Call::Dispose { job, handler: small(handler.0)? },
-        Op::Read(_, Query::IsActive) => Call::IsActive { job },
-        Op::Read(_, Query::IsCancelled) => Call::IsCancelled { job },
-        Op::Read(_, Query::IsCompleted) => Call::IsCompleted { job },
-        Op::Read(_, Query::Children) => Call::Children { job },
-        Op::Read(_, Query::Exceptions) => Call::Exceptions { job },
-    })
+    let reaction = if let Op::Register(_, id, _) = op { scenario.reaction(id) } else { None };
+    let body = match reaction {
+        Some(Reaction { throws: Some(_), .. }) => return None,
+        reaction => reaction
+            .iter()
+            .flat_map(|it| &it.calls)
+            .map(|&op| call(op, scenario))
+            .collect::<Option<_>>()?,
+    };
+    Call::for_op(op, body)
 }
 
 pub fn to_spec(race: &Race) -> check::Scenario {
-    let ops = |calls: &[Call]| calls.iter().map(op).collect::<Vec<_>>();
-    let reaction = |call: &Call| match op(call) {
+    let ops = |calls: &[Call]| calls.iter().map(Call::op).collect::<Vec<_>>();
+    let reaction = |call: &Call| match call.op() {
         Op::Register(_, handler, _) if !call.body().is_empty() => {
             Some(Reaction { handler, calls: ops(call.body()), throws: None })
         }
@@ -81,36 +47,6 @@ pub fn to_spec(race: &Race) -> check::Scenario {
         finish: ops(&race.finish),
         reactions: race.calls().filter_map(reaction).collect(),
         semantics: spec::Semantics::Kotlin,
-    }
-}
-
-pub fn op(call: &Call) -> Op {
-    let (id, handler_id) = (job_id(call.job()), |handler: u8| HandlerId(handler.into()));
-    match *call {
-        Call::New { kind, parent, lazy, .. } => {
-            let kind = KINDS.iter().find(|it| it.0 == kind).expect("every kind is listed").1;
-            Op::Create(id, Recipe { kind, lazy, parent: parent.map(job_id) })
-        }
-        Call::Start { .. } => Op::Start(id),
-        Call::Cancel { cancellation, .. } => {
-            Op::Cancel(id, spec::Exception::Cancellation(cancellation.into()))
-        }
-        Call::End { failure, .. } => {
-            Op::End(id, failure.map(|it| spec::Exception::failure(it.into())))
-        }
-        Call::OnCompletion { handler, .. } => {
-            Op::Register(id, handler_id(handler), Trigger::Completion)
-        }
-        Call::OnCancelling { handler, .. } => {
-            Op::Register(id, handler_id(handler), Trigger::Cancelling)
-        }
-        Call::Dispose { handler, .. } => Op::Dispose(id, handler_id(handler)),
-        Call::IsActive { .. } => Op::Read(id, Query::IsActive),
-        Call::IsCancelled { .. } => Op::Read(id, Query::IsCancelled),
-        Call::IsCompleted { .. } => Op::Read(id, Query::IsCompleted),
-        Call::Children { .. } => Op::Read(id, Query::Children),
-        Call::Exceptions { .. } => Op::Read(id, Query::Exceptions),
-        _ => unreachable!("every call is listed"),
     }
 }
 
@@ -169,7 +105,7 @@ fn pair(
         let (calls, is_open) =
             frames.last_mut().ok_or("a thread has events after its last call")?;
         if !std::mem::replace(is_open, true) {
-            paired.push(spec::Event::Call(op(&calls[0])));
+            paired.push(spec::Event::Call(calls[0].op()));
             *calls = &calls[1..];
         }
         let mut end = |reply| {
@@ -225,7 +161,7 @@ pub fn laws(race: &Race) -> Laws {
             // Every set-up attaches and so on, which says nothing unless it has some effect.
             let tells =
                 |it: &Step| index >= race.setup.len() || it.effect.is_some() || it.law == Law::Job5;
-            let mut call = spec::Call::new(op(call));
+            let mut call = spec::Call::new(call.op());
             laws.extend(std::iter::from_fn(|| tree.step(&mut call)).filter(tells).map(|it| it.law));
         }
     }

@@ -1,8 +1,12 @@
 //! Races of Job operations on real threads, and what an adapter saw of them.
 
+mod call;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+
+pub use call::{Call, Kind};
 
 use super::Exception;
 use crate::scenario::{Feature, Features, Invalid};
@@ -29,111 +33,6 @@ pub struct Race {
     pub threads: Vec<Vec<Call>>,
     /// The calls after the race.
     pub finish: Vec<Call>,
-}
-
-/// One operation. Jobs, handlers and exceptions have numbers, and exception 7 has the message `e7`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
-pub enum Call {
-    /// Makes a job. A coroutine's dispatcher keeps its task for `End`. It is atomic unless it is lazy.
-    New {
-        /// The job.
-        job: u8,
-        /// What it is.
-        kind: Kind,
-        /// The job that it is attached to.
-        parent: Option<u8>,
-        /// Whether it begins New.
-        lazy: bool,
-    },
-    /// Starts a job, and returns whether it did.
-    Start {
-        /// The job.
-        job: u8,
-    },
-    /// Cancels a job.
-    Cancel {
-        /// The job.
-        job: u8,
-        /// The cause.
-        cancellation: u8,
-    },
-    /// Completes a bodiless job, and returns what that returns. For a coroutine it runs the task, whose
-    /// body returns or throws at once, and returns whether there was a task to run.
-    End {
-        /// The job.
-        job: u8,
-        /// What it ends with, unless it ends well.
-        failure: Option<u8>,
-    },
-    /// Adds a completion handler. When that fires it makes the calls of `body`, which only read.
-    OnCompletion {
-        /// The job.
-        job: u8,
-        /// The handler.
-        handler: u8,
-        /// What the handler does.
-        body: Vec<Call>,
-    },
-    /// As `OnCompletion`, but it fires as soon as the job has a cause.
-    OnCancelling {
-        /// The job.
-        job: u8,
-        /// The handler.
-        handler: u8,
-        /// What the handler does.
-        body: Vec<Call>,
-    },
-    /// Removes a handler.
-    Dispose {
-        /// The job.
-        job: u8,
-        /// The handler.
-        handler: u8,
-    },
-    /// Returns `isActive`.
-    IsActive {
-        /// The job.
-        job: u8,
-    },
-    /// Returns `isCancelled`.
-    IsCancelled {
-        /// The job.
-        job: u8,
-    },
-    /// Returns `isCompleted`.
-    IsCompleted {
-        /// The job.
-        job: u8,
-    },
-    /// Returns the numbers of a job's children.
-    Children {
-        /// The job.
-        job: u8,
-    },
-    /// Returns a final job's exception and what that suppresses, or else an empty list.
-    Exceptions {
-        /// The job.
-        job: u8,
-    },
-}
-
-/// What [`Call::New`] makes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// `Job()`.
-    Job,
-    /// `SupervisorJob()`.
-    SupervisorJob,
-    /// `CompletableDeferred()`.
-    CompletableDeferred,
-    /// `launch`.
-    Launch,
-    /// `async`.
-    Async,
 }
 
 /// What each thread saw in some rounds. No order between the racing threads is recorded.
@@ -231,54 +130,6 @@ impl Race {
         }
         made.is_over = true;
         self.finish.iter().try_for_each(|call| made.admit(call, None))
-    }
-}
-
-impl Call {
-    /// The job that it makes or acts on.
-    pub fn job(&self) -> u8 {
-        let (Call::New { job, .. }
-        | Call::Start { job }
-        | Call::Cancel { job, .. }
-        | Call::End { job, .. }
-        | Call::OnCompletion { job, .. }
-        | Call::OnCancelling { job, .. }
-        | Call::Dispose { job, .. }
-        | Call::IsActive { job }
-        | Call::IsCancelled { job }
-        | Call::IsCompleted { job }
-        | Call::Children { job }
-        | Call::Exceptions { job }) = *self;
-        job
-    }
-
-    /// The calls of the handler that it registers.
-    pub fn body(&self) -> &[Call] {
-        match self {
-            Call::OnCompletion { body, .. } | Call::OnCancelling { body, .. } => body,
-            _ => &[],
-        }
-    }
-
-    fn reads_flag(&self) -> bool {
-        matches!(self, Call::IsActive { .. } | Call::IsCancelled { .. } | Call::IsCompleted { .. })
-    }
-}
-
-impl Kind {
-    /// Whether it has a body.
-    pub fn is_coroutine(self) -> bool {
-        matches!(self, Kind::Launch | Kind::Async)
-    }
-
-    fn feature(self) -> Option<Feature> {
-        match self {
-            Kind::Job => Some(Feature::Job),
-            Kind::SupervisorJob => Some(Feature::SupervisorJob),
-            Kind::CompletableDeferred => Some(Feature::CompletableDeferred),
-            Kind::Launch => None,
-            Kind::Async => Some(Feature::Async),
-        }
     }
 }
 
