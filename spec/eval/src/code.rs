@@ -27,9 +27,9 @@ impl std::fmt::Debug for MemoryLimit {
 }
 
 impl Program {
-    /// The same code, with `reserve` told of about how many bytes each allocation takes, before it
-    /// is made. An error stops the program with that message. One instruction can take hundreds of
-    /// megabytes, so looking afterwards would be too late.
+    /// Has each allocation first call `reserve` with its rough size in bytes. An error stops the
+    /// program with that message. One instruction can take hundreds of megabytes, so a check
+    /// afterwards would come too late.
     pub fn within_memory(
         self,
         reserve: impl Fn(usize) -> Result<(), String> + Send + Sync + 'static,

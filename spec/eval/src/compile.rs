@@ -194,7 +194,7 @@ impl Compiler {
         }
     }
 
-    /// A piece is written before the next is evaluated, which may change a job or list in it.
+    /// A string template. Each piece becomes text at once, since the next may change a job or list in it.
     fn text(&mut self, at: Position, terms: Vec<Term>) {
         let varies = |term: &Term| !matches!(term.kind, Kind::Constant(_));
         let (pieces, last) = (terms.len() as u32, terms.iter().rposition(varies));

@@ -48,7 +48,7 @@ pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool,
     }
 }
 
-/// All empty ranges of a type are equal. A progression can equal a range proper, but not the reverse.
+/// All empty ranges of a type are equal. In Kotlin `1..2 step 1 == 1..2`, but not the reverse.
 fn equal_ranges(left: &List, right: &List) -> Result<bool, Trouble> {
     Ok(is_long(left) == is_long(right)
         && left.items().len() >= right.items().len()

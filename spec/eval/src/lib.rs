@@ -18,8 +18,8 @@
 //! ```
 //!
 //! Some requests carry a [`Closure`]: a coroutine's body, a scope's block or a handler. The host
-//! runs each in a machine of its own, from [`Machine::call`]. [`Request`] says what each is given
-//! and what the host must answer.
+//! runs each in a machine of its own, from [`Machine::call`]. The table in `operation.rs` says what
+//! each is given and what the host must answer.
 
 #![forbid(unsafe_code)]
 

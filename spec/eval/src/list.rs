@@ -38,7 +38,7 @@ pub enum Shape {
     Success,
     /// A failed `Result`.
     Failure,
-    /// First, last and step of `a..b`, `until`, `downTo` or `step`. A range proper has no step.
+    /// First, last and step of `a..b`, `until`, `downTo` or `step`. A plain `a..b` has no step.
     Range,
     /// A library object that can be neither printed nor compared.
     Opaque,
@@ -78,8 +78,8 @@ impl Items {
         Arc::new(items)
     }
 
-    /// The hash of a value with the one before it. Unlike a hash with its index, this changes only
-    /// for the neighbour of a value that is removed.
+    /// The hash of a value together with the value before it. The sum of these depends on the order,
+    /// and yet removing a value changes only two terms.
     fn link(&self, index: usize) -> u64 {
         let hash = FxBuildHasher.hash_one(&self.values[index.saturating_sub(1)..=index]);
         // Fx is nearly linear, so without this scrambling all orders of the values would sum alike.
@@ -104,7 +104,7 @@ impl Items {
         }
     }
 
-    /// Holds the value that has these items to the limits.
+    /// Checks the value that holds these items against the limits of length, depth and size.
     pub fn check(&self) -> Result<(), Trouble> {
         check_length(self.values.len())?;
         let beyond = match self {
@@ -145,13 +145,13 @@ impl List {
         &self.items.values
     }
 
-    /// The items, to be changed and given `more`. They are copied if another value shares them.
+    /// The items, for a change that adds `more` values. They are copied if another value shares them.
     fn edit(&mut self, more: usize, program: &Program) -> Result<&mut Items, Trouble> {
         let values = &self.items.values;
         let moves = Arc::strong_count(&self.items) > 1 || values.len() + more > values.capacity();
         program.reserve(SLOT * (more + if moves { values.len() } else { 0 }))?;
         if Arc::strong_count(&self.items) > 1 {
-            // A plain copy would be full, and so be copied again.
+            // A plain clone would have no spare capacity, so adding to it would copy it again.
             let mut copy = Vec::with_capacity(values.len() + more);
             copy.extend_from_slice(values);
             self.items = Arc::new(Items { values: copy, ..*self.items });

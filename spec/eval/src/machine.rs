@@ -45,7 +45,7 @@ enum Mode {
     /// About to check that the host's arguments fit the closure.
     Starting,
     Throwing(Exception),
-    /// The answer is the instruction's value.
+    /// A request is open, as in the next three. The host's answer is the instruction's value.
     Asking,
     /// The answer is a new exception, to be thrown.
     Raising,

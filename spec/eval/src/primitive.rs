@@ -396,7 +396,7 @@ pub(super) fn wrong_operands(operands: &[Value]) -> Trouble {
     Trouble::Refused(format!("this cannot be applied to {}", kinds.join(" and ")))
 }
 
-/// Kotlin saturates durations at half of `Long`'s range. We go no further than that.
+/// Kotlin saturates durations at half of `Long`'s range. A duration beyond that is refused.
 fn finite(millis: Option<i64>) -> Result<Value, Trouble> {
     let millis = millis.filter(|millis| millis.unsigned_abs() < i64::MAX as u64 / 2);
     millis

@@ -35,7 +35,7 @@ pub enum Value {
     Exception(Exception),
     /// A job. A coroutine's job is also its `CoroutineScope`.
     Job(Job),
-    /// Any context but a lone job. Make it with `Value::from`, which keeps to that.
+    /// Any context but a lone job. Make it with `Value::from`, which turns a lone job into `Job`.
     Context(Context),
     /// A `CoroutineScope` that is not a coroutine. `GlobalScope` has the empty context.
     Scope(Context),
@@ -53,7 +53,7 @@ pub enum Value {
     Stop(Arc<Trouble>),
 }
 
-/// It takes about the same time for a value of any size.
+/// Hashing takes about the same time for a value of any size.
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let hash_text = |text: &str, state: &mut H| {

@@ -1,4 +1,4 @@
-//! The words of kotlinx.coroutines that every host gives alike.
+//! Messages and `toString` texts of kotlinx.coroutines, which both hosts need.
 
 use super::address::{HASH, OBJECTS};
 use super::text::duration;
@@ -46,7 +46,7 @@ fn timed(name: Option<&str>) -> String {
     name.map_or("Timed".to_owned(), |name| format!("Coroutine \"{name}\" timed"))
 }
 
-/// The message of a timeout that a test's dispatcher kept, in a coroutine with this name.
+/// The message of a timeout on a test's clock, in a coroutine with this name.
 pub fn virtual_timeout(limit: i64, name: Option<&str>) -> String {
     format!(
         "{} out after {} of _virtual_ (kotlinx.coroutines.test) time. To use the real time, \

@@ -9,7 +9,7 @@ use std::process::{ChildStdin, Command, ExitCode, Stdio};
 
 use clap::Parser;
 use jobtree_spec::job::check::LAWS;
-use runs::Turn;
+use runs::Move;
 
 const RULES: &str = "Start Create Inherit Link Cancel CloseToCancelling BeginCancelWalk CancelWalk \
     OfferFirst End Settle CloseToChildren Wait OfferFinal Unaccepted Publish Detach FinalWalk Rethrow \
@@ -44,7 +44,8 @@ fn compare(Arguments { replay, steps: goal, seed: first }: &Arguments) -> Result
     let mut lean = (Command::new(replay).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn())
         .map_err(|error| format!("cannot start {}: {error}", replay.display()))?;
     let (moves, first) = (lean.stdin.take().expect("it is piped"), *first);
-    // The runs are made twice, so that neither pipe waits for the other. This ends when Lean does.
+    // A second thread makes the same runs to feed Lean, so that neither pipe blocks the other.
+    // That thread ends when Lean does.
     std::thread::spawn(move || feed(first, moves));
     let mut answers = BufReader::new(lean.stdout.take().expect("it is piped")).lines();
 
@@ -52,7 +53,7 @@ fn compare(Arguments { replay, steps: goal, seed: first }: &Arguments) -> Result
     let mut result = Ok(());
     while steps < *goal && result.is_ok() {
         let mut so_far = String::new();
-        result = runs::play(seed, &mut |Turn { line, state, step }| {
+        result = runs::run(seed, &mut |Move { line, state, step }| {
             so_far.extend([&line, "\n"]);
             let (ours, theirs) = (state.to_string(), answers.next().and_then(Result::ok));
             if theirs.as_ref() != Some(&ours) {
@@ -90,7 +91,7 @@ fn compare(Arguments { replay, steps: goal, seed: first }: &Arguments) -> Result
 
 fn feed(first: u64, moves: ChildStdin) -> io::Result<()> {
     let mut moves = BufWriter::new(moves);
-    (first..).try_for_each(|seed| runs::play(seed, &mut |turn| writeln!(moves, "{}", turn.line)))
+    (first..).try_for_each(|seed| runs::run(seed, &mut |it| writeln!(moves, "{}", it.line)))
 }
 
 /// Every kind of step, with a count of zero.

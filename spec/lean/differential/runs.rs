@@ -10,13 +10,13 @@ use jobtree_spec::job::{
     Tree, Trigger,
 };
 
-/// Few, so that jobs often share one.
+/// How many different failures there are. They are few, so that jobs often share one.
 const FAILURES: u32 = 6;
 const QUERIES: [Query; 5] =
     [Query::IsActive, Query::IsCompleted, Query::IsCancelled, Query::Exceptions, Query::Children];
 
-/// One move, and what the Rust spec made of it.
-pub struct Turn<'a> {
+/// One line of input for Lean, and what the Rust spec made of the same input.
+pub struct Move<'a> {
     pub line: String,
     /// What Lean must answer. It is printed only if it is asked for.
     pub state: fmt::Arguments<'a>,
@@ -28,15 +28,15 @@ struct Run<'a, E> {
     random: Rng,
     tree: Tree,
     calls: Vec<Call>,
-    /// Job numbers, in no order.
+    /// The numbers of the jobs that are yet to be made, shuffled.
     unused: Vec<JobId>,
-    /// Those that the machine has handed out, which a program may throw again.
+    /// Exceptions that the machine has handed out, which a program may throw again.
     caught: Vec<Exception>,
-    show: &'a mut dyn FnMut(Turn<'_>) -> Result<(), E>,
+    show: &'a mut dyn FnMut(Move<'_>) -> Result<(), E>,
 }
 
-/// Plays the run with this seed to its end, or until `show` fails.
-pub fn play<E>(seed: u64, show: &mut dyn FnMut(Turn<'_>) -> Result<(), E>) -> Result<(), E> {
+/// Makes the run with this seed to its end, or until `show` fails.
+pub fn run<E>(seed: u64, show: &mut dyn FnMut(Move<'_>) -> Result<(), E>) -> Result<(), E> {
     let mut random = Rng::with_seed(seed);
     let (attach, threads, throws) = (random.usize(..2), random.usize(1..=6), random.bool());
     let jobs = if random.u8(..16) == 0 { random.u32(10..=40) } else { random.u32(1..10) };
@@ -44,7 +44,7 @@ pub fn play<E>(seed: u64, show: &mut dyn FnMut(Turn<'_>) -> Result<(), E>) -> Re
     random.shuffle(&mut unused);
     let tree = Tree::new([Attach::Strict, Attach::Kotlin][attach]);
     let line = format!("new {attach} {FAILURES}");
-    show(Turn { line, state: format_args!("{tree:?}"), step: None })?;
+    show(Move { line, state: format_args!("{tree:?}"), step: None })?;
 
     let mut run = Run { random, tree, calls: Vec::new(), unused, caught: Vec::new(), show };
     let mut ops_left = 6 * jobs;
@@ -66,7 +66,7 @@ pub fn play<E>(seed: u64, show: &mut dyn FnMut(Turn<'_>) -> Result<(), E>) -> Re
 impl<E> Run<'_, E> {
     fn tell(&mut self, line: String, call: usize, step: Option<(String, Step)>) -> Result<(), E> {
         let (taken, call, tree) = (step.as_ref().map(|it| it.1), &self.calls[call], &self.tree);
-        (self.show)(Turn { line, state: format_args!("{taken:?} {call:?} {tree:?}"), step })
+        (self.show)(Move { line, state: format_args!("{taken:?} {call:?} {tree:?}"), step })
     }
 
     fn begin(&mut self) -> Result<(), E> {
@@ -140,7 +140,7 @@ impl<E> Run<'_, E> {
             let line = line("plus", [left.elements().len() as u32].into_iter().chain(both));
             let sum = plus(left, right);
             let numbers: Vec<_> = sum.elements().iter().map(element_number).collect();
-            (self.show)(Turn { line, state: format_args!("{numbers:?}"), step: None })?;
+            (self.show)(Move { line, state: format_args!("{numbers:?}"), step: None })?;
             pool.push(sum);
         }
         Ok(())

@@ -33,7 +33,7 @@ pub struct Hello {
     pub runtime: String,
     /// The laws that it is to be held to.
     pub level: Level,
-    /// It is sent only scenarios that need no others.
+    /// What the runtime supports. It is sent only scenarios that need no other feature.
     pub features: Features,
     /// How attaching a child may race with the parent's end.
     #[serde(default)]
@@ -66,7 +66,7 @@ pub enum Level {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
-    /// The answer repeats it.
+    /// A number that the answer repeats.
     pub id: u64,
     /// What to run.
     #[serde(flatten)]
@@ -96,9 +96,9 @@ pub enum Task {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Answer {
-    /// That of the request.
+    /// The `id` of the request.
     pub id: u64,
-    /// For a program.
+    /// For a program, its run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
     /// For a race, each distinct history.

@@ -40,7 +40,7 @@ pub struct Event {
     pub sight: Sight,
 }
 
-/// Reading it flattened would pass over a misspelt key, and not name it.
+/// An event is read by hand, since serde's `flatten` would not name a misspelt key.
 impl TryFrom<Map<String, Value>> for Event {
     type Error = String;
 
@@ -71,7 +71,7 @@ pub enum Sight {
         cancelled: bool,
         /// `isCompleted`.
         completed: bool,
-        /// How many it has. A portable runtime need not say.
+        /// How many children the job has. A portable runtime need not say.
         #[serde(default)]
         children: Option<usize>,
     },
@@ -85,8 +85,8 @@ pub enum Sight {
     Handled(Exception),
 }
 
-/// An exception, as it is when it is seen. Where one leads back to itself, the repeat has no cause
-/// and suppresses nothing.
+/// An exception, at the moment when it is seen. If its causes or suppressed exceptions lead back to
+/// it, that second occurrence has no cause and suppresses nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Exception {

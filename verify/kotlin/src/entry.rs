@@ -53,7 +53,7 @@ pub fn find(file: File<'_>) -> Result<Unit<'_>, Fault> {
     Ok(Unit { imports: file.imports, declarations, start, notes })
 }
 
-/// In a file with no entry, such a function is often the very code that its author asks about.
+/// A note for each function that nothing calls. In a file with no entry, its author may expect it to run.
 fn never_called(functions: &[&Function], first_uses: &HashMap<&str, Position>) -> Vec<String> {
     let is_called_by_name =
         |it: &&&Function| !it.modifiers.has("operator") && !it.modifiers.has("infix");
@@ -131,7 +131,7 @@ fn script<'a>(
     declarations: &mut Vec<(String, Statement<'a>)>,
     first_uses: &HashMap<&str, Position>,
 ) -> Result<Expr<'a>, Fault> {
-    // A local function is not in sight above itself, so if one is used there, all stay top-level.
+    // A local function cannot be used above its declaration. If any is, all functions stay top-level.
     let hoisted = functions(declarations.iter().map(|(_, it)| it))
         .any(|it| first_uses.get(it.name).is_some_and(|used| *used < it.at));
     let stays = |statement: &Statement| match statement {

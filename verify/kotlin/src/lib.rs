@@ -30,13 +30,13 @@ const PRELUDE: [&str; 4] = [
     include_str!("prelude/assertions.kt"),
 ];
 
-/// Parsing it takes longer than reading most programs.
+/// The prelude is parsed only once, since that takes longer than reading most programs.
 static PARSED_PRELUDE: LazyLock<Vec<syntax::Statement>> = LazyLock::new(|| {
     let parsed = |part| parse::file(part).expect("the prelude parses").statements;
     PRELUDE.into_iter().flat_map(parsed).collect()
 });
 
-/// Holds the deepest recursion that the limits allow, even unoptimised. Untouched pages cost nothing.
+/// Enough stack for the deepest recursion that the limits allow, even unoptimised. Untouched pages cost nothing.
 const STACK_SIZE: usize = 512 << 20;
 
 /// Reads a program, or says what it refuses and where.

@@ -18,6 +18,8 @@ pub const MAX_THREADS: usize = 4;
 /// The most calls that one of them makes. The judge's time is exponential in these.
 pub const MAX_CALLS: usize = 8;
 
+/// Calls that race on real threads.
+///
 /// In each round one thread makes the calls of `setup`, then each of `threads` runs on a thread of
 /// its own, all at once, and when they are done one thread makes the calls of `finish`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,10 +138,12 @@ impl Race {
 /// A racing thread, or none for the set-up and the finish.
 type Maker = Option<usize>;
 
-/// What the calls so far have made.
+/// What the calls so far have made, for checking that the next call is valid.
 #[derive(Default)]
 struct Made {
+    /// Each with its maker, its kind and whether it is lazy.
     jobs: BTreeMap<u8, (Maker, Kind, bool)>,
+    /// Each with its maker and its job.
     handlers: BTreeMap<u8, (Maker, u8)>,
     /// The coroutines that a racing thread ends.
     ended: Vec<u8>,

@@ -1,4 +1,4 @@
-//! Races Job operations on real threads.
+//! Runs the calls of a race on real threads, with real coroutines and the library's public API.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -20,13 +20,13 @@ use crate::handle::Handle;
 const BATCH: u32 = 500;
 
 thread_local! {
-    /// Each thread has its own, since a shared log would order the threads.
+    /// What this thread has seen. A shared log would synchronise the racing threads.
     static LOG: RefCell<Vec<Event>> = RefCell::default();
     /// What the body that this thread is about to run throws.
     static FAILURE: RefCell<Option<Exception>> = RefCell::default();
 }
 
-fn saw(event: Event) {
+fn record(event: Event) {
     LOG.with_borrow_mut(|log| log.push(event));
 }
 
@@ -35,7 +35,7 @@ pub fn run(race: &Race) -> Vec<History> {
     for first in (0..race.rounds).step_by(BATCH as usize) {
         let size = BATCH.min(race.rounds - first);
         let rounds: Vec<_> = (0..size).map(|_| Round::new(race)).collect();
-        let setups: Vec<_> = rounds.iter().map(|round| round.play(&race.setup)).collect();
+        let setups: Vec<_> = rounds.iter().map(|round| round.run(&race.setup)).collect();
         let mut logs: Vec<_> = thread::scope(|scope| {
             let racer = |calls| {
                 let (rounds, semantics) = (&rounds, jobtree::Semantics::current());
@@ -47,22 +47,24 @@ pub fn run(race: &Race) -> Vec<History> {
         });
         for (round, setup) in rounds.iter().zip(setups) {
             let threads: Vec<_> = logs.iter_mut().flat_map(Iterator::next).collect();
-            *counts.entry((setup, threads, round.play(&race.finish))).or_default() += 1;
+            *counts.entry((setup, threads, round.run(&race.finish))).or_default() += 1;
         }
     }
     let history = |((setup, threads, finish), rounds)| History { rounds, setup, threads, finish };
     counts.into_iter().map(history).collect()
 }
 
+/// The jobs, handlers and exceptions of one round, by their numbers.
 struct Round {
+    /// How many racing threads have yet to reach the start.
     absent: AtomicUsize,
-    jobs: Vec<OnceLock<Made>>,
+    jobs: Vec<OnceLock<RacedJob>>,
     handlers: Vec<OnceLock<DisposableHandle>>,
     failures: HashMap<u8, Exception>,
     cancellations: HashMap<u8, Exception>,
 }
 
-struct Made {
+struct RacedJob {
     handle: Handle,
     /// A coroutine's task, until `End` runs it.
     task: Option<Arc<Mutex<Option<Runnable>>>>,
@@ -104,10 +106,10 @@ impl Round {
             if spins < 2000 { hint::spin_loop() } else { thread::yield_now() }
         }
         (0..offset).for_each(|_| hint::spin_loop());
-        self.play(calls)
+        self.run(calls)
     }
 
-    fn play(self: &Arc<Self>, calls: &[Call]) -> Vec<Event> {
+    fn run(self: &Arc<Self>, calls: &[Call]) -> Vec<Event> {
         self.call_each(calls);
         LOG.take()
     }
@@ -115,17 +117,17 @@ impl Round {
     fn call_each(self: &Arc<Self>, calls: &[Call]) {
         for call in calls {
             let end = Exception::catch(|| self.perform(call));
-            saw(end.unwrap_or_else(|thrown| Event::Threw(describe_briefly(&thrown))));
+            record(end.unwrap_or_else(|thrown| Event::Threw(describe_briefly(&thrown))));
         }
     }
 
-    fn made(&self, job: u8) -> &Made {
+    fn made(&self, job: u8) -> &RacedJob {
         self.jobs[usize::from(job)].get().expect("a valid race uses only what is in sight")
     }
 
-    /// A child is listed before its maker has stored it, so this may wait a moment.
+    /// The number of a job. A new child is listed before its thread has stored it, so this may wait.
     fn number_of(&self, job: &Job) -> u8 {
-        let is_it = |made: &OnceLock<Made>| made.get().is_some_and(|it| it.handle.job() == job);
+        let is_it = |made: &OnceLock<RacedJob>| made.get().is_some_and(|it| it.handle.job() == job);
         loop {
             match self.jobs.iter().position(is_it) {
                 Some(number) => return number as u8,
@@ -186,15 +188,15 @@ impl Round {
         let (round, body) = (Arc::downgrade(self), call.body().to_vec());
         move |exception| {
             if let Some(round) = round.upgrade() {
-                saw(Event::Fired { handler, exception: exception.map(describe_briefly) });
+                record(Event::Fired { handler, exception: exception.map(describe_briefly) });
                 round.call_each(&body);
             }
         }
     }
 }
 
-fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> Made {
-    let bodiless = |kind| Made { handle: Handle::bodiless(kind, parent), task: None };
+fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> RacedJob {
+    let bodiless = |kind| RacedJob { handle: Handle::bodiless(kind, parent), task: None };
     match kind {
         Kind::Job => return bodiless(JobKind::Job),
         Kind::SupervisorJob => return bodiless(JobKind::SupervisorJob),
@@ -205,7 +207,7 @@ fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> Made {
     let kept = Arc::downgrade(&task);
     let keeper = Dispatcher::from_executor("keeper", move |task| {
         if lazy {
-            saw(Event::Started(number));
+            record(Event::Started(number));
         }
         if let Some(kept) = kept.upgrade() {
             *kept.lock().expect("nothing panics") = Some(task);
@@ -213,7 +215,7 @@ fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> Made {
         Ok(())
     });
     let reporter = ExceptionHandler::new(move |_, exception| {
-        saw(Event::Reported { job: number, exception: describe_briefly(&exception) });
+        record(Event::Reported { job: number, exception: describe_briefly(&exception) });
     });
     let scope = parent.map_or_else(Scope::global, Scope::new);
     let builder = scope.with(keeper).with(reporter);
@@ -223,10 +225,10 @@ fn make(number: u8, kind: Kind, parent: Option<&Job>, lazy: bool) -> Made {
         Kind::Async => Handle::Async(builder.spawn(body)),
         _ => Handle::Coroutine(builder.launch(async move |scope| body(scope).await.map(drop))),
     };
-    Made { handle, task: Some(task) }
+    RacedJob { handle, task: Some(task) }
 }
 
-impl Made {
+impl RacedJob {
     fn end(&self, failure: Option<Exception>) -> bool {
         let Some(task) = &self.task else {
             return self.handle.complete(failure.map_or(Ok(0), Err));

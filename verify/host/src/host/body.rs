@@ -7,24 +7,26 @@ use std::sync::Arc;
 use jobtree_eval::{Blocking, Closure, Job, Machine, Position, Scoped, Suspending, Value};
 
 use super::job::Record;
-use super::machine::{Pause, deeper, duration};
-use super::row::Row;
+use super::machine::{Pause, catch_nested, duration};
+use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock, runtime};
 use crate::hang::{Awaited, Wait};
 use crate::spin::Polls;
 
-const UNHEEDED: u16 = 100;
+/// How many cancellations a cancelled coroutine may catch before the host suspects a loop.
+const IGNORED_CANCELLATIONS: u16 = 100;
 
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 pub type Body = Boxed<'static, runtime::Result<Value>>;
 
 impl Host {
-    /// The body of a coroutine, or the block of a scope that `caller` waits for, with its time limit.
+    /// A closure of the program as a body for the library. `origin` is the name and place of the call
+    /// that was given it. For a scope's block, `caller` is the coroutine that waits, and the time limit.
     pub(super) fn body(
         self: &Arc<Self>,
         closure: Closure,
         origin: (&'static str, Position),
-        caller: Option<(Row<Record>, Option<i64>)>,
+        caller: Option<(TrackedArc<Record>, Option<i64>)>,
     ) -> impl FnOnce(runtime::Scope) -> Body + Send + use<> {
         let host = self.clone();
         move |scope| {
@@ -45,8 +47,8 @@ impl Host {
         }
     }
 
-    /// A million of these may be suspended at once, so little is kept across the `await`.
-    fn run_coroutine(self: Arc<Self>, mut machine: Machine, record: Row<Record>) -> Body {
+    /// A machine as a future. A million may be suspended at once, so each keeps little across its `await`.
+    fn run_coroutine(self: Arc<Self>, mut machine: Machine, record: TrackedArc<Record>) -> Body {
         Box::pin(async move {
             let (mut cancellations, mut polls) = (0, Polls::default());
             loop {
@@ -67,7 +69,7 @@ impl Host {
                 };
                 // A handler's throw comes out of the call that ran it, as a panic would.
                 let served = poll_fn(|context| {
-                    deeper(|| suspended.as_mut().poll(context))
+                    catch_nested(|| suspended.as_mut().poll(context))
                         .unwrap_or_else(|raised| Err(raised.into()).into())
                 });
                 let served = served.await;
@@ -84,20 +86,24 @@ impl Host {
         })
     }
 
-    /// Notices a cancelled coroutine that goes on for [`UNHEEDED`] more cancellations.
+    /// Counts one more cancellation thrown into a coroutine, and notes the place once there are too many.
     fn count_cancellation(&self, before: u16, record: &Record, at: Position) -> u16 {
-        if before == 2 * UNHEEDED {
-            self.unheeded.get_or_init(|| at);
+        if before == 2 * IGNORED_CANCELLATIONS {
+            self.ignored_cancellation.get_or_init(|| at);
         }
-        // Those of an active one are other jobs', or its scopes' timeouts.
-        if before == UNHEEDED && record.job.is_active() { 0 } else { before.saturating_add(1) }
+        // An active coroutine has only caught other jobs' cancellations, or its own scopes' timeouts.
+        if before == IGNORED_CANCELLATIONS && record.job.is_active() {
+            0
+        } else {
+            before.saturating_add(1)
+        }
     }
 
-    /// Each kind is boxed apart, so that a small one does not take the room of the largest.
+    /// Serves a suspending request. Each arm boxes its own future, so none takes the room of the largest.
     fn suspend<'a>(
         self: &'a Arc<Self>,
         request: Suspending,
-        caller: &'a Row<Record>,
+        caller: &'a TrackedArc<Record>,
         (at, spins): (Position, bool),
     ) -> Boxed<'a, Served<Value>> {
         let unit = |()| Value::Unit;
@@ -147,7 +153,7 @@ impl Host {
     fn block<'a>(
         self: &'a Arc<Self>,
         request: Blocking,
-        caller: &'a Row<Record>,
+        caller: &'a TrackedArc<Record>,
         at: Position,
     ) -> Boxed<'a, Served<Value>> {
         match request {
@@ -165,7 +171,7 @@ impl Host {
         self: &Arc<Self>,
         scoped: Scoped,
         block: Closure,
-        caller: &Row<Record>,
+        caller: &TrackedArc<Record>,
         at: Position,
     ) -> Served<Value> {
         let limit = if let Scoped::Timeout(limit) | Scoped::TimeoutOrNull(limit) = scoped {

@@ -1,15 +1,15 @@
-//! The program's contexts as the library's, and back.
+//! Converts contexts between the program's form and the library's.
 
 use std::sync::Arc;
 
 use jobtree_eval::{Class, Closure, Context, Dispatcher, Element, Value, wording};
 
-use super::row::Row;
 use super::runtime::{self, ExceptionHandler, JobKind, Name};
+use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock};
 use crate::Clock;
 
-/// Finding the closure of a handler is a linear search.
+/// The most exception handlers in a run. It is low because they are looked up by a linear search.
 pub(super) const MAX_HANDLERS: usize = 10_000;
 
 impl Host {
@@ -78,8 +78,8 @@ impl Host {
         Ok(library)
     }
 
-    /// Main is the main thread: a view of its event loop. While it runs none, a stand-in serves.
-    fn main_dispatcher(&self) -> Served<Row<runtime::Dispatcher>> {
+    /// `Dispatchers.Main`: a view of the main thread's event loop, or a thread of its own if there is none.
+    fn main_dispatcher(&self) -> Served<TrackedArc<runtime::Dispatcher>> {
         let root = *lock(&self.root);
         self.main_dispatchers.share(&root, || {
             if let Some(test) = self.latest_test().filter(|test| test.is_running()) {
@@ -95,7 +95,7 @@ impl Host {
         })
     }
 
-    /// The standard ones are known by name, since to ask for Default would start its threads.
+    /// The standard dispatchers are recognised by name, since comparing with Default would start its threads.
     pub(super) fn program_dispatcher(
         &self,
         dispatcher: &runtime::Dispatcher,
@@ -113,7 +113,7 @@ impl Host {
         })
     }
 
-    /// Where the library panics, Kotlin throws.
+    /// Checks the arguments first, since Kotlin throws for those at which the library panics.
     pub(super) fn limited_parallelism(&self, base: Dispatcher, limit: i32) -> Served<Value> {
         if matches!(base, Dispatcher::Made(_))
             && format!("{:?}", self.library_dispatcher(base)?) == wording::test_dispatcher()
@@ -130,7 +130,7 @@ impl Host {
                 &format!("Expected positive parallelism level, but got {limit}"),
             );
         }
-        // `DISP-8`: a program can tell that the view is the dispatcher itself.
+        // `DISP-8`: a dispatcher that is within the limit already is its own view, and `===` shows that.
         let is_narrow = match base {
             Dispatcher::Made(made) => lock(&self.limits).get(&made).is_none_or(|&own| own <= limit),
             _ => base == Dispatcher::Main,

@@ -123,7 +123,7 @@ impl Host {
         self.is_hidden_root(&body.job) && !self.main_has_suspended.load(SeqCst)
     }
 
-    /// Main's own turn only waits meanwhile, so it does not count as pending.
+    /// `runBlocking` inside `suspend fun main`. Main's task is blocked meanwhile, so it is not pending work.
     pub(super) fn enter_from_suspend_main(
         self: &Arc<Self>,
         entry: Entry,
@@ -159,7 +159,7 @@ impl Host {
         result
     }
 
-    /// On the real clock: once main waits for a root and no work is pending, nothing can add any.
+    /// Ends a run on the real clock if main waits for a root and no work is pending, as nothing can add any.
     fn end_if_hung(&self) {
         let root = lock(&self.root);
         let is_unfinished = |root| self.jobs.get(root).is_ok_and(|it| !it.job.is_completed());
@@ -175,7 +175,7 @@ impl Host {
         self.end(Ending::Hung(Hang::new(&jobs, root)));
     }
 
-    /// `suspend fun main` has no job, but the library needs one to run it.
+    /// Whether this job runs `suspend fun main`. Kotlin has no such job, but the library needs one.
     pub(super) fn is_hidden_root(&self, job: &runtime::Job) -> bool {
         self.hidden_root.get().is_some_and(|&hidden| self.jobs.find(job) == Some(hidden))
     }
@@ -192,7 +192,7 @@ impl Host {
         context.get().is_some_and(|dispatcher| self.is_no_dispatcher(dispatcher))
     }
 
-    /// The library would add Default to a context with no dispatcher, but takes the stand-in for one.
+    /// Default, if the scope's dispatcher is only [`NO_DISPATCHER`]. The library takes that for a real one.
     pub(super) fn default_dispatcher_for(&self, scope: &runtime::Scope) -> runtime::Context {
         let lacks = self.is_suspend_main() && self.lacks_dispatcher(&scope.context());
         if lacks { Dispatcher::default().into() } else { runtime::Context::new() }

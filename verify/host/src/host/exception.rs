@@ -1,4 +1,4 @@
-//! The program's exceptions as the library's, and back.
+//! Converts exceptions between the program's form and the library's, and reports uncaught ones.
 
 use std::sync::Arc;
 use std::{error, fmt};
@@ -17,7 +17,7 @@ pub struct Record {
     details: Arc<Details>,
 }
 
-/// The error inside an exception that the host made, with its place if the program asked for it.
+/// The error inside an exception that the host made. It has a place if the program's code made it.
 #[derive(Debug)]
 struct Thrown(Arc<Details>, Option<Position>);
 

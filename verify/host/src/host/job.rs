@@ -9,8 +9,8 @@ use jobtree_eval::{
     address, wording,
 };
 
-use super::row::Row;
 use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
+use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock};
 use crate::Limits;
 use crate::hang::{Snapshot, Wait};
@@ -18,12 +18,13 @@ use crate::hang::{Snapshot, Wait};
 /// The most characters of a name that the report of a hang shows.
 const MAX_NAME: usize = 100;
 
+/// What the host knows of one job.
 pub struct Record {
     pub job: runtime::Job,
     /// The call that made it, by name and place.
     pub origin: OnceLock<(&'static str, Position)>,
     /// For a scope function: who waits for it, and its time limit.
-    pub caller: OnceLock<(Row<Record>, Option<i64>)>,
+    pub caller: OnceLock<(TrackedArc<Record>, Option<i64>)>,
     /// Whether the call that made it has returned.
     pub is_made: AtomicBool,
     pub handle: OnceLock<Handle>,
@@ -40,7 +41,7 @@ pub enum Handle {
     CompletableDeferred(CompletableDeferred<Value>),
 }
 
-/// Only a cast can reach a coroutine's other interfaces before its builder has returned, or its body begun.
+/// The refusal for a handle or scope that is not recorded yet. Only a cast can ask for one so early.
 pub fn too_early() -> Halt {
     Halt::Refused(
         "using a coroutine through a cast while it is being started is not supported".to_owned(),
@@ -58,7 +59,7 @@ impl Record {
 }
 
 impl Host {
-    pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, Row<Record>)> {
+    pub(super) fn record(&self, job: &runtime::Job) -> Served<(Job, TrackedArc<Record>)> {
         let (id, record) = self.jobs.intern(job, || {
             self.fuel.store(self.fuel.load(Relaxed).saturating_add(Limits::STEPS_PER_JOB), Relaxed);
             let (origin, caller, is_made, handle, scope) = Default::default();
@@ -131,7 +132,7 @@ impl Host {
         self.adopt(&bare, (name, at), Some(Handle::Completable(bare.clone())))
     }
 
-    /// The library would add the missing job itself, but then give no handle that can complete it.
+    /// `CoroutineScope(context)`. The host adds a missing job itself, to have a handle that can complete it.
     pub(super) fn new_scope(&self, context: &Context, at: Position) -> Served<Context> {
         let mut elements = context.elements().to_vec();
         if context.get(Key::Job).is_none() {
@@ -188,7 +189,7 @@ impl Host {
 
     /// Every job, by its number.
     pub(super) fn snapshot(&self) -> Vec<Snapshot> {
-        let describe = |record: Row<Record>| Snapshot {
+        let describe = |record: TrackedArc<Record>| Snapshot {
             origin: record.origin.get().copied(),
             name: record
                 .job

@@ -22,7 +22,8 @@ thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
-pub fn deeper<T>(code: impl FnOnce() -> T) -> runtime::Result<T> {
+/// Runs code that may open another machine on this stack, and catches what a handler raises in it.
+pub fn catch_nested<T>(code: impl FnOnce() -> T) -> runtime::Result<T> {
     DEPTH.set(DEPTH.get() + 1);
     let result = runtime::Exception::catch(code);
     DEPTH.set(DEPTH.get() - 1);
@@ -38,7 +39,7 @@ pub enum Pause {
     Done(runtime::Result<Value>),
     Suspends(Suspending),
     Blocks(Blocking),
-    /// In a busy loop, which is to let the other threads go on for so many milliseconds.
+    /// It is in a busy loop, and must sleep for so many milliseconds so that other threads can run.
     Spins(i64),
 }
 
@@ -64,8 +65,8 @@ impl Host {
                     }
                     Step::Request(Request::Suspending(it)) => return Ok(Some(Pause::Suspends(it))),
                     Step::Request(Request::Blocking(it)) => return Ok(Some(Pause::Blocks(it))),
-                    Step::Request(Request::Access(it)) => deeper(|| self.access(it)),
-                    Step::Request(Request::Immediate(it)) => deeper(|| self.serve(it, at)),
+                    Step::Request(Request::Access(it)) => catch_nested(|| self.access(it)),
+                    Step::Request(Request::Immediate(it)) => catch_nested(|| self.serve(it, at)),
                 };
                 machine.resume(self.answer(served.unwrap_or_else(|raised| Err(raised.into())))?);
                 Ok(None)
@@ -84,7 +85,7 @@ impl Host {
         } else if DEPTH.get() > Limits::NESTED_BODIES {
             let limit = Limits::NESTED_BODIES;
             return Err(Halt::Refused(format!(
-                "scopes, handlers and undispatched bodies nest deeper than the limit of {limit}"
+                "scopes, handlers and undispatched bodies nest catch_nested than the limit of {limit}"
             )));
         }
         let before = self.fuel.load(Relaxed);
@@ -93,7 +94,7 @@ impl Host {
         // Only a virtual clock's single thread has a limit, so a lost update does no harm.
         self.fuel.store(fuel, Relaxed);
         step.map_err(|fault| {
-            let hint = match self.unheeded.get() {
+            let hint = match self.ignored_cancellation.get() {
                 None => ": if a loop does work while it waits for the clock or for another thread, use `--real`",
                 Some(_) => "",
             };
@@ -155,7 +156,7 @@ impl Host {
                 let machine = Machine::call(&self.program, handler.clone(), arguments);
                 let run = || self.run_plain(machine, |request, _| self.block_thread(request));
                 // A handler runs outside any coroutine, perhaps on one of the library's threads.
-                deeper(|| self.semantics.apply(run))?
+                catch_nested(|| self.semantics.apply(run))?
             });
         if let (Err(thrown), false) = (result, self.is_stopped()) {
             thrown.raise();

@@ -1,7 +1,7 @@
 //! Serves a program's requests with the library's public API, and with no coroutine rule of its own.
 //! Only `runTest`, which the library lacks, is built here.
 //!
-//! It is compiled twice, with `runtime` standing for the shipped library or for the checked one.
+//! This module is compiled twice, with `runtime` standing for the shipped library or for the checked one.
 //! Under the checkers every call into the library may switch threads, and so may a clone or a drop
 //! of one of its handles. So no lock here is ever held across any of those.
 
@@ -12,11 +12,11 @@ mod exception;
 mod job;
 mod machine;
 mod request;
-mod row;
 mod sleep;
 mod table;
 mod test;
 mod test_scheduler;
+mod tracked_arc;
 
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
@@ -40,20 +40,20 @@ struct Host {
     monitor: Arc<Monitor>,
     clock: Clock,
     fuel: AtomicU64,
-    /// Once it is set, none of the program's code runs.
+    /// Set when the run has ended. After that, none of the program's code runs.
     stopped: AtomicBool,
-    /// Touched at each step that other threads can see, so that a checker tries both orders.
-    /// It is never dropped: the checker cannot see the host's count, and would take that for a race.
+    /// An atomic that is written at each step that other threads can see, so that a checker tries both
+    /// orders. A checker cannot see the host's reference count, and would take a drop of this for a race.
     shared_step: ManuallyDrop<SharedStep>,
     started: OnceLock<Instant>,
-    /// What the wall clock read then.
+    /// What the wall clock read when main started.
     wall_clock_start: i64,
     progress: Progress,
     /// The job that runs `suspend fun main`, which the program cannot see.
     hidden_root: OnceLock<u32>,
     main_has_suspended: AtomicBool,
-    /// A call that keeps throwing its coroutine's cancellation, as a loop catches that.
-    unheeded: OnceLock<Position>,
+    /// The place of a call that keeps throwing its coroutine's cancellation into a loop that catches it.
+    ignored_cancellation: OnceLock<Position>,
     /// The coroutine that main waits for.
     root: Mutex<Option<u32>>,
     globals: Mutex<Vec<Value>>,
@@ -61,7 +61,7 @@ struct Host {
     jobs: Interned<runtime::Job, job::Record>,
     exceptions: Interned<runtime::Exception, exception::Record>,
     dispatchers: Interned<runtime::Dispatcher, runtime::Dispatcher>,
-    /// The limit of each view among them. The others are event loops.
+    /// The limit of each dispatcher that is a `limitedParallelism` view. The others are event loops.
     limits: Mutex<BTreeMap<u32, i32>>,
     handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
@@ -69,7 +69,7 @@ struct Host {
     tests: Mutex<Vec<Arc<test::Test>>>,
     /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
     event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
-    /// One for each root, as it shares that root's event loop.
+    /// `Dispatchers.Main` for each root coroutine, since it is a view of that root's event loop.
     main_dispatchers: Interned<Option<u32>, runtime::Dispatcher>,
 }
 
@@ -78,6 +78,7 @@ enum Halt {
     Thrown(runtime::Exception),
     /// The program is at fault, or past a limit.
     Refused(String),
+    /// The run has ended already.
     Stopped,
 }
 
@@ -125,7 +126,7 @@ pub fn run_watched(
         progress: Progress::default(),
         hidden_root: OnceLock::new(),
         main_has_suspended: AtomicBool::new(false),
-        unheeded: OnceLock::new(),
+        ignored_cancellation: OnceLock::new(),
         root: Mutex::default(),
         globals: Mutex::default(),
         cells: Table::new("shared variables", Limits::OBJECTS),
@@ -155,7 +156,7 @@ impl Host {
 
     /// Stops at a fault, and wakes every coroutine, so that main returns.
     fn fail(&self, mut fault: Fault) {
-        if let Some(Position { line, .. }) = self.unheeded.get() {
+        if let Some(Position { line, .. }) = self.ignored_cancellation.get() {
             fault.message += &format!(
                 ". The call at line {line} throws its coroutine's cancellation again and again, and a loop catches it and goes on: rethrow it (CAN-13)"
             );
@@ -167,7 +168,7 @@ impl Host {
         }
     }
 
-    /// Turns a halt into what the library must be told, stopping the program if it is at fault.
+    /// The exception with which to end a body after this halt. A refusal also stops the program.
     fn unwind(&self, halt: Halt, at: Position) -> runtime::Exception {
         match halt {
             Halt::Thrown(exception) => return exception,

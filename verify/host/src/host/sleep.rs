@@ -1,4 +1,6 @@
-//! `Thread.sleep`, and busy loops. On a virtual clock one thread plays all, so neither can simply hold it.
+//! `Thread.sleep`, and busy loops.
+//!
+//! On a virtual clock one real thread runs all of the program's threads, so neither may simply block it.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -19,7 +21,8 @@ fn needs_real_threads(what: &str) -> Halt {
     ))
 }
 
-/// Whether suspending this body would show: to a timeout around it, or to a caller whose thread it runs on.
+/// Whether the program could tell if this body suspended in place of sleeping. It can if a timeout
+/// encloses the body, or if the body still runs inside the call of its builder.
 fn must_keep_stack(mut body: &Record) -> bool {
     loop {
         match body.caller.get() {
@@ -32,7 +35,8 @@ fn must_keep_stack(mut body: &Record) -> bool {
 }
 
 impl Host {
-    /// Other threads' work runs inside this call, so two such sleeps must nest.
+    /// Blocks the thread. On a virtual clock other threads' work runs inside this call, so a sleep that
+    /// begins there must end first.
     pub(super) fn sleep(&self, millis: i64) -> Served<()> {
         let end = self.now().saturating_add(millis);
         runtime::sleep_blocking(duration(millis));
@@ -42,7 +46,8 @@ impl Host {
         Ok(())
     }
 
-    /// A pool has as many threads as tasks, so there a sleep is a delay that ignores cancellation.
+    /// A sleep in a coroutine. A virtual pool has a thread for each task, so there it is a `delay` that
+    /// ignores cancellation.
     pub(super) async fn sleep_in(&self, body: &Record, millis: i64) -> Served<()> {
         let context = runtime::current_context();
         let Some(dispatcher) =
@@ -97,7 +102,7 @@ impl Host {
         }
     }
 
-    /// For how many milliseconds a machine that spins must rest after this lap, if at all.
+    /// For how many milliseconds a machine in a busy loop must sleep after this iteration, if at all.
     pub(super) fn rest_after(&self, lap: Lap) -> Option<i64> {
         // A test's clock gets to all its timers before any real time passes.
         let test_goes_on = || self.latest_test().is_some_and(|it| !it.scheduler.only_repeats());

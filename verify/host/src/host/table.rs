@@ -1,4 +1,4 @@
-//! The numbers under which a program holds the library's objects.
+//! Tables of the library's objects. A program refers to an object by the number of its row.
 
 use std::hash::Hash;
 use std::mem::ManuallyDrop;
@@ -7,15 +7,16 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use rustc_hash::FxHashMap;
 
-use super::row::{Row, Rows};
+use super::tracked_arc::{DropTracker, TrackedArc};
 use super::{Halt, Served, SharedStep, lock};
 
-/// Only grows, until it is closed.
+/// A list of rows that only grows, until it is closed at the end of the run.
 pub struct Table<T> {
+    /// What the rows are, for the message at the limit.
     holds: &'static str,
     limit: usize,
-    maker: Rows,
-    rows: Mutex<Option<Vec<Row<T>>>>,
+    tracker: DropTracker,
+    rows: Mutex<Option<Vec<TrackedArc<T>>>>,
     /// Shows a checker, which cannot see the lock, that making a row comes before clearing it away.
     handover: ManuallyDrop<SharedStep>,
 }
@@ -25,7 +26,7 @@ impl<T> Table<T> {
         Table {
             holds,
             limit,
-            maker: Rows::new(),
+            tracker: DropTracker::new(),
             rows: Mutex::new(Some(Vec::new())),
             handover: ManuallyDrop::new(SharedStep::new(0)),
         }
@@ -33,10 +34,10 @@ impl<T> Table<T> {
 
     pub fn add(&self, value: T) -> Served<u32> {
         self.handover.fetch_add(1, Release);
-        self.push(&self.maker.make(value))
+        self.push(&self.tracker.track(value))
     }
 
-    fn push(&self, row: &Row<T>) -> Served<u32> {
+    fn push(&self, row: &TrackedArc<T>) -> Served<u32> {
         let mut rows = lock(&self.rows);
         let rows = rows.as_mut().ok_or(Halt::Stopped)?;
         if rows.len() == self.limit {
@@ -49,7 +50,7 @@ impl<T> Table<T> {
         Ok(rows.len() as u32 - 1)
     }
 
-    pub fn get(&self, number: u32) -> Served<Row<T>> {
+    pub fn get(&self, number: u32) -> Served<TrackedArc<T>> {
         lock(&self.rows).as_ref().map(|rows| rows[number as usize].clone()).ok_or(Halt::Stopped)
     }
 
@@ -75,23 +76,27 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         lock(&self.numbers).get(key).copied()
     }
 
-    pub fn intern(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<(u32, Row<T>)> {
+    pub fn intern(
+        &self,
+        key: &K,
+        make: impl FnOnce() -> Served<T>,
+    ) -> Served<(u32, TrackedArc<T>)> {
         let number = self
             .find(key)
-            .map_or_else(|| self.insert(key.clone(), &self.table.maker.make(make()?)), Ok)?;
+            .map_or_else(|| self.insert(key.clone(), &self.table.tracker.track(make()?)), Ok)?;
         Ok((number, self.table.get(number)?))
     }
 
-    /// As `intern`, for a row that is made on first use. Nothing in the program orders that before
-    /// another thread's use, so the checker is shown that the lock does.
-    pub fn share(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<Row<T>> {
+    /// As `intern`, for a row that whichever thread needs it first makes. Only the table's lock orders
+    /// that before another thread's use, so this shows the checker the same order.
+    pub fn share(&self, key: &K, make: impl FnOnce() -> Served<T>) -> Served<TrackedArc<T>> {
         let (_, row) = self.intern(key, make)?;
         self.table.handover.load(Acquire);
         Ok(row)
     }
 
-    /// A key that is not needed is dropped after the lock, as arguments outlive locals.
-    fn insert(&self, key: K, row: &Row<T>) -> Served<u32> {
+    /// If the key is present already, `key` is dropped outside the lock, as arguments outlive locals.
+    fn insert(&self, key: K, row: &TrackedArc<T>) -> Served<u32> {
         self.table.handover.fetch_add(1, Release);
         let mut numbers = lock(&self.numbers);
         if let Some(number) = numbers.get(&key) {
@@ -102,17 +107,17 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
         Ok(number)
     }
 
-    pub fn get(&self, number: u32) -> Served<Row<T>> {
+    pub fn get(&self, number: u32) -> Served<TrackedArc<T>> {
         self.table.get(number)
     }
 
-    /// The newest row that passes a test, which must make no call that a checker sees.
-    pub fn find_last(&self, test: impl Fn(&T) -> bool) -> Option<Row<T>> {
+    /// The newest row that passes `test`. That runs under the lock, so it must take no step of a checker.
+    pub fn find_last(&self, test: impl Fn(&T) -> bool) -> Option<TrackedArc<T>> {
         lock(&self.table.rows).as_ref()?.iter().rfind(|row| test(row)).cloned()
     }
 
     /// The rows, oldest first.
-    pub fn all(&self) -> Vec<Row<T>> {
+    pub fn all(&self) -> Vec<TrackedArc<T>> {
         let rows = lock(&self.table.rows).clone().unwrap_or_default();
         self.table.handover.load(Acquire);
         rows
@@ -121,7 +126,7 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
     pub fn close(&self) {
         let rows = self.all();
         self.table.close();
-        // Keys go in a fixed order, as the checkers must be able to repeat each drop.
+        // The keys are dropped in a fixed order, as the checkers must be able to repeat an execution.
         let mut keys: Vec<_> = super::take(&self.numbers).into_iter().collect();
         keys.sort_by_key(|(_, number)| *number);
         drop((keys, rows));

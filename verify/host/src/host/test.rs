@@ -53,8 +53,8 @@ impl Test {
         lock(&self.kept).as_mut().map(|kept| kept.push(exception.clone())).is_some()
     }
 
-    /// The first of the test's failures is thrown, with the others as suppressed.
-    fn verdict(&self, result: runtime::Result<Value>) -> runtime::Result<Value> {
+    /// What `runTest` gives: the first of the test's failures, with the others as suppressed.
+    fn result(&self, result: runtime::Result<Value>) -> runtime::Result<Value> {
         let (error, cancellation) = self.timed_out.get().cloned().unzip();
         let own = result.clone().err().filter(|own| Some(own) != cancellation.as_ref());
         let mut seen = rustc_hash::FxHashSet::default();
@@ -129,7 +129,7 @@ impl Host {
         }
         test.scheduler.drain();
         runtime::run_blocking(async |_| runner.join().await)?;
-        test.verdict(result)
+        test.result(result)
     }
 
     /// The test's real time is up. It is cancelled, and will fail once it has cleaned up.
@@ -146,8 +146,8 @@ impl Host {
         Ok(())
     }
 
-    /// `withTimeoutOrNull` on the test's clock, whose error is the timeout that it caught. The
-    /// library's scope gets no limit of its own.
+    /// Runs a block with a time limit on the test's clock. The inner error is the block's own timeout.
+    /// The library's scope gets no limit, since the library's timers are on the other clock.
     pub(super) async fn timed_by_test(
         self: &Arc<Self>,
         test: &Test,
@@ -156,7 +156,7 @@ impl Host {
     ) -> Served<Result<Value, Exception>> {
         let context = runtime::current_context();
         let name = context.get::<Name>().map(Name::as_str);
-        // Main keeps the test's time without knowing that it is virtual.
+        // In Kotlin, Main uses the test's clock, but its timeouts have the ordinary message.
         let message = if context.get() == Some(&test.main) {
             wording::timeout(limit, name)
         } else {

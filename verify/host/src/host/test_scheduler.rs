@@ -25,7 +25,7 @@ pub enum Event {
     Task(Runnable),
     Delay {
         continuation: Continuation<()>,
-        /// Whether its coroutine spins, and so will only set the same timer again.
+        /// Whether its coroutine is in a busy loop, and so will only set the same timer again.
         repeats: bool,
     },
     Timeout(Box<dyn FnOnce() + Send>),
@@ -41,13 +41,13 @@ struct State {
     events: BTreeMap<Slot, Event>,
     arrivals: u64,
     now: i64,
-    stage: Stage,
+    phase: Phase,
     /// The runner, while it has nothing to do.
     runner: Option<Continuation<()>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Stage {
+enum Phase {
     #[default]
     Running,
     /// The test's job is final, and the runner stops once no event is left.
@@ -67,7 +67,7 @@ impl TestScheduler {
         lock(&self.state).now
     }
 
-    /// Whether all that is left to do is the delays of coroutines that spin.
+    /// Whether each queued event is the `delay` of a coroutine in a busy loop.
     pub fn only_repeats(&self) -> bool {
         let repeats = |event: &Event| matches!(event, Event::Delay { repeats: true, .. });
         lock(&self.state).events.values().rev().all(repeats)
@@ -78,8 +78,8 @@ impl TestScheduler {
         state.arrivals += 1;
         let arrival = if ENDS_DELAY.take() { 0 } else { state.arrivals };
         let slot = (state.now.saturating_add(wait), arrival);
-        let is_stranded = state.stage == Stage::Ended && matches!(event, Event::Task(_));
-        if state.stage != Stage::Released {
+        let is_stranded = state.phase == Phase::Ended && matches!(event, Event::Task(_));
+        if state.phase != Phase::Released {
             state.events.insert(slot, event);
         }
         let runner = state.runner.take();
@@ -98,7 +98,7 @@ impl TestScheduler {
 
     /// The runner's body.
     pub async fn run(&self) -> runtime::Result<()> {
-        while matches!(self.stage(), Stage::Running | Stage::Draining) {
+        while matches!(self.phase(), Phase::Running | Phase::Draining) {
             match self.take() {
                 Some(Event::Task(task)) => task.run(),
                 Some(Event::Delay { continuation, .. }) => {
@@ -110,14 +110,14 @@ impl TestScheduler {
                 Some(Event::Timeout(cancel)) => cancel(),
                 None => self.wait_for_event().await?,
             }
-            // On a virtual clock, the other threads get their turns only through this.
+            // On a virtual clock, other threads' tasks run only while the runner yields.
             runtime::yield_now().await?;
         }
         Ok(())
     }
 
-    fn stage(&self) -> Stage {
-        lock(&self.state).stage
+    fn phase(&self) -> Phase {
+        lock(&self.state).phase
     }
 
     fn take(&self) -> Option<Event> {
@@ -125,7 +125,7 @@ impl TestScheduler {
         let next = state.events.pop_first();
         match &next {
             Some(((time, _), _)) => state.now = *time,
-            None if state.stage == Stage::Draining => state.stage = Stage::Ended,
+            None if state.phase == Phase::Draining => state.phase = Phase::Ended,
             None => {}
         }
         next.map(|(_, event)| event)
@@ -134,7 +134,7 @@ impl TestScheduler {
     async fn wait_for_event(&self) -> runtime::Result<()> {
         runtime::suspend_cancellable(|runner| {
             let mut state = lock(&self.state);
-            if state.events.is_empty() && state.stage == Stage::Running {
+            if state.events.is_empty() && state.phase == Phase::Running {
                 state.runner = Some(runner);
             } else {
                 drop(state);
@@ -147,19 +147,19 @@ impl TestScheduler {
 
     /// Has the runner stop once no event is left.
     pub fn drain(&self) {
-        self.enter(Stage::Draining);
+        self.enter(Phase::Draining);
     }
 
     /// Breaks the cycle between the queued tasks and their dispatcher.
     pub fn release(&self) {
-        self.enter(Stage::Released);
+        self.enter(Phase::Released);
         let events = std::mem::take(&mut lock(&self.state).events);
         drop(events);
     }
 
-    fn enter(&self, stage: Stage) {
+    fn enter(&self, phase: Phase) {
         let mut state = lock(&self.state);
-        state.stage = stage;
+        state.phase = phase;
         let runner = state.runner.take();
         drop(state);
         runner.map(|runner| runner.resume(Ok(())));

@@ -35,9 +35,9 @@ pub struct Operand<'a> {
 }
 
 pub enum Given<'a> {
-    /// With its text, if it can be lowered again.
+    /// A lowered value, with its syntax if it may be lowered again for another expected type.
     Value(Typed<'a>, Option<&'a Expr<'a>>),
-    /// It is lowered once the callee says what it takes.
+    /// A lambda, which is lowered only when the callee, and so its type, is known.
     Lambda(&'a Lambda<'a>),
 }
 
@@ -97,7 +97,7 @@ impl<'a> Operand<'a> {
 }
 
 impl<'a> Slot<'a> {
-    /// Whether an operand that is passed so is an array that stands for many values of a `vararg`.
+    /// Whether an operand passed in this way is an array that gives many values of a `vararg`.
     fn spreads(&self, passing: Passing) -> bool {
         self.vararg && matches!(passing, Passing::Spread | Passing::Name(_))
     }
@@ -130,7 +130,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn given(&mut self, value: &'a Expr<'a>, expected: &Type<'a>) -> Lowering<Given<'a>> {
-        // The prelude's code may splice in a lambda, which can be done only once.
+        // The prelude's code is never lowered again, since it can splice in a lambda only once.
         let written = (!self.scope.in_prelude).then_some(value);
         Ok(match &value.form {
             Form::Lambda(lambda) => Given::Lambda(lambda),
@@ -269,7 +269,8 @@ impl<'a> Lowerer<'a> {
             Body::Field(index) => Kind::Primitive(Primitive::Field(*index), operands),
             Body::Object | Body::Prelude(_) => Kind::Constant(Value::opaque()),
         };
-        // In a body, a type parameter stands for its bound. So may a result that is inferred from it.
+        // A result inferred from a body has the bound in place of a type parameter, where Kotlin has
+        // the type argument. The difference is handled as a possible smart cast.
         for (name, bound) in &callable.generics {
             let is_in_result = ty.as_ref().is_some_and(|ty| ty.has(&|it| it == bound));
             if let Some(own) = bindings.get(name).filter(|_| is_in_result) {

@@ -13,7 +13,7 @@ use crate::unsupported;
 
 const FAILS: &str = "a cast that fails is not supported: the JVM's message names its class loaders";
 
-/// The tests of which a value passes one if, and only if, it has this type.
+/// Tests for this type, if there are exact ones: a value has the type just if it passes one of them.
 fn exact_tests(ty: &Type) -> Option<Vec<Test>> {
     Some(match ty.non_null() {
         Type::Nothing => Vec::new(),
@@ -106,8 +106,8 @@ impl<'a> Lowerer<'a> {
     }
 
     /// An unchecked cast, such as `as T` or `as List<String>`, can give any variable or call a value
-    /// of another type. The JVM then throws about where the value is used, so we look at each use.
-    pub(super) fn checked_for_pollution(&mut self, value: Typed<'a>, form: &Form<'a>) -> Typed<'a> {
+    /// of another type. The JVM then throws about where the value is used, so each use is checked.
+    pub(super) fn with_use_checked(&mut self, value: Typed<'a>, form: &Form<'a>) -> Typed<'a> {
         let is_use = matches!(form, Form::Use(_) | Form::Index(..)) && !self.scope.in_prelude;
         if !self.extras.checked_uses
             || !is_use

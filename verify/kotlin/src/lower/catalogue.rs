@@ -13,9 +13,9 @@ use super::{Lowerer, Lowering, refusal};
 use crate::entry::Unit;
 use crate::syntax::{self, Function, Generic, Parameter, Property, Statement, TypeForm, TypeName};
 
-/// Who declares something, from the one that Kotlin prefers.
+/// Where a name is declared. Of two declarations that fit a call, Kotlin prefers the earlier variant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tier {
+pub enum Precedence {
     Member,
     Local,
     Program,
@@ -25,7 +25,7 @@ pub enum Tier {
 /// A function, property or constructor.
 #[derive(Clone)]
 pub struct Callable<'a> {
-    pub tier: Tier,
+    pub precedence: Precedence,
     /// For a local, how many blocks are around it. The innermost that suits a call wins.
     pub nesting: usize,
     pub is_property: bool,
@@ -35,17 +35,18 @@ pub struct Callable<'a> {
     pub generics: Vec<(&'a str, Type<'a>)>,
     pub receiver: Option<Type<'a>>,
     pub slots: Vec<Slot<'a>>,
-    /// `None` if only the body tells.
+    /// `None` if the type must be inferred from the body.
     pub result: Option<Type<'a>>,
     pub body: Body<'a>,
     /// For a constructor, whose body gives the new exception's parts.
     pub constructs: Option<Class>,
 }
 
+/// A parameter of a [`Callable`].
 #[derive(Clone)]
 pub struct Slot<'a> {
     pub name: &'a str,
-    /// Of one element, for a `vararg`.
+    /// For a `vararg`, the type of one element.
     pub ty: Type<'a>,
     pub vararg: bool,
     pub optional: bool,
@@ -69,7 +70,7 @@ pub enum Body<'a> {
     Object,
 }
 
-/// A declaration that is lowered when its turn comes, or sooner if its type is needed.
+/// How far a declaration is lowered. That happens in source order, or sooner if its type is needed.
 pub enum Progress<'a, T> {
     Waiting,
     Begun,
@@ -102,9 +103,9 @@ pub struct Catalogue<'a> {
 }
 
 impl<'a> Callable<'a> {
-    pub fn new(tier: Tier, body: Body<'a>) -> Callable<'a> {
+    pub fn new(precedence: Precedence, body: Body<'a>) -> Callable<'a> {
         Callable {
-            tier,
+            precedence,
             nesting: 0,
             is_property: false,
             suspend: false,
@@ -118,19 +119,27 @@ impl<'a> Callable<'a> {
         }
     }
 
-    pub fn property(tier: Tier, body: Body<'a>, result: Option<Type<'a>>) -> Callable<'a> {
-        Callable { is_property: true, result, ..Callable::new(tier, body) }
+    pub fn property(
+        precedence: Precedence,
+        body: Body<'a>,
+        result: Option<Type<'a>>,
+    ) -> Callable<'a> {
+        Callable { is_property: true, result, ..Callable::new(precedence, body) }
     }
 
     /// A call of a lambda that passes every input in the parentheses.
-    pub fn of_lambda(tier: Tier, body: Body<'a>, lambda: &FunctionType<'a>) -> Callable<'a> {
+    pub fn of_lambda(
+        precedence: Precedence,
+        body: Body<'a>,
+        lambda: &FunctionType<'a>,
+    ) -> Callable<'a> {
         let slot =
             |ty: &Type<'a>| Slot { name: "", ty: ty.clone(), vararg: false, optional: false };
         Callable {
             suspend: lambda.suspend,
             slots: lambda.inputs.iter().map(slot).collect(),
             result: Some(lambda.result.clone()),
-            ..Callable::new(tier, body)
+            ..Callable::new(precedence, body)
         }
     }
 }
@@ -164,8 +173,11 @@ impl<'a> Lowerer<'a> {
     fn declare_members(&mut self, class: &'a syntax::Class<'a>) -> Lowering<()> {
         let owner = match class.keyword {
             "object" => {
-                let object =
-                    Callable::property(Tier::Prelude, Body::Object, Some(Type::Object(class.name)));
+                let object = Callable::property(
+                    Precedence::Prelude,
+                    Body::Object,
+                    Some(Type::Object(class.name)),
+                );
                 self.catalogue.prelude.entry(class.name).or_default().push(object.into());
                 Type::Object(class.name)
             }
@@ -189,9 +201,10 @@ impl<'a> Lowerer<'a> {
         owner: Option<Type<'a>>,
         outer: &'a [Generic<'a>],
     ) -> Lowering<()> {
-        let tier = if owner.is_some() { Tier::Member } else { Tier::Prelude };
-        let mut callable =
-            self.with_generics(outer, |it| it.signature(function, tier, Body::Prelude(function)))?;
+        let precedence = if owner.is_some() { Precedence::Member } else { Precedence::Prelude };
+        let mut callable = self.with_generics(outer, |it| {
+            it.signature(function, precedence, Body::Prelude(function))
+        })?;
         callable.receiver = callable.receiver.or(owner);
         self.catalogue.prelude.entry(function.name).or_default().push(callable.into());
         Ok(())
@@ -207,7 +220,7 @@ impl<'a> Lowerer<'a> {
                     self.catalogue
                         .functions
                         .push((Definition::Function(function), Progress::Waiting));
-                    (function.name, self.signature(function, Tier::Program, body)?)
+                    (function.name, self.signature(function, Precedence::Program, body)?)
                 }
                 Statement::Property(property) => {
                     let body = Body::Global(self.catalogue.globals.len());
@@ -215,7 +228,7 @@ impl<'a> Lowerer<'a> {
                     (
                         property.name,
                         Callable::property(
-                            Tier::Program,
+                            Precedence::Program,
                             body,
                             self.optional_type(&property.declared)?,
                         ),
@@ -264,7 +277,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn signature(
         &mut self,
         function: &'a Function<'a>,
-        tier: Tier,
+        precedence: Precedence,
         body: Body<'a>,
     ) -> Lowering<Callable<'a>> {
         self.with_generics(&function.generics, |lowerer| {
@@ -281,7 +294,7 @@ impl<'a> Lowerer<'a> {
                 receiver: lowerer.optional_type(&function.receiver)?,
                 slots: lowerer.slots(&function.parameters)?,
                 result: lowerer.optional_type(&function.result)?,
-                ..Callable::new(tier, body)
+                ..Callable::new(precedence, body)
             })
         })
     }
@@ -328,7 +341,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// A type argument makes no value, so one that we do not know is no reason to refuse.
+    /// A type argument. An unknown one is accepted, since it has no effect at run time.
     pub(super) fn type_argument(&self, written: &TypeName<'a>) -> Type<'a> {
         self.type_of(written).unwrap_or(Type::Unknown)
     }

@@ -9,7 +9,7 @@ use jobtree_eval::tree::{self, Kind, Operation, Primitive, Term};
 use jobtree_eval::{Class, Fault, Shape, Value};
 
 use super::call::Call;
-use super::catalogue::{Body, Callable, Definition, Progress, Tier};
+use super::catalogue::{Body, Callable, Definition, Precedence, Progress};
 use super::types::Type;
 use super::{Lowerer, Lowering, Typed, block, constant, primitive};
 use crate::syntax::{self, Parameter, Statement, TypeForm};
@@ -120,7 +120,7 @@ impl<'a> Lowerer<'a> {
         let mut count = self.catalogue.field_counts.get(&parent).copied().unwrap_or(0);
         for field in class.parameters.iter().filter(|it| is_field(it)) {
             let getter = Callable::property(
-                Tier::Member,
+                Precedence::Member,
                 Body::Field(count),
                 Some(self.type_of(&field.declared)?),
             );
@@ -136,7 +136,7 @@ impl<'a> Lowerer<'a> {
             slots: self.slots(&class.parameters)?,
             result: Some(Type::Exception(declared)),
             constructs: Some(declared),
-            ..Callable::new(Tier::Program, Body::Function(self.catalogue.functions.len()))
+            ..Callable::new(Precedence::Program, Body::Function(self.catalogue.functions.len()))
         };
         self.catalogue.functions.push((Definition::Constructor(class), Progress::Waiting));
         self.declare_in_program(class.at, class.name, constructor)

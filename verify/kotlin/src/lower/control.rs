@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    pub(super) fn attempt(
+    pub(super) fn try_catch(
         &mut self,
         at: Position,
         body: &'a Expr<'a>,
@@ -214,7 +214,7 @@ impl<'a> Lowerer<'a> {
             given: None,
             has_bare_return: false,
         });
-        // The last call of a lambda that gives `Unit` is itself asked for `Unit`. A statement is not.
+        // A lambda passes its expected type on to its last expression. A block of statements does not.
         let is_statement = match exit {
             Exit::Function => matches!(body.form, Form::Block(_)),
             Exit::Lambda => false,
@@ -228,7 +228,7 @@ impl<'a> Lowerer<'a> {
         }
         if let Some(given) = target.given {
             let ty = self.hierarchy.join(&last.ty, &given);
-            // A `return` has been lowered already, so a literal that it gives is widened out here.
+            // Each `return` was lowered before the common type was known, so its value is widened here.
             let left = Typed::new(at, Kind::Labelled(label, last.into(&ty).into()), given);
             last = Typed { term: left.into(&ty), ty };
         }

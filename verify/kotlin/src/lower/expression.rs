@@ -10,7 +10,8 @@ use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive};
 use crate::MAX_NESTING;
 use crate::syntax::{Expr, Form, Use};
 
-/// Inferring a function's type lowers it from within its caller, so this passes [`MAX_NESTING`].
+/// How deep lowering may recurse. It exceeds [`MAX_NESTING`], since a function whose type must be
+/// inferred is lowered from within its caller.
 const MAX_DEPTH: usize = 10 * MAX_NESTING;
 const MAX_WORK: usize = 3_000_000;
 
@@ -41,7 +42,7 @@ impl<'a> Lowerer<'a> {
         self.depth += 1;
         let lowered = self.form(at, &expression.form, expected);
         self.depth -= 1;
-        Ok(self.checked_for_pollution(lowered?, &expression.form))
+        Ok(self.with_use_checked(lowered?, &expression.form))
     }
 
     fn form(
@@ -98,7 +99,7 @@ impl<'a> Lowerer<'a> {
             Form::If(..) => self.conditional(at, form, expected),
             Form::Unmatched(_) => Ok(Typed { ty: Type::Nothing, ..Typed::unit(at) }),
             Form::Try { body, catches, finally } => {
-                self.attempt(at, body, catches, finally.as_deref(), expected)
+                self.try_catch(at, body, catches, finally.as_deref(), expected)
             }
             Form::Throw(exception) => Ok(Typed::new(
                 at,
@@ -195,7 +196,7 @@ impl<'a> Lowerer<'a> {
                     ["kotlin", "kotlinx", "java", "android", "org"].contains(&part.name)
                         && self.scope.value(part.name).is_none()
                 };
-                // The one library property with a package in front and members behind.
+                // `kotlin.coroutines.coroutineContext` looks like a package, but is a property.
                 part.name != "coroutineContext"
                     && part.receiver.as_ref().map_or_else(is_root, |it| self.is_package(it))
             }
@@ -273,7 +274,7 @@ impl<'a> Lowerer<'a> {
         left: Typed<'a>,
         right: Typed<'a>,
     ) -> Typed<'a> {
-        // A number of such a type has no box, so `===` compares values. The prelude's are generic.
+        // `===` compares the values of a plain `Int` or `Long`. The prelude's operands are always boxed.
         let is_unboxed = |it: &Typed| {
             !self.scope.in_prelude && ["Int", "Long"].map(Type::named).contains(&it.ty.settled())
         };

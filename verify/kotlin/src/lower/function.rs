@@ -5,7 +5,7 @@ use std::rc::Rc;
 use jobtree_eval::tree::{self, Kind, Operation, Term, Test, Variable};
 use jobtree_eval::{Fault, Value};
 
-use super::catalogue::{Body, Callable, Definition, Progress, Tier};
+use super::catalogue::{Body, Callable, Definition, Precedence, Progress};
 use super::scope::{Binding, Exit, Local, Place, Scope, Storage};
 use super::types::Type;
 use super::{Lowerer, Lowering, Statements, Typed, block, branch, constant, passes, refuse};
@@ -81,7 +81,8 @@ impl<'a> Lowerer<'a> {
         statements: &mut Statements,
     ) -> Lowering<()> {
         let variable = self.variable();
-        let callable = self.signature(function, Tier::Local, Body::LocalFunction(variable))?;
+        let callable =
+            self.signature(function, Precedence::Local, Body::LocalFunction(variable))?;
         // It can call itself, but only with its declared result.
         self.scope.declare(function.name, Local::Function(Rc::new(callable.clone())));
         let (lowered, result) = self.function(function, Some(variable))?;

@@ -7,7 +7,7 @@ use jobtree_eval::Classes;
 
 use super::types::{Bindings, FunctionType, Type};
 
-/// How well a value suits a parameter, from the worst.
+/// How well a value suits a parameter, from worst to best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     No,
@@ -58,7 +58,7 @@ impl<'a> Hierarchy<'a> {
         self.fit(below, above) == Fit::Yes && !below.has_unwanted_null(above)
     }
 
-    /// It disregards nulls, which a smart cast so often rules out.
+    /// How well `actual` suits `wanted`. Nullability is ignored, since a smart cast often removes it.
     pub fn fit(&self, actual: &Type<'a>, wanted: &Type<'a>) -> Fit {
         let (actual, wanted) = (actual.non_null(), wanted.non_null());
         match (actual, wanted) {

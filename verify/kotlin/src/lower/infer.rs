@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::call::{Call, Given};
-use super::catalogue::{Callable, Tier};
+use super::catalogue::{Callable, Precedence};
 use super::control::last_of;
 use super::hierarchy::Fit;
 use super::resolve::{Choice, assign_slots};
@@ -13,13 +13,13 @@ use crate::syntax::{Argument, Expr, Form};
 
 /// What is known of one call's type parameters.
 pub struct Inference<'a> {
-    /// Those that are settled, by being written out or by being the receiver's own.
+    /// Type arguments that are certain: the call writes them out, or they are the receiver's own.
     fixed: Bindings<'a>,
     /// What the call's place asks for. It steers lambdas and literals, but need not come true.
     expected: Bindings<'a>,
     /// The least types that hold the operands seen so far.
     found: Bindings<'a>,
-    /// Those that held a literal when a lambda took them as an input, as in `fold(0) { … }`.
+    /// Type parameters that only a literal had bound when a lambda took one, as in `fold(0) { … }`.
     from_literal: Vec<&'a str>,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Inference<'a> {
         pattern.with(&merged([&self.expected, &self.fixed]))
     }
 
-    /// The best that is known of each.
+    /// The best that is known of each type parameter.
     pub fn bindings(&self) -> Bindings<'a> {
         let mut bindings = merged([&self.expected, &self.found, &self.fixed]);
         for (name, ty) in &mut bindings {
@@ -46,7 +46,7 @@ impl<'a> Inference<'a> {
         // Another operand's type only bounds the result from below, so it must not drop or widen
         // the lambda's value. But Kotlin has to settle a type parameter that the lambda takes.
         let mut settled = merged([&self.expected, &self.fixed]);
-        // Another lambda says what this one takes, but not what it gives.
+        // A type parameter bound to another lambda fixes this lambda's inputs, but not its result.
         for (&name, ty) in known.iter().filter(|(_, ty)| ty.as_function().is_some()) {
             settled.entry(name).or_insert_with(|| ty.settled().without_results());
         }
@@ -79,7 +79,7 @@ impl<'a> Lowerer<'a> {
     fn infer_from_place(&self, callable: &Callable<'a>, call: &Call<'a>) -> Inference<'a> {
         let (mut found, mut expected) = (self.of_receiver(callable, call), Bindings::new());
         let mut fixed = Bindings::new();
-        if callable.tier == Tier::Member {
+        if callable.precedence == Precedence::Member {
             fixed = std::mem::take(&mut found);
         }
         if let Some(result) = &callable.result {

@@ -63,7 +63,7 @@ struct Lowerer<'a> {
     extras: Extras,
 }
 
-/// Work that few programs need, and that would slow the others. Those few are lowered twice.
+/// Run-time checks that would slow most programs. A program that needs one is lowered again with it.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Extras {
     /// Each use of a name checks its value, as the program has an unchecked cast.
@@ -162,7 +162,7 @@ impl<'a> Typed<'a> {
         Typed { term: block(vec![(None, self.term)], stop), ty: self.ty }
     }
 
-    /// The term, as a `Long` if an integer constant stands where one is wanted.
+    /// The term, with an `Int` widened if a `Long` is wanted.
     fn into(self, wanted: &Type<'a>) -> Term {
         if self.ty.should_be_long(wanted) {
             return self.of_doubtful_width().term;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use jobtree_eval::{Fault, Value};
 
 use super::call::{Call, Given, Operand};
-use super::catalogue::{Body, Callable, Slot, Tier};
+use super::catalogue::{Body, Callable, Precedence, Slot};
 use super::hierarchy::Fit;
 use super::lambda::suits;
 use super::scope::{Binding, Local, Storage};
@@ -28,7 +28,7 @@ pub struct Choice<'a> {
     /// Whether an operand may be null where the callee takes no null.
     has_unwanted_null: bool,
     /// Of two choices that fit, the lower rank wins. A function wins over a lambda beside it.
-    rank: (usize, Tier, Reverse<usize>, bool),
+    rank: (usize, Precedence, Reverse<usize>, bool),
 }
 
 impl<'a> Lowerer<'a> {
@@ -131,7 +131,7 @@ impl<'a> Lowerer<'a> {
             let forms = match local {
                 Local::Function(function) => vec![function.clone()],
                 Local::Value(binding) if let Some(lambda) = binding.ty.as_function() => {
-                    lambda_forms(Tier::Local, Body::LocalLambda(binding.clone()), lambda)
+                    lambda_forms(Precedence::Local, Body::LocalLambda(binding.clone()), lambda)
                 }
                 _ => continue,
             };
@@ -144,12 +144,12 @@ impl<'a> Lowerer<'a> {
             if let Some(index) = self.global_named(name).filter(|_| !call.qualified)
                 && let Some(lambda) = self.type_of_global(index)?.as_function()
             {
-                found.extend(lambda_forms(Tier::Program, Body::GlobalLambda(index), lambda));
+                found.extend(lambda_forms(Precedence::Program, Body::GlobalLambda(index), lambda));
             }
             if let ("invoke", Some(ty @ Type::Function(lambda))) =
                 (name, call.receiver.as_ref().map(|it| it.ty.non_null()))
             {
-                let invoke = Callable::of_lambda(Tier::Member, Body::Invoke, lambda);
+                let invoke = Callable::of_lambda(Precedence::Member, Body::Invoke, lambda);
                 found.push(Rc::new(Callable { receiver: Some(ty.clone()), ..invoke }));
             }
             if let Some(Type::Exception(class)) = self.type_named(name)
@@ -169,7 +169,7 @@ impl<'a> Lowerer<'a> {
             let passings = operands.iter().map(|it| it.passing);
             let Some(slots) = assign_slots(&callable.slots, passings) else { continue };
             let bounds: Bindings = callable.generics.iter().cloned().collect();
-            // The prelude may have fewer type parameters than Kotlin, so another count only comes second.
+            // The prelude may declare fewer type parameters than Kotlin does, so a wrong count only ranks lower.
             let takes_types = [0, callable.generics.len()].contains(&call.types.len());
             let mut fit = if takes_types { Fit::Yes } else { Fit::Converted };
             let mut has_unwanted_null = false;
@@ -177,7 +177,7 @@ impl<'a> Lowerer<'a> {
                 let pattern = callable.slots[slot].wanted(operand.passing);
                 let mut wanted = pattern.with(&bounds);
                 fit = fit.min(self.operand_fit(operand, &wanted, callable));
-                if callable.tier == Tier::Member && callable.generics.is_empty() {
+                if callable.precedence == Precedence::Member && callable.generics.is_empty() {
                     // The receiver's type arguments may be our guess, so they rule no call out.
                     wanted = pattern.with(&self.of_receiver(callable, call));
                     fit = fit.min(self.operand_fit(operand, &wanted, callable).max(Fit::Converted));
@@ -185,28 +185,36 @@ impl<'a> Lowerer<'a> {
                 has_unwanted_null |= matches!(&operand.given, Given::Value(it, _) if it.ty.has_unwanted_null(&wanted));
             }
             let is_lambda = matches!(callable.body, Body::LocalLambda(_) | Body::GlobalLambda(_));
-            let mut offer = |distance, tier, implicit, receiver: Option<(&Type<'a>, &Type<'a>)>| {
-                let (given, wanted) = receiver.unwrap_or((&Type::Nothing, &Type::Unknown));
-                let fit = fit.min(self.value_fit(&given.settled(), wanted, callable));
-                choices.extend((fit != Fit::No).then(|| Choice {
-                    callable: callable.clone(),
-                    implicit,
-                    slots: slots.clone(),
-                    fit,
-                    has_unwanted_null: has_unwanted_null || given.has_unwanted_null(wanted),
-                    rank: (distance, tier, Reverse(callable.nesting), is_lambda),
-                }));
-            };
-            let (tier, top) = (callable.tier, receivers.len() + 1);
+            let mut offer =
+                |distance, precedence, implicit, receiver: Option<(&Type<'a>, &Type<'a>)>| {
+                    let (given, wanted) = receiver.unwrap_or((&Type::Nothing, &Type::Unknown));
+                    let fit = fit.min(self.value_fit(&given.settled(), wanted, callable));
+                    choices.extend((fit != Fit::No).then(|| Choice {
+                        callable: callable.clone(),
+                        implicit,
+                        slots: slots.clone(),
+                        fit,
+                        has_unwanted_null: has_unwanted_null || given.has_unwanted_null(wanted),
+                        rank: (distance, precedence, Reverse(callable.nesting), is_lambda),
+                    }));
+                };
+            let (precedence, top) = (callable.precedence, receivers.len() + 1);
             match (callable.receiver.as_ref().map(|it| it.with(&bounds)), &call.receiver) {
-                (None, None) => offer(if tier == Tier::Local { 0 } else { top }, tier, None, None),
+                (None, None) => offer(
+                    if precedence == Precedence::Local { 0 } else { top },
+                    precedence,
+                    None,
+                    None,
+                ),
                 (None, Some(_)) => {}
-                (Some(wanted), Some(given)) => offer(0, tier, None, Some((&given.ty, &wanted))),
+                (Some(wanted), Some(given)) => {
+                    offer(0, precedence, None, Some((&given.ty, &wanted)))
+                }
                 (Some(Type::Object(object)), None) if self.imports(object, call.name) => {
                     let storage = Storage::Constant(Value::opaque());
                     offer(
                         top,
-                        Tier::Member,
+                        Precedence::Member,
                         Some(Binding { storage, ty: Type::Object(object) }),
                         None,
                     );
@@ -217,7 +225,7 @@ impl<'a> Lowerer<'a> {
                     if let Some(((receiver, ty), distance)) =
                         typed.zip(1..).find(|((_, ty), _)| fits(ty))
                     {
-                        offer(distance, tier, Some(receiver.clone()), Some((&ty, &wanted)));
+                        offer(distance, precedence, Some(receiver.clone()), Some((&ty, &wanted)));
                     }
                 }
             }
@@ -237,7 +245,7 @@ impl<'a> Lowerer<'a> {
 
     fn value_fit(&self, given: &Type<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
         let fit = self.hierarchy.fit(given, wanted);
-        // The prelude makes an array a list, to share their functions. To the program it is none.
+        // In the prelude an `Array` is a `List`, so that they share functions. In a program it is not.
         let wants_list = ["List", "Collection", "Iterable"].iter().any(|name| wanted.is(name));
         let is_own = !matches!(callee.body, Body::Prelude(_));
         // Variance is not tracked, so a `MutableList<Int>` may or may not suit a `MutableList<Any>`.
@@ -281,7 +289,7 @@ impl<'a> Lowerer<'a> {
         if choices.iter().any(|choice| choice.fit > Fit::Converted) {
             choices.retain(|choice| choice.fit > Fit::Converted);
         }
-        // If every choice has one, a smart cast must have ruled the null out.
+        // If every choice has an unwanted null, a smart cast must have ruled it out, so all stay.
         if choices.iter().any(|choice| !choice.has_unwanted_null) {
             choices.retain(|choice| !choice.has_unwanted_null);
         }
@@ -338,8 +346,12 @@ impl<'a> Lowerer<'a> {
 }
 
 /// A lambda with a receiver can be called as an extension, or with the receiver as an argument.
-fn lambda_forms<'a>(tier: Tier, body: Body<'a>, lambda: &FunctionType<'a>) -> Candidates<'a> {
-    let flat = Callable::of_lambda(tier, body, lambda);
+fn lambda_forms<'a>(
+    precedence: Precedence,
+    body: Body<'a>,
+    lambda: &FunctionType<'a>,
+) -> Candidates<'a> {
+    let flat = Callable::of_lambda(precedence, body, lambda);
     let extension = lambda.receiver.then(|| Callable {
         receiver: Some(flat.slots[0].ty.clone()),
         slots: flat.slots[1..].to_vec(),

@@ -1,4 +1,4 @@
-//! What is in sight at one place in the code: locals, receivers, and the targets of jumps.
+//! What is in scope at one place in the code: locals, receivers, and the targets of jumps.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -92,7 +92,7 @@ pub struct Scope<'a> {
     declared: Vec<&'a str>,
 }
 
-/// How much was in sight before a block.
+/// How much was in scope before a block.
 pub struct Mark([usize; 3]);
 
 impl<'a> Scope<'a> {

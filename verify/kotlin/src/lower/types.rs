@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use jobtree_eval::Class;
 
-/// A type with more parts than this is forgotten, since `a to a` doubles one in a line.
+/// A type with more parts than this becomes `Unknown`, since each `a to a` doubles its size.
 const MAX_TYPE_SIZE: usize = 200;
 
 #[derive(Clone, PartialEq)]
@@ -169,7 +169,7 @@ impl<'a> Type<'a> {
         usize::from(!self.is_nullable()) + self.parts().map(Type::size).sum::<usize>()
     }
 
-    /// The same, but for what any function type in it gives.
+    /// The same type, with the result of each function type in it made unknown.
     pub fn without_results(&self) -> Type<'a> {
         self.replacing(&|it| {
             let Type::Function(function) = it else { return None };

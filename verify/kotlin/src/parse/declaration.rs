@@ -290,7 +290,7 @@ impl<'a> Parser<'a> {
         } else {
             Ok(Vec::new())
         };
-        // An interface's members have no bodies. The interface is what to refuse, not they.
+        // An interface's members have no bodies, but the message should name the interface, not a member.
         let members =
             members.map_err(|fault| if keyword == "class" { fault } else { other_class() })?;
         Ok(Class { at, keyword, name, generics, parameters, parents, members })
