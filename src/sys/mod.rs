@@ -10,4 +10,4 @@ mod shipped;
 pub use shipped::*;
 
 #[cfg(jt_checked)]
-pub use jobtree_engines::sync::*;
+pub use jobtree_engines::sys::*;

@@ -2,28 +2,29 @@
 
 use std::ops::{BitAnd, BitOr, Index, IndexMut, Sub};
 
-/// The most threads in one execution, the first included. A clock has one more lane.
+/// The most threads in one execution, the first included. A clock has one more entry, which
+/// the memory model uses.
 pub const MAX_THREADS: usize = 7;
 
-/// A time for each thread. Times start at 1.
+/// A vector clock: a time for each thread. Times start at 1, so 0 means none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Clock([u16; MAX_THREADS + 1]);
 
 impl Clock {
     pub fn join(&mut self, other: &Self) {
-        self.0 = std::array::from_fn(|lane| self.0[lane].max(other.0[lane]));
+        self.0 = std::array::from_fn(|thread| self.0[thread].max(other.0[thread]));
     }
 
-    pub fn tick(&mut self, lane: usize) {
-        self.0[lane] = self.0[lane].checked_add(1).expect("the execution outran its clocks");
+    pub fn tick(&mut self, thread: usize) {
+        self.0[thread] = self.0[thread].checked_add(1).expect("the execution outran its clocks");
     }
 
-    /// A thread whose time here `other` has not reached.
+    /// A thread whose time is later in this clock than in `other`.
     pub fn ahead_of(&self, other: &Self) -> Option<usize> {
-        (0..MAX_THREADS).find(|&lane| self.0[lane] > other.0[lane])
+        (0..MAX_THREADS).find(|&thread| self.0[thread] > other.0[thread])
     }
 
-    /// Whether `other` has reached any of the times that are set here.
+    /// Whether `other` has reached any of this clock's times, leaving out those that are 0.
     pub fn any_reached_by(&self, other: &Self) -> bool {
         self.0.iter().zip(other.0).any(|(&time, reached)| time != 0 && time <= reached)
     }
@@ -32,23 +33,24 @@ impl Clock {
 impl Index<usize> for Clock {
     type Output = u16;
 
-    fn index(&self, lane: usize) -> &u16 {
-        &self.0[lane]
+    fn index(&self, thread: usize) -> &u16 {
+        &self.0[thread]
     }
 }
 
 impl IndexMut<usize> for Clock {
-    fn index_mut(&mut self, lane: usize) -> &mut u16 {
-        &mut self.0[lane]
+    fn index_mut(&mut self, thread: usize) -> &mut u16 {
+        &mut self.0[thread]
     }
 }
 
-/// What a thread knows of the others, and what a release hands on.
+/// How far a thread has synchronised with each other thread. A release passes it to an acquire.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct View {
-    /// Happens-before.
+    /// Each thread's latest time that happens before now.
     pub happened: Clock,
-    /// Writes that loads cannot miss. `SeqCst` fences and pins add to this without synchronising.
+    /// Each thread's latest time whose writes a load cannot miss. `SeqCst` fences and pins advance
+    /// this without advancing `happened`.
     pub visible: Clock,
 }
 
@@ -66,9 +68,9 @@ impl View {
 
 /// A set of thread numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Threads(u8);
+pub struct ThreadSet(u8);
 
-impl Threads {
+impl ThreadSet {
     pub const NONE: Self = Self(0);
 
     pub fn only(thread: usize) -> Self {
@@ -108,13 +110,13 @@ impl Threads {
     }
 }
 
-impl FromIterator<usize> for Threads {
+impl FromIterator<usize> for ThreadSet {
     fn from_iter<I: IntoIterator<Item = usize>>(threads: I) -> Self {
         threads.into_iter().fold(Self::NONE, |set, thread| set | Self::only(thread))
     }
 }
 
-impl BitAnd for Threads {
+impl BitAnd for ThreadSet {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
@@ -122,7 +124,7 @@ impl BitAnd for Threads {
     }
 }
 
-impl BitOr for Threads {
+impl BitOr for ThreadSet {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -130,7 +132,7 @@ impl BitOr for Threads {
     }
 }
 
-impl Sub for Threads {
+impl Sub for ThreadSet {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {

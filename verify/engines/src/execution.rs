@@ -1,245 +1,250 @@
-//! The state of the execution that is running on this OS thread, and its scheduling points.
+//! The execution that is running on this OS thread: its state, its steps, and how it fails.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::PanicHookInfo;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use crate::clock::Threads;
-use crate::driver::{self, Driver, Point};
-use crate::history::Record;
-use crate::memory::Memory;
-use crate::run::{self, Body};
-use crate::schedule::Choice;
-use crate::search::Position;
-use crate::step::{Access, Footprint, ObjectId, Step};
-use crate::sync::{epoch::Epoch, heap::Heap, storage, storage::Global};
-use crate::threads::{self, ThreadState};
-use crate::trace::{Note, What};
-use crate::{Failure, Options, Report, Schedule, Site, Trace, Violation};
+use crate::clock::{ThreadSet, View};
+use crate::isolation;
+use crate::model::epoch::Epoch;
+use crate::model::heap::Heap;
+use crate::model::memory::{Fault, Handle, Memory, Sharing};
+use crate::model::postponed::Postponed;
+use crate::model::record::{Kind, Record, Value};
+use crate::model::statics::Global;
+use crate::model::threads::{ThreadState, Threads, Wait};
+use crate::options::Options;
+use crate::report::{Coverage, Failure, Report, Violation};
+use crate::schedule::Schedule;
+use crate::step::{Access, Footprint, ObjectId, Step, StepNumber};
+use crate::trace::{Action, Logged, Site, Trace, file_and_line};
 
 /// Set-up and tear-down that take more operations than this are taken to loop for ever.
 const MAX_SOLO_STEPS: u32 = 10_000_000;
 
-pub(crate) struct Execution {
+/// The code under test, which thread 0 runs once in each execution.
+pub type Body<'a> = &'a mut (dyn FnMut() -> Result<(), Violation> + Send);
+
+/// Runs an execution's threads as coroutines on one OS thread, and makes all its choices: which
+/// thread takes each step, and which write each load reads.
+pub trait Driver: Sync {
+    /// The most threads that it can run in one execution.
+    fn max_threads(&self) -> usize;
+
+    /// Runs any other threads, and returns once it has called [`Execution::begin_step`] for this one.
+    /// For a load it may return the index of a kept write, to be read in place of the latest.
+    fn await_step(&self, intent: Intent) -> Option<usize>;
+
+    /// Names the execution so far, for a replay.
+    fn schedule(&self, execution: &Execution) -> Schedule;
+
+    /// Called after the step that spawns a thread.
+    fn spawned(&self, _thread: usize) {}
+
+    /// Called when a blocked thread becomes ready. It must not use the execution or switch threads.
+    fn woke(&self, _thread: usize) {}
+
+    /// Called at a fence. It must not use the execution or switch threads.
+    fn fenced(&self, _order: Ordering) {}
+}
+
+/// What a thread is about to do, for a driver that must know before the step.
+#[derive(Clone, Copy)]
+pub enum Intent {
+    /// Nothing that loom need reorder: a wake-up, a record, or a change to a reference count.
+    Other,
+    Load(Handle, Ordering),
+    Write(Handle, Ordering),
+    Cas {
+        atomic: Handle,
+        expected: u64,
+        success: Ordering,
+        failure: Ordering,
+    },
+    /// An access to an object that stands for some of the machine's own state.
+    Internal(ObjectId),
+    PinOrUnpin,
+    Defer,
+}
+
+pub struct Execution {
     pub options: Options,
-    pub driver: Driver,
-    body: Option<Body<'static>>,
+    pub driver: &'static dyn Driver,
+    /// `None` while thread 0 is running it.
+    pub body: Option<Body<'static>>,
     /// Counts the executions of this search, from 1.
     pub number: u64,
 
-    pub threads: Vec<ThreadState>,
-    pub current: usize,
-    /// Threads that are not waiting or finished.
-    pub ready: Threads,
-    /// Threads, other than the first, that nobody has joined.
-    pub unjoined: Threads,
-    pub frozen: Option<usize>,
-    /// The index of the first step after the freeze.
-    pub froze_at: Option<usize>,
-
-    pub steps: Vec<Step>,
-    solo_steps: u32,
-    notes: Vec<Note>,
-    pub records: Vec<Record>,
-
+    pub threads: Threads,
     pub memory: Memory,
     pub heap: Heap,
     pub epoch: Epoch,
+    /// Takes the place of `epoch` during a race whose reclaiming is postponed.
+    pub postponed: Option<Postponed>,
     pub globals: Vec<Global>,
-    pub now: std::time::Duration,
+    pub now: Duration,
     /// Which of the next spawns fail, lowest bit first.
     pub refusals: Option<u32>,
+
+    pub steps: Vec<Step>,
+    /// The index of the first step after a thread was frozen.
+    pub froze_at: Option<usize>,
+    solo_steps: u32,
+    log: Vec<Logged>,
+    pub records: Vec<Record>,
 }
 
 thread_local! {
     static EXECUTION: Cell<Option<&'static RefCell<Execution>>> = const { Cell::new(None) };
+    /// The message of the first panic, until [`with`] reports it. The flag is faster to test.
+    static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+    static PANICKED: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(crate) fn install(execution: Execution) {
-    EXECUTION.set(Some(Box::leak(Box::new(RefCell::new(execution)))));
+/// Makes an execution available to [`with`] while `search` runs.
+pub fn scoped<R>(execution: Execution, search: impl FnOnce() -> R) -> R {
+    let execution = Box::into_raw(Box::new(RefCell::new(execution)));
+    // SAFETY: the box is freed only below.
+    EXECUTION.set(Some(unsafe { &*execution }));
+    let result = search();
+    EXECUTION.set(None);
+    // SAFETY: `with` lends the execution only for the length of a call, and can no longer find it.
+    drop(unsafe { Box::from_raw(execution) });
+    result
 }
 
-pub(crate) fn uninstall() {
-    if let Some(execution) = EXECUTION.take() {
-        // SAFETY: `install` leaked it, and references to it live only inside `with`.
-        drop(unsafe { Box::from_raw(std::ptr::from_ref(execution).cast_mut()) });
-    }
-}
-
-pub(crate) fn is_running() -> bool {
+pub fn is_running() -> bool {
     EXECUTION.get().is_some()
 }
 
 /// Gives access to the execution. `act` must not switch threads or run the code under test.
 #[inline]
-pub(crate) fn with<R>(act: impl FnOnce(&mut Execution) -> R) -> R {
+pub fn with<R>(act: impl FnOnce(&mut Execution) -> R) -> R {
     let execution = EXECUTION.get().expect("checked primitives work only inside `explore`");
     let mut execution = execution.borrow_mut();
-    if let Some(message) = run::take_panic() {
-        execution.fail(message);
+    if PANICKED.get() {
+        execution.fail_on_panic();
     }
     act(&mut execution)
 }
 
-/// Lets other threads run, as the search sees fit, then does `act` as this thread's next step.
+/// Lets other threads run, as the driver sees fit, then does `act` as this thread's next step.
 #[inline]
-pub(crate) fn step<R>(point: Point, act: impl FnOnce(&mut Execution) -> R) -> R {
-    take_turn(point);
+pub fn step<R>(intent: Intent, act: impl FnOnce(&mut Execution) -> R) -> R {
+    await_step(intent);
     with(act)
 }
 
-fn take_turn(point: Point) {
-    enum Turn {
-        Mine,
-        Shuttle(usize),
-        Loom,
-    }
-    let turn = with(|execution| {
-        if execution.is_solo() {
-            execution.count_solo_step();
-            return Turn::Mine;
-        }
-        if execution.is_on_loom() {
-            return Turn::Loom;
-        }
-        let next = execution.choose();
-        if next != execution.current {
-            return Turn::Shuttle(next);
-        }
-        execution.begin_step(next);
-        Turn::Mine
-    });
-    match turn {
-        Turn::Mine => {}
-        Turn::Shuttle(next) => driver::shuttle::switch_to(next),
-        Turn::Loom => driver::loom::take_turn(point),
-    }
+/// As [`step`], for an access to an object that stands for some of the machine's own state.
+pub fn step_on<R>(object: ObjectId, access: Access, act: impl FnOnce(&mut Execution) -> R) -> R {
+    step(Intent::Internal(object), |execution| {
+        execution.set_footprint(object, access);
+        act(execution)
+    })
 }
 
-/// Runs the body once, as thread 0, and checks what it leaves behind.
-pub(crate) fn run_once() {
-    let body = with(Execution::start);
-    match catch_unwind(AssertUnwindSafe(&mut *body)) {
-        Ok(Ok(())) => {}
-        Ok(Err(violation)) => with(|execution| execution.report(violation)),
-        Err(_) => with(|execution| execution.fail("thread 0 unwound to its end".to_owned())),
-    }
-    // A thread may start another while it is being joined.
-    while !with(|execution| execution.is_solo()) {
-        threads::join(with(|execution| execution.unjoined));
-    }
-    storage::drop_all();
-    with(|execution| {
-        execution.check_for_leaks();
-        execution.body = Some(body);
+/// Calls [`Driver::await_step`], unless this thread is solo.
+pub fn await_step(intent: Intent) -> Option<usize> {
+    let driver = with(|execution| {
+        if !execution.is_solo() {
+            return Some(execution.driver);
+        }
+        execution.solo_steps += 1;
+        if execution.solo_steps > MAX_SOLO_STEPS {
+            execution.fail(format!("livelock: the only thread took over {MAX_SOLO_STEPS} steps"));
+        }
+        None
     });
+    driver?.await_step(intent)
+}
+
+/// The panic hook of a thread with an execution, which then fails even if the panic is caught.
+pub fn note_panic(info: &PanicHookInfo<'_>) {
+    if !PANICKED.replace(true) {
+        let at = info.location().map_or(String::new(), |at| format!(" at {}", file_and_line(at)));
+        PANIC.set(format!("panic{at}: {}", info.payload_as_str().unwrap_or("(not a string)")));
+    }
+    // Stopping inside the hook would keep std's hook locked, so the execution normally stops at its
+    // next `with`. But a panic that cannot unwind would abort the process first. On stable Rust, only
+    // `Debug` reveals such a panic.
+    if format!("{info:?}").contains("can_unwind: false") {
+        with(|_| ());
+    }
 }
 
 impl Execution {
-    pub fn new(options: Options, driver: Driver, body: Body<'static>) -> Self {
+    pub fn new(options: Options, driver: &'static dyn Driver, body: Body<'static>) -> Self {
         Self {
             options,
             driver,
             body: Some(body),
             number: 0,
-            threads: Vec::new(),
-            current: 0,
-            ready: Threads::NONE,
-            unjoined: Threads::NONE,
-            frozen: None,
-            froze_at: None,
-            steps: Vec::new(),
-            solo_steps: 0,
-            notes: Vec::new(),
-            records: Vec::new(),
+            threads: Threads::default(),
             memory: Memory::default(),
             heap: Heap::default(),
             epoch: Epoch::default(),
+            postponed: None,
             globals: Vec::new(),
-            now: std::time::Duration::ZERO,
+            now: Duration::ZERO,
             refusals: None,
+            steps: Vec::new(),
+            froze_at: None,
+            solo_steps: 0,
+            log: Vec::new(),
+            records: Vec::new(),
         }
     }
 
-    /// Clears the last execution's state, keeping its buffers.
-    fn start(&mut self) -> Body<'static> {
+    /// Clears the last execution's state, keeping its buffers, and hands out the body to be run.
+    pub fn start(&mut self) -> Body<'static> {
         if self.number == self.options.max_executions {
-            run::cut_short(self.number, format!("more than {} executions", self.number));
+            self.cut_short(format!("more than {} executions", self.number));
         }
         self.number += 1;
-        self.threads.clear();
-        self.current = 0;
-        self.ready = Threads::only(0);
-        self.froze_at = None;
-        self.steps.clear();
-        self.solo_steps = 0;
-        self.notes.clear();
-        self.records.clear();
         self.memory.reset();
+        self.threads.reset(self.memory.create_internal());
         self.heap.reset();
-        self.epoch = Epoch::default();
-        self.now = std::time::Duration::ZERO;
-        self.refusals = None;
-        self.threads.push(ThreadState::first(&mut self.memory));
+        (self.epoch, self.postponed) = (Epoch::default(), None);
+        (self.now, self.refusals) = (Duration::ZERO, None);
+        (self.froze_at, self.solo_steps) = (None, 0);
+        self.steps.clear();
+        self.log.clear();
+        self.records.clear();
         self.body.take().expect("one execution runs at a time")
     }
 
-    /// Whether all that ever ran happened before this thread's next step.
+    /// Whether every other thread has been joined, so that nothing can race with this one.
     #[inline]
     pub fn is_solo(&self) -> bool {
-        self.unjoined.is_empty()
+        self.threads.unjoined.is_empty()
     }
 
-    #[inline]
-    pub fn is_on_loom(&self) -> bool {
-        matches!(self.driver, Driver::Loom(_))
-    }
-
+    /// The state of the current thread.
     #[inline]
     pub fn me(&mut self) -> &mut ThreadState {
-        &mut self.threads[self.current]
+        let current = self.threads.current;
+        &mut self.threads[current]
     }
 
-    fn count_solo_step(&mut self) {
-        self.solo_steps += 1;
-        if self.solo_steps > MAX_SOLO_STEPS {
-            self.fail(format!("livelock: the only thread took over {MAX_SOLO_STEPS} steps"));
-        }
+    /// The view of the current thread.
+    pub fn view(&mut self) -> &mut View {
+        self.memory.view(self.threads.current)
     }
 
-    /// Asks the search which thread takes the next step.
-    pub fn choose(&mut self) -> usize {
-        let mut enabled = self.ready;
-        if let Some(victim) = self.frozen {
-            enabled.remove(victim);
-            if enabled.is_empty() {
-                self.thaw(victim);
-                enabled = self.ready;
-            }
-        }
-        let Driver::Shuttle(strategy) = &mut self.driver else { unreachable!("loom chooses") };
-        let thawed = self.froze_at.is_some() && self.frozen.is_none();
-        let running = Some(self.current).filter(|&thread| enabled.contains(thread));
-        match strategy.choose(&Position { steps: &self.steps, enabled, running, thawed }) {
-            Ok(choice) => {
-                if choice.freeze {
-                    self.frozen = Some(self.current);
-                    self.froze_at = Some(self.steps.len());
-                    self.note(None, What::Plain("FROZEN"));
-                }
-                choice.thread
-            }
-            Err(reason) => run::cut_short(self.number, reason.to_owned()),
-        }
+    /// [`Memory::release`] for the current thread.
+    pub fn release(&mut self) -> View {
+        self.memory.release(self.threads.current)
     }
 
+    /// Makes `thread` the current one, and opens its next step.
     pub fn begin_step(&mut self, thread: usize) {
-        self.current = thread;
-        if self.steps.len() >= usize::from(self.options.max_steps) {
-            let limit = self.options.max_steps;
-            self.fail(match self.frozen {
-                Some(victim) => format!(
-                    "not lock-free: thread {thread} spins while thread {victim} is frozen \
+        self.threads.current = thread;
+        let limit = self.options.max_steps;
+        if self.steps.len() >= usize::from(limit) {
+            self.fail(match self.threads.frozen {
+                Some(frozen) => format!(
+                    "not lock-free: thread {thread} spins while thread {frozen} is frozen \
                      (no end after {limit} steps)"
                 ),
                 None => format!("livelock: no end after {limit} steps"),
@@ -247,19 +252,16 @@ impl Execution {
         }
         let state = &mut self.threads[thread];
         let enabled_by = std::mem::take(&mut state.enabled_by);
-        let calls = !state.calls.is_empty();
-        self.steps.push(Step {
-            thread,
-            footprint: Footprint { calls, ..<_>::default() },
-            enabled_by,
-        });
-        state.last_step = self.steps.len() as u16;
-        if calls {
-            self.record_pending_calls();
+        self.steps.push(Step { thread, footprint: Footprint::default(), enabled_by });
+        state.last_step = self.steps.len() as StepNumber;
+        if !state.pending_calls.is_empty() {
+            for call in std::mem::take(&mut state.pending_calls) {
+                self.record(Kind::Call, call);
+            }
         }
     }
 
-    /// The footprint of the step that is being taken, if it is interleaved.
+    /// The footprint of the step that is being taken. A solo thread has none.
     #[inline]
     pub fn footprint(&mut self) -> Option<&mut Footprint> {
         let solo = self.is_solo();
@@ -267,53 +269,118 @@ impl Execution {
     }
 
     #[inline]
-    pub fn touch(&mut self, object: ObjectId, access: Access) {
+    pub fn set_footprint(&mut self, object: ObjectId, access: Access) {
         if let Some(footprint) = self.footprint() {
-            footprint.object = object as u32;
-            footprint.access = access;
+            (footprint.object, footprint.access) = (object as u32, access);
         }
     }
 
-    /// Adds a line to the trace, which leaves out the steps of set-up and tear-down.
+    /// Adds a line to the trace. Of what a solo thread does, only its records are traced.
     #[inline]
-    pub fn note(&mut self, site: Option<Site>, what: What) {
-        if !self.is_solo() || matches!(what, What::Record(_)) {
-            self.notes.push(Note { thread: self.current, site, what });
+    pub fn log(&mut self, site: Option<Site>, action: Action) {
+        if !self.is_solo() || matches!(action, Action::Record(_)) {
+            self.log.push(Logged { thread: self.threads.current, site, action });
         }
     }
 
+    /// Adds an entry to the history, as part of the current step.
+    pub fn record(&mut self, kind: Kind, value: Box<dyn Value>) {
+        if let Some(footprint) = self.footprint() {
+            footprint.calls |= kind != Kind::Return;
+            footprint.returns |= kind != Kind::Call;
+        }
+        self.log(None, Action::Record(self.records.len()));
+        // A thread's time moves on just after each release. So another thread reaches this time
+        // only by acquiring a release that follows the record.
+        let happened = self.view().happened;
+        self.records.push(Record { thread: self.threads.current, kind, value, happened });
+    }
+
+    /// Fails unless the current thread may access an atomic or cell, in the operation called `name`.
     #[inline]
-    pub fn reorder(&self, site: Option<Site>, name: &'static str, order: Ordering) -> Ordering {
-        match (&self.options.reorder, site) {
-            (Some(reorder), Some(site)) => reorder(site, name, order),
-            _ => order,
+    pub fn access(
+        &mut self,
+        handle: Handle,
+        sharing: Sharing,
+        name: &'static str,
+        site: Option<Site>,
+    ) -> ObjectId {
+        let mut result = self.memory.check_alive(handle);
+        if result.is_ok() && !self.is_solo() {
+            result = self.memory.access(self.threads.current, handle.id(), sharing);
+        }
+        if let Err(fault) = result {
+            self.fail_on_access(fault, handle.id(), name, site);
+        }
+        handle.id()
+    }
+
+    /// Holds back the current thread's next step until another thread wakes it.
+    pub fn block(&mut self, wait: Wait) {
+        self.me().waiting = Some(wait);
+        self.stop_running();
+    }
+
+    /// Takes the current thread out of the ready ones, and fails if that leaves none.
+    pub fn stop_running(&mut self) {
+        self.threads.ready.remove(self.threads.current);
+        self.threads.check_for_deadlock().unwrap_or_else(|deadlock| self.fail(deadlock));
+    }
+
+    pub fn wake(&mut self, threads: ThreadSet) {
+        for thread in threads.iter() {
+            self.threads.make_ready(thread);
+            self.driver.woke(thread);
         }
     }
 
     #[cold]
-    pub fn fail(&mut self, message: String) -> ! {
-        self.report(Violation::unlabelled(message))
-    }
-
-    fn report(&mut self, violation: Violation) -> ! {
-        // Taken, so that a record that panics when printed is reported without a trace.
-        let notes = std::mem::take(&mut self.notes);
-        let failure =
-            Failure { violation, trace: Trace::of(self, &notes), schedule: self.schedule() };
-        run::abandon(Report { executions: self.number, result: Err(Box::new(failure)) })
-    }
-
-    fn schedule(&self) -> Schedule {
-        if self.is_on_loom() {
-            return Schedule { choices: Vec::new(), loom_execution: Some(self.number) };
-        }
-        let choice = |(index, step): (usize, &Step)| Choice {
-            thread: step.thread,
-            freeze: self.froze_at == Some(index),
+    pub fn fail_on_access(
+        &mut self,
+        fault: Fault,
+        id: ObjectId,
+        name: &'static str,
+        site: Option<Site>,
+    ) -> ! {
+        let operation = site.map_or(name.into(), |it| format!("{name} at {}", file_and_line(it)));
+        let race = |what, thread| format!(", is not ordered after {what} by thread {thread}");
+        let (fault, why) = match fault {
+            Fault::UnknownHandle => {
+                self.fail(format!("{operation}: its memory was freed, or it is a static"))
+            }
+            Fault::UseAfterFree => ("use after free", String::new()),
+            Fault::RacesWithWrite(thread) => ("data race", race("a write", thread)),
+            Fault::RacesWithUse(thread) => ("data race", race("a use", thread)),
+            Fault::Overlap => ("data race", ", while another access is in progress".to_owned()),
         };
-        Schedule {
-            choices: self.steps.iter().enumerate().map(choice).collect(),
-            loom_execution: None,
-        }
+        self.log(site, Action::Object(name, id));
+        let made_at = self.memory.objects[id].made_at.map_or(String::new(), file_and_line);
+        self.fail(format!("{fault}: {operation} of #{id}, made at {made_at}{why}"))
+    }
+
+    #[cold]
+    fn fail_on_panic(&mut self) -> ! {
+        PANICKED.set(false);
+        self.fail(PANIC.take())
+    }
+
+    #[cold]
+    pub fn fail(&mut self, message: String) -> ! {
+        self.fail_with(Violation::unlabelled(message))
+    }
+
+    /// Ends the search with a failure.
+    pub fn fail_with(&mut self, violation: Violation) -> ! {
+        // If printing a record panics, that panic is reported next, and must find the log empty.
+        let log = std::mem::take(&mut self.log);
+        let trace = Trace::of(&log, &self.records);
+        let failure = Failure { violation, trace, schedule: self.driver.schedule(self) };
+        isolation::abandon(Report { executions: self.number, result: Err(Box::new(failure)) })
+    }
+
+    /// Ends the search with neither a pass nor a failure.
+    pub fn cut_short(&self, reason: impl Into<String>) -> ! {
+        let result = Ok(Coverage::CutShort(reason.into()));
+        isolation::abandon(Report { executions: self.number, result })
     }
 }

@@ -1,24 +1,12 @@
 //! Records calls, returns and events, without synchronising the threads that record them.
 
 use std::any::Any;
-use std::fmt::{self, Debug};
+use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use crate::clock::Clock;
-use crate::driver::Point;
-use crate::execution::{Execution, step, with};
-use crate::trace::What;
-
-/// What an entry of a history marks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
-    /// An operation starts.
-    Call,
-    /// The thread's innermost operation ends.
-    Return,
-    /// Something happens at one instant, such as a handler running.
-    Event,
-}
+use crate::execution::{Intent, step, with};
+use crate::model::record::{Kind, Record};
 
 /// One line of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,7 +15,7 @@ pub struct Entry<E> {
     pub thread: usize,
     /// What it marks.
     pub kind: Kind,
-    /// What the harness recorded.
+    /// What was recorded.
     pub value: E,
 }
 
@@ -35,7 +23,8 @@ pub struct Entry<E> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct History<E> {
     entries: Vec<Entry<E>>,
-    /// Under loom, for each entry, 1 + the index of each thread's last entry that happened before.
+    /// Only under weak memory. For each entry and each thread, 1 + the index of that thread's last
+    /// entry that happened before, or 0 if none did.
     causes: Option<Vec<Clock>>,
 }
 
@@ -93,40 +82,42 @@ impl<E: Clone + Debug + 'static> Recorder<E> {
     pub fn call(self, value: E) {
         with(|execution| match execution.is_solo() {
             true => execution.record(Kind::Call, Box::new(value)),
-            false => execution.me().calls.push(Box::new(value)),
+            false => execution.me().pending_calls.push(Box::new(value)),
         });
     }
 
     /// Records that this thread's operation has ended.
     pub fn ret(self, value: E) {
-        if with(|execution| !execution.me().calls.is_empty()) {
-            step(Point::Local, |_| ());
+        // An operation that has taken no step gets an empty one, to place its call.
+        if with(|execution| !execution.me().pending_calls.is_empty()) {
+            step(Intent::Other, |_| ());
         }
         with(|execution| execution.record(Kind::Return, Box::new(value)));
     }
 
     /// Records an instant, as a step of its own.
     pub fn event(self, value: E) {
-        step(Point::Local, |execution| execution.record(Kind::Event, Box::new(value)));
+        step(Intent::Other, |execution| execution.record(Kind::Event, Box::new(value)));
     }
 
     /// All that has been recorded so far.
     pub fn history(self) -> History<E> {
         with(|execution| {
             let mut entries = Vec::with_capacity(execution.records.len());
-            let mut clocks = Vec::new();
+            let mut clocks = execution.options.search.has_weak_memory().then(Vec::new);
             for Record { thread, kind, value, happened } in &execution.records {
                 if let Some(value) = (&**value as &dyn Any).downcast_ref::<E>() {
                     entries.push(Entry { thread: *thread, kind: *kind, value: value.clone() });
-                    clocks.extend(execution.is_on_loom().then_some((*thread, *happened)));
+                    clocks.iter_mut().for_each(|clocks| clocks.push((*thread, *happened)));
                 }
             }
-            History { entries, causes: execution.is_on_loom().then(|| causes(&clocks)) }
+            History { entries, causes: clocks.as_deref().map(causes) }
         })
     }
 }
 
-/// Restates clocks in terms of entries, so that equal orders make equal histories.
+/// Turns each entry's thread and vector clock into [`History::causes`]. Unlike the clocks, those are
+/// equal whenever the orders of the entries are.
 fn causes(clocks: &[(usize, Clock)]) -> Vec<Clock> {
     let causes_of = |(later, (_, happened)): (usize, &(usize, Clock))| {
         let mut causes = Clock::default();
@@ -138,45 +129,4 @@ fn causes(clocks: &[(usize, Clock)]) -> Vec<Clock> {
         causes
     };
     clocks.iter().enumerate().map(causes_of).collect()
-}
-
-pub(crate) trait Value: Any + Debug {}
-
-impl<T: Any + Debug> Value for T {}
-
-pub(crate) struct Record {
-    thread: usize,
-    kind: Kind,
-    value: Box<dyn Value>,
-    happened: Clock,
-}
-
-impl fmt::Display for Record {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self.kind {
-            Kind::Call => "CALL",
-            Kind::Return => "RETURN",
-            Kind::Event => "EVENT",
-        };
-        write!(f, "{kind} {:?}", self.value)
-    }
-}
-
-impl Execution {
-    fn record(&mut self, kind: Kind, value: Box<dyn Value>) {
-        if let Some(footprint) = self.footprint() {
-            footprint.calls |= kind != Kind::Return;
-            footprint.returns |= kind != Kind::Call;
-        }
-        self.note(None, What::Record(self.records.len()));
-        // A thread's time moves on at each release, so only later releases carry this one.
-        let happened = self.me().view.happened;
-        self.records.push(Record { thread: self.current, kind, value, happened });
-    }
-
-    pub fn record_pending_calls(&mut self) {
-        for call in std::mem::take(&mut self.me().calls) {
-            self.record(Kind::Call, call);
-        }
-    }
 }

@@ -1,12 +1,13 @@
-//! Instrumented primitives and schedulers that put the runtime under loom and shuttle.
+//! A model checker for concurrent Rust: instrumented primitives, and searches on loom and shuttle.
 //!
-//! [`explore`] runs a closure many times, each time with another interleaving of the threads that
-//! it starts. The closure and all that it calls must be deterministic, and must share memory only
-//! through [`sync`]. While it has no other thread, as before and after [`race`], nothing is
-//! interleaved and steps are cheap.
+//! [`explore()`] runs a closure many times, each time with another interleaving of the threads that
+//! it starts. One such run is an *execution*. Threads are switched only between *steps*, each of
+//! which makes one access to shared state. The closure and all that it calls must be deterministic,
+//! and must share memory only through [`sys`]. While it has no other thread, as before and after
+//! [`race`], it runs *solo*: nothing is interleaved or traced, and operations are cheap.
 //!
 //! ```
-//! use jobtree_engines::{Options, Search, Violation, explore, race, sync::AtomicUsize};
+//! use jobtree_engines::{Options, Search, Violation, explore, race, sys::AtomicUsize};
 //! use std::sync::atomic::Ordering::SeqCst;
 //!
 //! let report = explore(&Options::new(Search::Exhaustive), || {
@@ -19,32 +20,50 @@
 //! });
 //! assert_eq!(report.result.unwrap_err().violation.message, "an update was lost");
 //! ```
+//!
+//! # Layers
+//!
+//! Each module uses only those listed before it.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `clock` | vector clocks and sets of threads |
+//! | `step` | what a step accessed, and which steps commute |
+//! | `schedule`, `trace`, `report`, `options` | what a search is asked, and what it answers |
+//! | `search` | strategies that pick the thread of each step |
+//! | `model` | the simulated machine as passive data: memory, heap, epochs, threads |
+//! | `isolation` | the OS thread that a search runs on, and is abandoned on if it fails |
+//! | `execution` | the running machine, its steps, and the `Driver` trait that schedules them |
+//! | `threads` | starting, running and joining threads |
+//! | `history`, `sys` | what the code under test calls |
+//! | `driver` | `Driver` on shuttle and on loom |
+//! | `explore` | the entry points, which pick a driver |
 
 #![expect(unsafe_code, reason = "it stands in for the allocator, `Arc` and threads")]
 
 mod clock;
 mod driver;
 mod execution;
+mod explore;
 mod history;
-mod memory;
+mod isolation;
+mod model;
 mod options;
-mod postponed;
 mod report;
-mod run;
 mod schedule;
 mod search;
 mod step;
-pub mod sync;
+pub mod sys;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod trace;
 
-pub use history::{Entry, History, Kind, Recorder};
+pub use explore::{explore, replay, simplify};
+pub use history::{Entry, History, Recorder};
+pub use model::record::Kind;
 pub use options::{Loads, Options, Reorder, Search};
 pub use report::{Coverage, Failure, Report, Violation};
-pub use run::{explore, replay, simplify};
 pub use schedule::Schedule;
-pub use sync::heap::allow_leaks;
 pub use threads::race;
 pub use trace::{Site, Trace};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use crate::{Coverage, Site};
+use crate::report::Coverage;
+use crate::trace::Site;
 
 /// Which executions to run. All but [`Search::Loom`] run on shuttle and are sequentially consistent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +24,8 @@ pub enum Search {
         /// The bound of the search that follows if it needs more.
         preemptions: u8,
     },
-    /// As [`Search::Bounded`], and each thread is also frozen at each step. Every other thread of
-    /// the [`race`](crate::race) must then finish.
+    /// As [`Search::Bounded`], and each thread is also frozen at each step, that is, held back for
+    /// as long as any other can run. Every other thread of the [`race`](crate::race) must then finish.
     Progress {
         /// The preemptions, before or after the freeze, which itself is not counted.
         preemptions: u8,
@@ -64,8 +65,13 @@ pub enum Loads {
 }
 
 impl Search {
+    /// Whether a load may return an old value, so that only happens-before orders events.
+    pub(crate) fn has_weak_memory(self) -> bool {
+        matches!(self, Self::Loom { .. })
+    }
+
     /// What this search is sure to have covered once it has run to its end.
-    pub fn coverage(self) -> Coverage {
+    pub(crate) fn coverage(self) -> Coverage {
         let at_most = |bound: u8| match bound {
             1 => "at most 1 preemption".to_owned(),
             _ => format!("at most {bound} preemptions"),
@@ -108,15 +114,15 @@ pub struct Options {
     pub max_executions: u64,
     /// An execution with more interleaved steps fails as a livelock.
     pub max_steps: u16,
-    /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. It and
-    /// `free` are then steps that conflict, and a use after free can go unseen.
+    /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. Each
+    /// `allocate` and `free` is then a step, and a use after free can go unseen.
     pub reuses_addresses: bool,
     /// Whether garbage deferred in a [`race`](crate::race) is reclaimed after it, so that pins and
     /// deferrals are not steps. Each free is still checked as if it came as early as allowed, but
     /// the reclaiming code is not interleaved with the racers. loom ignores this.
     pub postpones_reclaiming: bool,
-    /// Whether each thread's first `compare_exchange_weak` fails for no reason, and every second
-    /// one after it; and likewise its `park` returns at once.
+    /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
+    /// `park` returns at once, starting with the first.
     pub spurious: bool,
     /// Changes the orderings of the code under test, to show that a check needs them.
     pub reorder: Option<Reorder>,
@@ -141,12 +147,16 @@ impl Options {
         Self { postpones_reclaiming: true, ..self }
     }
 
+    pub(crate) fn postpones(&self) -> bool {
+        self.postpones_reclaiming && !self.search.has_weak_memory()
+    }
+
     /// What the search is sure to have covered once it has run to its end.
     pub fn coverage(&self) -> Coverage {
         self.coverage_after(u64::MAX)
     }
 
-    /// What it has covered, if that took so many executions.
+    /// What the search has covered, given that it ended after `ran` executions.
     pub(crate) fn coverage_after(&self, ran: u64) -> Coverage {
         let search = match self.search {
             Search::ExhaustiveOrBounded { executions, .. } if ran <= executions => {
@@ -154,9 +164,8 @@ impl Options {
             }
             search => search,
         };
-        let postpones = self.postpones_reclaiming && !matches!(self.search, Search::Loom { .. });
         let conditions = [
-            (postpones, ", reclaiming postponed"),
+            (self.postpones(), ", reclaiming postponed"),
             (self.reuses_addresses, ", addresses reused"),
             (self.spurious, ", spurious failures"),
         ];

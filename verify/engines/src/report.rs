@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Schedule, Trace};
+use crate::schedule::Schedule;
+use crate::trace::Trace;
 
-/// The end of a search.
+/// The result of a search.
 #[derive(Debug)]
 #[must_use]
 pub struct Report {

@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use crate::clock::MAX_THREADS;
 
-/// Who takes the next step.
+/// A strategy's decision before one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Choice {
+    /// The thread that takes the step.
     pub thread: usize,
     /// Whether the thread that took the last step is frozen first.
     pub freeze: bool,
@@ -22,7 +23,8 @@ impl Choice {
 /// Picks out one execution of a scenario.
 ///
 /// Under shuttle it is written as runs of steps: `b3c12` is 3 steps of thread 1, then 12 of
-/// thread 2, and a capital freezes the thread before. Under loom it is the execution's number.
+/// thread 2, and a capital letter first freezes the thread of the run before.
+/// Under loom it is the execution's number.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schedule {
     pub(crate) choices: Vec<Choice>,

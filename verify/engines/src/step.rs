@@ -2,21 +2,24 @@
 
 use crate::clock::Clock;
 
-/// Numbers an atomic, a cell or a piece of the model's own state, in order of creation.
+/// Numbers an atomic, a cell or a piece of the machine's own state, in order of creation.
 pub type ObjectId = usize;
+
+/// 1 + the index of a step in its execution, or 0 for no step. A [`Clock`] can hold one per thread.
+pub type StepNumber = u16;
 
 /// What a step did to its object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Access {
-    /// It has no object.
+    /// The step accessed no object.
     #[default]
     None,
     /// A load, a failed compare-exchange, or the like.
     Read,
     Write,
-    /// It added a reference.
+    /// The step added to a reference count.
     CountUp,
-    /// It removed a reference other than the last. Removing the last is a write.
+    /// The step removed a reference other than the last. Removing the last is a write.
     CountDown,
 }
 
@@ -44,15 +47,17 @@ impl Footprint {
 pub struct Step {
     pub thread: usize,
     pub footprint: Footprint,
-    /// For each thread, 1 + the index of its step that spawned, woke or was joined by this one.
+    /// For each thread, the number of its step that made this one possible: by spawning or waking
+    /// this step's thread, or by being the last of a thread that this step joins.
     pub enabled_by: Clock,
 }
 
-/// The dependence relation. A rule that is off makes a search unsound; only tests do that.
+/// Decides which steps conflict, that is, do not commute.
 #[derive(Clone, Copy, Debug)]
 pub struct Dependence {
-    /// Off, count operations are writes, which is always safe.
+    /// Whether two changes to one reference count commute. It is always safe to say no.
     pub counts_commute: bool,
+    /// A rule to leave out, which makes a search unsound. Tests use it to show that each is needed.
     #[cfg(test)]
     pub ignored: Option<Rule>,
 }
@@ -65,9 +70,9 @@ pub enum Rule {
     CountWrite,
     CountRead,
     CallReturn,
-    /// A release that another has made the last.
+    /// Two threads remove a count's last two references, so their order decides which one frees.
     BecomesLast,
-    /// A reference added to a count that might have reached zero.
+    /// A reference is added to a count that another order would have brought to zero first.
     Revival,
 }
 
@@ -98,7 +103,7 @@ impl Dependence {
         a.object == b.object && self.conflict_in_memory(a, b)
     }
 
-    /// Whether `taken` ends the sleep of a thread whose next step would have been `sleeper`.
+    /// Whether `taken` removes from a sleep set the thread whose next step would be `sleeper`.
     pub fn wakes(&self, taken: &Footprint, sleeper: &Footprint) -> bool {
         let both_release = taken.access == Access::CountDown && sleeper.access == Access::CountDown;
         let becomes_last = both_release && taken.object == sleeper.object && taken.count == 1;

@@ -1,28 +1,29 @@
-//! What each thread did, noted cheaply and put into words only after a failure.
+//! What each thread did, logged cheaply and put into words only after a failure.
 
 use std::fmt;
 use std::panic::Location;
 use std::sync::atomic::Ordering;
 
-use crate::execution::Execution;
 use crate::step::ObjectId;
 
 /// A place in the source.
 pub type Site = &'static Location<'static>;
 
-/// `file:line`, with the shim's view of `src/` given its real name.
-pub(crate) fn place(site: &Location<'_>) -> String {
+/// `file:line`, naming `src/` itself and not the checked build's link to it.
+pub(crate) fn file_and_line(site: &Location<'_>) -> String {
     let file = site.file();
     format!("{}:{}", file.strip_prefix("verify/checked/").unwrap_or(file), site.line())
 }
 
-pub(crate) struct Note {
+/// One line of a trace, before it is put into words.
+pub(crate) struct Logged {
     pub thread: usize,
     pub site: Option<Site>,
-    pub what: What,
+    pub action: Action,
 }
 
-pub(crate) enum What {
+/// What a thread did. The string is the name of the operation.
+pub(crate) enum Action {
     Atomic {
         name: &'static str,
         object: ObjectId,
@@ -46,25 +47,25 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn of(execution: &Execution, notes: &[Note]) -> Self {
-        let mut names = Addresses::default();
-        let lines = notes.iter().map(|note| {
-            let text = match note.what {
-                What::Atomic { name, object, order, old, new } => {
+    pub(crate) fn of(log: &[Logged], records: &[impl fmt::Display]) -> Self {
+        let mut names = AddressNames::default();
+        let lines = log.iter().map(|line| {
+            let text = match line.action {
+                Action::Atomic { name, object, order, old, new } => {
                     let old = names.value(old);
                     let new = new.map_or(String::new(), |new| format!(" -> {}", names.value(new)));
                     format!("{name} #{object} {order:?}: {old}{new}")
                 }
-                What::Fence(order) => format!("fence {order:?}"),
-                What::Object(name, object) => format!("{name} #{object}"),
-                What::Address(name, address) => format!("{name} {}", names.value(address as u64)),
-                What::Thread(name, thread) => format!("{name} thread {thread}"),
-                What::Plain(text) => text.to_owned(),
-                What::Record(index) => execution.records[index].to_string(),
+                Action::Fence(order) => format!("fence {order:?}"),
+                Action::Object(name, object) => format!("{name} #{object}"),
+                Action::Address(name, address) => format!("{name} {}", names.value(address as u64)),
+                Action::Thread(name, thread) => format!("{name} thread {thread}"),
+                Action::Plain(text) => text.to_owned(),
+                Action::Record(index) => records[index].to_string(),
             };
-            match note.site {
-                Some(site) => (note.thread, format!("{} {text}", place(site))),
-                None => (note.thread, text),
+            match line.site {
+                Some(site) => (line.thread, format!("{} {text}", file_and_line(site))),
+                None => (line.thread, text),
             }
         });
         Self { lines: lines.collect() }
@@ -84,12 +85,12 @@ impl FromIterator<(usize, String)> for Trace {
 
 /// Names addresses `p1`, `p2`…, so that a replay prints the same trace.
 #[derive(Default)]
-struct Addresses(Vec<u64>);
+struct AddressNames(Vec<u64>);
 
-impl Addresses {
+impl AddressNames {
     /// Where 64-bit systems put heaps and stacks.
     const RANGE: std::ops::Range<u64> = 1 << 36..1 << 48;
-    /// Allocations are aligned to 16 bytes, and a job's state word uses all four spare bits.
+    /// Allocations are aligned to 16 bytes, so a pointer can carry a tag in its four low bits.
     const TAG_BITS: u64 = 0b1111;
 
     fn value(&mut self, value: u64) -> String {

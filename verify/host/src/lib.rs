@@ -37,7 +37,7 @@ pub mod shipped {
 #[path = "."]
 pub mod checked {
     use jobtree_checked as runtime;
-    use jobtree_engines::sync::{AtomicUsize as SharedStep, Instant};
+    use jobtree_engines::sys::{AtomicUsize as SharedStep, Instant};
 
     #[allow(clippy::duplicate_mod, reason = "one source serves both builds")]
     mod host;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use clap::Parser;
-use jobtree_engines::sync::AtomicUsize;
+use jobtree_engines::sys::AtomicUsize;
 use jobtree_engines::{Coverage, Loads, Options, Report, Search, Violation, race};
 use jobtree_harness::{Case, Engine, Subject, digest};
 use jobtree_spec::Law;

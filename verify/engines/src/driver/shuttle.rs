@@ -1,33 +1,139 @@
-//! Runs executions on shuttle's tasks, under a [`Scheduler`] that follows the search.
+//! Runs executions on shuttle's tasks, with a [`Strategy`] picking the thread of each step.
 //!
-//! Task `n` hosts thread `n` of many executions in turn, and shuttle is entered only to switch
-//! threads: starting tasks would otherwise cost more than a whole execution.
+//! Task `n` runs thread `n` of many executions, one after another, and shuttle is entered only to
+//! switch threads. Starting tasks would otherwise cost more than a whole execution.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use shuttle::scheduler::{Schedule, Scheduler, Task, TaskId};
+use shuttle::scheduler::{self, Scheduler, Task, TaskId};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 
-use super::{Driver, STACK_SIZE};
-use crate::execution::{self, with};
+use super::STACK_SIZE;
+use crate::clock::MAX_THREADS;
+use crate::execution::{Driver, Execution, Intent, with};
+use crate::schedule::{Choice, Schedule};
+use crate::search::strategy::{Position, Strategy};
+use crate::step::Step;
 use crate::threads;
+use crate::trace::Action;
 
 /// shuttle logs each switch until its tasks end, so they are replaced after this many executions.
 const BATCH: usize = 10_000;
 
 thread_local! {
+    /// `None` once the search is over.
+    static STRATEGY: RefCell<Option<Box<dyn Strategy>>> = const { RefCell::new(None) };
+    /// The task that shuttle is to run.
     static CHOSEN: Cell<usize> = const { Cell::new(0) };
+    /// How many tasks this batch has started.
     static TASKS: Cell<usize> = const { Cell::new(1) };
-    static FINISHED: Cell<bool> = const { Cell::new(false) };
 }
 
-struct FollowSearch;
+pub struct Shuttle;
 
-impl Scheduler for FollowSearch {
-    fn new_execution(&mut self) -> Option<Schedule> {
+impl Driver for Shuttle {
+    fn max_threads(&self) -> usize {
+        MAX_THREADS
+    }
+
+    fn await_step(&self, _: Intent) -> Option<usize> {
+        let switch = with(|execution| {
+            let (me, next) = (execution.threads.current, choose(execution));
+            if next == me {
+                execution.begin_step(me);
+            }
+            (next != me).then_some((me, next))
+        });
+        if let Some((me, next)) = switch {
+            switch_to(next);
+            with(|execution| execution.begin_step(me));
+        }
+        None
+    }
+
+    fn schedule(&self, execution: &Execution) -> Schedule {
+        let choice = |(index, step): (usize, &Step)| Choice {
+            thread: step.thread,
+            freeze: execution.froze_at == Some(index),
+        };
+        let choices = execution.steps.iter().enumerate().map(choice).collect();
+        Schedule { choices, loom_execution: None }
+    }
+}
+
+/// Runs executions until the strategy has no more.
+pub fn run(strategy: Box<dyn Strategy>) {
+    STRATEGY.set(Some(strategy));
+    let mut config = Config::new();
+    config.stack_size = STACK_SIZE;
+    config.max_steps = MaxSteps::None;
+    config.failure_persistence = FailurePersistence::None;
+    Runner::new(RunChosen, config).run(|| {
+        for _ in 0..BATCH {
+            threads::run_main();
+            if !with(|execution| with_strategy(|strategy| strategy.advance(&execution.steps))) {
+                return STRATEGY.set(None);
+            }
+        }
+    });
+}
+
+/// Has shuttle install its panic hook now. It does so only once, so a later hook stays in place.
+pub fn install_panic_hook() {
+    shuttle::check_dfs(|| (), None);
+}
+
+#[inline]
+fn with_strategy<R>(act: impl FnOnce(&mut dyn Strategy) -> R) -> R {
+    STRATEGY.with_borrow_mut(|strategy| act(&mut **strategy.as_mut().expect("a search is running")))
+}
+
+/// Asks the strategy which thread takes the next step, and freezes the current one if it says so.
+fn choose(execution: &mut Execution) -> usize {
+    let enabled = execution.threads.enabled().unwrap_or_else(|stuck| execution.fail(stuck));
+    let current = execution.threads.current;
+    let position = Position {
+        steps: &execution.steps,
+        enabled,
+        running: enabled.contains(current).then_some(current),
+        thawed: execution.froze_at.is_some() && execution.threads.frozen.is_none(),
+    };
+    let choice = with_strategy(|strategy| strategy.choose(&position));
+    let Choice { thread, freeze } = choice.unwrap_or_else(|reason| execution.cut_short(reason));
+    if freeze {
+        execution.threads.frozen = Some(current);
+        execution.froze_at = Some(execution.steps.len());
+        execution.log(None, Action::Plain("FROZEN"));
+    }
+    thread
+}
+
+/// Runs the task of thread `next`, and returns when another task switches back to this one.
+fn switch_to(next: usize) {
+    while TASKS.get() <= next {
+        let thread = TASKS.replace(TASKS.get() + 1);
+        shuttle::thread::spawn(move || run_task(thread));
+    }
+    CHOSEN.set(next);
+    shuttle::thread::yield_now();
+}
+
+/// A task is resumed with no thread to run only at the end of a batch, and then exits.
+fn run_task(thread: usize) {
+    while with(|it| thread < it.threads.count() && it.threads[thread].work.is_some()) {
+        threads::run_spawned(thread);
+        switch_to(with(choose));
+    }
+}
+
+/// Makes shuttle run the task in [`CHOSEN`]. One of shuttle's executions is a batch of ours.
+struct RunChosen;
+
+impl Scheduler for RunChosen {
+    fn new_execution(&mut self) -> Option<scheduler::Schedule> {
         CHOSEN.set(0);
         TASKS.set(1);
-        (!FINISHED.get()).then(Schedule::default)
+        STRATEGY.with_borrow(Option::is_some).then(scheduler::Schedule::default)
     }
 
     fn next_task(&mut self, runnable: &[&Task], _: Option<TaskId>, _: bool) -> Option<TaskId> {
@@ -38,49 +144,5 @@ impl Scheduler for FollowSearch {
 
     fn next_u64(&mut self) -> u64 {
         unreachable!("the code under test draws no random numbers from shuttle")
-    }
-}
-
-pub fn run() {
-    FINISHED.set(false);
-    let mut config = Config::new();
-    config.stack_size = STACK_SIZE;
-    config.max_steps = MaxSteps::None;
-    config.failure_persistence = FailurePersistence::None;
-    Runner::new(FollowSearch, config).run(|| {
-        for _ in 0..BATCH {
-            execution::run_once();
-            let more = with(|execution| match &mut execution.driver {
-                Driver::Shuttle(strategy) => strategy.advance(&execution.steps),
-                Driver::Loom(_) => unreachable!("this is shuttle"),
-            });
-            if !more {
-                return FINISHED.set(true);
-            }
-        }
-    });
-}
-
-/// Runs thread `next`, and returns at the start of this thread's next step.
-pub fn switch_to(next: usize) {
-    let me = CHOSEN.get();
-    hand_over(next);
-    with(|execution| execution.begin_step(me));
-}
-
-fn hand_over(next: usize) {
-    while TASKS.get() <= next {
-        let thread = TASKS.replace(TASKS.get() + 1);
-        shuttle::thread::spawn(move || host(thread));
-    }
-    CHOSEN.set(next);
-    shuttle::thread::yield_now();
-}
-
-fn host(thread: usize) {
-    while let Some(work) = with(|execution| execution.threads.get_mut(thread)?.work.take()) {
-        with(|execution| execution.begin_step(thread));
-        threads::run(thread, work);
-        hand_over(with(|execution| execution.choose()));
     }
 }

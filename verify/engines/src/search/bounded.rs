@@ -1,37 +1,44 @@
 //! Depth-first search within a preemption bound, with or without a freeze.
 //!
-//! Two reductions keep the bound exact. Both move a step that conflicts with nothing in between
-//! to just before the preemption that delayed it, which adds no preemption. So a thread is only
-//! preempted before a step that is in a race, and it then sleeps until a step conflicts with that.
+//! Suppose that a thread is preempted, and its delayed step conflicts with nothing that runs in the
+//! meantime. Taking that step before the preemption gives an equivalent execution with no more
+//! preemptions. Two reductions follow, and neither loses an outcome within the bound:
+//!
+//! - A thread is preempted only before a step that is in a race.
+//! - It then stays in the sleep set until another thread's step conflicts with that one.
 
-use super::order::Order;
-use super::{NOT_DETERMINISTIC, Position, Sleepers, Strategy};
-use crate::clock::Threads;
+use super::partial_order::PartialOrder;
+use super::sleep_set::SleepSet;
+use super::strategy::{NOT_DETERMINISTIC, Position, Strategy};
+use crate::clock::ThreadSet;
 use crate::schedule::Choice;
 use crate::step::{Dependence, Step};
 
 pub struct Bounded {
-    order: Order,
+    order: PartialOrder,
     bound: u8,
+    /// Whether it also tries freezing each thread at each step, once in an execution.
     freezes: bool,
     /// One for each step, up to a thaw or to where the execution turned out to be redundant.
     nodes: Vec<Node>,
-    /// The first step that differs from the last execution.
-    fresh: usize,
+    /// The index of the first step that differs from the last execution.
+    first_changed: usize,
 }
 
+/// The choice before one step, and the alternatives that are left.
 struct Node {
-    enabled: Threads,
+    enabled: ThreadSet,
     running: Option<usize>,
     chosen: Choice,
     /// Whether a thread was frozen, and how many were preempted, before this step.
     has_frozen: bool,
     preemptions: u8,
-    sleepers: Sleepers,
-    wanted: Threads,
-    tried: Threads,
+    asleep: SleepSet,
+    /// The threads that must be tried here, and those that have been.
+    backtrack: ThreadSet,
+    tried: ThreadSet,
     /// Threads still to be tried with the running one frozen.
-    after_freeze: Threads,
+    after_freeze: ThreadSet,
 }
 
 impl Node {
@@ -42,23 +49,30 @@ impl Node {
 
 impl Bounded {
     pub fn new(dependence: Dependence, bound: u8, freezes: bool) -> Self {
-        Self { order: Order::new(dependence), bound, freezes, nodes: Vec::new(), fresh: 0 }
+        Self {
+            order: PartialOrder::new(dependence),
+            bound,
+            freezes,
+            nodes: Vec::new(),
+            first_changed: 0,
+        }
     }
 
+    /// `None` if the rest of the execution has no choices worth trying.
     fn new_node(&self, position: &Position<'_>) -> Option<Node> {
         let &Position { steps, enabled, running, thawed } = position;
         if thawed || steps.len() > self.nodes.len() {
             return None;
         }
-        let (has_frozen, preemptions, sleepers) = match (self.nodes.last(), steps.last()) {
+        let (has_frozen, preemptions, asleep) = match (self.nodes.last(), steps.last()) {
             (Some(last), Some(step)) => (
                 last.has_frozen || last.chosen.freeze,
                 last.preemptions + u8::from(last.preempts()),
-                last.sleepers.after(step, &self.order.dependence),
+                last.asleep.after(step, &self.order.dependence),
             ),
             _ => Default::default(),
         };
-        let chosen = position.prefer_running(enabled - sleepers.threads)?;
+        let chosen = position.prefer_running(enabled - asleep.threads)?;
         let may_freeze = self.freezes && !has_frozen && running.is_some();
         Some(Node {
             enabled,
@@ -66,10 +80,14 @@ impl Bounded {
             chosen: Choice::of(chosen),
             has_frozen,
             preemptions,
-            sleepers,
-            wanted: if running.is_some() { Threads::NONE } else { enabled },
-            tried: Threads::only(chosen),
-            after_freeze: if may_freeze { enabled - Threads::only(chosen) } else { Threads::NONE },
+            asleep,
+            backtrack: if running.is_some() { ThreadSet::NONE } else { enabled },
+            tried: ThreadSet::only(chosen),
+            after_freeze: if may_freeze {
+                enabled - ThreadSet::only(chosen)
+            } else {
+                ThreadSet::NONE
+            },
         })
     }
 }
@@ -83,30 +101,31 @@ impl Strategy for Bounded {
                 Err(NOT_DETERMINISTIC)
             };
         }
-        let Some(node) = self.new_node(position) else { return Ok(position.carry_on()) };
+        let Some(node) = self.new_node(position) else { return Ok(position.without_preemption()) };
         Ok(self.nodes.push_mut(node).chosen)
     }
 
     fn advance(&mut self, steps: &[Step]) -> bool {
         assert!(steps.len() >= self.nodes.len(), "{NOT_DETERMINISTIC}");
         let steps = &steps[..self.nodes.len()];
-        if self.bound > 0 && !self.order.analyse(steps, self.fresh) {
+        if self.bound > 0 && !self.order.analyse(steps, self.first_changed) {
             *self = Self::new(self.order.dependence, self.bound, self.freezes);
             return true;
         }
         for &(earlier, _) in &self.order.races {
             let node = &mut self.nodes[earlier];
             if node.preemptions < self.bound {
-                node.wanted = node.enabled;
+                node.backtrack = node.enabled;
             }
         }
         for (index, step) in steps.iter().enumerate().rev() {
             let node = &mut self.nodes[index];
-            // Moving a step earlier would change where its thread can be frozen.
+            // With freezes there is no sleep set, as taking a step earlier changes where its thread
+            // can be frozen.
             if node.running == Some(step.thread) && !self.freezes {
-                node.sleepers.add(step);
+                node.asleep.add(step);
             }
-            if let Some(thread) = (node.wanted - node.tried - node.sleepers.threads).first() {
+            if let Some(thread) = (node.backtrack - node.tried - node.asleep.threads).first() {
                 node.tried.insert(thread);
                 node.chosen = Choice::of(thread);
             } else if let Some(thread) = node.after_freeze.pop() {
@@ -115,7 +134,7 @@ impl Strategy for Bounded {
                 continue;
             }
             self.nodes.truncate(index + 1);
-            self.fresh = index;
+            self.first_changed = index;
             return true;
         }
         false

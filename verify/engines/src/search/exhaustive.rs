@@ -1,32 +1,34 @@
 //! Dynamic partial-order reduction with source sets and sleep sets (Abdulla, Aronis, Jonsson and
-//! Sagonas, "Optimal Dynamic Partial Order Reduction", POPL 2014).
+//! Sagonas, "Optimal Dynamic Partial PartialOrder Reduction", POPL 2014).
 
-use super::order::Order;
-use super::{NOT_DETERMINISTIC, Position, Sleepers, Strategy};
-use crate::clock::Threads;
+use super::partial_order::PartialOrder;
+use super::sleep_set::SleepSet;
+use super::strategy::{NOT_DETERMINISTIC, Position, Strategy};
+use crate::clock::ThreadSet;
 use crate::schedule::Choice;
 use crate::step::{Dependence, Step};
 
 pub struct Exhaustive {
-    order: Order,
+    order: PartialOrder,
     /// One for each step, up to where the execution turned out to be redundant.
     nodes: Vec<Node>,
-    /// The first step that differs from the last execution.
-    fresh: usize,
+    /// The index of the first step that differs from the last execution.
+    first_changed: usize,
 }
 
+/// The choice before one step, and the alternatives that are left.
 struct Node {
-    enabled: Threads,
+    enabled: ThreadSet,
     chosen: usize,
-    /// Threads that some race asks to try here.
-    wanted: Threads,
-    /// These include the threads that have been tried here.
-    sleepers: Sleepers,
+    /// The threads that must be tried here, each to reverse some race.
+    backtrack: ThreadSet,
+    /// It includes the threads that have been tried here.
+    asleep: SleepSet,
 }
 
 impl Exhaustive {
     pub fn new(dependence: Dependence) -> Self {
-        Self { order: Order::new(dependence), nodes: Vec::new(), fresh: 0 }
+        Self { order: PartialOrder::new(dependence), nodes: Vec::new(), first_changed: 0 }
     }
 }
 
@@ -40,42 +42,47 @@ impl Strategy for Exhaustive {
                 Err(NOT_DETERMINISTIC)
             };
         }
-        let sleepers = match (self.nodes.last(), steps.last()) {
-            (Some(node), Some(step)) => node.sleepers.after(step, &self.order.dependence),
-            _ => Sleepers::default(),
+        let asleep = match (self.nodes.last(), steps.last()) {
+            (Some(node), Some(step)) => node.asleep.after(step, &self.order.dependence),
+            _ => SleepSet::default(),
         };
-        match position.prefer_running(enabled - sleepers.threads) {
+        match position.prefer_running(enabled - asleep.threads) {
             Some(chosen) if steps.len() == self.nodes.len() => {
-                self.nodes.push(Node { enabled, chosen, wanted: Threads::only(chosen), sleepers });
+                self.nodes.push(Node {
+                    enabled,
+                    chosen,
+                    backtrack: ThreadSet::only(chosen),
+                    asleep,
+                });
                 Ok(Choice::of(chosen))
             }
-            // The rest is known, but it still has to run, to release what it holds.
-            _ => Ok(position.carry_on()),
+            // Every enabled thread is asleep, so the rest is redundant. It runs only to free its memory.
+            _ => Ok(position.without_preemption()),
         }
     }
 
     fn advance(&mut self, steps: &[Step]) -> bool {
         assert!(steps.len() >= self.nodes.len(), "{NOT_DETERMINISTIC}");
         let steps = &steps[..self.nodes.len()];
-        if !self.order.analyse(steps, self.fresh) {
+        if !self.order.analyse(steps, self.first_changed) {
             *self = Self::new(self.order.dependence);
             return true;
         }
         for &race in &self.order.races {
             let initials = self.order.initials(steps, race);
             let node = &mut self.nodes[race.0];
-            if (initials & (node.wanted | node.sleepers.threads)).is_empty() {
-                node.wanted
+            if (initials & (node.backtrack | node.asleep.threads)).is_empty() {
+                node.backtrack
                     .insert((initials & node.enabled).first().expect("an initial is enabled"));
             }
         }
         for (index, step) in steps.iter().enumerate().rev() {
             let node = &mut self.nodes[index];
-            node.sleepers.add(step);
-            if let Some(thread) = (node.wanted - node.sleepers.threads).first() {
+            node.asleep.add(step);
+            if let Some(thread) = (node.backtrack - node.asleep.threads).first() {
                 node.chosen = thread;
                 self.nodes.truncate(index + 1);
-                self.fresh = index;
+                self.first_changed = index;
                 return true;
             }
         }

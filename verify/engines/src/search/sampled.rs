@@ -2,24 +2,20 @@
 
 use fastrand::Rng;
 
-use super::{Position, Strategy};
+use super::strategy::{Position, Strategy};
 use crate::clock::MAX_THREADS;
 use crate::schedule::Choice;
 use crate::step::Step;
 
+/// Picks uniformly among the enabled threads.
 pub struct Random {
     rng: Rng,
-    left: u64,
+    executions_left: u64,
 }
 
 impl Random {
     pub fn new(executions: u64, seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), left: executions }
-    }
-
-    fn count_one(&mut self) -> bool {
-        self.left = self.left.saturating_sub(1);
-        self.left > 0
+        Self { rng: Rng::with_seed(seed), executions_left: executions }
     }
 }
 
@@ -30,17 +26,19 @@ impl Strategy for Random {
     }
 
     fn advance(&mut self, _: &[Step]) -> bool {
-        self.count_one()
+        self.executions_left = self.executions_left.saturating_sub(1);
+        self.executions_left > 0
     }
 }
 
-/// PCT (Burckhardt, Kothari, Musuvathi and Nagarakatte, ASPLOS 2010).
+/// Probabilistic concurrency testing (Burckhardt, Kothari, Musuvathi and Nagarakatte, ASPLOS 2010).
 pub struct Pct {
     random: Random,
     /// The enabled thread with the highest priority runs.
     priorities: [usize; MAX_THREADS],
     /// At step `changes[n]`, the running thread falls to priority `n`, below all initial ones.
     changes: Vec<Option<u16>>,
+    /// The most steps of any execution so far. The changes are drawn from that range.
     longest: u16,
 }
 
@@ -77,6 +75,6 @@ impl Strategy for Pct {
     fn advance(&mut self, steps: &[Step]) -> bool {
         self.longest = self.longest.max(steps.len() as u16);
         self.draw();
-        self.random.count_one()
+        self.random.advance(steps)
     }
 }

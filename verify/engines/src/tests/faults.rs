@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
 use super::*;
-use crate::sync::{self, Arc, AtomicBool, AtomicUsize, Instant, UnsafeCell, thread};
+use crate::sys::{self, Arc, AtomicBool, AtomicUsize, Instant, UnsafeCell, thread};
 use crate::{Schedule, race, simplify};
 
 fn lose_an_update() {
@@ -114,8 +114,8 @@ fn a_timeout_can_fire_or_not_and_moves_the_clock() {
 
 #[test]
 fn locals_are_per_thread_and_globals_per_execution() {
-    sync::thread_local!(static MINE: Cell<usize> = const { Cell::new(0) });
-    sync::lazy_global!(
+    sys::thread_local!(static MINE: Cell<usize> = const { Cell::new(0) });
+    sys::lazy_global!(
         static OURS: Arc<AtomicUsize> = Arc::new(AtomicUsize::new(0));
     );
     for search in [Search::Exhaustive, STALE] {
@@ -148,7 +148,7 @@ fn a_search_past_a_limit_is_cut_short() {
         let mut options = Options::new(search);
         let needed = passes(search, || adders(3));
         options.max_executions = needed;
-        assert_eq!(explore(&options, checked(|| adders(3))).result, Ok(search.coverage()));
+        assert_eq!(explore(&options, as_body(|| adders(3))).result, Ok(search.coverage()));
         options.max_executions = needed - 1;
         is_cut_short(&options, &format!("more than {} executions", needed - 1), || adders(3));
     }
@@ -172,7 +172,7 @@ fn a_schedule_that_does_not_fit_is_not_a_pass() {
     let misfit = Ok(Coverage::CutShort("the schedule does not fit this scenario".to_owned()));
     for (search, text) in [(Search::Exhaustive, "f1"), (Search::Exhaustive, "7"), (STALE, "b1")] {
         let schedule = text.parse().unwrap();
-        assert_eq!(replay(&search.into(), &schedule, checked(lose_an_update)).result, misfit);
+        assert_eq!(replay(&search.into(), &schedule, as_body(lose_an_update)).result, misfit);
     }
     for text in ["b", "0", "b0", "z1", "3b1", "b1-", "b70000", "é1"] {
         assert!(text.parse::<Schedule>().is_err(), "{text}");
@@ -181,7 +181,7 @@ fn a_schedule_that_does_not_fit_is_not_a_pass() {
 
 #[test]
 fn a_random_failure_is_simplified() {
-    let body = checked(|| {
+    let body = as_body(|| {
         let count = AtomicUsize::new(0);
         race(2, |_| (0..10).for_each(|_| count.store(count.load(SeqCst) + 1, SeqCst)));
         assert!(count.load(SeqCst) == 20, "lost");
@@ -197,7 +197,7 @@ fn a_random_failure_is_simplified() {
 
 #[test]
 fn a_plain_global_neither_blocks_nor_synchronises() {
-    sync::global!(
+    sys::global!(
         static FLAG: AtomicBool = AtomicBool::new(false);
     );
     passes_everywhere(|| {
@@ -238,15 +238,15 @@ fn spurious_failures_and_wake_ups_need_a_loop() {
     let options = Options { spurious: true, ..Search::Exhaustive.into() };
     for body in [set, wait] {
         passes(Search::Exhaustive, || body(1));
-        assert!(explore(&options, checked(|| body(1))).result.is_err());
-        assert_eq!(explore(&options, checked(|| body(2))).result, Ok(options.coverage()));
+        assert!(explore(&options, as_body(|| body(1))).result.is_err());
+        assert_eq!(explore(&options, as_body(|| body(2))).result, Ok(options.coverage()));
     }
 }
 
 #[test]
 fn a_trace_names_a_tagged_address_as_it_does_the_plain_one() {
     let failure = fails(Search::Exhaustive, "leak", || {
-        race(1, |_| AtomicUsize::new(0).swap(sync::allocate(0_u128).addr().get() | 9, SeqCst));
+        race(1, |_| AtomicUsize::new(0).swap(sys::allocate(0_u128).addr().get() | 9, SeqCst));
     });
     let text = failure.trace.to_string();
     assert!(text.contains("allocate p1\n") && text.contains("0 -> p1|9"), "{text}");

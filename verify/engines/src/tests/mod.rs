@@ -23,7 +23,8 @@ const SEARCHES: [Search; 7] = [
     LATEST,
 ];
 
-fn checked(body: impl Fn() + Sync) -> impl Fn() -> Result<(), Violation> + Sync {
+/// Makes a body that fails only by a panic, or by a fault that the engines find.
+fn as_body(body: impl Fn() + Sync) -> impl Fn() -> Result<(), Violation> + Sync {
     move || {
         body();
         Ok(())
@@ -33,7 +34,7 @@ fn checked(body: impl Fn() + Sync) -> impl Fn() -> Result<(), Violation> + Sync 
 /// Returns the number of executions.
 #[track_caller]
 fn passes(search: Search, body: impl Fn() + Sync) -> u64 {
-    let report = explore(&search.into(), &checked(body));
+    let report = explore(&search.into(), &as_body(body));
     match report.result {
         Ok(coverage) => assert_eq!(coverage, search.coverage()),
         Err(failure) => panic!("{search:?}: {failure}"),
@@ -44,7 +45,7 @@ fn passes(search: Search, body: impl Fn() + Sync) -> u64 {
 /// Also checks that the failure's schedule, once written and read back, gives the same failure.
 #[track_caller]
 fn fails(search: Search, expected: &str, body: impl Fn() + Sync) -> Box<Failure> {
-    let (options, body) = (Options::new(search), checked(body));
+    let (options, body) = (Options::new(search), as_body(body));
     let Err(failure) = explore(&options, &body).result else { panic!("{search:?} passed") };
     assert!(failure.violation.message.contains(expected), "{search:?}: {failure}");
     let schedule = failure.schedule.to_string().parse().unwrap();
@@ -68,14 +69,14 @@ fn fails_everywhere(expected: &str, body: impl Fn() + Sync) {
 
 #[track_caller]
 fn is_cut_short(options: &Options, reason: &str, body: impl Fn() + Sync) {
-    let result = explore(options, &checked(body)).result;
+    let result = explore(options, &as_body(body)).result;
     assert_eq!(result, Ok(Coverage::CutShort(reason.to_owned())), "{:?}", options.search);
 }
 
 #[test]
 fn a_search_falls_back_on_its_bound_only_if_it_needs_more_executions() {
     let body = || {
-        let count = crate::sync::AtomicUsize::new(0);
+        let count = crate::sys::AtomicUsize::new(0);
         let add = || count.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
         crate::race(2, |_| [add(), add(), add()]);
     };
@@ -83,7 +84,7 @@ fn a_search_falls_back_on_its_bound_only_if_it_needs_more_executions() {
     let (all, some) = (passes(Search::Exhaustive, body), passes(bounded, body));
     let within = |executions| {
         let search = Search::ExhaustiveOrBounded { executions, preemptions: 1 };
-        let report = explore(&search.into(), checked(body));
+        let report = explore(&search.into(), as_body(body));
         (report.executions, report.result.unwrap())
     };
     assert_eq!(within(all), (all, Coverage::Exhaustive));

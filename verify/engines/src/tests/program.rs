@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::sync::{self, AtomicUsize, Instant, count_down, count_up, pin, thread};
+use crate::sys::{self, AtomicUsize, Instant, count_down, count_up, pin, thread};
 use crate::{History, Kind, Recorder, race};
 
 /// The count's unit. The bit below it is a flag.
@@ -24,7 +24,7 @@ pub enum Op {
     /// A recorded call of these.
     Call(Vec<Op>),
     Event,
-    /// Each thread starts with one reference, and skips these two once it has none.
+    /// Each thread starts with one reference, and skips `Retain` and `Release` once it has none.
     Retain,
     Release,
     /// Adds a reference without holding one, which is a fault if there are none.
@@ -35,11 +35,11 @@ pub enum Op {
     /// Defers an addition to this atomic, and a note of who ran it.
     Defer(usize),
     /// Sleeps with a timeout, and reads the clock.
-    Nap,
+    Sleep,
     /// Unparks the first racer.
     Unpark,
     /// Starts a thread that unparks this one; parks, adds to this atomic, and joins.
-    Delegate(usize),
+    SpawnAndJoin(usize),
     Global,
 }
 
@@ -64,6 +64,7 @@ pub struct Program(pub Vec<Vec<Op>>);
 pub struct Observed {
     pub results: Vec<Vec<usize>>,
     pub memory: [usize; 3],
+    /// For each piece of garbage, the thread that deferred it and the thread that reclaimed it.
     pub reclaimers: Vec<(usize, usize)>,
     /// For each thread's calls and events, how many returns and events of each thread precede it.
     pub history: Vec<Vec<[usize; 4]>>,
@@ -76,11 +77,11 @@ impl Program {
         let mut threads = vec![Vec::new(); rng.usize(2..=3)];
         // Starting is a step, and a third thread multiplies the interleavings.
         let mut left = steps - 3 * (threads.len() - 2);
-        for turn in (0..threads.len()).cycle() {
+        for thread in (0..threads.len()).cycle() {
             let op = Op::random(theme, &mut rng);
             let Some(rest) = left.checked_sub(op.steps()) else { break };
             left = rest;
-            threads[turn].push(op);
+            threads[thread].push(op);
         }
         Self(threads)
     }
@@ -137,9 +138,9 @@ impl Op {
             (Theme::Counts, 10) if rng.bool() => Self::Revive,
             (Theme::Epochs, 1..=4) => Self::Pinned(some(rng)),
             (Theme::Epochs, 5..=8) => Self::Defer(atomic),
-            (Theme::Parking, 1 | 2) => Self::Nap,
+            (Theme::Parking, 1 | 2) => Self::Sleep,
             (Theme::Parking, 3 | 4) => Self::Unpark,
-            (Theme::Parking, 5) => Self::Delegate(atomic),
+            (Theme::Parking, 5) => Self::SpawnAndJoin(atomic),
             (Theme::Parking, 6 | 7) => Self::Global,
             _ => match rng.u8(..6) {
                 0 | 1 => Self::Load(atomic),
@@ -157,9 +158,9 @@ impl Op {
             Self::Call(ops) => all(ops).max(1),
             Self::Pinned(ops) => 2 + all(ops),
             Self::Global => 2,
-            Self::Nap => 3,
+            Self::Sleep => 3,
             Self::Defer(_) => 4,
-            Self::Delegate(_) => 6,
+            Self::SpawnAndJoin(_) => 6,
             _ => 1,
         }
     }
@@ -178,7 +179,7 @@ struct Runner<'a> {
     references: usize,
 }
 
-sync::lazy_global!(
+sys::lazy_global!(
     static MAKER: usize = thread::current().id().number();
 );
 
@@ -228,12 +229,12 @@ impl Runner<'_> {
                 self.run_all(ops);
             }
             &Op::Defer(atomic) => self.defer(atomic),
-            Op::Nap => {
+            Op::Sleep => {
                 thread::park_timeout(Duration::from_secs(1));
                 return Some(self.shared.start.elapsed().as_secs() as usize);
             }
             Op::Unpark => thread::Thread::numbered(1).unpark(),
-            &Op::Delegate(atomic) => {
+            &Op::SpawnAndJoin(atomic) => {
                 let me = thread::current();
                 let helper = thread::Builder::new().spawn(move || me.unpark()).unwrap();
                 thread::park();

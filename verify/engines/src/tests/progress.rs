@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::*;
 use crate::race;
-use crate::sync::{self, AtomicBool, AtomicUsize, thread};
+use crate::sys::{self, AtomicBool, AtomicUsize, thread};
 
 const FREEZE: Search = Search::Progress { preemptions: 0 };
 
@@ -19,7 +19,7 @@ fn a_retry_loop_is_lock_free() {
 }
 
 #[test]
-fn a_spin_lock_is_not() {
+fn a_spin_lock_is_not_lock_free() {
     let failure = fails(FREEZE, "not lock-free: thread 2 spins while thread 1 is frozen", || {
         let locked = AtomicBool::new(false);
         race(2, |_| {
@@ -31,7 +31,7 @@ fn a_spin_lock_is_not() {
 }
 
 #[test]
-fn a_mutex_that_parks_is_not() {
+fn a_mutex_that_parks_is_not_lock_free() {
     let lock_and_unlock = || {
         let (users, waiter) = (AtomicUsize::new(0), std::cell::RefCell::new([None, None]));
         race(2, |me| {
@@ -50,8 +50,8 @@ fn a_mutex_that_parks_is_not() {
 }
 
 #[test]
-fn nor_is_a_global_that_two_threads_make() {
-    sync::lazy_global!(
+fn a_global_that_two_threads_make_is_not_lock_free() {
+    sys::lazy_global!(
         static GLOBAL: u8 = 1;
     );
     fails(FREEZE, "waits for a global", || _ = race(2, |_| *GLOBAL));
@@ -71,6 +71,6 @@ fn a_lock_that_is_taken_only_under_contention_needs_a_preemption() {
         });
     };
     passes(FREEZE, add);
-    let failure = explore(&Search::Progress { preemptions: 2 }.into(), checked(add)).result;
+    let failure = explore(&Search::Progress { preemptions: 2 }.into(), as_body(add)).result;
     assert!(failure.unwrap_err().violation.message.contains("no end after"));
 }

@@ -6,10 +6,8 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use super::*;
-use crate::sync::{
-    Arc, AtomicPtr, AtomicUsize, UnsafeCell, allocate, count_down, fence, free, pin,
-};
-use crate::{allow_leaks, race};
+use crate::race;
+use crate::sys::{Arc, AtomicPtr, AtomicUsize, UnsafeCell, allocate, count_down, fence, free, pin};
 
 fn release(node: *mut AtomicUsize) {
     // SAFETY: the engine keeps freed memory, and stops the execution at any misuse.
@@ -17,7 +15,7 @@ fn release(node: *mut AtomicUsize) {
 }
 
 fn read(node: *mut AtomicUsize) {
-    // SAFETY: as for `release`.
+    // SAFETY: the engine keeps freed memory, so even a freed node can be read.
     unsafe { node.as_ref() }.map(|node| node.load(Relaxed));
 }
 
@@ -29,7 +27,7 @@ fn unlink_while(reader: impl Fn(&AtomicPtr<AtomicUsize>)) {
         _ => {
             let guard = pin();
             let node = link.swap(ptr::null_mut(), AcqRel);
-            // SAFETY: it is unlinked.
+            // SAFETY: the node is unlinked, and all threads of an execution share an OS thread.
             unsafe { guard.defer(move || release(node)) };
         }
     });
@@ -96,10 +94,7 @@ fn each_misuse_of_the_heap_is_named() {
         release(node);
         read(node);
     });
-    passes_everywhere(|| {
-        allow_leaks();
-        node();
-    });
+    passes_everywhere(|| release(node()));
 }
 
 #[test]
@@ -124,7 +119,7 @@ fn the_last_owner_must_acquire_what_the_others_released() {
 
 #[test]
 fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
-    let replace_while_claiming = |pinned: bool| {
+    let race_to_take_first_node = |pinned: bool| {
         let first = allocate(AtomicUsize::new(1)).as_ptr();
         let link = AtomicPtr::new(first);
         let guard = pinned.then(pin);
@@ -134,7 +129,7 @@ fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
             }
             let node = link.swap(ptr::null_mut(), AcqRel);
             if !node.is_null() {
-                // SAFETY: it is unlinked.
+                // SAFETY: the node is unlinked, and all threads of an execution share an OS thread.
                 unsafe { pin().defer(move || release(node)) };
                 link.store(allocate(AtomicUsize::new(2)).as_ptr(), Release);
             }
@@ -146,10 +141,10 @@ fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
     };
     for search in SEARCHES {
         let options = Options { reuses_addresses: true, ..search.into() };
-        let result = |pinned| explore(&options, checked(|| replace_while_claiming(pinned))).result;
+        let result = |pinned| explore(&options, as_body(|| race_to_take_first_node(pinned))).result;
         assert!(result(false).unwrap_err().violation.message.contains("both took"));
         assert_eq!(result(true), Ok(options.coverage()));
-        passes(search, || replace_while_claiming(false));
+        passes(search, || race_to_take_first_node(false));
     }
 }
 
@@ -189,7 +184,7 @@ fn traverse_and_unlink(seed: u64) {
             match (thread, step) {
                 (0, 0 | 2) => {
                     let node = links[step / 2].swap(ptr::null_mut(), AcqRel);
-                    // SAFETY: it is unlinked.
+                    // SAFETY: the node is unlinked, and all threads of an execution share an OS thread.
                     unsafe { pin().defer(move || release(node)) };
                 }
                 (1.., 0) => node = links[link].load(Acquire),
@@ -205,7 +200,7 @@ fn traverse_and_unlink(seed: u64) {
 fn postponed_reclaiming_fails_exactly_the_programs_that_prompt_reclaiming_does() {
     let (prompt, mut faulty) = (Options::new(Search::Exhaustive), 0);
     for seed in 0..150 {
-        let body = checked(|| traverse_and_unlink(seed));
+        let body = as_body(|| traverse_and_unlink(seed));
         let [early, late] =
             [&prompt, &prompt.clone().postponing()].map(|it| explore(it, &body).result);
         assert_eq!(early.is_ok(), late.is_ok(), "seed {seed}: {early:?} {late:?}");
@@ -221,6 +216,6 @@ fn postponed_reclaiming_fails_exactly_the_programs_that_prompt_reclaiming_does()
 fn postponing_is_cut_short_if_a_thread_outlives_the_race() {
     let reason = "reclaiming cannot be postponed if a thread outlives the race";
     is_cut_short(&Options::new(Search::Exhaustive).postponing(), reason, || {
-        race(1, |_| crate::sync::thread::Builder::new().spawn(|| ()).map(drop));
+        race(1, |_| crate::sys::thread::Builder::new().spawn(|| ()).map(drop));
     });
 }

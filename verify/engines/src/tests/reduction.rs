@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use super::program::{Observed, Op, Program, THEMES, Theme};
 use super::*;
-use crate::execution::with;
-use crate::run::on_shuttle;
+use crate::Report;
+use crate::execution::{Body, with};
+use crate::explore::on_shuttle;
 use crate::schedule::Choice;
-use crate::search::{self, Position, Strategy, exhaustive::Exhaustive};
+use crate::search::exhaustive::Exhaustive;
+use crate::search::strategy::{Position, Strategy};
 use crate::step::{Dependence, Rule, Step};
 
 /// Programs of each theme. Set `JOBTREE_PROGRAMS` for a longer run.
@@ -42,7 +44,7 @@ impl Strategy for Plain {
         let &Position { steps, enabled, running, thawed } = position;
         let preempts = |thread| running.is_some_and(|running| running != thread);
         if thawed {
-            return Ok(position.carry_on());
+            return Ok(position.without_preemption());
         }
         if steps.len() == self.stack.len() {
             let may_preempt = self.bound.is_none_or(|bound| self.preemptions < bound);
@@ -65,12 +67,20 @@ impl Strategy for Plain {
     }
 }
 
-/// Each observation, with who was frozen after how many of its steps. `None` if one failed.
+/// Each observation, with any frozen thread and how many steps it had taken. `None` after a failure.
 type Observations = Option<BTreeSet<(Observed, Option<(usize, usize)>)>>;
 
-fn observe(program: &Program, strategy: Box<dyn Strategy>, frozen: bool) -> (Observations, u64) {
+fn with_strategy(strategy: impl Strategy) -> impl FnOnce(Body<'_>) -> Report {
+    |body| on_shuttle(&Search::Exhaustive.into(), strategy, body)
+}
+
+fn observe(
+    program: &Program,
+    search: impl FnOnce(Body<'_>) -> Report,
+    frozen: bool,
+) -> (Observations, u64) {
     let mut seen = BTreeSet::new();
-    let report = on_shuttle(&Search::Exhaustive.into(), strategy, &mut || {
+    let report = search(&mut || {
         let observed = program.run();
         if frozen {
             seen.extend(freezes().into_iter().map(|freeze| (observed.clone(), Some(freeze))));
@@ -78,30 +88,33 @@ fn observe(program: &Program, strategy: Box<dyn Strategy>, frozen: bool) -> (Obs
         seen.insert((observed, None));
         Ok(())
     });
-    let passed = report.result.map(|coverage| assert_eq!(coverage, Coverage::Exhaustive)).is_ok();
+    let passed =
+        report.result.map(|it| assert!(!matches!(it, Coverage::CutShort(_)), "{it}")).is_ok();
     (passed.then_some(seen), report.executions)
 }
 
-/// With no freeze, the last racer is as good as frozen at each step after the others have ended.
+/// Each thread and number of its steps at which this execution counts as freezing it. With no real
+/// freeze, the last racer is as good as frozen at each step after the others have ended.
 fn freezes() -> Vec<(usize, usize)> {
     with(|execution| {
         let racing = &execution.steps[..execution.steps.len() - 1];
-        let taken = |victim, end| racing[..end].iter().filter(|step| step.thread == victim).count();
+        let taken = |frozen, end| racing[..end].iter().filter(|step| step.thread == frozen).count();
         if let Some(end) = execution.froze_at {
-            let victim = racing[end - 1].thread;
-            return vec![(victim, taken(victim, end))];
+            let frozen = racing[end - 1].thread;
+            return vec![(frozen, taken(frozen, end))];
         }
         let alone = racing.chunk_by(|a, b| a.thread == b.thread).next_back().unwrap();
-        let (victim, ends) = (alone[0].thread, racing.len() - alone.len()..racing.len());
-        ends.map(|end| (victim, taken(victim, end))).filter(|&(_, steps)| steps > 0).collect()
+        let (frozen, ends) = (alone[0].thread, racing.len() - alone.len()..racing.len());
+        ends.map(|end| (frozen, taken(frozen, end))).filter(|&(_, steps)| steps > 0).collect()
     })
 }
 
 fn assert_as_plain(search: Search, steps: usize, plain: impl Fn() -> Plain) {
     let (mut compared, mut all, mut reduced) = (0, 0, 0);
     for program in programs(steps) {
-        let (expected, executions) = observe(&program, Box::new(plain()), plain().freezes);
-        let (seen, fewer) = observe(&program, search::strategy(search).unwrap(), plain().freezes);
+        let (expected, executions) = observe(&program, with_strategy(plain()), plain().freezes);
+        let (seen, fewer) =
+            observe(&program, |body| explore(&search.into(), body), plain().freezes);
         if let (Some(expected), Some(seen)) = (&expected, &seen) {
             let odd = expected.symmetric_difference(seen).next();
             assert_eq!(
@@ -141,15 +154,15 @@ fn the_progress_search_freezes_everywhere() {
     }
 }
 
-/// So the comparisons above can fail, and no rule is idle.
+/// This shows that the comparisons above can fail, and that no rule could be dropped.
 #[test]
 fn each_rule_of_dependence_is_needed() {
     use Rule::*;
     for rule in [WriteWrite, ReadWrite, CountWrite, CountRead, CallReturn, BecomesLast, Revival] {
         let lax = Dependence { ignored: Some(rule), ..Dependence::new() };
         let misses = |program: Program| {
-            observe(&program, Box::new(Exhaustive::new(lax)), false).0
-                != observe(&program, Box::new(Exhaustive::new(Dependence::new())), false).0
+            observe(&program, with_strategy(Exhaustive::new(lax)), false).0
+                != observe(&program, with_strategy(Exhaustive::new(Dependence::new())), false).0
         };
         assert!(programs(10).any(misses), "{rule:?}");
     }

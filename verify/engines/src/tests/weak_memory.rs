@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
 use super::*;
-use crate::sync::{AtomicUsize, fence};
+use crate::sys::{AtomicUsize, fence};
 use crate::{Recorder, race};
 
 /// What two threads return, given two atomics that start at 0.
@@ -125,5 +125,5 @@ fn an_ordering_can_be_weakened_by_its_site() {
         assert_ne!(seen, [0, 0]);
     };
     passes(STALE, body);
-    assert!(explore(&options, checked(body)).result.is_err());
+    assert!(explore(&options, as_body(body)).result.is_err());
 }

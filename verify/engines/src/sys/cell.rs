@@ -3,9 +3,10 @@
 
 use std::panic::Location;
 
-use super::atomic::Word;
-use crate::Site;
+use super::word::Word;
 use crate::execution::with;
+use crate::model::memory::{Handle, Sharing};
+use crate::trace::{Action, Site};
 
 /// A cell that fails the execution on a data race or a use after free.
 pub struct UnsafeCell<T> {
@@ -13,7 +14,8 @@ pub struct UnsafeCell<T> {
     value: std::cell::UnsafeCell<T>,
 }
 
-/// Apart from the cell, so that the cell needs no `Drop` that borrows its value.
+/// The cell's object in the memory model. With `Drop` on this and not on the cell, a cell may
+/// outlive what its value borrows, as std's may.
 struct Tracker(Word);
 
 impl Drop for Tracker {
@@ -22,22 +24,34 @@ impl Drop for Tracker {
     }
 }
 
-struct Open {
-    word: Word,
-    write: bool,
+/// An access in progress. It is checked as it starts and again as it ends.
+struct Borrow {
+    cell: Handle,
+    sharing: Sharing,
+    name: &'static str,
     site: Site,
 }
 
-impl Open {
-    fn new(word: Word, write: bool, site: Site) -> Self {
-        with(|execution| execution.enter_cell(word.0, write, site));
-        Self { word, write, site }
+impl Borrow {
+    fn new(&Tracker(Word(cell)): &Tracker, sharing: Sharing, site: Site) -> Self {
+        let name = if sharing == Sharing::Exclusive { "write" } else { "read" };
+        with(|execution| {
+            let id = execution.access(cell, sharing, name, Some(site));
+            if let Err(fault) = execution.memory.enter_cell(id, sharing) {
+                execution.fail_on_access(fault, id, name, Some(site));
+            }
+            execution.log(Some(site), Action::Object(name, id));
+        });
+        Self { cell, sharing, name, site }
     }
 }
 
-impl Drop for Open {
+impl Drop for Borrow {
     fn drop(&mut self) {
-        with(|execution| execution.leave_cell(self.word.0, self.write, self.site));
+        with(|execution| {
+            let id = execution.access(self.cell, self.sharing, self.name, Some(self.site));
+            execution.memory.leave_cell(id, self.sharing);
+        });
     }
 }
 
@@ -51,14 +65,14 @@ impl<T> UnsafeCell<T> {
     /// Reads through the pointer, for as long as `read` runs.
     #[track_caller]
     pub fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
-        let _open = Open::new(self.tracker.0, false, Location::caller());
+        let _borrow = Borrow::new(&self.tracker, Sharing::Shared, Location::caller());
         read(self.value.get())
     }
 
     /// Writes through the pointer, for as long as `write` runs.
     #[track_caller]
     pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
-        let _open = Open::new(self.tracker.0, true, Location::caller());
+        let _borrow = Borrow::new(&self.tracker, Sharing::Exclusive, Location::caller());
         write(self.value.get())
     }
 }

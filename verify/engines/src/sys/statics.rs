@@ -5,10 +5,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::clock::View;
-use crate::driver::Point;
-use crate::execution::{Execution, step, with};
-use crate::step::{Access, ObjectId};
-use crate::threads::Wait;
+use crate::execution::{Execution, Intent, step, step_on, with};
+use crate::model::statics::{Global, Initialisation, Local};
+use crate::model::threads::Wait;
+use crate::step::Access;
 
 /// As [`std::thread_local!`].
 #[doc(hidden)]
@@ -22,7 +22,7 @@ macro_rules! checked_thread_local {
     };
     ($(#[$attribute:meta])* $vis:vis static $name:ident: $type:ty = $value:expr $(; $($rest:tt)*)?) => {
         $(#[$attribute])*
-        $vis static $name: $crate::sync::LocalKey<$type> = $crate::sync::LocalKey::new(|| $value);
+        $vis static $name: $crate::sys::LocalKey<$type> = $crate::sys::LocalKey::new(|| $value);
         $($crate::checked_thread_local! { $($rest)* })?
     };
 }
@@ -33,7 +33,7 @@ macro_rules! checked_thread_local {
 macro_rules! checked_lazy_global {
     ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
         $(#[$attribute])*
-        static $name: $crate::sync::LazyGlobal<$type> = $crate::sync::LazyGlobal::new(|| $value);
+        static $name: $crate::sys::LazyGlobal<$type> = $crate::sys::LazyGlobal::new(|| $value);
     };
 }
 
@@ -43,18 +43,12 @@ macro_rules! checked_lazy_global {
 macro_rules! checked_global {
     ($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;) => {
         $(#[$attribute])*
-        static $name: $crate::sync::LazyGlobal<$type> = $crate::sync::LazyGlobal::ready(|| $value);
+        static $name: $crate::sys::LazyGlobal<$type> = $crate::sys::LazyGlobal::ready(|| $value);
     };
 }
 
 fn address<T>(key: &T) -> usize {
     std::ptr::from_ref(key).addr()
-}
-
-pub(crate) struct Local {
-    key: usize,
-    /// `None` once it is being dropped.
-    value: Option<Rc<dyn Any>>,
 }
 
 /// As [`std::thread::LocalKey`].
@@ -85,6 +79,7 @@ impl<T: 'static> LocalKey<T> {
     }
 }
 
+/// `None` if this thread has not made the value, and `Some(None)` if it has dropped it.
 fn find_local(key: usize) -> Option<Option<Rc<dyn Any>>> {
     with(|execution| {
         Some(execution.me().locals.iter().find(|local| local.key == key)?.value.clone())
@@ -142,35 +137,7 @@ impl<T: 'static> LocalKey<RefCell<T>> {
     }
 }
 
-/// Drops this thread's locals.
-pub(crate) fn drop_locals() {
-    let next = |execution: &mut Execution| {
-        execution.me().locals.iter_mut().rev().find_map(|local| local.value.take())
-    };
-    while with(next).is_some() {}
-}
-
-/// Drops the globals and the last thread's locals, which may need each other.
-pub(crate) fn drop_all() {
-    let drop_globals = || while with(|execution| execution.globals.pop()).is_some() {};
-    drop_globals();
-    drop_locals();
-    drop_globals();
-}
-
-pub(crate) struct Global {
-    key: usize,
-    object: ObjectId,
-    state: Making,
-}
-
-enum Making {
-    NotStarted,
-    Started,
-    Done { value: Box<dyn Any>, maker: View },
-}
-
-/// As [`std::sync::LazyLock`]: whoever comes while another thread makes the value blocks.
+/// As [`std::sync::LazyLock`]: a thread blocks while another is making the value.
 ///
 /// A reference to the value must not outlive the execution.
 pub struct LazyGlobal<T> {
@@ -189,7 +156,7 @@ impl<T: 'static> LazyGlobal<T> {
         Self { make, is_lazy: false }
     }
 
-    /// The value, if a thread has begun to make it. For a harness whose other threads are idle.
+    /// The value, or `None` if no thread has used it yet. Call it only while other threads are idle.
     pub fn get(this: &Self) -> Option<&T> {
         let key = address(this);
         with(|execution| execution.globals.iter().any(|global| global.key == key)).then(|| &**this)
@@ -202,91 +169,80 @@ impl<T: 'static> std::ops::Deref for LazyGlobal<T> {
     fn deref(&self) -> &T {
         let find = if self.is_lazy { lazy_global } else { plain_global };
         let value = find(address(self), &|| Box::new((self.make)()));
-        // SAFETY: it is boxed, and is dropped only when all threads have finished.
+        // SAFETY: the value is boxed, and is dropped only when all threads have finished.
         unsafe { &*value }.downcast_ref().expect("a global has one type")
     }
 }
 
-fn plain_global(key: usize, make: &dyn Fn() -> Box<dyn Any>) -> *const dyn Any {
-    loop {
-        let found = with(|execution| {
-            let index = execution.find_global(key);
-            match &execution.globals[index].state {
-                Making::Done { value, .. } => Ok(std::ptr::from_ref(&**value)),
-                _ => Err((index, execution.memory.objects.len())),
-            }
-        });
-        let (index, first_object) = match found {
-            Ok(value) => return value,
-            Err(unmade) => unmade,
-        };
+type Make<'a> = &'a dyn Fn() -> Box<dyn Any>;
+
+fn plain_global(key: usize, make: Make<'_>) -> *const dyn Any {
+    let index = with(|execution| find_global(execution, key));
+    with(|execution| value_of(execution, index)).unwrap_or_else(|| {
+        let first_object = with(|execution| execution.memory.objects.len());
         let value = make();
         with(|execution| {
             execution.memory.backdate(first_object);
-            execution.globals[index].state = Making::Done { value, maker: View::default() };
-        });
-    }
-}
-
-fn lazy_global(key: usize, make: &dyn Fn() -> Box<dyn Any>) -> *const dyn Any {
-    let (index, object, known) = with(|execution| {
-        let index = execution.find_global(key);
-        let happened = execution.me().view.happened;
-        let Global { object, state, .. } = &execution.globals[index];
-        let known = matches!(state, Making::Done { maker, .. } if maker.happened.ahead_of(&happened).is_none());
-        (index, *object, known)
-    });
-    // A use that is ordered after the making cannot race with it, and so needs no step.
-    if !known {
-        if step(Point::Touch(object), |execution| execution.claim_global(index)) {
-            let value = make();
-            step(Point::Touch(object), |execution| execution.finish_global(index, value));
-        } else {
-            step(Point::Local, |_| ());
-        }
-    }
-    with(|execution| {
-        let Making::Done { value, maker } = &execution.globals[index].state else {
-            unreachable!("it is made")
-        };
-        execution.threads[execution.current].view.join(maker);
-        std::ptr::from_ref(&**value)
+            execution.globals[index].state =
+                Initialisation::Done { value, released: View::default() };
+            value_of(execution, index).expect("it was just made")
+        })
     })
 }
 
-impl Execution {
-    fn find_global(&mut self, key: usize) -> usize {
-        self.globals.iter().position(|global| global.key == key).unwrap_or_else(|| {
-            let object = self.memory.add_internal();
-            self.globals.push(Global { key, object, state: Making::NotStarted });
-            self.globals.len() - 1
-        })
-    }
-
-    /// Returns whether this thread is to make the value.
-    fn claim_global(&mut self, index: usize) -> bool {
-        let object = self.globals[index].object;
-        self.touch(object, Access::Read);
-        match self.globals[index].state {
-            Making::NotStarted => {
-                self.globals[index].state = Making::Started;
-                self.touch(object, Access::Write);
-                return true;
-            }
-            Making::Started => self.block(Wait::Global(object)),
-            Making::Done { .. } => {}
-        }
-        false
-    }
-
-    fn finish_global(&mut self, index: usize, value: Box<dyn Any>) {
-        let object = self.globals[index].object;
-        self.globals[index].state = Making::Done { value, maker: self.release() };
-        self.touch(object, Access::Write);
-        for thread in 0..self.threads.len() {
-            if self.threads[thread].waiting == Some(Wait::Global(object)) {
-                self.wake(thread);
-            }
+fn lazy_global(key: usize, make: Make<'_>) -> *const dyn Any {
+    let (index, object, is_known) = with(|execution| {
+        let (index, now) = (find_global(execution, key), execution.view().happened);
+        let Global { object, state, .. } = &execution.globals[index];
+        let is_known = matches!(state, Initialisation::Done { released, .. } if released.happened.ahead_of(&now).is_none());
+        (index, *object, is_known)
+    });
+    // A use that is ordered after the initialisation cannot race with it, and so needs no step.
+    if !is_known {
+        if step_on(object, Access::Read, |execution| claim_initialisation(execution, index)) {
+            let value = make();
+            step_on(object, Access::Write, |execution| {
+                let released = execution.release();
+                execution.globals[index].state = Initialisation::Done { value, released };
+                execution.wake(execution.threads.waiting(|wait| wait == Wait::Global(object)));
+            });
+        } else {
+            // If the claim blocked this thread, the step is held back until the value is there.
+            step(Intent::Other, |_| ());
         }
     }
+    with(|execution| value_of(execution, index)).expect("a thread has initialised it")
+}
+
+/// The index of the global with this key, which is added if it is new.
+fn find_global(execution: &mut Execution, key: usize) -> usize {
+    execution.globals.iter().position(|global| global.key == key).unwrap_or_else(|| {
+        let object = execution.memory.create_internal();
+        execution.globals.push(Global { key, object, state: Initialisation::NotStarted });
+        execution.globals.len() - 1
+    })
+}
+
+/// Returns whether the current thread is to make the value. It blocks if another is doing that.
+fn claim_initialisation(execution: &mut Execution, index: usize) -> bool {
+    let Global { object, ref mut state, .. } = execution.globals[index];
+    match state {
+        Initialisation::NotStarted => {
+            *state = Initialisation::Started;
+            execution.set_footprint(object, Access::Write);
+            return true;
+        }
+        Initialisation::Started => execution.block(Wait::Global(object)),
+        Initialisation::Done { .. } => {}
+    }
+    false
+}
+
+/// A global's value, if it has one yet. The current thread acquires what its maker released.
+fn value_of(execution: &mut Execution, index: usize) -> Option<*const dyn Any> {
+    let Initialisation::Done { value, released } = &execution.globals[index].state else {
+        return None;
+    };
+    execution.memory.view(execution.threads.current).join(released);
+    Some(std::ptr::from_ref(&**value))
 }

@@ -1,24 +1,24 @@
 //! The partial order of an execution's steps, and the races in it.
 
-use crate::clock::{Clock, MAX_THREADS, Threads};
-use crate::step::{Access, Dependence, Rule, Step};
+use crate::clock::{Clock, MAX_THREADS, ThreadSet};
+use crate::step::{Access, Dependence, Rule, Step, StepNumber};
 
-pub struct Order {
+pub struct PartialOrder {
     pub dependence: Dependence,
-    /// For each step, 1 + the index of each thread's last step that must come no later.
+    /// For each step, the number of each thread's last step that precedes it or is that step.
     clocks: Vec<Clock>,
-    /// For each step, 1 + the index of the one before on the same object.
-    previous_on_object: Vec<u16>,
-    /// For each object, 1 + the index of its last step.
-    last_on_object: Vec<u16>,
-    /// The steps with a call or a return, and those that change a count.
+    /// For each step, the one before it on the same object.
+    previous_on_object: Vec<StepNumber>,
+    /// For each object, the last step on it.
+    last_on_object: Vec<StepNumber>,
+    /// The indices of the steps with a call or a return, and of those that change a reference count.
     recorded: Vec<usize>,
     counts: Vec<usize>,
     /// Pairs of conflicting steps of two threads, with no step bound to come between.
     pub races: Vec<(usize, usize)>,
 }
 
-impl Order {
+impl PartialOrder {
     pub fn new(dependence: Dependence) -> Self {
         Self {
             dependence,
@@ -31,14 +31,14 @@ impl Order {
         }
     }
 
-    /// Orders `steps`, of which those before `fresh` are as last time, and finds the races that
-    /// end in the others.
+    /// Orders `steps`, and finds the races whose later step is at `first_changed` or after. The steps
+    /// before that are as in the last call.
     ///
-    /// Returns false if it was wrong to let count operations commute. They no longer do then, and
-    /// the search must start again.
+    /// Returns false if this execution shows that changes to a reference count must not commute.
+    /// `self.dependence` then says so, and the search must start again with it.
     #[must_use]
-    pub fn analyse(&mut self, steps: &[Step], fresh: usize) -> bool {
-        self.clocks.truncate(fresh);
+    pub fn analyse(&mut self, steps: &[Step], first_changed: usize) -> bool {
+        self.clocks.truncate(first_changed);
         self.previous_on_object.clear();
         self.last_on_object.fill(0);
         self.recorded.clear();
@@ -46,13 +46,13 @@ impl Order {
         self.races.clear();
         let mut last_of_thread = Clock::default();
         for (index, step) in steps.iter().enumerate() {
-            self.link(index, step);
+            self.index_by_object(index, step);
             if index >= self.clocks.len() {
                 let mut causes = step.enabled_by;
                 causes[step.thread] = last_of_thread[step.thread];
-                self.place(steps, index, causes);
+                self.add_clock(steps, index, causes);
             }
-            last_of_thread[step.thread] = index as u16 + 1;
+            last_of_thread[step.thread] = index as StepNumber + 1;
             if step.footprint.calls || step.footprint.returns {
                 self.recorded.push(index);
             }
@@ -65,23 +65,23 @@ impl Order {
         !wrong
     }
 
-    fn link(&mut self, index: usize, step: &Step) {
+    fn index_by_object(&mut self, index: usize, step: &Step) {
         let object = step.footprint.object as usize;
         if object >= self.last_on_object.len() {
             self.last_on_object.resize(object + 1, 0);
         }
         self.previous_on_object.push(match step.footprint.access {
             Access::None => 0,
-            _ => std::mem::replace(&mut self.last_on_object[object], index as u16 + 1),
+            _ => std::mem::replace(&mut self.last_on_object[object], index as StepNumber + 1),
         });
         if step.footprint.is_count() {
             self.counts.push(index);
         }
     }
 
-    /// Gives a step its clock. Earlier steps are visited latest first, so that a conflict which
-    /// the clock does not yet cover is a race.
-    fn place(&mut self, steps: &[Step], index: usize, causes: Clock) {
+    /// Computes a step's clock, from the steps in `causes` and those that it conflicts with. These are
+    /// visited latest first, so that a conflict which the clock does not yet cover is a race.
+    fn add_clock(&mut self, steps: &[Step], index: usize, causes: Clock) {
         let step = &steps[index];
         let mut clock = Clock::default();
         for thread in (0..MAX_THREADS).filter(|&thread| causes[thread] != 0) {
@@ -105,7 +105,7 @@ impl Order {
                 clock.join(&self.clocks[earlier]);
             }
         }
-        clock[step.thread] = index as u16 + 1;
+        clock[step.thread] = index as StepNumber + 1;
         self.clocks.push(clock);
     }
 
@@ -119,7 +119,8 @@ impl Order {
         if footprint.access != Access::CountUp {
             return false;
         }
-        // Undo what the other threads may not have done yet; then let each do its worst.
+        // Undo the changes that are not ordered with this step. Then stop each thread at the point
+        // where its changes have lowered the count most.
         let mut count = i32::from(footprint.count) - 1;
         let mut sums = [0; MAX_THREADS];
         let mut lowest = [0; MAX_THREADS];
@@ -138,13 +139,13 @@ impl Order {
         count + lowest.iter().sum::<i32>() <= 0
     }
 
-    /// Threads that can go first, in place of step `earlier`, in an execution that reverses a race.
+    /// The threads that can go first, in place of step `earlier`, in an execution that reverses a race.
     ///
     /// The later step's own thread is left out if another will do, as that step may do something
     /// else once it is moved.
-    pub fn initials(&self, steps: &[Step], (earlier, later): (usize, usize)) -> Threads {
-        let mut seen = Threads::only(steps[earlier].thread);
-        let mut initials = Threads::NONE;
+    pub fn initials(&self, steps: &[Step], (earlier, later): (usize, usize)) -> ThreadSet {
+        let mut seen = ThreadSet::only(steps[earlier].thread);
+        let mut initials = ThreadSet::NONE;
         for (step, clock) in steps[..later].iter().zip(&self.clocks).skip(earlier + 1) {
             if !seen.contains(step.thread) {
                 seen.insert(step.thread);
@@ -154,6 +155,6 @@ impl Order {
                 }
             }
         }
-        if initials.is_empty() { Threads::only(steps[later].thread) } else { initials }
+        if initials.is_empty() { ThreadSet::only(steps[later].thread) } else { initials }
     }
 }

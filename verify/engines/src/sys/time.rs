@@ -3,9 +3,8 @@
 use std::ops::{Add, AddAssign, Sub};
 use std::time::Duration;
 
-use crate::driver::Point;
-use crate::execution::step;
-use crate::memory::TIME;
+use crate::execution::step_on;
+use crate::model::memory::TIME;
 use crate::step::Access;
 
 /// As [`std::time::Instant`].
@@ -13,19 +12,13 @@ use crate::step::Access;
 pub struct Instant(Duration);
 
 pub(super) fn advance(by: Duration) {
-    step(Point::Touch(TIME), |execution| {
-        execution.touch(TIME, Access::Write);
-        execution.now = execution.now.saturating_add(by);
-    });
+    step_on(TIME, Access::Write, |execution| execution.now = execution.now.saturating_add(by));
 }
 
 #[allow(missing_docs)]
 impl Instant {
     pub fn now() -> Self {
-        step(Point::Touch(TIME), |execution| {
-            execution.touch(TIME, Access::Read);
-            Self(execution.now)
-        })
+        step_on(TIME, Access::Read, |execution| Self(execution.now))
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -8,21 +8,21 @@ use std::ptr::NonNull;
 use std::sync::Arc as StdArc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::atomic::Word;
-use crate::Site;
-use crate::execution::{self, with};
+use super::word::Word;
+use crate::execution::{is_running, with};
+use crate::trace::Site;
 
 /// As [`std::sync::Arc`], without weak references. An execution that leaks one fails.
 pub struct Arc<T: ?Sized> {
-    /// All the clones share one reference of a std `Arc`.
+    /// From `into_raw` of a std `Arc`. All the clones share that one reference, and the last frees it.
     value: NonNull<T>,
     count: Word,
     marker: PhantomData<StdArc<T>>,
 }
 
-// SAFETY: as for std's.
+// SAFETY: any clone may drop or borrow the `T`, so the bounds are those of std's `Arc`.
 unsafe impl<T: ?Sized + Send + Sync> Send for Arc<T> {}
-// SAFETY: as for std's.
+// SAFETY: a shared `Arc` can be cloned, so `Sync` has the same bounds as `Send`.
 unsafe impl<T: ?Sized + Send + Sync> Sync for Arc<T> {}
 
 /// Wraps a std `Arc`, which unlike this one can be unsized to `dyn Trait`.
@@ -42,7 +42,7 @@ fn new_count(site: Site) -> Word {
 fn release(count: Word) -> bool {
     let last = count.count_down(1, Release, None).is_some();
     if last {
-        with(|execution| execution.acquire_latest(count.0.id()));
+        with(|execution| execution.memory.acquire_latest(execution.threads.current, count.0.id()));
         count.destroy();
     }
     last
@@ -83,7 +83,7 @@ impl<T: ?Sized> Arc<T> {
     }
 
     pub fn get_mut(this: &mut Self) -> Option<&mut T> {
-        // SAFETY: it is not dropped.
+        // SAFETY: `ManuallyDrop` keeps the std reference from being dropped.
         let mut shared = ManuallyDrop::new(unsafe { this.take_std() });
         let unique = this.count.load(Acquire, None) == 1 && StdArc::get_mut(&mut shared).is_some();
         // SAFETY: this is the only reference, and it is borrowed mutably.
@@ -109,12 +109,9 @@ impl<T: ?Sized> Clone for Arc<T> {
 
 impl<T: ?Sized> Drop for Arc<T> {
     fn drop(&mut self) {
-        // One that `allow_leaks` let out of its execution stays leaked.
+        // A clone can outlive an execution that failed, and then stays leaked.
         let count = self.count;
-        if execution::is_running()
-            && with(|execution| execution.memory.owns(count.0))
-            && release(count)
-        {
+        if is_running() && with(|execution| execution.memory.owns(count.0)) && release(count) {
             // SAFETY: the last clone owns the std reference.
             drop(unsafe { self.take_std() });
         }

@@ -4,14 +4,14 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::Site;
-use crate::clock::Threads;
-use crate::driver::Point;
-use crate::execution::{Execution, step, with};
-use crate::memory::SPAWNS;
+use super::time::{self, Instant};
+use crate::clock::ThreadSet;
+use crate::execution::{Execution, Intent, step, step_on, with};
+use crate::model::memory::SPAWNS;
+use crate::model::threads::{Wait, Work};
 use crate::step::Access;
-use crate::threads::{self, Wait, Work};
-use crate::trace::What;
+use crate::threads;
+use crate::trace::{Action, Site};
 
 /// As [`std::thread::ThreadId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub struct Thread(ThreadId);
 
 /// As [`std::thread::current`].
 pub fn current() -> Thread {
-    Thread(ThreadId(with(|execution| execution.current)))
+    Thread(ThreadId(with(|execution| execution.threads.current)))
 }
 
 #[allow(missing_docs)]
@@ -47,47 +47,40 @@ impl Thread {
     #[track_caller]
     pub fn unpark(&self) {
         let (thread, site) = (self.0.0, Location::caller());
-        use_parker(thread, |execution| {
+        step_on_parker(thread, |execution| {
             let view = execution.release();
-            execution.note(Some(site), What::Thread("unpark", thread));
-            let state = &mut execution.threads[thread];
-            if state.waiting == Some(Wait::Unpark) {
-                state.view.join(&view);
-                execution.wake(thread);
+            execution.log(Some(site), Action::Thread("unpark", thread));
+            if execution.threads[thread].waiting == Some(Wait::Unpark) {
+                execution.memory.view(thread).join(&view);
+                execution.wake(ThreadSet::only(thread));
             } else {
-                state.token.get_or_insert_default().join(&view);
+                execution.threads[thread].token.get_or_insert_default().join(&view);
             }
         });
     }
 }
 
-fn use_parker<R>(thread: usize, act: impl FnOnce(&mut Execution) -> R) -> R {
-    let parker = with(|execution| execution.threads[thread].parker);
-    step(Point::Touch(parker), |execution| {
-        execution.touch(parker, Access::Write);
-        act(execution)
-    })
+fn step_on_parker<R>(thread: usize, act: impl FnOnce(&mut Execution) -> R) -> R {
+    step_on(with(|execution| execution.threads[thread].parker), Access::Write, act)
 }
 
-/// Takes this thread's token, if it is there.
+/// Takes the token that an `unpark` left for this thread. If there is none, it traces `otherwise`.
 fn take_token(site: Site, otherwise: &'static str) -> bool {
-    use_parker(current().0.0, |execution| {
+    step_on_parker(current().0.0, |execution| {
         let token = execution.me().token.take();
-        execution.me().view.join(&token.unwrap_or_default());
-        execution.note(
-            Some(site),
-            What::Plain(if token.is_some() { "park: has a token" } else { otherwise }),
-        );
+        execution.view().join(&token.unwrap_or_default());
+        let text = if token.is_some() { "park: has a token" } else { otherwise };
+        execution.log(Some(site), Action::Plain(text));
         token.is_some()
     })
 }
 
-/// As [`std::thread::sleep`], except that it uses up this thread's token and leaves a new one.
+/// As [`std::thread::sleep`], except that the thread's next `park` returns at once.
 #[track_caller]
-pub fn sleep(time: Duration) {
-    let start = super::Instant::now();
-    while start.elapsed() < time {
-        park_timeout(time.saturating_sub(start.elapsed()));
+pub fn sleep(duration: Duration) {
+    let start = Instant::now();
+    while start.elapsed() < duration {
+        park_timeout(duration.saturating_sub(start.elapsed()));
     }
     current().unpark();
 }
@@ -101,17 +94,17 @@ pub fn park() {
     });
     if !spurious && !take_token(Location::caller(), "park") {
         with(|execution| execution.block(Wait::Unpark));
-        step(Point::Local, |_| ());
+        step(Intent::Other, |_| ());
     }
 }
 
-/// Takes the token if it is there, and else times out and moves the clock on.
+/// Returns at once: with the token of an `unpark` if there is one, and else with the clock moved on.
 ///
 /// Other threads may run for any time before this step, so it stands for every length of sleep.
 #[track_caller]
 pub fn park_timeout(timeout: Duration) {
     if !take_token(Location::caller(), "park: times out") {
-        super::time::advance(timeout);
+        time::advance(timeout);
     }
 }
 
@@ -131,8 +124,7 @@ pub fn refuse_spawns(which: u32) {
 
 fn is_refused() -> bool {
     with(|execution| execution.refusals.is_some())
-        && step(Point::Touch(SPAWNS), |execution| {
-            execution.touch(SPAWNS, Access::Write);
+        && step_on(SPAWNS, Access::Write, |execution| {
             let which = execution.refusals.unwrap_or(0);
             execution.refusals = Some(which >> 1);
             which & 1 == 1
@@ -189,7 +181,7 @@ impl<T> JoinHandle<T> {
     }
 
     pub fn join(self) -> std::thread::Result<T> {
-        threads::join(Threads::only(self.thread.0.0));
+        threads::join(ThreadSet::only(self.thread.0.0));
         self.result.lock().expect("it is never held for long").take().expect("the thread finished")
     }
 }

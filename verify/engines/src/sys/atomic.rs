@@ -3,134 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{self, Relaxed};
 
-use crate::Site;
-use crate::driver::{self, Point};
-use crate::execution::{self, step, with};
-use crate::memory::{Handle, Operation, Writing};
-use crate::step::Access;
-use crate::trace::What;
-
-/// An atomic of any type, as 64 bits. With no site, an operation's ordering cannot be changed.
-#[derive(Clone, Copy)]
-pub(super) struct Word(pub Handle);
-
-fn operation(name: &'static str, order: Ordering, site: Option<Site>) -> Operation {
-    Operation { name, order: with(|execution| execution.reorder(site, name, order)), site }
-}
-
-impl Word {
-    pub fn new(value: u64, site: Site) -> Self {
-        Self(with(|execution| execution.create(value, site)))
-    }
-
-    pub fn destroy(self) {
-        if execution::is_running() {
-            with(|execution| execution.destroy(self.0));
-        }
-    }
-
-    /// The latest value, with no step.
-    fn peek(self) -> u64 {
-        with(|execution| {
-            let id = execution.access(self.0, "Debug", None);
-            execution.memory.objects[id].value
-        })
-    }
-
-    pub fn load(self, order: Ordering, site: Option<Site>) -> u64 {
-        assert!(!matches!(order, Release | AcqRel), "a load cannot release");
-        let load = operation("load", order, site);
-        step(Point::Load(self.0, load.order), |execution| {
-            let id = execution.access(self.0, load.name, site);
-            execution.read(id, load)
-        })
-    }
-
-    fn store(self, value: u64, order: Ordering, site: Option<Site>) {
-        assert!(!matches!(order, Acquire | AcqRel), "a store cannot acquire");
-        let store = operation("store", order, site);
-        step(Point::Write(self.0, store.order), |execution| {
-            let id = execution.access(self.0, store.name, site);
-            execution.write(id, value, Writing::Store, store);
-        });
-    }
-
-    fn update(
-        self,
-        name: &'static str,
-        order: Ordering,
-        site: Site,
-        operand: u64,
-        apply: fn(u64, u64) -> u64,
-    ) -> u64 {
-        let update = operation(name, order, Some(site));
-        step(Point::Write(self.0, update.order), |execution| {
-            let id = execution.access(self.0, name, update.site);
-            let old = execution.memory.objects[id].value;
-            execution.write(id, apply(old, operand), Writing::Update, update);
-            old
-        })
-    }
-
-    pub fn compare_exchange(
-        self,
-        expected: u64,
-        new: u64,
-        orders: [Ordering; 2],
-        site: Option<Site>,
-    ) -> Result<u64, u64> {
-        assert!(!matches!(orders[1], Release | AcqRel), "a failed exchange cannot release");
-        let success = operation("cas", orders[0], site);
-        let failure = operation("failed cas", orders[1], site);
-        let point =
-            Point::Cas { atomic: self.0, expected, success: success.order, failure: failure.order };
-        step(point, |execution| {
-            let id = execution.access(self.0, success.name, site);
-            if execution.memory.objects[id].value != expected {
-                return Err(execution.read(id, failure));
-            }
-            execution.write(id, new, Writing::Update, success);
-            Ok(expected)
-        })
-    }
-
-    pub fn count_up(self, unit: u64, site: Option<Site>) {
-        self.count(unit, Access::CountUp, Operation { name: "count up", order: Relaxed, site });
-    }
-
-    /// Returns the previous word if this was the last reference.
-    pub fn count_down(self, unit: u64, order: Ordering, site: Option<Site>) -> Option<u64> {
-        let old = self.count(unit, Access::CountDown, operation("count down", order, site));
-        Some(old).filter(|old| old / unit == 1)
-    }
-
-    fn count(self, unit: u64, access: Access, operation: Operation) -> u64 {
-        step(Point::Local, |execution| {
-            let id = execution.access(self.0, operation.name, operation.site);
-            let old = execution.memory.objects[id].value;
-            let new = if access == Access::CountUp {
-                old.wrapping_add(unit)
-            } else {
-                old.wrapping_sub(unit)
-            };
-            let how = if new < unit { Writing::Update } else { Writing::Commuting };
-            execution.write(id, new, how, operation);
-            if old < unit {
-                execution.fail(format!(
-                    "use after free: {} of #{id}, which has no references",
-                    operation.name
-                ));
-            }
-            if let (1.., Some(footprint)) = (new / unit, execution.footprint()) {
-                footprint.access = access;
-                footprint.count = u16::try_from(new / unit).unwrap_or(u16::MAX);
-            }
-            old
-        })
-    }
-}
+use super::word::{Operation, Word};
+use crate::execution::with;
+use crate::trace::Action;
 
 /// Adds a reference to a count kept in the bits from `unit` up. Fails if there was none.
 #[track_caller]
@@ -148,14 +25,13 @@ pub fn count_down(word: &AtomicUsize, unit: usize, order: Ordering) -> Option<us
 #[track_caller]
 pub fn fence(order: Ordering) {
     assert!(order != Relaxed, "a fence cannot be relaxed");
-    let Operation { order, site, .. } = operation("fence", order, Some(Location::caller()));
+    let site = Some(Location::caller());
+    let order = Operation::new("fence", order, site).order;
     with(|execution| {
         if order != Relaxed && !execution.is_solo() {
-            execution.fence(order);
-            execution.note(site, What::Fence(order));
-            if execution.is_on_loom() {
-                driver::loom::fence(order);
-            }
+            execution.memory.fence(execution.threads.current, order);
+            execution.log(site, Action::Fence(order));
+            execution.driver.fenced(order);
         }
     });
 }
@@ -192,7 +68,7 @@ macro_rules! atomic {
 
             #[track_caller]
             pub fn store(&self, value: $type, order: Ordering) {
-                self.word.store(Self::ENCODE(value), order, Some(Location::caller()));
+                self.word.store(Self::ENCODE(value), order, Location::caller());
             }
 
             #[track_caller]

@@ -1,15 +1,16 @@
-//! The instrumented twin of `jobtree::sync`, item for item.
+//! Instrumented versions of the items in the runtime's `sys` module, under the same names.
 //!
-//! Atomics and cells are made at run time, inside an execution, and dropping one marks it as freed.
+//! Atomics and cells must be made at run time, inside an execution. Dropping one marks it as freed.
 
 mod arc;
 mod atomic;
 mod cell;
-pub(crate) mod epoch;
-pub(crate) mod heap;
-pub(crate) mod storage;
+mod epoch;
+mod heap;
+mod statics;
 pub mod thread;
 mod time;
+mod word;
 
 pub use arc::{Arc, arc_from_std};
 pub use atomic::{
@@ -18,7 +19,7 @@ pub use atomic::{
 pub use cell::UnsafeCell;
 pub use epoch::{Guard, collect_garbage, pin};
 pub use heap::{allocate, free};
-pub use storage::{AccessError, LazyGlobal, LocalKey};
+pub use statics::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;
 
 pub use crate::{

@@ -1,0 +1,146 @@
+//! The entry points: search a scenario, replay one execution of it, or simplify a failure.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use crate::driver::loom::{self, Loom};
+use crate::driver::shuttle::{self, Shuttle};
+use crate::execution::{self, Body, Driver, Execution};
+use crate::isolation;
+use crate::options::{Options, Search};
+use crate::report::{Coverage, Failure, Report, Violation};
+use crate::schedule::Schedule;
+use crate::search::bounded::Bounded;
+use crate::search::exhaustive::Exhaustive;
+use crate::search::replay::{MISFIT, Replay};
+use crate::search::sampled::{Pct, Random};
+use crate::search::strategy::{Fallback, Strategy};
+use crate::step::Dependence;
+
+/// Runs `body` once for each execution of the search, until one fails.
+///
+/// An execution fails if `body` returns a violation, or on a data race, use after free, leak,
+/// deadlock, livelock or panic, even a caught one. [`panic::resume_unwind`] is not a failure.
+/// A failed execution stops where it is, so `body` must hold no real lock across a step.
+pub fn explore(
+    options: &Options,
+    mut body: impl FnMut() -> Result<(), Violation> + Send,
+) -> Report {
+    run_search(options, &mut body)
+}
+
+/// Runs again the execution that a failure of [`explore`] named, given the same options and body.
+///
+/// The report is cut short if the schedule does not fit `body`.
+pub fn replay(
+    options: &Options,
+    schedule: &Schedule,
+    mut body: impl FnMut() -> Result<(), Violation> + Send,
+) -> Report {
+    let replayed = || Coverage::Bounded("the replayed execution".to_owned());
+    let misfit = || Coverage::CutShort(MISFIT.to_owned());
+    match (options.search, schedule.loom_execution) {
+        (Search::Loom { .. }, Some(number)) => {
+            // loom cannot be steered, but it is deterministic, so its search is run up to there.
+            let options = Options { max_executions: number, ..options.clone() };
+            let Report { executions, result } = run_search(&options, &mut body);
+            let result = result.map(|_| if executions == number { replayed() } else { misfit() });
+            Report { executions, result }
+        }
+        (Search::Loom { .. }, None) | (_, Some(_)) => {
+            Report { executions: 0, result: Ok(misfit()) }
+        }
+        (_, None) => {
+            let mut report = on_shuttle(options, Replay(schedule.choices.clone()), &mut body);
+            if report.result == Ok(options.coverage_after(report.executions)) {
+                report.result = Ok(replayed());
+            }
+            report
+        }
+    }
+}
+
+/// Looks briefly for a failure of the same law with at most two preemptions, as those read best.
+///
+/// [`replay`] takes the result's schedule with the same options.
+pub fn simplify(
+    options: &Options,
+    failure: Box<Failure>,
+    mut body: impl FnMut() -> Result<(), Violation> + Send,
+) -> Box<Failure> {
+    let simpler = (0..=2).find_map(|preemptions| {
+        let search = match options.search {
+            Search::Loom { .. } => return None,
+            Search::Progress { preemptions: bound } if preemptions >= bound => return None,
+            Search::Progress { .. } => Search::Progress { preemptions },
+            _ => Search::Bounded { preemptions },
+        };
+        let options = Options { search, max_executions: 20_000, ..options.clone() };
+        let found = run_search(&options, &mut body).result.err()?;
+        (found.violation.law == failure.violation.law).then_some(found)
+    });
+    simpler.unwrap_or(failure)
+}
+
+fn run_search(options: &Options, body: Body<'_>) -> Report {
+    let exhaustive = || Exhaustive::new(Dependence::new());
+    let bounded = |preemptions, freezes| Bounded::new(Dependence::new(), preemptions, freezes);
+    match options.search {
+        Search::Exhaustive => on_shuttle(options, exhaustive(), body),
+        Search::Bounded { preemptions } => on_shuttle(options, bounded(preemptions, false), body),
+        Search::Progress { preemptions } => on_shuttle(options, bounded(preemptions, true), body),
+        Search::ExhaustiveOrBounded { executions, preemptions } => {
+            let strategy = Fallback::new(exhaustive(), executions, bounded(preemptions, false));
+            on_shuttle(options, strategy, body)
+        }
+        Search::Random { executions, seed } => {
+            on_shuttle(options, Random::new(executions, seed), body)
+        }
+        Search::Pct { depth, executions, seed } => {
+            on_shuttle(options, Pct::new(depth, executions, seed), body)
+        }
+        Search::Loom { preemptions, .. } => {
+            drive(options, &Loom, move || loom::run(preemptions), body)
+        }
+    }
+}
+
+pub(crate) fn on_shuttle(options: &Options, strategy: impl Strategy, body: Body<'_>) -> Report {
+    drive(options, &Shuttle, || shuttle::run(Box::new(strategy)), body)
+}
+
+/// Calls `run_executions`, which is the loop of `driver`, on an OS thread of its own.
+fn drive(
+    options: &Options,
+    driver: &'static dyn Driver,
+    run_executions: impl FnOnce() + Send + 'static,
+    body: Body<'_>,
+) -> Report {
+    install_panic_hook();
+    // SAFETY: this function returns only after the other thread's last use of `body`. That thread
+    // sends its one report when the search is over, or just before it sleeps for good.
+    let body = unsafe { std::mem::transmute::<Body<'_>, Body<'static>>(body) };
+    let options = options.clone();
+    isolation::run(move || {
+        execution::scoped(Execution::new(options, driver, body), || {
+            // The hook has noted any panic that gets this far, and `with` reports it.
+            let _ = panic::catch_unwind(AssertUnwindSafe(run_executions));
+            execution::with(|Execution { number, options, .. }| Report {
+                executions: *number,
+                result: Ok(options.coverage_after(*number)),
+            })
+        })
+    })
+}
+
+fn install_panic_hook() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let original = panic::take_hook();
+        shuttle::install_panic_hook();
+        panic::set_hook(Box::new(move |info| match execution::is_running() {
+            true => execution::note_panic(info),
+            false => original(info),
+        }));
+    });
+}

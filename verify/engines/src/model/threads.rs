@@ -1,0 +1,148 @@
+//! The threads of an execution: which can run, and what the others wait for.
+
+use std::ops::{Index, IndexMut};
+
+use super::record::Value;
+use super::statics::Local;
+use crate::clock::{Clock, ThreadSet, View};
+use crate::step::{ObjectId, StepNumber};
+
+/// The code that a thread runs.
+pub type Work = Box<dyn FnOnce()>;
+
+/// What a blocked thread waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    Unpark,
+    Finish(ThreadSet),
+    /// Another thread is initialising this global.
+    Global(ObjectId),
+}
+
+#[derive(Default)]
+pub struct ThreadState {
+    /// `None` once the thread has started.
+    pub work: Option<Work>,
+    pub waiting: Option<Wait>,
+    pub finished: bool,
+    /// Whether `race` started it. Such a thread must finish even while another is frozen.
+    pub is_racer: bool,
+
+    /// The object that steps access when they park or unpark this thread.
+    pub parker: ObjectId,
+    /// The token that `unpark` leaves for `park`, as the view that the unparkers released.
+    pub token: Option<View>,
+    /// Whether the last weak exchange failed, and the last `park` returned, for no reason.
+    pub exchange_was_spurious: bool,
+    pub park_was_spurious: bool,
+    /// How many epoch guards it holds.
+    pub pins: u32,
+    pub locals: Vec<Local>,
+
+    /// Recorded calls that enter the history with the thread's next step.
+    pub pending_calls: Vec<Box<dyn Value>>,
+    /// The `Step::enabled_by` of its next step.
+    pub enabled_by: Clock,
+    pub last_step: StepNumber,
+}
+
+#[derive(Default)]
+pub struct Threads {
+    states: Vec<ThreadState>,
+    /// The thread that is taking a step.
+    pub current: usize,
+    /// Those that are neither blocked nor finished.
+    pub ready: ThreadSet,
+    /// Those, other than thread 0, that nobody has joined.
+    pub unjoined: ThreadSet,
+    /// The thread that the progress search holds back for as long as any other can run.
+    pub frozen: Option<usize>,
+}
+
+impl Threads {
+    /// Leaves only thread 0.
+    pub fn reset(&mut self, parker: ObjectId) {
+        self.states.clear();
+        self.states.push(ThreadState { parker, ..ThreadState::default() });
+        (self.current, self.ready) = (0, ThreadSet::only(0));
+    }
+
+    pub fn count(&self) -> usize {
+        self.states.len()
+    }
+
+    /// Adds a thread that the current one spawns.
+    pub fn add(&mut self, work: Work, is_racer: bool, parker: ObjectId) {
+        let (thread, work) = (self.count(), Some(work));
+        self.states.push(ThreadState { work, is_racer, parker, ..ThreadState::default() });
+        self.unjoined.insert(thread);
+        self.make_ready(thread);
+    }
+
+    /// Lets a thread run, and orders its next step after the current thread's last.
+    pub fn make_ready(&mut self, thread: usize) {
+        self.states[thread].waiting = None;
+        self.states[thread].enabled_by[self.current] = self[self.current].last_step;
+        self.ready.insert(thread);
+    }
+
+    pub fn have_finished(&self, threads: ThreadSet) -> bool {
+        threads.iter().all(|thread| self[thread].finished)
+    }
+
+    /// The blocked threads whose wait is one that `selects`.
+    pub fn waiting(&self, selects: impl Fn(Wait) -> bool) -> ThreadSet {
+        (0..self.count()).filter(|&thread| self[thread].waiting.is_some_and(&selects)).collect()
+    }
+
+    /// If no thread can run, says what each waits for.
+    pub fn check_for_deadlock(&self) -> Result<(), String> {
+        if !self.ready.is_empty() {
+            return Ok(());
+        }
+        let waits: Vec<_> = (0..self.count()).filter_map(|it| self.describe_wait(it)).collect();
+        Err(format!("deadlock: {}", waits.join("; ")))
+    }
+
+    /// The threads that may take the next step. Once only the frozen thread is ready, it is thawed,
+    /// and it is an error if a racer is still waiting.
+    #[inline]
+    pub fn enabled(&mut self) -> Result<ThreadSet, String> {
+        let Some(frozen) = self.frozen else { return Ok(self.ready) };
+        let others = self.ready - ThreadSet::only(frozen);
+        if !others.is_empty() {
+            return Ok(others);
+        }
+        let mut racers = (0..self.count()).filter(|&thread| self[thread].is_racer);
+        if let Some(wait) = racers.find_map(|thread| self.describe_wait(thread)) {
+            return Err(format!("not lock-free: {wait} while thread {frozen} is frozen"));
+        }
+        self.frozen = None;
+        Ok(self.ready)
+    }
+
+    fn describe_wait(&self, thread: usize) -> Option<String> {
+        Some(match self[thread].waiting? {
+            Wait::Unpark => format!("thread {thread} is parked"),
+            Wait::Finish(awaited) => {
+                let other = awaited.iter().find(|&other| !self[other].finished)?;
+                format!("thread {thread} joins thread {other}")
+            }
+            Wait::Global(_) => format!("thread {thread} waits for a global to be made"),
+        })
+    }
+}
+
+impl Index<usize> for Threads {
+    type Output = ThreadState;
+
+    fn index(&self, thread: usize) -> &ThreadState {
+        &self.states[thread]
+    }
+}
+
+impl IndexMut<usize> for Threads {
+    fn index_mut(&mut self, thread: usize) -> &mut ThreadState {
+        &mut self.states[thread]
+    }
+}

@@ -1,0 +1,119 @@
+//! Epoch-based reclamation. A pin, a deferral and an unpin are each a step, unless reclaiming is
+//! postponed.
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use crate::execution::{Execution, Intent, await_step, with};
+use crate::model::epoch::Reclaim;
+use crate::model::memory::EPOCH;
+use crate::step::Access;
+use crate::threads::with_view;
+use crate::trace::{Action, Site};
+
+/// While it lives, nothing that this thread can still reach is reclaimed.
+pub struct Guard {
+    site: Site,
+    not_send: PhantomData<*mut ()>,
+}
+
+/// Pins the current thread. Pins nest, and only the outermost has any effect.
+#[track_caller]
+pub fn pin() -> Guard {
+    let site = Location::caller();
+    let is_outermost = with(|execution| {
+        execution.me().pins += 1;
+        execution.me().pins == 1
+    });
+    if is_outermost {
+        step_unless_postponed(Intent::PinOrUnpin, "pin", site, |execution, me| {
+            if let Some(postponed) = &mut execution.postponed {
+                return postponed.pin(me, execution.threads[me].last_step);
+            }
+            execution.epoch.pin(me);
+            execution.memory.view(me).visible.join(&execution.epoch.deferrals);
+            execution.set_footprint(EPOCH, Access::Read);
+        });
+    }
+    Guard { site, not_send: PhantomData }
+}
+
+/// Does nothing, as the model leaves no garbage that could be freed.
+pub fn collect_garbage() {}
+
+impl Guard {
+    /// Runs `reclaim`, on any thread, once every guard that exists now is gone.
+    ///
+    /// # Safety
+    /// `reclaim` is safe to send and to run then.
+    #[track_caller]
+    pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
+        defer(Box::new(reclaim), Location::caller());
+    }
+}
+
+fn defer(reclaim: Reclaim, site: Site) {
+    step_unless_postponed(Intent::Defer, "defer", site, |execution, me| {
+        if let Some(postponed) = &mut execution.postponed {
+            return postponed.defer(me, execution.threads[me].last_step, reclaim);
+        }
+        if !execution.is_solo() {
+            let released = execution.release();
+            execution.epoch.deferrals.join(&released.visible);
+        }
+        execution.epoch.defer(reclaim);
+        execution.set_footprint(EPOCH, Access::Write);
+    });
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let is_outermost = with(|execution| {
+            execution.me().pins -= 1;
+            execution.me().pins == 0
+        });
+        if is_outermost {
+            unpin(self.site).into_iter().for_each(reclaim);
+        }
+    }
+}
+
+/// Returns the garbage that is now due.
+fn unpin(site: Site) -> Vec<Reclaim> {
+    step_unless_postponed(Intent::PinOrUnpin, "unpin", site, |execution, me| {
+        if let Some(postponed) = &mut execution.postponed {
+            postponed.unpin(me, execution.memory.release(me));
+            return Vec::new();
+        }
+        if !execution.is_solo() {
+            let released = execution.release();
+            execution.epoch.unpins.join(&released);
+        }
+        // The order of two unpins matters only if it decides which of them reclaims.
+        let decides = execution.epoch.is_awaited_with_others(me);
+        execution.set_footprint(EPOCH, if decides { Access::Write } else { Access::Read });
+        execution.epoch.unpin(me)
+    })
+}
+
+fn reclaim(reclaim: Reclaim) {
+    let mut view = with(|execution| execution.epoch.unpins);
+    with(|execution| view.join(execution.view()));
+    with_view(view, reclaim);
+}
+
+/// Traces the operation called `name`, and calls `act` with the number of the current thread.
+fn step_unless_postponed<R>(
+    intent: Intent,
+    name: &'static str,
+    site: Site,
+    act: impl FnOnce(&mut Execution, usize) -> R,
+) -> R {
+    if with(|execution| execution.postponed.is_none()) {
+        await_step(intent);
+    }
+    with(|execution| {
+        execution.log(Some(site), Action::Plain(name));
+        act(execution, execution.threads.current)
+    })
+}

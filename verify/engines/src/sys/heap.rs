@@ -1,0 +1,68 @@
+//! Allocation that is checked for leaks, double frees and uses after a free.
+
+use std::alloc::Layout;
+use std::panic::Location;
+use std::ptr::NonNull;
+
+use crate::execution::{step_on, with};
+use crate::model::memory::HEAP;
+use crate::step::Access;
+use crate::trace::{Action, Site, file_and_line};
+
+/// Moves `value` to the heap. An execution that does not free it fails.
+#[track_caller]
+pub fn allocate<T>(value: T) -> NonNull<T> {
+    let pointer = allocate_block(layout::<T>(), Location::caller()).cast();
+    // SAFETY: the block holds no value, and is large and aligned enough.
+    unsafe { pointer.write(value) };
+    pointer
+}
+
+/// Drops what [`allocate`] made. Any later use of its atomics or cells fails the execution.
+///
+/// # Safety
+/// `pointer` came from `allocate::<T>`, and nobody uses it again.
+#[track_caller]
+pub unsafe fn free<T>(pointer: NonNull<T>) {
+    let block = free_block(pointer.cast(), layout::<T>(), Location::caller());
+    // SAFETY: `free_block` found the block allocated, so it holds the `T` that `allocate` wrote.
+    unsafe { pointer.drop_in_place() };
+    offer_for_reuse(block);
+}
+
+/// The extra byte gives values of no size an address of their own.
+fn layout<T>() -> Layout {
+    Layout::new::<(T, u8)>()
+}
+
+/// If addresses are reused, which thread gets which depends on the schedule. So allocating and
+/// freeing are then steps.
+fn reuses_addresses() -> bool {
+    with(|execution| execution.options.reuses_addresses)
+}
+
+fn allocate_block(layout: Layout, site: Site) -> NonNull<u8> {
+    if reuses_addresses() {
+        step_on(HEAP, Access::Write, |_| ());
+    }
+    with(|execution| {
+        let start = execution.heap.allocate(layout, site);
+        execution.log(Some(site), Action::Address("allocate", start.addr().get()));
+        start
+    })
+}
+
+/// Returns the block's index.
+fn free_block(start: NonNull<u8>, layout: Layout, site: Site) -> usize {
+    with(|execution| {
+        execution.log(Some(site), Action::Address("free", start.addr().get()));
+        let freed = execution.heap.free(start, layout);
+        freed.unwrap_or_else(|fault| execution.fail(format!("{fault} at {}", file_and_line(site))))
+    })
+}
+
+fn offer_for_reuse(block: usize) {
+    if reuses_addresses() {
+        step_on(HEAP, Access::Write, |execution| execution.heap.reusable.push(block));
+    }
+}
