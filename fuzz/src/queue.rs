@@ -5,7 +5,8 @@ use std::cell::{Cell, RefCell};
 use arbitrary::{Arbitrary, Unstructured};
 use jobtree::queues::{Cursor, GlobalQueue, LocalQueue, Owner};
 use jobtree_spec::Law;
-use jobtree_spec::queue::{Global, Item, Local, Machine, Op, Progress, Reply, Stale};
+use jobtree_spec::machine::Machine;
+use jobtree_spec::queue::{Global, Item, Local, Op, Reply, Stale};
 
 use crate::{Passed, Verdict};
 
@@ -97,7 +98,7 @@ struct Model<M> {
     last_item: Cell<Item>,
 }
 
-impl<M: Machine> Model<M> {
+impl<M: Machine<Op = Op, Reply = Reply>> Model<M> {
     fn new(machine: M, law: Law) -> Self {
         Self { machine, law, last_item: Cell::new(0) }
     }
@@ -107,14 +108,12 @@ impl<M: Machine> Model<M> {
         self.last_item.get()
     }
 
-    fn call(&mut self, mut op: Op) -> Reply {
+    fn call(&mut self, op: Op) -> Reply {
+        let mut call = self.machine.begin(&op).expect("the queue has this call");
         loop {
-            let progress;
-            (self.machine, progress) =
-                self.machine.step(op).pop().expect("the queue has this call");
-            match progress {
-                Progress::Then(rest) => op = rest,
-                Progress::Return(reply) => return reply,
+            self.machine.step(&mut call, 0);
+            if let Some(reply) = self.machine.reply(&call) {
+                return reply;
             }
         }
     }
@@ -126,12 +125,14 @@ impl<M: Machine> Model<M> {
         }
     }
 
-    fn expect_drop(self, queue: impl Sized) -> Verdict {
+    fn expect_drop(mut self, queue: impl Sized) -> Verdict {
         DROPPED.take();
         drop(queue);
-        match (DROPPED.take(), self.machine.items()) {
+        match (Reply::Dropped(DROPPED.take()), self.call(Op::Drop)) {
             (dropped, held) if dropped == held => Ok(Passed::Judged),
-            (dropped, held) => Err(format!("{}: it drops {dropped:?}, of {held:?}", Law::Queue4)),
+            (dropped, held) => {
+                Err(format!("{}: {dropped:?}, and in the spec {held:?}", Law::Queue4))
+            }
         }
     }
 }

@@ -9,12 +9,15 @@ pub mod explore;
 pub mod job;
 mod law;
 mod litmus;
+#[doc(hidden)]
+pub mod machine;
 pub mod protocol;
 #[doc(hidden)]
 pub mod queue;
 pub mod scenario;
 #[doc(hidden)]
 pub mod scheduler;
+mod search;
 mod theorem;
 
 pub use law::{Law, Part};

@@ -110,7 +110,7 @@ pub struct Step {
 
 /// What a step means for the world outside the tree.
 ///
-/// The first four are duties: the driver carries them out on the same thread, before the call's next
+/// The first four are callbacks: the driver carries them out on the same thread, before the call's next
 /// step. The rest only explain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -183,7 +183,7 @@ pub(crate) enum Work {
 
 /// An operation under way: the stack of work that its thread still owes.
 ///
-/// Code that runs as a duty of one call, such as a handler, makes calls of its own, and finishes them
+/// Code that runs as a callback of one call, such as a handler, makes calls of its own, and finishes them
 /// before the outer call takes another step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Call {

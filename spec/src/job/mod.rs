@@ -5,7 +5,7 @@
 //! *driver* owns everything else: it picks which call steps next, runs bodies and handlers, and
 //! carries out each step's [`Effect`]. That choice of call is the machine's only nondeterminism.
 //!
-//! To test a runtime, record a [`History`] of it and [`judge`](History::judge) that.
+//! To test a runtime, record its [`Event`]s and [`judge`](crate::machine::judge) them against a tree.
 //!
 //! ```
 //! use jobtree_spec::job::{Attach, Call, Effect, Exception, JobId, Kind, Op, Phase, Recipe, Tree};
@@ -33,7 +33,7 @@ mod call;
 pub mod check;
 mod exception;
 mod history;
-mod judge;
+mod machine;
 mod rules;
 mod safeguards;
 mod state;
@@ -42,6 +42,5 @@ mod text;
 pub(crate) use call::Work;
 pub use call::{Call, Effect, Op, Query, Recipe, Reply, Source, Step};
 pub use exception::{Exception, Failure, Walk};
-pub use history::{Duty, Event, History, Seen};
-pub use judge::Impossible;
+pub use history::{Callback, Event, Seen};
 pub use state::{Attach, HandlerId, Job, JobId, Kind, Node, Phase, Semantics, Tree, Trigger};

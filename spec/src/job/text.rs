@@ -3,8 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::{
-    Duty, Event, Exception, Failure, HandlerId, Impossible, JobId, Kind, Op, Query, Recipe, Reply,
-    Seen, Trigger,
+    Callback, Exception, Failure, HandlerId, JobId, Kind, Op, Query, Recipe, Reply, Seen, Trigger,
 };
 
 /// The items with `separator` between them.
@@ -87,45 +86,27 @@ impl Display for Op {
     }
 }
 
-impl Display for Event {
+impl Display for Reply<Seen> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
-            Event::Call(op) => write!(f, "calls {op}"),
-            Event::Return(Reply::Unit) => write!(f, "returns"),
-            Event::Return(Reply::Bool(answer)) => write!(f, "returns {answer}"),
-            Event::Return(Reply::Exceptions(all)) => write!(f, "returns [{}]", joined(all, ", ")),
-            Event::Return(Reply::Jobs(jobs)) => write!(f, "returns [{}]", joined(jobs, ", ")),
-            Event::Return(Reply::Threw(exception)) => write!(f, "throws {exception}"),
-            Event::Duty(job, Duty::StartBody) => write!(f, "starts {job}'s body"),
-            Event::Duty(job, Duty::Fire(handler, cause)) => {
+            Reply::Unit => write!(f, "returns"),
+            Reply::Bool(answer) => write!(f, "returns {answer}"),
+            Reply::Exceptions(all) => write!(f, "returns [{}]", joined(all, ", ")),
+            Reply::Jobs(jobs) => write!(f, "returns [{}]", joined(jobs, ", ")),
+            Reply::Threw(exception) => write!(f, "throws {exception}"),
+        }
+    }
+}
+
+impl Display for Callback {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Callback::StartBody(job) => write!(f, "starts {job}'s body"),
+            Callback::Fire(job, handler, cause) => {
                 write!(f, "fires {job}'s {handler}({})", joined(cause, ""))
             }
-            Event::Duty(job, Duty::Report(exception)) => write!(f, "reports {job}'s {exception}"),
-            Event::Duty(job, Duty::ResumeCaller) => write!(f, "resumes {job}'s caller"),
-            Event::Throw(exception) => write!(f, "throws {exception} from the handler"),
+            Callback::Report(job, exception) => write!(f, "reports {job}'s {exception}"),
+            Callback::ResumeCaller(job) => write!(f, "resumes {job}'s caller"),
         }
     }
 }
-
-impl Display for Impossible {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(
-            f,
-            "no interleaving of the spec gives this history. In the closest, thread {}",
-            self.thread
-        )?;
-        if let Some(op) = self.during {
-            write!(f, ", in {op},")?;
-        }
-        match &self.seen {
-            Some(seen) => write!(f, " {seen}")?,
-            None => write!(f, " stops")?,
-        }
-        match &self.expected {
-            Some(expected) => write!(f, " where the spec {expected}"),
-            None => write!(f, ", which the spec cannot do there"),
-        }
-    }
-}
-
-impl std::error::Error for Impossible {}

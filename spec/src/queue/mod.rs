@@ -1,18 +1,19 @@
-//! The task queues as sequential machines, and a judge of concurrent histories against them.
+//! The task queues as machines.
 
-mod judge;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
-use std::hash::Hash;
+use std::convert::Infallible;
+use std::fmt::{self, Display, Formatter};
 
-pub use judge::{Call, allows};
+use crate::Law;
+use crate::machine::{Machine, Mismatch};
 
 /// Stands for a task.
 pub type Item = u8;
 
-/// A call, or what remains of one. The global queue has only `Push`, `Pop` and `IsEmpty`.
+/// A call, or what remains of one. The global queue has only `Push`, `Pop`, `IsEmpty` and `Drop`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Op {
@@ -26,6 +27,8 @@ pub enum Op {
     Claim,
     /// Stop being the owner.
     Release,
+    /// Drop the queue, and with it the items that are left.
+    Drop,
     /// The rest of a `PushBack` that found room.
     Append(Item),
     /// The rest of a `Pop` that is to try the slot.
@@ -35,7 +38,7 @@ pub enum Op {
 }
 
 /// What a call returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Reply {
     /// No item came out.
     Nothing,
@@ -43,10 +46,12 @@ pub enum Reply {
     Item(Item),
     /// The answer to `IsEmpty` or `Claim`.
     Answer(bool),
+    /// These items were dropped with the queue, in this order.
+    Dropped(Vec<Item>),
 }
 
 /// Where a call stands after a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Progress {
     /// This remains to be done.
     Then(Op),
@@ -54,36 +59,63 @@ pub enum Progress {
     Return(Reply),
 }
 
-/// A queue whose calls are made of atomic steps.
-pub trait Machine: Clone + Eq + Hash {
-    /// Each way in which the next step of `op` can go.
-    fn step(&self, op: Op) -> Vec<(Self, Progress)>;
+impl Progress {
+    fn reply(&self) -> Option<Reply> {
+        if let Progress::Return(reply) = self { Some(reply.clone()) } else { None }
+    }
 
-    /// The items, in the order in which dropping the queue drops them.
-    fn items(&self) -> Vec<Item>;
+    fn rest(&self) -> Op {
+        if let Progress::Then(op) = self { *op } else { unreachable!("the call has ended") }
+    }
 }
 
-/// Law `QUEUE-1`. Each call is one step.
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl Display for Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "returns {self:?}")
+    }
+}
+
+/// The queue that all workers share (`QUEUE-1`). Each call is one step.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Global(VecDeque<Item>);
 
 impl Machine for Global {
-    fn step(&self, op: Op) -> Vec<(Self, Progress)> {
-        let mut items = self.0.clone();
-        let reply = match op {
-            Op::Push(item) => {
-                items.push_back(item);
-                Reply::Nothing
-            }
-            Op::Pop => items.pop_front().map_or(Reply::Nothing, Reply::Item),
-            Op::IsEmpty => Reply::Answer(items.is_empty()),
-            _ => return Vec::new(),
-        };
-        vec![(Self(items), Progress::Return(reply))]
+    type Op = Op;
+    type Reply = Reply;
+    type Callback = Infallible;
+    type Thrown = Infallible;
+    type Call = Progress;
+
+    fn begin(&self, &op: &Op) -> Option<Progress> {
+        matches!(op, Op::Push(_) | Op::Pop | Op::IsEmpty | Op::Drop).then_some(Progress::Then(op))
     }
 
-    fn items(&self) -> Vec<Item> {
-        self.0.iter().copied().collect()
+    fn step(&mut self, call: &mut Progress, _: usize) -> (Law, Option<Infallible>) {
+        *call = Progress::Return(match call.rest() {
+            Op::Push(item) => {
+                self.0.push_back(item);
+                Reply::Nothing
+            }
+            Op::Pop => self.0.pop_front().map_or(Reply::Nothing, Reply::Item),
+            Op::IsEmpty => Reply::Answer(self.0.is_empty()),
+            Op::Drop => Reply::Dropped(self.0.drain(..).collect()),
+            op => unreachable!("{op} cannot begin"),
+        });
+        (Law::Queue1, None)
+    }
+
+    fn reply(&self, call: &Progress) -> Option<Reply> {
+        call.reply()
+    }
+
+    fn blame(&self, _: &Mismatch<Self>) -> Law {
+        Law::Queue1
     }
 }
 
@@ -94,11 +126,11 @@ pub enum Stale {
     Never,
     /// Under weak memory, the ring may seem fuller than it is.
     Fullness,
-    /// If the slot and the ring are both in use, so may any step that changes nothing.
+    /// If the slot and the ring are both in use, any step that changes nothing may be stale too.
     AnyLook,
 }
 
-/// Law `QUEUE-2`.
+/// A worker's queue: a slot for its newest item, and a ring for the others (`QUEUE-2`).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Local {
     capacity: usize,
@@ -152,6 +184,9 @@ impl Local {
             Op::IsEmpty => Then(Op::RingIsEmpty),
             Op::RingIsEmpty => Return(Reply::Answer(self.ring.is_empty())),
             Op::Claim => Return(Reply::Answer(!std::mem::replace(&mut self.owned, true))),
+            Op::Drop => {
+                Return(Reply::Dropped(self.ring.drain(..).chain(self.newest.take()).collect()))
+            }
             Op::Release => {
                 (self.owned, self.streak) = (false, 0);
                 Return(Reply::Nothing)
@@ -159,7 +194,7 @@ impl Local {
         }
     }
 
-    /// What a step may conclude from an old reading.
+    /// The other ways in which a step can go, on a stale reading. None of them changes the queue.
     fn out_of_date(&self, op: Op) -> Vec<Progress> {
         use Progress::{Return, Then};
         match (self.stale, op) {
@@ -175,14 +210,32 @@ impl Local {
 }
 
 impl Machine for Local {
-    fn step(&self, op: Op) -> Vec<(Self, Progress)> {
-        let mut next = self.clone();
-        let progress = next.apply(op);
-        let stale = self.out_of_date(op).into_iter().map(|progress| (self.clone(), progress));
-        std::iter::once((next, progress)).chain(stale).collect()
+    type Op = Op;
+    type Reply = Reply;
+    type Callback = Infallible;
+    type Thrown = Infallible;
+    type Call = Progress;
+
+    fn begin(&self, &op: &Op) -> Option<Progress> {
+        Some(Progress::Then(op))
     }
 
-    fn items(&self) -> Vec<Item> {
-        self.ring.iter().copied().chain(self.newest).collect()
+    fn choices(&self, call: &Progress) -> usize {
+        self.out_of_date(call.rest()).len() + 1
+    }
+
+    /// The last choice reads the present state. The judge tries that one first.
+    fn step(&mut self, call: &mut Progress, choice: usize) -> (Law, Option<Infallible>) {
+        let stale = self.out_of_date(call.rest()).into_iter().nth(choice);
+        *call = stale.unwrap_or_else(|| self.apply(call.rest()));
+        (Law::Queue2, None)
+    }
+
+    fn reply(&self, call: &Progress) -> Option<Reply> {
+        call.reply()
+    }
+
+    fn blame(&self, _: &Mismatch<Self>) -> Law {
+        Law::Queue2
     }
 }

@@ -1,10 +1,29 @@
 use super::Op::*;
-use super::Reply::{Answer, Item, Nothing};
-use super::{Call, Global, Local, Op, Reply, Stale, allows};
+use super::Reply::{Answer, Dropped, Item, Nothing};
+use super::{Global, Local, Op, Reply, Stale};
+use crate::machine::{Event, Machine, judge};
+
+/// A call on a thread of its own, which begins after the calls with the indices in `after` have ended.
+struct Call {
+    op: Op,
+    reply: Reply,
+    after: Vec<usize>,
+}
 
 fn in_order(calls: &[(Op, Reply)]) -> Vec<Call> {
-    let call = |(index, &(op, reply))| Call { op, reply, after: (0..index).collect() };
-    calls.iter().enumerate().map(call).collect()
+    let call = |(index, (op, reply))| Call { op, reply, after: (0..index).collect() };
+    calls.iter().cloned().enumerate().map(call).collect()
+}
+
+/// Whether the queue allows the calls, and is `left` with these items.
+fn allows(queue: impl Machine<Op = Op, Reply = Reply>, calls: &[Call], left: &[u8]) -> bool {
+    let last = Call { op: Drop, reply: Dropped(left.to_vec()), after: (0..calls.len()).collect() };
+    let calls = Vec::from_iter(calls.iter().chain([&last]));
+    let events = calls.iter().enumerate().flat_map(|(thread, call)| {
+        [(thread, Event::Call(call.op)), (thread, Event::Return(call.reply.clone()))]
+    });
+    let precedes = |i: usize, j: usize| i / 2 == j / 2 || calls[j / 2].after.contains(&(i / 2));
+    judge(queue, &Vec::from_iter(events), precedes).is_ok()
 }
 
 #[test]

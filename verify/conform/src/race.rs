@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{self, Reaction};
 use jobtree_spec::job::{
-    self as spec, Attach, Duty, HandlerId, Impossible, JobId, Op, Reply, Seen, Step, Tree,
+    self as spec, Attach, Callback, HandlerId, JobId, Op, Reply, Seen, Step, Tree,
 };
+use jobtree_spec::machine::{Impossible, judge};
 use jobtree_spec::protocol::race::{Call, Event, History, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind};
 
@@ -79,7 +80,7 @@ impl Recorded {
     }
 
     /// Only the set-up and the finish are ordered against the racing threads.
-    pub fn judge(&self, attach: Attach) -> Result<(), Box<Impossible>> {
+    pub fn judge(&self, attach: Attach) -> Result<(), Box<Impossible<Tree>>> {
         let finish = self.0.len() - 1;
         let (mut events, mut stages) = (Vec::new(), Vec::new());
         for (part, seen) in self.0.iter().enumerate() {
@@ -88,7 +89,7 @@ impl Recorded {
             stages.resize(events.len(), stage);
         }
         let precedes = |i: usize, j: usize| events[i].0 == events[j].0 || stages[i] < stages[j];
-        spec::History::new(&events, precedes).judge(attach)
+        judge(Tree::new(attach), &events, precedes).map(drop)
     }
 }
 
@@ -118,15 +119,15 @@ fn pair(
             Event::Children(jobs) => end(Reply::Jobs(jobs.iter().copied().map(job_id).collect())),
             Event::Exceptions(all) => end(Reply::Exceptions(all.iter().map(seen).collect())),
             Event::Threw(exception) => end(Reply::Threw(seen(exception))),
-            Event::Started(job) => spec::Event::Duty(job_id(*job), Duty::StartBody),
+            Event::Started(job) => spec::Event::Callback(Callback::StartBody(job_id(*job))),
             Event::Reported { job, exception } => {
-                spec::Event::Duty(job_id(*job), Duty::Report(seen(exception)))
+                spec::Event::Callback(Callback::Report(job_id(*job), seen(exception)))
             }
             Event::Fired { handler, exception } => {
                 let call = handlers.get(handler).ok_or(format!("there is no handler {handler}"))?;
                 frames.push((call.body(), false));
-                let fire = Duty::Fire(HandlerId((*handler).into()), exception.as_ref().map(seen));
-                spec::Event::Duty(job_id(call.job()), fire)
+                let (job, handler) = (job_id(call.job()), HandlerId((*handler).into()));
+                spec::Event::Callback(Callback::Fire(job, handler, exception.as_ref().map(seen)))
             }
             _ => unreachable!("every event is listed"),
         });

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use jobtree_spec::Law;
 use jobtree_spec::explore::Outcome;
-use jobtree_spec::job::{self as spec, Attach, Impossible};
+use jobtree_spec::job::{self as spec, Attach};
+use jobtree_spec::machine::Impossible;
 use jobtree_spec::protocol::race::Race;
 use jobtree_spec::protocol::{Level, Task};
 use jobtree_spec::scenario::{Feature, Reading, Scenario};
@@ -40,7 +41,7 @@ pub struct Difference {
 
 enum Evidence {
     Program(Outcome),
-    Race { recorded: Recorded, impossible: Box<Impossible>, hits: u32, rounds: u32 },
+    Race { recorded: Recorded, impossible: Box<Impossible<spec::Tree>>, hits: u32, rounds: u32 },
 }
 
 pub struct Trial<'a> {
@@ -176,7 +177,7 @@ impl<'a> Trial<'a> {
                 let message = format!("In {hits} of {rounds} rounds, {impossible}.");
                 (
                     message,
-                    Vec::from_iter(impossible.expected.iter().map(|it| it.to_string())),
+                    Vec::from_iter(impossible.mismatch.expected.iter().map(|it| it.to_string())),
                     story(recorded),
                 )
             }

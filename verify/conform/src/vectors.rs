@@ -1,7 +1,7 @@
 //! The litmus suite as plain JSON, with all that the spec allows each scenario.
 
 use jobtree_spec::job::check::outcomes;
-use jobtree_spec::job::{self as spec, Attach, Duty, Reply, Seen};
+use jobtree_spec::job::{self as spec, Attach, Callback, Reply, Seen};
 use jobtree_spec::protocol::race::{Event, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind, Level, Task};
 use jobtree_spec::scenario::{Reading, Scenario};
@@ -81,11 +81,11 @@ fn event(event: &spec::Event) -> Option<Event> {
         spec::Event::Return(Reply::Exceptions(all)) => {
             Event::Exceptions(all.iter().map(exception).collect())
         }
-        spec::Event::Duty(job, Duty::StartBody) => Event::Started(job.0 as u8),
-        spec::Event::Duty(_, Duty::Fire(handler, cause)) => {
+        spec::Event::Callback(Callback::StartBody(job)) => Event::Started(job.0 as u8),
+        spec::Event::Callback(Callback::Fire(_, handler, cause)) => {
             Event::Fired { handler: handler.0 as u8, exception: cause.as_ref().map(exception) }
         }
-        spec::Event::Duty(job, Duty::Report(failure)) => {
+        spec::Event::Callback(Callback::Report(job, failure)) => {
             Event::Reported { job: job.0 as u8, exception: exception(failure) }
         }
         _ => unreachable!("a race has no scope, and no handler that throws"),

@@ -6,7 +6,7 @@ use crate::Law;
 use crate::job::Kind::{Async, Job, Launch};
 use crate::job::Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted};
 use crate::job::text::joined;
-use crate::job::{Attach, Duty, Event, HandlerId, Op, Reply, Seen};
+use crate::job::{Attach, Callback, Event, HandlerId, Op, Reply, Seen};
 
 /// A scenario, and a claim about its outcomes: some show `when`, and all of those show `then`.
 pub struct Race {
@@ -47,7 +47,7 @@ impl<'a> Shown<'a> {
     }
 
     fn firings(self, handler: u32) -> usize {
-        let fires = |event: &&Event| matches!(event, Event::Duty(_, Duty::Fire(fired, _)) if *fired == HandlerId(handler));
+        let fires = |event: &&Event| matches!(event, Event::Callback(Callback::Fire(_, fired, _)) if *fired == HandlerId(handler));
         self.0.iter().flatten().filter(fires).count()
     }
 }
@@ -183,7 +183,7 @@ fn listing() -> Vec<Race> {
                 &[&[on_cancelling(0, 0), read(0, IsCancelled)], &[cancel(0)]],
             ),
             |it| it.said(1, read(0, IsCancelled), false),
-            |it| it.0[2].iter().any(|event| matches!(event, Event::Duty(_, Duty::Fire(..)))),
+            |it| it.0[2].iter().any(|event| matches!(event, Event::Callback(Callback::Fire(..)))),
         ),
     ]
 }

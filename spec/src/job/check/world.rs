@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::Scenario;
-use crate::job::{Attach, Call, Duty, Event, Op, Step, Tree};
+use crate::job::{Attach, Call, Callback, Event, Op, Step, Tree};
 
 /// What each thread saw, with no order between threads.
 pub type Outcome = Vec<Vec<Event>>;
@@ -67,11 +67,12 @@ impl World {
             }
             Todo::Run(mut call, op) => {
                 let Some(step) = self.tree.step(&mut call) else {
-                    return (None, call.reply().map(|reply| self.tree.observe_reply(reply)));
+                    let reply = call.reply().map(|reply| self.tree.observe_reply(reply));
+                    return (None, reply.map(Event::Return));
                 };
                 todo.push(Todo::Run(call, op));
-                let event = self.tree.observe(step);
-                if let Some(Event::Duty(_, Duty::Fire(handler, _))) = event
+                let event = self.tree.observe(step).map(Event::Callback);
+                if let Some(Event::Callback(Callback::Fire(_, handler, _))) = event
                     && let Some(reaction) = scenario.reaction(handler)
                 {
                     todo.extend(reaction.throws.map(Todo::Throw));

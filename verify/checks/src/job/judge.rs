@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use jobtree_engines::{History, Options, Search, Violation};
 use jobtree_spec::job::check::Scenario;
-use jobtree_spec::job::{self as spec, Attach, Tree};
+use jobtree_spec::job::{Attach, Tree};
+use jobtree_spec::machine::judge;
 use rustc_hash::FxHashSet;
 
 use super::memory;
@@ -43,9 +44,8 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     let events: Vec<_> =
         history.entries().iter().map(|it| (it.thread, it.value.0.clone())).collect();
     let precedes = |earlier, later| history.precedes(earlier, later);
-    let steps = (spec::History::new(&events, precedes)
-        .judge_from(Tree::under(scenario.semantics, Attach::Strict)))
-    .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    let steps = judge(Tree::under(scenario.semantics, Attach::Strict), &events, precedes)
+        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
     // Thread 0 sets a race up and winds it down, which would make every row apply every law.
     let counts = |&(thread, _): &(usize, _)| thread > 0 || scenario.threads.is_empty();
     steps.into_iter().filter(counts).for_each(|(_, law)| applied(law));

@@ -6,7 +6,7 @@
 use jobtree_engines::Violation;
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{Scenario, Start};
-use jobtree_spec::job::{Duty, Event, JobId, Op, Query, Reply, Semantics, Tree, Trigger};
+use jobtree_spec::job::{Callback, Event, JobId, Op, Query, Reply, Semantics, Tree, Trigger};
 
 use jobtree_harness::applied;
 
@@ -55,7 +55,7 @@ pub fn check(
     // A handler that is added during the race may come too late, and then runs inside that call.
     let require_handlers = |job: JobId, after: usize| {
         let is_due = |event: &Event| match *event {
-            Event::Duty(below, Duty::Fire(handler, _)) => {
+            Event::Callback(Callback::Fire(below, handler, _)) => {
                 let registers = |op: &Op| matches!(*op, Op::Register(_, id, _) if id == handler);
                 let was_final = flag(&start, below, Query::IsCompleted) != Some(false);
                 !was_final && is_within(&start, below, job) && scenario.setup.iter().any(registers)
@@ -91,13 +91,13 @@ pub fn check(
     }
     for (index, (thread, event)) in events.iter().enumerate() {
         match *event {
-            Event::Duty(job, Duty::ResumeCaller) => {
+            Event::Callback(Callback::ResumeCaller(job)) => {
                 require_bodies(job, index)?;
                 if scenario.semantics == Semantics::Rust {
                     require_handlers(job, index)?;
                 }
             }
-            Event::Duty(job, Duty::Fire(handler, _)) => {
+            Event::Callback(Callback::Fire(job, handler, _)) => {
                 let registers = |op| matches!(op, Op::Register(_, id, _) if id == handler);
                 let on_final = Op::Register(job, handler, Trigger::Completion);
                 let waits_until_final = scenario.ops().any(|op| op == on_final);

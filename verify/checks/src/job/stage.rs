@@ -13,7 +13,7 @@ use jobtree_engines::{History, Recorder, Violation, race};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::Scenario;
 use jobtree_spec::job::{
-    self as spec, Duty, Event, HandlerId, JobId, Kind, Op, Query, Recipe, Reply, Seen, Trigger,
+    self as spec, Callback, Event, HandlerId, JobId, Kind, Op, Query, Recipe, Reply, Seen, Trigger,
 };
 
 use jobtree_harness::applied;
@@ -289,13 +289,13 @@ impl Stage {
         if matches!(request, Request::Start | Request::DiscardBody) {
             self.notes().lazy_bodies_used.push(id);
         }
-        let duty = match request {
+        let callback = match request {
             Request::DiscardBody => return,
-            Request::Start => Duty::StartBody,
-            Request::Report(exception) => Duty::Report(self.describe(&exception)),
-            Request::ResumeCaller => Duty::ResumeCaller,
+            Request::Start => Callback::StartBody(id),
+            Request::Report(exception) => Callback::Report(id, self.describe(&exception)),
+            Request::ResumeCaller => Callback::ResumeCaller(id),
         };
-        self.log.event(Line(Event::Duty(id, duty)));
+        self.log.event(Line(Event::Callback(callback)));
     }
 
     fn register(self: &Arc<Self>, id: JobId, handler: HandlerId, trigger: Trigger) {
@@ -310,7 +310,7 @@ impl Stage {
 
     fn fire(self: &Arc<Self>, id: JobId, handler: HandlerId, cause: Option<&Exception>) {
         let cause = cause.map(|cause| self.describe(cause));
-        self.log.event(Line(Event::Duty(id, Duty::Fire(handler, cause))));
+        self.log.event(Line(Event::Callback(Callback::Fire(id, handler, cause))));
         let Some(reaction) = self.scenario.reaction(handler) else { return };
         self.perform_all(&reaction.calls);
         if let Some(thrown) = reaction.throws {

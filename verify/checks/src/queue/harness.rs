@@ -6,9 +6,10 @@ use std::sync::Mutex;
 
 use jobtree_checked::scheduling::{GlobalQueue, Item, LocalQueue, Owner};
 use jobtree_checked::sys::{self, UnsafeCell};
-use jobtree_engines::{Entry, History, Recorder, Search, Violation, race};
+use jobtree_engines::{History, Recorder, Search, Violation, race};
 use jobtree_spec::Law;
-use jobtree_spec::queue::{self as spec, Call, Machine, Op, Reply, Stale};
+use jobtree_spec::machine::{self, Event, Machine};
+use jobtree_spec::queue::{self as spec, Op, Reply, Stale};
 use rustc_hash::FxHashSet;
 
 use super::scenarios::{CAPACITY, NEWEST_STREAK, Queue, Scenario};
@@ -21,10 +22,10 @@ type Ring = LocalQueue<Parcel>;
 /// gives one out twice, or hands one over without a happens-before edge.
 pub(super) struct Parcel(NonNull<UnsafeCell<spec::Item>>);
 
-// SAFETY: it owns what it points to.
+// SAFETY: a parcel owns the cell that it points to.
 unsafe impl Send for Parcel {}
 
-// SAFETY: it is its pointer.
+// SAFETY: a parcel is only its pointer, so the conversions lose nothing.
 unsafe impl Item for Parcel {
     fn into_raw(self) -> NonNull<()> {
         std::mem::ManuallyDrop::new(self).0.cast()
@@ -38,13 +39,13 @@ unsafe impl Item for Parcel {
 impl Parcel {
     fn new(item: spec::Item) -> Self {
         let cell = sys::allocate(UnsafeCell::new(0));
-        // SAFETY: it is fresh.
+        // SAFETY: the cell has just been allocated, and nobody else has it.
         unsafe { cell.as_ref().with_mut(|number| *number = item) };
         Self(cell)
     }
 
     fn open(self) -> spec::Item {
-        // SAFETY: it is not used again.
+        // SAFETY: `into_raw` gives up the parcel, so this is the cell's last use.
         unsafe { Self::consume(self.into_raw().cast()) }
     }
 
@@ -52,7 +53,7 @@ impl Parcel {
     /// `cell` is a parcel's, and this is its last use. If the queue has broken that, the checked
     /// heap still has the memory, and reports it.
     unsafe fn consume(cell: NonNull<UnsafeCell<spec::Item>>) -> spec::Item {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cell is live, and the caller will not use it again.
         unsafe {
             let item = cell.as_ref().with(|number| *number);
             sys::free(cell);
@@ -63,13 +64,13 @@ impl Parcel {
 
 impl Drop for Parcel {
     fn drop(&mut self) {
-        // SAFETY: this is its end.
+        // SAFETY: the parcel owns the cell, and is not used after its drop.
         let item = unsafe { Self::consume(self.0) };
         Recorder::new().event(Record::Dropped(item));
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Record {
     Op(Op),
     Reply(Reply),
@@ -79,7 +80,7 @@ enum Record {
 fn record(op: Op, call: impl FnOnce() -> Reply) -> Reply {
     Recorder::new().call(Record::Op(op));
     let reply = call();
-    Recorder::new().ret(Record::Reply(reply));
+    Recorder::new().ret(Record::Reply(reply.clone()));
     reply
 }
 
@@ -107,7 +108,7 @@ pub(super) fn case(scenario: Scenario, search: Search) -> Case {
     })
 }
 
-/// The racers' cursors take turns at the set-up, which leaves some of them behind the queue's ends.
+/// The set-up uses each racer's cursor in rotation, which leaves some cursors behind the queue's ends.
 fn run_global(scenario: &Scenario, with_cursors: bool) {
     let queue = GlobalQueue::new();
     let new_cursor = |_| RefCell::new(with_cursors.then(|| queue.cursor()));
@@ -129,7 +130,7 @@ fn run_global(scenario: &Scenario, with_cursors: bool) {
             _ => unreachable!("the global queue has no {op:?}"),
         });
     };
-    scenario.before.iter().enumerate().for_each(|(turn, &op)| run(turn, op));
+    scenario.before.iter().enumerate().for_each(|(index, &op)| run(index, op));
     race(cursors.len(), |thread| {
         scenario.threads[thread].iter().for_each(|&op| run(thread, op));
         drop(cursors[thread].take());
@@ -179,54 +180,38 @@ fn local_op<'q>(
 
 fn judge(scenario: &Scenario, history: &History<Record>, weak: bool) -> Result<(), Violation> {
     if scenario.queue != Queue::Local {
-        return judge_against(spec::Global::default(), Law::Queue1, history);
+        return judge_against(spec::Global::default(), history);
     }
     let stale = match (weak, scenario.uses_slot_and_ring()) {
         (false, _) => Stale::Never,
         (true, false) => Stale::Fullness,
         (true, true) => Stale::AnyLook,
     };
-    judge_against(spec::Local::new(CAPACITY, NEWEST_STREAK, stale), Law::Queue2, history)
+    judge_against(spec::Local::new(CAPACITY, NEWEST_STREAK, stale), history)
 }
 
 fn judge_against(
-    start: impl Machine,
-    law: Law,
+    start: impl Machine<Op = Op, Reply = Reply>,
     history: &History<Record>,
 ) -> Result<(), Violation> {
-    let entries = history.entries();
-    // The entries at which each call begins and ends.
-    let (mut spans, mut left) = (Vec::new(), Vec::new());
-    for (begin, entry) in entries.iter().enumerate() {
-        match entry.value {
-            Record::Op(op) => {
-                let ends = |(end, other): (usize, &Entry<_>)| match other.value {
-                    Record::Reply(reply) if other.thread == entry.thread => Some((end, reply)),
-                    _ => None,
-                };
-                let (end, reply) = entries
-                    .iter()
-                    .enumerate()
-                    .skip(begin)
-                    .find_map(ends)
-                    .expect("every call returns");
-                spans.push((begin, end, op, reply));
-            }
-            Record::Dropped(item) => left.push(item),
-            Record::Reply(_) => {}
+    // `sources` has the index in the history of each event.
+    let (mut events, mut sources, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, entry) in history.entries().iter().enumerate() {
+        match entry.value.clone() {
+            Record::Op(op) => events.push((entry.thread, Event::Call(op))),
+            Record::Reply(reply) => events.push((entry.thread, Event::Return(reply))),
+            Record::Dropped(item) => dropped.push(item),
         }
+        sources.resize(events.len(), index);
     }
-    let call = |&(begin, _, op, reply): &_| {
-        let is_before =
-            |&other: &usize| spans[other].1 < begin && history.precedes(spans[other].1, begin);
-        Call { op, reply, after: (0..spans.len()).filter(is_before).collect() }
-    };
-    let calls: Vec<_> = spans.iter().map(call).collect();
-    applied(law);
-    // The spec's queue must be left with just the items that were dropped with the real one.
+    // After all else, the spec's queue must drop just the items that the real one did.
+    events.extend([(0, Event::Call(Op::Drop)), (0, Event::Return(Reply::Dropped(dropped)))]);
     applied(Law::Queue4);
-    match spec::allows(start, &calls, &left) {
-        true => Ok(()),
-        false => Err(Violation::new(law.id(), "no order of the spec's steps gives these results")),
-    }
+    let precedes = |i: usize, j: usize| {
+        sources.get(j).is_none_or(|&later| history.precedes(sources[i], later))
+    };
+    let steps = machine::judge(start, &events, precedes)
+        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    steps.into_iter().for_each(|(_, law)| applied(law));
+    Ok(())
 }

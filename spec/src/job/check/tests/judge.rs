@@ -6,12 +6,13 @@ use crate::job::Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted
 use crate::job::check::ops::*;
 use crate::job::check::world::World;
 use crate::job::check::{Race, Scenario, outcomes, races};
-use crate::job::{Attach, Duty, Event, Exception, HandlerId, History, JobId, Op, Reply, Seen};
+use crate::job::{Attach, Callback, Event, Exception, HandlerId, JobId, Op, Reply, Seen, Tree};
+use crate::machine;
 
 type Events = Vec<(usize, Event)>;
 
 fn judge(events: &Events) -> Result<(), Law> {
-    History::new(events, |_, _| true).judge(Attach::Strict).map_err(|impossible| impossible.law)
+    machine::judge(Tree::new(Attach::Strict), events, |_, _| true).map(drop).map_err(|it| it.law)
 }
 
 /// A call that nothing overlaps.
@@ -35,7 +36,7 @@ fn execution(scenario: &Scenario, mut seed: u64) -> Events {
     events
 }
 
-/// Each way to change an answer, or to drop or repeat a duty.
+/// Each way to change an answer, or to drop or repeat a callback.
 fn corruptions(events: &Events) -> Vec<Events> {
     let mut all = Vec::new();
     for (index, (thread, event)) in events.iter().enumerate() {
@@ -44,7 +45,7 @@ fn corruptions(events: &Events) -> Vec<Events> {
             Event::Return(Reply::Exceptions(all)) if !all.is_empty() => {
                 vec![vec![Event::Return(Reply::Exceptions(all[1..].to_vec()))]]
             }
-            Event::Duty(..) => vec![vec![], vec![event.clone(); 2]],
+            Event::Callback(_) => vec![vec![], vec![event.clone(); 2]],
             _ => vec![],
         };
         for replacement in replacements {
@@ -83,8 +84,8 @@ fn a_stale_read_is_wrong_only_if_it_is_ordered_after_the_write() {
     let stale = whole(2, read(0, IsCancelled), Reply::Bool(false));
     let events = [built(&[root(0, Launch)]), cancelled, stale].concat();
     assert_eq!(judge(&events), Err(Law::Can1));
-    let unordered = History::new(&events, |i, j| [0, events[j].0].contains(&events[i].0));
-    assert_eq!(unordered.judge(Attach::Strict), Ok(()));
+    let unordered = |i: usize, j: usize| [0, events[j].0].contains(&events[i].0);
+    assert_eq!(machine::judge(Tree::new(Attach::Strict), &events, unordered).err(), None);
 }
 
 #[test]
@@ -110,7 +111,7 @@ fn handlers_must_fire_in_order_once_and_with_the_final_exception() {
     let history = |fired: &[(u32, u32)]| {
         let fire = |&(handler, failure)| {
             let given = Some(Seen::Given(Exception::failure(failure)));
-            (1, Event::Duty(JobId(0), Duty::Fire(HandlerId(handler), given)))
+            (1, Event::Callback(Callback::Fire(JobId(0), HandlerId(handler), given)))
         };
         let mut events = built(&[root(0, Job), on_completion(0, 0), on_completion(0, 1)]);
         events.push((1, Event::Call(fail(0))));
@@ -143,7 +144,7 @@ fn children_may_miss_only_a_child_that_leaves_meanwhile() {
 #[test]
 fn a_malformed_history_is_rejected_with_its_reason() {
     let reason = |events: Events| {
-        History::new(&events, |_, _| true).judge(Attach::Strict).unwrap_err().to_string()
+        machine::judge(Tree::new(Attach::Strict), &events, |_, _| true).unwrap_err().to_string()
     };
     let unknown_job = reason(whole(0, cancel(3), Reply::Unit));
     assert!(
@@ -191,17 +192,17 @@ fn a_wrong_reply_is_blamed_on_the_law_that_decides_it() {
 }
 
 #[test]
-fn a_duty_that_is_not_due_is_blamed_on_the_child_that_is_not_awaited() {
-    let blame = |setup: &[Op], op, duty| {
-        let events = [Event::Call(op), Event::Duty(JobId(0), duty)].map(|event| (0, event));
+fn a_callback_that_is_not_due_is_blamed_on_the_child_that_is_not_awaited() {
+    let blame = |setup: &[Op], op, callback| {
+        let events = [Event::Call(op), Event::Callback(callback)].map(|event| (0, event));
         judge(&[built(setup), events.to_vec()].concat())
     };
-    let fire = || Duty::Fire(HandlerId(0), None);
+    let fire = || Callback::Fire(JobId(0), HandlerId(0), None);
     let parent = [root(0, Scope), on_completion(0, 0), child(1, Launch, 0)];
     assert_eq!(blame(&parent, end(0), fire()), Err(Law::Job3));
-    assert_eq!(blame(&parent, end(0), Duty::ResumeCaller), Err(Law::Job3));
+    assert_eq!(blame(&parent, end(0), Callback::ResumeCaller(JobId(0))), Err(Law::Job3));
     assert_eq!(blame(&parent[..2], cancel(0), fire()), Err(Law::Job6));
-    assert_eq!(blame(&parent[..2], cancel(0), Duty::ResumeCaller), Err(Law::Disp3));
+    assert_eq!(blame(&parent[..2], cancel(0), Callback::ResumeCaller(JobId(0))), Err(Law::Disp3));
 }
 
 #[test]

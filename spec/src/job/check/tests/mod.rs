@@ -117,10 +117,10 @@ fn a_case_fails_on_other_events_and_on_a_law_that_no_step_applies() {
     assert_eq!(fault(Case { law: Law::Job8, ..case }).unwrap(), "no step applies the law");
 }
 
-/// The outcome with every answer the other way round, no exception or child, and no duty done.
+/// The outcome with every answer the other way round, no exception or child, and no callback done.
 fn contrary(outcome: &Outcome, thread: usize) -> Outcome {
     let mut outcome = outcome.clone();
-    outcome[thread].retain(|event| !matches!(event, Event::Duty(..)));
+    outcome[thread].retain(|event| !matches!(event, Event::Callback(_)));
     for event in &mut outcome[thread] {
         match event {
             Event::Return(Reply::Bool(answer)) => *answer = !*answer,
