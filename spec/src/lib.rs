@@ -17,7 +17,8 @@ pub mod queue;
 pub mod scenario;
 #[doc(hidden)]
 pub mod scheduler;
-mod search;
+#[doc(hidden)]
+pub mod search;
 mod theorem;
 
 pub use law::{Law, Part};

@@ -24,14 +24,15 @@ impl Expected {
         Expected { ending: Some(ending), ..Expected::output(&outcome.stdout) }
     }
 
-    /// How many bytes match once `piece` follows the first `matched`. If it differs, how many still did.
+    /// How many bytes match once `piece` follows the first `matched`. If `piece` departs from the text,
+    /// the error is how many bytes match up to there.
     pub(super) fn after(&self, matched: usize, piece: &str) -> Result<usize, usize> {
         let rest = &self.text.as_bytes()[matched..];
         let common = rest.iter().zip(piece.bytes()).take_while(|&(&a, b)| a == b).count();
         if common == piece.len() { Ok(matched + common) } else { Err(matched + common) }
     }
 
-    /// Whether these bytes are all the lines. The last one needs no newline, unless it is empty.
+    /// Whether the first `matched` bytes are the whole text. The last line needs no newline, unless it is empty.
     pub(super) fn is_all(&self, matched: usize) -> bool {
         let (printed, rest) = self.text.as_bytes().split_at(matched);
         rest.is_empty() || (rest == b"\n" && printed.last().is_some_and(|&last| last != b'\n'))

@@ -63,7 +63,7 @@ impl fmt::Display for Limit {
     }
 }
 
-/// Is told the number of states now and then, and may stop the search.
+/// A function that is told the number of states now and then, and may stop the search.
 pub type Watchdog<'a> = Box<dyn FnMut(usize) -> Option<Limit> + 'a>;
 
 /// Holds a search to its limits.

@@ -8,8 +8,8 @@ mod expected;
 mod graph;
 mod limits;
 mod outcomes;
+mod pass;
 mod reduction;
-mod search;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,8 +26,8 @@ use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};
 use graph::{Ending, Graph};
 use jobtree_eval::{Fault, FaultKind, Position, Program};
 use limits::Meter;
+use pass::Pass;
 use reduction::Reduction;
-use search::Search;
 use walk::Walker;
 
 /// After a limit of time or memory, the effort that may go into listing what was found.
@@ -40,7 +40,7 @@ const EVENTS_PER_STEP: usize = 256;
 pub struct Outcome {
     /// The lines that it printed.
     pub stdout: Vec<Arc<str>>,
-    /// What reached the last resort, then what main threw.
+    /// The exceptions that reached the handler of last resort, and then the one that main threw.
     pub uncaught: Vec<Arc<str>>,
     /// 0 if main returned, 1 if it threw, [`NEVER_FINISHES`] if it does neither.
     pub exit: u8,
@@ -82,7 +82,7 @@ pub enum Verdict {
     Unknown(Limit),
 }
 
-/// Where an expected output leaves all that are possible.
+/// The point at which an expected output departs from every possible one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Divergence {
     /// How many of its lines some schedule begins with. If that is all of them, the program then
@@ -185,9 +185,7 @@ impl<'p> Explorer<'p> {
     /// # Errors
     /// If in some schedule the program leaves the subset, or passes a limit of the evaluator.
     pub fn explore(&mut self) -> Result<Exploration, Fault> {
-        let search = self.search(None)?;
-        let states = search.states();
-        let Search { graph, cut, ties, .. } = { search };
+        let Pass { graph, states, cut, ties, .. } = self.search(None)?;
         let limits = Limits { states: usize::MAX, steps: u64::MAX, ..self.limits };
         let mut meter = Meter { limits, watchdog: self.watchdog.as_mut(), watched_at: 0 };
         let (outcomes, unlisted) =
@@ -199,7 +197,7 @@ impl<'p> Explorer<'p> {
         Ok(Exploration { outcomes, cut: cut.or(unlisted), states, ties, graph })
     }
 
-    /// Looks for one schedule that does what is expected, and follows no other further than it agrees.
+    /// Looks for one schedule that does what is expected. Each is dropped once it prints something else.
     ///
     /// # Errors
     /// As for [`explore`](Self::explore).
@@ -210,7 +208,7 @@ impl<'p> Explorer<'p> {
             (Err(limit), _) | (Ok(None), Some(limit)) => Verdict::Unknown(limit),
             (Ok(None), None) => Verdict::Impossible(search.divergence.clone()),
         };
-        Ok(Judgement { verdict, states: search.states(), ties: search.ties })
+        Ok(Judgement { verdict, states: search.states, ties: search.ties })
     }
 
     /// Runs a program that has no endless loop, and always takes the first choice.
@@ -263,12 +261,12 @@ impl<'p> Explorer<'p> {
         Ok(Trace { entries: log.entries.unwrap_or_default(), world, outcome })
     }
 
-    fn search<'a>(&mut self, expected: Option<&'a Expected>) -> Result<Search<'a>, Fault> {
+    fn search<'a>(&mut self, expected: Option<&'a Expected>) -> Result<Pass<'a>, Fault> {
         let watchdog = self.watchdog.as_mut();
         let mut meter = Meter { limits: self.limits, watchdog, watched_at: 0 };
         self.log.effort = 0;
         let reduction = self.reduction.clone();
-        let search = Search::run(&mut self.model, reduction, expected, &mut meter, &mut self.log)?;
+        let search = Pass::repeat(&mut self.model, reduction, expected, &mut meter, &mut self.log)?;
         self.reduction = search.graph.reduction.as_ref().map(Reduction::learned);
         Ok(search)
     }

@@ -38,9 +38,9 @@ struct State {
 struct Automaton<'a> {
     graph: &'a Graph,
     can_end: Vec<bool>,
-    /// Each under the places that its last piece led to.
+    /// Each state, keyed by the places that the last piece printed leads to.
     states: IndexMap<Vec<Place>, State, FxBuildHasher>,
-    /// For each node, the last state whose building came by it.
+    /// For each node, the last state whose [`build`](Self::build) visited it.
     seen_by: Vec<usize>,
     effort: u64,
 }
@@ -53,7 +53,7 @@ pub(super) fn list(
 ) -> (Vec<Outcome>, Option<Limit>) {
     let mut automaton = Automaton {
         graph,
-        can_end: graph.leads_to(|_, node| node.ending.is_some()),
+        can_end: graph.walks.leads_to(|state| graph.nodes[state].ending.is_some()),
         states: IndexMap::default(),
         seen_by: vec![usize::MAX; graph.nodes.len()],
         effort: 0,
@@ -122,11 +122,11 @@ pub(super) fn list(
     (outcomes, cut)
 }
 
-/// Turns printed pieces into lines. Outcomes share the line of a piece that is just one line.
+/// Turns printed pieces into lines. Where a piece is exactly one line, all outcomes share one copy of it.
 struct Lines<'a> {
     graph: &'a Graph,
     program: &'a Program,
-    /// For each piece that has been looked at, the line that it is, if it is one.
+    /// For each piece, filled in on first use: its text without the newline, if it is exactly one line.
     whole: Vec<OnceCell<Option<Arc<str>>>>,
 }
 
@@ -192,17 +192,17 @@ impl Automaton<'_> {
                 Place::Node(node) if self.seen_by[node as usize] == index => {}
                 Place::Node(node) => {
                     self.seen_by[node as usize] = index;
-                    let here = &self.graph.nodes[node as usize];
-                    endings.extend(here.ending);
-                    let useful =
-                        (0..).zip(&here.edges).filter(|(_, e)| self.can_end[e.to as usize]);
+                    endings.extend(self.graph.nodes[node as usize].ending);
+                    let edges = (0..).zip(&self.graph.walks.edges[node as usize]);
+                    let useful = edges.filter(|(_, edge)| self.can_end[edge.to]);
                     pending.extend(useful.map(|(edge, _)| Place::Within { node, edge, piece: 0 }));
                 }
                 Place::Within { node, edge, piece } => {
-                    let way = &self.graph.nodes[node as usize].edges[edge as usize];
-                    match way.printed[piece as usize..] {
-                        [] => pending.push(Place::Node(way.to)),
-                        [last] => targets.entry(last).or_default().push(Place::Node(way.to)),
+                    let way = &self.graph.walks.edges[node as usize][edge as usize];
+                    let end = Place::Node(way.to as u32);
+                    match way.label.printed[piece as usize..] {
+                        [] => pending.push(end),
+                        [last] => targets.entry(last).or_default().push(end),
                         [first, ..] => {
                             let rest = Place::Within { node, edge, piece: piece + 1 };
                             targets.entry(first).or_default().push(rest);

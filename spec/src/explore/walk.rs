@@ -7,13 +7,13 @@ use jobtree_eval::Fault;
 /// The most private steps in a row. The state after them is stored and has all its choices tried, so
 /// a thread that spins in private cannot keep the others out for ever.
 const MAX_PRIVATE_RUN: u32 = 400;
-/// Every so many steps, a stretch with no choice checks whether it is going round in a circle.
+/// Every so many steps, a walk checks whether it has come back to an earlier state.
 const CIRCLE_CHECK: u32 = 64;
 
 /// Takes steps, and keeps the reduction informed.
 pub(super) struct Walker<'a, 'p> {
     pub model: &'a mut Model<'p>,
-    /// Without one, only steps that are local to a thread are not interleaved.
+    /// Without a reduction, every step is interleaved unless it is local to its thread.
     pub reduction: Option<&'a mut Reduction>,
     pub log: &'a mut Log,
     /// What may happen in the world that the last walk ended in.
@@ -66,7 +66,7 @@ impl Walker<'_, '_> {
 
     /// A private step, of the thread that took the last one if possible.
     fn private_choice(&mut self, world: &World, last: Choice) -> Option<Choice> {
-        // A spinning thread always has another, so time would never get its turn.
+        // A spinning thread always has another private step, so the clock would never move.
         if world.spin.is_some() {
             return None;
         }

@@ -3,14 +3,15 @@
 //! It differs from law `SCHED-8` in two ways: a woken worker finds a permit for itself, and an idle
 //! one gives its permit back after its last search. Retirement and shutdown are left out.
 
-use super::search::{Broken, Machine};
+use super::check::Protocol;
 use super::{Bounds, Kind, Summary};
 use crate::Law;
+use crate::search::Broken;
 
 /// Kotlin's pool. Thread 0 submits every task, and the others are the workers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct KotlinPool {
-    /// Its `tasks` are those still to come.
+    /// Here `tasks` counts the tasks that are still to be submitted.
     bounds: Bounds,
     permits: u8,
     workers: u8,
@@ -23,12 +24,12 @@ pub struct KotlinPool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Thread {
     next: Step,
-    /// Where it goes on when it has signalled.
+    /// The step to take once the thread has signalled that there is work.
     afterwards: Step,
-    /// Whether its signal may still start a worker.
+    /// Whether that signal may still start a worker.
     may_create: bool,
     permit: bool,
-    /// It has marked itself as parked, and nobody has claimed it since.
+    /// The worker has marked itself as parked, and no signal has claimed it since.
     marked: bool,
 }
 
@@ -154,7 +155,7 @@ impl KotlinPool {
     }
 }
 
-impl Machine for KotlinPool {
+impl Protocol for KotlinPool {
     type Step = (usize, Step);
     const RETIRES: bool = false;
 

@@ -1,17 +1,17 @@
-//! How a pool's workers are woken and put to sleep: jobtree's protocol, Kotlin's, and a search of each.
+//! How a pool's workers are woken and put to sleep: jobtree's protocol, Kotlin's, and a check of each.
 //!
-//! Both machines are sequentially consistent. They treat all CPU queues as one, and a look at the
+//! Both models are sequentially consistent. They treat all CPU queues as one, and a look at the
 //! queues or a move on the idle stack as one step. A task may end at any time, or never.
 
+mod check;
 mod kotlin;
 mod protocol;
-mod search;
 #[cfg(test)]
 mod tests;
 
+pub use check::model_check;
 pub use kotlin::KotlinPool;
 pub use protocol::Pool;
-pub use search::{Broken, Counts, Machine, model_check};
 
 /// A pool, and what its surroundings may do to it, in any order and overlapping in any way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,8 +38,9 @@ enum Kind {
 /// What the laws need to know of a state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
-    /// By kind.
+    /// The tasks in the queues, by kind.
     queued: [u8; 2],
+    /// The tasks that are running, by kind.
     running: [u8; 2],
     asleep: u8,
     /// Threads that are neither inside a task nor asleep, submitters included.

@@ -1,14 +1,15 @@
-//! jobtree's protocol. Threads have no names, so states that differ only in who is who are one.
+//! jobtree's protocol. Threads have no names, so states that differ only by swapping threads are equal.
 
 use self::Order::{Block, Compute, Stop};
-use super::search::{Broken, Machine, require};
+use super::check::{Protocol, require};
 use super::{Bounds, Kind, Summary};
 use crate::Law;
+use crate::search::Broken;
 
 /// The scheduler of laws `SCHED-1` and `SCHED-6` to `SCHED-11`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pool {
-    /// Its `tasks`, `shutdown` and `refusals` are what is still to come.
+    /// Here `tasks`, `shutdown` and `refusals` count only what is still to come.
     bounds: Bounds,
     permits: u8,
     /// The sleepers that nobody has reserved.
@@ -25,7 +26,7 @@ pub struct Pool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Thread {
     next: Step,
-    /// Where it goes on when it has recruited, woken or discarded.
+    /// The step to take once the thread has finished recruiting, waking or discarding.
     afterwards: Step,
     permit: bool,
     place: Place,
@@ -55,7 +56,7 @@ pub enum Step {
     SeeIfClosed(Order),
 
     Recruit(Order),
-    /// Gives the order to the sleeper on top, so many times.
+    /// Gives the order to this many sleepers, from the top of the idle stack, one in each step.
     Deliver(Order, u8),
     Start(Order),
     UndoStart(Order),
@@ -132,8 +133,8 @@ impl Thread {
 impl Pool {
     /// Takes `me`'s next step and returns the one after, or `None` if it cannot go that way now.
     ///
-    /// A step that can go two ways takes the `other` one: a thread is refused, a worker with a
-    /// permit takes a blocking task, or a sleeper times out.
+    /// Three steps can go two ways, and `other` picks the second: the system refuses a thread, a worker
+    /// with a permit takes a blocking task, or a sleeper times out.
     fn step(&mut self, me: &mut Thread, other: bool) -> Result<Option<Step>, Broken> {
         use Step::*;
         let [cpu_queued, blocking_queued] = self.queued.map(|count| count > 0);
@@ -276,6 +277,7 @@ impl Pool {
         self.workers < self.bounds.max.min(self.bounds.core + self.unfinished_blocking)
     }
 
+    /// Reserves a sleeper for `order`, or else room for a new worker. Gives the step that follows.
     fn reserve(&mut self, order: Order, may_start: bool) -> Option<Step> {
         if self.closed || self.permits < order.permits() || (self.idle == 0 && !may_start) {
             return None;
@@ -289,6 +291,7 @@ impl Pool {
         Some(Step::Start(order))
     }
 
+    /// Moves down the sleepers that were above a place on the idle stack which has been `left`.
     fn close_gap(&mut self, left: Place) {
         for thread in self.threads.iter_mut().filter(|thread| thread.place > left) {
             if let Place::Stacked(below) = &mut thread.place {
@@ -329,7 +332,7 @@ impl Place {
     }
 }
 
-impl Machine for Pool {
+impl Protocol for Pool {
     type Step = Step;
 
     fn new(bounds: Bounds) -> Self {

@@ -1,7 +1,9 @@
 use std::collections::HashSet;
 
-use super::{Bounds, Broken, KotlinPool, Machine, Pool, Summary, model_check};
+use super::check::Protocol;
+use super::{Bounds, KotlinPool, Pool, Summary, model_check};
 use crate::Law;
+use crate::search::{Broken, Order, Search};
 
 const SMALL: Bounds = Bounds { core: 1, max: 2, tasks: 2, shutdown: false, refusals: 0 };
 
@@ -11,7 +13,7 @@ fn every_law_of_the_protocol_fires() {
     use Law::*;
     let fired: Vec<_> = counts.fired.into_keys().collect();
     assert_eq!(fired, [Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11]);
-    assert!(counts.waiting > 0);
+    assert!(counts.at_rest > 0);
 }
 
 #[test]
@@ -26,17 +28,16 @@ fn kotlins_order_loses_a_wake_up_and_ours_does_not() {
 }
 
 /// The states, steps and distinct summaries of a machine, with no law to stop the search.
-fn size<M: Machine>(bounds: Bounds) -> (usize, usize, usize) {
-    let (mut open, mut seen, mut steps) = (vec![M::new(bounds)], HashSet::new(), 0);
-    while let Some(state) = open.pop() {
-        if seen.insert(state.clone()) {
-            let successors = state.successors().unwrap();
-            steps += successors.len();
-            open.extend(successors.into_iter().map(|(.., next)| next));
+fn size<P: Protocol>(bounds: Bounds) -> (usize, usize, usize) {
+    let mut search = Search::new(Order::DepthFirst);
+    search.start(P::new(bounds), [()]);
+    while let Some((state, ())) = search.next_move() {
+        for (.., next) in search[state].successors().unwrap() {
+            search.reach(state, (), next, [()]);
         }
     }
-    let summaries: HashSet<_> = seen.iter().map(M::summary).collect();
-    (seen.len(), steps, summaries.len())
+    let summaries: HashSet<_> = search.states().iter().map(P::summary).collect();
+    (search.states().len(), search.graph.edges.iter().flatten().count(), summaries.len())
 }
 
 /// A machine that could do less would keep every law, so only its size shows the loss.
@@ -46,7 +47,7 @@ fn the_machines_keep_their_sizes() {
     let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
     assert_eq!([wide, troubled].map(size::<Pool>), [(2560, 6744, 44), (31397, 101089, 207)]);
     let counts = model_check::<Pool>(SMALL).unwrap();
-    assert_eq!((counts.waiting, counts.fired[&Law::Sched8]), (1, 990));
+    assert_eq!((counts.at_rest, counts.fired[&Law::Sched8]), (1, 990));
     let two_cores = Bounds { core: 2, tasks: 1, ..SMALL };
     assert_eq!([SMALL, two_cores].map(size::<KotlinPool>), [(32042, 163402, 48), (1301, 4984, 18)]);
 }
@@ -58,7 +59,7 @@ struct Chain {
     back_to: u8,
 }
 
-impl Machine for Chain {
+impl Protocol for Chain {
     type Step = ();
 
     fn new(bounds: Bounds) -> Self {
@@ -81,8 +82,8 @@ fn a_cycle_is_a_broken_law() {
     for max in 0..=3 {
         let broken = model_check::<Chain>(Bounds { max, ..SMALL }).unwrap_err();
         assert_eq!(
-            (broken.message, broken.visited),
-            ("workers can stay busy for ever without a task", 4)
+            (&*broken.message, broken.visited, broken.trace.len()),
+            ("workers can stay busy for ever without a task", 4, max.into())
         );
     }
 }
@@ -108,7 +109,8 @@ fn each_law_rejects_a_state_that_breaks_it() {
         (Summary { asleep: 2, ..rest }, true, Some("a spare worker")),
     ] {
         let message = state.check(SMALL, is_last).err().map(|broken| broken.message);
-        let agrees = message.zip(complaint).is_none_or(|(said, due)| said.starts_with(due));
+        let agrees =
+            message.as_ref().zip(complaint).is_none_or(|(said, due)| said.starts_with(due));
         assert!(agrees && message.is_some() == complaint.is_some(), "{state:?}: {message:?}");
     }
 }

@@ -1,6 +1,8 @@
 //! The search of a state space, which every model check, the judge and the explorer share.
 
 mod graph;
+mod key;
+mod report;
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -9,6 +11,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 pub(crate) use graph::{Edge, Graph, StateId};
+pub(crate) use key::key_of;
+pub use report::{Broken, Counts};
 
 /// Which moves are tried first.
 #[derive(Clone, Copy)]

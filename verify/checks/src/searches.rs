@@ -1,6 +1,8 @@
-//! Runs one set of scenarios under several searches in the same row.
+//! The searches that the rows of several subjects share.
 
-use jobtree_engines::{Loads, Search};
+use jobtree_engines::{Coverage, Loads, Report, Search, Violation};
+use jobtree_harness::{Case, applied};
+use jobtree_spec::search::{Broken, Counts};
 
 /// loom in both of its load modes, as neither covers the other, each with its bound on preemptions.
 pub(super) fn loom(stale: u8, latest: u8) -> [Search; 2] {
@@ -15,4 +17,24 @@ pub(super) fn search_suffix(search: Search) -> &'static str {
         Search::Loom { loads: Loads::Latest, .. } => " (latest loads)",
         _ => "",
     }
+}
+
+/// A case that checks the spec itself. `check` gives the number of states or outcomes that it covered.
+pub(super) fn spec_case(
+    name: String,
+    check: impl Fn() -> Result<u64, Broken> + Send + Sync + 'static,
+) -> Case {
+    Case::custom(name, move || match check() {
+        Ok(executions) => Report { executions, result: Ok(Coverage::Exhaustive) },
+        Err(Broken { law, message, trace, visited }) => {
+            let message = [vec![message], trace].concat().join("\n");
+            Report { executions: visited, result: Err(Violation::new(law.id(), message).into()) }
+        }
+    })
+}
+
+/// Notes the laws that a model check applied, and gives its number of states.
+pub(super) fn covered(counts: Counts) -> u64 {
+    counts.fired.into_keys().for_each(applied);
+    counts.states
 }

@@ -15,7 +15,7 @@ pub struct Case {
     /// The law that one of its steps must apply.
     pub law: Law,
     pub program: &'static [Op],
-    /// Its duties, throws and the replies to its reads, starts and ends, in order.
+    /// Its callbacks, and the replies to its reads, starts and ends, in order.
     pub shows: &'static str,
 }
 

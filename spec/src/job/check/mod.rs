@@ -2,24 +2,25 @@
 
 mod cases;
 mod invariants;
+mod model;
 mod races;
 mod refinement;
 mod scenario;
-mod search;
 mod starts;
 #[cfg(test)]
 mod tests;
 mod world;
 
 pub use cases::{CASES, Case, RUST_CASES};
+pub use model::{Bounds, model_check};
 pub use races::{Race, races};
 pub use refinement::{refinement_scenarios, refines, two_attachers};
 pub use scenario::{Reaction, Scenario, ops};
-pub use search::{Bounds, Counts, model_check};
 pub use starts::{Alphabet, Start, starts, trees};
 pub use world::{Outcome, outcomes};
 
 use crate::Law;
+use crate::search::Broken;
 
 /// The laws that the model's steps apply.
 pub const LAWS: &[Law] = &[
@@ -46,24 +47,5 @@ pub const LAWS: &[Law] = &[
     Law::Disp3,
 ];
 
-/// Those that they apply besides, under Rust's semantics.
+/// The further laws that they apply under Rust's semantics.
 pub const RUST_LAWS: &[Law] = &[Law::Rust10, Law::Rust11, Law::Rust14];
-
-/// A claim about the model that does not hold.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Broken {
-    /// The law that makes the claim.
-    pub law: Law,
-    /// What is wrong.
-    pub message: String,
-    /// The steps that lead there.
-    pub trace: Vec<String>,
-    /// How many states or outcomes were visited, the wrong one included.
-    pub visited: u64,
-}
-
-impl Broken {
-    fn new(law: Law, message: impl Into<String>) -> Self {
-        Self { law, message: message.into(), trace: Vec::new(), visited: 1 }
-    }
-}

@@ -1,13 +1,13 @@
-//! Checks that whatever one way of attaching can show, the other can.
+//! Checks that one way of attaching children can show every behaviour that another can.
 
-use rustc_hash::FxHashMap;
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 use super::ops::{cancel, child, end, fail, read, root};
 use super::world::{Todo, World};
 use super::{Broken, Scenario};
 use crate::Law;
 use crate::job::{Attach, Event, JobId, Kind, Op, Query};
+use crate::search::{Graph, Order, Search, StateId};
 
 /// The recorded program `race-two-attachers`: the last child finishes while two more attach.
 pub fn two_attachers() -> Scenario {
@@ -72,81 +72,58 @@ fn flags(world: &World) -> Vec<(JobId, [bool; 3])> {
     .collect()
 }
 
-/// The state graph of a scenario. Unnoticed moves have no label.
-struct Graph<'a> {
-    scenario: &'a Scenario,
-    numbers: FxHashMap<World, usize>,
-    moves: Vec<Vec<(Option<Label>, usize)>>,
+/// The state graph of a scenario, which starts in state 0. A move that nobody notices has no label.
+fn graph_of(scenario: &Scenario, attach: Attach) -> Graph<Option<Label>> {
+    let (mut search, start) = (Search::new(Order::DepthFirst), World::new(scenario, attach));
+    search.start(start.clone(), start.ready());
+    while let Some((from, thread)) = search.next_move() {
+        let mut next = search[from].clone();
+        let event = next.advance(scenario, thread).1.map(|event| (thread, event));
+        let (label, ready) = (Label { event, flags: flags(&next) }, next.ready());
+        let is_noticed = label.event.is_some() || label.flags != flags(&search[from]);
+        search.reach(from, is_noticed.then_some(label), next, ready);
+    }
+    search.graph
 }
 
-impl<'a> Graph<'a> {
-    /// The start is state 0.
-    fn new(scenario: &'a Scenario, attach: Attach) -> Self {
-        let mut graph = Self { scenario, numbers: FxHashMap::default(), moves: Vec::new() };
-        graph.add(World::new(scenario, attach));
-        graph
-    }
-
-    fn add(&mut self, world: World) -> usize {
-        if let Some(&number) = self.numbers.get(&world) {
-            return number;
+/// The `open` states and all that moves with no label lead to, sorted.
+fn closure(graph: &Graph<Option<Label>>, mut open: Vec<StateId>) -> Vec<StateId> {
+    let mut states = BTreeSet::new();
+    while let Some(state) = open.pop() {
+        if states.insert(state) {
+            open.extend(graph.edges[state].iter().filter(|it| it.label.is_none()).map(|it| it.to));
         }
-        let number = self.moves.len();
-        self.moves.push(Vec::new());
-        self.numbers.insert(world.clone(), number);
-        let before = flags(&world);
-        for thread in world.ready() {
-            let mut next = world.clone();
-            let event = next.advance(self.scenario, thread).1.map(|event| (thread, event));
-            let label = Some(Label { event, flags: flags(&next) });
-            let label = label.filter(|label| label.event.is_some() || label.flags != before);
-            let target = self.add(next);
-            self.moves[number].push((label, target));
-        }
-        number
     }
-
-    /// `states` and all that unnoticed moves lead to, sorted.
-    fn closure(&self, mut open: Vec<usize>) -> Vec<usize> {
-        let mut states = std::collections::BTreeSet::new();
-        while let Some(state) = open.pop() {
-            if states.insert(state) {
-                open.extend(
-                    self.moves[state].iter().filter(|(label, _)| label.is_none()).map(|m| m.1),
-                );
-            }
-        }
-        states.into_iter().collect()
-    }
+    states.into_iter().collect()
 }
 
 /// Checks that `wide` can show each sequence of events and flags that `narrow` can. Returns how many
 /// states it compared.
 pub fn refines(scenario: &Scenario, narrow: Attach, wide: Attach) -> Result<u64, Broken> {
-    let (ours, theirs) = (Graph::new(scenario, narrow), Graph::new(scenario, wide));
-    let mut visited = FxHashSet::default();
-    let mut open = vec![(0, theirs.closure(vec![0]), Vec::new())];
-    while let Some((state, matches, shown)) = open.pop() {
-        if matches.is_empty() {
+    let (ours, theirs) = (graph_of(scenario, narrow), graph_of(scenario, wide));
+    // A state is one of `narrow`, with all those in which `wide` can be after showing the same.
+    let mut search = Search::new(Order::DepthFirst);
+    search.start((0, closure(&theirs, vec![0])), ours.edges[0].iter().rev());
+    while let Some((from, edge)) = search.next_move() {
+        let mut matches = search[from].1.clone();
+        if edge.label.is_some() {
+            let edges = matches.iter().flat_map(|&state| &theirs.edges[state]);
+            let alike = edges.filter(|it| it.label == edge.label).map(|it| it.to);
+            matches = closure(&theirs, alike.collect());
+        }
+        let to =
+            search.reach(from, &edge.label, (edge.to, matches), ours.edges[edge.to].iter().rev());
+        if search[to].1.is_empty() {
             let message = format!("{narrow:?} attach shows this, and {wide:?} attach cannot");
-            let events = shown.into_iter().flat_map(|label: &Label| &label.event);
+            let events =
+                search.graph.path_to(to).filter_map(|label| label.as_ref()?.event.as_ref());
             let trace = events.map(|(thread, event)| format!("thread {thread} {event}")).collect();
-            let visited = visited.len() as u64 + 1;
-            return Err(Broken { trace, visited, ..Broken::new(Law::Job4, message) });
-        }
-        if !visited.insert((state, matches.clone())) {
-            continue;
-        }
-        for (label, next) in &ours.moves[state] {
-            let Some(noticed) = label else {
-                open.push((*next, matches.clone(), shown.clone()));
-                continue;
-            };
-            let alike =
-                matches.iter().flat_map(|&state| &theirs.moves[state]).filter(|m| m.0 == *label);
-            let matches = theirs.closure(alike.map(|m| m.1).collect());
-            open.push((*next, matches, [&shown[..], &[noticed]].concat()));
+            return Err(Broken {
+                trace,
+                visited: to as u64 + 1,
+                ..Broken::new(Law::Job4, message)
+            });
         }
     }
-    Ok(visited.len() as u64)
+    Ok(search.states().len() as u64)
 }

@@ -1,13 +1,10 @@
 //! Derives from the spec the states that races start from, and the operations that race there.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashSet;
-
 use super::{Scenario, ops};
 use crate::job::{
     Attach, Call, Exception, JobId, Kind, Node, Op, Phase, Query, Recipe, Tree, Trigger,
 };
+use crate::search::{Order, Search};
 
 /// The set-up of every tree of exactly `jobs` jobs, up to the order of sibling leaves. Jobs with
 /// children take each of `inner`, and the others each of `leaves`, lazy too where they can be.
@@ -73,12 +70,12 @@ pub struct Alphabet {
 }
 
 impl Alphabet {
-    /// Nothing beyond those four.
+    /// Only start, cancel, complete and fail.
     pub const BASIC: Self =
         Self { handlers: false, timeouts: false, reads: false, releases: false, attach: &[] };
 }
 
-/// A state at rest, and the shortest way to one of its kind.
+/// A state at rest, and the calls on one thread that build it.
 #[derive(Clone, Debug)]
 pub struct Start {
     pub setup: Vec<Op>,
@@ -124,15 +121,17 @@ fn kind_of(tree: &Tree) -> Vec<Features> {
 ///
 /// A final job has left its tree, so only a lone job may be final.
 pub fn starts(trees: &[Vec<Op>], handlers: bool) -> Vec<Start> {
-    let mut open: VecDeque<_> = trees.iter().map(|setup| Start::new(setup)).collect();
-    let mut kinds = FxHashSet::default();
-    let mut starts = Vec::new();
-    while let Some(start) = open.pop_front() {
-        let whole = start.tree.jobs().count() == 1
-            || start.tree.jobs().all(|(_, job)| !job.phase.is_final());
-        if whole && kinds.insert(kind_of(&start.tree)) {
-            let moves = start.moves(Alphabet { handlers, ..Alphabet::BASIC }, 0);
-            open.extend(moves.iter().map(|ops| start.after(ops)));
+    let (mut search, mut starts) = (Search::new(Order::BreadthFirst), Vec::new());
+    for start in trees.iter().map(|setup| Start::new(setup)) {
+        search.start(kind_of(&start.tree), [start]);
+    }
+    while let Some((from, start)) = search.next_move() {
+        let jobs = || start.tree.jobs();
+        if jobs().count() == 1 || jobs().all(|(_, job)| !job.phase.is_final()) {
+            for ops in start.moves(Alphabet { handlers, ..Alphabet::BASIC }, 0) {
+                let next = start.after(&ops);
+                search.reach(from, (), kind_of(&next.tree), [next]);
+            }
             starts.push(start);
         }
     }

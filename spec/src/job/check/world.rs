@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::Scenario;
 use crate::job::{Attach, Call, Callback, Event, Op, Step, Tree};
+use crate::search::{Order, Search};
 
 /// What each thread saw, with no order between threads.
 pub type Outcome = Vec<Vec<Event>>;
@@ -87,23 +86,19 @@ impl World {
 /// Every outcome that the spec allows a scenario, taking `children` as atomic.
 pub fn outcomes(scenario: &Scenario, attach: Attach) -> BTreeSet<Outcome> {
     let world = World::new(scenario, attach);
-    let mut open = vec![(vec![Vec::new(); world.threads.len()], world)];
-    let mut visited = FxHashSet::default();
-    let mut outcomes = BTreeSet::new();
-    while let Some((mut seen, mut world)) = open.pop() {
-        let mut ready = world.ready();
+    let (mut search, mut outcomes) = (Search::new(Order::DepthFirst), BTreeSet::new());
+    let ready = world.ready();
+    search.start((vec![Vec::new(); world.threads.len()], world), ready);
+    while let Some((from, thread)) = search.next_move() {
+        let ((mut seen, mut world), mut ready) = (search[from].clone(), vec![thread]);
         while let [only] = ready[..] {
             seen[only].extend(world.advance(scenario, only).1);
             ready = world.ready();
         }
         if ready.is_empty() {
             outcomes.insert(seen);
-        } else if visited.insert((seen.clone(), world.clone())) {
-            for thread in ready {
-                let (mut seen, mut world) = (seen.clone(), world.clone());
-                seen[thread].extend(world.advance(scenario, thread).1);
-                open.push((seen, world));
-            }
+        } else {
+            search.reach(from, (), (seen, world), ready);
         }
     }
     outcomes

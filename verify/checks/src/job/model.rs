@@ -1,14 +1,15 @@
 //! The rows that check the spec's Job machine itself.
 
-use jobtree_engines::{Coverage, Report, Violation};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{
-    Bounds, Broken, CASES, LAWS, RUST_CASES, RUST_LAWS, Scenario, model_check, races,
-    refinement_scenarios, refines, trees, two_attachers,
+    Bounds, CASES, LAWS, RUST_CASES, RUST_LAWS, Scenario, model_check, races, refinement_scenarios,
+    refines, trees, two_attachers,
 };
 use jobtree_spec::job::{Attach, Kind, Semantics};
+use jobtree_spec::search::Broken;
 
 use super::families::CORE;
+use crate::searches::{covered, spec_case};
 use jobtree_harness::{Case, Check, Engine, Subject, Tier, applied};
 
 const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
@@ -47,16 +48,6 @@ pub fn checks() -> Vec<Check> {
             refinement,
         ),
     ]
-}
-
-fn case(name: String, search: impl Fn() -> Result<u64, Broken> + Send + Sync + 'static) -> Case {
-    Case::custom(name, move || match search() {
-        Ok(executions) => Report { executions, result: Ok(Coverage::Exhaustive) },
-        Err(Broken { law, message, trace, visited }) => {
-            let message = [vec![message], trace].concat().join("\n");
-            Report { executions: visited, result: Err(Violation::new(law.id(), message).into()) }
-        }
-    })
 }
 
 /// A case fails unless one of its steps applies its law.
@@ -98,9 +89,9 @@ fn safeguards(tier: Tier) -> Vec<Case> {
         &[(Strict, ALL, 1, 2, true), (Strict, ALL, 2, 2, true), (Strict, CORE, 3, 3, false)],
         &[(Strict, ALL, 1, 3, true), (Strict, ALL, 2, 3, true), (Strict, ALL, 3, 3, true)],
     );
-    let named = RUST_CASES
-        .iter()
-        .map(|it| case(format!("{}: {}", it.law, it.scenario()), move || run_case(it, Strict)));
+    let named = RUST_CASES.iter().map(|it| {
+        spec_case(format!("{}: {}", it.law, it.scenario()), move || run_case(it, Strict))
+    });
     named.chain(search_all(Semantics::Rust, searches)).collect()
 }
 
@@ -113,11 +104,7 @@ fn search_all(semantics: Semantics, searches: &[Searches]) -> Vec<Case> {
             let tree = Scenario::new(&setup, &[]);
             let name =
                 format!("{tree}; then any 3 {alphabet} operations, up to {jobs} jobs; {attach:?}");
-            cases.push(case(name, move || {
-                let counts = model_check(&setup, bounds)?;
-                counts.fired.into_keys().for_each(applied);
-                Ok(counts.states)
-            }));
+            cases.push(spec_case(name, move || model_check(&setup, bounds).map(covered)));
         }
     }
     cases
@@ -128,10 +115,10 @@ fn cases() -> Vec<Case> {
     for attach in BOTH {
         cases.extend(CASES.iter().map(|it| {
             let name = format!("{}: {}; {attach:?}", it.law, it.scenario());
-            case(name, move || run_case(it, attach))
+            spec_case(name, move || run_case(it, attach))
         }));
         cases.extend(races().into_iter().map(|it| {
-            case(format!("{}: {}; {attach:?}", it.name, it.scenario), move || it.check(attach))
+            spec_case(format!("{}: {}; {attach:?}", it.name, it.scenario), move || it.check(attach))
         }));
     }
     cases
@@ -142,7 +129,7 @@ fn refinement(tier: Tier) -> Vec<Case> {
     let triples = refinement_scenarios(tier.pick(&[][..], &[], CORE), 2);
     let scenarios = pairs.into_iter().chain(triples);
     let refined = |scenario: Scenario| {
-        case(scenario.to_string(), move || refines(&scenario, Attach::Strict, Attach::Kotlin))
+        spec_case(scenario.to_string(), move || refines(&scenario, Attach::Strict, Attach::Kotlin))
     };
     scenarios.chain([two_attachers()]).map(refined).collect()
 }

@@ -5,7 +5,7 @@ mod harness;
 mod program;
 mod programs;
 
-use jobtree_engines::{Coverage, Report, Search, Violation};
+use jobtree_engines::Search;
 use jobtree_spec::Law::{self, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11};
 use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
@@ -13,8 +13,8 @@ use self::program::Program;
 use self::programs::{
     calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, wake_ups,
 };
-use super::searches::loom;
-use jobtree_harness::{Case, Check, Engine, Subject, Tier, applied};
+use super::searches::{covered, loom, spec_case};
+use jobtree_harness::{Case, Check, Engine, Subject, Tier};
 
 const ALL_LAWS: &[Law] = &[Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11];
 
@@ -23,19 +23,7 @@ fn model(bounds: Bounds) -> Case {
     let shutdown = if shutdown { ", a shutdown" } else { "" };
     let name =
         format!("core {core}, max {max}: {tasks} tasks, {refusals} refused threads{shutdown}");
-    Case::custom(name, move || match model_check::<Pool>(bounds) {
-        Ok(counts) => {
-            counts.fired.into_keys().for_each(applied);
-            Report { executions: counts.states, result: Ok(Coverage::Exhaustive) }
-        }
-        Err(broken) => {
-            let message = format!("{}, after: {}", broken.message, broken.trace.join(", "));
-            Report {
-                executions: broken.visited,
-                result: Err(Violation::new(broken.law.id(), message).into()),
-            }
-        }
-    })
+    spec_case(name, move || model_check::<Pool>(bounds).map(covered))
 }
 
 fn models(tier: Tier) -> Vec<Case> {

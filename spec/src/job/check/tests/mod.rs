@@ -7,6 +7,7 @@ use super::ops::*;
 use super::*;
 use crate::job::Kind::{Job, Launch};
 use crate::job::{Attach, Event, Kind, Op, Query, Reply, Semantics};
+use crate::search::Counts;
 
 const BOTH: [Attach; 2] = [Attach::Strict, Attach::Kotlin];
 

@@ -1,13 +1,8 @@
-//! Searches every state that a few concurrent operations can reach from a tree.
+//! Checks the invariants in every state that a few concurrent operations can reach from a tree.
 //!
 //! The search picks each operation as it begins, so all choices share one set of visited states.
 //! Threads have no names, and exceptions and handlers are numbered by their job, so that schedules
-//! which differ only in those meet. States are compared exactly.
-
-use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::FxHashMap;
+//! which differ only in those reach equal states.
 
 use super::invariants::Ledger;
 use super::{Broken, ops};
@@ -17,6 +12,7 @@ use crate::job::{
     Attach, Call, Effect, Exception, HandlerId, JobId, Kind, Node, Op, Phase, Semantics, Step,
     Tree, Trigger,
 };
+use crate::search::{Counts, Order, Search, StateId, key_of};
 
 /// How far a search goes.
 #[derive(Clone, Copy, Debug)]
@@ -34,33 +30,21 @@ pub struct Bounds {
     pub fuse: bool,
 }
 
-/// What a search covered.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub states: u64,
-    /// The states among them in which no work is pending.
-    pub at_rest: u64,
-    /// How many steps applied each law.
-    pub fired: BTreeMap<Law, u64>,
-}
-
 /// Checks the invariants and termination from the tree that `setup` builds.
 pub fn model_check(setup: &[Op], bounds: Bounds) -> Result<Counts, Broken> {
-    let mut search = Search {
-        bounds,
-        visited: FxHashMap::default(),
-        layer: Vec::new(),
-        path: Vec::new(),
-        keep: true,
-        counts: Counts::default(),
-    };
-    search.run(setup).map(|()| search.counts.clone()).map_err(|broken| Broken {
-        trace: search.path.iter().map(Move::to_string).collect(),
-        visited: search.counts.states + 1,
-        ..broken
-    })
+    let (search, counts) = (Search::new(Order::BreadthFirst), Counts::default());
+    let mut checker = Checker { bounds, search, counts, at: None, log: Vec::new() };
+    match checker.run(setup) {
+        Ok(()) => Ok(checker.counts),
+        Err(broken) => Err(Broken {
+            visited: checker.counts.states + 1,
+            trace: checker.trace(setup),
+            ..broken
+        }),
+    }
 }
 
+/// The handler that throws whenever it fires.
 const THROWER: HandlerId = HandlerId(2);
 /// More steps than any call on a small tree takes.
 const LONGEST_CALL: usize = 1000;
@@ -68,108 +52,150 @@ const LONGEST_CALL: usize = 1000;
 #[derive(Clone, Hash)]
 struct State {
     tree: Tree,
-    /// Sorted.
+    /// The calls under way, sorted.
     calls: Vec<Call>,
     ledger: Ledger,
 }
 
+/// An edge of the search.
 #[derive(Clone, Copy)]
 enum Move {
+    /// A thread begins the operation with this index in [`Checker::choices`], and takes its first step.
+    Begin(u32),
+    /// The call with this index takes a step.
+    Continue(u32),
+}
+
+/// A line of a trace.
+enum Line {
     Begin(Op),
     Step(Step),
 }
 
-impl std::fmt::Display for Move {
+impl std::fmt::Display for Line {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Move::Begin(op) => write!(f, "a thread calls {op}"),
-            Move::Step(Step { job, law, effect: None }) => write!(f, "  {law} on {job}"),
-            Move::Step(Step { job, law, effect: Some(effect) }) => {
+            Line::Begin(op) => write!(f, "a thread calls {op}"),
+            Line::Step(Step { job, law, effect: None }) => write!(f, "  {law} on {job}"),
+            Line::Step(Step { job, law, effect: Some(effect) }) => {
                 write!(f, "  {law} on {job}: {effect:?}")
             }
         }
     }
 }
 
-struct Search {
+struct Checker {
     bounds: Bounds,
-    /// Whether the search has left each state. Meeting one that it has not left is a cycle.
-    visited: FxHashMap<Box<[u8]>, bool>,
-    /// The states first reached with the current number of operations, and how.
-    layer: Vec<(State, Vec<Move>)>,
-    path: Vec<Move>,
-    /// Whether more operations will follow this layer.
-    keep: bool,
+    search: Search<Box<[u8]>, State, Move>,
     counts: Counts,
+    /// The state that is being left, or none during the set-up.
+    at: Option<StateId>,
+    /// What has happened since that state.
+    log: Vec<Line>,
 }
 
-impl Search {
-    /// Goes layer by layer, as a state reached with fewer operations covers itself reached with more.
+impl Checker {
+    /// Begins one more operation in each round, from the states that the round before reached first.
+    /// A state that was reached with fewer operations need not be visited again with more.
     fn run(&mut self, setup: &[Op]) -> Result<(), Broken> {
-        let mut state = State {
-            tree: Tree::under(self.bounds.semantics, self.bounds.attach),
-            calls: Vec::new(),
-            ledger: Ledger::default(),
-        };
-        setup.iter().try_for_each(|&op| self.run_alone(&mut state, op))?;
-        self.visit(state)?;
-        for begun in 1..=self.bounds.operations {
-            self.keep = begun < self.bounds.operations;
-            for (state, path) in std::mem::take(&mut self.layer) {
-                self.path = path;
-                for op in self.choices(&state) {
-                    let (mut next, depth) = (state.clone(), self.path.len());
-                    let call = self.begin(&mut next, op);
-                    self.advance(next, call)?;
-                    self.path.truncate(depth);
+        let (start, mut newest) = (self.set_up(setup)?, Vec::new());
+        self.search.start(key_of(&start), [start]);
+        self.visit_new_states(|id, state| newest.push((id, state)))?;
+        for rounds_left in (0..self.bounds.operations).rev() {
+            for (from, state) in std::mem::take(&mut newest) {
+                for (index, op) in (0..).zip(self.choices(&state)) {
+                    self.leave(from);
+                    let next = self.after_beginning(state.clone(), op)?;
+                    self.search.reach(from, Move::Begin(index), key_of(&next), [next]);
+                    self.visit_new_states(|id, state| {
+                        newest.extend((rounds_left > 0).then_some((id, state)));
+                    })?;
                 }
             }
         }
-        Ok(())
+        let cycle = self.search.graph.state_on_cycle(|edge| matches!(edge, Move::Continue(_)));
+        let Some(state) = cycle else { return Ok(()) };
+        self.leave(state);
+        Err(endless())
     }
 
-    fn visit(&mut self, state: State) -> Result<(), Broken> {
-        let key = Key::of(&state);
-        match self.visited.get(&key[..]) {
-            Some(true) => return Ok(()),
-            Some(false) => return Err(endless()),
-            None => self.visited.insert(key[..].into(), false),
-        };
-        self.counts.states += 1;
-        let depth = self.path.len();
-        for index in 0..state.calls.len() {
-            let mut next = state.clone();
-            let call = next.calls.remove(index);
-            self.advance(next, call)?;
-            self.path.truncate(depth);
-        }
-        if state.calls.is_empty() {
-            self.counts.at_rest += 1;
-            self.wind_up(state.clone())?;
-            self.path.truncate(depth);
-        }
-        *self.visited.get_mut(&key[..]).expect("inserted above") = true;
-        if self.keep {
-            self.layer.push((state, self.path.clone()));
+    /// Runs the calls under way to their ends in every order, and gives each new state to `keep`.
+    fn visit_new_states(&mut self, mut keep: impl FnMut(StateId, State)) -> Result<(), Broken> {
+        while let Some((from, state)) = self.search.next_move() {
+            self.counts.states += 1;
+            for index in 0..state.calls.len() as u32 {
+                self.leave(from);
+                let next = self.after_continuing(state.clone(), index)?;
+                self.search.reach(from, Move::Continue(index), key_of(&next), [next]);
+            }
+            if state.calls.is_empty() {
+                self.counts.at_rest += 1;
+                self.leave(from);
+                self.wind_up(state.clone())?;
+            }
+            keep(from, state);
         }
         Ok(())
     }
 
-    /// Steps `call`, which has been taken out of `state`, and visits the result.
-    fn advance(&mut self, mut state: State, mut call: Call) -> Result<(), Broken> {
+    fn leave(&mut self, state: StateId) {
+        self.at = Some(state);
+        self.log.clear();
+    }
+
+    /// The steps that led to a failure. Edges do not hold their steps, so the path is taken again.
+    fn trace(&mut self, setup: &[Op]) -> Vec<String> {
+        let last = std::mem::take(&mut self.log);
+        if let Some(at) = self.at {
+            let path = Vec::from_iter(self.search.graph.path_to(at).copied());
+            let mut state = self.set_up(setup);
+            for edge in path {
+                state = state.and_then(|state| match edge {
+                    Move::Begin(index) => {
+                        let op = self.choices(&state)[index as usize];
+                        self.after_beginning(state, op)
+                    }
+                    Move::Continue(index) => self.after_continuing(state, index),
+                });
+            }
+            assert!(state.is_ok(), "the search has taken this path");
+        }
+        self.log.iter().chain(&last).map(Line::to_string).collect()
+    }
+
+    fn set_up(&mut self, setup: &[Op]) -> Result<State, Broken> {
+        let tree = Tree::under(self.bounds.semantics, self.bounds.attach);
+        let mut state = State { tree, calls: Vec::new(), ledger: Ledger::default() };
+        setup.iter().try_for_each(|&op| self.run_alone(&mut state, op))?;
+        Ok(state)
+    }
+
+    fn after_beginning(&mut self, mut state: State, op: Op) -> Result<State, Broken> {
+        let call = self.begin(&mut state, op);
+        self.advance(state, call)
+    }
+
+    fn after_continuing(&mut self, mut state: State, index: u32) -> Result<State, Broken> {
+        let call = state.calls.remove(index as usize);
+        self.advance(state, call)
+    }
+
+    /// Takes a step of `call`, which is not among the state's calls, and the private steps after it.
+    fn advance(&mut self, mut state: State, mut call: Call) -> Result<State, Broken> {
         self.step(&mut state, &mut call)?;
-        self.step_while(&mut state, &mut call, |search, state, work| {
-            search.bounds.fuse && search.is_private(state, work)
+        self.step_while(&mut state, &mut call, |checker, state, work| {
+            checker.bounds.fuse && checker.is_private(state, work)
         })?;
         if call.reply().is_none() {
+            // No invariant reads a reply, so states need not differ in one.
             call.reply = crate::job::Reply::Unit;
             state.calls.push(call);
             state.calls.sort_unstable();
         }
-        self.visit(state)
+        Ok(state)
     }
 
-    /// Ends every job that is left, oldest first.
+    /// Checks a state at rest, and again as each job that is left is ended, oldest first.
     fn wind_up(&mut self, mut state: State) -> Result<(), Broken> {
         state.ledger.at_rest(&state.tree)?;
         let left: Vec<_> =
@@ -187,7 +213,7 @@ impl Search {
     }
 
     fn begin(&mut self, state: &mut State, op: Op) -> Call {
-        self.path.push(Move::Begin(op));
+        self.log.push(Line::Begin(op));
         state.ledger.begin(&state.tree, op);
         Call::new(op)
     }
@@ -215,7 +241,7 @@ impl Search {
     fn step(&mut self, state: &mut State, call: &mut Call) -> Result<(), Broken> {
         let before = state.tree.clone();
         let step = state.tree.step(call).expect("work is pending");
-        self.path.push(Move::Step(step));
+        self.log.push(Line::Step(step));
         *self.counts.fired.entry(step.law).or_default() += 1;
         if let Some(Effect::Fire(THROWER, _)) = step.effect {
             call.throw(Exception::failure(100 + step.job.0));
@@ -315,37 +341,4 @@ impl State {
 
 fn endless() -> Broken {
     Broken::new(Law::Job3, "pending work goes on for ever")
-}
-
-/// All that `Hash` writes of a value, which for derived implementations is the whole value.
-struct Key(Vec<u8>);
-
-impl Key {
-    fn of(value: &impl Hash) -> Vec<u8> {
-        let mut key = Key(Vec::with_capacity(256));
-        value.hash(&mut key);
-        key.0
-    }
-}
-
-impl Hasher for Key {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend(bytes);
-    }
-
-    fn write_u8(&mut self, small: u8) {
-        self.0.push(small);
-    }
-
-    fn write_usize(&mut self, small: usize) {
-        self.0.push(u8::try_from(small).expect("a searched state holds only small numbers"));
-    }
-
-    fn write_u32(&mut self, small: u32) {
-        self.write_usize(small as usize);
-    }
-
-    fn finish(&self) -> u64 {
-        unreachable!("a key is read whole")
-    }
 }
