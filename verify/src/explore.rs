@@ -78,6 +78,7 @@ struct Cause {
     column: Option<u32>,
 }
 
+/// What a failed command still has to report.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Found<'a> {

@@ -11,13 +11,14 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use jobtree_explain::explain;
+use jobtree_explain::hang::Chain;
 use jobtree_explain::story::{self, Story};
-use jobtree_host::{Clock, Ending, Hang, Monitor, Transcript, shipped};
+use jobtree_host::{Clock, Ending, Monitor, Transcript, shipped};
 use jobtree_io::terminal::{Stream, note};
 use jobtree_kotlin::Source;
 use jobtree_spec::job::Semantics;
 
-/// For each thread of a run. It holds [`Limits::NESTED_BODIES`](jobtree_host::Limits::NESTED_BODIES).
+/// The stack size of each thread of a run. It has room for [`Limits::NESTED_BODIES`](jobtree_host::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
 
 /// The arguments of `jobtree run`.
@@ -78,13 +79,14 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     match &transcript.ending {
         Ending::Fault(fault) => note(source.render(fault)),
         Ending::Hung(_) if story.is_some() => {}
-        Ending::Hung(hang) => note(hang),
+        Ending::Hung(hang) => note(Chain::of(hang)),
         Ending::Returned | Ending::Threw => {}
     }
     Ok(transcript.ending.status().into())
 }
 
-/// Returns as soon as the run has ended, and leaves its clearing up to the end of the process.
+/// Runs the program on a thread of its own. Returns as soon as the run has ended, without waiting for
+/// its memory to be freed.
 fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Transcript> {
     let monitor = Arc::new(if arguments.json { Monitor::default() } else { Monitor::echoing() });
     let clock = if arguments.real { Clock::Real } else { Clock::Virtual { seed: arguments.seed } };
@@ -102,7 +104,7 @@ fn run(program: Arc<Program>, arguments: &Arguments) -> anyhow::Result<Transcrip
     Ok(monitor.transcript())
 }
 
-/// A program that was stopped has none.
+/// The explanation of a run. A program that was stopped has none.
 fn story_of(
     source: &Source,
     program: &Program,
@@ -126,7 +128,7 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     explanation: Option<&'a Story>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    hang: Option<&'a Hang>,
+    hang: Option<Chain<'a>>,
     #[serde(serialize_with = "as_lines")]
     stdout: &'a str,
     uncaught: &'a [String],
@@ -144,7 +146,7 @@ fn print_json(
         Ending::Fault(Fault { message, at, .. }) => {
             (Some(json!({"message": message, "line": at.line, "column": at.column})), None)
         }
-        Ending::Hung(hang) => (None, Some(hang)),
+        Ending::Hung(hang) => (None, Some(Chain::of(hang))),
         Ending::Returned | Ending::Threw => (None, None),
     };
     let object = Json { error, exit: ending.status(), explanation, hang, stdout, uncaught };

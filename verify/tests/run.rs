@@ -160,23 +160,36 @@ fn a_program_that_never_finishes_says_who_waits_for_whom() {
         println("end")
     }"#;
     let expected = r#"The program never finishes. Nothing can run, and main waits:
-  runBlocking at line 1 waits for its 5 children
-    launch "waiter" at line 3 waits for its withTimeout "waiter" at line 4
-      withTimeout "waiter" at line 4 waits for its withContext "waiter" at line 4
-        withContext "waiter" at line 4 waits in `await` at line 5 for CompletableDeferred at line 2
-          CompletableDeferred at line 2 has no body, and nothing completes or cancels it
-    launch at line 8 is lazy, and nothing starts it
-    launch at line 9 waits in `join` at line 9 for launch at line 9
-      launch at line 9 is above in this chain, so the waits form a cycle
-    launch at line 10 waits in `join` at line 10 for launch "waiter" at line 3
-      launch "waiter" at line 3 waits as shown above
-    launch at line 11 waits in `delay` at line 11, and nothing cancels it
+  line 1   runBlocking at line 1 is done, but waits for 5 children  [JOB-3]
+  line 4     launch "waiter" at line 3 waits in withTimeout "waiter" at line 4
+  line 4       withTimeout "waiter" at line 4 waits in withContext "waiter" at line 4
+  line 5         withContext "waiter" at line 4 waits in await of CompletableDeferred at line 2
+  line 2           CompletableDeferred at line 2 has no body to end it, and nobody calls complete() or cancel() on it  [JOB-10]
+  line 8     launch at line 8 is lazy, and nobody starts it  [JOB-2]
+  line 9     launch at line 9 waits in join of launch at line 9
+  line 9       launch at line 9 is waiting already: this is a cycle  [JOB-3]
+  line 10    launch at line 10 waits in join of launch "waiter" at line 3
+  line 11    launch at line 11 waits to be cancelled, and nobody cancels it
 "#;
     for arguments in [&["run", "-"][..], &["run", "--real", "-"]] {
         let ran = jobtree(arguments, source.as_bytes());
         assert_eq!((ran.status, &*ran.stdout, &*ran.stderr), (3, "end\n", expected));
     }
     assert_eq!(outcome(&[], source)["hang"]["waits"][3]["line"], 5);
+}
+
+#[test]
+fn a_hang_too_large_to_search_is_still_explained() {
+    let source = "fun main() = runBlocking<Unit> {\nList(5_000) { async(Dispatchers.Default) {\nif (it > 0) awaitCancellation() } }.awaitAll() }";
+    let hang = &outcome(&[], source)["hang"];
+    let link =
+        |depth, job, reason| json!({"depth": depth, "job": job, "reason": reason, "line": 3});
+    assert_eq!(
+        hang["waits"][0],
+        link(0, "runBlocking at line 1", "waits in awaitAll of 4999 jobs")
+    );
+    let leaf = link(1, "async at line 2", "waits to be cancelled, and nobody cancels it");
+    assert_eq!((&hang["waits"][39], &hang["omitted"]), (&leaf, &json!(4_960)));
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Making coroutines and scopes, and returning from them.
 
-use super::names::{Made, Maker, dispatcher_in, job_in, number};
+use super::names::{MadeDispatcher, Maker, dispatcher_in, job_in, number};
 use super::shared::Shared;
-use super::state::{Alarm, Check, Code, Coroutine, Resume, Then, Wait, Work};
-use super::turn::{Turn, call};
-use super::{Author, Event, Form, Lane, Origin, ScopeForm, Waiting, World};
+use super::state::{Check, Code, Coroutine, Resume, Then, TimerAction, Work};
+use super::transition::{Transition, call};
+use super::wait::Resumption;
+use super::{Awaited, CodeId, Event, Form, Origin, QueueId, ScopeForm, World};
 use crate::Law;
 use crate::job::{Call, Exception, JobId, Op, Recipe};
 use jobtree_eval::{
@@ -12,7 +13,8 @@ use jobtree_eval::{
     Machine, NewJob, Scope, Scoped, Start, Value,
 };
 
-/// `CTX-1`: the right side wins. `CTX-2`: what it brings is newest, but the dispatcher stays last.
+/// Adds two contexts. `CTX-1`: for each key the right side wins. `CTX-2`: the right side's elements come
+/// after the left's, and the dispatcher comes last.
 pub fn plus(left: &Context, right: &Context) -> Context {
     let kept = left.elements().iter().filter(|element| right.get(element.key()).is_none());
     let mut elements: Vec<_> = kept.chain(right.elements()).cloned().collect();
@@ -30,7 +32,7 @@ pub(super) fn closes(world: &World, root: JobId, entry: Entry) -> bool {
 }
 
 /// Making jobs.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn name_job(&mut self, form: Form, context: Context) -> JobId {
         let origin = Origin { site: self.fresh_site(), at: self.position(), form, context };
         JobId(number(&mut self.model.names.jobs, origin))
@@ -43,7 +45,7 @@ impl Turn<'_, '_> {
         let this = Value::Job(self.model.names.handle(job));
         let arguments = (form != Form::Root(Entry::SuspendMain)).then_some(this);
         let machine = body.map(|body| Machine::call(self.model.program, body, arguments));
-        let code = machine.map(|machine| Work::Evaluate(Code::new(machine, Author::Body(job))));
+        let code = machine.map(|machine| Work::Evaluate(Code::new(machine, CodeId::Body(job))));
         let coroutine = Coroutine { parked: Vec::from_iter(code), ..Coroutine::default() };
 
         let (coroutines, index) = (&mut self.world.coroutines, job.0 as usize);
@@ -63,7 +65,7 @@ impl Turn<'_, '_> {
         let context = parent.map(Element::Job).into_iter().collect();
         let job = self.name_job(Form::Bodiless(kind), context);
         let create = self.make(job, None, None);
-        self.next([create, self.answer_job(job)]);
+        self.do_next([create, self.answer_job(job)]);
     }
 
     /// `CTX-3`: a scope always has a job.
@@ -74,7 +76,7 @@ impl Turn<'_, '_> {
         let job = self.name_job(Form::Bodiless(NewJob::Job), Context::default());
         let create = self.make(job, None, None);
         let context = with(&context, Element::Job(self.model.names.handle(job)));
-        self.next([create, Work::Answer(Ok(Value::Scope(context)))]);
+        self.do_next([create, Work::Answer(Ok(Value::Scope(context)))]);
     }
 
     /// `CTX-3`: the context is the scope's plus the argument. `START-1`: attach, then start by mode.
@@ -110,12 +112,12 @@ impl Turn<'_, '_> {
             Start::Lazy => None,
         };
         self.apply(if builder == Builder::Async { Law::Start2 } else { Law::Start1 });
-        self.next([create].into_iter().chain(begin).chain([self.answer_job(job)]));
+        self.do_next([create].into_iter().chain(begin).chain([self.answer_job(job)]));
     }
 
     /// `JOB-9`: what a body returns or throws ends it.
     pub fn body_ended(&mut self, job: JobId, answer: Answer) {
-        let thrown = self.named(&answer).err();
+        let thrown = self.with_identity(&answer).err();
         if thrown.is_none() {
             self.apply_if_cancelled(job, Law::Can13);
         }
@@ -126,25 +128,29 @@ impl Turn<'_, '_> {
         };
         let result = is_wanted.then_some(answer);
         *self.world.edit(job) = Coroutine { result, ..Coroutine::default() };
-        self.next([match thrown {
+        self.do_next([match thrown {
             Some(thrown) if self.may_be_stray(job, thrown) => Work::EndIfCancelled(job, thrown),
             _ => Work::Call(Call::new(Op::End(job, thrown)), Then::BodyEnded(job)),
         }]);
     }
 
-    /// `JOB-8`: a bodiless job's handler threw out of a body's end. That comes out of the builder,
-    /// if the body has run inside it all along. Otherwise it is an internal error.
+    /// `JOB-8`: the end of a body ran a bodiless job's handler, which threw. The builder throws that
+    /// exception if the body never suspended. Otherwise it is reported as an internal error.
     pub fn end_failed(&mut self, job: JobId, exception: Exception) {
         if self.thread.stack.pop_if(|work| *work == Work::Entered(job)).is_some() {
-            let (caller, answer) = (self.caller_of(job), Some(Err(self.held(exception))));
-            self.next([Work::Resume(Resume { job: caller, answer, check: Check::Nothing })]);
+            let (caller, answer) = (self.caller_of(job), Some(Err(self.object_of(exception))));
+            self.do_next([Work::Resume(Resume { job: caller, answer, check: Check::Nothing })]);
         } else if self.thread.stack.last() == Some(&self.answer_job(job)) {
             self.throw(exception);
         } else {
             let message = &eval::wording::fatal_error();
-            let error =
-                self.library(Maker::Job(job), Class::COROUTINES_INTERNAL, message, Some(exception));
-            self.next([Work::Report(job, error)]);
+            let error = self.library_exception(
+                Maker::Job(job),
+                Class::COROUTINES_INTERNAL,
+                message,
+                Some(exception),
+            );
+            self.do_next([Work::Report(job, error)]);
         }
     }
 
@@ -161,12 +167,12 @@ impl Turn<'_, '_> {
         if let Some(Ok(_)) = value {
             self.apply(Law::Can13);
         }
-        Err(self.held(exception))
+        Err(self.object_of(exception))
     }
 }
 
 /// Scopes.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     pub fn scope(&mut self, caller: JobId, scoped: Scoped, block: Closure) {
         let outer = self.model.context_of(caller);
         match &scoped {
@@ -213,7 +219,7 @@ impl Turn<'_, '_> {
         };
         let check = job_in(&context).map(Work::EnsureActive);
         let scope = self.name_job(Form::Scope(form), context);
-        self.next(check.into_iter().chain([Work::Open(scope, block)]));
+        self.do_next(check.into_iter().chain([Work::Open(scope, block)]));
     }
 
     /// `CAN-9`: a timeout's timer is set once its scope is attached.
@@ -221,23 +227,19 @@ impl Turn<'_, '_> {
         let caller = job_in(&self.model.context_of(self.caller_of(scope)));
         let create = self.make(scope, Some(block), caller);
         let limit = self.form_of(scope).limit().filter(|&limit| limit < super::timers::NEVER);
-        let timer = limit.map(|limit| Work::Set(limit, Alarm::Timeout(scope)));
-        self.next([create].into_iter().chain(timer).chain([Work::Enter(scope)]));
+        let timer = limit.map(|limit| Work::SetTimer(limit, TimerAction::Timeout(scope)));
+        self.do_next([create].into_iter().chain(timer).chain([Work::Enter(scope)]));
     }
 
-    /// `DISP-3`: the block begins in place. `CAN-8`: on another dispatcher it starts as DEFAULT does,
-    /// and may be over before its caller has suspended.
+    /// `DISP-3`: a scope's block begins in place, unless it is on another dispatcher (`CAN-8`).
     pub fn enter(&mut self, scope: JobId) {
-        let (caller, on) = (self.caller_of(scope), Waiting::Scope(scope));
+        let caller = self.caller_of(scope);
         if self.form_of(scope) == ScopeForm::OtherDispatcher {
-            self.tell(Law::Can8, |_| Event::Waits(caller, on.clone()));
-            self.world.edit(caller).wait = Some(Wait { on, missing: 0, slot: None });
-            let start = Resume::start(scope, Check::Value);
-            return self.next([Work::Dispatch(start, Check::Value), Work::Suspend(caller)]);
+            return self.wait_for_scope(caller, scope);
         }
-        self.tell(Law::Disp3, |_| Event::Waits(caller, on));
+        self.emit(Law::Disp3, |_| Event::Waits(caller, vec![Awaited::scope(scope)]));
         self.park(caller);
-        self.next([Work::Entered(scope)]);
+        self.do_next([Work::Entered(scope)]);
         self.resume(Resume::start(scope, Check::Nothing));
     }
 
@@ -250,7 +252,7 @@ impl Turn<'_, '_> {
         let mut answer = self.result_of(scope);
         let body = self.world.edit(scope).result.take();
         if form.limit().is_some() {
-            self.withdraw(Alarm::Timeout(scope));
+            self.cancel_timer(TimerAction::Timeout(scope));
         }
         // `CAN-9`: a block that never suspended ignores its own timeout.
         if never_suspended && !self.has_safeguards() && self.is_timeout_of(scope, &answer) {
@@ -273,16 +275,12 @@ impl Turn<'_, '_> {
 
         let job = self.caller_of(scope);
         if form == ScopeForm::OtherDispatcher {
-            let caller = self.world.edit(job);
-            if caller.parked.is_empty() {
-                caller.wait.as_mut().expect("it is about to suspend").slot = Some(answer);
-                return;
-            }
-            caller.wait = None;
-        } else if in_place {
+            return self.scope_has_ended(job, answer, Resumption::Dispatched(check, unqueued));
+        }
+        if in_place {
             return self.resume(Resume { job, answer: Some(answer), check: Check::Nothing });
         }
-        self.next([Work::Dispatch(Resume { job, answer: Some(answer), check }, unqueued)]);
+        self.do_next([Work::Dispatch(Resume { job, answer: Some(answer), check }, unqueued)]);
     }
 
     fn is_timeout_of(&self, scope: JobId, answer: &Answer) -> bool {
@@ -296,7 +294,7 @@ impl Turn<'_, '_> {
     }
 
     fn caller_of(&self, scope: JobId) -> JobId {
-        let Author::Body(caller) = self.model.origin(scope).author() else {
+        let CodeId::Body(caller) = self.model.origin(scope).made_by() else {
             unreachable!("only a coroutine calls a scope")
         };
         caller
@@ -304,7 +302,7 @@ impl Turn<'_, '_> {
 }
 
 /// The way in from `main`.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// Whether the code on top is that of `suspend fun main`, and runs directly on the main thread.
     pub fn is_in_suspend_main(&self) -> bool {
         let [.., Work::Block { root, entry: Entry::SuspendMain, .. }, Work::Evaluate(code)] =
@@ -312,13 +310,17 @@ impl Turn<'_, '_> {
         else {
             return false;
         };
-        code.site.author == Author::Body(*root)
+        code.id() == CodeId::Body(*root)
     }
 
     /// `DISP-1`: `runBlocking` brings an event loop, unless it is given a dispatcher.
     pub fn enter_root(&mut self, entry: Entry, mut context: Context, body: Closure) {
         if entry != Entry::SuspendMain && dispatcher_in(&context).is_none() {
-            let made = if let Entry::Test { .. } = entry { Made::Test } else { Made::EventLoop };
+            let made = if let Entry::Test { .. } = entry {
+                MadeDispatcher::Test
+            } else {
+                MadeDispatcher::EventLoop
+            };
             let made = made(self.fresh_site());
             let event_loop = Dispatcher::Made(number(&mut self.model.names.dispatchers, made));
             self.world.dispatchers.edit().event_loop = Some(event_loop);
@@ -332,29 +334,30 @@ impl Turn<'_, '_> {
         let create = self.make(root, Some(body), None);
         let start = Work::Dispatch(Resume::start(root, Check::Value), Check::Value);
         let block = Work::Block { root, entry, closed: false };
-        self.next([create].into_iter().chain(time_limit).chain([start, block]));
+        self.do_next([create].into_iter().chain(time_limit).chain([start, block]));
     }
 
-    /// Once the root is done, tasks that are queued still run. Later ones, and timers, are left over (`DISP-9`).
+    /// One step of the main thread's event loop. Once the root is final, tasks that are already queued still
+    /// run. Later tasks, and timers, go to the timer thread (`DISP-9`).
     pub fn block(&mut self, root: JobId, entry: Entry, closed: bool, task: usize) {
         if (closed || !closes(self.world, root, entry))
-            && let Some(task) = self.take_task(Lane::Main, task)
+            && let Some(task) = self.take_task(QueueId::Main, task)
         {
-            return self.next([task, Work::Block { root, entry, closed }]);
+            return self.do_next([task, Work::Block { root, entry, closed }]);
         }
         if !closed {
             self.world.dispatchers.edit().event_loop = None;
             self.hold_back_timers();
-            return self.next([Work::Block { root, entry, closed: true }]);
+            return self.do_next([Work::Block { root, entry, closed: true }]);
         }
         let answer = self.result_of(root);
-        self.tell(None, |_| Event::Fetched(root));
+        self.emit(None, |_| Event::Fetched(root));
         self.answer(answer);
     }
 
-    /// The program ends when main does, whatever other threads still owe.
+    /// The program ends when main does, even if other threads have work left.
     pub fn exit(&mut self, thrown: Option<Exception>) {
-        self.tell(None, |_| Event::Exited(thrown));
+        self.emit(None, |_| Event::Exited(thrown));
         thrown.into_iter().for_each(|exception| self.list_as_uncaught(exception));
         self.world.exit = Some(thrown.is_some().into());
     }

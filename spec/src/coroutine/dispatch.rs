@@ -2,23 +2,23 @@
 
 use std::collections::VecDeque;
 
-use super::names::{Made, number};
+use super::names::{MadeDispatcher, number};
 use super::state::{Check, Queue, Resume, Work};
-use super::turn::Turn;
-use super::{Event, Lane, Model, ThreadId, Waiting, World};
+use super::transition::Transition;
+use super::{Awaited, Event, Model, QueueId, ThreadId, World};
 use crate::Law;
 use crate::job::JobId;
 use jobtree_eval::{Class, Dispatcher, Element, Value};
 
 /// How many tasks a view's worker runs before it lets others go first (`DISP-8`).
-const WORKER_TURN: u8 = 16;
+const TASKS_IN_A_ROW: u8 = 16;
 
 /// What a dispatcher does with a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
     /// Gives it a thread of its own.
     Pool,
-    Queue(Lane),
+    Queue(QueueId),
     Unconfined,
     /// There is no dispatcher.
     InPlace,
@@ -33,10 +33,12 @@ impl Model<'_> {
         match dispatcher {
             Dispatcher::Default | Dispatcher::Io => Route::Pool,
             Dispatcher::Unconfined => Route::Unconfined,
-            Dispatcher::Main => Route::Queue(Lane::Main),
+            Dispatcher::Main => Route::Queue(QueueId::Main),
             Dispatcher::Made(made) => match self.names.made(made) {
-                Made::EventLoop(_) | Made::Test(_) => Route::Queue(Lane::Main),
-                Made::View { .. } => Route::Queue(Lane::View(made)),
+                MadeDispatcher::EventLoop(_) | MadeDispatcher::Test(_) => {
+                    Route::Queue(QueueId::Main)
+                }
+                MadeDispatcher::View { .. } => Route::Queue(QueueId::View(made)),
             },
         }
     }
@@ -44,22 +46,23 @@ impl Model<'_> {
     /// Whether the job's dispatcher is the event loop of a `runBlocking` that is done.
     pub(super) fn is_abandoned(&self, world: &World, job: JobId) -> bool {
         let dispatcher = self.origin(job).dispatcher();
-        let is_loop = |made| matches!(self.names.made(made), Made::EventLoop(_));
+        let is_loop = |made| matches!(self.names.made(made), MadeDispatcher::EventLoop(_));
         matches!(dispatcher, Some(Dispatcher::Made(made)) if is_loop(made))
             && dispatcher != world.dispatchers.event_loop
     }
 
-    /// How many workers a queue may have, and the queue that they wait in if they have no thread of their own.
-    fn staff(&self, lane: Lane) -> (u32, Option<Lane>) {
-        match lane {
-            Lane::Main => (0, None),
-            Lane::Timers => (1, None),
-            Lane::View(view) => match self.names.made(view) {
-                Made::View { limit, base, .. } => match self.route(base) {
+    /// How many workers a queue may have. If its workers are tasks of another queue, and not threads,
+    /// also that queue.
+    fn worker_limit(&self, queue_id: QueueId) -> (u32, Option<QueueId>) {
+        match queue_id {
+            QueueId::Main => (0, None),
+            QueueId::Timers => (1, None),
+            QueueId::View(view) => match self.names.made(view) {
+                MadeDispatcher::View { limit, base, .. } => match self.route(base) {
                     Route::Queue(below) => (limit, Some(below)),
                     _ => (limit, None),
                 },
-                Made::EventLoop(_) | Made::Test(_) => {
+                MadeDispatcher::EventLoop(_) | MadeDispatcher::Test(_) => {
                     unreachable!("an event loop uses the main thread's queue")
                 }
             },
@@ -73,7 +76,7 @@ impl Resume {
     }
 }
 
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// `DISP-1`: a coroutine goes on under its own dispatcher.
     pub fn dispatch(&mut self, resume: Resume, unqueued: Check) {
         if self.came_too_late(&resume) {
@@ -88,21 +91,23 @@ impl Turn<'_, '_> {
                 self.leave_over(resume)
             }
             Route::Queue(_) if self.model.has_outlived_test(self.world, resume.job) => {}
-            Route::Queue(lane) => {
+            Route::Queue(queue_id) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
-                self.enqueue(lane, Work::Resume(resume));
+                self.enqueue(queue_id, Work::Resume(resume));
             }
-            // `DISP-4`: in place, unless this thread is doing that already.
+            // `DISP-4`: the coroutine runs in place, or is queued if this thread has an Unconfined loop open.
             Route::Unconfined => {
                 self.apply(Law::Disp4);
                 if let Some(queue) = &mut self.thread.unconfined {
                     return queue.push_back(resume);
                 }
                 self.thread.unconfined = Some(VecDeque::new());
-                self.next([Work::Resume(Resume { check: unqueued, ..resume }), Work::Loop]);
+                self.do_next([Work::Resume(Resume { check: unqueued, ..resume }), Work::Loop]);
             }
-            Route::InPlace => self.next([Work::Resume(Resume { check: Check::Nothing, ..resume })]),
+            Route::InPlace => {
+                self.do_next([Work::Resume(Resume { check: Check::Nothing, ..resume })])
+            }
         }
     }
 
@@ -117,15 +122,17 @@ impl Turn<'_, '_> {
                 Check::Anything => true,
             };
         let cancellation = is_replaced.then(|| self.cancellation_of(job));
-        let cancellation = cancellation.map(|cancellation| self.held(cancellation));
+        let cancellation = cancellation.map(|cancellation| self.object_of(cancellation));
+        let mut replaced = None;
         let answer = match (answer, cancellation) {
             (None, Some(cancellation)) => {
-                self.tell(Law::Start1, |_| Event::Skipped(job));
+                self.emit(Law::Start1, |_| Event::Skipped(job));
                 return self.body_ended(job, Err(cancellation));
             }
             (Some(lost), Some(cancellation)) => {
                 let law = if lost.is_ok() { Law::Can4 } else { Law::Exc8 };
-                self.tell(law, |turn| Event::Replaced(job, turn.named(&lost)));
+                self.emit(law, |this| Event::Replaced(job, this.with_identity(&lost)));
+                replaced = lost.ok();
                 Some(Err(cancellation))
             }
             (Some(Err(exception)), None) if self.model.names.identity(&exception).is_failure() => {
@@ -135,19 +142,16 @@ impl Turn<'_, '_> {
             (answer, None) => answer,
         };
         self.thread.stack.extend(parked);
-        match answer.map(|answer| self.salvage(answer)) {
-            None => self.tell(None, |_| Event::Began(job)),
-            Some(answer) => {
-                self.tell(None, |turn| Event::Continues(job, turn.named(&answer)));
-                self.proceed(answer);
-            }
+        match answer {
+            None => self.emit(None, |_| Event::Began(job)),
+            Some(answer) => self.end_wait(job, answer, replaced),
         }
     }
 
     /// `DISP-4`: the call that opened the loop empties its queue.
     pub fn unconfined_loop(&mut self) {
         match self.thread.unconfined.as_mut().and_then(VecDeque::pop_front) {
-            Some(resume) => self.next([Work::Resume(resume), Work::Loop]),
+            Some(resume) => self.do_next([Work::Resume(resume), Work::Loop]),
             None => self.thread.unconfined = None,
         }
     }
@@ -162,66 +166,69 @@ impl Turn<'_, '_> {
         if route == Route::InPlace || (route == Route::Unconfined && alone) {
             return self.answer(Ok(Value::Unit));
         }
-        self.tell(None, |_| Event::Waits(job, Waiting::Turn));
+        self.emit(None, |_| Event::Waits(job, vec![Awaited::plain("yield")]));
         self.park(job);
         let resume = Resume { job, answer: Some(Ok(Value::Unit)), check: Check::Value };
-        self.next([Work::Dispatch(resume, Check::Value)]);
+        self.do_next([Work::Dispatch(resume, Check::Value)]);
     }
 }
 
 /// Queues.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// `DISP-8`: a queue gets another worker while it has fewer than its limit.
-    pub fn enqueue(&mut self, lane: Lane, task: Work) {
-        let (limit, _) = self.model.staff(lane);
-        let queue = self.world.dispatchers.edit().lanes.entry(lane).or_default();
+    pub fn enqueue(&mut self, queue_id: QueueId, task: Work) {
+        let (limit, _) = self.model.worker_limit(queue_id);
+        let queue = self.world.dispatchers.edit().queues.entry(queue_id).or_default();
         queue.tasks.push_back(task);
         if queue.workers < limit {
             queue.workers += 1;
-            self.start_worker(lane);
+            self.start_worker(queue_id);
         }
     }
 
-    pub fn start_worker(&mut self, lane: Lane) {
-        match self.model.staff(lane) {
-            (_, Some(below)) => self.enqueue(below, Work::Drain(lane, 0)),
-            (_, None) => self.spawned.push((ThreadId::Worker(lane, 0), Work::Drain(lane, 0))),
+    pub fn start_worker(&mut self, queue_id: QueueId) {
+        match self.model.worker_limit(queue_id) {
+            (_, Some(below)) => self.enqueue(below, Work::Drain(queue_id, 0)),
+            (_, None) => {
+                self.spawned.push((ThreadId::Worker(queue_id, 0), Work::Drain(queue_id, 0)))
+            }
         }
     }
 
-    /// `DISP-8`: a worker runs tasks until there are none. That it takes turns shows only in a queue.
-    pub fn drain(&mut self, lane: Lane, run: u8, task: usize) {
-        if let Lane::View(_) = lane {
+    /// `DISP-8`: a worker runs tasks until there are none. After [`TASKS_IN_A_ROW`] it lets others go
+    /// first, which can be observed only if the worker is itself a task of a queue.
+    pub fn drain(&mut self, queue_id: QueueId, run: u8, task: usize) {
+        if let QueueId::View(_) = queue_id {
             self.apply(Law::Disp8);
         }
-        let Some(task) = self.take_task(lane, task) else {
-            self.edit_queue(lane, |queue| queue.workers -= 1);
+        let Some(task) = self.take_task(queue_id, task) else {
+            self.edit_queue(queue_id, |queue| queue.workers -= 1);
             return;
         };
-        let then = match self.model.staff(lane) {
-            (_, None) => Work::Drain(lane, 0),
-            _ if run + 1 < WORKER_TURN => Work::Drain(lane, run + 1),
-            _ => Work::Redispatch(lane),
+        let then = match self.model.worker_limit(queue_id) {
+            (_, None) => Work::Drain(queue_id, 0),
+            _ if run + 1 < TASKS_IN_A_ROW => Work::Drain(queue_id, run + 1),
+            _ => Work::Redispatch(queue_id),
         };
-        self.next([task, then]);
+        self.do_next([task, then]);
     }
 
-    pub fn take_task(&mut self, lane: Lane, index: usize) -> Option<Work> {
-        self.edit_queue(lane, |queue| queue.tasks.remove(index))
+    pub fn take_task(&mut self, queue_id: QueueId, index: usize) -> Option<Work> {
+        self.edit_queue(queue_id, |queue| queue.tasks.remove(index))
     }
 
-    /// A queue that falls out of use leaves no trace in the state.
-    pub fn edit_queue<T>(&mut self, lane: Lane, change: impl FnOnce(&mut Queue) -> T) -> T {
-        let lanes = &mut self.world.dispatchers.edit().lanes;
-        let queue = lanes.entry(lane).or_default();
+    /// Changes a queue, and removes it if it has fallen out of use, so that equivalent states are equal.
+    pub fn edit_queue<T>(&mut self, queue_id: QueueId, change: impl FnOnce(&mut Queue) -> T) -> T {
+        let queues = &mut self.world.dispatchers.edit().queues;
+        let queue = queues.entry(queue_id).or_default();
         let result = change(queue);
         if queue.tasks.is_empty() && queue.workers == 0 {
-            lanes.remove(&lane);
+            queues.remove(&queue_id);
         }
         result
     }
 
-    /// `DISP-8`: a dispatcher that is narrow enough already is its own view.
+    /// `DISP-8`: `limitedParallelism` makes a view, or gives back a dispatcher that is within the limit already.
     pub fn limit_parallelism(&mut self, base: Dispatcher, limit: i32) {
         self.apply(Law::Disp8);
         let view = match (self.model.route(base), u32::try_from(limit)) {
@@ -233,9 +240,11 @@ impl Turn<'_, '_> {
                 let message = format!("Expected positive parallelism level, but got {limit}");
                 return self.raise(Class::ILLEGAL_ARGUMENT, &message);
             }
-            (Route::Queue(lane), Ok(limit)) if limit >= self.model.staff(lane).0 => base,
+            (Route::Queue(queue_id), Ok(limit)) if limit >= self.model.worker_limit(queue_id).0 => {
+                base
+            }
             (_, Ok(limit)) => {
-                let view = Made::View { site: self.fresh_site(), base, limit };
+                let view = MadeDispatcher::View { site: self.fresh_site(), base, limit };
                 Dispatcher::Made(number(&mut self.model.names.dispatchers, view))
             }
         };

@@ -1,9 +1,9 @@
-//! What steps tell an observer.
+//! The events that steps record, from which a run is explained.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Author, ThreadId, Waiting};
+use super::{Awaited, CodeId, ThreadId};
 use crate::Law;
 use crate::job::{Effect, Exception, JobId, Phase};
 use jobtree_eval::{Landing, Position, Value};
@@ -14,7 +14,7 @@ pub struct Entry {
     /// The thread that did it. The clock has none.
     pub thread: Option<ThreadId>,
     /// The innermost code that the thread was running, and where that stood.
-    pub code: Option<(Author, Position)>,
+    pub code: Option<(CodeId, Position)>,
     /// The law that made it so, if one did.
     pub law: Option<Law>,
     /// What it was.
@@ -28,7 +28,7 @@ pub enum Event {
     Printed(Arc<str>),
     /// The program used a shared variable or an atomic.
     Accessed {
-        /// Its number.
+        /// The variable's number.
         cell: u32,
         /// What it holds afterwards. A list or string is replaced by [`Value::opaque`].
         value: Value,
@@ -39,7 +39,7 @@ pub enum Event {
     Made {
         /// The new job.
         job: JobId,
-        /// The job of the scope that it was made in, if an argument took that one's place.
+        /// The job of the enclosing scope, if an argument gave the new job another parent.
         displaced: Option<JobId>,
     },
     /// A job's flags changed, or it was just put in the tree.
@@ -50,9 +50,9 @@ pub enum Event {
     Began(JobId),
     /// A body was cancelled before it began, and none of it runs.
     Skipped(JobId),
-    /// A coroutine made a suspending call.
-    Waits(JobId, Waiting),
-    /// That call ended.
+    /// A coroutine made a suspending call, which ends with the first of these things.
+    Waits(JobId, Vec<Awaited>),
+    /// A coroutine's suspending call returned or threw.
     Continues(JobId, Result<Value, Exception>),
     /// A cancellation took the place of what was on its way to this coroutine.
     Replaced(JobId, Result<Value, Exception>),
@@ -80,7 +80,7 @@ pub enum Event {
     TimedOut(JobId, Exception),
 }
 
-/// Collects what steps tell.
+/// Collects the output and the events of steps.
 #[derive(Clone, Debug)]
 pub struct Log {
     /// What has been printed, piece by piece. The driver may take it away.
@@ -93,7 +93,7 @@ pub struct Log {
     pub fired: Vec<u64>,
     /// Steps taken, and instructions evaluated in units of comparable cost.
     pub effort: u64,
-    /// What the entries have said of each job so far.
+    /// The latest phase that the entries have given each job.
     pub(super) phases: BTreeMap<JobId, Phase>,
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::names::{Made, Maker, Throwable};
+use super::names::{MadeDispatcher, Maker, Throwable};
 use super::state::{Code, Work};
-use super::turn::Turn;
-use super::{Author, Event, Form, Model, World};
+use super::transition::Transition;
+use super::{CodeId, Event, Form, Model, World};
 use crate::Law;
 use crate::job::{Exception, Failure, JobId, Phase};
 use jobtree_eval::{
@@ -47,7 +47,7 @@ impl Model<'_> {
 }
 
 /// Exception objects.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn intern(&mut self, throwable: Throwable) -> eval::Exception {
         let (details, classes) = (throwable.details.clone(), self.model.program.classes());
         let fresh = self.model.names.exceptions.len() as u32;
@@ -63,8 +63,8 @@ impl Turn<'_, '_> {
         eval::Exception { id, details }
     }
 
-    /// The exception as the program holds it.
-    pub fn held(&mut self, exception: Exception) -> eval::Exception {
+    /// The object that the program sees for an exception of the Job machine.
+    pub fn object_of(&mut self, exception: Exception) -> eval::Exception {
         self.intern(self.model.throwable(self.world, exception))
     }
 
@@ -84,7 +84,7 @@ impl Turn<'_, '_> {
     }
 
     /// An exception that the library makes. Kotlin may make several equal ones; no law tells them apart.
-    pub fn library(
+    pub fn library_exception(
         &mut self,
         maker: Maker,
         class: Class,
@@ -96,13 +96,13 @@ impl Turn<'_, '_> {
         self.model.names.identity(&made)
     }
 
-    /// What `cancel` uses if it is given nothing.
+    /// The exception that `cancel` makes if it is given no cause.
     pub fn was_cancelled(&mut self, job: JobId, cause: Option<Exception>) -> Exception {
         let name = match self.model.origin(job).form {
             Form::Bodiless(_) => "Job",
             _ => self.noun(job),
         };
-        self.library(
+        self.library_exception(
             Maker::Job(job),
             Class::JOB_CANCELLATION,
             &format!("{name} was cancelled"),
@@ -126,11 +126,11 @@ impl Turn<'_, '_> {
                 wording::object(&format!("Job is still new or active: {name}{{New}}")),
             ),
         };
-        self.library(Maker::Job(job), class, &message, cause)
+        self.library_exception(Maker::Job(job), class, &message, cause)
     }
 
     pub fn suppress(&mut self, exception: Exception, suppressed: Exception, law: Option<Law>) {
-        self.tell(law, |_| Event::Suppressed(exception, suppressed));
+        self.emit(law, |_| Event::Suppressed(exception, suppressed));
         self.add_suppressed(exception, suppressed);
     }
 
@@ -139,7 +139,7 @@ impl Turn<'_, '_> {
         self.world.memory.edit().suppressed.entry(exception).or_default().push((after, suppressed));
     }
 
-    /// What the tree has added (`EXC-2`) and what the program has, in order of arrival.
+    /// An exception's suppressed list: what the tree (`EXC-2`) and the program have added, in order of arrival.
     pub fn suppressed(&mut self, exception: &eval::Exception) -> Value {
         let exception = self.model.names.identity(exception);
         let mut all = self.world.tree.suppressed_by(exception).to_vec();
@@ -148,38 +148,41 @@ impl Turn<'_, '_> {
         {
             all.insert(after, added);
         }
-        Value::list(all.into_iter().map(|suppressed| Value::Exception(self.held(suppressed))))
+        Value::list(all.into_iter().map(|suppressed| Value::Exception(self.object_of(suppressed))))
     }
 }
 
 /// Reports.
-impl Turn<'_, '_> {
-    /// `EXC-6`: the handler in the coroutine's own context gets it. `EXC-7`: or else the last resort.
+impl Transition<'_, '_> {
+    /// `EXC-6`: a failure goes to the handler in the coroutine's own context. `EXC-7`: or else to the last resort.
     pub fn report(&mut self, job: JobId, exception: Exception) {
         let context = self.model.context_of(self.reporter_for(job));
         let Some(Element::Handler(handler)) = context.get(Key::Handler).cloned() else {
-            return self.next([Work::LastResort(exception)]);
+            return self.do_next([Work::LastResort(exception)]);
         };
         let program = self.model.program;
-        self.tell(Law::Exc6, |_| Event::Handled(exception, program.position_of(&handler)));
-        let arguments = [context.into(), Value::Exception(self.held(exception))];
+        self.emit(Law::Exc6, |_| Event::Handled(exception, program.position_of(&handler)));
+        let arguments = [context.into(), Value::Exception(self.object_of(exception))];
         let machine = Machine::call(program, handler, arguments);
-        self.next([Work::Evaluate(Code::new(machine, Author::ExceptionHandler(job, exception)))]);
+        self.do_next([Work::Evaluate(Code::new(
+            machine,
+            CodeId::ExceptionHandler(job, exception),
+        ))]);
     }
 
     /// `EXC-7`: what a handler throws is wrapped, unless it is what the handler was given.
     pub fn handler_failed(&mut self, job: JobId, given: Exception, mut thrown: Exception) {
         if thrown != given {
             let message = "Exception while trying to handle coroutine exception";
-            thrown = self.library(Maker::Job(job), Class::RUNTIME, message, Some(thrown));
+            thrown = self.library_exception(Maker::Job(job), Class::RUNTIME, message, Some(thrown));
             self.suppress(thrown, given, Some(Law::Exc7));
         }
-        self.next([Work::LastResort(thrown)]);
+        self.do_next([Work::LastResort(thrown)]);
     }
 
     /// `EXC-7`: the program goes on. The exception gains a note on the context that it came from.
     pub fn last_resort(&mut self, exception: Exception) {
-        self.tell(Law::Exc7, |_| Event::LastResort(exception));
+        self.emit(Law::Exc7, |_| Event::LastResort(exception));
         if self.keep_for_test(exception) {
             return;
         }
@@ -198,7 +201,7 @@ impl Turn<'_, '_> {
 }
 
 /// Text.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     pub fn describe(&self, subject: Subject) -> String {
         match subject {
             Subject::Job(job) => self.describe_job(JobId(job.id)),
@@ -227,9 +230,9 @@ impl Turn<'_, '_> {
     fn describe_dispatcher(&self, dispatcher: Dispatcher) -> String {
         match dispatcher {
             Dispatcher::Made(made) => match self.model.names.made(made) {
-                Made::EventLoop(_) => wording::object("BlockingEventLoop"),
-                Made::Test(_) => wording::test_dispatcher(),
-                Made::View { base, limit, .. } => {
+                MadeDispatcher::EventLoop(_) => wording::object("BlockingEventLoop"),
+                MadeDispatcher::Test(_) => wording::test_dispatcher(),
+                MadeDispatcher::View { base, limit, .. } => {
                     format!("{}.limitedParallelism({limit})", self.describe_dispatcher(base))
                 }
             },
@@ -238,7 +241,7 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// `CAN-9`
+    /// `CAN-9`: the message of a scope's timeout.
     pub fn timeout_message(&self, scope: JobId) -> String {
         let limit = self.limit_of(scope).expect("it has a timer");
         let origin = self.model.origin(scope);

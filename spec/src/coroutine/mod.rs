@@ -6,10 +6,11 @@
 //!
 //! | File | Rules for |
 //! |---|---|
-//! | `turn` | running code, and carrying out the Job machine's effects |
+//! | `transition` | running code, and carrying out the Job machine's effects |
 //! | `requests` | what each call of the library consists of |
 //! | `builders` | making coroutines and scopes, and returning from them (CTX, START, CAN-7 to CAN-10) |
-//! | `waiting` | suspensions (CAN-5, CAN-6, CAN-11, CAN-12) |
+//! | `wait` | suspending, and each thing that can be waited for (CAN-5, CAN-6, CAN-11, CAN-12) |
+//! | `objects` | what threads share outside the Job tree |
 //! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
 //! | `timers` | the clock (DISP-2) |
 //! | `spinning` | the clock, while threads wait in busy loops |
@@ -19,9 +20,12 @@
 
 mod builders;
 mod dispatch;
+mod erased;
 mod event;
 mod exceptions;
+mod hang;
 pub(crate) mod names;
+mod objects;
 mod requests;
 mod safeguards;
 mod shared;
@@ -29,14 +33,16 @@ mod spinning;
 pub(crate) mod state;
 mod test_scheduler;
 mod timers;
-mod turn;
-mod waiting;
+mod transition;
+pub(crate) mod wait;
 
 pub use builders::plus;
 pub(crate) use dispatch::Route;
 pub use event::{Entry, Event, Log};
-pub use names::{Author, Form, Origin, ScopeForm};
-pub use state::{Lane, ThreadId, Waiting, World};
+pub use hang::{Hang, JobStatus, Obstacle, Stuck};
+pub use names::{CodeId, Form, Origin, ScopeForm};
+pub use state::{QueueId, ThreadId, World};
+pub use wait::Awaited;
 
 use rustc_hash::FxHashSet;
 
@@ -46,7 +52,7 @@ use jobtree_eval::{self as eval, Fault, Machine, Position, Program};
 use names::Names;
 use state::{Spin, Work};
 
-/// Which of Kotlin's incidental orders the model gives up.
+/// Orders that Kotlin happens to keep, and that the model may be told not to assume.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Freedom {
     /// A dispatcher may take any task of its queue, not only the oldest.
@@ -75,13 +81,15 @@ pub struct Model<'p> {
     program: &'p Program,
     freedom: Freedom,
     pub(crate) semantics: Semantics,
+    /// Whether the program reads the wall clock. If not, worlds leave out the time.
     pub(crate) keeps_time: bool,
+    /// The same for the clock of `runTest`.
     keeps_test_time: bool,
     /// Whether each step finds out if the threads only spin. That is costly, so a search turns it
     /// on only once it has met a loop that holds up the clock.
     pub(crate) looks_for_spins: bool,
-    /// Some threads that are known not to spin in these worlds.
-    off_lap: FxHashSet<(ThreadId, World)>,
+    /// A cache: each of these threads is known not to spin in the world beside it.
+    not_spinning: FxHashSet<(ThreadId, World)>,
     pub(crate) names: Names,
 }
 
@@ -95,7 +103,7 @@ impl<'p> Model<'p> {
             keeps_time: program.asks(Operation::Now),
             keeps_test_time: program.asks(Operation::TestTime),
             looks_for_spins: false,
-            off_lap: FxHashSet::default(),
+            not_spinning: FxHashSet::default(),
             names: Names::default(),
         }
     }
@@ -105,7 +113,7 @@ impl<'p> Model<'p> {
         self.program
     }
 
-    /// The orders that it gives up.
+    /// The orders that the model does not assume.
     pub fn freedom(&self) -> Freedom {
         self.freedom
     }
@@ -134,7 +142,7 @@ impl<'p> Model<'p> {
         if world.spin == Some(Spin::OnClock) {
             choices.push(Choice::Millisecond);
         }
-        // An entry that waits until all is idle may end now.
+        // Bare statements end only once nothing else can happen.
         if choices.is_empty()
             && let Work::Block { root, .. } = *world.thread(ThreadId::Main).next()
             && world.tree[root].phase.is_final()
@@ -145,19 +153,20 @@ impl<'p> Model<'p> {
 
     /// In how many ways a thread can do `work` now. With none, it is blocked.
     fn ways_to_do(&self, world: &World, work: &Work) -> u32 {
-        let tasks = |lane| {
-            let queued = world.dispatchers.lanes.get(&lane).map_or(0, |queue| queue.tasks.len());
+        let tasks = |queue_id| {
+            let queued =
+                world.dispatchers.queues.get(&queue_id).map_or(0, |queue| queue.tasks.len());
             if self.freedom.any_order { queued as u32 } else { queued.min(1) as u32 }
         };
         match *work {
             Work::Asleep => 0,
-            Work::Drain(lane, _) => tasks(lane).max(1),
+            Work::Drain(queue_id, _) => tasks(queue_id).max(1),
             Work::Block { entry: eval::Entry::Test { .. }, .. } => {
-                tasks(Lane::Main).max(test_scheduler::can_go_on(world).into())
+                tasks(QueueId::Main).max(test_scheduler::can_go_on(world).into())
             }
-            Work::Block { closed: true, .. } => tasks(Lane::Main).max(1),
+            Work::Block { closed: true, .. } => tasks(QueueId::Main).max(1),
             Work::Block { root, entry, .. } if builders::closes(world, root, entry) => 1,
-            Work::Block { .. } => tasks(Lane::Main),
+            Work::Block { .. } => tasks(QueueId::Main),
             _ => 1,
         }
     }
@@ -168,23 +177,23 @@ impl<'p> Model<'p> {
     /// If the program does something outside the subset, or passes a limit of the evaluator.
     pub fn step(&mut self, world: &mut World, choice: Choice, log: &mut Log) -> Result<(), Fault> {
         world.spin = None;
-        turn::take(self, world, choice, log)?;
+        transition::take(self, world, choice, log)?;
         if self.looks_for_spins {
             world.spin = self.spin_of(world, &mut log.effort);
         }
         Ok(())
     }
 
-    /// How a job came to be.
+    /// The call that made a job.
     pub fn origin(&self, job: JobId) -> &Origin {
         self.names.origin(job)
     }
 
     /// Where a coroutine's body stands, whether it is suspended or running.
-    pub fn position(&self, world: &World, job: JobId) -> Option<Position> {
+    fn position(&self, world: &World, job: JobId) -> Option<Position> {
         let running = world.threads.iter().flat_map(|(_, thread)| &thread.stack);
         world.coroutine(job).parked.iter().chain(running).find_map(|work| match work {
-            Work::Evaluate(code) if code.site.author == Author::Body(job) => {
+            Work::Evaluate(code) if code.id() == CodeId::Body(job) => {
                 Some(code.machine.position(self.program))
             }
             _ => None,

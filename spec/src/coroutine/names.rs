@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::state::Ticket;
+use super::wait::Ticket;
 use crate::job::{Exception, HandlerId, JobId, Kind};
 use jobtree_eval::{
     self as eval, Builder, Closure, Context, Details, Dispatcher, Element, Entry, JobKind, Key,
@@ -17,9 +17,9 @@ use jobtree_eval::{
 
 type Table<T> = IndexSet<T, FxBuildHasher>;
 
-/// A piece of the program's code that runs at most once.
+/// Names one execution of a piece of the program's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Author {
+pub enum CodeId {
     /// `main`, outside any coroutine.
     Main,
     /// A coroutine's body.
@@ -30,26 +30,26 @@ pub enum Author {
     ExceptionHandler(JobId, Exception),
 }
 
-/// An author, and how many things it had made before.
+/// Where a thing was made: by which code, and after how many other things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
-    pub author: Author,
+    pub code: CodeId,
     pub made: u32,
 }
 
-/// How a job came to be.
+/// The call that made a job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub(crate) site: Site,
-    /// The call that made it.
+    /// Where the call is.
     pub at: Position,
-    /// Which call that is.
+    /// Which function it calls.
     pub form: Form,
-    /// The context that it was made in. The job in that is its would-be parent (`CTX-3`).
+    /// The context that the job was made in, which holds its would-be parent (`CTX-3`).
     pub context: Context,
 }
 
-/// A call that makes a job.
+/// A function that makes a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     /// `runBlocking` and its like. `suspend fun main` gets a job too, which the program cannot see.
@@ -58,7 +58,7 @@ pub enum Form {
     Builder(Builder, Start),
     /// A scope function.
     Scope(ScopeForm),
-    /// A constructor.
+    /// The constructor of a job with no body.
     Bodiless(NewJob),
 }
 
@@ -73,7 +73,7 @@ pub enum ScopeForm {
     SameContext,
     /// `withContext`, on the caller's dispatcher.
     SameDispatcher,
-    /// `withContext`, on another.
+    /// `withContext`, on another dispatcher.
     OtherDispatcher,
     /// `withTimeout`
     Timeout(i64),
@@ -127,8 +127,8 @@ impl Form {
 
 impl Origin {
     /// The code that made the job. For a scope, that is its caller.
-    pub fn author(&self) -> Author {
-        self.site.author
+    pub fn made_by(&self) -> CodeId {
+        self.site.code
     }
 
     /// The job that it asked to be attached to.
@@ -166,16 +166,16 @@ pub(super) fn dispatcher_in(context: &Context) -> Option<Dispatcher> {
 
 /// What a handler in a job's list is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Purpose {
-    /// The program's own, on this job.
+pub(crate) enum HandlerRole {
+    /// The program registered this closure on this job.
     Program(Site, JobId, Closure),
-    /// A suspension listens to its own job, or to the input with this index.
-    Wait(Ticket, Option<u32>),
+    /// It signals the source that holds this ticket.
+    Listener(Ticket),
 }
 
-/// A [`Dispatcher::Made`].
+/// A dispatcher that the program has made, which [`Dispatcher::Made`] refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Made {
+pub(crate) enum MadeDispatcher {
     EventLoop(Site),
     Test(Site),
     View { site: Site, base: Dispatcher, limit: u32 },
@@ -203,13 +203,13 @@ pub(crate) struct Throwable {
     pub cause: Option<Exception>,
 }
 
-/// The tables.
+/// The things that any schedule has made so far. A thing's number is its index in its table.
 #[derive(Debug, Default)]
 pub(crate) struct Names {
     pub jobs: Table<Origin>,
-    pub handlers: Table<Purpose>,
-    pub dispatchers: Table<Made>,
-    pub cells: Table<Site>,
+    pub handlers: Table<HandlerRole>,
+    pub dispatchers: Table<MadeDispatcher>,
+    pub objects: Table<Site>,
     /// Each with its name in the Job machine.
     pub exceptions: IndexMap<Throwable, Exception, FxBuildHasher>,
 }
@@ -224,11 +224,11 @@ impl Names {
         &self.jobs[job.0 as usize]
     }
 
-    pub fn purpose(&self, handler: HandlerId) -> &Purpose {
+    pub fn role_of(&self, handler: HandlerId) -> &HandlerRole {
         &self.handlers[handler.0 as usize]
     }
 
-    pub fn made(&self, dispatcher: u32) -> Made {
+    pub fn made(&self, dispatcher: u32) -> MadeDispatcher {
         self.dispatchers[dispatcher as usize]
     }
 

@@ -1,17 +1,18 @@
 //! The rules in which Rust's semantics depart from Kotlin's, above the tree: `RUST-9` to `RUST-12`.
 //!
 //! A program keeps a handle to each of its jobs to the end, has no foreign futures, and gives each
-//! body a value other than Rust's `()`. The parts of those laws that need otherwise have no rule here.
+//! body a value other than Rust's `()`. The parts of those laws that only other programs can reach have no
+//! rule here. What `RUST-9` says of `await` is in `wait/completion.rs`.
 
 use super::names::Maker;
 use super::state::{Check, Resume, Then, Work};
-use super::turn::{Turn, call};
-use super::{Author, Form, ScopeForm, Waiting};
+use super::transition::{Transition, call};
+use super::{CodeId, Form, ScopeForm};
 use crate::Law;
 use crate::job::{Call, Exception, Failure, JobId, Kind, Op};
-use jobtree_eval::{self as eval, Answer, Builder, Class, NewJob, Value};
+use jobtree_eval::{self as eval, Builder, Class, NewJob};
 
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     pub fn has_safeguards(&self) -> bool {
         self.world.tree.has_safeguards()
     }
@@ -35,56 +36,31 @@ impl Turn<'_, '_> {
 }
 
 /// Every failure is delivered or reported.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// `RUST-10`: a bodiless job reports as its parent does, or else as the coroutine that made it.
     pub fn reporter_for(&self, job: JobId) -> JobId {
         let origin = self.model.origin(job);
-        match (origin.form, origin.parent(), origin.author()) {
+        match (origin.form, origin.parent(), origin.made_by()) {
             (Form::Bodiless(_), Some(other), _)
-            | (Form::Bodiless(_), None, Author::Body(other)) => self.reporter_for(other),
+            | (Form::Bodiless(_), None, CodeId::Body(other)) => self.reporter_for(other),
             _ => job,
         }
     }
 }
 
 /// A value reaches its caller.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// `RUST-9`: a final job gives its body's value, unless it ends with a failure.
     pub fn keeps_value(&self, job: JobId) -> bool {
         self.has_safeguards()
             && matches!(self.world.coroutine(job).result, Some(Ok(_)))
             && !self.world.tree[job].final_exception().is_some_and(Exception::is_failure)
     }
-
-    pub fn salvage_for(&self, on: &Waiting) -> Option<Work> {
-        let has_result = matches!(on, Waiting::Await(_) | Waiting::AwaitAll(_));
-        (has_result && self.has_safeguards()).then(|| Work::Salvage(on.clone()))
-    }
-
-    /// `RUST-9`: a wait that was cut short gives what is there by the time its coroutine runs: the
-    /// result of a final deferred, or in place of a cancellation, the values of them all.
-    pub fn salvage(&mut self, answer: Answer) -> Answer {
-        let is_salvage = |work: &mut Work| matches!(work, Work::Salvage(_));
-        let Some(Work::Salvage(on)) = self.thread.stack.pop_if(is_salvage) else { return answer };
-        let is_cancelled = self.named(&answer).is_err_and(|thrown| !thrown.is_failure());
-        let are_final = on.inputs().iter().all(|&input| self.world.tree[input].phase.is_final());
-        match on {
-            _ if answer.is_ok() || !are_final => answer,
-            Waiting::Await(target) => {
-                self.apply(Law::Rust9);
-                self.result_of(target)
-            }
-            _ if !is_cancelled => answer,
-            _ => {
-                let values = on.inputs().iter().map(|&input| self.result_of(input));
-                values.collect::<Result<Vec<_>, _>>().map(Value::list).or(answer)
-            }
-        }
-    }
 }
 
 /// Only a cancelled job ends as cancelled.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
+    /// Whether a body that ends with `thrown` needs the check of [`end_if_cancelled`](Self::end_if_cancelled).
     pub fn may_be_stray(&self, job: JobId, thrown: Exception) -> bool {
         let has_no_caller = matches!(self.world.tree[job].kind, Kind::Launch | Kind::Async);
         self.has_safeguards() && has_no_caller && !thrown.is_failure()
@@ -96,25 +72,25 @@ impl Turn<'_, '_> {
         let tree = &self.world.tree;
         let mut lineage = std::iter::successors(Some(job), |&below| tree[below].parent);
         if !lineage.any(|it| tree[it].phase.is_cancelled() || tree[it].notes.is_doomed) {
-            let held = self.held(thrown);
+            let held = self.object_of(thrown);
             thrown = if let Exception::Timeout(_) = thrown {
                 let failure = self.timeout_as_failure(job, &held);
                 self.model.names.identity(&failure)
             } else {
                 self.apply(Law::Rust11);
                 let message = "nobody cancelled this coroutine, but it ended with a cancellation";
-                self.library(Maker::Job(job), Class::RUNTIME, message, Some(thrown))
+                self.library_exception(Maker::Job(job), Class::RUNTIME, message, Some(thrown))
             };
         }
-        self.next([Work::Call(Call::new(Op::End(job, Some(thrown))), Then::BodyEnded(job))]);
+        self.do_next([Work::Call(Call::new(Op::End(job, Some(thrown))), Then::BodyEnded(job))]);
     }
 
     /// `RUST-11`: outside its scope a timeout is a failure, with the same message.
     pub fn timeout_as_failure(&mut self, job: JobId, timeout: &eval::Exception) -> eval::Exception {
         self.apply(Law::Rust11);
         let message = timeout.details.message.as_deref().unwrap_or_default();
-        let failure = self.library(Maker::Job(job), Class::RUNTIME, message, None);
-        self.held(failure)
+        let failure = self.library_exception(Maker::Job(job), Class::RUNTIME, message, None);
+        self.object_of(failure)
     }
 
     /// `RUST-11`: a body that a completed parent has refused, and that would be skipped anyway, ends
@@ -128,15 +104,16 @@ impl Turn<'_, '_> {
 }
 
 /// A timeout bounds the time.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     /// `RUST-12`: a timeout does not rely on another thread's walk to cancel the jobs beneath it.
-    pub fn sweep(&mut self, job: JobId, timeout: Exception) {
+    pub fn spread_timeout(&mut self, job: JobId, timeout: Exception) {
         self.apply(Law::Rust12);
         let state = &self.world.tree[job];
         if !state.phase.is_cancelled() && !state.sealed {
-            return self.next([call(Op::Cancel(job, timeout)), Work::Sweep(job, timeout)]);
+            return self
+                .do_next([call(Op::Cancel(job, timeout)), Work::SpreadTimeout(job, timeout)]);
         }
         let children = self.world.tree.visible_children(job);
-        self.next(children.into_iter().map(|child| Work::Sweep(child, timeout)));
+        self.do_next(children.into_iter().map(|child| Work::SpreadTimeout(child, timeout)));
     }
 }

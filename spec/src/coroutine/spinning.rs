@@ -2,22 +2,22 @@
 //!
 //! Computation takes no time, so a loop such as `while (isActive) { }` would stop the clock for good.
 //! A thread *spins* if its own steps bring the whole world back to where it is, and print nothing.
-//! Nothing but time can change that, so time may pass while each thread spins or is blocked.
+//! Those steps are one *lap*. Only time can end a spin, so time may pass while each thread spins or is blocked.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::state::{Spin, Work};
-use super::{Choice, Log, Model, ThreadId, World, turn};
+use super::{Choice, Log, Model, ThreadId, World, transition};
 use jobtree_eval::Access;
 
 /// The most steps in one lap of a spinning thread. A search says that it gave up on a longer one.
 const LONGEST_LAP: usize = 1_000;
-/// About how many worlds are remembered as being on no lap.
+/// About how many worlds the cache of threads that do not spin may hold.
 const REMEMBERED: usize = 4 * LONGEST_LAP;
 
 impl Model<'_> {
-    /// Whether something may be waiting for the clock, which stands still as a thread is busy.
+    /// Whether a busy thread keeps the clock still, while a timer or the program may be waiting for it.
     pub(crate) fn holds_up_clock(&self, world: &World) -> bool {
         let has_timer = !self.freedom.any_timing && !world.dispatchers.timers.is_empty();
         (has_timer || self.keeps_time)
@@ -41,12 +41,12 @@ impl Model<'_> {
 
     /// Runs one thread alone, on a copy of the world, to see whether it comes back to `start`.
     fn lap(&mut self, start: &World, id: ThreadId, log: &mut Log) -> Option<Spin> {
-        if self.off_lap.contains(&(id, start.clone())) {
+        if self.not_spinning.contains(&(id, start.clone())) {
             return None;
         }
         let (mut world, mut spin) = (start.clone(), Spin::OnOthers);
         let mut path = IndexSet::<World, FxBuildHasher>::default();
-        let off_lap = loop {
+        let before_lap = loop {
             match path.insert_full(world.clone()) {
                 (0, false) if path.len() <= LONGEST_LAP => return Some(spin),
                 (0, false) => break path.len(),
@@ -59,16 +59,16 @@ impl Model<'_> {
             {
                 spin = Spin::OnClock;
             }
-            let step = turn::take(self, &mut world, Choice::Thread(id, 0), log);
+            let step = transition::take(self, &mut world, Choice::Thread(id, 0), log);
             if step.is_err() || !log.printed.is_empty() {
                 break path.len();
             }
         };
-        // The search is likely to come by these next, and need not look ahead from each again.
-        if self.off_lap.len() > REMEMBERED {
-            self.off_lap.clear();
+        // The search is likely to visit these worlds next, and need not run the thread ahead from each.
+        if self.not_spinning.len() > REMEMBERED {
+            self.not_spinning.clear();
         }
-        self.off_lap.extend(path.into_iter().take(off_lap).map(|world| (id, world)));
+        self.not_spinning.extend(path.into_iter().take(before_lap).map(|world| (id, world)));
         None
     }
 

@@ -1,15 +1,17 @@
 //! The state of a running program.
 //!
-//! It holds what can still bear on the future, and nothing about how it came about: no output, no
-//! step count, and no clock unless the program reads one. So schedules meet again, and loops close.
+//! A state holds only what can affect the future: no output, no step count, and no clock unless the
+//! program reads one. So different schedules reach equal states, and an endless loop is a cycle of states.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::names::{Author, Site};
+use super::erased::{DynEq, Erased};
+use super::names::{CodeId, Site};
 use super::shared::Shared;
+use super::wait::{Suspension, Ticket, Wait};
 use crate::job::{Attach, Call, Exception, JobId, Semantics, Tree};
 use jobtree_eval::{Access, Answer, Closure, Context, Dispatcher, Entry, Machine, Value};
 
@@ -41,7 +43,7 @@ impl World {
     pub(super) fn new(main: Machine, semantics: Semantics) -> World {
         // Only Kotlin has the looser attach.
         let attach = if semantics == Semantics::Kotlin { Attach::Kotlin } else { Attach::Strict };
-        let main = Work::Evaluate(Code::new(main, Author::Main));
+        let main = Work::Evaluate(Code::new(main, CodeId::Main));
         World {
             threads: vec![(ThreadId::Main, Shared::new(Thread::new(main)))],
             coroutines: Vec::new(),
@@ -83,12 +85,6 @@ impl World {
     pub(super) fn edit(&mut self, job: JobId) -> &mut Coroutine {
         self.coroutines[job.0 as usize].as_mut().expect("the job has been made").edit()
     }
-
-    /// The wait that `ticket` was issued for, unless that is over.
-    pub(crate) fn open_wait(&self, ticket: Ticket) -> Option<&Wait> {
-        let waiter = self.coroutine(ticket.waiter);
-        waiter.wait.as_ref().filter(|wait| waiter.serial == ticket.serial && wait.slot.is_none())
-    }
 }
 
 /// One copy of each part of the worlds that a search stores. Far fewer parts differ than worlds do.
@@ -102,7 +98,7 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    /// Has `world` use these copies.
+    /// Replaces each part of `world` with the stored copy, and stores the parts that are new.
     pub fn share(&mut self, world: &mut World) {
         world.threads.iter_mut().for_each(|(_, thread)| thread.join(&mut self.threads));
         world.coroutines.iter_mut().flatten().for_each(|part| part.join(&mut self.coroutines));
@@ -117,16 +113,16 @@ impl Parts {
 pub enum ThreadId {
     /// The one that runs `main`, the event loop of `runBlocking`, and `Dispatchers.Main`.
     Main,
-    /// A thread of Default or IO, which have as many as they have tasks. It is named for the job that
-    /// its task is about, with the lowest number that is free.
+    /// A thread of Default or IO, where each task gets a thread. It is named by the job of its task, and
+    /// by the lowest number that is free.
     Pool(JobId, u32),
-    /// One that empties a queue.
-    Worker(Lane, u32),
+    /// A thread that runs the tasks of a queue.
+    Worker(QueueId, u32),
 }
 
-/// A first-in, first-out queue of tasks.
+/// Names a first-in, first-out queue of tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Lane {
+pub enum QueueId {
     /// The main thread's.
     Main,
     /// The timer thread's (`DISP-2`).
@@ -135,7 +131,7 @@ pub enum Lane {
     View(u32),
 }
 
-/// A thread is the work that it still owes.
+/// A thread, as the work that it has yet to do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Thread {
     /// The next item is last.
@@ -162,7 +158,7 @@ impl Thread {
     }
 }
 
-/// One item of a thread's work. Each is done by the rule of the same name.
+/// One item of a thread's work. Each takes one step, unless it says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Work {
     /// Runs the program's code up to its next request.
@@ -184,40 +180,44 @@ pub(crate) enum Work {
     Open(JobId, Closure),
     /// Begins the block of a scope that has been attached.
     Enter(JobId),
-    /// Lies under a scope's block until that first suspends. It takes no step.
+    /// Marks a scope whose block, above it on the stack, has not yet suspended. It takes no step.
     Entered(JobId),
     /// Hands a scope's result to its caller.
     Return { scope: JobId, in_place: bool },
     /// The main thread runs its queue until this root is done. Then the event loop closes.
     Block { root: JobId, entry: Entry, closed: bool },
 
-    /// `join` or `await` looks whether it need wait at all.
-    Look(JobId, Waiting),
-    /// Begins a suspension.
-    Begin(JobId, Waiting),
-    /// Registers the suspension with its own job, or with the input that has this index.
-    Listen(JobId, Option<u32>),
+    /// Begins a wait of this coroutine, unless a source is ready.
+    Attempt(JobId, Wait),
+    /// Begins a wait of this coroutine.
+    Begin(JobId, Wait),
+    /// A source of a wait registers this ticket.
+    Register(Ticket),
     /// Suspends, unless the slot has been filled meanwhile.
     Suspend(JobId),
-    /// `yield`, after its check.
+    /// A wait whose slot has been filled, kept for when its waiter resumes. `giver` is the index of the
+    /// source that handed over a value. It takes no step.
+    EndOfWait { wait: Wait, giver: Option<u32> },
+    /// `yield`, after its check for cancellation.
     Yield(JobId),
 
-    /// Hands a coroutine to its dispatcher.
-    Dispatch(Resume, Unqueued),
+    /// Hands a coroutine to its dispatcher. If Unconfined runs the coroutine without queueing it, this
+    /// [`Check`] applies in place of the resume's own.
+    Dispatch(Resume, Check),
     /// Runs a coroutine on this thread.
     Resume(Resume),
     /// Takes the next task of the Unconfined queue, or closes the loop.
     Loop,
-    /// Takes the next task of a queue, or retires. It has run this many in a row.
-    Drain(Lane, u8),
+    /// A worker, which has run this many tasks in a row, takes the next task of its queue or retires.
+    Drain(QueueId, u8),
     /// Puts a worker back on the dispatcher under its view.
-    Redispatch(Lane),
+    Redispatch(QueueId),
 
     /// Sets a timer.
-    Set(i64, Alarm),
+    SetTimer(i64, TimerAction),
     /// A timer goes off.
-    Ring(Alarm),
-    /// `Thread.sleep`, until an [`Alarm::Wake`] takes this away.
+    FireTimer(TimerAction),
+    /// `Thread.sleep`, until an [`TimerAction::Wake`] takes this away.
     Asleep,
 
     /// Looks for a coroutine's exception handler.
@@ -225,14 +225,12 @@ pub(crate) enum Work {
     /// Gives an exception to the last resort.
     LastResort(Exception),
 
-    /// Lies under an `await` or `awaitAll`, whose resume looks for a value. It takes no step.
-    Salvage(Waiting),
-    /// Ends a body that threw a cancellation: with that, or with a failure if nobody cancelled it.
+    /// Ends a body with the cancellation that it threw, or with a failure if nobody cancelled its job.
     EndIfCancelled(JobId, Exception),
     /// Notes that `cancelChildren` is going to cancel this job.
-    Doom(JobId),
+    AnnounceCancel(JobId),
     /// Makes sure that a timeout has cancelled this job, and goes on to its children.
-    Sweep(JobId, Exception),
+    SpreadTimeout(JobId, Exception),
 }
 
 /// What follows a call on the Job tree.
@@ -246,7 +244,7 @@ pub(crate) enum Then {
     Complete(JobId, Value),
     /// Each job in the reply is cancelled.
     CancelEach(Option<Exception>),
-    /// Nothing: the call is the end of this coroutine's body.
+    /// Nothing, unless a handler throws (`JOB-8`): the call is the end of this coroutine's body.
     BodyEnded(JobId),
 }
 
@@ -254,13 +252,17 @@ pub(crate) enum Then {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Code {
     pub machine: Machine,
-    /// Names the next thing that it makes.
+    /// Which code this is, and how many things it has made.
     pub site: Site,
 }
 
 impl Code {
-    pub(super) fn new(machine: Machine, author: Author) -> Shared<Code> {
-        Shared::new(Code { machine, site: Site { author, made: 0 } })
+    pub(super) fn new(machine: Machine, id: CodeId) -> Shared<Code> {
+        Shared::new(Code { machine, site: Site { code: id, made: 0 } })
+    }
+
+    pub fn id(&self) -> CodeId {
+        self.site.code
     }
 }
 
@@ -269,70 +271,23 @@ impl Code {
 pub(crate) struct Coroutine {
     /// While its body is not running: that code, and the rest of the call that it is in.
     pub parked: Vec<Work>,
-    pub wait: Option<Wait>,
-    /// Tells the present wait from earlier ones that a handler or timer may still refer to.
+    pub suspension: Option<Suspension>,
+    /// Goes up when a wait ends and leaves a [`Ticket`] behind, so that the ticket fits no later wait.
     pub serial: u32,
-    /// How its body ended, if somebody may ask.
+    /// How its body ended, if the program can ask for that.
     pub result: Option<Answer>,
-}
-
-/// A suspension.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Wait {
-    pub on: Waiting,
-    /// How many inputs have yet to report.
-    pub missing: u32,
-    /// Filled only between the start of a wait and its [`Work::Suspend`]. Later, filling it ends the wait.
-    pub slot: Option<Answer>,
-}
-
-/// What a coroutine waits for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Waiting {
-    /// `delay`, for this long.
-    Delay(i64),
-    /// `awaitCancellation`, or a `delay` with no end.
-    Cancellation,
-    /// `join`
-    Join(JobId),
-    /// `await`
-    Await(JobId),
-    /// `awaitAll`
-    AwaitAll(Arc<[JobId]>),
-    /// A scope that it called.
-    Scope(JobId),
-    /// Its turn, after `yield`.
-    Turn,
-}
-
-impl Waiting {
-    /// The jobs that it listens to.
-    pub fn inputs(&self) -> &[JobId] {
-        match self {
-            Waiting::Join(job) | Waiting::Await(job) => std::slice::from_ref(job),
-            Waiting::AwaitAll(jobs) => jobs,
-            _ => &[],
-        }
-    }
-}
-
-/// The right to fill the slot of one suspension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Ticket {
-    pub waiter: JobId,
-    pub serial: u32,
 }
 
 /// A coroutine that is to begin or go on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Resume {
     pub job: JobId,
-    /// What its suspension gives. There is none at the start of a body.
+    /// What its suspending call returns or throws. None at the start of a body.
     pub answer: Option<Answer>,
     pub check: Check,
 }
 
-/// What a cancellation replaces when a coroutine is about to run.
+/// The check for cancellation just before a coroutine runs, by what a cancellation may replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Check {
     Nothing,
@@ -342,21 +297,18 @@ pub(crate) enum Check {
     Anything,
 }
 
-/// The [`Check`] that applies instead if Unconfined runs the coroutine without queueing it.
-pub(crate) type Unqueued = Check;
-
 /// Queues and timers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Dispatchers {
     /// The queues that are in use.
-    pub lanes: BTreeMap<Lane, Queue>,
+    pub queues: BTreeMap<QueueId, Queue>,
     /// In the order in which they go off.
     pub timers: VecDeque<Timer>,
-    /// The event loop that takes tasks.
+    /// The event loop of the `runBlocking` or `runTest` that is under way.
     pub event_loop: Option<Dispatcher>,
-    /// Tasks of event loops that have ended, until an [`Alarm::Handover`].
+    /// Tasks of event loops that have ended, until an [`TimerAction::Handover`].
     pub leftovers: Vec<Resume>,
-    /// It stays at zero if the program never reads it.
+    /// The wall clock. It stays at zero if the program never reads it.
     pub now: i64,
     /// The `runTest` that is under way.
     pub test: Option<Box<Test>>,
@@ -369,9 +321,9 @@ pub(crate) struct Test {
     pub root: JobId,
     /// How much real time it may take.
     pub timeout: i64,
-    /// Those on the test's own clock, in the order in which they go off.
+    /// The timers on the test's own clock, in the order in which they go off.
     pub timers: VecDeque<Timer>,
-    /// What would have reached the last resort.
+    /// The exceptions that would have reached the last resort.
     pub kept: Vec<Exception>,
     /// Once its real time is up: the error that it will throw, and the cancellation that it got.
     pub timed_out: Option<(Exception, Exception)>,
@@ -391,15 +343,16 @@ pub(crate) struct Queue {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Timer {
+    /// Milliseconds until it is due.
     pub left: i64,
-    pub alarm: Alarm,
+    pub action: TimerAction,
 }
 
 /// What a timer does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Alarm {
-    /// Ends a `delay`.
-    Delay(Ticket),
+pub(crate) enum TimerAction {
+    /// Signals the source that holds this ticket.
+    Signal(Ticket),
     /// Cancels a timeout's scope.
     Timeout(JobId),
     /// Cancels a test that has used up its real time.
@@ -414,8 +367,8 @@ pub(crate) enum Alarm {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Memory {
     pub globals: BTreeMap<u32, Value>,
-    pub cells: BTreeMap<u32, Value>,
-    /// What the program has added to suppressed lists, each after so many of the tree's additions.
+    pub objects: BTreeMap<u32, Erased<dyn DynEq>>,
+    /// What `addSuppressed` has added to each exception, with how many the Job tree had added by then.
     pub suppressed: BTreeMap<Exception, Vec<(usize, Exception)>>,
     pub uncaught: Vec<Arc<str>>,
 }

@@ -4,11 +4,11 @@
 //! are on a clock of their own, which jumps to the next one whenever that queue is empty, and never
 //! waits for another thread. All other dispatchers, and the test's time limit, keep the real clock.
 
-use super::names::{Made, Maker};
-use super::state::{Alarm, Test, Timer, Work};
+use super::names::{MadeDispatcher, Maker};
+use super::state::{Test, Timer, TimerAction, Work};
 use super::timers::NEVER;
-use super::turn::{Turn, call};
-use super::{Event, Lane, Model, World};
+use super::transition::{Transition, call};
+use super::{Event, Model, QueueId, World};
 use crate::Law;
 use crate::job::{Exception, JobId, Op};
 use jobtree_eval::{Class, Dispatcher, Entry, wording};
@@ -21,7 +21,7 @@ pub(super) fn can_go_on(world: &World) -> bool {
 
 impl Model<'_> {
     pub(super) fn is_test_dispatcher(&self, dispatcher: Dispatcher) -> bool {
-        matches!(dispatcher, Dispatcher::Made(made) if matches!(self.names.made(made), Made::Test(_)))
+        matches!(dispatcher, Dispatcher::Made(made) if matches!(self.names.made(made), MadeDispatcher::Test(_)))
     }
 
     /// Whether the delays and timeouts of this job are on a test's clock.
@@ -40,7 +40,7 @@ impl Model<'_> {
     }
 }
 
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn test(&mut self) -> &mut Test {
         self.world.dispatchers.edit().test.as_mut().expect("a test is running")
     }
@@ -50,7 +50,7 @@ impl Turn<'_, '_> {
         let dispatchers = self.world.dispatchers.edit();
         dispatchers.test = Some(Box::new(Test::new(root, timeout)));
         dispatchers.test_time = 0;
-        (timeout < NEVER).then_some(Work::Set(timeout, Alarm::TestTimeout(root)))
+        (timeout < NEVER).then_some(Work::SetTimer(timeout, TimerAction::TestTimeout(root)))
     }
 
     /// Timers that are due at the same instant keep the order in which they were set.
@@ -63,24 +63,24 @@ impl Turn<'_, '_> {
 
     /// The test goes on until its job is final and its dispatcher has no task or timer left.
     pub fn run_test(&mut self, root: JobId, entry: Entry, task: usize) {
-        let task = self.take_task(Lane::Main, task);
+        let task = self.take_task(QueueId::Main, task);
         if task.is_none() {
             let Some(next) = self.test().timers.front().copied() else { return self.end_test() };
             self.skip(next.left);
         }
-        self.next(task.into_iter().chain([Work::Block { root, entry, closed: false }]));
+        self.do_next(task.into_iter().chain([Work::Block { root, entry, closed: false }]));
     }
 
     /// Moves the test's clock, and queues the timers that are then due.
     fn skip(&mut self, time: i64) {
-        self.tell(Law::Disp2, |_| Event::TestTick(time));
+        self.emit(Law::Disp2, |_| Event::TestTick(time));
         if self.model.keeps_test_time {
             let now = &mut self.world.dispatchers.edit().test_time;
             *now = now.saturating_add(time);
         }
         self.test().timers.iter_mut().for_each(|timer| timer.left -= time);
         while let Some(due) = self.test().timers.pop_front_if(|timer| timer.left == 0) {
-            self.enqueue(Lane::Main, Work::Ring(due.alarm));
+            self.enqueue(QueueId::Main, Work::FireTimer(due.action));
         }
     }
 
@@ -95,14 +95,15 @@ impl Turn<'_, '_> {
         let has_ended = tree[root].ended;
         let message = wording::unfinished_test(self.test().timeout, has_ended, &active);
         let maker = Maker::Timer(root);
-        let error = self.library(maker, Class::UNCOMPLETED_COROUTINES, &message, None);
-        let cancellation = self.library(maker, Class::CANCELLATION, wording::TEST_TIMED_OUT, None);
+        let error = self.library_exception(maker, Class::UNCOMPLETED_COROUTINES, &message, None);
+        let cancellation =
+            self.library_exception(maker, Class::CANCELLATION, wording::TEST_TIMED_OUT, None);
         self.test().timed_out = Some((error, cancellation));
-        self.tell(None, |_| Event::TimedOut(root, cancellation));
-        self.next([call(Op::Cancel(root, cancellation))]);
+        self.emit(None, |_| Event::TimedOut(root, cancellation));
+        self.do_next([call(Op::Cancel(root, cancellation))]);
     }
 
-    /// Whether a test is running, to keep this exception from the last resort.
+    /// A test that is running keeps what would reach the last resort. Gives whether one is running.
     pub fn keep_for_test(&mut self, exception: Exception) -> bool {
         let Some(test) = &self.world.dispatchers.test else { return false };
         if !test.kept.contains(&exception) {
@@ -115,12 +116,12 @@ impl Turn<'_, '_> {
         let dispatchers = self.world.dispatchers.edit();
         dispatchers.event_loop = None;
         let Test { root, kept, timed_out, .. } = *dispatchers.test.take().expect("it is running");
-        self.withdraw(Alarm::TestTimeout(root));
+        self.cancel_timer(TimerAction::TestTimeout(root));
         let answer = self.result_of(root);
-        let own = self.named(&answer).err();
+        let own = self.with_identity(&answer).err();
         let own = own.filter(|&own| timed_out.is_none_or(|(_, cancellation)| own != cancellation));
         let mut failures = timed_out.map(|(error, _)| error).into_iter().chain(own).chain(kept);
-        self.tell(None, |_| Event::Fetched(root));
+        self.emit(None, |_| Event::Fetched(root));
         let Some(first) = failures.next() else { return self.answer(answer) };
         failures
             .filter(|&later| later != first)

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use super::dispatch::Route;
 use super::names::Maker;
-use super::state::{Alarm, Resume, Timer, Work};
-use super::turn::{Turn, call};
-use super::waiting::Resumption;
-use super::{Entry, Event, Lane, Model, ThreadId};
+use super::state::{Resume, Timer, TimerAction, Work};
+use super::transition::{Transition, call};
+
+use super::{Entry, Event, Model, QueueId, ThreadId};
 use crate::Law;
 use crate::job::{JobId, Op};
 use jobtree_eval::{Class, Dispatcher, Position, Value};
@@ -15,44 +15,48 @@ use jobtree_eval::{Class, Dispatcher, Position, Value};
 /// Kotlin sets no timer for this many milliseconds or more, about 146 years.
 pub(super) const NEVER: i64 = i64::MAX / 2 / 1_000_000;
 
-impl Alarm {
+impl TimerAction {
     /// The job whose dispatcher keeps this timer.
     pub(crate) fn job(self) -> Option<JobId> {
         match self {
-            Alarm::Delay(ticket) => Some(ticket.waiter),
-            Alarm::Timeout(scope) => Some(scope),
-            Alarm::TestTimeout(_) | Alarm::Wake(_) | Alarm::Handover => None,
+            TimerAction::Signal(ticket) => Some(ticket.waiter),
+            TimerAction::Timeout(scope) => Some(scope),
+            TimerAction::TestTimeout(_) | TimerAction::Wake(_) | TimerAction::Handover => None,
         }
     }
 }
 
 impl Model<'_> {
     /// Whether this timer keeps its place among those that are due at the same instant.
-    pub(crate) fn keeps_order(&self, alarm: Alarm) -> bool {
-        !self.freedom.any_timing && alarm.job().is_some_and(|job| self.route_of(job) != Route::Pool)
+    pub(crate) fn keeps_order(&self, action: TimerAction) -> bool {
+        !self.freedom.any_timing
+            && action.job().is_some_and(|job| self.route_of(job) != Route::Pool)
     }
 }
 
-impl Turn<'_, '_> {
-    pub fn set(&mut self, time: i64, alarm: Alarm) {
-        if matches!(alarm, Alarm::Delay(ticket) if self.world.open_wait(ticket).is_none()) {
+impl Transition<'_, '_> {
+    /// Sets a timer on the clock of the job that it is for, unless its wait is already over.
+    pub fn set_timer(&mut self, time: i64, action: TimerAction) {
+        if matches!(action, TimerAction::Signal(ticket) if self.world.open_wait(ticket).is_none()) {
             return;
         }
         let model = &*self.model;
-        if let Some(job) = alarm.job().filter(|&job| model.is_on_test_clock(self.world, job)) {
-            return self.set_on_test_clock(job, Timer { left: time, alarm });
+        if let Some(job) = action.job().filter(|&job| model.is_on_test_clock(self.world, job)) {
+            return self.set_on_test_clock(job, Timer { left: time, action });
         }
         let left = if model.freedom.any_timing && !model.keeps_time { 0 } else { time };
-        // Timers whose order means nothing are sorted, so that it does not tell states apart.
-        let rank =
-            |timer: &Timer| (timer.left, (!model.keeps_order(timer.alarm)).then_some(timer.alarm));
-        let (timers, new) = (&mut self.world.dispatchers.edit().timers, Timer { left, alarm });
+        // Where the order of setting cannot be observed, timers are sorted, so that equivalent states are equal.
+        let rank = |timer: &Timer| {
+            (timer.left, (!model.keeps_order(timer.action)).then_some(timer.action))
+        };
+        let (timers, new) = (&mut self.world.dispatchers.edit().timers, Timer { left, action });
         timers.insert(timers.partition_point(|timer| rank(timer) <= rank(&new)), new);
     }
 
-    /// Takes back a timer, unless it has gone off.
-    pub fn withdraw(&mut self, alarm: Alarm) -> bool {
-        let find = |timers: &VecDeque<Timer>| timers.iter().position(|timer| timer.alarm == alarm);
+    /// Removes a timer. Gives false if it has gone off, or was never set.
+    pub fn cancel_timer(&mut self, action: TimerAction) -> bool {
+        let find =
+            |timers: &VecDeque<Timer>| timers.iter().position(|timer| timer.action == action);
         if let Some(index) = self.world.dispatchers.test.as_ref().and_then(|it| find(&it.timers)) {
             let test = self.world.dispatchers.edit().test.as_mut();
             return test.and_then(|test| test.timers.remove(index)).is_some();
@@ -61,13 +65,13 @@ impl Turn<'_, '_> {
         index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
     }
 
-    /// Timers that wait in the main thread's queue are timers again.
+    /// For an event loop that ends: takes the due timers out of the main thread's queue, and sets them again.
     pub fn hold_back_timers(&mut self) {
-        let tasks = self.edit_queue(Lane::Main, |queue| std::mem::take(&mut queue.tasks));
+        let tasks = self.edit_queue(QueueId::Main, |queue| std::mem::take(&mut queue.tasks));
         for task in tasks {
             match task {
-                Work::Ring(alarm) => self.set(0, alarm),
-                task => self.enqueue(Lane::Main, task),
+                Work::FireTimer(action) => self.set_timer(0, action),
+                task => self.enqueue(QueueId::Main, task),
             }
         }
     }
@@ -76,14 +80,14 @@ impl Turn<'_, '_> {
     pub fn leave_over(&mut self, resume: Resume) {
         self.apply(Law::Disp9);
         if self.world.dispatchers.leftovers.is_empty() {
-            self.set(0, Alarm::Handover);
+            self.set_timer(0, TimerAction::Handover);
         }
         self.world.dispatchers.edit().leftovers.push(resume);
     }
 
     fn hand_over(&mut self) {
         for resume in std::mem::take(&mut self.world.dispatchers.edit().leftovers) {
-            self.enqueue(Lane::Timers, Work::Resume(resume));
+            self.enqueue(QueueId::Timers, Work::Resume(resume));
         }
     }
 
@@ -94,22 +98,22 @@ impl Turn<'_, '_> {
         );
         let timers = &mut self.world.dispatchers.edit().timers;
         let due: Vec<_> = timers.drain(..timers.partition_point(|timer| timer.left == 0)).collect();
-        let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.alarm)).collect();
+        let mut places: Vec<_> = due.iter().filter_map(|timer| self.place(timer.action)).collect();
         if places.len() > 1 {
             places.sort_unstable();
             places.dedup();
-            self.tell(None, |_| Event::Tie(places.clone()));
+            self.emit(None, |_| Event::Tie(places.clone()));
             self.log.ties.push(places);
         }
         let main_is_free = matches!(self.world.thread(ThreadId::Main).next(), Work::Block { .. });
-        due.into_iter().for_each(|timer| self.go_off(timer.alarm, main_is_free));
+        due.into_iter().for_each(|timer| self.go_off(timer.action, main_is_free));
     }
 
-    /// Computation has taken as long as this timer had left.
+    /// Under `any_timing`: computation has taken as long as this timer had left, so the timer goes off.
     pub fn go_off_early(&mut self, index: usize) {
         let timer = self.world.dispatchers.edit().timers.remove(index).expect("it is set");
         self.advance(timer.left);
-        self.go_off(timer.alarm, false);
+        self.go_off(timer.action, false);
     }
 
     fn advance(&mut self, time: i64) {
@@ -120,33 +124,33 @@ impl Turn<'_, '_> {
         }
         match self.log.entries.as_mut().and_then(|entries| entries.last_mut()) {
             Some(Entry { event: Event::Tick(earlier), .. }) => *earlier += time,
-            _ if time > 0 => self.tell(None, |_| Event::Tick(time)),
+            _ if time > 0 => self.emit(None, |_| Event::Tick(time)),
             _ => {}
         }
     }
 
-    /// Hands a due timer to the thread that is to ring it. On the idealised clock, a main thread that
-    /// is free stands in for the timer thread, so that a program on one thread has one order.
-    fn go_off(&mut self, alarm: Alarm, main_stands_in: bool) {
+    /// Hands a due timer to the thread that is to fire it. While computation takes no time, a main thread
+    /// that is free stands in for the timer thread, so that a program on one thread has one order.
+    fn go_off(&mut self, action: TimerAction, main_stands_in: bool) {
         self.apply(Law::Disp2);
-        let job = match alarm {
-            Alarm::Delay(ticket) => ticket.waiter,
-            Alarm::Timeout(scope) | Alarm::TestTimeout(scope) => scope,
-            Alarm::Wake(thread) => return self.wake(thread),
-            Alarm::Handover => return self.hand_over(),
+        let job = match action {
+            TimerAction::Signal(ticket) => ticket.waiter,
+            TimerAction::Timeout(scope) | TimerAction::TestTimeout(scope) => scope,
+            TimerAction::Wake(thread) => return self.wake(thread),
+            TimerAction::Handover => return self.hand_over(),
         };
         let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
-        let lane = match (self.model.route_of(job), alarm) {
-            _ if self.model.is_abandoned(self.world, job) => Lane::Timers,
+        let queue_id = match (self.model.route_of(job), action) {
+            _ if self.model.is_abandoned(self.world, job) => QueueId::Timers,
             (Route::Pool, _) => {
-                return self.spawned.push((ThreadId::Pool(job, 0), Work::Ring(alarm)));
+                return self.spawned.push((ThreadId::Pool(job, 0), Work::FireTimer(action)));
             }
-            (Route::Queue(Lane::View(_)), _) => Lane::Timers,
-            (Route::Queue(_), Alarm::Delay(_)) => Lane::Main,
-            _ if on_main || main_stands_in => Lane::Main,
-            _ => Lane::Timers,
+            (Route::Queue(QueueId::View(_)), _) => QueueId::Timers,
+            (Route::Queue(_), TimerAction::Signal(_)) => QueueId::Main,
+            _ if on_main || main_stands_in => QueueId::Main,
+            _ => QueueId::Timers,
         };
-        self.enqueue(lane, Work::Ring(alarm));
+        self.enqueue(queue_id, Work::FireTimer(action));
     }
 
     fn wake(&mut self, id: ThreadId) {
@@ -159,40 +163,39 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// `DISP-2`: the main thread's own timers resume in place. `CAN-9`: a timeout cancels its scope.
-    pub fn ring(&mut self, alarm: Alarm) {
+    /// Does what a timer was set for. `CAN-9`: a timeout cancels its scope.
+    pub fn fire_timer(&mut self, action: TimerAction) {
         self.apply(Law::Disp10);
-        match alarm {
-            Alarm::Delay(ticket) if self.world.open_wait(ticket).is_none() => self.apply(Law::Can5),
-            Alarm::Delay(ticket) => {
-                let resumption = match self.model.route_of(ticket.waiter) {
-                    Route::Queue(Lane::Main) => Resumption::InPlace,
-                    _ => Resumption::Dispatched,
-                };
-                self.fill(ticket, Ok(Value::Unit), resumption);
-            }
-            Alarm::Timeout(scope) => {
+        match action {
+            TimerAction::Signal(ticket) => self.signal(ticket, None),
+            TimerAction::Timeout(scope) => {
                 let message = self.timeout_message(scope);
-                let timeout =
-                    self.library(Maker::Timer(scope), Class::TIMEOUT_CANCELLATION, &message, None);
-                self.tell(Law::Can9, |_| Event::TimedOut(scope, timeout));
-                self.next(self.has_safeguards().then_some(Work::Sweep(scope, timeout)));
-                self.next([call(Op::Cancel(scope, timeout))]);
+                let timeout = self.library_exception(
+                    Maker::Timer(scope),
+                    Class::TIMEOUT_CANCELLATION,
+                    &message,
+                    None,
+                );
+                self.emit(Law::Can9, |_| Event::TimedOut(scope, timeout));
+                self.do_next(self.has_safeguards().then_some(Work::SpreadTimeout(scope, timeout)));
+                self.do_next([call(Op::Cancel(scope, timeout))]);
             }
-            Alarm::TestTimeout(root) => self.time_out_test(root),
-            Alarm::Wake(_) | Alarm::Handover => unreachable!("it needs no thread"),
+            TimerAction::TestTimeout(root) => self.time_out_test(root),
+            TimerAction::Wake(_) | TimerAction::Handover => unreachable!("it needs no thread"),
         }
     }
 
     /// Where a timer was set.
-    fn place(&self, alarm: Alarm) -> Option<Position> {
-        match alarm {
-            Alarm::Delay(ticket) => self.model.position(self.world, ticket.waiter),
-            Alarm::Timeout(scope) | Alarm::TestTimeout(scope) => Some(self.model.origin(scope).at),
-            Alarm::Wake(id) => {
+    fn place(&self, action: TimerAction) -> Option<Position> {
+        match action {
+            TimerAction::Signal(ticket) => self.model.position(self.world, ticket.waiter),
+            TimerAction::Timeout(scope) | TimerAction::TestTimeout(scope) => {
+                Some(self.model.origin(scope).at)
+            }
+            TimerAction::Wake(id) => {
                 Some(self.world.thread(id).code()?.machine.position(self.model.program))
             }
-            Alarm::Handover => None,
+            TimerAction::Handover => None,
         }
     }
 }

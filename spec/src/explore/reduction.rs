@@ -8,6 +8,9 @@
 //! certain thing somewhere, such as cancelling that job: a [`Hazard`]. The search assumes each hazard
 //! absent until it meets it, and starts again if it had relied on that.
 //!
+//! The steps of a wait are judged by what their sources say that they [`Touch`]. Any step that has no
+//! rule here, and any source that says nothing, conflicts with everything.
+//!
 //! A pass that ends with no assumption broken is sound. Suppose that some schedule reaches a hazard
 //! which the pass did not meet, and stop at the first such. Up to there all assumptions hold, so
 //! private steps can be moved to the front, and the pass has covered that schedule. It therefore came
@@ -16,9 +19,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::coroutine::names::Purpose;
-use crate::coroutine::state::{Alarm, Check, Resume, Thread, Ticket, Work};
-use crate::coroutine::{Author, Form, Model, Route, ScopeForm, Waiting, World};
+use crate::coroutine::names::HandlerRole;
+use crate::coroutine::state::{Check, Resume, Thread, TimerAction, Work};
+use crate::coroutine::wait::{Step, Ticket, Touch, Wait};
+use crate::coroutine::{CodeId, Form, Model, Route, World};
 use crate::job::{self, Exception, JobId, Node, Phase, Query};
 use jobtree_eval::{Access, Cell};
 
@@ -28,10 +32,10 @@ enum Hazard {
     /// Something cancels this job.
     Cancel(JobId),
     /// This job cancels its children.
-    Walk(JobId),
+    CancelsChildren(JobId),
     /// This job is given a child.
     Child(JobId),
-    /// Code other than its own body gives it one.
+    /// Code other than this job's own body gives the job a child.
     ForeignChild(JobId),
     /// Code other than its maker uses this cell.
     SharedCell(u32),
@@ -51,7 +55,8 @@ enum Hazard {
 enum Belief {
     Occurs,
     AssumedAbsent,
-    /// It occurs, and was assumed absent. Answers stay as they were, so that the pass can be replayed.
+    /// The hazard was assumed absent, and then occurred. It still counts as absent for the rest of the pass,
+    /// so that a replay of the pass takes the same steps.
     Broken,
 }
 
@@ -59,6 +64,7 @@ enum Belief {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reduction {
     beliefs: FxHashMap<Hazard, Belief>,
+    /// Whether a hazard has occurred that this pass assumed absent.
     pub is_broken: bool,
 }
 
@@ -70,6 +76,7 @@ impl Reduction {
         Reduction { beliefs, is_broken: false }
     }
 
+    /// Whether `hazard` may be taken as absent. If it has not been met, it is now assumed so.
     fn never(&mut self, hazard: Hazard) -> bool {
         *self.beliefs.entry(hazard).or_insert(Belief::AssumedAbsent) != Belief::Occurs
     }
@@ -98,7 +105,7 @@ impl Reduction {
                 }
                 job::Work::End(_, Some(cause)) => self.notice_cause(cause),
                 job::Work::CloseToCancelling(job) | job::Work::HoldForWalk(job) => {
-                    self.meet(Hazard::Walk(job))
+                    self.meet(Hazard::CancelsChildren(job))
                 }
                 job::Work::Register(job, ..) => self.meet(Hazard::Handler(job)),
                 job::Work::Read(_, Query::Children) => self.meet(Hazard::Listing),
@@ -113,8 +120,8 @@ impl Reduction {
                 Access::Describe(_) => self.meet(Hazard::Describing),
                 _ => {}
             },
-            // Its message lists the test's children.
-            Work::Ring(Alarm::TestTimeout(_)) => {
+            // The message of a test's timeout lists the test's children.
+            Work::FireTimer(TimerAction::TestTimeout(_)) => {
                 self.meet(Hazard::Listing);
                 self.meet(Hazard::Describing);
             }
@@ -129,15 +136,15 @@ impl Reduction {
     }
 
     fn notice_use(&mut self, model: &Model, thread: &Thread, cell: u32) {
-        let maker = model.names.cells[cell as usize].author;
-        if thread.code().is_none_or(|code| code.site.author != maker) {
+        let maker = model.names.objects[cell as usize].code;
+        if thread.code().is_none_or(|code| code.id() != maker) {
             self.meet(Hazard::SharedCell(cell));
         }
     }
 
     /// Whether the next step of `thread` is private.
     pub fn is_private(&mut self, model: &Model, world: &World, thread: &Thread) -> bool {
-        is_local(thread) || Question { beliefs: self, model, world, thread }.is_private()
+        is_local(thread) || NextStep { beliefs: self, model, world, thread }.is_private()
     }
 }
 
@@ -146,24 +153,25 @@ impl Reduction {
 pub(super) fn is_local(thread: &Thread) -> bool {
     match thread.next() {
         // Main's own code opens event loops.
-        Work::Evaluate(code) => code.site.author != Author::Main,
+        Work::Evaluate(code) => code.id() != CodeId::Main,
         Work::Open(..) | Work::Enter(_) | Work::Yield(_) | Work::Loop | Work::Report(..) => true,
         _ => false,
     }
 }
 
 fn runs_body_of(thread: &Thread, job: JobId) -> bool {
-    thread.code().is_some_and(|code| code.site.author == Author::Body(job))
+    thread.code().is_some_and(|code| code.id() == CodeId::Body(job))
 }
 
-struct Question<'a> {
+/// The next step of `thread`, with all that is needed to decide whether it is private.
+struct NextStep<'a> {
     beliefs: &'a mut Reduction,
     model: &'a Model<'a>,
     world: &'a World,
     thread: &'a Thread,
 }
 
-impl Question<'_> {
+impl NextStep<'_> {
     fn never(&mut self, hazard: Hazard) -> bool {
         self.beliefs.never(hazard)
     }
@@ -177,28 +185,65 @@ impl Question<'_> {
         self.model.freedom().any_timing || self.model.is_on_test_clock(self.world, job)
     }
 
-    /// Whether nothing ever cancels `job`. A walk passes over a child that has left early, so that counts too.
-    fn is_safe(&mut self, job: JobId) -> bool {
+    /// Whether nothing ever cancels `job`. A parent that cancels its children counts even if `job` had left
+    /// its list by then, since in another order `job` would still be listed.
+    fn is_never_cancelled(&mut self, job: JobId) -> bool {
         let parent = self.model.origin(job).parent();
-        self.never(Hazard::Cancel(job)) && parent.is_none_or(|job| self.never(Hazard::Walk(job)))
+        self.never(Hazard::Cancel(job))
+            && parent.is_none_or(|job| self.never(Hazard::CancelsChildren(job)))
     }
 
     /// Whether the flags of a coroutine whose body has not ended stay as they are until it does.
-    fn is_steady(&mut self, job: JobId) -> bool {
-        self.phase(job) == Phase::Cancelling || self.is_safe(job)
+    fn keeps_flags_until_end(&mut self, job: JobId) -> bool {
+        self.phase(job) == Phase::Cancelling || self.is_never_cancelled(job)
     }
 
     /// Whether the flags of `job` stay as they are until this thread has read them.
     fn has_fixed_flags(&mut self, job: JobId) -> bool {
-        self.phase(job).is_final() || (runs_body_of(self.thread, job) && self.is_steady(job))
+        self.phase(job).is_final()
+            || (runs_body_of(self.thread, job) && self.keeps_flags_until_end(job))
     }
 
-    /// Whether filling this slot races with nothing: the wait is over, or only this can end it.
-    fn fills_alone(&mut self, ticket: Ticket, is_waiter: bool) -> bool {
-        self.world.open_wait(ticket).is_none_or(|wait| {
-            let is_parked = !self.world.coroutine(ticket.waiter).parked.is_empty();
-            wait.on.inputs().len() <= 1 && (is_parked || is_waiter) && self.is_safe(ticket.waiter)
-        })
+    /// Whether no other thread can interfere with what a step of the wait of `waiter` touches.
+    fn is_undisturbed(&mut self, touch: Touch, waiter: JobId) -> bool {
+        match touch {
+            Touch::Nothing => true,
+            Touch::WaiterFlags => self.keeps_flags_until_end(waiter),
+            Touch::WaiterCancellation => self.is_never_cancelled(waiter),
+            Touch::Clock => !self.races_with_clock(waiter),
+            Touch::Results(jobs) => jobs.iter().all(|&job| self.phase(job).is_final()),
+            // Only a step with a ticket can tell who its rivals for the slot are.
+            Touch::Slot | Touch::Anything => false,
+        }
+    }
+
+    /// Whether `step` is private for every source of `wait`.
+    fn is_private_for_all(&mut self, wait: &Wait, step: Step, waiter: JobId) -> bool {
+        wait.touches(step, self.world, waiter).all(|touch| self.is_undisturbed(touch, waiter))
+    }
+
+    /// Whether `step` is private for the source that holds `ticket`. It may fill the slot, and then
+    /// every source withdraws.
+    fn is_private_for_source(&mut self, ticket: Ticket, step: Step) -> bool {
+        let (world, waiter) = (self.world, ticket.waiter);
+        let Some(wait) = world.open_wait(ticket) else { return true };
+        let touch =
+            wait.touches(step, world, waiter).nth(ticket.source()).expect("it has a source");
+        let is_private = match touch {
+            // A signal also races with the waiter's suspending.
+            Touch::Slot if step == Step::Signal && world.coroutine(waiter).parked.is_empty() => {
+                false
+            }
+            // The clock is a rival even while it stands still, as its timer may have gone off already.
+            Touch::Slot => {
+                wait.touches(Step::Pend, world, waiter).enumerate().all(|(index, rival)| {
+                    index == ticket.source()
+                        || (rival == Touch::WaiterCancellation && self.is_never_cancelled(waiter))
+                })
+            }
+            touch => self.is_undisturbed(touch, waiter),
+        };
+        is_private && self.is_private_for_all(wait, Step::Withdraw, waiter)
     }
 
     /// Whether `job` stops holding up its parent as soon as it is final (`RUST-14`).
@@ -206,57 +251,54 @@ impl Question<'_> {
         !self.world.tree.has_safeguards() || self.never(Hazard::Handler(job))
     }
 
-    /// Whether this resume may look at jobs that have yet to be final (`RUST-9`).
-    fn may_salvage(&self, resume: &Resume) -> bool {
-        let Some(Work::Salvage(on)) = self.world.coroutine(resume.job).parked.last() else {
+    fn is_private_resume(&mut self, resume: &Resume) -> bool {
+        if let Some(Work::EndOfWait { wait, .. }) = self.world.coroutine(resume.job).parked.last()
+            && !self.is_private_for_all(wait, Step::Resume, resume.job)
+        {
             return false;
-        };
-        on.inputs().iter().any(|&input| !self.phase(input).is_final())
+        }
+        match resume {
+            Resume { check: Check::Nothing, .. }
+            | Resume { check: Check::Value, answer: Some(Err(_)), .. } => true,
+            _ => self.keeps_flags_until_end(resume.job),
+        }
     }
 
     fn is_private(&mut self) -> bool {
         let (world, any_timing) = (self.world, self.model.freedom().any_timing);
         match self.thread.next() {
-            Work::Resume(resume) if self.may_salvage(resume) => false,
             &Work::EndIfCancelled(job, _) => self.phase(job).is_cancelled(),
             Work::Call(call, _) => self.is_private_in_tree(call.upcoming()),
             Work::Access(request) => self.is_private_access(request),
             &Work::EnsureActive(job) => self.has_fixed_flags(job),
             &Work::Return { scope, .. } => self.is_private_return(scope),
 
-            // Waiting for a job that is final ends as not waiting would, unless `await` is cancelled.
-            Work::Look(job, on) => match self.phase(on.inputs()[0]) {
-                Phase::New => false,
-                phase => phase.is_final() || matches!(on, Waiting::Join(_)) || self.is_safe(*job),
-            },
+            Work::Attempt(job, wait) => self.is_private_for_all(wait, Step::Attempt, *job),
             Work::Begin(..) => true,
-            &Work::Listen(job, input) => self.is_private_listen(job, input),
+            &Work::Register(ticket) => self.is_private_for_source(ticket, Step::Register),
+            // Suspending is private if no source can fill the slot first.
             &Work::Suspend(job) => {
-                let wait = world.coroutine(job).wait.as_ref().expect("it waits");
-                let only_a_cancel_is_sooner = match wait.on {
-                    Waiting::Delay(_) => !self.races_with_clock(job),
-                    Waiting::Cancellation => true,
-                    _ => false,
-                };
-                wait.slot.is_some() || (only_a_cancel_is_sooner && self.is_safe(job))
+                let suspension = world.coroutine(job).suspension.as_ref().expect("it waits");
+                suspension.slot.is_some()
+                    || self.is_private_for_all(&suspension.wait, Step::Pend, job)
             }
 
             Work::Dispatch(resume, _) => {
                 !matches!(self.model.route_of(resume.job), Route::Queue(_))
             }
-            Work::Resume(Resume { check: Check::Nothing, .. })
-            | Work::Resume(Resume { check: Check::Value, answer: Some(Err(_)), .. }) => true,
-            Work::Resume(resume) => self.is_steady(resume.job),
+            Work::Resume(resume) => self.is_private_resume(resume),
 
-            &Work::Set(_, alarm) => {
+            &Work::SetTimer(_, action) => {
                 let is_in_test =
-                    alarm.job().is_some_and(|it| self.model.is_on_test_clock(world, it));
+                    action.job().is_some_and(|it| self.model.is_on_test_clock(world, it));
                 !(is_in_test
-                    || self.model.keeps_order(alarm)
+                    || self.model.keeps_order(action)
                     || (any_timing && self.model.keeps_time))
             }
-            &Work::Ring(Alarm::Delay(ticket)) => self.fills_alone(ticket, false),
-            Work::Ring(alarm) => !matches!(alarm, Alarm::TestTimeout(_)),
+            &Work::FireTimer(TimerAction::Signal(ticket)) => {
+                self.is_private_for_source(ticket, Step::Signal)
+            }
+            Work::FireTimer(action) => !matches!(action, TimerAction::TestTimeout(_)),
             _ => false,
         }
     }
@@ -277,27 +319,16 @@ impl Question<'_> {
 
     fn is_private_return(&mut self, scope: JobId) -> bool {
         let origin = self.model.origin(scope);
-        match (origin.form, origin.author()) {
-            (Form::Scope(ScopeForm::OtherDispatcher), Author::Body(caller)) => {
+        match (origin.form, origin.made_by()) {
+            // It fills its caller's slot, which races with the caller's suspending.
+            (Form::Scope(_), CodeId::Body(caller))
+                if self.world.coroutine(caller).suspension.is_some() =>
+            {
                 !self.world.coroutine(caller).parked.is_empty()
             }
-            // It takes back a timer that could have moved the clock.
+            // The return cancels a timer that could otherwise have moved the clock.
             (Form::Scope(form), _) if form.limit().is_some() => !self.races_with_clock(scope),
             _ => true,
-        }
-    }
-
-    fn is_private_listen(&mut self, waiter: JobId, input: Option<u32>) -> bool {
-        let ticket = Ticket { waiter, serial: self.world.coroutine(waiter).serial };
-        let Some(wait) = self.world.open_wait(ticket) else { return true };
-        match input {
-            // A cancelled `await` looks at its target (`CAN-12`).
-            None if matches!(wait.on, Waiting::Await(_)) => self.is_safe(waiter),
-            None => self.is_steady(waiter),
-            Some(index) => {
-                self.phase(wait.on.inputs()[index as usize]).is_final()
-                    && self.fills_alone(ticket, true)
-            }
         }
     }
 
@@ -309,15 +340,15 @@ impl Question<'_> {
             Create(_, job::Recipe { parent: None, .. }) => true,
             Create(_, job::Recipe { parent: Some(parent), .. }) => {
                 runs_body_of(self.thread, parent)
-                    && self.never(Hazard::Walk(parent))
+                    && self.never(Hazard::CancelsChildren(parent))
                     && self.never(Hazard::ForeignChild(parent))
                     && self.never(Hazard::Listing)
             }
-            // What a parent hands down changes only when it is final, and its children are by then.
+            // What a child inherits changes only when the parent becomes final, and a listed child prevents that.
             Inherit { job, parent } => {
                 tree[parent].phase.is_final() || tree[parent].children().any(|child| child == job)
             }
-            // Only `children` shows a final child, or hands out one that has yet to be linked.
+            // Only `children` can show a final child that is still listed, or a child that has yet to be linked.
             Link { .. } => self.never(Hazard::Listing),
             Detach(job) => self.never(Hazard::Listing) && self.leaves_at_once(job),
             OrderHandlers(job) => self.leaves_at_once(job),
@@ -343,9 +374,11 @@ impl Question<'_> {
             Wait { child, .. } => tree[child].phase.is_final() && self.leaves_at_once(child),
             FinalWalk { job, .. } if !self.leaves_at_once(job) => false,
             FinalWalk { job, .. } => match tree[job].nodes.first() {
-                Some(&Node::Handler(handler, _)) => match *self.model.names.purpose(handler) {
-                    Purpose::Wait(ticket, _) => self.fills_alone(ticket, false),
-                    Purpose::Program(..) => true,
+                Some(&Node::Handler(handler, _)) => match *self.model.names.role_of(handler) {
+                    HandlerRole::Listener(ticket) => {
+                        self.is_private_for_source(ticket, Step::Signal)
+                    }
+                    HandlerRole::Program(..) => true,
                 },
                 _ => true,
             },
@@ -368,7 +401,7 @@ impl Question<'_> {
         }
     }
 
-    /// Whether `cause` comes after the job's first, and has no bearing on its result.
+    /// Whether the job has a cause already, and `cause` would not change its result.
     fn changes_nothing(&self, job: JobId, cause: Exception) -> bool {
         let job = &self.world.tree[job];
         !job.causes.is_empty() && !job.is_swayed_by(cause)
@@ -388,9 +421,9 @@ impl Question<'_> {
             // Kotlin's attach seals in a later step.
             true
         } else if state.causes.is_empty() {
-            self.is_safe(job)
+            self.is_never_cancelled(job)
         } else {
-            // Its children have all made their last offers. Suppressing a failure is seen by others.
+            // No child can add a cause now. With two failures one is suppressed, which other threads can see.
             state.causes.iter().filter(|cause| cause.is_failure()).count() < 2
                 && self.never(Hazard::Timeouts)
                 && self.never(Hazard::Listing)

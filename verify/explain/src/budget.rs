@@ -28,10 +28,10 @@ pub struct Budget {
 impl Budget {
     /// For `explore`.
     pub const DEFAULT: Budget = Budget { seconds: 60, megabytes: 2_000 };
-    /// For `run`. It has room for as many jobs as that allows, all alive at once.
+    /// For `run`. It has room for the most jobs that a run may make, all alive at once.
     pub const RUN: Budget = Budget { megabytes: 4_000, ..Budget::DEFAULT };
 
-    /// The program, stopped before any allocation that would pass the limit.
+    /// Has the program stop before any allocation that would pass the limit on memory.
     pub fn hold(self, program: Program) -> Program {
         let (unseen, megabytes) = (AtomicUsize::new(0), self.megabytes);
         program.within_memory(move |bytes| {
@@ -45,7 +45,7 @@ impl Budget {
         })
     }
 
-    /// The explorer, with its time counted from now.
+    /// Holds the explorer to both limits, with its time counted from now.
     pub fn watch(self, explorer: Explorer<'_>) -> Explorer<'_> {
         let (started, mut first_replay) = (Instant::now(), None);
         let replays = Box::new(move |_| {
@@ -55,7 +55,7 @@ impl Budget {
         explorer.watched(self.search_watchdog(started)).watched_in_replays(replays)
     }
 
-    /// It also shows the search's progress on a terminal.
+    /// The watchdog of a search, which also shows the search's progress on a terminal.
     fn search_watchdog(self, started: Instant) -> Watchdog<'static> {
         let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         // The last tenth is for listing and explaining what was found.

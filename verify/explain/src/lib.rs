@@ -2,6 +2,7 @@
 //! hang waits for.
 
 pub mod budget;
+pub mod hang;
 pub mod page;
 pub mod report;
 pub mod story;
@@ -28,7 +29,7 @@ pub fn explain(
     real_clock: bool,
 ) -> anyhow::Result<Story> {
     let expected = Expected::outcome(outcome);
-    // The idealised clock gives the plainer story, so it goes first even for a real run.
+    // A schedule in which computation takes no time is easier to follow, so even a real run tries that first.
     for any_timing in [false, true].into_iter().take(1 + usize::from(real_clock)) {
         let mut explorer =
             Budget::DEFAULT.watch(Explorer::new(program, Freedom { any_order: false, any_timing }));

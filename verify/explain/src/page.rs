@@ -18,7 +18,8 @@ const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = include_str!("page/page.js");
 
-/// All of the user's text goes in as JSON, and the script puts it into text nodes only.
+/// What the page's script shows. All of the user's text goes in as JSON, and the script puts it into
+/// text nodes only.
 #[derive(Serialize)]
 struct Data<'a> {
     file: &'a str,

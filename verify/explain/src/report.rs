@@ -24,7 +24,7 @@ pub struct Report {
     version: u32,
     /// Whether the question is settled.
     pub complete: bool,
-    /// Why it is not.
+    /// Why the question is not settled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incomplete_because: Option<String>,
     /// How many states were stored.
@@ -37,7 +37,7 @@ pub struct Report {
     pub summary: Option<Summary>,
     /// Where the model's assumptions matter.
     pub notes: Vec<String>,
-    /// Those that are explained come first.
+    /// The outcomes. Those that are explained come first.
     pub outcomes: Vec<Listed>,
 }
 
@@ -92,7 +92,7 @@ pub struct Summary {
 
 impl Summary {
     fn of(outcomes: &[Outcome]) -> Summary {
-        // Each line, with how many outcomes have it and the last that did.
+        // For each line: how many outcomes have it, and the index of the last one that does.
         let mut lines = IndexMap::<&Arc<str>, (usize, usize), FxBuildHasher>::default();
         for (index, outcome) in outcomes.iter().enumerate() {
             for line in &outcome.stdout {
@@ -192,7 +192,8 @@ impl Report {
     }
 }
 
-/// If not all can be shown, brings forward one outcome of each ending, then one of each set of lines.
+/// If not all outcomes can be shown, moves a varied choice to the front: one for each ending, and then
+/// one for each set of lines.
 fn put_unlike_first(outcomes: &mut [Outcome], show: usize) {
     let mut placed = 0;
     for by_lines in [false, true] {

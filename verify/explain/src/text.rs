@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use jobtree_spec::explore::{NEVER_FINISHES, Outcome};
 
+use super::hang::Chain;
 use super::report::{Answer, ImpossibleLine, Report, Summary};
 use super::story::{Remark, Story};
 
@@ -14,10 +15,10 @@ const MAX_WIDTH: usize = 2_000;
 /// The deepest indentation in a chain of waits.
 const MAX_DEPTH: usize = 12;
 
-/// A report, of which so many outcomes are written out.
+/// A report as text, with the number of its outcomes to write out.
 pub struct Text<'a>(pub &'a Report, pub usize);
 
-/// A program's own text, which must not steer the terminal.
+/// A program's own text. It is shown with control characters escaped, and shortened if it is long.
 struct Plain<'a>(&'a str);
 
 impl Display for Plain<'_> {
@@ -190,12 +191,29 @@ fn write_outcome(f: &mut Formatter<'_>, outcome: &Outcome) -> fmt::Result {
     section(f, "  Uncaught:", &outcome.uncaught, |f, exception| Plain(exception).fmt(f))
 }
 
+fn write_link(f: &mut Formatter<'_>, depth: usize, remark: &Remark) -> fmt::Result {
+    Remark { text: "  ".repeat(depth.min(MAX_DEPTH)) + &remark.text, ..*remark }.fmt(f)
+}
+
+impl Display for Chain<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "The program never finishes. Nothing can run, and main waits:")?;
+        for link in &self.waits {
+            write!(f, "\n  ")?;
+            write_link(f, link.depth, &link.remark())?;
+        }
+        if self.omitted > 0 {
+            write!(f, "\n  … and {} more", self.omitted)?;
+        }
+        Ok(())
+    }
+}
+
 impl Display for Story {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         section(f, "  Warnings:", &self.warnings, |f, warning| warning.remark.fmt(f))?;
         section(f, "  Why it never finishes:", &self.waits, |f, link| {
-            let text = "  ".repeat(link.depth.min(MAX_DEPTH)) + &link.remark.text;
-            Remark { text, ..link.remark }.fmt(f)
+            write_link(f, link.depth, &link.remark)
         })?;
         for route in self.exceptions.iter().take(MAX_ITEMS) {
             let heading = format!("  {} is {}:", Plain(&route.exception), route.fate.words());

@@ -1,6 +1,5 @@
 //! Runs a Kotlin program on the Rust runtime, for `jobtree run` and for the checks.
 
-mod hang;
 mod monitor;
 mod spin;
 #[cfg(test)]
@@ -9,10 +8,10 @@ mod tests;
 use std::sync::Arc;
 
 use jobtree_eval::{Fault, Program};
+use jobtree_spec::coroutine::Hang;
 use jobtree_spec::explore;
 use jobtree_spec::job::Semantics;
 
-pub use hang::{Hang, Link};
 pub use monitor::{Monitor, Transcript};
 
 /// The host on the library as it is shipped.
@@ -49,7 +48,7 @@ pub mod checked {
     }
 }
 
-/// What keeps a run's time, and so also what runs its tasks.
+/// The clock of a run. It also decides what runs the tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
     /// One thread and one queue.
@@ -61,7 +60,7 @@ pub enum Clock {
     Real,
 }
 
-/// Where a run is stopped. All lie well above real use.
+/// The limits at which a run is stopped. All lie well above real use.
 pub struct Limits;
 
 impl Limits {
@@ -93,7 +92,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The same in the spec's terms, unless the program was stopped.
+    /// This outcome in the spec's terms, unless the program was stopped.
     pub fn seen(&self) -> Option<explore::Outcome> {
         let shared = |lines: &[String]| lines.iter().map(|line| line.as_str().into()).collect();
         let (stdout, uncaught) = (shared(&self.stdout), shared(&self.uncaught));
@@ -110,7 +109,7 @@ pub enum Ending {
     /// Main threw.
     Threw,
     /// Main waits, and nothing can ever run again.
-    Hung(Hang),
+    Hung(Arc<Hang>),
     /// The program was stopped.
     Fault(Fault),
 }

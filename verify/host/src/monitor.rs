@@ -1,4 +1,4 @@
-//! What a run shows: its output and its ending. On the real clock, also whether it has work left.
+//! Collects a run's output and its ending. On the real clock it also counts pending work, to detect a hang.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -14,11 +14,11 @@ use jobtree_io::terminal::Stream;
 pub struct Monitor {
     echo: bool,
     seen: Mutex<Seen>,
-    /// Tells of the run's end, and of each moment at which no work is pending.
+    /// Notified when the run ends, and whenever no work is pending.
     changed: Condvar,
     /// The bytes that count towards [`Limits::KEPT_TEXT`].
     kept: AtomicUsize,
-    /// The runtime's turns and timers, once [`follow_runtime`](Self::follow_runtime) is called.
+    /// How many turns and timers the runtime has pending, once [`follow_runtime`](Self::follow_runtime) is called.
     pending: AtomicUsize,
     on_idle: OnceLock<Box<dyn Fn(()) + Send + Sync>>,
 }
@@ -43,7 +43,7 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// The same, with the output in lines.
+    /// The transcript, with its output split into lines.
     pub fn outcome(&self) -> Outcome {
         let stdout = self.stdout.lines().map(str::to_owned).collect();
         Outcome { stdout, uncaught: self.uncaught.clone(), ending: self.ending.clone() }
@@ -56,7 +56,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Output.
 impl Monitor {
-    /// One that also writes the program's output to the process's, as it comes.
+    /// A monitor that also writes the program's output to the process's, as it comes.
     pub fn echoing() -> Monitor {
         Monitor { echo: true, ..Monitor::default() }
     }
@@ -69,12 +69,13 @@ impl Monitor {
         self.write(Stream::Err, text, |_| {})
     }
 
-    /// The report holds all of `text`, but for the short name that stands for any cancellation.
+    /// Records an uncaught exception: `text` for the outcome, and `report` for standard error. Only
+    /// `report` counts towards the limit, as it holds all of `text` but a short class name.
     pub(super) fn uncaught(&self, text: String, report: &str) -> Result<(), String> {
         self.write(Stream::Err, report, |seen| seen.uncaught.push(text))
     }
 
-    /// Text counts whether or not it is echoed, so that `--json` changes no result.
+    /// Counts `text` towards the limit whether or not it is echoed, so that `--json` changes no result.
     fn write(
         &self,
         stream: Stream,
@@ -147,7 +148,7 @@ impl Monitor {
             self.pending.fetch_add(1, SeqCst);
         } else if self.pending.fetch_sub(1, SeqCst) == 1 {
             self.on_idle.get().inspect(|on_idle| on_idle(()));
-            // With the lock, a waiter is either asleep or has yet to look at the count.
+            // Taking the lock prevents a lost wake-up: a waiter is then asleep, or has yet to read the count.
             drop(lock(&self.seen));
             self.changed.notify_all();
         }

@@ -2,15 +2,15 @@
 //! other thread, for ever.
 //!
 //! A *poll* is a request that changes nothing. A machine *spins* once it comes back to an earlier
-//! state through polls alone. After each further lap the others get a turn, and if nothing but
-//! spinning happened during that lap, a millisecond passes.
+//! state through polls alone, and each such round is a *lap*. After each further lap the other
+//! coroutines may run, and if nothing but spinning happened during that lap, a millisecond passes.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jobtree_eval::Machine;
 
-/// So many polls in a row go by before a machine is worth copying.
+/// How many polls in a row a machine makes before its state is copied to look for a cycle.
 const UNWATCHED_POLLS: u8 = 16;
 
 /// Counts all that happens in a run, except spinning. Only a virtual clock's one thread uses it.
@@ -27,10 +27,10 @@ impl Progress {
     }
 }
 
-/// The kinds of poll. A lap is of the last kind that it contains.
+/// The kinds of poll. A lap has the greatest kind of any of its polls.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Poll {
-    /// It keeps its thread.
+    /// A read, during which the machine keeps its thread.
     Read,
     Yield,
     /// A `delay` on a test's clock, which takes no real time.
@@ -41,17 +41,17 @@ pub(super) enum Poll {
 #[derive(Default)]
 pub(super) struct Polls {
     unwatched: u8,
-    /// The one that it is making.
+    /// The poll that the machine is making.
     current: Option<Poll>,
-    landmark: Option<Box<Landmark>>,
+    checkpoint: Option<Box<Checkpoint>>,
 }
 
 /// A state that the machine may come back to. As in Brent's search for a cycle, one that is not met
 /// again in time gives way to a later state, which gets twice as long.
-struct Landmark {
+struct Checkpoint {
     machine: Machine,
     polls_since: u32,
-    patience: u32,
+    polls_allowed: u32,
     kind: Poll,
     /// The progress when the machine last came back here, if it has.
     progress: Option<u64>,
@@ -77,7 +77,7 @@ impl Polls {
     }
 
     pub fn spins(&self) -> bool {
-        self.landmark.as_ref().is_some_and(|landmark| landmark.progress.is_some())
+        self.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.progress.is_some())
     }
 
     /// The machine has its answer. Gives the lap that this ends, if it ends one.
@@ -87,28 +87,29 @@ impl Polls {
             self.unwatched += 1;
             return None;
         }
-        let Some(landmark) = &mut self.landmark else { return self.mark(machine, 1) };
-        landmark.polls_since += 1;
-        landmark.kind = landmark.kind.max(poll);
-        if landmark.machine == *machine {
-            landmark.patience = std::mem::take(&mut landmark.polls_since);
-            let was_quiet = landmark.progress.replace(progress.count()) == Some(progress.count());
-            return Some(Lap { kind: landmark.kind, was_quiet });
+        let Some(checkpoint) = &mut self.checkpoint else { return self.mark(machine, 1) };
+        checkpoint.polls_since += 1;
+        checkpoint.kind = checkpoint.kind.max(poll);
+        if checkpoint.machine == *machine {
+            checkpoint.polls_allowed = std::mem::take(&mut checkpoint.polls_since);
+            let was_quiet = checkpoint.progress.replace(progress.count()) == Some(progress.count());
+            return Some(Lap { kind: checkpoint.kind, was_quiet });
         }
-        if landmark.polls_since < landmark.patience {
+        if checkpoint.polls_since < checkpoint.polls_allowed {
             return None;
         }
         // A loop that has just read a new time will most likely go on with laps of the same length.
-        let factor = if landmark.progress.is_some() { 1 } else { 2 };
-        let patience = landmark.patience.saturating_mul(factor);
+        let factor = if checkpoint.progress.is_some() { 1 } else { 2 };
+        let polls_allowed = checkpoint.polls_allowed.saturating_mul(factor);
         progress.note();
-        self.mark(machine, patience)
+        self.mark(machine, polls_allowed)
     }
 
-    fn mark(&mut self, machine: &Machine, patience: u32) -> Option<Lap> {
+    fn mark(&mut self, machine: &Machine, polls_allowed: u32) -> Option<Lap> {
         let (machine, kind) = (machine.clone(), Poll::Read);
-        let landmark = Landmark { machine, polls_since: 0, patience, kind, progress: None };
-        self.landmark = Some(Box::new(landmark));
+        let checkpoint =
+            Checkpoint { machine, polls_since: 0, polls_allowed, kind, progress: None };
+        self.checkpoint = Some(Box::new(checkpoint));
         None
     }
 }

@@ -137,6 +137,15 @@ fn a_hang_is_followed_to_its_cause() {
 }
 
 #[test]
+fn a_hang_after_a_root_that_has_ended_is_followed_from_main() {
+    let source = "suspend fun main() { runBlocking { }\nJob().join() }";
+    let ran = jobtree(&["run", "-", "--explain", "--json"], source);
+    let ran: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(remarks(&ran["explanation"]["waits"])[0], "2: main waits in join of Job (line 2)");
+    assert_eq!(ran["hang"]["waits"][0]["reason"], "waits in join of Job at line 2");
+}
+
+#[test]
 fn each_warning_is_given_alone_where_it_applies() {
     let prompt = "val gate = Job(); val job = launch { val got = coroutineScope { Job(coroutineContext.job).also { j -> gate.invokeOnCompletion { j.complete() } }; 7 } }
         yield(); gate.complete(); job.cancel()";

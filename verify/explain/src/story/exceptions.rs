@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use jobtree_eval::Landing;
 use jobtree_spec::Law;
-use jobtree_spec::coroutine::{Author, Entry, Event, Form, Waiting};
+use jobtree_spec::coroutine::{CodeId, Entry, Event, Form, ScopeForm};
 use jobtree_spec::job::{Effect, Exception, JobId, Source};
 use serde::Serialize;
 
 use super::Remark;
-use super::cast::{Cast, line_of};
+use super::run::{Run, line_of};
 
-/// The way of one exception.
+/// The path that one exception took.
 #[derive(Debug, Serialize)]
 pub struct Route {
     /// Its class and message.
@@ -58,29 +58,30 @@ impl Fate {
 }
 
 struct Tracker<'a> {
-    cast: &'a Cast<'a>,
+    run: &'a Run<'a>,
     routes: IndexMap<Exception, Route>,
-    /// The timeouts that have yet to leave their scopes. What happens to them inside tells nobody outside.
+    /// The timeouts that have yet to leave their scopes. Their routes leave out what happens inside,
+    /// since a `catch` there does not keep the timeout from the scope's caller.
     confined: HashMap<JobId, Exception>,
 }
 
-pub(super) fn routes(cast: &Cast) -> Vec<Route> {
-    let mut tracker = Tracker { cast, routes: IndexMap::new(), confined: HashMap::new() };
-    let last_throws = last_throws(cast);
-    for (index, entry) in cast.entries.iter().enumerate() {
+pub(super) fn routes(run: &Run) -> Vec<Route> {
+    let mut tracker = Tracker { run, routes: IndexMap::new(), confined: HashMap::new() };
+    let last_throws = last_throws(run);
+    for (index, entry) in run.entries.iter().enumerate() {
         tracker.follow(index, entry, last_throws.contains(&index));
     }
-    tracker.credit_carried();
+    tracker.mark_carried();
     tracker.routes.values_mut().filter(|route| route.fate == Fate::Dropped).for_each(|route| {
-        route.route.extend(stranded(cast, route.identity));
+        route.route.extend(stranded(run, route.identity));
     });
     tracker.routes.into_values().collect()
 }
 
-/// The entries of throws after which the same code does not pass the exception on.
-fn last_throws(cast: &Cast) -> HashSet<usize> {
+/// The indices of the throws after which the same code does not rethrow the exception.
+fn last_throws(run: &Run) -> HashSet<usize> {
     let (mut last, mut latest, mut handed) = (HashSet::new(), HashMap::new(), HashSet::new());
-    for (index, entry) in cast.entries.iter().enumerate() {
+    for (index, entry) in run.entries.iter().enumerate() {
         let Some((author, _)) = entry.code else { continue };
         let is_handed_anew = handed.remove(&author);
         match entry.event {
@@ -99,19 +100,15 @@ fn last_throws(cast: &Cast) -> HashSet<usize> {
 }
 
 /// The job that still has the exception when the run is over, if one does.
-fn stranded(cast: &Cast, exception: Exception) -> Option<Remark> {
+fn stranded(run: &Run, exception: Exception) -> Option<Remark> {
     let holds = |&job: &JobId| {
-        let job = cast.world.tree().get(job);
+        let job = run.world.tree().get(job);
         job.is_some_and(|job| !job.phase.is_final() && job.causes.contains(&exception))
     };
-    let job = cast.jobs().find(holds).filter(|_| exception.is_failure())?;
+    let job = run.jobs().find(holds).filter(|_| exception.is_failure())?;
     let until =
-        if cast.world.exit().is_some() { "is not final when main ends" } else { "never finishes" };
-    Some(Remark::new(
-        format!("stays in {}, which {until}", cast.job(job)),
-        cast.line(job),
-        Law::Job3,
-    ))
+        if run.world.exit().is_some() { "is not final when main ends" } else { "never finishes" };
+    Some(Remark::new(format!("stays in {}, which {until}", run.job(job)), run.line(job), Law::Job3))
 }
 
 impl Tracker<'_> {
@@ -120,11 +117,11 @@ impl Tracker<'_> {
         if is_confined || !matches!(identity, Exception::Failure(_) | Exception::Timeout(_)) {
             return;
         }
-        let exception = self.cast.exception(identity);
+        let exception = self.run.exception(identity);
         let route = Route { exception, route: Vec::new(), fate: Fate::Dropped, identity };
         let (route, remark) =
             (self.routes.entry(identity).or_insert(route), Remark::new(text, line, law));
-        // A job makes two offers (`EXC-3`), which a user need not hear twice.
+        // A job offers its failure to its parent twice (`EXC-3`). The route lists that once.
         if !route.route.iter().rev().take(8).any(|known| *known == remark) {
             route.route.push(remark);
         }
@@ -138,13 +135,13 @@ impl Tracker<'_> {
     }
 
     fn follow(&mut self, index: usize, entry: &Entry, is_last_throw: bool) {
-        let (cast, here) = (self.cast, line_of(entry));
+        let (run, here) = (self.run, line_of(entry));
         match entry.event {
             Event::Thrown(exception, at, landing) => {
                 if !self.routes.contains_key(&exception) {
                     self.add(
                         exception,
-                        format!("thrown in {}", cast.actor(entry)),
+                        format!("thrown in {}", run.actor(entry)),
                         Some(at.line),
                         None,
                     );
@@ -154,41 +151,36 @@ impl Tracker<'_> {
                 }
             }
             Event::TimedOut(scope, timeout) => {
-                let text = format!("made by the timer of {}", cast.job(scope));
-                self.add(timeout, text, Some(cast.line(scope)), Some(Law::Can9));
+                let text = format!("made by the timer of {}", run.job(scope));
+                self.add(timeout, text, Some(run.line(scope)), Some(Law::Can9));
                 self.settle(timeout, Fate::Superseded);
                 self.confined.insert(scope, timeout);
             }
             Event::Tree(job, effect) => self.follow_tree(entry, job, effect),
             Event::Continues(_, ref answer) => {
-                let Some(on) = cast.waited(index) else { return };
-                if let Waiting::Scope(scope) = *on {
+                let Some(on) = run.waited(index) else { return };
+                if let Some(scope) = run.scope_in(on) {
                     self.leave_scope(scope, answer.as_ref().err().copied(), here);
                 }
-                let law = match on {
-                    Waiting::Scope(_) => Some(Law::Exc4),
-                    Waiting::AwaitAll(_) => Some(Law::Can11),
-                    _ => None,
-                };
                 if let Err(exception) = *answer {
-                    let text = format!("thrown by {} in {}", cast.call(on), cast.actor(entry));
-                    self.add(exception, text, here, law);
+                    let text = format!("thrown by {} in {}", run.call(on), run.actor(entry));
+                    self.add(exception, text, here, on.iter().find_map(|awaited| awaited.law));
                 }
             }
             Event::Fetched(job) => {
-                if let Some(exception) = cast.world.tree()[job].final_exception() {
-                    let text = format!("thrown by {} in {}", cast.job(job), cast.actor(entry));
+                if let Some(exception) = run.world.tree()[job].final_exception() {
+                    let text = format!("thrown by {} in {}", run.job(job), run.actor(entry));
                     self.add(exception, text, here, None);
                 }
             }
             Event::Replaced(job, Err(exception)) => {
-                let text = format!("replaced by a cancellation on its way to {}", cast.job(job));
-                self.add(exception, text, Some(cast.line(job)), Some(Law::Exc8));
+                let text = format!("replaced by a cancellation on its way to {}", run.job(job));
+                self.add(exception, text, Some(run.line(job)), Some(Law::Exc8));
             }
             Event::Suppressed(winner, exception) => {
                 self.add(
                     exception,
-                    format!("suppressed by {}", cast.exception(winner)),
+                    format!("suppressed by {}", run.exception(winner)),
                     None,
                     entry.law,
                 );
@@ -211,15 +203,15 @@ impl Tracker<'_> {
         }
     }
 
-    /// The exception comes down here, and this code does not throw it again.
+    /// Notes the `catch` or `finally` that an exception reaches, given that this code does not rethrow it.
     fn land(&mut self, entry: &Entry, exception: Exception, landing: Landing) {
         let may_be_in_finally = match entry.code {
-            Some((Author::Body(job), _)) => !self.cast.world.tree()[job].ended,
+            Some((CodeId::Body(job), _)) => !self.run.world.tree()[job].ended,
             _ => false,
         };
         match landing {
             Landing::Catch(at) => {
-                let text = format!("caught by a `try` in {}", self.cast.actor(entry));
+                let text = format!("caught by a `try` in {}", self.run.actor(entry));
                 self.add(exception, text, Some(at.line), None);
                 self.settle(exception, Fate::Caught);
             }
@@ -239,14 +231,11 @@ impl Tracker<'_> {
         }
     }
 
-    /// A timeout's caller learns how its scope ended.
+    /// A scope has returned or thrown. If its time had run out, notes what became of the timeout.
     fn leave_scope(&mut self, scope: JobId, thrown: Option<Exception>, line: Option<u32>) {
         let Some(timeout) = self.confined.remove(&scope) else { return };
-        let is_result = self.cast.world.tree()[scope].final_exception() == Some(timeout);
-        let gives_null = matches!(
-            self.cast.form(scope),
-            Form::Scope(jobtree_spec::coroutine::ScopeForm::TimeoutOrNull(_))
-        );
+        let is_result = self.run.world.tree()[scope].final_exception() == Some(timeout);
+        let gives_null = matches!(self.run.form(scope), Form::Scope(ScopeForm::TimeoutOrNull(_)));
         if thrown == Some(timeout) {
             self.routes[&timeout].fate = Fate::Dropped;
         } else if is_result && gives_null && thrown.is_none() {
@@ -256,20 +245,20 @@ impl Tracker<'_> {
     }
 
     fn follow_tree(&mut self, entry: &Entry, job: JobId, effect: Effect) {
-        let (cast, name, line) = (self.cast, self.cast.job(job), Some(self.cast.line(job)));
-        let is_bodiless = matches!(cast.form(job), Form::Bodiless(_));
+        let (run, name, line) = (self.run, self.run.job(job), Some(self.run.line(job)));
+        let is_bodiless = matches!(run.form(job), Form::Bodiless(_));
         let (exception, text, line, law) = match effect {
             Effect::Cancelled(cause, source) | Effect::Recorded(cause, source) => match source {
                 Source::Body if is_bodiless => (
                     cause,
-                    format!("given to {name} by {}", cast.actor(entry)),
+                    format!("given to {name} by {}", run.actor(entry)),
                     line_of(entry),
                     Law::Job9,
                 ),
                 Source::Body if cause.is_failure() => {
                     (cause, format!("fails {name}"), line, Law::Exc1)
                 }
-                Source::Body if matches!(cast.form(job), Form::Builder(..)) => (
+                Source::Body if matches!(run.form(job), Form::Builder(..)) => (
                     cause,
                     format!("ends {name} as a cancellation, which goes no further"),
                     line,
@@ -281,10 +270,10 @@ impl Tracker<'_> {
                 _ => return,
             },
             Effect::Ignored(failure, supervisor) => {
-                let text = format!("does not cancel {}, a supervisor", cast.job(supervisor));
-                (failure, text, Some(cast.line(supervisor)), Law::Exc5)
+                let text = format!("does not cancel {}, a supervisor", run.job(supervisor));
+                (failure, text, Some(run.line(supervisor)), Law::Exc5)
             }
-            Effect::Held(failure) if cast.world.tree()[job].kind.is_bare() => {
+            Effect::Held(failure) if run.world.tree()[job].kind.is_bare() => {
                 (failure, format!("stops at {name}, which cannot report it"), line, Law::Exc4)
             }
             Effect::Held(failure) => {
@@ -302,11 +291,12 @@ impl Tracker<'_> {
         self.add(exception, text, line, Some(law));
     }
 
-    /// A failure that somebody got carries its cause and its suppressed list with it. A cancellation does not (`EXC-8` d).
-    fn credit_carried(&mut self) {
-        let cast = self.cast;
+    /// Marks as suppressed each exception that is the cause of, or is suppressed by, one that somebody got.
+    /// The cause of a cancellation does not count (`EXC-8` d).
+    fn mark_carried(&mut self) {
+        let run = self.run;
         let mut suppressed = HashMap::<_, Vec<_>>::new();
-        for entry in cast.entries {
+        for entry in run.entries {
             if let Event::Suppressed(winner, loser) = entry.event {
                 suppressed.entry(winner).or_default().push(loser);
             }
@@ -315,8 +305,8 @@ impl Tracker<'_> {
         let mut pending: Vec<_> = seen.map(|route| route.identity).collect();
         let mut visited: HashSet<_> = pending.iter().copied().collect();
         while let Some(carrier) = pending.pop() {
-            let cause = cast.model.cause(cast.world, carrier).filter(|_| carrier.is_failure());
-            let listed = cast.world.tree().suppressed_by(carrier).iter();
+            let cause = run.model.cause(run.world, carrier).filter(|_| carrier.is_failure());
+            let listed = run.world.tree().suppressed_by(carrier).iter();
             for &carried in
                 listed.chain(suppressed.get(&carrier).into_iter().flatten()).chain(&cause)
             {
@@ -326,7 +316,7 @@ impl Tracker<'_> {
                 if Some(carried) == cause && self.routes.contains_key(&carried) {
                     self.add(
                         carried,
-                        format!("becomes the cause of {}", cast.exception(carrier)),
+                        format!("becomes the cause of {}", run.exception(carrier)),
                         None,
                         None,
                     );

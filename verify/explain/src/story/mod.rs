@@ -1,8 +1,7 @@
 //! One run, told in the user's terms: what happened, and why.
 
-mod cast;
 mod exceptions;
-mod hang;
+mod run;
 mod timeline;
 mod warnings;
 
@@ -14,9 +13,10 @@ use jobtree_spec::coroutine::{Entry, Event, Model};
 use jobtree_spec::explore::{Explorer, Limit, NEVER_FINISHES, Outcome, Schedule, Trace};
 use serde::{Serialize, Serializer};
 
-use cast::Cast;
+use super::hang;
 pub use exceptions::{Fate, Route};
 use jobtree_kotlin::Source;
+use run::Run;
 pub use timeline::Moment;
 pub use warnings::{Warning, WarningKind};
 
@@ -34,7 +34,7 @@ fn quoted(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// About how many bytes the story of this trace takes. Most uses of a variable are not told.
+/// About how many bytes the story of this trace takes. It leaves out most uses of variables.
 fn size_of_story(trace: &Trace) -> usize {
     let is_told = |entry: &&Entry| !matches!(entry.event, Event::Accessed { .. });
     trace.entries.iter().filter(is_told).count() * (size_of::<Moment>() + 2 * MAX_QUOTED)
@@ -53,7 +53,11 @@ pub struct Remark {
 }
 
 impl Remark {
-    fn new(text: String, line: impl Into<Option<u32>>, law: impl Into<Option<Law>>) -> Remark {
+    pub(super) fn new(
+        text: String,
+        line: impl Into<Option<u32>>,
+        law: impl Into<Option<Law>>,
+    ) -> Remark {
         Remark { text, line: line.into(), law: law.into() }
     }
 }
@@ -64,7 +68,7 @@ fn law_id<S: Serializer>(law: &Option<Law>, serializer: S) -> Result<S::Ok, S::E
 
 /// A job of the run.
 #[derive(Debug, Serialize)]
-pub struct Member {
+pub struct NamedJob {
     /// What the story calls it.
     pub name: String,
     /// Where it was made.
@@ -89,7 +93,7 @@ pub struct Story {
     /// The steps of the model that it takes.
     pub steps: usize,
     /// The jobs, in the order of their making.
-    pub jobs: Vec<Member>,
+    pub jobs: Vec<NamedJob>,
     /// The steps that a user can see.
     pub schedule: Vec<Moment>,
     /// Where each failure and timeout went.
@@ -121,17 +125,26 @@ impl Story {
     }
 
     fn of(model: &Model, source: &Source, trace: &Trace, steps: usize) -> Story {
-        let cast = Cast::new(model, source, trace);
-        let exceptions = exceptions::routes(&cast);
+        let run = Run::new(model, source, trace);
+        let exceptions = exceptions::routes(&run);
         let hangs = trace.outcome.exit == NEVER_FINISHES;
         Story {
             steps,
-            jobs: cast.members(),
-            schedule: timeline::moments(&cast),
-            cancellations: timeline::cancellations(&cast),
-            waits: if hangs { hang::chain(&cast) } else { Vec::new() },
-            warnings: warnings::find(&cast, &exceptions),
+            jobs: run.named_jobs(),
+            schedule: timeline::moments(&run),
+            cancellations: timeline::cancellations(&run),
+            waits: if hangs { waits(&run) } else { Vec::new() },
+            warnings: warnings::find(&run, &exceptions),
             exceptions,
         }
     }
+}
+
+fn waits(run: &Run) -> Vec<Link> {
+    let hang = run.model.hang(run.world, run.jobs().map(|job| (job, run.job(job).to_owned())));
+    if hang.root.is_none() {
+        let text = "main, or a coroutine that it lets run on, loops for ever".to_owned();
+        return vec![Link { depth: 0, remark: Remark::new(text, None, None) }];
+    }
+    hang::links(&hang).map(|link| Link { depth: link.depth, remark: link.remark() }).collect()
 }

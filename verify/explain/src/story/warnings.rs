@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use jobtree_eval::Value;
 use jobtree_spec::Law;
-use jobtree_spec::coroutine::{Event, Form, Waiting};
-use jobtree_spec::job::JobId;
+use jobtree_spec::coroutine::{Entry, Event, Form};
+use jobtree_spec::job::Kind;
 use serde::Serialize;
 
-use super::cast::{Cast, line_of};
+use super::run::{Run, line_of, results};
 use super::{Fate, Remark, Route};
 
 /// A warning about one run.
@@ -35,9 +35,9 @@ pub enum WarningKind {
     LeftScope,
 }
 
-pub(super) fn find(cast: &Cast, routes: &[Route]) -> Vec<Warning> {
+pub(super) fn find(run: &Run, routes: &[Route]) -> Vec<Warning> {
     let dropped = routes.iter().filter(|route| route.fate == Fate::Dropped).map(dropped);
-    dropped.chain(undelivered(cast)).chain(left_scope(cast)).collect()
+    dropped.chain(undelivered(run)).chain(left_scope(run)).collect()
 }
 
 fn dropped(route: &Route) -> Warning {
@@ -51,36 +51,30 @@ fn dropped(route: &Route) -> Warning {
     Warning { kind, remark: Remark::new(format!("{} {text}", route.exception), line, law) }
 }
 
-fn undelivered(cast: &Cast) -> Vec<Warning> {
-    let tree = cast.world.tree();
-    let (mut delivered, mut replaced) = (HashSet::new(), HashSet::<JobId>::new());
+fn undelivered(run: &Run) -> Vec<Warning> {
+    let tree = run.world.tree();
+    let (mut delivered, mut replaced) = (HashSet::new(), HashSet::new());
     let mut is_replacing = HashSet::new();
-    for (index, entry) in cast.entries.iter().enumerate() {
-        match (&entry.event, cast.waited(index)) {
+    for (index, entry) in run.entries.iter().enumerate() {
+        match (&entry.event, run.waited(index)) {
             (&Event::Fetched(job), _) if tree[job].causes.is_empty() => drop(delivered.insert(job)),
             (&Event::Replaced(job, _), _) => drop(is_replacing.insert(job)),
             (Event::Continues(job, answer), Some(on)) => {
-                let sources = match on {
-                    Waiting::Scope(scope) => std::slice::from_ref(scope),
-                    Waiting::Join(_) => &[],
-                    on => on.inputs(),
-                };
                 if is_replacing.remove(job) {
-                    replaced.extend(sources);
+                    replaced.extend(results(on));
                 } else if answer.as_ref().is_ok_and(|value| *value != Value::Null) {
-                    delivered.extend(sources);
+                    delivered.extend(results(on));
                 }
             }
             _ => {}
         }
     }
-    let warn = |entry: &jobtree_spec::coroutine::Entry| {
+    let warn = |entry: &Entry| {
         let Event::Ended(job, Ok(ref value)) = entry.event else { return None };
         // A block that ends with `launch` gives a job only by accident.
         let is_worth_having = !matches!(value, Value::Unit | Value::Null | Value::Job(_));
         let kind = tree[job].kind;
-        let has_result =
-            kind != jobtree_spec::job::Kind::Launch && !matches!(cast.form(job), Form::Root(_));
+        let has_result = kind != Kind::Launch && !matches!(run.form(job), Form::Root(_));
         if !is_worth_having || !has_result || delivered.contains(&job) {
             return None;
         }
@@ -93,29 +87,29 @@ fn undelivered(cast: &Cast) -> Vec<Warning> {
         } else {
             ("no await gets it", None)
         };
-        let text = format!("the value of {} is never delivered: {why}", cast.job(job));
+        let text = format!("the value of {} is never delivered: {why}", run.job(job));
         let remark = Remark::new(text, line_of(entry), law);
         Some(Warning { kind: WarningKind::UndeliveredValue, remark })
     };
-    cast.entries.iter().filter_map(warn).collect()
+    run.entries.iter().filter_map(warn).collect()
 }
 
-fn left_scope(cast: &Cast) -> impl Iterator<Item = Warning> {
-    cast.entries.iter().filter_map(|entry| {
+fn left_scope(run: &Run) -> impl Iterator<Item = Warning> {
+    run.entries.iter().filter_map(|entry| {
         let Event::Made { job, displaced: Some(scope) } = entry.event else { return None };
-        let asked = |job| cast.model.origin(job).parent();
+        let asked = |job| run.model.origin(job).parent();
         let stays_inside =
             std::iter::successors(asked(job), |&job| asked(job)).any(|job| job == scope);
         // `withContext(NonCancellable)` is meant to leave, and its caller still waits for it.
-        let is_scope = matches!(cast.form(job), Form::Scope(_));
+        let is_scope = matches!(run.form(job), Form::Scope(_));
         if stays_inside || (is_scope && asked(job).is_none()) {
             return None;
         }
-        let (name, scope) = (cast.job(job), cast.job(scope));
+        let (name, scope) = (run.job(job), run.job(scope));
         let loses =
             if is_scope { "does not cancel it" } else { "neither waits for it nor cancels it" };
         let text = format!("a Job argument takes {name} out of its scope: {scope} {loses}");
-        let remark = Remark::new(text, cast.line(job), Law::Ctx3);
+        let remark = Remark::new(text, run.line(job), Law::Ctx3);
         Some(Warning { kind: WarningKind::LeftScope, remark })
     })
 }

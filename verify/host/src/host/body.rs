@@ -5,12 +5,13 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use jobtree_eval::{Blocking, Closure, Job, Machine, Position, Scoped, Suspending, Value};
+use jobtree_spec::coroutine::Stuck;
+use jobtree_spec::job::JobId;
 
 use super::job::Record;
 use super::machine::{Pause, catch_nested, duration};
 use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock, runtime};
-use crate::hang::{Awaited, Wait};
 use crate::spin::Polls;
 
 /// How many cancellations a cancelled coroutine may catch before the host suspects a loop.
@@ -39,7 +40,7 @@ impl Host {
             drop(record.scope.set(scope));
             if let Some((caller, limit)) = caller {
                 record.caller.get_or_init(|| (caller.clone(), limit));
-                *lock(&caller.wait) = Some(Wait { at: origin.1, on: Awaited::Scope(job.id) });
+                *lock(&caller.wait) = Some((origin.1, Stuck::in_scope(JobId(job.id))));
             }
             let receiver = (!host.is_hidden_root(&record.job)).then_some(Value::Job(job));
             let machine = Machine::call(&host.program, closure, receiver);
@@ -60,7 +61,7 @@ impl Host {
                     match pause {
                         Pause::Done(result) => return result,
                         Pause::Suspends(request) => {
-                            *lock(&record.wait) = awaited(&request).map(|on| Wait { at, on });
+                            *lock(&record.wait) = if_stuck(&request).map(|stuck| (at, stuck));
                             self.suspend(request, &record, (at, polls.spins()))
                         }
                         Pause::Blocks(request) => self.block(request, &record, at),
@@ -209,15 +210,16 @@ impl Host {
     }
 }
 
-fn awaited(request: &Suspending) -> Option<Awaited> {
-    let jobs = |call, jobs: &[Job]| Awaited::Jobs(call, jobs.iter().map(|job| job.id).collect());
+/// What the report of a hang says of a body that never gets an answer to `request`.
+fn if_stuck(request: &Suspending) -> Option<Stuck> {
+    let jobs =
+        |call, jobs: &[Job]| Stuck::in_call(call, jobs.iter().map(|job| JobId(job.id)).collect());
     Some(match request {
         Suspending::Join(job) => jobs("join", &[*job]),
         Suspending::Await(job) => jobs("await", &[*job]),
         Suspending::JoinAll(all) => jobs("joinAll", all),
         Suspending::AwaitAll(all) => jobs("awaitAll", all),
-        Suspending::Delay(_) => Awaited::Cancellation("delay"),
-        Suspending::AwaitCancellation => Awaited::Cancellation("awaitCancellation"),
+        Suspending::Delay(_) | Suspending::AwaitCancellation => Stuck::UNTIL_CANCELLED,
         _ => return None,
     })
 }

@@ -11,7 +11,6 @@ use super::body::Body;
 use super::job::Record;
 use super::runtime::{self, Dispatch, Dispatcher, Runnable, Stalled, VirtualTime};
 use super::{Halt, Host, Served, lock, take};
-use crate::hang::Hang;
 use crate::{Clock, Ending};
 
 struct InPlace;
@@ -171,8 +170,8 @@ impl Host {
     }
 
     fn end_as_hung(&self) {
-        let (jobs, root) = (self.snapshot(), *lock(&self.root));
-        self.end(Ending::Hung(Hang::new(&jobs, root)));
+        let root = *lock(&self.root);
+        self.end(Ending::Hung(Arc::new(self.hang(root))));
     }
 
     /// Whether this job runs `suspend fun main`. Kotlin has no such job, but the library needs one.

@@ -8,12 +8,13 @@ use jobtree_eval::{
     Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
     address, wording,
 };
+use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
+use jobtree_spec::job::JobId;
 
 use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
 use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock};
 use crate::Limits;
-use crate::hang::{Snapshot, Wait};
 
 /// The most characters of a name that the report of a hang shows.
 const MAX_NAME: usize = 100;
@@ -31,7 +32,7 @@ pub struct Record {
     /// What its body was given.
     pub scope: OnceLock<runtime::Scope>,
     /// The suspending call that its body is in.
-    pub wait: Mutex<Option<Wait>>,
+    pub wait: Mutex<Option<(Position, Stuck)>>,
 }
 
 /// What the library gave whoever made the job.
@@ -187,26 +188,30 @@ impl Host {
         }
     }
 
-    /// Every job, by its number.
-    pub(super) fn snapshot(&self) -> Vec<Snapshot> {
-        let describe = |record: TrackedArc<Record>| Snapshot {
-            origin: record.origin.get().copied(),
-            name: record
-                .job
-                .name()
-                .map(|name| address::shown(name).chars().take(MAX_NAME).collect()),
-            is_new: record.job.phase() == runtime::Phase::New,
-            is_final: record.job.is_completed(),
-            needs_completing: record.job.phase() == runtime::Phase::Active
-                && record.scope.get().is_none(),
-            children: record
-                .job
-                .children()
-                .iter()
-                .filter_map(|child| self.jobs.find(child))
-                .collect(),
-            wait: lock(&record.wait).clone(),
+    /// Every job as it stands, when main waits for `root` and nothing can run.
+    pub(super) fn hang(&self, root: Option<u32>) -> Hang {
+        let jobs = (0..).map(JobId).zip(self.jobs.all().into_iter().map(|it| self.status(&it)));
+        Hang { root: root.map(JobId), jobs: jobs.collect() }
+    }
+
+    fn status(&self, Record { job, origin, scope, wait, .. }: &Record) -> JobStatus {
+        let wait = lock(wait).clone();
+        let obstacle = match (job.phase(), wait) {
+            _ if job.is_completed() => None,
+            (runtime::Phase::New, _) => Some(Obstacle::NotStarted),
+            (_, Some((at, stuck))) => Some(Obstacle::Body(at.line, vec![stuck])),
+            (runtime::Phase::Active, None) if scope.get().is_none() => Some(Obstacle::NoBody),
+            _ => {
+                let children = job.children().into_iter().filter_map(|it| self.jobs.find(&it));
+                Some(Obstacle::Children(children.map(JobId).collect()))
+            }
         };
-        self.jobs.all().into_iter().map(describe).collect()
+        let Some(&(call, Position { line, .. })) = origin.get() else {
+            return JobStatus { name: "a job".to_owned(), line: 1, obstacle };
+        };
+        let name = job.name().map_or(String::new(), |name| {
+            format!(" {:?}", address::shown(name).chars().take(MAX_NAME).collect::<String>())
+        });
+        JobStatus { name: format!("{call}{name} at line {line}"), line, obstacle }
     }
 }

@@ -4,30 +4,29 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use jobtree_eval::{self as eval, Builder, NewJob, Position};
-use jobtree_spec::coroutine::{Author, Entry, Event, Form, Model, ScopeForm, Waiting, World};
+use jobtree_spec::coroutine::{Awaited, CodeId, Entry, Event, Form, Model, ScopeForm, World};
 use jobtree_spec::explore::Trace;
 use jobtree_spec::job::{Effect, Exception, JobId};
 
-use super::{Member, quoted};
+use super::{NamedJob, quoted};
 use jobtree_kotlin::Source;
 
-/// A trace, with names for all that appears in it.
-pub(super) struct Cast<'a> {
+/// A trace of the spec, with a name for each job and exception in it.
+pub(super) struct Run<'a> {
     pub model: &'a Model<'a>,
     pub world: &'a World,
     pub entries: &'a [Entry],
-    /// In the order of their making.
+    /// The name of each job, in the order of their making.
     names: IndexMap<JobId, String>,
+    /// The jobs that their would-be parents refused (`JOB-4`).
     refused: HashSet<JobId>,
     /// Each scope whose time ran out, with the timeout that its timer made.
     pub timeouts: HashSet<(JobId, Exception)>,
-    /// For each entry that ends a suspending call, what that had waited for.
-    waited: HashMap<usize, &'a Waiting>,
-    /// The calls that have not ended.
-    pub waiting: HashMap<JobId, &'a Waiting>,
+    /// For each entry that ends a suspending call, what the call had waited for.
+    waited: HashMap<usize, &'a [Awaited]>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Run<'a> {
     pub fn new(model: &'a Model<'a>, source: &Source, trace: &'a Trace) -> Self {
         let lines: Vec<_> = source.text.split('\n').collect();
         let (mut titles, mut refused, mut timeouts) = (Vec::new(), HashSet::new(), HashSet::new());
@@ -39,7 +38,7 @@ impl<'a> Cast<'a> {
                 }
                 Event::Tree(job, Effect::Refused(_)) => drop(refused.insert(job)),
                 Event::TimedOut(job, timeout) => drop(timeouts.insert((job, timeout))),
-                Event::Waits(job, ref on) => drop(waiting.insert(job, on)),
+                Event::Waits(job, ref on) => drop(waiting.insert(job, &on[..])),
                 Event::Continues(job, _) => {
                     waited.extend(waiting.remove(&job).map(|on| (index, on)))
                 }
@@ -54,7 +53,7 @@ impl<'a> Cast<'a> {
         let names = titles.iter().map(|(job, title @ (words, line))| {
             let count = counts.entry(title).and_modify(|count| *count += 1).or_insert(1);
             let number = if totals[title] > 1 { format!(" #{count}") } else { String::new() };
-            // A name of the user's says enough, if nothing else has it.
+            // A name that the program gave needs no line, unless a job on another line has the same name.
             let is_named = words.contains(' ') || matches!(model.origin(*job).form, Form::Root(_));
             let is_alone = uses[words] == totals[title];
             let place =
@@ -62,16 +61,16 @@ impl<'a> Cast<'a> {
             (*job, format!("{words}{number}{place}"))
         });
         let (world, entries) = (&trace.world, &trace.entries[..]);
-        Cast { model, world, entries, names: names.collect(), refused, timeouts, waited, waiting }
+        Run { model, world, entries, names: names.collect(), refused, timeouts, waited }
     }
 
-    pub fn members(&self) -> Vec<Member> {
-        let member = |(&job, name): (&JobId, &String)| Member {
+    pub fn named_jobs(&self) -> Vec<NamedJob> {
+        let named_job = |(&job, name): (&JobId, &String)| NamedJob {
             name: name.clone(),
             line: self.line(job),
             parent: self.parent(job).map(|parent| self.index(parent)),
         };
-        self.names.iter().map(member).collect()
+        self.names.iter().map(named_job).collect()
     }
 
     pub fn jobs(&self) -> impl DoubleEndedIterator<Item = JobId> {
@@ -99,18 +98,18 @@ impl<'a> Cast<'a> {
         self.model.origin(job).parent().filter(|_| !self.refused.contains(&job))
     }
 
-    /// What the call had waited for that the entry with this index ends.
-    pub fn waited(&self, index: usize) -> Option<&'a Waiting> {
+    /// If the entry with this index ends a suspending call, what that call had waited for.
+    pub fn waited(&self, index: usize) -> Option<&'a [Awaited]> {
         self.waited.get(&index).copied()
     }
 
-    /// The code that was running.
+    /// The name of the code that was running.
     pub fn actor(&self, entry: &Entry) -> String {
         match entry.code.map(|(author, _)| author) {
-            None | Some(Author::Main) => "main".to_owned(),
-            Some(Author::Body(job)) => self.job(job).to_owned(),
-            Some(Author::Handler(_)) => "a completion handler".to_owned(),
-            Some(Author::ExceptionHandler(..)) => "the exception handler".to_owned(),
+            None | Some(CodeId::Main) => "main".to_owned(),
+            Some(CodeId::Body(job)) => self.job(job).to_owned(),
+            Some(CodeId::Handler(_)) => "a completion handler".to_owned(),
+            Some(CodeId::ExceptionHandler(..)) => "the exception handler".to_owned(),
         }
     }
 
@@ -133,18 +132,21 @@ impl<'a> Cast<'a> {
         }
     }
 
-    /// The call that waits for this.
-    pub fn call(&self, on: &Waiting) -> String {
-        match on {
-            Waiting::Delay(time) => format!("delay({time})"),
-            Waiting::Cancellation => "a wait that only a cancel can end".to_owned(),
-            Waiting::Join(job) => format!("join of {}", self.job(*job)),
-            Waiting::Await(job) => format!("await of {}", self.job(*job)),
-            Waiting::AwaitAll(_) => "awaitAll".to_owned(),
-            Waiting::Scope(job) => self.job(*job).to_owned(),
-            Waiting::Turn => "yield".to_owned(),
-        }
+    /// The name of a call that waits for these things.
+    pub fn call(&self, on: &[Awaited]) -> String {
+        let name = |it: &Awaited| format!("{}{}", it.words, it.job.map_or("", |job| self.job(job)));
+        on.iter().map(name).collect::<Vec<_>>().join(" or ")
     }
+
+    /// The scope whose result a call waits for, if there is one.
+    pub fn scope_in(&self, on: &[Awaited]) -> Option<JobId> {
+        results(on).find(|&job| matches!(self.form(job), Form::Scope(_)))
+    }
+}
+
+/// The jobs whose results a call hands to its caller.
+pub(super) fn results(on: &[Awaited]) -> impl Iterator<Item = JobId> {
+    on.iter().flat_map(|awaited| awaited.results.iter().copied())
 }
 
 /// The line at which the running code stood.

@@ -1,30 +1,31 @@
 //! One step: running the program's code, and carrying out what the Job machine asks for.
 
-use super::names::{Purpose, Site};
+use super::names::{HandlerRole, Site};
 use super::shared::Shared;
 use super::state::{Check, Code, Resume, Then, Thread, Work};
-use super::{Author, Choice, Entry, Event, Log, Model, ThreadId, World};
+use super::{Choice, CodeId, Entry, Event, Log, Model, ThreadId, World};
 use crate::Law;
 use crate::job::{self, Call, Effect, Exception, HandlerId, JobId, Op, Phase, Reply};
 use jobtree_eval::{self as eval, Answer, Fault, FaultKind, Machine, Position, Value};
 
-/// The most instructions in one step, so that a loop that calls nothing still comes up for air.
+/// The most instructions in one step, so that a loop that makes no request still lets other threads step.
 const SLICE: u64 = 1_000;
 /// About how many instructions cost as much as a step.
 const INSTRUCTIONS_PER_STEP: u64 = 16;
 
 /// A step under way. The rules are its methods.
-pub(super) struct Turn<'a, 'p> {
+pub(super) struct Transition<'a, 'p> {
     pub model: &'a mut Model<'p>,
     pub world: &'a mut World,
     pub log: &'a mut Log,
-    /// The thread that steps, which is out of the world meanwhile. The clock has an empty one.
+    /// The thread that steps, taken out of the world until the step is over. Empty for a step of the clock.
     pub thread: Thread,
     pub id: Option<ThreadId>,
-    /// Threads to start once the step is over, when this one may have given up its name.
+    /// Threads to start once the step is over. They wait because the stepping thread may end, and free its id.
     pub spawned: Vec<(ThreadId, Work)>,
 }
 
+/// Takes the step that `choice` names.
 pub(super) fn take(
     model: &mut Model,
     world: &mut World,
@@ -33,14 +34,14 @@ pub(super) fn take(
 ) -> Result<(), Fault> {
     log.effort += 1;
     let (thread, spawned) = (Thread::default(), Vec::new());
-    let mut turn = Turn { model, world, log, thread, id: None, spawned };
+    let mut transition = Transition { model, world, log, thread, id: None, spawned };
     match choice {
-        Choice::Thread(id, task) => turn.step_thread(id, task as usize)?,
-        Choice::Tick => turn.tick(turn.world.dispatchers.timers[0].left),
-        Choice::Millisecond => turn.tick(1),
-        Choice::Timer(index) => turn.go_off_early(index as usize),
+        Choice::Thread(id, task) => transition.step_thread(id, task as usize)?,
+        Choice::Tick => transition.tick(transition.world.dispatchers.timers[0].left),
+        Choice::Millisecond => transition.tick(1),
+        Choice::Timer(index) => transition.go_off_early(index as usize),
     }
-    for (mut id, work) in turn.spawned {
+    for (mut id, work) in transition.spawned {
         while let (Ok(_), ThreadId::Pool(_, number) | ThreadId::Worker(_, number)) =
             (world.thread_index(id), &mut id)
         {
@@ -52,13 +53,15 @@ pub(super) fn take(
     Ok(())
 }
 
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn step_thread(&mut self, id: ThreadId, task: usize) -> Result<(), Fault> {
         let index = self.world.thread_index(id).expect("the choice names a thread");
         self.id = Some(id);
         self.thread = std::mem::take(self.world.threads[index].1.edit());
         match self.thread.stack.pop().expect("a thread has work") {
             Work::Evaluate(code) => self.evaluate(code)?,
+            #[cfg(test)]
+            Work::Access(request) if super::wait::tests::serve(self, &request) => {}
             Work::Access(request) => self.access(*request),
             Work::EnterRoot(root) => self.enter_root(root.0, root.1, root.2),
             Work::Call(call, then) => self.step_call(call, then),
@@ -71,28 +74,28 @@ impl Turn<'_, '_> {
                 self.run_test(root, entry, task)
             }
             Work::Block { root, entry, closed } => self.block(root, entry, closed, task),
-            Work::Look(job, on) => self.look(job, on),
-            Work::Begin(job, on) => self.begin(job, on),
-            Work::Listen(job, input) => self.listen(job, input),
+            Work::Attempt(job, wait) => self.attempt(job, wait),
+            Work::Begin(job, wait) => self.begin(job, wait),
+            Work::Register(ticket) => self.register(ticket),
             Work::Suspend(job) => self.suspend(job),
             Work::Yield(job) => self.yield_now(job),
             Work::Dispatch(resume, unqueued) => self.dispatch(resume, unqueued),
             Work::Resume(resume) => self.resume(resume),
             Work::Loop => self.unconfined_loop(),
-            Work::Drain(lane, run) => self.drain(lane, run, task),
-            Work::Redispatch(lane) => self.start_worker(lane),
-            Work::Set(time, alarm) => self.set(time, alarm),
-            Work::Ring(alarm) => self.ring(alarm),
+            Work::Drain(queue_id, run) => self.drain(queue_id, run, task),
+            Work::Redispatch(queue_id) => self.start_worker(queue_id),
+            Work::SetTimer(time, action) => self.set_timer(time, action),
+            Work::FireTimer(action) => self.fire_timer(action),
             Work::Report(job, exception) => self.report(job, exception),
             Work::LastResort(exception) => self.last_resort(exception),
             Work::EndIfCancelled(job, thrown) => self.end_if_cancelled(job, thrown),
-            Work::Doom(job) => self.world.tree.edit().edit(job).notes.is_doomed = true,
-            Work::Sweep(job, timeout) => self.sweep(job, timeout),
-            Work::Answer(_) | Work::Entered(_) | Work::Salvage(_) | Work::Asleep => {
+            Work::AnnounceCancel(job) => self.world.tree.edit().edit(job).notes.is_doomed = true,
+            Work::SpreadTimeout(job, timeout) => self.spread_timeout(job, timeout),
+            Work::Answer(_) | Work::Entered(_) | Work::EndOfWait { .. } | Work::Asleep => {
                 unreachable!("it takes no step")
             }
         }
-        self.tidy();
+        self.pass_on_results();
         if self.thread.stack.is_empty() {
             self.world.threads.remove(index);
         } else {
@@ -102,7 +105,7 @@ impl Turn<'_, '_> {
     }
 
     /// Does the work that takes no step, since it only moves results along the thread's own stack.
-    fn tidy(&mut self) {
+    fn pass_on_results(&mut self) {
         let is_over = |work: &mut Work| match work {
             Work::Call(call, _) => call.reply().is_some(),
             work => matches!(work, Work::Answer(_) | Work::Entered(_)),
@@ -116,11 +119,12 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// Puts `work`, in the order given, ahead of all that the thread owes.
-    pub fn next(&mut self, work: impl IntoIterator<Item = Work, IntoIter: DoubleEndedIterator>) {
+    /// Puts `work`, in the order given, ahead of the thread's other work.
+    pub fn do_next(&mut self, work: impl IntoIterator<Item = Work, IntoIter: DoubleEndedIterator>) {
         self.thread.stack.extend(work.into_iter().rev());
     }
 
+    /// Counts an application of `law`.
     pub fn apply(&mut self, law: Law) {
         self.log.fired[law as usize] += 1;
     }
@@ -131,16 +135,17 @@ impl Turn<'_, '_> {
         }
     }
 
-    /// Records an event, if events are wanted.
-    pub fn tell(&mut self, law: impl Into<Option<Law>>, event: impl FnOnce(&Self) -> Event) {
+    /// Applies `law`, if there is one, and records the event.
+    pub fn emit(&mut self, law: impl Into<Option<Law>>, event: impl FnOnce(&Self) -> Event) {
         let law = law.into();
         law.into_iter().for_each(|law| self.apply(law));
         self.record(law, event);
     }
 
+    /// Records an event if the log keeps events, and does not count its law.
     pub fn record(&mut self, law: Option<Law>, event: impl FnOnce(&Self) -> Event) {
         if self.log.entries.is_some() {
-            let place = |code: &Code| (code.site.author, code.machine.position(self.model.program));
+            let place = |code: &Code| (code.id(), code.machine.position(self.model.program));
             let code = self.thread.code().map(place);
             let entry = Entry { thread: self.id, code, law, event: event(self) };
             self.log.entries.get_or_insert_default().push(entry);
@@ -148,47 +153,47 @@ impl Turn<'_, '_> {
     }
 
     /// An answer, with its exception under the Job machine's name.
-    pub fn named(&self, answer: &Answer) -> Result<Value, Exception> {
+    pub fn with_identity(&self, answer: &Answer) -> Result<Value, Exception> {
         answer.clone().map_err(|exception| self.model.names.identity(&exception))
     }
 }
 
 /// The program's code.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn evaluate(&mut self, code: Shared<Code>) -> Result<(), Fault> {
-        let (program, author) = (self.model.program, code.site.author);
+        let (program, code_id) = (self.model.program, code.id());
         let watched =
             self.log.entries.is_some().then(|| code.machine.coming_throws(program, SLICE));
-        self.next([Work::Evaluate(code)]);
+        self.do_next([Work::Evaluate(code)]);
         for throw in watched.into_iter().flatten() {
             let exception = self.model.names.identity(&throw.exception);
-            self.tell(None, |_| Event::Thrown(exception, throw.at, throw.landing));
+            self.emit(None, |_| Event::Thrown(exception, throw.at, throw.landing));
         }
         let mut fuel = SLICE;
         let step = self.code().machine.run(program, &mut fuel);
         self.log.effort += (SLICE - fuel) / INSTRUCTIONS_PER_STEP;
         match step {
             Ok(eval::Step::Request(request)) => return self.serve(request),
-            Ok(eval::Step::Done(answer)) => self.code_ended(author, answer),
+            Ok(eval::Step::Done(answer)) => self.code_ended(code_id, answer),
             Err(fault) if fault.kind == FaultKind::OutOfFuel => {}
             Err(fault) => return Err(fault),
         }
         Ok(())
     }
 
-    fn code_ended(&mut self, author: Author, answer: Answer) {
-        if let Author::Body(job) = author {
-            self.tell(None, |turn| Event::Ended(job, turn.named(&answer)));
+    fn code_ended(&mut self, code_id: CodeId, answer: Answer) {
+        if let CodeId::Body(job) = code_id {
+            self.emit(None, |this| Event::Ended(job, this.with_identity(&answer)));
         }
         self.thread.stack.pop();
-        match (author, self.named(&answer).err()) {
-            (Author::Main, thrown) => self.next([Work::Exit(thrown)]),
-            (Author::Body(job), _) => self.body_ended(job, answer),
-            (Author::Handler(_), Some(thrown)) => match self.thread.stack.last_mut() {
+        match (code_id, self.with_identity(&answer).err()) {
+            (CodeId::Main, thrown) => self.do_next([Work::Exit(thrown)]),
+            (CodeId::Body(job), _) => self.body_ended(job, answer),
+            (CodeId::Handler(_), Some(thrown)) => match self.thread.stack.last_mut() {
                 Some(Work::Call(call, _)) => call.throw(thrown),
                 _ => unreachable!("a handler runs inside a call"),
             },
-            (Author::ExceptionHandler(job, given), Some(thrown)) => {
+            (CodeId::ExceptionHandler(job, given), Some(thrown)) => {
                 self.handler_failed(job, given, thrown);
             }
             (_, None) => {}
@@ -215,20 +220,27 @@ impl Turn<'_, '_> {
         *site
     }
 
+    /// Answers the request of the code on top.
     pub fn answer(&mut self, answer: Answer) {
         self.code().machine.resume(answer);
     }
 
-    /// Abandons the call of the library that is under way, which throws.
+    /// Takes a coroutine's code off this thread, with what is left of its call of the library.
+    pub fn park(&mut self, job: JobId) {
+        let code = self.thread.stack.iter().rposition(|work| matches!(work, Work::Evaluate(_)));
+        self.world.edit(job).parked = self.thread.stack.split_off(code.expect("it is running"));
+    }
+
+    /// Drops the rest of the library's call that is under way, and has that call throw.
     pub fn throw(&mut self, exception: Exception) {
         while self.thread.stack.pop_if(|work| !matches!(work, Work::Evaluate(_))).is_some() {}
-        let exception = self.held(exception);
+        let exception = self.object_of(exception);
         self.answer(Err(exception));
     }
 }
 
 /// The Job machine.
-impl Turn<'_, '_> {
+impl Transition<'_, '_> {
     fn step_call(&mut self, mut call: Call, then: Then) {
         let had_ended = matches!(then, Then::Complete(job, _) if self.world.tree[job].ended);
         let step = self.step_tree(&mut call);
@@ -236,14 +248,14 @@ impl Turn<'_, '_> {
             // `JOB-9`: only the call that ends the body gives the value.
             Then::Complete(job, value) => {
                 if !had_ended {
-                    self.tell(None, |_| Event::Ended(job, Ok(value.clone())));
+                    self.emit(None, |_| Event::Ended(job, Ok(value.clone())));
                     self.world.edit(job).result = Some(Ok(value));
                 }
                 Then::Reply
             }
             then => then,
         };
-        self.next([Work::Call(call, then)]);
+        self.do_next([Work::Call(call, then)]);
         self.carry_out(step);
     }
 
@@ -269,11 +281,12 @@ impl Turn<'_, '_> {
         step
     }
 
-    /// Nearly every job takes steps of these laws, which count only where they make a difference.
+    /// Counts the law of a step of the Job machine. Nearly every job takes steps of the laws named
+    /// here, so those count only where they make a difference.
     fn count(&mut self, job::Step { job, law, effect }: job::Step, new_parent: Option<JobId>) {
         let tree = &self.world.tree;
         let state = &tree[job];
-        let tells = match law {
+        let matters = match law {
             Law::Job2 | Law::Job6 | Law::Job7 => effect.is_some(),
             Law::Job3 => false,
             Law::Job4 => new_parent.is_some_and(|it| tree[it].phase != Phase::Active),
@@ -282,7 +295,7 @@ impl Turn<'_, '_> {
             Law::Exc3 => !state.ended || state.children().next().is_some(),
             _ => true,
         };
-        if tells {
+        if matters {
             self.apply(law);
         }
         match (law, effect) {
@@ -311,32 +324,33 @@ impl Turn<'_, '_> {
     fn carry_out(&mut self, job::Step { job, effect, .. }: job::Step) {
         match effect {
             Some(Effect::StartBody) => {
-                self.next([Work::Dispatch(Resume::start(job, Check::Value), Check::Value)]);
+                self.do_next([Work::Dispatch(Resume::start(job, Check::Value), Check::Value)]);
             }
             Some(Effect::Fire(handler, cause)) => self.fire(handler, cause),
-            Some(Effect::Report(exception)) => self.next([Work::Report(job, exception)]),
+            Some(Effect::Report(exception)) => self.do_next([Work::Report(job, exception)]),
             Some(Effect::ResumeCaller { in_place }) => {
-                // This is the last step of a body's end, so nothing piles up under the caller.
+                // The call that ended the body is over. Left on the stack, it would lie under the caller's
+                // code, and a loop of scopes would never repeat a state.
                 let is_over = |work: &mut Work| matches!(work, Work::Call(call, Then::BodyEnded(_)) if call.reply().is_some());
                 self.thread.stack.pop_if(is_over);
-                self.next([Work::Return { scope: job, in_place }]);
+                self.do_next([Work::Return { scope: job, in_place }]);
             }
             _ => {}
         }
     }
 
     fn fire(&mut self, handler: HandlerId, cause: Option<Exception>) {
-        match self.model.names.purpose(handler).clone() {
-            Purpose::Program(_, _, closure) => {
-                let cause = cause.map(|cause| self.held(cause));
+        match self.model.names.role_of(handler).clone() {
+            HandlerRole::Program(_, _, closure) => {
+                let cause = cause.map(|cause| self.object_of(cause));
                 let machine = Machine::call(self.model.program, closure, [Value::from(cause)]);
-                self.next([Work::Evaluate(Code::new(machine, Author::Handler(handler)))]);
+                self.do_next([Work::Evaluate(Code::new(machine, CodeId::Handler(handler)))]);
             }
-            Purpose::Wait(ticket, None) => self.cancel_wait(ticket),
-            Purpose::Wait(ticket, Some(input)) => self.input_is_final(ticket, input, cause),
+            HandlerRole::Listener(ticket) => self.signal(ticket, cause),
         }
     }
 
+    /// Acts on the reply of a call on the Job tree.
     fn conclude(&mut self, reply: &Reply, then: Then) {
         match (reply, then) {
             (&Reply::Threw(exception), Then::BodyEnded(job)) => self.end_failed(job, exception),
@@ -348,9 +362,9 @@ impl Turn<'_, '_> {
             }
             (Reply::Jobs(jobs), Then::CancelEach(cause)) => {
                 let cancels: Vec<_> = jobs.iter().map(|&job| self.cancel(job, cause)).collect();
-                self.next(cancels);
+                self.do_next(cancels);
                 if self.has_safeguards() {
-                    self.next(jobs.iter().copied().map(Work::Doom));
+                    self.do_next(jobs.iter().copied().map(Work::AnnounceCancel));
                 }
             }
             _ => {}

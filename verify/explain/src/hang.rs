@@ -1,0 +1,128 @@
+//! Why a program never finishes: who waits for whom.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+use jobtree_spec::Law;
+use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
+use jobtree_spec::job::JobId;
+use serde::Serialize;
+
+use super::story::Remark;
+
+/// The most links that a [`Chain`] lists.
+const MAX_LINKS: usize = 40;
+
+/// The start of the chain of waits that keeps main from ending, as `jobtree run` reports it.
+#[derive(Debug, Serialize)]
+pub struct Chain<'a> {
+    pub(super) waits: Vec<Link<'a>>,
+    /// How many more links there are.
+    pub(super) omitted: usize,
+}
+
+/// Why one job is not final.
+#[derive(Debug, Serialize)]
+pub(super) struct Link<'a> {
+    /// How many links lead here from main.
+    pub depth: usize,
+    job: &'a str,
+    reason: String,
+    /// The line where the job waits, or else the line that made it.
+    line: u32,
+    #[serde(skip)]
+    law: Option<Law>,
+}
+
+impl<'a> Chain<'a> {
+    /// The chain of `hang`.
+    pub fn of(hang: &'a Hang) -> Self {
+        let mut links = links(hang);
+        Chain { waits: links.by_ref().take(MAX_LINKS).collect(), omitted: links.count() }
+    }
+}
+
+impl Link<'_> {
+    pub fn remark(&self) -> Remark {
+        Remark::new(format!("{} {}", self.job, self.reason), self.line, self.law)
+    }
+}
+
+/// The links from main's coroutine down to each thing that will never happen, depth first. A job is
+/// listed once, and again only where it closes a cycle.
+pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link<'_>> {
+    let mut pending = Vec::from_iter(hang.root.map(|root| (root, 0)));
+    let (mut listed, mut path) = (HashSet::new(), IndexSet::new());
+    std::iter::from_fn(move || {
+        loop {
+            let (job, depth) = pending.pop()?;
+            let JobStatus { name, line: made_at, obstacle } = &hang.jobs[&job];
+            let Some(obstacle) = obstacle else { continue };
+            while path.len() > depth {
+                path.pop();
+            }
+            if path.contains(&job) {
+                let reason = "is waiting already: this is a cycle".to_owned();
+                return Some(Link {
+                    depth,
+                    job: name,
+                    reason,
+                    line: *made_at,
+                    law: Some(Law::Job3),
+                });
+            }
+            if listed.insert(job) {
+                path.insert(job);
+                let (reason, law, awaited) = explain(hang, obstacle);
+                pending.extend(awaited.into_iter().rev().map(|job| (job, depth + 1)));
+                let line = if let Obstacle::Body(line, _) = obstacle { *line } else { *made_at };
+                return Some(Link { depth, job: name, reason, line, law });
+            }
+        }
+    })
+}
+
+/// The words for an obstacle, the law behind it, and the jobs that it waits for.
+fn explain(hang: &Hang, obstacle: &Obstacle) -> (String, Option<Law>, Vec<JobId>) {
+    let dead_end = |reason: &str, law| (reason.to_owned(), law, Vec::new());
+    match obstacle {
+        Obstacle::NotStarted => dead_end("is lazy, and nobody starts it", Some(Law::Job2)),
+        Obstacle::NoBody => dead_end(
+            "has no body to end it, and nobody calls complete() or cancel() on it",
+            Some(Law::Job10),
+        ),
+        Obstacle::Children(children) => {
+            let children = unfinished(hang, children);
+            let whom = match children[..] {
+                [] => {
+                    let reason = "was left unfinished when a completion handler threw";
+                    return dead_end(reason, Some(Law::Job8));
+                }
+                [child] => format!("its child {}", hang.jobs[&child].name),
+                _ => format!("{} children", children.len()),
+            };
+            (format!("is done, but waits for {whom}"), Some(Law::Job3), children)
+        }
+        Obstacle::Body(_, reasons) if reasons.is_empty() => {
+            dead_end("is in a loop that never ends, or waits for a thread that is", None)
+        }
+        Obstacle::Body(_, reasons) => {
+            let lines: Vec<_> = reasons.iter().map(|stuck| line_for(hang, stuck)).collect();
+            let awaited = reasons.iter().flat_map(|stuck| stuck.jobs.iter().copied());
+            (lines.join("; "), None, awaited.collect())
+        }
+    }
+}
+
+/// Of several jobs, the line names only those that are not final.
+fn line_for(hang: &Hang, Stuck { words, jobs }: &Stuck) -> String {
+    match (&jobs[..], &unfinished(hang, jobs)[..]) {
+        ([], _) => words.to_string(),
+        ([job], _) | (_, [job]) => format!("{words} {}", hang.jobs[job].name),
+        (_, several) => format!("{words} {} jobs", several.len()),
+    }
+}
+
+fn unfinished(hang: &Hang, jobs: &[JobId]) -> Vec<JobId> {
+    jobs.iter().copied().filter(|job| hang.jobs[job].obstacle.is_some()).collect()
+}
