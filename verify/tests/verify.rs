@@ -52,14 +52,14 @@ fn every_check_covers_in_the_quick_tier_what_is_stored() {
     };
     let differences = [
         difference("verify/tests/sizes.txt", ran.iter().map(size).collect()),
-        difference("verify/src/laws/fired.txt", ran.iter().map(fired).collect()),
+        difference("verify/checks/src/evidence/applied.txt", ran.iter().map(applied).collect()),
     ];
     let differences: String = differences.into_iter().flatten().collect();
     assert!(differences.is_empty(), "{differences}");
 }
 
 /// The line from which `jobtree laws` learns what a row backs.
-fn fired(check: &Value) -> String {
+fn applied(check: &Value) -> String {
     // One execution of each scenario is a test, even if there is no other.
     let searched = check["coverage"] != "sampled" && check["executions"] != check["scenarios"];
     let how = Value::from(if searched { "searched" } else { "sampled" });

@@ -2,6 +2,7 @@
 
 mod coroutine;
 mod dispatcher;
+pub mod evidence;
 pub mod job;
 mod litmus;
 pub mod programs;

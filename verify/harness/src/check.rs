@@ -1,4 +1,4 @@
-//! What a row of the table is made of.
+//! A check, which is one row of the report, and its scenarios.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,7 +22,7 @@ pub enum Tier {
 }
 
 impl Tier {
-    pub(super) const ALL: [Self; 3] = [Self::Quick, Self::Default, Self::Deep];
+    pub(crate) const ALL: [Self; 3] = [Self::Quick, Self::Default, Self::Deep];
 
     /// The one of three values that is for this tier.
     pub fn pick<T>(self, quick: T, default: T, deep: T) -> T {
@@ -53,7 +53,8 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub(super) fn name(self) -> String {
+    /// The name that reports and filters use.
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
@@ -84,28 +85,29 @@ impl Engine {
         }
     }
 
-    pub(crate) fn name(self) -> String {
+    /// The name that reports and filters use.
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
 
-/// One row of the table.
+/// A named set of scenarios, and one row of the report.
 pub struct Check {
     /// Lower-case words joined by `-`. Filters and replay tokens use it.
     pub name: String,
-    pub(super) subject: Subject,
+    pub(crate) subject: Subject,
     pub(crate) engine: Engine,
-    /// The laws that it is meant for, which filters go by. Its report says which were [`applied`](super::applied()).
+    /// The laws that it is meant for, which filters go by. Its report says which were [`applied`](crate::applied()).
     pub laws: Vec<Law>,
-    pub(super) about: String,
-    pub(super) cases: Box<dyn Fn(Tier) -> Vec<Case>>,
+    pub(crate) about: String,
+    pub(crate) cases: Box<dyn Fn(Tier) -> Vec<Case>>,
 }
 
 impl Check {
-    /// A row. `about` says in a line what it covers.
+    /// `about` says in a line what the check covers.
     ///
     /// `cases` gives at least one case for each tier, smallest first, as the first that fails is
-    /// the one reported. It is called only if the row is to run, and should not do the work itself.
+    /// the one reported. It is called only if the check is to run, and should not do the work itself.
     pub fn new(
         name: impl Into<String>,
         subject: Subject,
@@ -123,7 +125,7 @@ impl Check {
 
     /// Whether a filter is part of the name, or is the subject, the engine or one of the laws.
     /// After `=` it is the whole name.
-    pub(super) fn matches(&self, filter: &str) -> bool {
+    pub(crate) fn matches(&self, filter: &str) -> bool {
         let filter = filter.to_lowercase();
         self.name.contains(&filter)
             || filter.strip_prefix('=') == Some(&self.name)
@@ -134,8 +136,8 @@ impl Check {
 
 /// One scenario and the search to run on it: the unit of parallel work, sharding and replay.
 pub struct Case {
-    /// Describes the scenario to whoever reads a failure, and is unique in its row.
-    pub(super) name: String,
+    /// Describes the scenario to whoever reads a failure, and is unique in its check.
+    pub(crate) name: String,
     work: Work,
 }
 
@@ -175,7 +177,7 @@ impl Case {
         Self::custom(name, move || test_property(count, seed, &strategy(), &test))
     }
 
-    pub(super) fn engine(&self) -> Option<Engine> {
+    pub(crate) fn engine(&self) -> Option<Engine> {
         match &self.work {
             Work::Threads(options, _) => Some(Engine::of(options.search)),
             Work::Custom(_) => None,
@@ -190,12 +192,12 @@ impl Case {
                 let simplify = |failure| jobtree_engines::simplify(options, failure, body);
                 Report { executions, result: result.map_err(simplify) }
             }
-            Work::Custom(search) => catching(|| Ok(search()))
+            Work::Custom(search) => catch_panic(|| Ok(search()))
                 .unwrap_or_else(|panic| Report { executions: 0, result: Err(panic.into()) }),
         }
     }
 
-    pub(super) fn replay(&self, schedule: &Schedule) -> Report {
+    pub(crate) fn replay(&self, schedule: &Schedule) -> Report {
         match &self.work {
             Work::Threads(options, body) => jobtree_engines::replay(options, schedule, body),
             Work::Custom(_) => self.run(),
@@ -203,7 +205,7 @@ impl Case {
     }
 }
 
-fn catching<T>(work: impl FnOnce() -> Result<T, Violation>) -> Result<T, Violation> {
+fn catch_panic<T>(work: impl FnOnce() -> Result<T, Violation>) -> Result<T, Violation> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(not a string)");
@@ -229,7 +231,7 @@ fn test_property<S: Strategy>(
     let (executions, last_violation) = (Cell::new(0), Cell::new(None));
     let outcome = TestRunner::new(config).run(strategy, |input| {
         executions.update(|executions| executions + 1);
-        catching(|| test(&input)).map_err(|violation| {
+        catch_panic(|| test(&input)).map_err(|violation| {
             last_violation.set(Some(violation));
             TestCaseError::fail("")
         })

@@ -1,60 +1,16 @@
-//! Which cases of which rows to run.
+//! Which scenarios of which checks to run.
 
 use std::collections::HashSet;
-use std::fmt;
-use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
 use jobtree_engines::Schedule;
-use serde::{Deserialize, Serialize};
 
-use super::bench::Request;
-use super::token::{Token, digest};
-use super::{Check, Tier};
+use crate::check::{Check, Tier};
+use crate::runner::Request;
+use crate::shard::Shard;
+use crate::token::{Token, digest};
 
-/// The `index`th of `count` parts, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Shard {
-    /// Which part this is, from 1.
-    pub index: usize,
-    /// How many parts there are.
-    pub count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
-        match numbers {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("expected K/N with K from 1 to N, such as 2/4"),
-        }
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
-    }
-}
-
-/// A check, and those of its cases that are to run.
+/// A check, and those of its scenarios that are to run.
 pub struct Planned<'a> {
     pub check: &'a Check,
     pub requests: Vec<Request>,
@@ -73,18 +29,18 @@ pub fn select<'a>(checks: &'a [Check], filters: &[String]) -> Result<Vec<&'a Che
     Ok(checks.iter().filter(wanted).collect())
 }
 
-/// Deals the cases out to the shards in turn. Rows with none for this shard are left out.
+/// Gives the scenarios to the shards round-robin. Checks with none for this shard are left out.
 pub fn plan<'a>(
     checks: &[&'a Check],
     tier: Tier,
     shard: Option<Shard>,
 ) -> Result<Vec<Planned<'a>>> {
     let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
-    let mut turns = (1..=count).cycle();
+    let mut shards = (1..=count).cycle();
     let mut rows = Vec::new();
     for &check in checks {
         let mut requests = requests_of(check, tier)?;
-        requests.retain(|_| turns.next() == Some(index));
+        requests.retain(|_| shards.next() == Some(index));
         if !requests.is_empty() {
             rows.push(Planned { check, requests });
         }
@@ -92,7 +48,7 @@ pub fn plan<'a>(
     Ok(rows)
 }
 
-/// The one case that a token names.
+/// The one scenario that a token names.
 pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     let name = &token.check;
     let check = checks.iter().find(|check| check.name == *name);
@@ -106,7 +62,7 @@ pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
 }
 
-/// Refuses a row that would pass vacuously, misname its engine or print an ambiguous token.
+/// A request for each scenario. It refuses a check that would pass vacuously, misname its engine or print an ambiguous token.
 fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
     let (name, cases) = (&check.name, (check.cases)(tier));
     ensure!(!cases.is_empty(), "check `{name}` has no scenarios in the {} tier", tier.name());

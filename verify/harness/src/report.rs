@@ -1,15 +1,18 @@
-//! What a run found. These types are its JSON, and the text is made from them too.
+//! What a run found. These types are the JSON of `jobtree verify`, so their fields keep their names.
+
+#![allow(missing_docs, reason = "only the fields whose names do not explain them have comments")]
 
 use jobtree_engines::Coverage;
 use jobtree_spec::Law;
 use serde::{Deserialize, Serialize};
 
-use super::plan::Shard;
-use super::{Check, Engine, Subject, Tier};
+use crate::check::{Check, Engine, Subject, Tier};
+use crate::shard::Shard;
 
+/// The version of the JSON format.
 pub const VERSION: u32 = 1;
 
-/// From best to worst.
+/// What a row or a run shows, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Holds,
@@ -18,32 +21,19 @@ pub enum Verdict {
     Violated,
 }
 
-impl Verdict {
-    pub fn status(self) -> u8 {
-        match self {
-            Self::Holds => 0,
-            Self::Violated => 1,
-            Self::CutShort => 4,
-        }
-    }
-}
-
 /// All that one run of the command found, or all the shards of one.
 #[derive(Serialize, Deserialize)]
 pub struct Report {
-    /// The version of the report format.
     pub version: u32,
     /// Whether every row passed.
     pub passed: bool,
     /// Whether no scenario was left out by an interruption.
     pub complete: bool,
-    /// The tier that was run.
     pub tier: Tier,
     /// The part that was run, unless it was the whole.
     pub shard: Option<Shard>,
-    /// The same for the shards of one run, and for no others.
+    /// An id that the shards of one run share, and no others do.
     pub campaign: Option<String>,
-    /// The time that the run took.
     pub seconds: f64,
     /// One row for each check.
     pub checks: Vec<Row>,
@@ -51,7 +41,7 @@ pub struct Report {
 
 impl Report {
     /// A report of a whole run, with no shard.
-    pub fn new(tier: Tier, checks: Vec<Row>, seconds: f64) -> Self {
+    pub(crate) fn new(tier: Tier, checks: Vec<Row>, seconds: f64) -> Self {
         let passed = checks.iter().all(|row| row.passed);
         let complete = checks.iter().all(|row| row.unrun == 0);
         let (shard, campaign) = (None, None);
@@ -87,20 +77,20 @@ impl Description {
 pub struct Row {
     #[serde(flatten)]
     pub check: Description,
-    /// The laws that its judge applied. A stored report may not say.
+    /// The laws that its judge applied. A report from an earlier release may lack this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub applied: Option<Vec<String>>,
     pub passed: bool,
-    /// How many ran.
+    /// How many scenarios ran.
     pub scenarios: usize,
-    /// How many an interruption left out. Those after a failure do not count.
+    /// How many scenarios an interruption left out. Those after a failure do not count.
     pub unrun: usize,
     pub executions: u64,
-    /// Summed over the cores.
+    /// The time of all its scenarios, summed over the cores.
     pub seconds: f64,
-    /// The word that is true of every scenario.
+    /// `exhaustive`, `bounded` or `sampled`: the strongest that is true of every scenario.
     pub coverage: String,
-    /// Strongest first.
+    /// The scenarios, grouped by what their searches covered, strongest first.
     pub bounds: Vec<Bound>,
     pub cut_short: Vec<CutShort>,
     pub failure: Option<Failed>,
@@ -108,21 +98,24 @@ pub struct Row {
     pub each: Vec<Finished>,
 }
 
+/// The scenarios of a row that had the same coverage.
 #[derive(Serialize, Deserialize)]
 pub struct Bound {
     pub coverage: Coverage,
     pub scenarios: usize,
-    /// Those of these scenarios. A stored report may not say.
+    /// The executions of these scenarios. A report from an earlier release may lack this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executions: Option<u64>,
 }
 
+/// A scenario whose search hit a limit.
 #[derive(Serialize, Deserialize)]
 pub struct CutShort {
     pub scenario: String,
     pub reason: String,
 }
 
+/// The first scenario of a row that failed, and how.
 #[derive(Serialize, Deserialize)]
 pub struct Failed {
     pub law: Option<String>,
@@ -149,7 +142,7 @@ pub struct Finished {
 }
 
 impl Row {
-    pub fn new(
+    pub(crate) fn new(
         check: &Check,
         each: Vec<Finished>,
         applied: Vec<String>,
@@ -182,11 +175,11 @@ impl Row {
             failure,
             each,
         };
-        row.summed_up()
+        row.with_derived_fields()
     }
 
     /// Adds another shard's part of the same check. Of two failures, the first is kept.
-    pub fn join(mut self, other: Self) -> Self {
+    pub(crate) fn join(mut self, other: Self) -> Self {
         self.scenarios = self.scenarios.saturating_add(other.scenarios);
         self.unrun = self.unrun.saturating_add(other.unrun);
         self.executions = self.executions.saturating_add(other.executions);
@@ -196,11 +189,11 @@ impl Row {
         self.cut_short.extend(other.cut_short);
         self.failure = self.failure.or(other.failure);
         self.each.extend(other.each);
-        self.summed_up()
+        self.with_derived_fields()
     }
 
     /// Sets the fields that follow from the others.
-    pub fn summed_up(mut self) -> Self {
+    pub(crate) fn with_derived_fields(mut self) -> Self {
         self.bounds.sort_by(|a, b| a.coverage.cmp(&b.coverage));
         self.bounds.dedup_by(|next, kept| {
             let same = next.coverage == kept.coverage;

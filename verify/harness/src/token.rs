@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use jobtree_engines::Schedule;
 
-use super::Tier;
+use crate::check::Tier;
 
 const VERSION: &str = "v1";
 
@@ -22,7 +22,7 @@ pub struct Token {
     pub schedule: Schedule,
 }
 
-/// 48 bits of FNV-1a. std's hash may change between releases.
+/// 48 bits of the FNV-1a hash. Tokens are stored, so std's hash, which may change, will not do.
 pub fn digest(bytes: impl AsRef<[u8]>) -> u64 {
     let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix) & 0xffff_ffff_ffff

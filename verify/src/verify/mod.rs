@@ -2,13 +2,16 @@
 
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use jobtree_harness::report::{Description, Report, VERSION, Verdict};
 use jobtree_harness::{self as harness, Check, Run, Shard, Tier, Token};
 use jobtree_io::terminal::print;
+use serde_json::json;
 
 /// The arguments of `jobtree verify`.
 #[derive(clap::Args)]
@@ -65,9 +68,9 @@ pub fn command(arguments: &Arguments, checks: &[Check]) -> Result<ExitCode> {
     print(verify(checks, arguments)?)
 }
 
-/// Runs `jobtree merge`. An error means that the files are not the shards of one campaign.
+/// Runs `jobtree merge`. An error means that the files are not the shards of one run.
 pub fn merge(arguments: &MergeArguments, checks: &[Check]) -> Result<ExitCode> {
-    print(harness::render(&harness::merge_files(&arguments.files, checks)?, arguments.json))
+    print(render(&harness::merge_files(&arguments.files, checks)?, arguments.json))
 }
 
 /// What to print, and the exit status.
@@ -75,13 +78,32 @@ fn verify(checks: &[Check], arguments: &Arguments) -> Result<(String, u8)> {
     let &Arguments { deep, quick, shard, list, each, json, in_process, .. } = arguments;
     let selected = harness::select(checks, &arguments.filters)?;
     if list {
-        return Ok((harness::describe(&selected, json), 0));
+        let checks: Vec<_> = selected.into_iter().map(Description::of).collect();
+        return Ok(match json {
+            true => (format!("{:#}\n", json!({ "version": VERSION, "checks": checks })), 0),
+            false => (text::list(&checks), 0),
+        });
     }
     let tier = match (quick, deep) {
         (true, _) => Tier::Quick,
         (_, true) => Tier::Deep,
         _ => Tier::Default,
     };
-    let run = Run { tier, shard, replay: arguments.replay.as_ref(), each, in_process };
-    Ok(harness::render(&run.report(checks, &selected)?, json))
+    let worker_arguments = (!in_process).then_some(&["verify", "--worker"][..]);
+    let run = Run { tier, shard, replay: arguments.replay.as_ref(), each, worker_arguments };
+    Ok(render(&run.report(checks, &selected)?, json))
+}
+
+/// A report as text or as JSON, and the exit status that it calls for.
+fn render(report: &Report, json: bool) -> (String, u8) {
+    let output = match json {
+        true => serde_json::to_string_pretty(report).expect("a report is plain data") + "\n",
+        false => text::report(report),
+    };
+    let status = match report.verdict() {
+        Verdict::Holds => 0,
+        Verdict::Violated => 1,
+        Verdict::CutShort => 4,
+    };
+    (output, status)
 }

@@ -3,12 +3,11 @@
 use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
 use indicatif::HumanCount;
 use jobtree_engines::{Coverage, Trace};
+use jobtree_harness::report::{Bound, CutShort, Description, Failed, Report, Row, Verdict};
 use jobtree_spec::Law;
 
-use super::report::{Bound, CutShort, Description, Failed, Report, Row, Verdict};
-
 /// How many of a row's scenarios that were cut short are named.
-const NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 pub fn list(checks: &[Description]) -> String {
     let mut table = table(&["check", "subject", "engine", "laws", "covers"]);
@@ -20,8 +19,9 @@ pub fn list(checks: &[Description]) -> String {
 
 pub fn report(report: &Report) -> String {
     let rows = &report.checks;
-    let mut sections: Vec<_> = rows.iter().filter(|row| !row.each.is_empty()).map(each).collect();
-    sections.push(checks(rows));
+    let mut sections: Vec<_> =
+        rows.iter().filter(|row| !row.each.is_empty()).map(table_of_scenarios).collect();
+    sections.push(table_of_checks(rows));
     for row in rows {
         sections.extend(cut_short(row));
         sections.extend(row.failure.as_ref().map(|failed| failure(row, failed)));
@@ -30,7 +30,7 @@ pub fn report(report: &Report) -> String {
     escape_controls(&sections.join("\n\n")) + "\n"
 }
 
-/// A merged report's text comes from files, and must not steer the terminal.
+/// A merged report's text comes from files, and must not send control codes to the terminal.
 fn escape_controls(text: &str) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {
@@ -58,7 +58,7 @@ fn table(header: &[&str]) -> Table {
     table
 }
 
-fn checks(rows: &[Row]) -> String {
+fn table_of_checks(rows: &[Row]) -> String {
     let mut table = table(&[
         "check",
         "result",
@@ -89,7 +89,7 @@ fn checks(rows: &[Row]) -> String {
     table.trim_fmt()
 }
 
-fn each(row: &Row) -> String {
+fn table_of_scenarios(row: &Row) -> String {
     let mut table = table(&["executions", "time", "coverage", &row.check.name]);
     for case in &row.each {
         table.add_row([
@@ -102,8 +102,8 @@ fn each(row: &Row) -> String {
     table.trim_fmt()
 }
 
-/// The weakest comes first, with its share of the executions: a count of scenarios alone would
-/// flatter, as those that can be exhausted are the small ones.
+/// A row's coverages, weakest first, each with its share of the executions. A count of scenarios
+/// alone would flatter, as those that can be searched exhaustively are the small ones.
 fn coverage(row: &Row) -> String {
     match &row.bounds[..] {
         _ if row.failure.is_some() => "stopped at the failure".to_owned(),
@@ -121,7 +121,7 @@ fn coverage(row: &Row) -> String {
     }
 }
 
-/// `JOB-1..4 JOB-7 CAN-2`
+/// Joins consecutive ids, as in `JOB-1..4 JOB-7 CAN-2`.
 fn law_ranges(laws: &[String]) -> String {
     fn parts(id: &str) -> Option<(&str, u64)> {
         let (group, number) = id.split_once('-')?;
@@ -140,11 +140,11 @@ fn law_ranges(laws: &[String]) -> String {
 fn cut_short(row: &Row) -> Option<String> {
     let count = row.cut_short.len();
     let mut text = format!("CUT SHORT {}", row.check.name);
-    for CutShort { scenario, reason } in row.cut_short.iter().take(NAMED) {
+    for CutShort { scenario, reason } in row.cut_short.iter().take(MAX_NAMED) {
         text += &format!("\n  {scenario}: {reason}");
     }
-    if count > NAMED {
-        text += &format!("\n  and {} more", count - NAMED);
+    if count > MAX_NAMED {
+        text += &format!("\n  and {} more", count - MAX_NAMED);
     }
     (count > 0).then_some(text)
 }
@@ -164,7 +164,7 @@ fn failure(row: &Row, failure: &Failed) -> String {
     format!("{text}\n\n{trace}").trim_end().to_owned()
 }
 
-/// A line on the scenarios that held but were not exhausted, if there are any.
+/// A line on the scenarios that held but were not searched exhaustively, if there are any.
 fn not_exhaustive(rows: &[Row]) -> String {
     let scenarios = |is_counted: fn(&Coverage) -> bool| {
         let bounds = rows.iter().flat_map(|row| &row.bounds).filter(|it| is_counted(&it.coverage));

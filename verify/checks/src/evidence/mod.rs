@@ -1,10 +1,8 @@
 //! What backs each law: proofs, model checks and tests.
 
-use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use jobtree_spec::{Law, Litmus, Theorem};
-
-use super::fired::{self, Row};
 
 /// Files of tests, from the project's root, for laws that a row or a program covers in part or not at
 /// all. Each file cites its laws.
@@ -35,22 +33,27 @@ const TESTS: &[(&str, &[Law])] = &[
     ("verify/tests/beliefs.rs", &[Law::Disp1]),
 ];
 
-/// Each row here is one whose judge applied the law in a real run.
-pub(super) struct Evidence {
+/// What backs one law. A row counts only if its judge applied the law in a real run.
+pub struct Evidence {
+    /// The Lean theorems about the spec.
     pub theorems: Vec<Theorem>,
     /// The rows that search the spec's own states. They say nothing of the runtime.
     pub of_spec: Vec<&'static Row>,
     /// The rows that search the runtime's executions, exhaustively or within a bound.
     pub of_runtime: Vec<&'static Row>,
-    /// The rows that only try some.
+    /// The rows that only sample executions.
     pub samples: Vec<&'static Row>,
+    /// The files of tests that cite the law.
     pub tests: Vec<&'static str>,
+    /// The litmus programs that show the law.
     pub litmus: Vec<&'static Litmus>,
 }
 
 impl Evidence {
+    /// All that backs `law`.
     pub fn of(law: Law) -> Self {
-        let (searches, samples): (Vec<_>, _) = fired::applying(law).partition(|row| row.searched);
+        let rows = ROWS.iter().filter(|row| row.laws.contains(&law.id()));
+        let (searches, samples): (Vec<_>, _) = rows.partition(|row| row.searched);
         let (of_spec, of_runtime) = searches.into_iter().partition(|row| row.engine == "spec");
         let tests = TESTS.iter().filter(|(_, laws)| laws.contains(&law)).map(|(file, _)| *file);
         Self {
@@ -62,35 +65,30 @@ impl Evidence {
             litmus: Litmus::showing(law).collect(),
         }
     }
-
-    fn cells(&self) -> [String; 4] {
-        let topic =
-            |theorem: &Theorem| theorem.name.split('_').skip(2).collect::<Vec<_>>().join(" ");
-        let engines: BTreeSet<_> = self.of_runtime.iter().map(|row| row.engine).collect();
-        let tests = [
-            (self.samples.len(), "samples"),
-            (self.tests.len(), "tests"),
-            (self.litmus.len(), "litmus"),
-        ];
-        let tests = tests.into_iter().filter(|(count, _)| *count > 0).map(|(_, kind)| kind);
-        [
-            self.theorems.iter().map(topic).collect::<Vec<_>>().join("; "),
-            String::from(if self.of_spec.is_empty() { "" } else { "yes" }),
-            Vec::from_iter(engines).join(", "),
-            tests.collect::<Vec<_>>().join(", "),
-        ]
-    }
 }
 
-/// Every law in Markdown, with one row for neighbours that are backed alike.
-pub(super) fn table() -> String {
-    let laws: Vec<_> = Law::ALL.iter().map(|&law| (law, Evidence::of(law).cells())).collect();
-    let row = |alike: &[(Law, [String; 4])]| {
-        let ids = super::range(alike[0].0, alike[alike.len() - 1].0);
-        format!("| {ids} | {} |\n", alike[0].1.join(" | "))
-    };
-    let rows = laws.chunk_by(|a, b| super::are_kin(a.0, b.0) && a.1 == b.1).map(row);
-    let head = "| Law | Proved of the spec | Spec searched | Runtime model-checked by | Tested by |\n\
-                |---|---|---|---|---|\n";
-    head.to_owned() + &rows.collect::<String>()
+/// The lines of `applied.txt`, which a test compares with a real run of the quick tier.
+static ROWS: LazyLock<Vec<Row>> =
+    LazyLock::new(|| include_str!("applied.txt").lines().map(Row::parse).collect());
+
+/// What a row of `jobtree verify` did in the quick tier.
+pub struct Row {
+    /// The name of its check.
+    pub name: &'static str,
+    /// The name of its engine.
+    pub engine: &'static str,
+    /// Whether it searched, exhaustively or within a bound, and did not just sample executions.
+    searched: bool,
+    /// The ids of the laws that its judge applied.
+    laws: Vec<&'static str>,
+}
+
+impl Row {
+    /// A line reads `NAME ENGINE searched|sampled LAW…`.
+    fn parse(line: &'static str) -> Self {
+        let [name, engine, how, laws @ ..] = &line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("applied.txt has the line `{line}`")
+        };
+        Self { name, engine, searched: *how == "searched", laws: laws.to_vec() }
+    }
 }

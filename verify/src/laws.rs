@@ -1,13 +1,11 @@
 //! `jobtree laws`.
 
-mod evidence;
-mod fired;
-
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use evidence::Evidence;
-use jobtree_spec::{Law, Litmus, Part};
+use jobtree_checks::evidence::{Evidence, Row};
+use jobtree_spec::{Law, Litmus, Part, Theorem};
 use serde_json::{Value, json};
 
 /// The arguments of `jobtree laws`.
@@ -38,15 +36,15 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
         }
         Some(law) => as_markdown(law),
         None => {
-            format!("{}\n## What backs each law\n\n{}", Law::document(), evidence::table())
+            format!("{}\n## What backs each law\n\n{}", Law::document(), table())
         }
     };
     jobtree_io::terminal::print((text, 0))
 }
 
-/// `JOB-1 to JOB-10, CAN-1 to …`
+/// The ids of all the laws, as in `JOB-1 to JOB-10, CAN-1 to …`.
 fn ranges() -> String {
-    let groups = Law::ALL.chunk_by(|&a, &b| are_kin(a, b));
+    let groups = Law::ALL.chunk_by(|&a, &b| in_same_group(a, b));
     groups.map(|laws| range(laws[0], laws[laws.len() - 1])).collect::<Vec<_>>().join(", ")
 }
 
@@ -54,8 +52,36 @@ fn range(first: Law, last: Law) -> String {
     if first == last { first.to_string() } else { format!("{first} to {last}") }
 }
 
-fn are_kin(one: Law, other: Law) -> bool {
+fn in_same_group(one: Law, other: Law) -> bool {
     one.id().split('-').next() == other.id().split('-').next()
+}
+
+/// What backs each law, in Markdown. Consecutive laws with the same cells share a row.
+fn table() -> String {
+    let laws: Vec<_> = Law::ALL.iter().map(|&law| (law, cells(&Evidence::of(law)))).collect();
+    let row = |alike: &[(Law, [String; 4])]| {
+        let ids = range(alike[0].0, alike[alike.len() - 1].0);
+        format!("| {ids} | {} |\n", alike[0].1.join(" | "))
+    };
+    let rows = laws.chunk_by(|a, b| in_same_group(a.0, b.0) && a.1 == b.1).map(row);
+    let head = "| Law | Proved of the spec | Spec searched | Runtime model-checked by | Tested by |\n\
+                |---|---|---|---|---|\n";
+    head.to_owned() + &rows.collect::<String>()
+}
+
+fn cells(
+    Evidence { theorems, of_spec, of_runtime, samples, tests, litmus }: &Evidence,
+) -> [String; 4] {
+    let topic = |theorem: &Theorem| theorem.name.split('_').skip(2).collect::<Vec<_>>().join(" ");
+    let engines: BTreeSet<_> = of_runtime.iter().map(|row| row.engine).collect();
+    let kinds = [(samples.len(), "samples"), (tests.len(), "tests"), (litmus.len(), "litmus")];
+    let kinds = kinds.into_iter().filter(|(count, _)| *count > 0).map(|(_, kind)| kind);
+    [
+        theorems.iter().map(topic).collect::<Vec<_>>().join("; "),
+        String::from(if of_spec.is_empty() { "" } else { "yes" }),
+        Vec::from_iter(engines).join(", "),
+        kinds.collect::<Vec<_>>().join(", "),
+    ]
 }
 
 fn section(title: &str, items: impl Iterator<Item = String>) -> String {
@@ -65,7 +91,7 @@ fn section(title: &str, items: impl Iterator<Item = String>) -> String {
 
 fn as_markdown(law: Law) -> String {
     let Evidence { theorems, of_spec, of_runtime, samples, tests, litmus } = Evidence::of(law);
-    let row = |row: &fired::Row| format!("`jobtree verify {}`", row.name);
+    let row = |row: &Row| format!("`jobtree verify {}`", row.name);
     let files = tests.into_iter().map(|file| format!("the tests in {file}"));
     let mut text = format!("# {law} {}\n\n{}\n", law.name(), law.text());
     text += &section(

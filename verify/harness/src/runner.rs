@@ -5,16 +5,17 @@ use std::time::Instant;
 use jobtree_engines::{Failure, Schedule, Violation};
 use serde::{Deserialize, Serialize};
 
-use super::report::{Failed, Finished, TraceLine};
-use super::token::{Token, digest};
-use super::{Case, Check, Tier, applied};
+use crate::applied;
+use crate::check::{Case, Check, Tier};
+use crate::report::{Failed, Finished, TraceLine};
+use crate::token::{Token, digest};
 
 /// Asks for one scenario to be run.
 #[derive(Serialize, Deserialize)]
 pub struct Request {
     pub check: String,
     pub tier: Tier,
-    /// Its place among all the check's cases.
+    /// The scenario's index among all those of the check.
     pub index: usize,
     pub scenario: String,
     /// The one execution to run, if not the whole search.
@@ -26,7 +27,7 @@ pub struct Request {
 pub struct Answer {
     pub finished: Finished,
     pub failure: Option<Failed>,
-    /// The ids of the laws that its judge applied.
+    /// The ids of the laws that the scenario's judge applied.
     pub applied: Vec<String>,
 }
 
@@ -64,14 +65,14 @@ impl Request {
     }
 }
 
-/// Keeps the cases of the latest check, as requests come check by check.
-pub struct Bench<'a> {
+/// Answers requests. It keeps the scenarios of the latest check, as requests come check by check.
+pub struct Runner<'a> {
     checks: &'a [Check],
     latest: Option<(String, Tier)>,
     cases: Vec<Case>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Runner<'a> {
     pub fn new(checks: &'a [Check]) -> Self {
         Self { checks, latest: None, cases: Vec::new() }
     }
