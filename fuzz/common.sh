@@ -13,7 +13,8 @@ targets=(job queue scenario misuse kotlin reprint)
 host=$(rustc --print host-tuple)
 built=${CARGO_TARGET_DIR:-target}
 
-# Sanitizers are unstable. Cargo would remember that a rustc without this variable refused them.
+# Sanitizers are unstable, so a stable rustc needs RUSTC_BOOTSTRAP. Cargo's cache is turned off, as it
+# would remember that rustc refused them without it.
 allow_sanitizers() {
     export RUSTC_BOOTSTRAP=1 CARGO_CACHE_RUSTC_INFO=0
     command -v llvm-symbolizer >/dev/null ||
@@ -25,17 +26,17 @@ check_target() {
 }
 
 # Writes the bytes of a token to a file.
-unpack() {
+decode_token() {
     [[ $1 =~ ^v1:([a-z]+):([A-Za-z0-9+/=]*)$ ]] || die "a token reads v1:TARGET:BASE64"
     base64 -d <<<"${BASH_REMATCH[2]}" >"$2" || die "the token's bytes are not base64"
 }
 
 # Adds the seeds to a target's corpus.
-sow() {
+add_seeds() {
     local token count=0
     mkdir -p "fuzz/corpus/$1"
     while read -r token; do
-        unpack "$token" "fuzz/corpus/$1/seed-$((++count))"
+        decode_token "$token" "fuzz/corpus/$1/seed-$((++count))"
     done < <(grep "^v1:$1:" fuzz/seeds.txt)
     if [ "$1" = kotlin ]; then
         cp spec/litmus/*/*.kt fuzz/corpus/kotlin

@@ -19,7 +19,7 @@ pub struct Input {
     program: Program,
 }
 
-/// Runs it on the checked build, and has the spec judge each history.
+/// Runs the program on the checked build, and has the spec judge each history.
 pub fn check(input: Input) -> Verdict {
     let (executions, seed) = (EXECUTIONS, input.seed.into());
     let mut options = Options::new(match input.by_priorities {

@@ -1,4 +1,5 @@
-//! Any bytes as a Kotlin file. They are refused at a place in the file, or run as the spec says.
+//! Any bytes as a Kotlin file. The reader must refuse them with a position in the file, or else the
+//! runtime must run them as the spec allows.
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,11 +30,11 @@ impl fmt::Debug for Input<'_> {
     }
 }
 
-/// Reads the file, and if it is a small program, runs it on both hosts.
+/// Reads the file, and if it is a small program, runs it on the spec and on the runtime.
 pub fn check(Input(bytes): Input<'_>) -> Verdict {
     let source = Source::new("input.kt".to_owned(), bytes);
     match source.read() {
-        Ok(program) => compare_hosts(&source, &Arc::new(program)),
+        Ok(program) => compare_with_spec(&source, &Arc::new(program)),
         Err(fault) => check_fault(&source, &fault),
     }
 }
@@ -51,7 +52,7 @@ fn check_fault(source: &Source, fault: &Fault) -> Verdict {
     Ok(Passed::Judged)
 }
 
-fn compare_hosts(source: &Source, program: &Arc<Program>) -> Verdict {
+fn compare_with_spec(source: &Source, program: &Arc<Program>) -> Verdict {
     let found = match Explorer::new(program, Freedom::default()).within(LIMITS).explore() {
         Ok(found) => found,
         Err(fault) => return check_fault(source, &fault),

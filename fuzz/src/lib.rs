@@ -13,12 +13,12 @@ use std::fmt::Debug;
 
 use arbitrary::{Arbitrary, Unstructured};
 
-/// How an input that shows no fault has fared.
+/// How thoroughly an input that shows no fault was checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passed {
-    /// Every oracle has seen it.
+    /// Every oracle has accepted it.
     Judged,
-    /// It is beyond what some oracle can decide.
+    /// Some oracle could not decide, as the input is too large or outside what it models.
     InPart,
 }
 

@@ -13,7 +13,7 @@ use crate::{Passed, Verdict};
 /// Other ways to end a line, none of which changes a program.
 const LINE_ENDS: &[&str] = &["\r\n", "\r", " // }\"\n", " /* { /* \" */ */\n\n", "\t\n\t"];
 
-/// A scenario, and another layout for it. It prints as a Kotlin file.
+/// A scenario, and another way to end its lines. It prints as a Kotlin file.
 pub struct Input {
     line_end: &'static str,
     scenario: Scenario,
@@ -65,10 +65,10 @@ fn round_trips(scenario: &Scenario, line_end: &str) -> Result<(), String> {
     if let Some(line) = outcome.stdout.iter().find(|it| !ids.iter().any(|id| it.starts_with(id))) {
         return Err(format!("no statement prints `{line}`"));
     }
-    let relaid = run(&source.replace('\n', line_end))?;
-    if relaid.seen() != outcome.seen() {
+    let with_other_ends = run(&source.replace('\n', line_end))?;
+    if with_other_ends.seen() != outcome.seen() {
         return Err(format!(
-            "it does\n{outcome:?}\nand with lines ending in {line_end:?}\n{relaid:?}"
+            "it does\n{outcome:?}\nand with lines ending in {line_end:?}\n{with_other_ends:?}"
         ));
     }
     Ok(())

@@ -1,7 +1,8 @@
 //! How loose the spec is: `cargo bench -p jobtree-verify --bench reach`.
 //!
-//! It seeks a witness for each outcome that the spec allows the threaded programs of `verify`, with
-//! far more schedules than those rows can afford, and prints what is left over for a reader to judge.
+//! For each outcome that the spec allows the threaded programs of `verify`, it seeks a *witness*: a run
+//! that has that outcome. It tries far more schedules than those rows can afford, and prints the
+//! outcomes with no witness for a person to judge.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -33,7 +34,7 @@ struct Count {
 struct Tally {
     programs: usize,
     allowed: Count,
-    /// What is left after each of [`WITNESSES`] in turn.
+    /// What still has no witness after each of [`WITNESSES`] has been tried.
     unseen: [Count; 3],
 }
 
@@ -61,7 +62,7 @@ impl Tally {
         in_virtual_time(&program, &mut unseen);
         note(0, &unseen);
         on_real_scheduler(source, &mut unseen);
-        // There Default has two threads, and the spec gives it one for each task, as IO does.
+        // The real Default has two threads, while the spec gives it one for each task, as IO has.
         on_real_scheduler(&source.replace("Dispatchers.Default", "Dispatchers.IO"), &mut unseen);
         note(1, &unseen);
         unseen.retain(|outcome| !recorded.contains(&outcome.stdout));

@@ -3,7 +3,7 @@
 //! Any body, handler, waker or destructor may make any call, or unwind. No spec predicts such a
 //! run, so it is held to the laws that must survive it.
 
-mod act;
+mod action;
 mod script;
 mod wait;
 mod world;
@@ -17,16 +17,16 @@ use jobtree::{Exception, Job, Phase, Semantics, VirtualTime};
 use jobtree_spec::Law;
 
 use crate::{Passed, Verdict};
-use script::{Act, List, Mood};
+use script::{Action, List, Policy};
 use world::{World, with};
 
-/// Calls from outside any coroutine. After those marked `true`, all runs until it is at rest.
+/// Calls from outside any coroutine. After each that is marked `true`, tasks run until none is left.
 #[derive(Clone, Debug, Arbitrary)]
-pub struct Input(List<(Act, bool), 31>);
+pub struct Input(List<(Action, bool), 31>);
 
 /// Runs the script under each semantics.
 pub fn check(input: Input) -> Verdict {
-    hear_panics();
+    record_panics();
     let under_kotlin = Semantics::Kotlin.apply(|| run(input.clone()));
     under_kotlin.map_err(|finding| format!("{finding}, under Kotlin's semantics"))?;
     run(input)
@@ -34,17 +34,17 @@ pub fn check(input: Input) -> Verdict {
 
 /// Runs the script, and then ends and frees all that it made.
 fn run(Input(script): Input) -> Verdict {
-    // It outlasts the script's own clocks, so that nothing ever reaches a real thread.
+    // This clock outlasts the script's own, so that nothing ever reaches a real thread.
     let time = VirtualTime::new();
     jobtree::with_last_resort(drop, || {
-        for (act, then_rests) in script.0 {
-            catching(|| act::perform_one(act));
-            if then_rests {
-                come_to_rest(&time);
+        for (action, then_runs) in script.0 {
+            catching(|| action::perform_one(action));
+            if then_runs {
+                run_until_idle(&time);
             }
             with(check_tree);
         }
-        come_to_rest(&time);
+        run_until_idle(&time);
         end_everything(&time);
         with(check_all_have_finished);
         drop_everything(&time);
@@ -60,8 +60,8 @@ thread_local! {
     static PANICKED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The library would catch its own panic as if it were the script's.
-fn hear_panics() {
+/// Sets [`PANICKED`] on any real panic, which the library would catch as if it were the script's.
+fn record_panics() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let earlier = std::panic::take_hook();
@@ -76,7 +76,7 @@ fn catching(code: impl FnOnce()) {
     drop(Exception::catch(code));
 }
 
-/// Runs what the library promises never unwinds.
+/// Runs a call that the library promises will never unwind, and checks that.
 fn never_unwinding(code: impl FnOnce()) {
     let returned = Exception::catch(code).is_ok();
     with(|world| world.require(returned, Law::Rust1, "a panic unwinds out of a task or a loop"));
@@ -90,10 +90,10 @@ fn until_nothing_happens(mut round: impl FnMut()) {
     }
 }
 
-fn come_to_rest(time: &VirtualTime) {
+fn run_until_idle(time: &VirtualTime) {
     until_nothing_happens(|| {
         never_unwinding(|| time.run_until_idle());
-        for time in with(|world| world.times.clone()) {
+        for time in with(|world| world.clocks.clone()) {
             never_unwinding(move || time.run_until_idle());
         }
         for task in with(|world| mem::take(&mut world.tasks)) {
@@ -107,7 +107,7 @@ fn come_to_rest(time: &VirtualTime) {
     });
 }
 
-/// What holds whenever no call is under way.
+/// Checks the invariants of the job tree that hold whenever no call is under way.
 fn check_tree(world: &mut World) {
     for index in 0..world.jobs.len() {
         let Some(phase) = world.job(index).map(Job::phase) else { continue };
@@ -120,8 +120,8 @@ fn check_tree(world: &mut World) {
                 world.require(is_final, Law::Job3, "a job is final before its child");
             }
             Some(Phase::Cancelling) => {
-                let is_told = is_final || phase == Phase::Cancelling;
-                world.require(is_told, Law::Can1, "a cancellation misses a child");
+                let is_cancelled = is_final || phase == Phase::Cancelling;
+                world.require(is_cancelled, Law::Can1, "a cancellation misses a child");
             }
             _ => {}
         }
@@ -148,19 +148,19 @@ fn drop_each<T>(list: impl FnOnce(&mut World) -> Vec<T>) {
 }
 
 fn end_bodies(time: &VirtualTime) {
-    with(|world| (world.closing, world.mood) = (true, Mood::Queue));
+    with(|world| (world.closing, world.policy) = (true, Policy::Queue));
     drop_each(|world| mem::take(&mut world.futures));
     drop_each(|world| mem::take(&mut world.forgotten));
     drop_each(|world| mem::take(&mut world.continuations));
     for body in 0..with(|world| world.bodies.len()) {
         if !with(|world| world.bodies[body].gone) {
-            catching(|| _ = act::wake(body, false));
+            catching(|| _ = action::wake(body, false));
         }
     }
-    come_to_rest(time);
+    run_until_idle(time);
 }
 
-/// Destructors and handlers still run their scripts, and so may leave more to end.
+/// Cancels every job and ends every body. It repeats, as destructors and handlers may start more.
 fn end_everything(time: &VirtualTime) {
     until_nothing_happens(|| {
         for index in 0..with(|world| world.jobs.len()) {
@@ -185,7 +185,7 @@ fn drop_everything(time: &VirtualTime) {
             world.bodies.iter_mut().filter_map(|it| it.waker.take_if(|_| it.gone)).collect()
         });
         drop_each(|it| it.handlers.iter_mut().filter_map(|it| it.registration.take()).collect());
-        drop_each(|world| mem::take(&mut world.times));
-        drop_each(|world| world.moody.take().into_iter().collect());
+        drop_each(|world| mem::take(&mut world.clocks));
+        drop_each(|world| world.scripted.take().into_iter().collect());
     });
 }

@@ -1,4 +1,4 @@
-//! The language of misuse. A script is a finite tree, and no part of it runs twice, so every run ends.
+//! The scripts that an input decodes to. A script is a finite tree, and no part of it runs twice, so every run ends.
 
 use std::fmt;
 
@@ -29,9 +29,9 @@ impl<T: fmt::Debug, const MOST: u8> fmt::Debug for List<T, MOST> {
 }
 
 /// What a handler, a waker or a destructor does.
-pub type Acts = List<Act, 2>;
+pub type Actions = List<Action, 2>;
 
-/// One of the things of some kind that the run has made, counted back from the newest.
+/// Selects one of the jobs, bodies or other things that the run has made, counting back from the newest.
 #[derive(Clone, Copy, Arbitrary)]
 pub struct Pick(u8);
 
@@ -49,13 +49,13 @@ impl fmt::Debug for Pick {
 
 /// A call that does not suspend. If it picks something that is gone, it does nothing.
 #[derive(Clone, Debug, Arbitrary)]
-pub enum Act {
+pub enum Action {
     Throw(Throw),
-    Launch(Recipe, Body),
+    Launch(BuilderOptions, Body),
     Spawn {
-        recipe: Recipe,
+        options: BuilderOptions,
         body: Body,
-        value_drop: Acts,
+        value_drop: Actions,
     },
     NewJob(Bodiless, Option<Pick>),
     Start(Pick),
@@ -63,7 +63,7 @@ pub enum Act {
     CancelChildren(Pick),
     Complete {
         job: Pick,
-        value_drop: Acts,
+        value_drop: Actions,
     },
     Fail(Pick, Error),
     Dump(Pick),
@@ -71,8 +71,8 @@ pub enum Act {
     Register {
         job: Pick,
         on_cancelling: bool,
-        handler: Acts,
-        handler_drop: Acts,
+        handler: Actions,
+        handler_drop: Actions,
     },
     Dispose(Pick),
     DropRegistration(Pick),
@@ -84,7 +84,7 @@ pub enum Act {
     Resume {
         continuation: Pick,
         error: Option<Error>,
-        value_drop: Acts,
+        value_drop: Actions,
     },
     DropContinuation(Pick),
     /// Polls a new future once by hand, and puts it aside for any code to take.
@@ -93,7 +93,7 @@ pub enum Act {
     DropFuture(Pick),
     /// The future is neither polled nor dropped until all else has ended.
     ForgetFuture(Pick),
-    SetMood(Mood),
+    SetPolicy(Policy),
     RunTask(Pick),
     DropTask(Pick),
     Advance(u8),
@@ -107,7 +107,7 @@ pub enum Act {
 #[derive(Clone, Debug, Arbitrary)]
 pub enum Throw {
     Panic,
-    PanicWithBrittlePayload,
+    PanicWithPayloadThatPanicsOnDrop,
     Raise(Error),
 }
 
@@ -117,7 +117,7 @@ pub enum Error {
     Failure,
     Cancellation,
     /// A failure whose destructor panics.
-    Brittle,
+    PanicsOnDrop,
 }
 
 #[derive(Clone, Debug, Arbitrary)]
@@ -129,9 +129,9 @@ pub enum Bodiless {
 
 /// How a coroutine is made.
 #[derive(Clone, Debug, Arbitrary)]
-pub struct Recipe {
+pub struct BuilderOptions {
     pub start: Start,
-    pub setting: Setting,
+    pub elements: ContextElements,
 }
 
 #[derive(Clone, Copy, Debug, Arbitrary)]
@@ -144,28 +144,28 @@ pub enum Start {
 
 /// What is added to the context of the calling coroutine, if there is one.
 #[derive(Clone, Debug, Arbitrary)]
-pub struct Setting {
+pub struct ContextElements {
     pub parent: Option<Pick>,
-    pub place: Place,
-    pub exception_handler: Option<Acts>,
+    pub dispatcher: DispatcherChoice,
+    pub exception_handler: Option<Actions>,
 }
 
 /// A dispatcher.
 #[derive(Clone, Debug, Arbitrary)]
-pub enum Place {
+pub enum DispatcherChoice {
     Inherited,
     Default,
     Unconfined,
     MainImmediate,
-    /// The one that has a [`Mood`].
-    Moody,
-    /// A view of that, limited to one task.
-    MoodyView,
+    /// An executor that treats its tasks as the current [`Policy`] says.
+    Scripted,
+    /// A view of that executor, limited to one task.
+    ScriptedView,
 }
 
-/// What the moody dispatcher does with a task.
+/// What the scripted dispatcher does with a task.
 #[derive(Clone, Copy, Debug, Default, Arbitrary)]
-pub enum Mood {
+pub enum Policy {
     #[default]
     Queue,
     RunAtOnce,
@@ -174,19 +174,19 @@ pub enum Mood {
     Panic,
 }
 
-/// Whose waker a poll by hand is given.
+/// The waker that the script passes when it polls a future by hand.
 #[derive(Clone, Debug, Arbitrary)]
 pub enum Poller {
     Nobody,
     Body(Pick),
-    Foreign { on_wake: Acts },
+    Foreign { on_wake: Actions },
 }
 
 /// The body of a coroutine, or the block of a scope.
 #[derive(Clone, Debug, Arbitrary)]
 pub struct Body {
     pub steps: List<Wait, 4>,
-    pub on_drop: Acts,
+    pub on_drop: Actions,
     /// Whether its waker outlives it.
     pub leaves_waker: bool,
 }
@@ -195,11 +195,11 @@ pub struct Body {
 #[derive(Clone, Debug, Arbitrary)]
 pub enum Wait {
     Yield,
-    Do(Acts),
+    Do(Actions),
     Fail(Error),
     Delay(u8),
     AwaitCancellation,
-    /// A foreign future that is ready at its second poll, and asks for none.
+    /// A foreign future that is ready at its second poll, and never calls its waker.
     Foreign,
     Cancellable(Box<Wait>),
     Join(Pick),
@@ -209,14 +209,14 @@ pub enum Wait {
     },
     AwaitAll(Pick, Pick),
     Callback {
-        begin: Acts,
-        on_cancel: Acts,
+        begin: Actions,
+        on_cancel: Actions,
     },
     Scope(Block, Body),
     /// Takes over a future that was put aside.
     Adopt(Pick),
     Both(Box<Wait>, Box<Wait>),
-    /// The slower is dropped midway.
+    /// Waits for the first of two steps, and drops the other midway.
     Either(Box<Wait>, Box<Wait>),
     IgnoreError(Box<Wait>),
 }
@@ -229,5 +229,5 @@ pub enum Block {
     NonCancellable,
     Timeout(u8),
     TimeoutOrNone(u8),
-    WithContext(Setting),
+    WithContext(ContextElements),
 }

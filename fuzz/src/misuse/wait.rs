@@ -7,11 +7,11 @@ use std::task::{self, Poll};
 use jobtree::{Deferred, Job, Result, Scope};
 use jobtree_spec::Law;
 
-use super::act::{context, exception, millis, perform};
+use super::action::{context, exception, millis, perform};
 use super::script::{Block, Body, Pick, Wait};
 use super::world::{BodyRecord, BoxedFuture, Handle, OnExit, Payload, Value, job, take, with};
 
-/// A body, which reports to its [`BodyRecord`].
+/// A body that checks each poll and its drop against its [`BodyRecord`].
 pub struct Watched {
     id: usize,
     leaves_waker: bool,
@@ -24,7 +24,7 @@ impl Watched {
         Self::new(body, true)
     }
 
-    /// Also lets the script get at the scope's job.
+    /// The block of a scope function. The scope's job is added to those that the script can pick.
     pub fn block(body: Body, scope: &Scope) -> Self {
         let job = scope.job().expect("a block has a job").clone();
         with(|world| world.add_job(Handle::Plain(job)));
@@ -87,8 +87,8 @@ impl Drop for Watched {
 pub fn wait(step: Wait) -> BoxedFuture {
     match step {
         Wait::Yield => Box::pin(jobtree::yield_now()),
-        Wait::Do(acts) => Box::pin(async {
-            perform(acts);
+        Wait::Do(actions) => Box::pin(async {
+            perform(actions);
             Ok(())
         }),
         Wait::Fail(error) => Box::pin(async { Err(exception(error)) }),
@@ -127,14 +127,16 @@ pub fn wait(step: Wait) -> BoxedFuture {
     }
 }
 
-/// A plain `.await` forgets its output if the future's destructor panics, and that leak is Rust's.
+/// Awaits a future. A plain `.await` leaks the output if the future's destructor panics, and that
+/// would be blamed on the library.
 pub async fn finish<F: Future + Unpin>(mut future: F) -> F::Output {
     let output = (&mut future).await;
     drop(future);
     output
 }
 
-/// A deferred whose handle is never cloned has its value moved out, which is another path.
+/// A handle to await. With `gives_up_handle` it is the only one, so the library moves the value out
+/// and does not clone it.
 fn deferred(pick: Pick, gives_up_handle: bool) -> Option<Deferred<Value>> {
     with(|world| {
         let handle = world.handle(pick)?;
@@ -161,7 +163,7 @@ fn scope(block: Block, body: Body) -> BoxedFuture {
                 async move { jobtree::with_timeout_or_none(millis(time), body).await.map(drop) },
             )
         }
-        Block::WithContext(setting) => Box::pin(jobtree::with_context(context(setting), body)),
+        Block::WithContext(elements) => Box::pin(jobtree::with_context(context(elements), body)),
     }
 }
 

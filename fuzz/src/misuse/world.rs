@@ -15,8 +15,8 @@ use jobtree::{
 };
 use jobtree_spec::Law;
 
-use super::act::perform;
-use super::script::{Acts, Mood, Pick};
+use super::action::perform;
+use super::script::{Actions, Pick, Policy};
 
 pub type BoxedFuture = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
 pub type Value = Arc<Payload>;
@@ -29,21 +29,22 @@ pub struct World {
     pub continuations: Vec<Continuation<Value>>,
     pub futures: Vec<BoxedFuture>,
     pub forgotten: Vec<BoxedFuture>,
-    pub times: Vec<Rc<VirtualTime>>,
-    /// The moody dispatcher, and its limited view.
-    pub moody: Option<[Dispatcher; 2]>,
-    pub mood: Mood,
+    pub clocks: Vec<Rc<VirtualTime>>,
+    /// The scripted dispatcher, and its limited view.
+    pub scripted: Option<[Dispatcher; 2]>,
+    pub policy: Policy,
     pub tasks: Vec<Runnable>,
 
     /// For each payload, whether it has been dropped.
     pub dropped: Vec<bool>,
-    /// Counts calls and polls, to tell when all is at rest.
+    /// Counts calls and polls, to tell when nothing more is happening.
     pub activity: u64,
-    /// The innermost code of the script is a call of a waker.
+    /// Whether the innermost call that the script is making is of a waker.
     pub in_wake: bool,
-    /// Under Kotlin's semantics, that can leave any job unfinished (`JOB-8`).
+    /// Whether a handler of a bodiless job has thrown. Under Kotlin's semantics, that can leave any
+    /// job unfinished (`JOB-8`).
     pub has_bodiless_handler_thrown: bool,
-    /// Each body is to end at its next poll.
+    /// Whether the run is ending, so that each body returns at its next poll.
     pub closing: bool,
     pub finding: Option<String>,
 }
@@ -79,6 +80,7 @@ pub struct BodyRecord {
     /// Whether it is the whole body of a coroutine, and so polled by the library alone.
     pub is_task: bool,
     pub job: Option<usize>,
+    /// Whether it has been woken since its last poll.
     pub owed_poll: bool,
     pub being_polled: bool,
     pub gone: bool,
@@ -99,7 +101,7 @@ pub fn with<R>(access: impl FnOnce(&mut World) -> R) -> R {
     WORLD.with_borrow_mut(access)
 }
 
-/// Takes one of a list out of the world.
+/// Removes the picked item from one of the world's lists.
 pub fn take<T>(pick: Pick, list: impl FnOnce(&mut World) -> &mut Vec<T>) -> Option<T> {
     with(|world| {
         let list = list(world);
@@ -108,7 +110,7 @@ pub fn take<T>(pick: Pick, list: impl FnOnce(&mut World) -> &mut Vec<T>) -> Opti
 }
 
 impl World {
-    /// Notes the first finding. A panic would be caught, as any of the script's is.
+    /// Notes the first finding. It does not panic, as the library would catch that like the script's panics.
     pub fn require(&mut self, holds: bool, law: Law, complaint: &str) {
         if !holds {
             self.finding.get_or_insert_with(|| format!("{law}: {complaint}"));
@@ -158,11 +160,11 @@ impl<F: FnMut()> Drop for OnExit<F> {
 /// User data that the library is given to own. Its destructor runs a script.
 pub struct Payload {
     number: usize,
-    on_drop: Acts,
+    on_drop: Actions,
 }
 
 impl Payload {
-    pub fn new(on_drop: Acts) -> Self {
+    pub fn new(on_drop: Actions) -> Self {
         let number = with(|world| {
             world.dropped.push(false);
             world.dropped.len() - 1
@@ -177,12 +179,12 @@ impl Drop for Payload {
             let first = !std::mem::replace(&mut world.dropped[self.number], true);
             world.require(first, Law::Rust8, "a body, handler or value is dropped twice");
         });
-        let acts = std::mem::take(&mut self.on_drop);
+        let actions = std::mem::take(&mut self.on_drop);
         // Rust itself aborts if a destructor unwinds during a panic.
         if std::thread::panicking() {
-            drop(Exception::catch(|| perform(acts)));
+            drop(Exception::catch(|| perform(actions)));
         } else {
-            perform(acts);
+            perform(actions);
         }
     }
 }

@@ -20,7 +20,7 @@ pub struct Child {
 }
 
 impl Child {
-    /// Starts `command`, which is used up: it keeps the hook that tells this one watchdog.
+    /// Starts `command`. It is taken by value, as it is given a hook that is tied to this child's watchdog.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         let watchdog = unix::Watchdog::over(&mut command)?;
@@ -85,21 +85,21 @@ mod unix {
     pub struct Watchdog {
         shell: process::Child,
         /// Closed by the system when the command ends, however it ends.
-        _lifeline: PipeWriter,
+        _to_shell: PipeWriter,
     }
 
     impl Watchdog {
         /// Watches the process that `command` starts next.
         pub fn over(command: &mut Command) -> io::Result<Self> {
-            let (input, lifeline) = io::pipe()?;
-            let mut to_watchdog = lifeline.try_clone()?;
+            let (input, to_shell) = io::pipe()?;
+            let mut to_watchdog = to_shell.try_clone()?;
             let shell = (Command::new("/bin/sh").args(["-c", SCRIPT]).process_group(0))
                 .stdin(input)
                 .stdout(Stdio::null())
                 .stderr(Stdio::null())
                 .spawn()
                 .map_err(|error| io::Error::other(format!("cannot run /bin/sh: {error}")))?;
-            // The child gives its own id, so there is no moment at which it runs unwatched.
+            // The child itself sends its id, before `exec`, so there is no moment at which it runs unwatched.
             let announce = move || writeln!(to_watchdog, "{}", process::id());
             #[expect(unsafe_code, reason = "code runs between fork and exec")]
             // SAFETY: `announce` calls only `getpid` and `write`, which are async-signal-safe, and
@@ -107,7 +107,7 @@ mod unix {
             unsafe {
                 command.process_group(0).pre_exec(announce)
             };
-            Ok(Self { shell, _lifeline: lifeline })
+            Ok(Self { shell, _to_shell: to_shell })
         }
     }
 

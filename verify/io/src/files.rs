@@ -18,7 +18,7 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 /// Reads a file, or standard input for `-`. Input of more than `limit` bytes is refused: a file
-/// unread, and a pipe or device as soon as it passes the limit.
+/// before it is read, and a pipe or device as soon as it passes the limit.
 pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let read = || {
         let (limit, mut bytes) = (limit as u64, Vec::new());

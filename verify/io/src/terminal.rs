@@ -46,7 +46,7 @@ impl Stream {
         }
     }
 
-    /// A reader that stops early is no failure: it must not hide the verdict.
+    /// The error that lost output, if any. A closed pipe is none, so `| head` keeps the command's status.
     fn failure(self) -> Option<&'static io::Error> {
         WRITE_ERRORS[self as usize].get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
     }
@@ -64,7 +64,7 @@ impl Write for Stream {
     }
 }
 
-/// It draws on stderr, and only if that is a terminal.
+/// A progress bar, which draws on standard error, and only if that is a terminal.
 pub fn progress_bar(length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} {wide_msg}");
     let bar = ProgressBar::new(length as u64)

@@ -48,6 +48,8 @@ impl Caller {
     }
 }
 
+/// Tokio gives these callers a budget of operations, after which its futures stay pending until the
+/// task yields.
 const WITH_BUDGET: [Caller; 4] =
     [Caller::Main, Caller::Worker, Caller::CurrentThread, Caller::LocalSet];
 const WITHOUT_BUDGET: [Caller; 2] = [Caller::SpawnBlocking, Caller::BlockInPlace];
@@ -77,7 +79,7 @@ fn assert_counted_unless_refused(result: Result<usize>, caller: Caller) {
 }
 
 #[test]
-fn where_tokio_allows_blocking_it_always_works() {
+fn blocking_calls_work_wherever_tokio_allows_blocking() {
     for caller in WITHOUT_BUDGET {
         assert_eq!(caller.call(|| run_blocking(count_items)), Ok(200), "{caller:?}");
         assert_eq!(caller.call(|| VirtualTime::new().run(count_items)), Ok(200), "{caller:?}");
@@ -128,8 +130,8 @@ fn the_only_worker_hands_its_tasks_on() {
     assert_eq!(Caller::Worker.call(wait), Ok(7));
 }
 
-/// The first line that `case` prints to standard error with our name, in a process of its own.
-/// `None` if that ends without one.
+/// The first line that `case` prints to standard error with the prefix `jobtree:`. It runs in a process
+/// of its own, and the result is `None` if that ends without such a line.
 fn first_warning(case: &str) -> Option<String> {
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["--exact", "slow_case", "--ignored", "--nocapture"]).env("CASE", case);
@@ -147,7 +149,7 @@ fn first_warning(case: &str) -> Option<String> {
 #[ignore = "`a_wait_that_tokio_may_never_end_is_not_silent` runs it"]
 fn slow_case() {
     let Ok(case) = env::var("CASE") else { return };
-    // A hang in silence ends here.
+    // This ends the process if the case hangs without a warning.
     thread::spawn(|| {
         thread::sleep(Duration::from_secs(60));
         std::process::exit(1)

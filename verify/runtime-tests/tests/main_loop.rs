@@ -1,4 +1,4 @@
-//! Main belongs to the whole process, so its life is one test in a binary of its own (`DISP-6`).
+//! Main belongs to the whole process, so all its tests run as one, in a binary of its own (`DISP-6`).
 
 mod support;
 
@@ -10,7 +10,7 @@ use jobtree::*;
 
 #[test]
 fn main_from_before_its_loop_to_after() {
-    watched(|| {
+    with_watchdog(|| {
         a_missing_main_fails_the_coroutine_and_the_builder();
         let main = MainLoop::install().unwrap();
         assert_eq!(message(MainLoop::install()), "a MainLoop is installed already");
@@ -103,7 +103,6 @@ fn a_hook_drives_main_from_another_loop() {
     assert_eq!(result.result(), Some(Ok(thread::current().id())));
 }
 
-/// As a modal dialog does.
 fn a_run_of_quick_timeouts_wakes_the_loop_once() {
     let (wake, events) = mpsc::channel();
     let main = MainLoop::install_with_hook(move || wake.send(()).unwrap()).unwrap();
@@ -115,6 +114,7 @@ fn a_run_of_quick_timeouts_wakes_the_loop_once() {
     assert_eq!(events.try_iter().count(), 1);
 }
 
+/// A task runs the loop inside itself, as a modal dialog does.
 fn a_nested_loop_runs_the_tasks_that_wait_in_order() {
     thread_local! {
         static MAIN: MainLoop = MainLoop::install().unwrap();

@@ -19,7 +19,7 @@ static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
 /// The epoch collector always keeps a varying few of its own bags, of just over 2 KB each. So blocks
 /// of that size are counted only in bytes.
-fn counted(layout: Layout) -> isize {
+fn counts_as_block(layout: Layout) -> isize {
     isize::from(!(2048..2100).contains(&layout.size()))
 }
 
@@ -29,16 +29,16 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
-        LIVE_BLOCKS.fetch_add(counted(layout), Relaxed);
+        LIVE_BLOCKS.fetch_add(counts_as_block(layout), Relaxed);
         ALLOCATIONS.fetch_add(1, Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `System` has the same contract as this method, and made every block.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-        LIVE_BLOCKS.fetch_sub(counted(layout), Relaxed);
-        // SAFETY: the caller's promise.
+        LIVE_BLOCKS.fetch_sub(counts_as_block(layout), Relaxed);
+        // SAFETY: `System` has the same contract as this method, and made every block.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -59,7 +59,7 @@ fn live() -> (isize, isize) {
 
 #[test]
 fn memory_comes_back() {
-    watched(|| {
+    with_watchdog(|| {
         stress_leaves_no_allocation();
         a_coroutine_is_one_allocation();
         a_suspended_coroutine_is_small();
@@ -83,7 +83,7 @@ struct Stress {
 }
 
 /// A tree of coroutines that hop between dispatchers, yield, sleep, and cancel or fail helpers.
-fn grow(
+fn grow_tree(
     scope: Scope,
     stress: Arc<Stress>,
     node: usize,
@@ -93,7 +93,7 @@ fn grow(
         let on = |index: usize| stress.dispatchers[index % 4].clone();
         let children = (node * FAN_OUT + 1..NODES).take(FAN_OUT).map(|child| {
             let stress = stress.clone();
-            scope.with(on(child / 3)).spawn(move |scope| grow(scope, stress, child))
+            scope.with(on(child / 3)).spawn(move |scope| grow_tree(scope, stress, child))
         });
         let children: Vec<_> = children.collect();
         match node % 5 {
@@ -122,7 +122,7 @@ fn stress_round() {
         runs: (0..NODES).map(|_| AtomicU8::new(0)).collect(),
     });
     let shared = stress.clone();
-    assert_eq!(run_blocking_with(cpu, |scope| grow(scope, shared, 0)), Ok(NODES));
+    assert_eq!(run_blocking_with(cpu, |scope| grow_tree(scope, shared, 0)), Ok(NODES));
     assert!(stress.runs.iter().all(|runs| runs.load(Relaxed) == 1));
     assert!(pool.threads() > 2);
     pool.shutdown_and_wait();
@@ -135,7 +135,7 @@ fn stress_leaves_no_allocation() {
     stress_round();
     let before = (0..100).map(|_| live()).min().unwrap();
     (0..4).for_each(|_| stress_round());
-    eventually("no block is left", || live().0 <= before.0 && live().1 - before.1 < CONSTANT);
+    eventually("no block is left", || live().0 <= before.0 && live().1 - before.1 < FIXED_OVERHEAD);
     sleeper.cancel();
 }
 
@@ -152,13 +152,13 @@ fn a_suspended_coroutine_is_small() {
     let (own_state, before) = (size_of_val(&body(parent.clone())) as isize, live().1);
     (0..count).for_each(|_| drop(parent.launch(body)));
     let each = (live().1 - before) / count - own_state;
-    // With the word of its safeguards, and the handle and span of this crate's features.
+    // This includes the word for the safeguards, and the Tokio handle and span that the features add.
     assert!((100..=216).contains(&each), "each takes {each} bytes beyond its {own_state}");
     parent.cancel();
 }
 
-/// What may stay whatever the count: the tombstones of 256 timers, and each thread's bag of garbage.
-const CONSTANT: isize = 64 << 10;
+/// The bytes that may stay in use however much was done: the tombstones of 256 timers, and each thread's bag of garbage.
+const FIXED_OVERHEAD: isize = 64 << 10;
 
 fn a_long_lived_job_stays_flat() {
     let (scope, target) = (Scope::new(Dispatcher::unconfined()), CompletableJob::new());
@@ -168,21 +168,21 @@ fn a_long_lived_job_stays_flat() {
         scope.launch(async move |_| target_too.join().await).cancel();
         target.invoke_on_completion(|_| ()).dispose();
     }
-    eventually("the children and handlers are freed", || live().1 - before < CONSTANT);
+    eventually("the children and handlers are freed", || live().1 - before < FIXED_OVERHEAD);
     assert!(scope.is_active() && target.is_active());
 }
 
 fn a_million_cancelled_timeouts_leave_nothing() {
     let before = live().1;
     run_blocking(async |scope| {
-        // It keeps the earliest deadline, so the others are not simply popped.
+        // This timer has the earliest deadline, so the cancelled ones never reach the top of the heap.
         let earliest =
             scope.with(Dispatcher::unconfined()).launch(async move |_| delay(HOUR / 2).await);
         for _ in 0..1_000_000 {
             // The loop takes the timer while the block yields, so it cannot be taken back.
             with_timeout(HOUR, async |_| yield_now().await).await?;
         }
-        eventually("the timeouts are freed", || live().1 - before < CONSTANT);
+        eventually("the timeouts are freed", || live().1 - before < FIXED_OVERHEAD);
         earliest.cancel_and_join().await
     })
     .unwrap();
@@ -199,7 +199,7 @@ fn delays_cancelled_after_their_loop_has_closed_leave_nothing() {
         run_blocking(async |_| sleeper.join().await)
     });
     sleepers.collect::<Result<()>>().unwrap();
-    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    eventually("the delays are freed", || live().1 - before < FIXED_OVERHEAD);
     earliest.cancel();
 }
 
@@ -213,7 +213,7 @@ fn delays_that_outlive_their_loop_and_are_cancelled_leave_nothing() {
         });
         run_blocking(async |_| sleeper?.cancel_and_join().await).unwrap();
     }
-    eventually("the delays are freed", || live().1 - before < CONSTANT);
+    eventually("the delays are freed", || live().1 - before < FIXED_OVERHEAD);
     earliest.cancel();
 }
 
@@ -233,14 +233,14 @@ fn timers_cancelled_by_a_task_that_never_suspends_leave_nothing() {
     let single = Dispatcher::single_thread("single").unwrap();
     let simulated = VirtualTime::new().run(growth);
     for grown in [run_blocking_with(single, growth), run_blocking(growth), simulated] {
-        assert!(grown.as_ref().is_ok_and(|&bytes| bytes < CONSTANT), "{grown:?}");
+        assert!(grown.as_ref().is_ok_and(|&bytes| bytes < FIXED_OVERHEAD), "{grown:?}");
     }
 }
 
 /// A child that ends while its parent's list is being read becomes garbage. Nothing here flushes it.
 fn garbage_is_freed_once_its_thread_is_idle() {
     let parent = Scope::new(Dispatcher::unconfined());
-    // They make each reading long.
+    // These children make each reading of the list slow.
     (0..2_000).for_each(|_| drop(parent.launch(async |_| await_cancellation().await)));
     let make_garbage = |dispatcher: &Dispatcher| {
         let its_parent = parent.clone();
@@ -262,7 +262,9 @@ fn garbage_is_freed_once_its_thread_is_idle() {
         let before = live().1;
         for _ in 0..3 {
             make_garbage(&dispatcher);
-            eventually("the garbage is freed", || LIVE_BYTES.load(Relaxed) - before < CONSTANT);
+            eventually("the garbage is freed", || {
+                LIVE_BYTES.load(Relaxed) - before < FIXED_OVERHEAD
+            });
         }
     }
     parent.cancel();

@@ -1,5 +1,5 @@
 //! Probes and global handlers belong to the whole process, so they have a binary of their own.
-//! Each test runs in virtual time, and so hears only its own thread.
+//! Each test runs in virtual time, on one thread, and so sees only its own events.
 
 mod support;
 
@@ -102,7 +102,7 @@ fn each_way_to_lose_a_failure(semantics: Semantics) -> Vec<String> {
 }
 
 #[test]
-fn under_rusts_semantics_each_way_leads_to_the_last_resort_or_to_a_caller() {
+fn under_rusts_semantics_each_such_failure_reaches_the_last_resort_or_a_caller() {
     let events = each_way_to_lose_a_failure(Semantics::Rust);
     assert!(!events.iter().any(|line| line.starts_with("dropped")), "{events:?}");
     let reported = events.iter().filter_map(|line| line.strip_prefix("last resort "));
@@ -110,7 +110,7 @@ fn under_rusts_semantics_each_way_leads_to_the_last_resort_or_to_a_caller() {
 }
 
 #[test]
-fn under_kotlins_a_probe_hears_of_each() {
+fn under_kotlins_semantics_a_probe_is_told_of_each_lost_failure() {
     let events = each_way_to_lose_a_failure(Semantics::Kotlin);
     let cases: Vec<&str> = events.iter().map(|line| &line[..9]).collect();
     assert_eq!(

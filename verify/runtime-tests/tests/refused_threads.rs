@@ -52,10 +52,10 @@ fn assert_refused<T>(result: Result<T>) {
 }
 
 #[test]
-fn a_refused_thread_fails_who_needed_it_and_no_later_use() {
-    watched(|| {
+fn a_refused_thread_fails_the_call_that_needed_it_and_no_later_use() {
+    with_watchdog(|| {
         each_use_of_the_timer_thread_fails();
-        with_one_thread_the_timers_ring();
+        with_one_thread_the_timers_fire();
         a_coroutine_without_a_worker_fails();
         assert!(with_threads(0, || Dispatcher::single_thread("single")).is_err());
     });
@@ -78,7 +78,7 @@ fn each_use_of_the_timer_thread_fails() {
     });
 }
 
-fn with_one_thread_the_timers_ring() {
+fn with_one_thread_the_timers_fire() {
     assert_eq!(with_threads(1, shared_delay), Ok(()));
     assert_eq!(shared_delay(), Ok(()));
 }

@@ -27,7 +27,7 @@ impl Kotlin {
         let mut jvm = command.spawn().with_context(|| format!("cannot start {SCRIPT}"))?;
         let answers = BufReader::new(jvm.stdout.take().expect("it is piped"));
         let mut kotlin = Self { jvm, answers };
-        // The first use compiles, which must not run beside a measurement.
+        // This waits for the script to compile the workloads, which must not overlap a measurement.
         kotlin.answer()?;
         Ok(Some(kotlin))
     }
@@ -56,7 +56,7 @@ impl Peer for Kotlin {
 
 impl Drop for Kotlin {
     fn drop(&mut self) {
-        // This closes its input, which ends it.
+        // `wait` first closes the JVM's input, which makes it exit.
         let _ = self.jvm.wait();
     }
 }

@@ -43,10 +43,10 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let is_chosen =
         |it: &&Workload| arguments.workloads.is_empty() || arguments.workloads.contains(it);
-    let mut teams = [(1, peers(1, &arguments)?), (2, peers(2, &arguments)?)];
+    let mut peers_by_workers = [(1, peers(1, &arguments)?), (2, peers(2, &arguments)?)];
     let mut rows = Vec::new();
     for &workload in Workload::value_variants().iter().filter(is_chosen) {
-        for (workers, peers) in &mut teams {
+        for (workers, peers) in &mut peers_by_workers {
             let mut timings = measure(workload, peers, arguments.rounds)?.into_iter();
             let (_, ours) = timings.next().expect("ours is first, and runs every workload");
             rows.extend(timings.map(|theirs| Row::new(workload, *workers, ours, theirs)));
@@ -86,8 +86,8 @@ fn measure(
 ) -> Result<Vec<(&'static str, Timing)>> {
     let mut times = vec![Vec::new(); peers.len()];
     for round in 0..WARM_UP + rounds {
-        for turn in 0..peers.len() {
-            let index = (turn + usize::from(round)) % peers.len();
+        for offset in 0..peers.len() {
+            let index = (offset + usize::from(round)) % peers.len();
             let Some(run) = peers[index].run(workload)? else { continue };
             let (peer, name, expected) = (peers[index].name(), workload.name(), workload.result());
             ensure!(

@@ -13,7 +13,7 @@ use crate::workload::*;
 
 pub struct Ours {
     pool: ThreadPool,
-    /// What `Dispatcher::io()` is to the shared pool, whose size cannot be chosen.
+    /// Stands in for `Dispatcher::io()`, which belongs to the shared pool, whose size cannot be chosen.
     io: Dispatcher,
     workers: usize,
 }
@@ -117,7 +117,7 @@ async fn cancel(scope: Scope) -> Result<Run> {
     let parent = scope.launch(async |scope| {
         for _ in 0..CHILDREN {
             scope.launch(async |_| {
-                let _presence = Presence::new();
+                let _counter = LifetimeCounter::new();
                 await_cancellation().await
             });
         }
@@ -140,7 +140,7 @@ fn jobs(threads: usize) -> Run {
 }
 
 async fn ping_pong(scope: Scope) -> Result<Run> {
-    let ((ping, pong), start) = (players(), Instant::now());
+    let ((ping, pong), start) = (ping_and_pong(), Instant::now());
     scope.launch(async |_| {
         pong.await;
         Ok(())

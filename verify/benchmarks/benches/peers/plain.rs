@@ -9,7 +9,7 @@ use smol::future::FutureExt;
 
 use crate::workload::*;
 
-/// What the workloads need of a runtime. Each has its own best way to do it.
+/// What the workloads need of a runtime. Each runtime does these in its own fastest way.
 pub trait Runtime: Copy + Send + Sync + 'static {
     type Task<T: Send + 'static>: Send;
 
@@ -28,6 +28,7 @@ pub trait Runtime: Copy + Send + Sync + 'static {
 
     fn unblock(call: impl FnOnce() -> u64 + Send + 'static) -> impl Future<Output = u64> + Send;
 
+    /// Sets a timeout of an hour around one yield, and says whether the yield ended first.
     fn yields_within_an_hour() -> impl Future<Output = bool> + Send;
 }
 
@@ -92,7 +93,7 @@ impl Runtime for OnSmol {
         task.detach();
     }
 
-    /// Dropping a task cancels it. To await each one's `cancel` in turn would be much slower.
+    /// Dropping a task cancels it. To await each one's `cancel` in sequence would be much slower.
     async fn cancel_all(tasks: Vec<Self::Task<()>>) {
         let ended = counted() + tasks.len() as u64;
         drop(tasks);
@@ -181,7 +182,7 @@ fn run<R: Runtime>(runtime: R, workload: Workload) -> Option<Run> {
             R::detach(runtime.spawn(async move { started.send(Instant::now()).unwrap() }));
         }),
         Workload::PingPong => in_task(runtime, async move {
-            let ((ping, pong), start) = (players(), Instant::now());
+            let ((ping, pong), start) = (ping_and_pong(), Instant::now());
             R::detach(runtime.spawn(pong));
             Run::since(start, ping.await)
         }),
@@ -238,7 +239,7 @@ pub async fn yields<R: Runtime>() {
 }
 
 pub async fn suspended_for_ever() {
-    let _presence = Presence::new();
+    let _counter = LifetimeCounter::new();
     pending().await
 }
 

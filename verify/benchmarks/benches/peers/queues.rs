@@ -1,4 +1,5 @@
-//! The scheduler's queues beside crossbeam-deque's. Items are boxes that go round, as tasks do.
+//! The scheduler's queues beside crossbeam-deque's. Items are boxes that are pushed again
+//! once they are popped, as tasks are.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -62,7 +63,7 @@ pub struct Crossbeam {
     pub threads: usize,
 }
 
-fn settled(steal: impl Fn() -> Steal<Item>) -> Option<Item> {
+fn retrying(steal: impl Fn() -> Steal<Item>) -> Option<Item> {
     std::iter::repeat_with(steal).find(|stolen| !stolen.is_retry())?.success()
 }
 
@@ -81,11 +82,11 @@ impl Peer for Crossbeam {
                     let worker = worker.lock().unwrap();
                     fill_and_empty(ITEMS, |item| worker.push(item), || worker.pop())
                 };
-                with_thieves(threads, own, || settled(|| stealer.steal()))
+                with_thieves(threads, own, || retrying(|| stealer.steal()))
             }
             Workload::GlobalQueue => {
                 let queue = Injector::new();
-                let (push, pop) = (|item| queue.push(item), || settled(|| queue.steal()));
+                let (push, pop) = (|item| queue.push(item), || retrying(|| queue.steal()));
                 on_threads(threads, |_| fill_and_empty(ITEMS / threads as u64, push, pop))
             }
             _ => return Ok(None),

@@ -99,37 +99,38 @@ pub trait Peer {
 
 /// Each thread counts on a cache line of its own, so that checking a result shares nothing.
 #[repr(align(128))]
-struct Tally(AtomicU64);
+struct Counter(AtomicU64);
 
-static TALLIES: Mutex<Vec<&Tally>> = Mutex::new(Vec::new());
+static COUNTERS: Mutex<Vec<&Counter>> = Mutex::new(Vec::new());
 
+/// Counts one finished operation.
 pub fn count() {
     thread_local! {
-        static OWN: &'static Tally = {
-            let tally = Box::leak(Box::new(Tally(AtomicU64::new(0))));
-            TALLIES.lock().unwrap().push(tally);
-            tally
+        static OWN: &'static Counter = {
+            let counter = Box::leak(Box::new(Counter(AtomicU64::new(0))));
+            COUNTERS.lock().unwrap().push(counter);
+            counter
         };
     }
-    OWN.with(|Tally(own)| own.store(own.load(Relaxed) + 1, Relaxed));
+    OWN.with(|Counter(own)| own.store(own.load(Relaxed) + 1, Relaxed));
 }
 
 /// All that has been counted so far.
 pub fn counted() -> u64 {
-    TALLIES.lock().unwrap().iter().map(|tally| tally.0.load(Relaxed)).sum()
+    COUNTERS.lock().unwrap().iter().map(|counter| counter.0.load(Relaxed)).sum()
 }
 
 /// Counts when it is made and again when it is dropped.
-pub struct Presence;
+pub struct LifetimeCounter;
 
-impl Presence {
+impl LifetimeCounter {
     pub fn new() -> Self {
         count();
         Self
     }
 }
 
-impl Drop for Presence {
+impl Drop for LifetimeCounter {
     fn drop(&mut self) {
         count();
     }
@@ -149,7 +150,8 @@ pub fn on_threads(threads: usize, work: impl Fn(usize) -> u64 + Sync) -> Run {
     Run::since(ends.iter().map(|end| end.0).min().unwrap(), ends.iter().map(|end| end.1).sum())
 }
 
-/// Times the start of tasks that `submit` gives to an idle pool. Each counts as the median one does.
+/// Times the start of tasks that `submit` gives to an idle pool. The run's time is as if each had
+/// the median latency.
 pub fn wake_ups(submit: impl Fn(mpsc::Sender<Instant>)) -> Run {
     let (sender, started) = mpsc::channel();
     let latency = |_| {
@@ -164,7 +166,7 @@ pub fn wake_ups(submit: impl Fn(mpsc::Sender<Instant>)) -> Run {
 }
 
 /// The two sides of ping-pong. Tokio's channels work on any executor, so all Rust peers use them.
-pub fn players() -> (impl Future<Output = u64> + Send, impl Future<Output = ()> + Send) {
+pub fn ping_and_pong() -> (impl Future<Output = u64> + Send, impl Future<Output = ()> + Send) {
     let (serve, mut served) = tokio::sync::mpsc::unbounded_channel();
     let (reply, mut replied) = tokio::sync::mpsc::unbounded_channel();
     let ping = async move {

@@ -11,13 +11,13 @@ use jobtree::{
 };
 
 use crate::Shape;
-use crate::jobs::{FATES, Fate};
+use crate::jobs::{ENDINGS, Ending};
 
 pub fn shapes() -> Vec<Shape> {
     let mut shapes = Vec::new();
-    for (name, has_teeth) in [("nested launches", false), ("comb of launches", true)] {
-        shapes.extend(FATES.map(|fate| {
-            Shape::new(format!("{name}: {fate:?}"), move |depth| nested(depth, has_teeth, fate))
+    for (name, is_comb) in [("nested launches", false), ("comb of launches", true)] {
+        shapes.extend(ENDINGS.map(|ending| {
+            Shape::new(format!("{name}: {ending:?}"), move |depth| nested(depth, is_comb, ending))
         }));
     }
     let long_lived = |name, run: fn(usize)| Shape { smaller: 1_000_000, ..Shape::new(name, run) };
@@ -34,53 +34,56 @@ pub fn shapes() -> Vec<Shape> {
 }
 
 struct Plan {
-    has_teeth: bool,
-    fate: Fate,
+    is_comb: bool,
+    ending: Ending,
     levels_left: AtomicUsize,
 }
 
-async fn idle(fate: Fate) -> Result<()> {
-    match fate {
-        Fate::Cancel | Fate::Fail => await_cancellation().await,
-        Fate::Complete => Ok(()),
-        // It keeps no handle to its job, so nothing does.
-        Fate::Drop => pending().await,
+async fn idle(ending: Ending) -> Result<()> {
+    match ending {
+        Ending::Cancel | Ending::Fail => await_cancellation().await,
+        Ending::Complete => Ok(()),
+        // This wait keeps no handle to its job, so the tree becomes unreachable.
+        Ending::Drop => pending().await,
     }
 }
 
 #[expect(clippy::manual_async_fn, reason = "a recursive future must be declared `Send`")]
 fn level(scope: Scope, plan: Arc<Plan>) -> impl Future<Output = Result<()>> + Send {
     async move {
-        let fate = plan.fate;
-        if plan.has_teeth {
-            scope.launch(move |_| idle(fate));
+        let ending = plan.ending;
+        if plan.is_comb {
+            scope.launch(move |_| idle(ending));
         }
         if plan.levels_left.fetch_sub(1, Relaxed) > 1 {
             let plan = plan.clone();
             scope.launch(|scope| level(scope, plan));
-        } else if fate == Fate::Fail {
+        } else if ending == Ending::Fail {
             return Err(Exception::msg("planned"));
         }
         drop(scope);
-        idle(fate).await
+        idle(ending).await
     }
 }
 
-fn nested(depth: usize, has_teeth: bool, fate: Fate) {
-    let plan = Arc::new(Plan { has_teeth, fate, levels_left: AtomicUsize::new(depth) });
+fn nested(depth: usize, is_comb: bool, ending: Ending) {
+    let plan = Arc::new(Plan { is_comb, ending, levels_left: AtomicUsize::new(depth) });
     let ran = run_blocking(async |_| {
         let (here, shared) = (current_context().minus::<Job>(), plan.clone());
         let root = Scope::global().with(here).spawn(|scope| level(scope, shared));
         while plan.levels_left.load(Relaxed) > 0 {
             yield_now().await?;
         }
-        match fate {
-            Fate::Cancel => root.cancel(),
-            Fate::Fail | Fate::Complete => {}
-            Fate::Drop => return yield_now().await,
+        match ending {
+            Ending::Cancel => root.cancel(),
+            Ending::Fail | Ending::Complete => {}
+            Ending::Drop => return yield_now().await,
         }
-        let ending = root.await.map_err(|thrown| thrown.is_cancellation());
-        assert_eq!(ending, if fate == Fate::Complete { Ok(()) } else { Err(fate == Fate::Cancel) });
+        let result = root.await.map_err(|thrown| thrown.is_cancellation());
+        assert_eq!(
+            result,
+            if ending == Ending::Complete { Ok(()) } else { Err(ending == Ending::Cancel) }
+        );
         Ok(())
     });
     assert_eq!((ran, Arc::strong_count(&plan)), (Ok(()), 1));
@@ -95,7 +98,7 @@ fn all_fail(size: usize) {
     assert_eq!(ended.unwrap_err().suppressed().len(), size - 1);
 }
 
-/// They start and end in place, so no queue holds them.
+/// Suspends and cancels coroutines. They are unconfined, so no queue adds to the memory.
 fn suspended<Fut>(size: usize, wait: fn() -> Fut)
 where
     Fut: Future<Output = Result<()>> + Send + 'static,

@@ -1,4 +1,4 @@
-//! The allocator of the other benchmark, with a count of the bytes that are asked of it.
+//! mimalloc, as in the `peers` benchmark, with a count of the bytes that are asked of it.
 
 #![expect(unsafe_code, reason = "a counting allocator")]
 
@@ -19,13 +19,13 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `MiMalloc` has the same contract as this method, and made every block.
         unsafe { MiMalloc.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         LIVE.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: `MiMalloc` has the same contract as this method, and made every block.
         unsafe { MiMalloc.dealloc(pointer, layout) }
     }
 }

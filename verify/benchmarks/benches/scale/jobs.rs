@@ -6,19 +6,19 @@ use jobtree::{CompletableJob, Exception, Phase};
 
 use crate::Shape;
 
-/// What becomes of a tree.
+/// How a tree ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    /// At the root.
+pub enum Ending {
+    /// Its root is cancelled.
     Cancel,
-    /// At the deepest leaf.
+    /// Its deepest leaf fails.
     Fail,
-    /// From the root down, so that the last to end finishes all the others.
+    /// Its jobs are completed from the root down, so that the last to end finishes all the others.
     Complete,
     Drop,
 }
 
-pub const FATES: [Fate; 4] = [Fate::Cancel, Fate::Fail, Fate::Complete, Fate::Drop];
+pub const ENDINGS: [Ending; 4] = [Ending::Cancel, Ending::Fail, Ending::Complete, Ending::Drop];
 
 #[derive(Clone, Copy, Debug)]
 enum Order {
@@ -40,9 +40,11 @@ impl Order {
 
 pub fn shapes() -> Vec<Shape> {
     let mut shapes = Vec::new();
-    for (name, has_teeth) in [("chain of jobs", false), ("comb of jobs", true)] {
-        shapes.extend(FATES.map(|fate| {
-            Shape::new(format!("{name}: {fate:?}"), move |depth| end(spine(depth, has_teeth), fate))
+    for (name, is_comb) in [("chain of jobs", false), ("comb of jobs", true)] {
+        shapes.extend(ENDINGS.map(|ending| {
+            Shape::new(format!("{name}: {ending:?}"), move |depth| {
+                end(chain(depth, is_comb), ending)
+            })
         }));
     }
     for (name, run) in [("children end", children as fn(_, _)), ("handlers go", handlers)] {
@@ -52,43 +54,43 @@ pub fn shapes() -> Vec<Shape> {
     shapes
 }
 
-/// From the root down. With teeth, each level also has a leaf.
-fn spine(depth: usize, has_teeth: bool) -> Vec<CompletableJob> {
-    let mut jobs = Vec::with_capacity(depth << u8::from(has_teeth));
+/// A chain of jobs, from the root down. In a comb, each level also has a leaf.
+fn chain(depth: usize, is_comb: bool) -> Vec<CompletableJob> {
+    let mut jobs = Vec::with_capacity(depth << u8::from(is_comb));
     jobs.push(CompletableJob::new());
     for _ in 1..depth {
         let level = jobs[jobs.len() - 1].clone();
-        jobs.extend(has_teeth.then(|| CompletableJob::child_of(&level)));
+        jobs.extend(is_comb.then(|| CompletableJob::child_of(&level)));
         jobs.push(CompletableJob::child_of(&level));
     }
     jobs
 }
 
-fn end(jobs: Vec<CompletableJob>, fate: Fate) {
+fn end(jobs: Vec<CompletableJob>, ending: Ending) {
     let (root, deepest, held) = (&jobs[0], &jobs[jobs.len() - 1], Arc::new(()));
     let share = held.clone();
     root.invoke_on_completion(move |_| drop(share));
-    let phase = match fate {
-        Fate::Cancel => {
+    let phase = match ending {
+        Ending::Cancel => {
             root.cancel();
             Phase::Cancelled
         }
-        Fate::Fail => {
+        Ending::Fail => {
             assert!(deepest.complete_exceptionally(Exception::msg("planned")));
             Phase::Cancelled
         }
-        Fate::Complete => {
+        Ending::Complete => {
             assert!(jobs.iter().all(CompletableJob::complete));
             Phase::Completed
         }
-        Fate::Drop => Phase::Active,
+        Ending::Drop => Phase::Active,
     };
     assert!(jobs.iter().all(|job| job.phase() == phase));
     jobs.into_iter().rev().for_each(drop);
     assert_eq!(Arc::strong_count(&held), 1);
 }
 
-/// Their parent waits for them.
+/// Completes the children of a parent that is waiting for them.
 fn children(size: usize, order: Order) {
     let parent = CompletableJob::new();
     let children = order.arrange((0..size).map(|_| CompletableJob::child_of(&parent)).collect());

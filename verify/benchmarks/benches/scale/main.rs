@@ -28,6 +28,7 @@ struct Arguments {
 /// Builds something of a given size, uses it, checks the result and frees it.
 struct Shape {
     name: String,
+    /// The smaller of the two sizes.
     smaller: usize,
     run: Box<dyn Fn(usize) + Sync>,
 }

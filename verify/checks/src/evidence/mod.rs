@@ -25,7 +25,7 @@ const TESTS: &[(&str, &[Law])] = &[
     ("verify/runtime-tests/tests/api/nesting.rs", &[Law::Disp9]),
     ("verify/runtime-tests/tests/api/panics.rs", &[Law::Rust1]),
     ("verify/runtime-tests/tests/api/reports.rs", &[Law::Rust10]),
-    ("verify/runtime-tests/tests/api/strays.rs", &[Law::Rust11]),
+    ("verify/runtime-tests/tests/api/stray_cancellations.rs", &[Law::Rust11]),
     ("verify/runtime-tests/tests/api/timeouts.rs", &[Law::Rust12]),
     ("verify/runtime-tests/tests/api/timer_thread.rs", &[Law::Disp10]),
     ("verify/runtime-tests/tests/main_loop.rs", &[Law::Disp6]),

@@ -6,10 +6,11 @@ use std::thread;
 use crate::support::*;
 use jobtree::*;
 
-/// A captive claim holder never gets there, and neither does a search that reads the whole list.
+/// This would hang if the thread that unlinks dead nodes could be kept at that for ever by another
+/// thread's removals, or if finding the next unfinished child read the whole list each time.
 #[test]
 fn a_parent_finishes_while_another_thread_churns_its_list() {
-    watched(|| {
+    with_watchdog(|| {
         let parent = CompletableJob::new();
         let children: Vec<_> = (0..400_000).map(|_| CompletableJob::child_of(&parent)).collect();
         parent.complete();

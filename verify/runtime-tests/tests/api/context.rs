@@ -1,3 +1,5 @@
+//! Contexts, scopes, and dumps of a tree.
+
 use crate::support::*;
 use jobtree::*;
 

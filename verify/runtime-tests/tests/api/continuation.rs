@@ -1,3 +1,5 @@
+//! `suspend_cancellable`, and the races between a resume, a cancel and a drop.
+
 use std::sync::mpsc;
 
 use crate::support::*;
@@ -55,7 +57,7 @@ fn a_cancel_replaces_neither_a_queued_value_nor_a_queued_exception() {
 }
 
 #[test]
-fn under_kotlins_semantics_it_replaces_the_value_and_calls_the_work_off() {
+fn under_kotlins_semantics_a_cancel_replaces_the_value_and_calls_the_work_off() {
     let expected = ["called off", "Err(\"StandaloneCoroutine was cancelled\")", "Err(\"boom\")"];
     assert_eq!(resumed_and_then_cancelled(Semantics::Kotlin), expected);
 }

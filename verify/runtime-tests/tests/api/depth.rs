@@ -1,4 +1,5 @@
-//! `RUST-7`: on a 256 KB stack, which a recursion of 100,000 levels would overflow many times over.
+//! `RUST-7`: deep trees need constant stack. These tests have 256 KB, which a recursion of 100,000
+//! levels would overflow many times over.
 
 use std::pin::Pin;
 
@@ -17,7 +18,7 @@ fn chain() -> Vec<CompletableJob> {
 
 #[test]
 fn cancelling_the_root_reaches_the_leaf() {
-    watched(|| {
+    with_watchdog(|| {
         let jobs = chain();
         jobs[0].cancel();
         assert!(jobs.iter().all(|job| job.phase() == Phase::Cancelled));
@@ -26,7 +27,7 @@ fn cancelling_the_root_reaches_the_leaf() {
 
 #[test]
 fn the_failure_of_the_leaf_reaches_the_root() {
-    watched(|| {
+    with_watchdog(|| {
         let (jobs, boom) = (chain(), Exception::msg("boom"));
         jobs[DEPTH - 1].complete_exceptionally(boom.clone());
         assert!(jobs.iter().all(|job| job.is_completed() && job.exception() == Some(boom.clone())));
@@ -35,7 +36,7 @@ fn the_failure_of_the_leaf_reaches_the_root() {
 
 #[test]
 fn completing_the_leaf_last_finishes_the_root() {
-    watched(|| {
+    with_watchdog(|| {
         let jobs = chain();
         assert!(jobs.iter().all(|job| !jobs[0].is_completed() && job.complete()));
         assert!(jobs.iter().all(|job| job.phase() == Phase::Completed));
@@ -45,7 +46,7 @@ fn completing_the_leaf_last_finishes_the_root() {
 #[test]
 fn dropping_the_last_handle_frees_the_chain_from_either_end() {
     for keep in [0, DEPTH - 1] {
-        watched(move || {
+        with_watchdog(move || {
             let (jobs, log) = (chain(), Log::default());
             let freed = log.on_drop("freed");
             jobs[DEPTH / 2].invoke_on_completion(move |_| drop(freed));
@@ -72,7 +73,7 @@ fn nest(scope: Scope, levels: usize, fails: bool) -> Boxed {
 #[test]
 fn nested_launches_are_cancelled_and_fail() {
     for fails in [false, true] {
-        watched(move || {
+        with_watchdog(move || {
             let time = VirtualTime::new();
             let root = Scope::global().spawn(move |scope| nest(scope, DEPTH, fails));
             time.run_until_idle();
@@ -96,7 +97,7 @@ fn joiners(gate: &Job, dispatcher: &Dispatcher) -> Job {
 
 #[test]
 fn unconfined_coroutines_that_resume_each_other_do_not_nest() {
-    watched(|| {
+    with_watchdog(|| {
         let gate = CompletableJob::new();
         let last = joiners(&gate, &Dispatcher::unconfined());
         gate.complete();
@@ -106,7 +107,7 @@ fn unconfined_coroutines_that_resume_each_other_do_not_nest() {
 
 #[test]
 fn abandoned_coroutines_that_resume_each_other_do_not_nest() {
-    watched(|| {
+    with_watchdog(|| {
         let gate = CompletableJob::new();
         let last = joiners(
             &gate,
@@ -129,8 +130,8 @@ fn views_of_views_run_a_task_and_are_freed() {
         assert!(name.len() < 300 && name.ends_with("(19993)….limitedParallelism(1)"), "{name}");
         assert_eq!(run_blocking_with(view, async |_| delay(ms(1)).await), Ok(()));
     };
-    watched(run_in_views);
-    watched(move || {
+    with_watchdog(run_in_views);
+    with_watchdog(move || {
         let _time = VirtualTime::new();
         run_in_views();
     });

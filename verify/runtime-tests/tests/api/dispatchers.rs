@@ -1,4 +1,4 @@
-//! `DISP-6`, `DISP-7`, `DISP-8` and `RUST-6`, on real threads.
+//! Dispatchers, their views and their shutdown, on real threads: `DISP-6`, `DISP-7`, `DISP-8` and `RUST-6`.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex};
@@ -33,7 +33,7 @@ fn a_view_of_an_event_loop_shares_its_queue() {
 
 #[test]
 fn with_context_goes_to_each_dispatcher_and_comes_back() {
-    watched(|| {
+    with_watchdog(|| {
         let home = thread::current().id();
         let single = Dispatcher::single_thread("single").unwrap();
         let places = [
@@ -60,7 +60,7 @@ fn with_context_goes_to_each_dispatcher_and_comes_back() {
     });
 }
 
-/// Runs `limit` tasks that can only end together, among as many again, and returns the most at once.
+/// Runs `2 * limit` tasks that can end only in groups of `limit`, and returns the most that ran at once.
 fn peak_parallelism(dispatcher: Dispatcher, limit: usize) -> usize {
     let shared = Arc::new((Barrier::new(limit), AtomicUsize::new(0), AtomicUsize::new(0)));
     let result = run_blocking(async |scope| {
@@ -83,7 +83,7 @@ fn peak_parallelism(dispatcher: Dispatcher, limit: usize) -> usize {
 
 #[test]
 fn each_dispatcher_reaches_its_limit_and_keeps_to_it() {
-    watched(|| {
+    with_watchdog(|| {
         let io_limit = thread::available_parallelism().unwrap().get().max(64);
         let pool = ThreadPool::builder().core_size(3).max_size(5).build();
         for (dispatcher, limit) in [
@@ -102,7 +102,7 @@ fn each_dispatcher_reaches_its_limit_and_keeps_to_it() {
 
 #[test]
 fn a_view_of_one_keeps_its_order_and_is_no_lock() {
-    watched(|| {
+    with_watchdog(|| {
         let order = Arc::new(Mutex::new(Vec::new()));
         let seen = order.clone();
         let result =
@@ -140,7 +140,7 @@ fn a_thread_name_with_a_nul_is_refused_on_both_clocks() {
 
 #[test]
 fn a_rejected_coroutine_is_cancelled_and_cleans_up_on_io() {
-    watched(|| {
+    with_watchdog(|| {
         let rejects = Dispatcher::from_executor("rejects", Err);
         for dispatcher in [rejects.limited_parallelism(1), rejects] {
             let log = Log::default();
@@ -175,7 +175,7 @@ fn a_dispatcher_that_panics_fails_the_coroutine_and_the_builder() {
 
 #[test]
 fn shutting_a_pool_down_abandons_its_coroutines_and_strands_no_parent() {
-    watched(|| {
+    with_watchdog(|| {
         let (pool, log) = (ThreadPool::builder().core_size(1).build(), Log::default());
         let result = run_blocking(async |scope| {
             for dispatcher in [pool.dispatcher(), pool.dispatcher().limited_parallelism(1)] {
@@ -213,7 +213,7 @@ fn a_single_thread_ends_with_its_last_user() {
 
 #[test]
 fn a_coroutine_that_outlives_run_blocking_goes_on_in_the_timer_thread() {
-    watched(|| {
+    with_watchdog(|| {
         let gate = CompletableJob::new();
         let opened = gate.clone();
         let orphan = run_blocking(async |scope| {
@@ -231,7 +231,7 @@ fn a_coroutine_that_outlives_run_blocking_goes_on_in_the_timer_thread() {
 
 #[test]
 fn run_blocking_nests_even_inside_an_unconfined_loop() {
-    watched(|| {
+    with_watchdog(|| {
         let unconfined = Scope::new(Dispatcher::unconfined());
         let outer = unconfined.spawn(async |_| {
             run_blocking(async |scope| {

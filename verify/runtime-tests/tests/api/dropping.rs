@@ -1,4 +1,5 @@
-//! `RUST-2`, `RUST-3`, `RUST-4`, and the memory half of `RUST-7`.
+//! What dropping a handle, a future or a dispatcher does: `RUST-2`, `RUST-3`,
+//! `RUST-4`, and the memory half of `RUST-7`.
 
 use std::sync::mpsc;
 use std::task::{self, Waker};
@@ -129,7 +130,7 @@ fn the_end_of_virtual_time_abandons_tasks_and_delays() {
 #[test]
 fn the_destructor_of_an_abandoned_body_may_block_on_the_stopped_pool() {
     const QUEUED: usize = 10_000;
-    watched(|| {
+    with_watchdog(|| {
         let (pool, log) = (ThreadPool::builder().core_size(1).build(), Log::default());
         let ((started, has_started), (release, released)) = (mpsc::channel(), mpsc::channel());
         let scope = Scope::new(pool.dispatcher());
@@ -161,7 +162,7 @@ fn a_long_chain_of_deferreds_is_dropped_on_a_small_stack() {
     struct Link(Option<Deferred<Link>>, OnDrop);
     let log = Log::default();
     let drops = log.clone();
-    watched(move || {
+    with_watchdog(move || {
         let scope = Scope::global();
         let link = |next, log: OnDrop| {
             scope.start(Start::Undispatched).spawn(async |_| Ok(Link(next, log)))

@@ -1,3 +1,5 @@
+//! `Exception` among Rust's other error types, and the exceptions that one refers to.
+
 use std::error::Error;
 use std::io;
 
@@ -48,7 +50,7 @@ fn a_cancellation_inside_an_error_of_one_s_own_stays_itself() {
 }
 
 #[test]
-fn a_failure_inside_one_stays_a_failure_even_if_it_wraps_a_cancellation() {
+fn a_failure_inside_such_an_error_stays_a_failure_even_if_it_wraps_a_cancellation() {
     for wrap in WRAPPERS {
         let meant = Exception::new(wrap(Exception::cancellation("stop")));
         for failure in [Exception::msg("disk"), meant] {
@@ -57,7 +59,7 @@ fn a_failure_inside_one_stays_a_failure_even_if_it_wraps_a_cancellation() {
         }
     }
     let wrapper = Exception::from(Own::from(Exception::msg("disk")));
-    assert_eq!(without_places(&wrapper), "Failure: while loading\n  caused by Failure: disk");
+    assert_eq!(without_locations(&wrapper), "Failure: while loading\n  caused by Failure: disk");
 }
 
 #[test]
@@ -72,7 +74,7 @@ fn printing_ends_when_two_exceptions_suppress_each_other() {
     first.add_suppressed(second.clone());
     second.add_suppressed(first.clone());
     let expected = "Failure: a\n  suppressed Failure: b\n    suppressed Failure: a (shown above)";
-    assert_eq!(without_places(&first), expected);
+    assert_eq!(without_locations(&first), expected);
 }
 
 #[test]
@@ -92,8 +94,8 @@ struct Watched(std::sync::Arc<()>);
 
 #[test]
 fn exceptions_that_suppress_or_cause_each_other_are_freed() {
-    type Tie = fn(&Exception, &Exception);
-    let ties: [Tie; 4] = [
+    type Link = fn(&Exception, &Exception);
+    let links: [Link; 4] = [
         |a, b| (a.add_suppressed(b.clone()), b.add_suppressed(a.clone())).0,
         |a, _| {
             a.add_suppressed(Exception::from_parts(ExceptionKind::Failure, "b", Some(a.clone())))
@@ -104,10 +106,10 @@ fn exceptions_that_suppress_or_cause_each_other_are_freed() {
             [(a, b), (b, &c), (&c, a)].into_iter().for_each(|(x, y)| x.add_suppressed(y.clone()));
         },
     ];
-    for (case, tie) in ties.into_iter().enumerate() {
+    for (case, link) in links.into_iter().enumerate() {
         let alive = std::sync::Arc::new(());
         let [a, b] = [(); 2].map(|()| Exception::new(Watched(alive.clone())));
-        tie(&a, &b);
+        link(&a, &b);
         assert_eq!(a.suppressed().len(), 1, "case {case}");
         drop((a, b));
         assert_eq!(std::sync::Arc::strong_count(&alive), 1, "case {case}");

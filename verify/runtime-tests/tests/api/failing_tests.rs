@@ -13,7 +13,7 @@ fn a_run_returns_the_failure_of_a_supervised_child() {
         })
     });
     let expected = "Panic: an assertion\n  suppressed Failure: never awaited";
-    assert_eq!(without_places(&result.unwrap_err()), expected);
+    assert_eq!(without_locations(&result.unwrap_err()), expected);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use jobtree::*;
 
 #[test]
 fn a_foreign_wake_never_polls_the_body_in_place() {
-    watched(|| {
+    with_watchdog(|| {
         let slot: Arc<Mutex<Option<Waker>>> = Arc::default();
         let (shared, mut polls) = (slot.clone(), 0);
         let needs_the_lock = poll_fn(move |context| {

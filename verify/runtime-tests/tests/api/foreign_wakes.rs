@@ -34,7 +34,7 @@ fn wake_under_lock(dispatcher: Dispatcher, end_dispatcher: impl FnOnce()) -> Str
 
 #[test]
 fn after_a_shutdown_the_body_is_dropped_elsewhere() {
-    watched(|| {
+    with_watchdog(|| {
         let views: [fn(&ThreadPool) -> Dispatcher; 3] =
             [ThreadPool::dispatcher, ThreadPool::blocking_dispatcher, |pool| {
                 pool.dispatcher().limited_parallelism(1)
@@ -52,7 +52,7 @@ fn after_a_shutdown_the_body_is_dropped_elsewhere() {
 }
 
 #[test]
-fn so_it_is_if_an_executor_will_not_have_the_task() {
+fn after_an_executor_refuses_the_task_the_body_is_dropped_elsewhere() {
     let cases = || {
         let drops = Dispatcher::from_executor("drops", |task| Ok(()).inspect(|()| drop(task)));
         assert_eq!(wake_under_lock(drops, || ()), "The task was dropped unrun");
@@ -61,8 +61,8 @@ fn so_it_is_if_an_executor_will_not_have_the_task() {
         let panics = Dispatcher::from_executor("panics", |_| Exception::msg("no room").raise());
         assert_eq!(wake_under_lock(panics, || ()), "no room");
     };
-    watched(cases);
-    watched(move || {
+    with_watchdog(cases);
+    with_watchdog(move || {
         let _time = VirtualTime::new();
         cases();
     });

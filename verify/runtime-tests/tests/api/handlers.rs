@@ -1,4 +1,4 @@
-//! `RUST-14`: handlers are waited for, and strand nobody.
+//! `RUST-14`: a parent waits for its children's handlers, and finishes even if one panics.
 
 use crate::support::*;
 use jobtree::*;

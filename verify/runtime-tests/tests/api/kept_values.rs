@@ -73,7 +73,7 @@ fn a_timeout_waits_for_the_child_that_its_block_awaits() {
 }
 
 #[test]
-fn unit_does_not_claim_that_work_was_done_which_a_timeout_cut_short() {
+fn a_unit_value_is_not_kept_if_a_timeout_cut_a_child_short() {
     let block = async |scope: Scope| {
         scope.launch(|_| delay(ms(100)));
         Ok(())
@@ -141,7 +141,7 @@ fn a_consumer_that_polls_with_a_timeout_loses_no_item() {
         });
         let consume =
             move || run_blocking_with(Dispatcher::default(), move |_| poll_all(items, is_wrapped));
-        let taken = watched(consume).unwrap();
+        let taken = with_watchdog(consume).unwrap();
         assert!(taken.iter().copied().eq(0..ITEMS), "{} items arrived", taken.len());
     }
 }

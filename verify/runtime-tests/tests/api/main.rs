@@ -1,7 +1,6 @@
 //! The library's public API. Kotlin's own behaviour is tested by the litmus programs; these tests
 //! cover what only Rust can do, and what only real threads show.
 
-mod carried;
 mod contention;
 mod context;
 mod continuation;
@@ -20,7 +19,7 @@ mod order;
 mod panics;
 mod reports;
 mod semantics;
-mod strays;
+mod stray_cancellations;
 #[path = "../support/mod.rs"]
 mod support;
 mod thread_exit;
@@ -28,5 +27,6 @@ mod time;
 mod timeouts;
 mod timer_thread;
 mod tokio;
+mod tokio_and_tracing;
 mod values;
 mod virtual_threads;

@@ -1,4 +1,4 @@
-//! `run_blocking` inside a coroutine (`DISP-9`). Each case ends alike on both clocks.
+//! `run_blocking` inside a coroutine (`DISP-9`). Each case ends alike in real and in virtual time.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -8,8 +8,8 @@ use crate::support::*;
 use jobtree::*;
 
 fn on_both_clocks(test: fn()) {
-    watched(test);
-    watched(move || {
+    with_watchdog(test);
+    with_watchdog(move || {
         let _time = VirtualTime::new();
         test();
     });
@@ -21,7 +21,7 @@ async fn seven_soon(_: Scope) -> Result<u8> {
 }
 
 #[test]
-fn it_awaits_a_coroutine_of_the_outer_loop() {
+fn a_nested_call_awaits_a_coroutine_of_the_outer_loop() {
     on_both_clocks(|| {
         let result = run_blocking(async |scope| {
             let outer = scope.spawn(seven_soon);
@@ -32,7 +32,7 @@ fn it_awaits_a_coroutine_of_the_outer_loop() {
 }
 
 #[test]
-fn it_runs_in_the_context_of_the_outer_loop() {
+fn a_nested_call_runs_in_the_context_of_the_outer_loop() {
     on_both_clocks(|| {
         let nested = async |scope: Scope| run_blocking_with(scope.context(), seven_soon);
         assert_eq!(run_blocking(nested), Ok(7));
@@ -40,7 +40,7 @@ fn it_runs_in_the_context_of_the_outer_loop() {
 }
 
 #[test]
-fn it_shares_the_order_of_the_outer_loop_and_leaves_it_the_rest() {
+fn a_nested_call_shares_the_order_of_the_outer_loop_and_leaves_it_the_rest() {
     on_both_clocks(|| {
         let log = Log::default();
         let note = |scope: &Scope, line| {
@@ -77,7 +77,7 @@ where
 }
 
 #[test]
-fn a_call_that_never_suspends_is_not_buried_by_a_later_one() {
+fn a_call_that_never_suspends_is_not_held_up_by_a_later_one() {
     on_both_clocks(|| {
         let seven_now = |_| async { Ok(7) };
         assert_eq!(run_blocking(|scope| one_call_waits_for_another(scope, seven_now)), Ok(7));
@@ -85,7 +85,7 @@ fn a_call_that_never_suspends_is_not_buried_by_a_later_one() {
 }
 
 #[test]
-fn a_single_thread_runs_no_other_task_inside_it() {
+fn a_single_thread_runs_no_other_task_inside_a_nested_call() {
     on_both_clocks(|| {
         let single = Dispatcher::single_thread("single").unwrap();
         assert_eq!(
@@ -97,7 +97,7 @@ fn a_single_thread_runs_no_other_task_inside_it() {
 
 #[test]
 fn a_closing_loop_hands_on_a_due_timer_however_many_others_are_cancelled() {
-    let detached = watched(|| {
+    let detached = with_watchdog(|| {
         run_blocking(async |scope| {
             let detached = scope.with(NonCancellable).spawn(|_| delay(ms(20)));
             scope.with(NonCancellable).launch(async |_| {
@@ -116,7 +116,7 @@ fn a_closing_loop_hands_on_a_due_timer_however_many_others_are_cancelled() {
 }
 
 #[test]
-fn it_awaits_what_waits_in_the_unconfined_loop() {
+fn a_nested_call_awaits_what_waits_in_the_unconfined_loop() {
     on_both_clocks(|| {
         let outer = Scope::new(Dispatcher::unconfined()).spawn(async |scope| {
             let waiting = scope.spawn(async |_| Ok(7));
@@ -127,7 +127,7 @@ fn it_awaits_what_waits_in_the_unconfined_loop() {
 }
 
 #[test]
-fn it_awaits_what_is_left_in_a_loop_that_has_closed() {
+fn a_nested_call_awaits_what_is_left_in_a_loop_that_has_closed() {
     on_both_clocks(|| {
         let (sender, got) = std::sync::mpsc::channel();
         let result = run_blocking(async |scope| {
@@ -148,8 +148,8 @@ fn it_awaits_what_is_left_in_a_loop_that_has_closed() {
 }
 
 #[test]
-fn what_outlives_it_also_outlives_a_single_thread() {
-    watched(|| {
+fn what_outlives_a_nested_call_also_outlives_a_single_thread() {
+    with_watchdog(|| {
         let single = Dispatcher::single_thread("single").unwrap();
         let orphan = run_blocking_with(single, async |_| {
             let slow = async |_| delay(ms(50)).await.map(|()| 7);
@@ -177,7 +177,7 @@ fn thousands_of_calls_wait_at_once_on_a_small_stack() {
 }
 
 #[test]
-fn its_body_stays_on_the_thread_where_a_timer_has_called_it() {
+fn a_call_made_on_the_timer_thread_keeps_its_body_there() {
     for semantics in [Semantics::Rust, Semantics::Kotlin] {
         let after_timer = async |_| {
             delay(ms(1)).await?;
@@ -193,6 +193,6 @@ fn its_body_stays_on_the_thread_where_a_timer_has_called_it() {
             Semantics::Rust.apply(|| run_blocking(body))
         };
         let run = move || run_blocking_with(Dispatcher::unconfined(), after_timer);
-        assert_eq!(watched(move || semantics.apply(run)), Ok(0));
+        assert_eq!(with_watchdog(move || semantics.apply(run)), Ok(0));
     }
 }

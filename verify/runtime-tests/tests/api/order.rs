@@ -26,14 +26,14 @@ fn a_parent_overtakes_its_queued_children_only_after_the_newest() {
             let children = [0, 1, 2].map(|name| note(&scope, &shared, name));
             children[joined].join().await.map(|()| shared.add("parent"))
         };
-        watched(|| run_blocking_with(one_worker(), parent)).unwrap();
+        with_watchdog(|| run_blocking_with(one_worker(), parent)).unwrap();
         assert_eq!(log.take(), order);
     }
 }
 
 #[test]
 fn a_flood_does_not_hold_up_a_task_from_outside() {
-    watched(|| {
+    with_watchdog(|| {
         let (log, scope) = (Log::default(), Scope::new(one_worker()));
         let ((flooded, has_flooded), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel());
         let shared = log.clone();

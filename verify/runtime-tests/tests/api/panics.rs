@@ -1,9 +1,9 @@
-//! `RUST-1`.
+//! `RUST-1`: a panic in user code, even in a destructor, becomes a failure and leaves no job stuck.
 
 use crate::support::*;
 use jobtree::*;
 
-fn bomb() -> OnDrop {
+fn panics_on_drop() -> OnDrop {
     OnDrop(Some(Box::new(|| panic!("in a destructor"))))
 }
 
@@ -36,9 +36,9 @@ fn a_panic_in_a_scope_is_returned_to_its_caller() {
 #[test]
 fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
     let (time, log) = (VirtualTime::new(), Log::default());
-    let bomb = bomb();
+    let panics_on_drop = panics_on_drop();
     let job = Scope::global().with(log.handler()).launch(async |_| {
-        drop(bomb);
+        drop(panics_on_drop);
         Ok(())
     });
     job.cancel();
@@ -50,7 +50,7 @@ fn a_panic_while_a_skipped_body_is_dropped_fails_the_job() {
 fn a_panic_while_a_lazy_body_or_a_result_is_dropped_strands_nobody() {
     let log = Log::default();
     let result = VirtualTime::new().run(async |scope| {
-        let (in_body, in_result) = (bomb(), bomb());
+        let (in_body, in_result) = (panics_on_drop(), panics_on_drop());
         scope
             .with(log.handler())
             .start(Start::Lazy)
@@ -80,13 +80,13 @@ fn a_panic_in_a_completion_handler_stops_no_other() {
 }
 
 #[test]
-fn a_panic_in_an_exception_handler_goes_to_the_last_resort_whose_own_is_ignored() {
+fn a_panic_in_an_exception_handler_goes_to_the_last_resort_whose_own_panic_is_ignored() {
     let (time, log) = (VirtualTime::new(), Log::default());
     let handler = ExceptionHandler::new(|_, _| panic!("in the handler"));
     let job = Scope::global().with(handler).launch(async |_| fail("boom"));
     let log_too = log.clone();
     let last_resort = move |thrown| {
-        log_too.add(without_places(&thrown));
+        log_too.add(without_locations(&thrown));
         panic!("in the last resort")
     };
     with_last_resort(last_resort, || time.run_until_idle());
@@ -100,27 +100,27 @@ ExceptionHandlerFailed: Exception while trying to handle coroutine exception
 
 /// An error whose destructor panics.
 #[derive(Debug)]
-struct Brittle;
+struct PanicsOnDrop;
 
-impl Drop for Brittle {
+impl Drop for PanicsOnDrop {
     fn drop(&mut self) {
         panic!("in the error's destructor");
     }
 }
 
-impl std::fmt::Display for Brittle {
+impl std::fmt::Display for PanicsOnDrop {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("brittle")
+        f.write_str("panicking")
     }
 }
 
-impl std::error::Error for Brittle {}
+impl std::error::Error for PanicsOnDrop {}
 
-/// Unwinding out of its loop would leave the root able to poll a future on a stack that has gone.
+/// If `run_blocking` unwound, its job could still poll the body, which was on the unwound stack.
 #[test]
 fn a_panic_while_a_payload_is_dropped_does_not_unwind_run_blocking() {
     let result = run_blocking(async |scope| {
-        scope.launch(async |_| std::panic::panic_any(Brittle));
+        scope.launch(async |_| std::panic::panic_any(PanicsOnDrop));
         await_cancellation::<()>().await
     });
     assert_eq!(result.unwrap_err().kind(), ExceptionKind::Panic);
@@ -128,7 +128,7 @@ fn a_panic_while_a_payload_is_dropped_does_not_unwind_run_blocking() {
 
 #[test]
 fn a_panic_while_an_error_is_dropped_strands_nobody() {
-    let throws_on_drop = || OnDrop(Some(Box::new(|| Exception::new(Brittle).raise())));
+    let throws_on_drop = || OnDrop(Some(Box::new(|| Exception::new(PanicsOnDrop).raise())));
     let result = run_blocking(async |scope| {
         let in_body = throws_on_drop();
         let lazy = scope.start(Start::Lazy).launch(async |_| {
@@ -141,7 +141,8 @@ fn a_panic_while_an_error_is_dropped_strands_nobody() {
     assert_eq!(result, Ok(Phase::Cancelled));
 }
 
-// Rust forgets a function's result if the destructor of one of its locals panics.
+// Rust leaks a function's result if the destructor of one of its locals panics. The tests below check
+// that the library leaks nothing in that way.
 
 #[test]
 fn a_stall_is_freed_when_the_stalled_body_s_destructor_panics() {
@@ -149,7 +150,7 @@ fn a_stall_is_freed_when_the_stalled_body_s_destructor_panics() {
     let kept_by_the_dump = log.on_drop("freed");
     let handler = ExceptionHandler::new(move |_, _| _ = &kept_by_the_dump);
     let stall = async |scope: Scope| {
-        let _brittle = bomb();
+        let _panicking = panics_on_drop();
         scope.with(handler).launch(async |_| await_cancellation().await).join().await
     };
     assert!(Exception::catch(|| run_blocking(stall)).is_err());
@@ -161,16 +162,16 @@ fn a_stall_is_freed_when_the_stalled_body_s_destructor_panics() {
 #[test]
 fn a_value_is_dropped_when_the_destructor_of_its_future_panics() {
     let log = Log::default();
-    let brittle = |line| {
-        let (mut value, bomb) = (Some(log.on_drop(line)), bomb());
+    let panicking = |line| {
+        let (mut value, panics_on_drop) = (Some(log.on_drop(line)), panics_on_drop());
         std::future::poll_fn(move |_| {
-            let _ = &bomb;
+            let _ = &panics_on_drop;
             std::task::Poll::Ready(Ok(value.take()))
         })
     };
-    assert!(run_blocking(|_| brittle("root")).is_err());
-    assert!(run_blocking(async |_| coroutine_scope(|_| brittle("scope")).await).is_err());
-    assert!(run_blocking(async |_| cancellable(brittle("foreign")).await).is_err());
+    assert!(run_blocking(|_| panicking("root")).is_err());
+    assert!(run_blocking(async |_| coroutine_scope(|_| panicking("scope")).await).is_err());
+    assert!(run_blocking(async |_| cancellable(panicking("foreign")).await).is_err());
     assert_eq!(log.take(), ["root", "scope", "foreign"]);
 }
 
@@ -198,12 +199,12 @@ fn a_cancellation_is_freed_when_the_destructor_of_what_it_replaces_panics() {
         let reason =
             Exception::from_parts(ExceptionKind::Cancellation, Holding(log.on_drop(case)), None);
         let body = async |scope: Scope| {
-            let (root, brittle) = (scope.job().unwrap().clone(), bomb());
+            let (root, panicking) = (scope.job().unwrap().clone(), panics_on_drop());
             let cancel = move || root.cancel_with(reason);
             match case {
                 "resume" => {
                     suspend_cancellable(|continuation| {
-                        continuation.resume(Ok(brittle));
+                        continuation.resume(Ok(panicking));
                         cancel();
                         || ()
                     })
@@ -212,13 +213,13 @@ fn a_cancellation_is_freed_when_the_destructor_of_what_it_replaces_panics() {
                 "scope" => {
                     coroutine_scope(async |_| {
                         cancel();
-                        Ok(brittle)
+                        Ok(panicking)
                     })
                     .await
                 }
                 _ => {
                     cancel();
-                    with_context(Name::new("never entered"), async |_| Ok(brittle)).await
+                    with_context(Name::new("never entered"), async |_| Ok(panicking)).await
                 }
             }
         };

@@ -56,7 +56,7 @@ fn a_failure_that_a_parent_accepts_is_not_reported_too() {
 }
 
 #[test]
-fn a_completion_handler_only_watches() {
+fn a_failure_that_only_a_completion_handler_sees_is_reported() {
     let watched = async |scope: Scope| {
         scope.spawn(boom).invoke_on_completion(|_| ());
         Ok(())
@@ -65,7 +65,7 @@ fn a_completion_handler_only_watches() {
 }
 
 #[test]
-fn code_inside_a_job_does_not_take_its_failure_off_its_hands() {
+fn a_failure_that_only_its_own_job_looks_at_is_reported() {
     let looks_at_itself = async |scope: Scope| {
         let own = CompletableDeferred::<Deferred<()>>::new();
         let handle = own.clone();
@@ -215,7 +215,7 @@ fn on_a_pool_each_failure_is_delivered_or_reported_exactly_once() {
         }
         Ok(())
     };
-    watched(|| run_blocking_with(context, |_| supervisor_scope(race))).unwrap();
+    with_watchdog(|| run_blocking_with(context, |_| supervisor_scope(race))).unwrap();
     let mut all = Vec::new();
     eventually("all have arrived", || {
         all.extend(delivered.take().into_iter().chain(reported.take()));

@@ -16,7 +16,8 @@ fn a_tree_keeps_the_semantics_of_its_root_on_every_thread() {
         ])
     };
     for semantics in [Semantics::Kotlin, Semantics::Rust] {
-        let seen = watched(move || semantics.apply(|| run_blocking_with(Dispatcher::io(), look)));
+        let seen =
+            with_watchdog(move || semantics.apply(|| run_blocking_with(Dispatcher::io(), look)));
         assert_eq!(seen, Ok([semantics; 4]));
     }
 }

@@ -36,7 +36,7 @@ fn before_and_after_the_librarys_own_thread_locals() {
     for (uses_before, uses_after) in [(false, false), (true, false), (false, true)] {
         let (sender, got) = std::sync::mpsc::channel();
         let at_exit = move || drop(sender.send(Exception::catch(use_everything).flatten()));
-        watched(move || {
+        with_watchdog(move || {
             assert!(!uses_before || use_everything().is_ok());
             AT_EXIT.set(Some(OnDrop(Some(Box::new(at_exit)))));
             assert!(!uses_after || use_everything().is_ok());
@@ -50,7 +50,7 @@ fn virtual_time_can_be_kept_in_a_thread_local() {
     thread_local! {
         static TIME: VirtualTime = VirtualTime::new();
     }
-    let sleeper = watched(|| {
+    let sleeper = with_watchdog(|| {
         TIME.with(|time| {
             let sleeper = Scope::global().launch(async |_| delay(ms(1_000)).await);
             time.advance(ms(1));

@@ -1,3 +1,5 @@
+//! Delays and timeouts, on the real clock and in virtual time.
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -6,7 +8,7 @@ use jobtree::*;
 
 #[test]
 fn a_real_delay_never_ends_early() {
-    watched(|| {
+    with_watchdog(|| {
         let single = Dispatcher::single_thread("single").unwrap();
         let dispatchers = [Dispatcher::default(), Dispatcher::unconfined(), single];
         for context in dispatchers.map(Context::from).into_iter().chain([Context::new()]) {
@@ -26,7 +28,7 @@ fn a_real_delay_never_ends_early() {
 
 #[test]
 fn a_timeout_reaches_a_body_that_holds_the_thread() {
-    let result = watched(|| {
+    let result = with_watchdog(|| {
         run_blocking(async |_| {
             with_timeout(ms(5), async |_| {
                 yield_now().await?;
@@ -104,6 +106,7 @@ fn patience_lets_another_thread_end_a_stall() {
     assert_eq!(time.run(async |_| answer.await), Ok(7));
 }
 
+/// The order in which three tasks run under this seed.
 fn order(seed: u64, dispatcher: fn() -> Dispatcher) -> String {
     let (time, log) = (VirtualTime::shuffled(seed), Log::default());
     let scope = Scope::new(dispatcher());

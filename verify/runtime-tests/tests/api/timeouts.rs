@@ -1,4 +1,4 @@
-//! `RUST-12`: a timeout bounds the time.
+//! `RUST-12`: a timeout ends its block even if that waits on a future which ignores cancellation.
 
 use std::future::pending;
 
@@ -60,7 +60,7 @@ fn non_cancellable_shields_a_foreign_wait() {
 
 #[test]
 fn a_real_timeout_ends_a_foreign_wait_on_any_executor() {
-    watched(|| {
+    with_watchdog(|| {
         let timed = || with_timeout_or_none(ms(5), |_| stuck(Log::default()));
         assert_eq!(run_blocking(|_| timed()), Ok(None));
         assert_eq!(run_blocking_with(Dispatcher::default(), move |_| timed()), Ok(None));
@@ -129,7 +129,7 @@ fn a_caller_goes_on_after_its_stuck_scope_on_any_dispatcher() {
     };
     for dispatcher in [Dispatcher::default(), Dispatcher::unconfined()] {
         let timed = move || run_blocking_with(&dispatcher, move |_| with_timeout(ms(1), block));
-        assert!(watched(move || (0..100).all(|_| timed() == Ok(true))));
+        assert!(with_watchdog(move || (0..100).all(|_| timed() == Ok(true))));
     }
 }
 

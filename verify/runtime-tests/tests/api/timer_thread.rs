@@ -1,4 +1,4 @@
-//! `DISP-10`: whatever blocks where a timer has called it, the other timers ring.
+//! `DISP-10`: if code that a timer has called blocks, the other timers still fire.
 
 use std::sync::{Arc, Barrier};
 use std::task::{self, Wake, Waker};
@@ -7,9 +7,9 @@ use std::thread;
 use crate::support::*;
 use jobtree::*;
 
-/// `start` sees to it that its argument is called from a timer. That blocks until another has rung.
-fn timers_ring_while_blocked<T>(start: impl FnOnce(Arc<Blocker>) -> T + Send + 'static) {
-    watched(|| {
+/// `start` arranges for a timer to call [`Blocker::block`], which returns only once another has fired.
+fn timers_fire_while_blocked<T>(start: impl FnOnce(Arc<Blocker>) -> T + Send + 'static) {
+    with_watchdog(|| {
         let blocker = Arc::new(Blocker(Barrier::new(2)));
         let _kept = start(blocker.clone());
         blocker.0.wait();
@@ -43,7 +43,7 @@ async fn reach_timer_thread() -> Result<()> {
 
 #[test]
 fn an_unconfined_coroutine_blocks() {
-    timers_ring_while_blocked(|blocker| {
+    timers_fire_while_blocked(|blocker| {
         let body = async move |_| reach_timer_thread().await.map(|()| blocker.block());
         Scope::new(Dispatcher::unconfined()).launch(body)
     });
@@ -51,7 +51,7 @@ fn an_unconfined_coroutine_blocks() {
 
 #[test]
 fn a_coroutine_that_has_outlived_run_blocking_blocks() {
-    timers_ring_while_blocked(|blocker| {
+    timers_fire_while_blocked(|blocker| {
         let body = async move |_| reach_timer_thread().await.map(|()| blocker.block());
         run_blocking(async |scope| Ok(scope.with(NonCancellable).launch(body)))
     });
@@ -59,7 +59,7 @@ fn a_coroutine_that_has_outlived_run_blocking_blocks() {
 
 #[test]
 fn the_cancellation_action_of_a_timeout_blocks() {
-    timers_ring_while_blocked(|blocker| {
+    timers_fire_while_blocked(|blocker| {
         let wait = async |_| {
             let keep = |kept: Continuation<()>| move || drop((blocker.block(), kept));
             suspend_cancellable(keep).await
@@ -70,7 +70,7 @@ fn the_cancellation_action_of_a_timeout_blocks() {
 
 #[test]
 fn a_foreign_waker_blocks() {
-    timers_ring_while_blocked(|blocker| {
+    timers_fire_while_blocked(|blocker| {
         let waker = Waker::from(blocker);
         loop {
             let mut wait = Box::pin(delay(ms(5)));
@@ -83,7 +83,7 @@ fn a_foreign_waker_blocks() {
 
 #[test]
 fn several_block_at_once() {
-    watched(|| {
+    with_watchdog(|| {
         let all_there = Arc::new(Barrier::new(5));
         let result = run_blocking(async |scope| {
             for all_there in std::iter::repeat_n(all_there, 5) {

@@ -21,7 +21,7 @@ fn dispatcher(runtime: &Runtime) -> Dispatcher {
 
 #[test]
 fn cancelling_a_coroutine_ends_its_tcp_read_and_closes_the_socket() {
-    watched(|| {
+    with_watchdog(|| {
         let runtime = runtime();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
@@ -46,7 +46,7 @@ fn cancelling_a_coroutine_ends_its_tcp_read_and_closes_the_socket() {
 
 #[test]
 fn a_tokio_task_awaits_a_deferred_and_opens_a_scope() {
-    watched(|| {
+    with_watchdog(|| {
         let runtime = runtime();
         let lazy =
             Scope::global().start(Start::Lazy).spawn(async |_| delay(ms(5)).await.map(|()| 1));
@@ -63,7 +63,7 @@ fn a_tokio_task_awaits_a_deferred_and_opens_a_scope() {
 
 #[test]
 fn aborting_a_tokio_task_cancels_the_scope_that_it_holds() {
-    watched(|| {
+    with_watchdog(|| {
         let (runtime, started) = (runtime(), CompletableDeferred::new());
         let sender = started.clone();
         let task = runtime.spawn(coroutine_scope(async move |scope| {
@@ -78,7 +78,7 @@ fn aborting_a_tokio_task_cancels_the_scope_that_it_holds() {
 
 #[test]
 fn a_tokio_handle_is_a_dispatcher_until_it_shuts_down() {
-    watched(|| {
+    with_watchdog(|| {
         let runtime = runtime();
         let on_tokio = dispatcher(&runtime);
         let visit = async |_| {

@@ -5,20 +5,20 @@ use std::time::Duration;
 use crate::support::*;
 use jobtree::*;
 
-const NAP: Duration = ms(100);
+const SLEEP: Duration = ms(100);
 
 fn sleep() -> Result<()> {
-    sleep_blocking(NAP);
+    sleep_blocking(SLEEP);
     Ok(())
 }
 
 fn block_on_delay() -> Result<()> {
-    run_blocking(async |_| delay(NAP).await)
+    run_blocking(async |_| delay(SLEEP).await)
 }
 
-/// How long `count` tasks take that each `block`, dealt out in turn to the dispatchers.
+/// How long `count` tasks take that each `block`, given to the dispatchers round-robin.
 fn time_for(count: usize, block: fn() -> Result<()>, on: fn() -> Vec<Dispatcher>) -> Duration {
-    watched(move || {
+    with_watchdog(move || {
         let time = VirtualTime::new();
         let result = time.run(async |scope| {
             for dispatcher in on().iter().cycle().take(count) {
@@ -33,23 +33,23 @@ fn time_for(count: usize, block: fn() -> Result<()>, on: fn() -> Vec<Dispatcher>
 #[test]
 fn as_many_block_at_once_as_the_limit_allows() {
     for block in [sleep, block_on_delay] {
-        assert_eq!(time_for(8, block, || vec![Dispatcher::io().limited_parallelism(4)]), 2 * NAP);
+        assert_eq!(time_for(8, block, || vec![Dispatcher::io().limited_parallelism(4)]), 2 * SLEEP);
         assert_eq!(
             time_for(9, block, || vec![Dispatcher::default().limited_parallelism(4)]),
-            3 * NAP
+            3 * SLEEP
         );
-        assert_eq!(time_for(3, block, || vec![Dispatcher::io().limited_parallelism(1)]), 3 * NAP);
-        assert_eq!(time_for(2_000, block, || vec![Dispatcher::io()]), 32 * NAP);
+        assert_eq!(time_for(3, block, || vec![Dispatcher::io().limited_parallelism(1)]), 3 * SLEEP);
+        assert_eq!(time_for(2_000, block, || vec![Dispatcher::io()]), 32 * SLEEP);
     }
 }
 
 #[test]
 fn thousands_block_at_once_on_a_small_stack() {
     for block in [sleep, block_on_delay] {
-        assert_eq!(time_for(2_000, block, || vec![Dispatcher::default()]), NAP);
+        assert_eq!(time_for(2_000, block, || vec![Dispatcher::default()]), SLEEP);
         assert_eq!(
             time_for(2_000, block, || vec![Dispatcher::io().limited_parallelism(2_000)]),
-            NAP
+            SLEEP
         );
     }
 }
@@ -60,20 +60,20 @@ fn a_view_of_a_view_keeps_to_both_limits() {
         let four = Dispatcher::io().limited_parallelism(4);
         vec![four.limited_parallelism(3), four.limited_parallelism(3)]
     };
-    assert_eq!(time_for(12, sleep, two_threes_in_four), 3 * NAP);
+    assert_eq!(time_for(12, sleep, two_threes_in_four), 3 * SLEEP);
     let two_in_four = || vec![Dispatcher::io().limited_parallelism(4).limited_parallelism(2)];
-    assert_eq!(time_for(12, sleep, two_in_four), 6 * NAP);
+    assert_eq!(time_for(12, sleep, two_in_four), 6 * SLEEP);
 }
 
-/// With work that grew as their square, these would count as a hang.
+/// If the work grew as the square of the number of sleepers, this would time out.
 #[test]
-fn many_sleep_in_turn_on_one_thread() {
+fn many_sleep_one_after_another_on_one_thread() {
     let single = || vec![Dispatcher::single_thread("single").unwrap()];
-    assert_eq!(time_for(100_000, sleep, single), 100_000 * NAP);
+    assert_eq!(time_for(100_000, sleep, single), 100_000 * SLEEP);
 }
 
 #[test]
-fn those_that_wait_for_a_thread_keep_their_order() {
+fn tasks_that_wait_for_a_thread_keep_their_order() {
     for seed in 0..20 {
         let (time, log) = (VirtualTime::shuffled(seed), Log::default());
         let scope = Scope::new(Dispatcher::io().limited_parallelism(3).limited_parallelism(2));
@@ -85,7 +85,7 @@ fn those_that_wait_for_a_thread_keep_their_order() {
             });
         }
         time.run_until_idle();
-        assert_eq!((log.take().concat(), time.elapsed()), ("012345678".to_owned(), 5 * NAP));
+        assert_eq!((log.take().concat(), time.elapsed()), ("012345678".to_owned(), 5 * SLEEP));
     }
 }
 

@@ -24,8 +24,8 @@ pub fn message<T>(result: Result<T>) -> String {
     result.err().expect("it should have thrown").to_string()
 }
 
-/// What `Debug` shows of an exception, less the places where each part was raised.
-pub fn without_places(exception: &Exception) -> String {
+/// What `Debug` shows of an exception, less the source locations where each part was raised.
+pub fn without_locations(exception: &Exception) -> String {
     let report = format!("{exception:?}");
     let lines = report.lines().map(|line| line.rsplit_once(", at ").map_or(line, |(text, _)| text));
     lines.collect::<Vec<_>>().join("\n")
@@ -79,17 +79,17 @@ impl Drop for OnDrop {
 }
 
 /// Far beyond what any test needs. It turns a hang into a failure, and measures nothing.
-const PATIENCE: Duration = Duration::from_secs(120);
+const HANG_LIMIT: Duration = Duration::from_secs(120);
 
-/// Runs a test that could hang, on a thread with a 256 KB stack.
-pub fn watched<T: Send + 'static>(test: impl FnOnce() -> T + Send + 'static) -> T {
+/// Runs a test on a thread with a 256 KB stack, and fails if it hangs.
+pub fn with_watchdog<T: Send + 'static>(test: impl FnOnce() -> T + Send + 'static) -> T {
     let (running, ended) = mpsc::channel::<()>();
     let run = move || {
         let _running = running;
         test()
     };
     let thread = thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap();
-    assert_ne!(ended.recv_timeout(PATIENCE), Err(mpsc::RecvTimeoutError::Timeout), "it hangs");
+    assert_ne!(ended.recv_timeout(HANG_LIMIT), Err(mpsc::RecvTimeoutError::Timeout), "it hangs");
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
@@ -98,7 +98,7 @@ pub fn watched<T: Send + 'static>(test: impl FnOnce() -> T + Send + 'static) -> 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = std::time::Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE / 2, "it never came about that {what}");
+        assert!(start.elapsed() < HANG_LIMIT / 2, "it never came about that {what}");
         thread::sleep(ms(1));
     }
 }

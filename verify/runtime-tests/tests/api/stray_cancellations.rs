@@ -1,4 +1,4 @@
-//! `RUST-11`: only a cancelled job ends as cancelled.
+//! `RUST-11`: only a cancelled job ends as cancelled. Any other cancellation that it throws is a failure.
 
 use crate::support::*;
 use jobtree::*;
@@ -41,7 +41,7 @@ fn an_error_that_wraps_a_childs_failure_takes_its_place() {
     let failure = failure_of(async |scope| {
         Ok(scope.spawn(async |_| fail("boom")).await.map_err(FetchFailed)?)
     });
-    assert_eq!(without_places(&failure), "Failure: the fetch failed\n  caused by Failure: boom");
+    assert_eq!(without_locations(&failure), "Failure: the fetch failed\n  caused by Failure: boom");
 }
 
 #[test]

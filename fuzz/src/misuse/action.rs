@@ -1,7 +1,7 @@
 //! Carries out the calls that do not suspend.
 //!
-//! A scripted panic is a `resume_unwind`, which skips the panic hook. So the hook hears only of
-//! the library's own.
+//! A scripted panic is a `resume_unwind`, which skips the panic hook. So the hook sees only the
+//! library's own panics.
 
 use std::panic::resume_unwind;
 use std::rc::Rc;
@@ -17,97 +17,102 @@ use jobtree::{
 use jobtree_spec::Law;
 
 use super::script::{
-    Act, Acts, Bodiless, Error, Mood, Pick, Place, Poller, Recipe, Setting, Start, Throw,
+    Action, Actions, Bodiless, BuilderOptions, ContextElements, DispatcherChoice, Error, Pick,
+    Policy, Poller, Start, Throw,
 };
 use super::wait::{Watched, finish, wait};
 use super::world::{
     BoxedFuture, Handle, HandlerRecord, OnExit, Payload, Value, job, marking_wake, take, with,
 };
 
-pub fn perform(acts: Acts) {
-    marking_wake(false, || acts.0.into_iter().for_each(perform_one));
+pub fn perform(actions: Actions) {
+    marking_wake(false, || actions.0.into_iter().for_each(perform_one));
 }
 
-/// What the call throws comes out of this function.
-pub fn perform_one(act: Act) {
+/// Makes one call, and unwinds if that does.
+pub fn perform_one(action: Action) {
     with(|world| world.activity += 1);
-    attempt(act);
+    attempt(action);
 }
 
-/// `None` if it picks something that is gone.
-fn attempt(act: Act) -> Option<()> {
-    match act {
-        Act::Throw(Throw::Panic) => panic(),
-        Act::Throw(Throw::PanicWithBrittlePayload) => resume_unwind(Box::new(Brittle)),
-        Act::Throw(Throw::Raise(error)) => exception(error).raise(),
-        Act::Launch(recipe, body) => {
-            let body = Watched::task(body);
-            build(recipe, body.id(), |it| Handle::Plain(it.launch(|_| body)));
+/// `None` if the action picks something that is gone.
+fn attempt(action: Action) -> Option<()> {
+    match action {
+        Action::Throw(Throw::Panic) => panic(),
+        Action::Throw(Throw::PanicWithPayloadThatPanicsOnDrop) => {
+            resume_unwind(Box::new(PanicsOnDrop))
         }
-        Act::Spawn { recipe, body, value_drop } => {
+        Action::Throw(Throw::Raise(error)) => exception(error).raise(),
+        Action::Launch(options, body) => {
             let body = Watched::task(body);
-            build(recipe, body.id(), |it| {
+            build(options, body.id(), |it| Handle::Plain(it.launch(|_| body)));
+        }
+        Action::Spawn { options, body, value_drop } => {
+            let body = Watched::task(body);
+            build(options, body.id(), |it| {
                 Handle::Deferred(it.spawn(async |_| finish(body).await.map(|()| value(value_drop))))
             });
         }
-        Act::NewJob(kind, parent) => {
+        Action::NewJob(kind, parent) => {
             let handle = new_job(kind, parent.and_then(job).as_ref());
             with(|world| world.add_job(handle));
         }
-        Act::Start(pick) => _ = job(pick)?.start(),
-        Act::Cancel(pick, None) => job(pick)?.cancel(),
-        Act::Cancel(pick, Some(error)) => job(pick)?.cancel_with(exception(error)),
-        Act::CancelChildren(pick) => job(pick)?.cancel_children(),
-        Act::Complete { job, value_drop } => match completable(job)? {
+        Action::Start(pick) => _ = job(pick)?.start(),
+        Action::Cancel(pick, None) => job(pick)?.cancel(),
+        Action::Cancel(pick, Some(error)) => job(pick)?.cancel_with(exception(error)),
+        Action::CancelChildren(pick) => job(pick)?.cancel_children(),
+        Action::Complete { job, value_drop } => match completable(job)? {
             Ok(bare) => _ = bare.complete(),
             Err(deferred) => _ = deferred.complete(value(value_drop)),
         },
-        Act::Fail(job, error) => match completable(job)? {
+        Action::Fail(job, error) => match completable(job)? {
             Ok(bare) => _ = bare.complete_exceptionally(exception(error)),
             Err(deferred) => _ = deferred.complete_exceptionally(exception(error)),
         },
-        Act::Dump(pick) => {
+        Action::Dump(pick) => {
             let job = job(pick)?;
             drop(format!("{}{:?}", job.dump(), job.exception()));
         }
-        Act::DropHandle(pick) => drop(with(|world| world.handle(pick)?.take())),
-        Act::Register { job, on_cancelling, handler, handler_drop } => {
+        Action::DropHandle(pick) => drop(with(|world| world.handle(pick)?.take())),
+        Action::Register { job, on_cancelling, handler, handler_drop } => {
             register(job, on_cancelling, handler, handler_drop)?;
         }
-        Act::Dispose(pick) => with(|world| {
+        Action::Dispose(pick) => with(|world| {
             let index = pick.among(world.handlers.len())?;
             let record = &mut world.handlers[index];
             record.registration.clone().inspect(|_| record.due = false)
         })?
         .dispose(),
-        Act::DropRegistration(pick) => drop(with(|world| {
+        Action::DropRegistration(pick) => drop(with(|world| {
             let index = pick.among(world.handlers.len())?;
             world.handlers[index].registration.take()
         })),
-        Act::Wake { body, by_value } => wake(with(|it| body.among(it.bodies.len()))?, by_value)?,
-        Act::Resume { continuation, error, value_drop } => {
+        Action::Wake { body, by_value } => wake(with(|it| body.among(it.bodies.len()))?, by_value)?,
+        Action::Resume { continuation, error, value_drop } => {
             let continuation = take(continuation, |world| &mut world.continuations)?;
             continuation.resume(error.map(exception).map_or_else(|| Ok(value(value_drop)), Err));
         }
-        Act::DropContinuation(pick) => drop(take(pick, |world| &mut world.continuations)),
-        Act::Begin(step, poller) => poll_by_hand(wait(*step), poller),
-        Act::Poll(pick, poller) => poll_by_hand(take(pick, |world| &mut world.futures)?, poller),
-        Act::DropFuture(pick) => drop(take(pick, |world| &mut world.futures)),
-        Act::ForgetFuture(pick) => {
+        Action::DropContinuation(pick) => drop(take(pick, |world| &mut world.continuations)),
+        Action::Begin(step, poller) => poll_by_hand(wait(*step), poller),
+        Action::Poll(pick, poller) => poll_by_hand(take(pick, |world| &mut world.futures)?, poller),
+        Action::DropFuture(pick) => drop(take(pick, |world| &mut world.futures)),
+        Action::ForgetFuture(pick) => {
             let future = take(pick, |world| &mut world.futures)?;
             with(|world| world.forgotten.push(future));
         }
-        Act::SetMood(mood) => with(|world| world.mood = mood),
-        Act::RunTask(pick) => take(pick, |world| &mut world.tasks)?.run(),
-        Act::DropTask(pick) => drop(take(pick, |world| &mut world.tasks)),
-        Act::Advance(time) => with(|world| world.times.last().cloned())?.advance(millis(time)),
-        Act::Sleep(time) => jobtree::sleep_blocking(millis(time)),
-        Act::BeginTime(seed) => {
+        Action::SetPolicy(policy) => with(|world| world.policy = policy),
+        Action::RunTask(pick) => take(pick, |world| &mut world.tasks)?.run(),
+        Action::DropTask(pick) => drop(take(pick, |world| &mut world.tasks)),
+        Action::Advance(time) => with(|world| world.clocks.last().cloned())?.advance(millis(time)),
+        Action::Sleep(time) => jobtree::sleep_blocking(millis(time)),
+        Action::BeginTime(seed) => {
             let time = seed.map_or_else(VirtualTime::new, |it| VirtualTime::shuffled(it.into()));
-            with(|world| world.times.push(Rc::new(time)));
+            with(|world| world.clocks.push(Rc::new(time)));
         }
-        Act::EndTime(pick) => drop(take(pick, |world| &mut world.times)),
-        Act::RunBlocking(body) => drop(jobtree::run_blocking(|scope| Watched::block(body, &scope))),
+        Action::EndTime(pick) => drop(take(pick, |world| &mut world.clocks)),
+        Action::RunBlocking(body) => {
+            drop(jobtree::run_blocking(|scope| Watched::block(body, &scope)))
+        }
     }
     Some(())
 }
@@ -121,14 +126,14 @@ fn panic() -> ! {
     resume_unwind(Box::new("scripted"))
 }
 
-fn value(on_drop: Acts) -> Value {
+fn value(on_drop: Actions) -> Value {
     Arc::new(Payload::new(on_drop))
 }
 
 #[derive(Debug)]
-struct Brittle;
+struct PanicsOnDrop;
 
-impl Drop for Brittle {
+impl Drop for PanicsOnDrop {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             panic();
@@ -136,82 +141,87 @@ impl Drop for Brittle {
     }
 }
 
-impl fmt::Display for Brittle {
+impl fmt::Display for PanicsOnDrop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("brittle")
     }
 }
 
-impl std::error::Error for Brittle {}
+impl std::error::Error for PanicsOnDrop {}
 
 pub fn exception(error: Error) -> Exception {
     match error {
         Error::Failure => Exception::msg("scripted"),
         Error::Cancellation => Exception::cancellation("scripted"),
-        Error::Brittle => Exception::new(Brittle),
+        Error::PanicsOnDrop => Exception::new(PanicsOnDrop),
     }
 }
 
 /// A script behind a shared reference. It runs at the first call only.
-struct Once(Mutex<Acts>);
+struct RunOnce(Mutex<Actions>);
 
-impl Once {
+impl RunOnce {
     fn perform(&self) {
-        let acts = mem::take(&mut *self.0.lock().expect("nothing panics under it"));
-        perform(acts);
+        let actions = mem::take(&mut *self.0.lock().expect("nothing panics under it"));
+        perform(actions);
     }
 }
 
-impl Wake for Once {
+impl Wake for RunOnce {
     fn wake(self: Arc<Self>) {
         self.perform();
     }
 }
 
-pub fn context(Setting { parent, place, exception_handler }: Setting) -> Context {
-    let moody = |index: usize| with(|world| world.moody.get_or_insert_with(moody)[index].clone());
-    let mut context = match place {
-        Place::Inherited => Context::new(),
-        Place::Default => Dispatcher::default().into(),
-        Place::Unconfined => Dispatcher::unconfined().into(),
-        Place::MainImmediate => Dispatcher::main_immediate().into(),
-        Place::Moody => moody(0).into(),
-        Place::MoodyView => moody(1).into(),
+pub fn context(
+    ContextElements { parent, dispatcher, exception_handler }: ContextElements,
+) -> Context {
+    let scripted = |index: usize| {
+        with(|world| world.scripted.get_or_insert_with(scripted_dispatchers)[index].clone())
+    };
+    let mut context = match dispatcher {
+        DispatcherChoice::Inherited => Context::new(),
+        DispatcherChoice::Default => Dispatcher::default().into(),
+        DispatcherChoice::Unconfined => Dispatcher::unconfined().into(),
+        DispatcherChoice::MainImmediate => Dispatcher::main_immediate().into(),
+        DispatcherChoice::Scripted => scripted(0).into(),
+        DispatcherChoice::ScriptedView => scripted(1).into(),
     };
     if let Some(parent) = parent.and_then(job) {
         context = context.plus(parent);
     }
-    if let Some(acts) = exception_handler {
-        let once = Once(acts.into());
+    if let Some(actions) = exception_handler {
+        let once = RunOnce(actions.into());
         context = context.plus(ExceptionHandler::new(move |_, _| once.perform()));
     }
     context
 }
 
-fn moody() -> [Dispatcher; 2] {
-    let dispatcher = Dispatcher::from_executor("moody", |task: Runnable| {
-        match with(|world| world.mood) {
-            Mood::Queue => with(|world| world.tasks.push(task)),
-            // The library allows this, and says that it polls inside a wake.
-            Mood::RunAtOnce => marking_wake(false, || task.run()),
-            Mood::Reject => return Err(task),
-            Mood::Drop => drop(task),
-            // It fails the coroutine, and comes out of the builder too (`DISP-6`).
-            Mood::Panic => panic(),
+/// The dispatcher that follows [`Policy`], and a view of it.
+fn scripted_dispatchers() -> [Dispatcher; 2] {
+    let dispatcher = Dispatcher::from_executor("scripted", |task: Runnable| {
+        match with(|world| world.policy) {
+            Policy::Queue => with(|world| world.tasks.push(task)),
+            // Such an executor polls a body inside a wake, as the library's docs warn. That is no finding.
+            Policy::RunAtOnce => marking_wake(false, || task.run()),
+            Policy::Reject => return Err(task),
+            Policy::Drop => drop(task),
+            // The panic fails the coroutine, and comes out of the builder too (`DISP-6`).
+            Policy::Panic => panic(),
         }
         Ok(())
     });
     [dispatcher.clone(), dispatcher.limited_parallelism(1)]
 }
 
-fn build(recipe: Recipe, body: usize, builder: impl FnOnce(Builder<'_>) -> Handle) {
-    let start = match recipe.start {
+fn build(options: BuilderOptions, body: usize, builder: impl FnOnce(Builder<'_>) -> Handle) {
+    let start = match options.start {
         Start::Default => jobtree::Start::Default,
         Start::Lazy => jobtree::Start::Lazy,
         Start::Atomic => jobtree::Start::Atomic,
         Start::Undispatched => jobtree::Start::Undispatched,
     };
-    let context = jobtree::current_context().plus(context(recipe.setting));
+    let context = jobtree::current_context().plus(context(options.elements));
     let handle = builder(Scope::global().with(context).start(start));
     with(|world| world.bodies[body].job = Some(world.add_job(handle)));
 }
@@ -237,7 +247,7 @@ fn completable(pick: Pick) -> Option<Result<CompletableJob, CompletableDeferred<
     })
 }
 
-fn register(pick: Pick, on_cancelling: bool, acts: Acts, on_drop: Acts) -> Option<()> {
+fn register(pick: Pick, on_cancelling: bool, actions: Actions, on_drop: Actions) -> Option<()> {
     let target = job(pick)?;
     let (index, number) = with(|world| {
         let job = pick.among(world.jobs.len())?;
@@ -254,7 +264,7 @@ fn register(pick: Pick, on_cancelling: bool, acts: Acts, on_drop: Acts) -> Optio
             world.require(world.job(index).is_none_or(is_time), Law::Job6, "a handler runs early");
         });
         let on_throw = OnExit(|| with(|world| world.has_bodiless_handler_thrown |= is_bodiless));
-        perform(acts);
+        perform(actions);
         drop(payload);
         mem::forget(on_throw);
     };
@@ -279,7 +289,7 @@ fn poll_by_hand(mut future: BoxedFuture, poller: Poller) {
     let waker = match poller {
         Poller::Nobody => None,
         Poller::Body(pick) => with(|it| it.bodies[pick.among(it.bodies.len())?].waker.clone()),
-        Poller::Foreign { on_wake } => Some(Waker::from(Arc::new(Once(on_wake.into())))),
+        Poller::Foreign { on_wake } => Some(Waker::from(Arc::new(RunOnce(on_wake.into())))),
     };
     let mut context = task::Context::from_waker(waker.as_ref().unwrap_or(Waker::noop()));
     if future.as_mut().poll(&mut context).is_pending() {

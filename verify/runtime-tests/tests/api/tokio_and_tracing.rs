@@ -1,4 +1,4 @@
-//! What children carry over with the `tokio` and `tracing` features.
+//! What a coroutine inherits from the code that starts it, with the `tokio` and `tracing` features.
 
 use crate::support::*;
 use ::tokio::runtime::Runtime;
@@ -12,7 +12,7 @@ fn descendants_of_a_tokio_task_can_use_its_timers_on_any_dispatcher() {
         scope.launch(async move |child| child.with(Dispatcher::io()).launch(sleep).join().await);
         with_context(Dispatcher::io(), sleep).await
     });
-    let result = watched(|| {
+    let result = with_watchdog(|| {
         let tokio = Runtime::new().unwrap();
         tokio.block_on(tokio.spawn(work)).unwrap()
     });
