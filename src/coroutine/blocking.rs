@@ -23,9 +23,9 @@ use crate::semantics::{Safeguard, Semantics};
 /// The thread is their dispatcher, first in, first out (`DISP-1`). `body` may borrow, and need not
 /// be `Send`.
 ///
-/// Called from a coroutine, this starts a separate tree and holds that coroutine's thread. If that
-/// is the thread of an event loop (another `run_blocking`, Main or a single thread), the loop's other
-/// coroutines run inside this call, so hold no lock that they need (`DISP-9`).
+/// Called from a coroutine, this starts a separate tree and holds that coroutine's thread. Inside
+/// another `run_blocking`, that one's other coroutines run during this call, so hold no lock that
+/// they need. On Main or a single thread they do not run, so do not wait for them (`DISP-9`).
 ///
 /// ```
 /// let (sender, order) = std::sync::mpsc::channel();

@@ -16,7 +16,7 @@ fn main_from_before_its_loop_to_after() {
         assert_eq!(message(MainLoop::install()), "a MainLoop is installed already");
         coroutines_come_back_to_the_main_thread(&main);
         immediate_runs_in_place_but_its_yield_queues(&main);
-        run_blocking_on_main_runs_mains_tasks_and_timers(&main);
+        run_blocking_on_main_runs_none_of_mains_tasks(&main);
         dropping_the_loop_abandons_its_coroutines(main);
         a_hook_drives_main_from_another_loop();
         a_run_of_quick_timeouts_wakes_the_loop_once();
@@ -32,13 +32,15 @@ fn a_missing_main_fails_the_coroutine_and_the_builder() {
     assert_eq!(log.take(), [format!("Failure: {thrown}")]);
 }
 
-fn run_blocking_on_main_runs_mains_tasks_and_timers(main: &MainLoop) {
+/// Unlike the loop of another `run_blocking`, Main's is not shared (`DISP-9`).
+fn run_blocking_on_main_runs_none_of_mains_tasks(main: &MainLoop) {
     let outer = Scope::new(Dispatcher::main()).spawn(async |scope| {
-        let later = scope.spawn(async |_| delay(ms(1)).await.map(|()| 7));
-        run_blocking(|_| with_context(Dispatcher::main(), async |_| later.await))
+        let queued = scope.launch(async |_| Ok(()));
+        run_blocking(|_| delay(ms(1)))?;
+        Ok(queued.is_completed())
     });
     main.run_until(&outer);
-    assert_eq!(outer.result(), Some(Ok(7)));
+    assert_eq!(outer.result(), Some(Ok(false)));
 }
 
 fn coroutines_come_back_to_the_main_thread(main: &MainLoop) {
