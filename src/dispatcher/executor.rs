@@ -68,7 +68,7 @@ impl Dispatcher {
     ///
     /// ```
     /// use jobtree::{Dispatcher, Runnable, run_blocking, with_context};
-    /// use std::{sys::mpsc, thread};
+    /// use std::{sync::mpsc, thread};
     ///
     /// let (sender, tasks) = mpsc::channel::<Runnable>();
     /// let worker = thread::spawn(move || tasks.iter().for_each(Runnable::run));
