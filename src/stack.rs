@@ -51,6 +51,8 @@ impl<T> GrowingStack<T> {
     {
         let link = sys::allocate(Link { value, older: sys::UnsafeCell::new(ptr::null_mut()) });
         // ORDERING: Release, as in `push`.
+        // MUTANT: first-link-pushed
+        // MUTANT: timer-thread-started-twice
         if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
             // SAFETY: the link was never shared.
             unsafe { sys::free(link) };

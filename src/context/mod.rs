@@ -111,6 +111,7 @@ impl Elements {
 
     fn merge(&self, right: &Elements) -> Elements {
         let kept = self.others().iter().filter(|stored| !right.has(stored.key()));
+        // MUTANT: left-element-wins
         let dispatcher = right.dispatcher().or(self.dispatcher());
         Self::new(kept.chain(right.others()).cloned().collect(), dispatcher.cloned())
             .with_sink(self.sink().or(right.sink()).cloned())

@@ -134,7 +134,9 @@ impl<T: Send + 'static> Future for Await<T> {
             let waited = ready!(wait.poll(target, || Wish::Await(Job::clone(target)), context));
             match waited.unwrap_or(Ok(())) {
                 Err(thrown) if !target.has(Safeguard::KeepValues) => break Err(thrown),
+                // MUTANT: cancelled-await-does-not-look
                 Err(_) if target.is_completed() => break Ok(()),
+                // MUTANT: timeout-abandons-awaited-child
                 Err(thrown) if thrown.is_cancellation() && target.is_worth_outwaiting() => {
                     (*wait, *is_outwaiting) = (FinalWait::uncancellable(target), true);
                 }

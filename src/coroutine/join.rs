@@ -39,6 +39,7 @@ impl Listener for Joiner {
             (Wish::Await(_) | Wish::AwaitAll(_), Some(exception)) => Err(exception.clone()),
             // ORDERING: Relaxed. Each finisher has unlinked its joiner, and the waiter acquires
             // that target's end from there, when `all_complete` drops the `Joined` (`MEM-2`).
+            // MUTANT: await-all-loses-count
             (Wish::AwaitAll(pending), None) if pending.fetch_sub(1, Relaxed) > 1 => return,
             _ => Ok(()),
         };

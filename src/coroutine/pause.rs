@@ -31,6 +31,7 @@ impl Alarm for Resume {
 ///
 /// A time of zero returns at once, even in a cancelled coroutine. 146 years or more is for ever.
 pub async fn delay(time: Duration) -> Result<()> {
+    // MUTANT: zero-delay-suspends
     if time.is_zero() {
         return Ok(());
     }

@@ -133,6 +133,7 @@ fn last_resort(context: &Context, exception: Exception) {
         if let Some(own) = own {
             return own(exception);
         }
+        // MUTANT: test-misses-other-threads
         let sink = context.elements.sink().cloned().or_else(current_sink);
         if sink.is_some_and(|test| test.send(TestNews::Unhandled(exception.clone())).is_ok()) {
             return;

@@ -79,6 +79,7 @@ impl Open {
             job: Claimant::first(job),
             owns_body,
             has_returned: false,
+            // MUTANT: timeout-ignores-shield
             timed_caller: overdue::timed_caller(),
         }
     }
@@ -169,6 +170,7 @@ async unsafe fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<(
         }
         if is_final {
             // Another thread has just finished it, and the caller is still due a dispatch.
+            // MUTANT: scope-caller-never-woken
             current::requeue(unshielded);
         }
         Poll::Pending
@@ -180,6 +182,7 @@ async unsafe fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<(
     })
     .await;
     // A value gives way under `CAN-4`, and an exception only under `EXC-8c`.
+    // MUTANT: scope-value-beats-cancel
     let gives_way = || current::resumed_in_place() || !job.is_cancelled();
     if !job.has(Safeguard::KeepValues) && gives_way() { ensure_active() } else { Ok(()) }
 }

@@ -41,6 +41,7 @@ impl<T> Slot<T> {
 
     pub(super) fn claim(&self) -> Option<Claim<'_, T>> {
         // ORDERING: Relaxed, as nobody has touched the value cell yet.
+        // MUTANT: slot-claimed-twice
         (self.state.fetch_or(CLAIMED, Relaxed) & CLAIMED == 0).then_some(Claim(self))
     }
 
@@ -62,6 +63,7 @@ impl<T> Slot<T> {
             // SAFETY: neither `WAITING` nor `FILLED` is set, so the cell is the waiter's.
             self.waker.with_mut(|cell| unsafe { *cell = Some(waker::keep(waker)) });
             // ORDERING: Release hands the waker to `Claim::fill`, and Acquire takes the value from it.
+            // MUTANT: waker-stored-without-second-look
             if self.state.fetch_or(WAITING, AcqRel) & FILLED == 0 {
                 return Poll::Pending;
             }
@@ -79,6 +81,7 @@ impl<T> Slot<T> {
     /// Only the one waiter calls this.
     pub(super) unsafe fn stop_waiting(&self) -> bool {
         // ORDERING: Acquire pairs with `Claim::fill`, and takes the value from it.
+        // MUTANT: waiter-spins-for-filler
         let mut seen = self.state.load(Acquire);
         if seen & (FILLED | WAITING) == WAITING {
             // ORDERING: as above.

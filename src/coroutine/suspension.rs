@@ -95,6 +95,7 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
         }
         let filled = ready!(polled);
         let value = filled?;
+        // MUTANT: queued-value-replaced
         let may_replace = |waiter: &&Job| !(H::CARRIES_VALUE && waiter.has(Safeguard::KeepValues));
         // A value gives way to a cancellation that came while it was on its way (`CAN-4`).
         if !(has_waited && current::resumed_in_place())

@@ -204,6 +204,8 @@ where
 /// The job's body has not ended, and does not during the call.
 #[inline]
 unsafe fn is_stray(job: &Job, thrown: &Exception) -> bool {
+    // MUTANT: stray-ignores-ancestors
+    // MUTANT: stray-stays-quiet
     thrown.is_cancellation()
         && job.has(Safeguard::FailUnlessCancelled)
         && matches!(job.kind(), JobKind::Launch | JobKind::Async)
@@ -342,6 +344,7 @@ where
             Woken::Nothing => return,
             Woken::Dispatch if by == Resumer::ElderChild => Placement::Unhurried,
             Woken::Dispatch => Placement::Any,
+            // MUTANT: wake-of-running-body-ignored
             Woken::DispatchRunning => Placement::Last,
         };
         drop(match by {

@@ -126,6 +126,7 @@ pub fn with_timeout_or_none<T, Fut: Future<Output = Result<T>>>(
     let site = Location::caller();
     async move {
         match timed(limit, site, block).await {
+            // MUTANT: any-timeout-gives-none
             (Err(thrown), own) if thrown == own => Ok(None),
             (result, _) => result.map(Some),
         }

@@ -61,6 +61,7 @@ impl Turns {
 
     pub(super) fn wake(&self) -> Woken {
         // ORDERING: Release pairs with `update`, so the next poll sees what it was woken for.
+        // MUTANT: wake-skipped-on-stale-read
         let seen = self.0.fetch_or(QUEUED, Release);
         match (seen & (QUEUED | ENDED), seen & RUNNING) {
             (0, 0) => Woken::Dispatch,
@@ -73,6 +74,7 @@ impl Turns {
     #[must_use]
     #[inline]
     pub(super) fn begin(&self) -> bool {
+        // MUTANT: wake-lost-during-poll
         self.own_or_leave(AGAIN)
     }
 

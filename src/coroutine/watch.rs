@@ -42,6 +42,7 @@ impl CancellationWatch {
             }
             Self::OwnBody(WakeRequest(job)) => {
                 job.cancellation_for_waiter().map_or(Ok(()), Err)?;
+                // MUTANT: moved-wait-keeps-old-waker
                 if !is_polled_by(job) {
                     // It has been moved to another task or executor, whose waker must be kept.
                     *self = listed(Some(job));

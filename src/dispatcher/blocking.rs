@@ -39,6 +39,7 @@ impl BlockingLoop {
                     (dispatcher, handle, Time::Virtual(simulation), is_shared)
                 }
                 None => {
+                    // MUTANT: nested-call-has-own-loop
                     let shared = EventLoop::open_on_this_thread();
                     let is_shared = shared.is_some();
                     let own = || Rc::new(EventLoop::new(Clock::Real, None).shareable());

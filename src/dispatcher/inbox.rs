@@ -77,6 +77,7 @@ impl<T> Inbox<T> {
         let older = unsafe { receipt.0.as_ref().older.with(|older| *older) };
         // A link leaves only from the top, or with all the rest. So if ours is there, so is `older`.
         // ORDERING: Relaxed. The message is ours, and the others' release sequences go on.
+        // MUTANT: recall-loses-newer-timer
         self.newest.compare_exchange(receipt.0.as_ptr(), older, Relaxed, Relaxed).ok()?;
         // SAFETY: we have taken it off the stack.
         Some(unsafe { open(receipt.0) }.0)
@@ -84,6 +85,7 @@ impl<T> Inbox<T> {
 
     /// The messages so far, oldest first.
     pub(super) fn take(&self) -> impl ExactSizeIterator<Item = T> + use<T> {
+        // MUTANT: empty-inbox-only-read
         self.take_leaving(ptr::null_mut())
     }
 

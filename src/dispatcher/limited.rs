@@ -69,6 +69,7 @@ impl Backend for Limited {
 
     fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
         let shared = &self.shared;
+        // MUTANT: drainer-spins-for-task
         shared.queue.push(task);
         // ORDERING: Release shows the task to the drainer that takes this count. Acquire, so that a
         // new drainer comes after the tasks of those that retired.
@@ -76,6 +77,7 @@ impl Backend for Limited {
             return Ok(());
         }
         let drainer = Drainer { shared: shared.clone(), rejection: None };
+        // MUTANT: drainer-spins-for-task
         shared.recurse(|| shared.base.dispatch(Runnable::batch(Box::new(drainer)), placement))
     }
 
@@ -102,8 +104,10 @@ struct Drainer {
 impl Drainer {
     /// Does `each` with the next task. False if the drainer has retired.
     fn take_next(&self, each: impl FnOnce(Runnable)) -> bool {
+        // MUTANT: drainer-spins-for-task
         each(self.shared.queue.pop().expect("a task is queued before it is counted"));
         // ORDERING: AcqRel pairs with `dispatch`, both ways.
+        // MUTANT: drainer-retires-too-soon
         self.shared.counted.fetch_sub(1, AcqRel) > self.shared.limit
     }
 }

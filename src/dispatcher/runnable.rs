@@ -154,6 +154,7 @@ impl Runnable {
     /// foreign wake (`RUST-6`).
     pub(super) fn abandon(self, why: Abandonment) {
         if unconfined::in_foreign_wake() && ABANDONING.with_borrow(|queue| queue.is_none()) {
+            // MUTANT: waker-drops-body
             return errand::send(|| self.abandon_here(why));
         }
         self.abandon_here(why);

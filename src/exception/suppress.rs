@@ -40,6 +40,7 @@ impl Exception {
         }
         // ORDERING: pairs with itself. Of two threads that each mark the other's exception, one sees the mark.
         sys::fence(SeqCst);
+        // MUTANT: suppressed-exception-lists-original
         let may_lead_back = self.0.is_suppressed.load(Relaxed);
         self.0.suppressed.push(if may_lead_back { deep_copy(other, self) } else { other });
     }

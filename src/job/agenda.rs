@@ -191,12 +191,14 @@ impl Agenda {
         // It goes up before the cause can be seen, in case this is the first.
         let may_walk = how == Stop::Cancel && job.is_timed() && !job.is_cancelled();
         let shield = may_walk.then(|| job.shield());
+        // MUTANT: causes-under-a-mutex
         let Some(stopped) = job.stop(how, exception) else { return false };
         on_win();
         if exception.is_some_and(|it| !it.is_cancellation()) {
             job.role().failing(job);
         }
         if stopped.was_new {
+            // MUTANT: unstarted-body-kept
             job.role().discard_body(job);
         }
         if stopped.ended {
@@ -205,12 +207,14 @@ impl Agenda {
         if let Some((node, cause)) = stopped.first_cause.zip(exception) {
             // SAFETY: a job has one first cause, and `finish` derives the same condition from it.
             let parent = climbs(job.kind(), cause).then(|| unsafe { job.parent_for_offer() });
+            // MUTANT: supervisor-hears-first-cause
             if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
                 self.push(Duty::Offer(parent, cause.clone()));
             }
             if let Some(shield) = shield {
                 self.push(Duty::Lower(shield));
             }
+            // MUTANT: walk-does-not-hold-job
             if job.has_cancelling_handler() {
                 // If another thread has sealed the job, its final walk tells the listeners.
                 let Some(placeholder) = job.attach_placeholder() else { return true };
@@ -367,10 +371,13 @@ impl Agenda {
         sealed.offers_first_cause = climbs(job.kind(), first);
         // SAFETY: only we can detach it. The parent cannot be sealed yet, so it will record this.
         let parent = unsafe { job.parent_while_attached() }.filter(|up| !up.kind().is_supervisor());
+        // MUTANT: exception-handler-runs-twice
         if !parent.as_ref().is_some_and(|parent| parent.record().takes_failures) {
             sealed.unaccepted = Some(winner.clone());
         }
+        // MUTANT: r2-final-before-parent-hears
         self.push(Duty::Publish(sealed));
+        // MUTANT: r2-final-before-parent-hears
         if let Some(parent) = parent {
             self.cancel(&parent, &winner);
         }
@@ -395,6 +402,7 @@ impl Agenda {
 impl Walk {
     fn tell(&mut self, entry: &Entry) {
         // SAFETY: it was met in this job's list.
+        // MUTANT: completion-handler-told-twice
         let is_ours = unsafe { entry.disarm(&self.job) };
         let Some(listener) = entry.listener().filter(|_| is_ours) else { return };
         let notice = Notice { job: &self.job, phase: self.phase, cause: self.cause.as_ref() };
@@ -405,6 +413,7 @@ impl Walk {
 
     fn catch(&mut self, exception: Exception) {
         match &self.thrown {
+            // MUTANT: second-handler-failure-lost
             Some(wrapper) => wrapper.add_suppressed(exception),
             None => {
                 let words = ("Exception in completion handler for", self.job.noun());

@@ -43,6 +43,7 @@ pub(super) struct Stopped {
 impl Job {
     /// Cancels the job or ends its body, in one CAS. `None` if it is too late for that.
     pub(super) fn stop(&self, how: Stop, exception: Option<&Exception>) -> Option<Stopped> {
+        // MUTANT: r4-second-failure-dropped
         let too_late = if how == Stop::EndBody { Stage::Ended } else { Stage::Sealed };
         let mut spare = SpareCause(None);
         let mut seen = self.state();
@@ -50,6 +51,7 @@ impl Job {
             let was_new = seen.stage() == Stage::New;
             let ends = how == Stop::EndBody || was_new || self.kind().is_bodiless();
             let next = if ends { seen.at(Stage::Ended) } else { seen };
+            // MUTANT: r4-second-failure-dropped
             let node = exception.filter(|it| matters(it, seen)).map(|it| spare.holding(it, seen));
             let attempt = match node {
                 // SAFETY: the node is new, and owned by the list.
@@ -96,6 +98,7 @@ impl Job {
         // ORDERING: Relaxed, as in `stop`.
         record.first_cause.store(self.as_raw().cast().as_ptr(), Relaxed);
         if seen.wakes_body() {
+            // MUTANT: leaf-never-woken
             self.role().wake_body(self);
         }
         Ok(())
@@ -134,6 +137,7 @@ impl Job {
         let mut places: Vec<Link> = reader.newest_first().filter(is_cause).map(Some).collect();
         // SAFETY: it is a cause, whose head was written before its push.
         let is_first = |node| unsafe { CauseBlock::head(node).with(|is_first| *is_first) };
+        // MUTANT: inherited-cause-forgotten
         if !places.last().is_some_and(|oldest| oldest.is_some_and(is_first)) {
             places.push(None);
         }
@@ -208,6 +212,7 @@ impl Job {
             causes()
                 .find(|(_, cause)| first.1.is_timeout() && cause.is_timeout() && *cause != first.1)
         };
+        // MUTANT: first-cause-always-wins
         let (mut place, mut winner) = failures().next().or_else(later_timeout).unwrap_or(first);
 
         let mut accounted_for = HashSet::new();
@@ -223,7 +228,9 @@ impl Job {
         for (_, failure) in failures().filter(|(_, failure)| *failure != winner) {
             // A cached failure can lose to the same winner in job after job.
             let is_listed = || self.has(Safeguard::SuppressOnce) && winner.suppresses(failure);
+            // MUTANT: r4-failure-suppressed-twice
             if accounted_for.insert(failure) && !is_listed() {
+                // MUTANT: suppressed-exception-lost
                 winner.add_suppressed(failure.clone());
             }
         }
@@ -319,6 +326,7 @@ pub(super) fn cancellation_for_child(
 
 /// Whether a job of this kind offers this exception to its parent (`CAN-3`, `EXC-4`).
 pub(super) fn climbs(kind: JobKind, exception: &Exception) -> bool {
+    // MUTANT: scope-failure-climbs
     !exception.is_cancellation() && !kind.is_scoped()
 }
 

@@ -52,6 +52,7 @@ impl Job {
         };
         let won = has_won(self.end_body_and(Some(&exception), on_win));
         if is_owed && !won && self.cause() != Some(&exception) {
+            // MUTANT: late-failure-dropped
             self.role().report(self, exception);
         }
         won

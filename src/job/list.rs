@@ -80,6 +80,7 @@ impl Reader<'_> {
 impl Drop for Reader<'_> {
     fn drop(&mut self) {
         // ORDERING: Release pairs with `has_reader`, so that this reader's use comes before a free.
+        // MUTANT: reader-leaves-early
         sys::count_down(&self.list.readers, 1, Release);
     }
 }
@@ -133,6 +134,7 @@ impl List {
         sys::count_up(&self.readers, 1);
         // ORDERING: Acquire pairs with `has_reader`, so no node is met that was taken for unread.
         // It reads this thread's count or a later one, which go on from that release.
+        // MUTANT: reader-leaves-early
         self.readers.load(Acquire);
         Reader { list: self, _pin: sys::pin() }
     }
@@ -220,6 +222,7 @@ impl List {
                 Err(current) => seen = current,
             }
             // SAFETY: only the burier writes this link, and before it hands the node over.
+            // MUTANT: second-dead-node-forgotten
             unsafe { node.as_ref().next_dead.with_mut(|next| *next = link(seen & !CLAIMED)) };
         }
     }
@@ -234,6 +237,7 @@ impl List {
         wanted: impl Fn(NonNull<Node>) -> bool,
         act: impl FnOnce(Oldest) -> T,
     ) -> T {
+        // MUTANT: list-spin-lock
         if self.try_claim(0) {
             // SAFETY: we hold the claim.
             return unsafe { self.use_claim(None, || act(self.oldest_under_claim(wanted))) };
@@ -280,6 +284,7 @@ impl List {
             let has_reader = dead.is_some() && self.has_reader();
             // SAFETY: we have just taken them out of the list.
             unsafe { dead_nodes(dead).for_each(|node| Node::retire(node, has_reader)) };
+            // MUTANT: r5-dead-nodes-pile-up
             if left == 0 || !self.try_claim(left) {
                 return result;
             }
@@ -339,6 +344,7 @@ impl List {
                 }
                 let seen = self.state.load();
                 self.extend_index_to(seen.newest());
+                // MUTANT: r5-removal-unlists-newcomer
                 if seen.newest() == Some(node)
                     && self.state.replace(seen, seen.with_newest(older)).is_ok()
                 {

@@ -288,6 +288,7 @@ impl Job {
             state.stage() == Stage::Final || (trigger == Trigger::Cancelling && state.has_cause())
         };
         // SAFETY: the node is new, and counts the list among its owners.
+        // MUTANT: r6-check-then-listen
         if let Err(state) = unsafe { self.list().push_unless(listener.entry.0, passed) } {
             listener.entry.node().mark_refused();
             listener.notify(Notice {
@@ -304,6 +305,7 @@ impl Job {
     #[inline]
     pub(crate) fn request_wake_on_cause(&self) -> bool {
         let seen = self.state();
+        // MUTANT: wake-overtakes-handler
         seen.is_running_leaf()
             && !seen.has_cause()
             && !seen.wakes_body()
@@ -326,6 +328,7 @@ impl Job {
         // SAFETY: the vtable is this block type's, and the node stays ours unless it is pushed.
         unsafe {
             let node = Block::allocate(&WAITING_PARENT, Owners::List, (), || ());
+            // MUTANT: parent-waits-for-final-child
             let pushed = self.list().push_unless(node, |state| state.stage() == Stage::Final);
             pushed.inspect_err(|_| Node::discard(node)).is_ok()
         }

@@ -97,6 +97,7 @@ impl Marks {
     /// the second sees all that the first did before.
     pub(super) fn publish(&self, mark: Option<Mark>) -> Seen {
         // ORDERING: AcqRel pairs with itself.
+        // MUTANT: marks-published
         Seen(self.0.fetch_or(mark.map_or(0, |mark| mark as u64), AcqRel))
     }
 

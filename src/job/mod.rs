@@ -91,6 +91,7 @@ impl Job {
 
     #[cold]
     fn enter_too_late(&self, parent: &Job, state: State) {
+        // MUTANT: late-child-is-cancelled
         if !state.has_cause() && self.has(Safeguard::FailUnlessCancelled) {
             let words = (self.noun(), "came too late: its scope or parent job has completed");
             let failure =
@@ -102,6 +103,7 @@ impl Job {
         }
         let cause = parent.cause_in(state);
         self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
+        // MUTANT: late-child-not-overdue
         self.inherit_overdue(parent);
     }
 
@@ -182,6 +184,7 @@ impl Job {
         let state = self.state();
         let exception = self.cause_in(state)?;
         if state.stage() == Stage::Final {
+            // MUTANT: read-failure-reported-too
             self.note_delivery(exception);
         }
         Some(exception.clone())
@@ -207,6 +210,7 @@ impl Job {
         let lineage = || unsafe { self.lineage() };
         let Some(height) = lineage().position(is_source) else { return false };
         for (child, parent) in lineage().zip(lineage().skip(1)).take(height) {
+            // MUTANT: early-child-not-counted
             parent.note_cancelled_child(&child);
         }
         true
@@ -226,6 +230,7 @@ impl Job {
     pub fn start(&self) -> bool {
         let mut seen = self.state();
         while seen.stage() == Stage::New {
+            // MUTANT: r3-start-ignores-lost-race
             match self.list().state.replace(seen, seen.at(Stage::Running)) {
                 Ok(()) => {
                     self.role().start(self);
@@ -294,6 +299,7 @@ impl Job {
         let reader = self.list().read();
         let (state, nodes) = reader.snapshot();
         // A job does not wait for its last children to detach before it becomes final.
+        // MUTANT: final-job-lists-children
         let nodes = nodes.take_while(|_| state.stage() != Stage::Final);
         // SAFETY: each node is met in our list, by the reader.
         let mut children: Vec<Job> =

@@ -191,6 +191,7 @@ impl Node {
             // ORDERING: Release pairs with `unlink` and the last `release`, which must see the
             // parent's count raised by `before_revival` before they lower it again. The checkers
             // cannot see that, as they never reorder counts. A failure acquires as above.
+            // MUTANT: child-revived
             match self.owners.compare_exchange(seen, seen + REFERENCE, Release, Acquire) {
                 Ok(_) => return Some(revives),
                 Err(current) => seen = current,
@@ -222,6 +223,7 @@ impl Node {
     /// The opposite of [`Self::is_linked`]. If it is true, the caller sees what came before `unlink`.
     pub(super) fn has_left(&self) -> bool {
         // ORDERING: Acquire pairs with `unlink`, so a parent that skips a child sees what its handlers did.
+        // MUTANT: child-has-left
         self.owners.load(Acquire) & LINKED == 0
     }
 
@@ -240,6 +242,8 @@ impl Node {
         let mark = |seen| (seen & LINKED != 0).then_some(seen | AWAITED);
         // ORDERING: Release pairs with `unlink`, whose caller may publish a value that was put after
         // the parent's state changed. After a failure, `retain_if_linked` acquires the child's end.
+        // MUTANT: child-awaited
+        // MUTANT: parent-marks-detached-child
         self.owners.fetch_update(Release, Relaxed, mark).is_ok()
     }
 
@@ -295,6 +299,7 @@ impl Node {
         // SAFETY: `LISTED` is ours to clear. Freeing runs no user code.
         let give_up = move || unsafe { Self::give_up_memory(node, LISTED) };
         // SAFETY: readers of a list are pinned.
+        // MUTANT: node-freed-before-grace-period
         if has_reader { unsafe { sys::pin().defer(give_up) } } else { give_up() }
     }
 

@@ -65,6 +65,7 @@ impl Record {
 impl Job {
     fn release_claim(&self) {
         let before = self.marks().remove_claimant();
+        // MUTANT: any-handle-reports
         if before.claimants() == 1 && before.has(Mark::Owes) {
             let before = self.marks().publish(Some(Mark::Delivered));
             // SAFETY: `owe` set its mark after the causes were settled, and `publish` has shown them.
@@ -93,6 +94,7 @@ impl Job {
             return self.role().report(self, failure);
         }
         if self.has(Safeguard::ReportLostFailures) && self.record().answers_for_failures() {
+            // MUTANT: debt-marked-in-two-steps
             let before = self.marks().publish(Some(Mark::Owes));
             if before.claimants() == 0 {
                 self.report_debt(&failure, before);
@@ -139,6 +141,7 @@ impl Job {
             && child.kind() != JobKind::NonCancellable
             && !child.is_completed();
         if is_cut_short {
+            // MUTANT: unit-hides-cut-child
             self.marks().note(Mark::CutChildShort);
         }
         is_cut_short

@@ -70,6 +70,7 @@ impl Job {
         // For `is_shielded`.
         self.marks().publish(None);
         let before = self.marks().remove_shield();
+        // MUTANT: fallen-shield-wakes-nobody
         before.shields() == 1 && before.has(Mark::Overdue)
     }
 
@@ -86,6 +87,7 @@ impl Job {
             if !job.marks().publish(Some(Mark::Overdue)).has(Mark::Overdue) {
                 let children = job.children().into_iter().rev();
                 pending.extend(children.map(|child| (Some(job.clone()), child)));
+                // MUTANT: timeout-gives-no-turn
                 job.role().wake_body(&job);
             }
         }

@@ -229,6 +229,7 @@ impl Job {
         let revived = header.retain_if_linked(|| {
             share_of_parent.get_or_insert_with(|| self.clone());
         })?;
+        // MUTANT: revived-child-forgets-parent
         if revived {
             mem::forget(share_of_parent);
         }
@@ -264,6 +265,7 @@ impl Job {
     fn release_half_of_parent(&self) -> bool {
         // ORDERING: AcqRel, so that the first caller raises the parent's count before the second
         // lowers it, perhaps to zero. The checkers cannot see that, as they never reorder counts.
+        // MUTANT: parent-half-released
         self.record().parent_half_released.swap(true, AcqRel)
     }
 

@@ -130,6 +130,7 @@ impl StateWord {
     #[inline]
     pub(super) fn load(&self) -> State {
         // ORDERING: Acquire pairs with the Release in `replace`.
+        // MUTANT: state-loaded
         State(self.0.load(Acquire))
     }
 
@@ -138,6 +139,8 @@ impl StateWord {
     pub(super) fn replace(&self, seen: State, next: State) -> Result<(), State> {
         // ORDERING: Release publishes the node or transition to `load`. Acquire, because `seen`
         // can recur after a push and an unlink, whose writes the caller must then see too.
+        // MUTANT: r6-relaxed-registration
+        // MUTANT: state-replaced
         self.0.compare_exchange(seen.0, next.0, AcqRel, Acquire).map(drop).map_err(State)
     }
 }

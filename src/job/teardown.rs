@@ -55,6 +55,7 @@ fn destroy_job(
     let record = unsafe { Record::of(job.node) };
     // SAFETY: whoever reads or changes a list has a reference to its job, so nobody does.
     let (state, nodes) = unsafe { record.list.drain() };
+    // MUTANT: freed-tree-keeps-quiet
     let owes_its_causes = state.has_cause()
         && state.stage() != Stage::Final
         && record.semantics.has(Safeguard::ReportLostFailures)

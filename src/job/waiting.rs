@@ -34,11 +34,14 @@ pub(super) fn seal_or_wait(job: &Job) -> Option<State> {
         // SAFETY: as above.
         Ok(node) if unsafe { mark(node) } => Attempt::Marked,
         // SAFETY: as above.
+        // MUTANT: r1-seal-misses-late-child
         Ok(node) => unsafe { job.child_at(node) }.map_or(Attempt::Again, Attempt::WaitFor),
+        // MUTANT: r1-seal-misses-late-child
         Err(seen) => seal(seen),
     };
     loop {
         let seen = job.state();
+        // MUTANT: seal-after-claim
         match if seen.newest().is_none() { seal(seen) } else { job.list().with_oldest(wanted, act) }
         {
             Attempt::Sealed(state) => return Some(state),
@@ -59,6 +62,7 @@ pub(super) unsafe fn mark(child: NonNull<Node>) -> bool {
     let (node, record) = unsafe { (child.as_ref(), Record::of(child)) };
     let state = record.list.state.load();
     // The wait counts as made at that load. Whatever the child lists afterwards comes later.
+    // MUTANT: parent-overtakes-handler
     let lists_nothing = state.stage() != Stage::Final && state.newest().is_none();
     (lists_nothing || record.has_handler()) && node.await_if_linked()
 }
@@ -72,6 +76,7 @@ pub(super) unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
     matches!(header.class(), Class::Job(_)) && {
         // SAFETY: a job's record lives as long as its memory.
         let record = unsafe { Record::of(node) };
+        // MUTANT: parent-skips-final-child
         record.list.state.load().stage() != Stage::Final
             || record.has_handler() && !header.has_left()
     }

@@ -86,10 +86,12 @@ impl<T: Item> GlobalQueue<T> {
                 return (found, head);
             }
             let Some(next) = follow(&head.next, guard) else { return (None, head) };
+            // MUTANT: head-passes-tail
             advance(&self.tail, head, next);
             if advance(&self.head, head, next) {
                 let unlinked = head.0;
                 // SAFETY: neither end leads to it now, and only one thread moves `head` off it.
+                // MUTANT: segment-freed-before-grace-period
                 unsafe { guard.defer(move || Segment::release(unlinked)) };
             }
         }

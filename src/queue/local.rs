@@ -21,6 +21,7 @@ const LAST_INDEX: u64 = u64::MAX >> (u64::BITS - INDEX_BITS);
 const NEWEST_STREAK: u8 = if cfg!(jt_checked) { 1 } else { 3 };
 
 fn after(index: u64) -> u64 {
+    // MUTANT: r8-indices-too-narrow
     index.wrapping_add(1) & LAST_INDEX
 }
 
@@ -41,7 +42,9 @@ impl<T: Item> LocalQueue<T> {
         Self {
             newest: AtomicPtr::new(ptr::null_mut()),
             // The very first item wraps the indices, so every test crosses that edge.
+            // MUTANT: r8-indices-too-narrow
             head: AtomicU64::new(LAST_INDEX),
+            // MUTANT: r8-indices-too-narrow
             tail: AtomicU64::new(LAST_INDEX),
             owned: AtomicBool::new(false),
             ring: std::array::from_fn(|_| AtomicPtr::new(ptr::null_mut())),
@@ -61,9 +64,11 @@ impl<T: Item> LocalQueue<T> {
     pub fn take_oldest(&self) -> Option<T> {
         loop {
             let head = self.front()?;
+            // MUTANT: owner-waits-for-thief
             let raw = self.cell(head).load(Relaxed);
             // ORDERING: Release pairs with the loads of `head` in `front` and `push_back`.
             if self.head.compare_exchange_weak(head, after(head), Release, Relaxed).is_ok() {
+                // MUTANT: owner-waits-for-thief
                 let raw = NonNull::new(raw).expect("a cell before the tail is filled");
                 // SAFETY: `push_back` made it, and only one thread moves `head` past it.
                 return Some(unsafe { T::from_raw(raw) });
@@ -78,6 +83,7 @@ impl<T: Item> LocalQueue<T> {
             return None;
         }
         // ORDERING: Acquire pairs with the swap in `push`, and shows the item.
+        // MUTANT: newest-task-taken-twice
         let raw = NonNull::new(self.newest.swap(ptr::null_mut(), Acquire))?;
         // SAFETY: `push` made it, and the swap took it out.
         Some(unsafe { T::from_raw(raw) })
@@ -156,6 +162,8 @@ impl<T: Item> Owner<'_, T> {
         let tail = queue.tail.load(Relaxed);
         // ORDERING: Acquire pairs with `take_oldest`, whose read of a cell must come before the
         // store that reuses it. Only load buffering could break that, which loom does not explore.
+        // MUTANT: r8-indices-too-narrow
+        // MUTANT: ring-cell-reused
         let held = tail.wrapping_sub(queue.head.load(Acquire)) & LAST_INDEX;
         if held == CAPACITY as u64 {
             return Err(item);
@@ -164,6 +172,7 @@ impl<T: Item> Owner<'_, T> {
             // The streak has kept nothing waiting, so it is no reason for this item to overtake.
             self.streak.set(0);
         }
+        // MUTANT: owner-waits-for-thief
         queue.cell(tail).store(item.into_raw().as_ptr(), Relaxed);
         // ORDERING: Release pairs with `front`, and publishes the cell and its item.
         queue.tail.store(after(tail), Release);

@@ -44,11 +44,13 @@ impl Segment {
     pub(super) fn push(&self, item: NonNull<()>) -> Result<(), UsedUp> {
         // ORDERING: Acquire pairs with the store below, so that whoever sees this item also sees
         // that the cells before it are filled, and does not take the queue for empty.
+        // MUTANT: producer-reserves-cell
         for index in self.filled.load(Acquire)..CELLS {
             // ORDERING: Release pairs with the Acquire in `front` and publishes the item.
             let cell = &self.cells[index];
             if cell.compare_exchange(ptr::null_mut(), item.as_ptr(), Release, Relaxed).is_ok() {
                 // ORDERING: Release, for the load above.
+                // MUTANT: producer-reserves-cell
                 self.filled.store(index + 1, Release);
                 return Ok(());
             }

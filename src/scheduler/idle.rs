@@ -158,6 +158,7 @@ impl Sleeper<'_> {
     /// there is another sleeper to pass it to.
     pub(super) fn leave(self) {
         if let Err(order) = self.node().settle(GONE) {
+            // MUTANT: r7-order-dies-with-worker
             self.stack.deliver(ORDERS[order as usize]);
         }
     }

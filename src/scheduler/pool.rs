@@ -72,6 +72,7 @@ impl<T: Task> Pool<T> {
         // `shut_down`.
         write_before_read();
         let census = this.census.peek();
+        // MUTANT: late-task-outlives-shutdown
         if census.closed {
             Self::discard_tasks(this, None);
         } else if census.permits > 0 {
@@ -111,6 +112,7 @@ impl<T: Task> Pool<T> {
     /// enough. Some worker is then awake, and looks at the queues before it sleeps.
     #[cold]
     pub(super) fn recruit(this: &Arc<Self>, order: Order) {
+        // MUTANT: recruiting-under-spin-lock
         match this.reserve(order, |census| this.has_room(census)) {
             Some(Recruit::Sleeper) => this.idle.deliver(order),
             Some(Recruit::NewThread) => Self::start_worker(this, order),
@@ -139,6 +141,7 @@ impl<T: Task> Pool<T> {
     fn has_room(&self, census: &Census) -> bool {
         let Config { core_size, max_size, .. } = self.config;
         // The count is read after the census, so it covers each task that a worker there is for.
+        // MUTANT: blocking-task-takes-a-core
         census.workers < core_size
             || census.workers < max_size.min(core_size + self.unfinished_blocking.load(Relaxed))
     }
@@ -159,6 +162,7 @@ impl<T: Task> Pool<T> {
 
     /// Law `SCHED-11`: the system has refused a thread.
     fn abandon_start(this: &Arc<Self>, order: Order, error: &io::Error) {
+        // MUTANT: refused-thread-keeps-permit
         let left = this.remove_worker(order == Order::Compute).workers;
         // ORDERING: pairs with the fences of the submitters that counted on this worker.
         write_before_read();

@@ -102,6 +102,7 @@ impl<'p, T: Task> Worker<'p, T> {
     #[inline]
     pub(super) fn enqueue(&self, task: T, push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>) {
         match &*self.permit.borrow() {
+            // MUTANT: overflow-is-forgotten
             Some(queue) => push(queue, task).unwrap_or_else(|task| self.overflow.push(task)),
             None => self.cpu.push(task),
         }
@@ -139,6 +140,7 @@ impl<'p, T: Task> Worker<'p, T> {
             // ORDERING: pairs with the fence in `Pool::announce_cpu_task`.
             write_before_read();
             if self.sees_cpu_task() {
+                // MUTANT: r7-blocker-strands-task
                 Pool::recruit(self.pool, Order::Compute);
             }
         }
@@ -153,6 +155,7 @@ impl<'p, T: Task> Worker<'p, T> {
     }
 
     fn sees_cpu_task(&self) -> bool {
+        // MUTANT: sleeper-overlooks-overflow
         !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task()
     }
 
@@ -227,7 +230,9 @@ impl<'p, T: Task> Worker<'p, T> {
             return sleeper.wait(None);
         }
         // ORDERING: pairs with the fences in `Pool::announce_cpu_task` and `Pool::submit_blocking`.
+        // MUTANT: sleeper-has-no-fence
         write_before_read();
+        // MUTANT: sleeper-takes-no-last-look
         if census.permits > 0 && self.sees_cpu_task() {
             Pool::recruit(pool, Order::Compute);
         }

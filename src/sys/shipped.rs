@@ -183,11 +183,13 @@ fn collector() -> &'static Collector {
     static COLLECTOR: AtomicPtr<Collector> = AtomicPtr::new(ptr::null_mut());
     // ORDERING: Acquire pairs with the exchange below, which publishes the collector. No check
     // sees either, as the checkers replace this file.
+    // MUTANT: collector-published
     let mut current = COLLECTOR.load(Ordering::Acquire);
     if current.is_null() {
         // Threads that race each make one, so that none waits.
         let ours = allocate(Collector::new());
         // ORDERING: Release publishes ours, and a loser acquires the winner's.
+        // MUTANT: collector-published
         match COLLECTOR.compare_exchange(
             current,
             ours.as_ptr(),

@@ -53,6 +53,8 @@ impl Timer {
     /// Of the thread that rings the timer and the one that cancels it, one gets the alarm.
     pub(crate) fn take(&self) -> Option<Box<dyn Alarm>> {
         // ORDERING: Relaxed, as the alarm was written before the timer was shared.
+        // MUTANT: timer-spin-lock
+        // MUTANT: timer-taken-twice
         if self.taken.swap(true, Relaxed) {
             return None;
         }

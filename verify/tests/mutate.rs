@@ -57,8 +57,9 @@ fn the_manual_names_each_argued_mutant() {
     assert_eq!(named, names);
 }
 
-const PLAN: &str = "verify/mutate/orderings.toml";
-const LIBRARY: &str = "pub fn double(n: u32) -> u32 { n + n }\n";
+const ORDERINGS: &str = "verify/mutate/orderings.toml";
+const DEFECTS: &str = "verify/mutate/defects/toy.toml";
+const LIBRARY: &str = "src/lib.rs";
 
 /// The toy's `jobtree`. Its checks double 2 and 3, and the default tier doubles 9 as well.
 const VERIFIER: &str = r##"
@@ -85,13 +86,14 @@ fn main() {
 struct Toy(TempDir);
 
 impl Toy {
-    /// Each defect is a name and what it has for `n + n`. All expect the check `two`.
+    /// Each defect is a name and its replacement for `$n + $_`. All expect the check `two`.
     fn new(defects: &[(&str, &str)]) -> Self {
         let toy = Self(TempDir::new().unwrap());
         let package = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n");
         toy.write("Cargo.toml", &(package("toy") + "[workspace]\nmembers = ['verify']"));
-        toy.write("src/lib.rs", LIBRARY);
-        toy.write(PLAN, "");
+        let markers: String = defects.iter().map(|it| format!("// MUTANT: {}\n", it.0)).collect();
+        toy.write(LIBRARY, &format!("pub fn double(n: u32) -> u32 {{\n{markers}n + n\n}}\n"));
+        toy.write(ORDERINGS, "version = 2");
         let targets =
             "[[bin]]\nname = 'jobtree'\npath = 'main.rs'\n[dependencies]\ntoy.path = '..'";
         toy.write("verify/Cargo.toml", &(package("jobtree-verify") + targets));
@@ -99,13 +101,11 @@ impl Toy {
         let defect = |(name, replacement): &(&str, &str)| {
             format!(
                 "[[defect]]\nname = '{name}'\nabout = 'wrong'\ncheck = 'two'\n[[defect.edit]]\n\
-                 file = 'src/lib.rs'\noriginal = 'n + n'\nreplacement = '{replacement}'\n"
+                 find = '$n + $_'\nreplace = '{replacement}'\n"
             )
         };
-        toy.write(
-            "verify/mutate/defects/toy.toml",
-            &defects.iter().map(defect).collect::<String>(),
-        );
+        let defects: String = defects.iter().map(defect).collect();
+        toy.write(DEFECTS, &format!("version = 2\n{defects}"));
         let mut lock = Command::new(env!("CARGO"));
         lock.args(["generate-lockfile", "--offline", "--quiet"]).current_dir(toy.0.path());
         assert!(lock.status().unwrap().success());
@@ -142,11 +142,12 @@ impl Toy {
 #[test]
 fn the_expected_check_is_tried_in_both_tiers_and_then_the_others() {
     let toy = Toy::new(&[
-        ("always", "n"),
-        ("large", "2 * n.min(5)"),
-        ("odd", "if n == 3 { 0 } else { 2 * n }"),
-        ("harmless", "2 * n"),
+        ("always", "$n"),
+        ("large", "2 * $n.min(5)"),
+        ("odd", "if $n == 3 { 0 } else { $it }"),
+        ("harmless", "2 * $n"),
     ]);
+    let library = toy.read(LIBRARY);
     let found = toy.findings(&[], &["name", "kind", "result", "caught_by", "tier", "executions"]);
     let expected = json!([
         ["always", "defect", "caught", "two", "quick", 1],
@@ -159,7 +160,7 @@ fn the_expected_check_is_tried_in_both_tiers_and_then_the_others() {
         toy.findings(&["odd", "--expected-only"], &["caught_by"]),
         (Some(1), json!([[null]]))
     );
-    assert_eq!(toy.read("src/lib.rs"), LIBRARY);
+    assert_eq!(toy.read(LIBRARY), library);
 
     let output = toy.mutate(&["alw", "odd"]).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
@@ -174,14 +175,20 @@ fn the_expected_check_is_tried_in_both_tiers_and_then_the_others() {
 
 /// Its checks need the first ordering, run the second, and never call `idle`, which has eight more.
 fn toy_with_orderings() -> Toy {
-    let toy = Toy::new(&[("one", "n")]);
+    let toy = Toy::new(&[("one", "$n")]);
     let library = "use std::sync::atomic::{AtomicU32, Ordering::*};
         pub fn double(n: u32) -> u32 {
-            let n = if Acquire == Relaxed { 0 } else { AtomicU32::new(n).load(Acquire) };
+            // first
+            let n = if Acquire == Relaxed { 0 } else { n };
+            // second
+            let n = AtomicU32::new(n).load(Acquire);
+            // MUTANT: one
             n + n
         }
-        pub fn idle(word: &AtomicU32) {";
-    toy.write("src/lib.rs", &format!("{library}{}}}", "word.store(0, Release);".repeat(8)));
+        pub fn idle(word: &AtomicU32) {
+            // third
+            ";
+    toy.write(LIBRARY, &format!("{library}{}}}", "word.store(0, Release);".repeat(8)));
     toy
 }
 
@@ -200,9 +207,12 @@ fn an_ordering_is_caught_or_argued_or_fails_as_survived_or_unreached() {
     );
     assert_eq!(toy.findings(&filters[1..], &["result"]), (Some(1), json!([["unreached"]])));
 
-    let plan = "[expected]\n'lib/' = ['two']\n'lib/double/o' = ['three']\n\
-                [argued]\n'lib/double/load-no-acquire' = 'trust me'\n";
-    toy.write(PLAN, plan);
+    toy.replace(LIBRARY, "// first", "// MUTANT: first");
+    toy.replace(LIBRARY, "// second", "// MUTANT: second");
+    let settings = "version = 2\nexpected.lib = ['two']\nsite = [\
+                    { marker = 'first', expected = ['three'] }, \
+                    { marker = 'second', only = 'no-acquire', argued = 'trust me' }]";
+    toy.write(ORDERINGS, settings);
     let expected = json!([["caught", "three", null], ["argued", null, "trust me"]]);
     assert_eq!(
         toy.findings(&["double"], &["result", "caught_by", "argument"]),
@@ -215,18 +225,24 @@ fn an_ordering_is_caught_or_argued_or_fails_as_survived_or_unreached() {
 }
 
 #[test]
-fn a_plan_may_not_be_stale_or_argue_more_than_a_tenth() {
+fn the_settings_of_orderings_may_not_be_stale_or_argue_more_than_a_tenth() {
     let toy = toy_with_orderings();
-    let two = "[argued]\n'lib/idle/store-no-release' = 'a'\n'lib/idle/store-no-release-2' = 'b'";
-    for (plan, complaint) in [
-        (two, "argues 2 of 10"),
-        ("[argued]\n'lib/gone' = 'a'", "names `lib/gone`"),
-        ("[expected]\n'gone/' = []", "names `gone/`"),
-        ("[expcted]", "expcted"),
-    ] {
-        toy.write(PLAN, plan);
-        assert_unusable(&mut toy.mutate(&["--list"]), &[PLAN, complaint]);
-    }
+    toy.replace(LIBRARY, "// second", "// MUTANT: two");
+    toy.replace(LIBRARY, "// third", "// MUTANT: two");
+    let refuses = |settings: &str, complaints: &[&str]| {
+        toy.write(ORDERINGS, &format!("version = 2\n{settings}"));
+        assert_unusable(&mut toy.mutate(&["--list"]), &[&[ORDERINGS], complaints].concat());
+    };
+    refuses("site = [{ marker = 'two', argued = 'a' }]", &["argues 2 of 10"]);
+    refuses("site = [{ marker = 'gone' }]", &["no line `// MUTANT: gone`"]);
+    refuses(
+        "site = [{ marker = 'two', only = 'no-acquire' }]",
+        &["`two`", "lib.rs:12 has no such"],
+    );
+    refuses("expected.gone = []", &["`gone`"]);
+    refuses("[expcted]", &["expcted"]);
+    toy.replace(LIBRARY, "new(n)", "new(AtomicU32::new(n).load(Acquire))");
+    refuses("site = [{ marker = 'two' }]", &["`two`", "lib.rs:6 has two mutants `no-acquire`"]);
 }
 
 #[test]
@@ -264,8 +280,8 @@ fn no_signal_leaves_a_build_or_a_trial_alive() {
 
 #[test]
 fn a_checkout_as_windows_saves_it_gives_the_same_result() {
-    let toy = Toy::new(&[("one", "n")]);
-    for file in [PLAN, "verify/mutate/defects/toy.toml", "src/lib.rs"] {
+    let toy = Toy::new(&[("one", "$n")]);
+    for file in [ORDERINGS, DEFECTS, LIBRARY] {
         toy.write(file, &format!("\u{feff}{}", toy.read(file).replace('\n', "\r\n")));
     }
     assert_eq!(toy.findings(&[], &["name", "result"]), (Some(0), json!([["one", "caught"]])));
@@ -273,14 +289,14 @@ fn a_checkout_as_windows_saves_it_gives_the_same_result() {
 
 #[test]
 fn a_file_of_the_checkout_past_the_limit_is_refused() {
-    let toy = Toy::new(&[("one", "n")]);
-    toy.write(PLAN, &"#".repeat((1 << 20) + 1));
-    assert_unusable(&mut toy.mutate(&["--list"]), &[PLAN, "the limit of 1,048,576 bytes"]);
+    let toy = Toy::new(&[("one", "$n")]);
+    toy.write(ORDERINGS, &"#".repeat((1 << 20) + 1));
+    assert_unusable(&mut toy.mutate(&["--list"]), &[ORDERINGS, "the limit of 1,048,576 bytes"]);
 }
 
 #[test]
 fn the_copy_is_rebuilt_only_when_the_checkout_changes() {
-    let toy = Toy::new(&[("once", "n"), ("thrice", "3 * n")]);
+    let toy = Toy::new(&[("once", "$n"), ("thrice", "3 * $n")]);
     toy.write("src/old/unused.rs", "");
     let built_at = |filter| {
         let report = report(&toy.mutate(&[filter, "--json"]).output().unwrap());
@@ -291,38 +307,72 @@ fn the_copy_is_rebuilt_only_when_the_checkout_changes() {
     assert!(stale.exists());
 
     // A check that fails with no mutant on must not be taken to catch one.
-    toy.replace("src/lib.rs", "n + n", "n + n + 1");
+    toy.replace(LIBRARY, "n + n", "n + 1");
     fs::remove_dir_all(toy.0.path().join("src/old")).unwrap();
     assert_unusable(&mut toy.mutate(&[]), &["with no mutant on", "`two` fails: not doubled"]);
     assert!(!stale.exists());
 }
 
 #[test]
-fn a_bad_defect_is_named_with_its_cause() {
-    const FILE: &str = "verify/mutate/defects/toy.toml";
-    let toy = Toy::new(&[("one", "n"), ("other", "0")]);
-    let good = toy.read(FILE);
-    for (from, to, complaints) in [
-        ("'n + n'", "'n - n'", &[FILE, "`one`", "src/lib.rs does not have", "n - n"][..]),
-        ("'n + n'", "'u32'", &[FILE, "`one`", "more than once"]),
-        ("original", "within = 'double'\noriginal", &["`within` does not have"]),
-        ("'0'", "'n + n'", &["`other`", "changes nothing"]),
-        ("src/lib.rs", "src/gone.rs", &["cannot read", "src/gone.rs"]),
-        ("src/lib.rs", "verify/../src/lib.rs", &["`one`", "not a plain path"]),
-        ("about", "abuot", &[FILE, "line 3", "abuot"]),
-        ("'other'", "'one'", &["two mutants are named `one`"]),
-        ("'other'", "'An other'", &["`An other`", "lower-case"]),
-        ("'0'", "'no_such_name'", &["`cargo build` failed", "no_such_name"]),
-        ("'two'", "'tow'", &["`one` expects `tow`"]),
+fn a_defect_follows_its_code_through_a_rewrite() {
+    let toy = Toy::new(&[("hidden", "let value = 0; $n + $n + value + 1")]);
+    toy.write(LIBRARY, "mod moved;\npub use moved::double;");
+    let moved = "pub fn double(value: u32) -> u32 {
+        let same = value + 0;
+        // MUTANT: hidden
+        let sum = u32::from(
+            value /* once */
+                + same,
+        );
+        sum + 0
+    }";
+    toy.write("src/moved.rs", moved);
+    assert_eq!(toy.findings(&[], &["result"]), (Some(0), json!([["caught"]])));
+
+    // The replacement's own `value` does not hide the function's, so this one changes nothing.
+    toy.replace(DEFECTS, " + 1", "");
+    assert_eq!(toy.findings(&[], &["result"]), (Some(1), json!([["survived"]])));
+}
+
+#[test]
+fn a_bad_defect_or_marker_is_named_with_its_cause() {
+    let toy = Toy::new(&[("one", "$n"), ("other", "0")]);
+    let whole_edit = "find = '$n + $_'\nreplace = '0'";
+    let gone = "`one`: the code that is marked at src/lib.rs:4 does not have `$n + $_`";
+    let other = "the mutant `other` does not compile\n`cargo build` failed";
+    for (file, from, to, complaints) in [
+        (LIBRARY, "n + n", "n - n", &[DEFECTS, gone, "`other`: the code"][..]),
+        (LIBRARY, "n + n", "(n + 0)\n+ n", &["`one`", "2 times, and not 1: at src/lib.rs:4 and"]),
+        (LIBRARY, "// MUTANT: one", "", &[DEFECTS, "`one`", "no line `// MUTANT: one`"]),
+        (LIBRARY, "{", "{\n// MUTANT: one\nlet m = n;", &["`one`: no edit", "src/lib.rs:3"]),
+        (LIBRARY, "{", "{\n// MUTANT: odd\nlet m = n;", &["src/lib.rs:3: no defect", "`odd`"]),
+        (LIBRARY, "}", "// MUTANT: last\n}", &["src/lib.rs:5: the marker `last` is not above"]),
+        (LIBRARY, "n + n", "n +", &["is not Rust", "src/lib.rs:5"]),
+        (DEFECTS, whole_edit, "condition = 'true'", &["`other`", "does not have a condition"]),
+        (DEFECTS, "replace = '0'", "condition = 'true'", &["`other`", "or only `condition`"]),
+        (DEFECTS, "replace = '0'", "", &["`other`", "replaces nothing"]),
+        (DEFECTS, "$_", "$n", &["`one`", "`$n` has two meanings"]),
+        (DEFECTS, "'0'", "'$m'", &["`other`", "no `find` has `$m`"]),
+        (DEFECTS, "'0'", "'(0'", &["`other`", "unclosed bracket"]),
+        (DEFECTS, "version = 2", "", &[DEFECTS, "is version 1", "reads version 2"]),
+        (DEFECTS, "about", "abuot", &[DEFECTS, "line 4", "abuot"]),
+        (DEFECTS, "'other'", "'one'", &["two defects are named `one`"]),
+        (DEFECTS, "'other'", "'An other'", &["`An other`", "lower-case"]),
+        (DEFECTS, "'0'", "'n'", &[other, "cannot find value `n`"]),
+        (DEFECTS, "'0'", "'true'", &[other, "bool"]),
+        (DEFECTS, "'0'", "'0 +'", &[other, "expected expression"]),
+        (DEFECTS, "'two'", "'tow'", &["`one` expects `tow`"]),
     ] {
-        toy.write(FILE, &good.replace(from, to));
+        let good = toy.read(file);
+        toy.replace(file, from, to);
         assert_unusable(&mut toy.mutate(&[]), complaints);
+        toy.write(file, &good);
     }
 }
 
 #[test]
 fn it_needs_a_checkout_cargo_and_a_filter_that_matches() {
-    let (toy, empty) = (Toy::new(&[("one", "n")]), TempDir::new().unwrap());
+    let (toy, empty) = (Toy::new(&[("one", "$n")]), TempDir::new().unwrap());
     assert_unusable(&mut mutate_in(empty.path(), &[]), &["inside a checkout"]);
     assert_unusable(toy.mutate(&[]).env("CARGO", empty.path().join("cargo")), &["needs cargo"]);
     assert_unusable(&mut toy.mutate(&["nothing"]), &["no mutant matches `nothing`"]);

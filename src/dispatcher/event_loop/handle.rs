@@ -64,9 +64,11 @@ impl LoopHandle {
     }
 
     fn post_as(&self, entry: fn(Runnable) -> Entry, task: Runnable) -> Result<(), Runnable> {
+        // MUTANT: loop-woken-before-send
         if let Err(Entry::Task(task) | Entry::Orphan(task)) = self.send(entry(task), self.now()) {
             return Err(task);
         }
+        // MUTANT: loop-woken-before-send
         self.wake();
         Ok(())
     }
@@ -75,11 +77,13 @@ impl LoopHandle {
     fn adopt(&self, timer: Arc<Timer>) -> Option<Receipt<Message>> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {
+            // MUTANT: closed-loop-drops-timer
             (Err(Entry::Timer(timer)), Clock::Real) => self.port.pass_on(timer),
             (Err(refused), _) => refused.abandon(),
             // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
             // came before our `send` and so shows us the plan that it stored before.
             // The timer must stay, so that the loop plans for it and the next need not wake it.
+            // MUTANT: earlier-timer-wakes-nobody
             (Ok(_), _) if deadline.0 < self.port.looks_by.load(Relaxed) => self.wake(),
             (Ok(receipt), _) => return Some(receipt),
         }

@@ -61,7 +61,9 @@ impl OwnThread {
 
     fn end(&self) {
         // ORDERING: Relaxed, as the wake publishes it.
+        // MUTANT: thread-woken-before-told-to-end
         self.unwanted.store(true, Relaxed);
+        // MUTANT: thread-woken-before-told-to-end
         self.handle.wake();
     }
 }

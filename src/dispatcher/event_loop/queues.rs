@@ -67,6 +67,7 @@ impl Queues {
     pub(super) fn pick(&mut self) -> Option<(Entry, Lane)> {
         let Some(state) = &mut self.shuffle else { return self.ready.pop_front() };
         let drawn = splitmix(state).checked_rem(self.ready.len().min(SHUFFLE_WINDOW) as u64)?;
+        // MUTANT: shuffle-breaks-lane-order
         let index = match self.ready[drawn as usize].1.order() {
             None => drawn as usize,
             order => self.ready.iter().position(|(_, other)| other.order() == order)?,

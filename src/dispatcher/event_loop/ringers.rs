@@ -82,6 +82,7 @@ impl Ringers {
                 Some(fresh) => {
                     (*ringer, self.patience) = (fresh, LEAST_PATIENCE.max(self.patience / 2))
                 }
+                // MUTANT: refused-relief-is-final
                 None => return Some(PATIENCE),
             }
         }
@@ -118,6 +119,7 @@ fn ring(due: &GlobalQueue<Box<Entry>>, state: &State, keeper: &thread::Thread) {
         number += 1;
         // ORDERING: Acquire pairs with `Ringers::watch`.
         if state.word.swap(number, Acquire) == ASKED && !due.is_empty() {
+            // MUTANT: ringer-wakes-no-keeper
             keeper.unpark();
         }
         entry.run();

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::hunt::Finding;
 use super::mutant::Mutant;
+use super::tester::Finding;
 
 const VERSION: u32 = 1;
 
@@ -38,7 +38,7 @@ fn describe(mutant: &Mutant) -> Value {
 
 fn finding(finding: &Finding<'_>) -> Value {
     let (mut mutant, catch) = (describe(finding.mutant), finding.catch.as_ref());
-    mutant["result"] = json!(finding.fate().name());
+    mutant["result"] = json!(finding.outcome().name());
     mutant["caught_by"] = json!(catch.map(|catch| &catch.check));
     mutant["tier"] = json!(catch.map(|catch| catch.tier.name()));
     mutant["executions"] = json!(catch.map(|catch| catch.executions));
@@ -50,9 +50,9 @@ fn finding(finding: &Finding<'_>) -> Value {
             "token": failure.token,
         })
     });
-    mutant["mishaps"] = (finding.mishaps.iter())
-        .map(|(check, tier, mishap)| {
-            json!({ "check": check, "tier": tier.name(), "message": mishap.to_string() })
+    mutant["mishaps"] = (finding.undecided.iter())
+        .map(|(check, tier, reason)| {
+            json!({ "check": check, "tier": tier.name(), "message": reason.to_string() })
         })
         .collect();
     mutant

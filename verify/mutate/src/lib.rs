@@ -1,17 +1,21 @@
 //! Breaks the source on purpose, and shows which check notices.
 //!
-//! Builds are what is slow. So one copy of the checkout gets every mutant, each behind a switch that
-//! is read at run time, and is built once.
+//! A build takes far longer than most checks. So every mutant is planted in one copy of the checkout,
+//! each behind a switch that is read at run time, and that copy is built once.
 
 mod checkout;
-mod copy;
 mod defects;
-mod hunt;
 mod json;
+mod markers;
 mod mutant;
+mod mutated_copy;
 mod orderings;
+mod pattern;
 mod plant;
 mod sites;
+#[cfg(test)]
+mod stability;
+mod tester;
 mod text;
 mod trial;
 
@@ -19,11 +23,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use checkout::Checkout;
-use copy::Copy;
-use hunt::{Finding, Hunt};
+use checkout::{Checkout, Source};
 use jobtree_io::terminal::progress_bar;
+use markers::Markers;
 use mutant::Mutant;
+use mutated_copy::MutatedCopy;
+use tester::{Finding, Tester};
 use trial::Runner;
 
 /// Which mutants to try, and how.
@@ -41,27 +46,32 @@ pub struct Options {
 }
 
 /// Every mutant, of every kind.
-fn mutants(checkout: &Checkout) -> Result<Vec<Mutant>> {
-    Ok(defects::read(checkout)?.into_iter().chain(orderings::read(checkout)?).collect())
+fn mutants(checkout: &Checkout, sources: &[Source]) -> Result<Vec<Mutant>> {
+    let mut markers = Markers::find(sources)?;
+    let mut mutants = defects::read(checkout, &mut markers)?;
+    mutants.extend(orderings::read(checkout, sources, &mut markers)?);
+    markers.finish()?;
+    Ok(mutants)
 }
 
 /// What to print, and the exit status. An error means that no verdict could be reached.
 pub fn mutate(options: &Options) -> Result<(String, u8)> {
     let checkout = Checkout::find()?;
-    let all = mutants(&checkout)?;
+    let sources = checkout.sources()?;
+    let all = mutants(&checkout, &sources)?;
     let selected = select(&all, &options.filters)?;
     // Filters do not change what is planted, so that they cause no rebuild.
-    let planted = plant::plant(&checkout, &all)?;
+    let planted = plant::plant(&sources, &all)?;
     if options.list {
         return Ok((if options.json { json::list(&selected) } else { text::list(&selected) }, 0));
     }
 
     let (start, bar) = (Instant::now(), progress_bar(selected.len()));
     bar.set_message("building the copy");
-    let copy = Copy::build(&checkout, &planted)?;
+    let copy = MutatedCopy::build(&checkout, &planted)?;
     let runner = Runner { copy: &copy, timeout: options.timeout };
-    let mut hunt = Hunt::new(runner, &selected, options.expected_only, &bar)?;
-    let findings: Vec<_> = selected.iter().map(|it| hunt.after(it)).collect::<Result<_>>()?;
+    let mut tester = Tester::new(runner, &selected, options.expected_only, &bar)?;
+    let findings: Vec<_> = selected.iter().map(|it| tester.test(it)).collect::<Result<_>>()?;
 
     let output = match options.json {
         true => json::report(&findings, &copy.binary, start.elapsed()),
@@ -72,9 +82,11 @@ pub fn mutate(options: &Options) -> Result<(String, u8)> {
 
 /// The mutants that any of the filters match, or all if there are none.
 fn select<'a>(mutants: &'a [Mutant], filters: &[String]) -> Result<Vec<&'a Mutant>> {
-    if let Some(idle) = filters.iter().find(|&filter| !mutants.iter().any(|m| m.matches(filter))) {
+    if let Some(unmatched) =
+        filters.iter().find(|&filter| !mutants.iter().any(|m| m.matches(filter)))
+    {
         bail!(
-            "no mutant matches `{idle}`; a filter is a kind or part of a name, and \
+            "no mutant matches `{unmatched}`; a filter is a kind or part of a name, and \
              `jobtree mutate --list` shows them"
         );
     }

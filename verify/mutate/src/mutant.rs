@@ -1,5 +1,6 @@
 //! One way to break the source.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -22,14 +23,14 @@ impl Kind {
 
 #[derive(Debug)]
 pub struct Mutant {
-    /// Unique. It is also the value of the switch that turns the mutant on.
+    /// No other mutant has this name. The switch is set to it to turn the mutant on.
     pub name: String,
     pub kind: Kind,
     /// Says in a line what is wrong.
     pub about: String,
     /// The checks that should catch it, which are tried first and in this order.
     pub expected: Vec<String>,
-    /// Why the original is needed, if no check can show that.
+    /// For a mutant that no check can catch: why the unchanged code is needed all the same.
     pub argument: Option<String>,
     pub edits: Vec<Edit>,
 }
@@ -42,12 +43,15 @@ impl Mutant {
     }
 }
 
-/// Code that runs in place of an expression, or of whole statements.
+/// Code that runs in place of an expression, or of a statement.
 #[derive(Debug)]
 pub struct Edit {
-    /// From the root of the checkout.
+    /// The path from the root of the checkout.
     pub file: PathBuf,
-    /// Bytes of the unchanged file.
+    /// The bytes that are replaced, in the unchanged file.
     pub span: Range<usize>,
+    /// The body of a block. It may have placeholders, such as `$it`.
     pub replacement: String,
+    /// The code that each of those placeholders stands for, by its name.
+    pub arguments: BTreeMap<String, String>,
 }

@@ -1,122 +1,186 @@
 //! Puts every mutant into the text of the source at once, each behind a switch.
+//!
+//! The code of an edit becomes `if crate::planted::is_on("name") { crate::planted::edit_7!(..) }
+//! else { original }`. The replacement is the body of that macro, which is defined at the root of
+//! the crate. Macro hygiene then keeps it from naming or hiding any local of the code around it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::checkout::Checkout;
+use super::checkout::Source;
 use super::mutant::{Edit, Mutant};
 
 /// The environment variable that names the mutant which is on.
 pub const SWITCH: &str = "JOBTREE_MUTANT";
 
-/// The environment variable that names a file, which is made once that mutant's code has run.
-pub const FOOTPRINT: &str = "JOBTREE_MUTANT_REACHED";
+/// The environment variable that names a file, which is created once that mutant's code has run.
+pub const REACHED_FLAG: &str = "JOBTREE_MUTANT_REACHED";
 
-/// The new text of each file that changes, by its path in the checkout.
-pub type Planted = BTreeMap<PathBuf, String>;
+/// Each file that changes, by its path in the checkout.
+pub type Planted = BTreeMap<PathBuf, PlantedFile>;
 
-/// An edit, and the name of its mutant.
-type Switched<'a> = (&'a str, &'a Edit);
+#[derive(Default)]
+pub struct PlantedFile {
+    pub text: String,
+    /// The bytes that each mutant added to `text`, with the mutant's name.
+    additions: Vec<(Range<usize>, String)>,
+}
 
-pub fn plant(checkout: &Checkout, mutants: &[Mutant]) -> Result<Planted> {
-    let (mut names, mut crate_roots) = (BTreeSet::new(), BTreeSet::new());
-    let mut by_file = BTreeMap::<_, Vec<Switched<'_>>>::new();
-    for Mutant { name, edits, .. } in mutants {
-        ensure!(names.insert(name), "two mutants are named `{name}`");
-        for edit in edits {
-            crate_roots.insert(crate_root(&edit.file).with_context(|| format!("`{name}`"))?);
-            by_file.entry(&edit.file).or_default().push((name, edit));
-        }
+impl PlantedFile {
+    /// The mutant that added this byte, if any did.
+    pub fn mutant_at(&self, byte: usize) -> Option<&str> {
+        self.additions.iter().find(|(bytes, _)| bytes.contains(&byte)).map(|(_, name)| &**name)
     }
+
+    fn add(&mut self, mutant: &str, code: &str) {
+        let start = self.text.len();
+        self.text += code;
+        self.additions.push((start..self.text.len(), mutant.to_owned()));
+    }
+}
+
+/// An edit, with the name of its mutant and a number that no other edit has.
+#[derive(Clone, Copy)]
+struct NumberedEdit<'a> {
+    number: usize,
+    mutant: &'a str,
+    edit: &'a Edit,
+}
+
+pub fn plant(sources: &[Source], mutants: &[Mutant]) -> Result<Planted> {
+    let edits = mutants.iter().flat_map(|it| it.edits.iter().map(|edit| (&*it.name, edit)));
+    let edits: Vec<_> = edits
+        .enumerate()
+        .map(|(number, (mutant, edit))| NumberedEdit { number, mutant, edit })
+        .collect();
 
     let mut planted = Planted::new();
-    for (file, edits) in by_file {
-        let text = with_edits(&checkout.read(file)?, edits);
-        planted.insert(file.clone(), text.with_context(|| file.display().to_string())?);
-    }
-    for root in crate_roots {
-        let text = planted.remove(&root).map_or_else(|| checkout.read(&root), Ok)?;
-        planted.insert(root, with_switch(&text));
+    for source in sources {
+        let path = &source.path;
+        let own: Vec<_> = edits.iter().copied().filter(|it| it.edit.file == *path).collect();
+        let of_crate: Vec<_> = edits.iter().filter(|it| is_root_of(path, &it.edit.file)).collect();
+        if own.is_empty() && of_crate.is_empty() {
+            continue;
+        }
+        let preamble = if of_crate.is_empty() { "" } else { "#![allow(warnings)] " };
+        let mut file = PlantedFile { text: preamble.to_owned(), ..PlantedFile::default() };
+        add_source(&mut file, &source.text, own).with_context(|| path.display().to_string())?;
+        if !of_crate.is_empty() {
+            add_module(&mut file, &of_crate);
+        }
+        planted.insert(path.clone(), file);
     }
     Ok(planted)
 }
 
-/// The `lib.rs` of the `src` folder that holds `file`.
-fn crate_root(file: &Path) -> Result<PathBuf> {
-    let is_plain = file.components().all(|part| matches!(part, Component::Normal(_)));
-    let folder = file.ancestors().find(|folder| is_plain && folder.ends_with("src"));
-    let complaint = || format!("{} is not a plain path into a `src` folder", file.display());
-    Ok(folder.with_context(complaint)?.join("lib.rs"))
+/// Whether `root` is the `lib.rs` of the crate that holds `file`.
+fn is_root_of(root: &Path, file: &Path) -> bool {
+    root.ends_with("src/lib.rs") && root.parent().is_some_and(|folder| file.starts_with(folder))
 }
 
-/// The switch uses std and not `sync`, so the checkers do not see it.
-fn with_switch(crate_root: &str) -> String {
-    format!(
-        "#![allow(warnings)] {crate_root}
-fn planted(mutant: &str) -> bool {{
+/// Adds the module `planted`: the switch, and a macro for each edit. The switch uses std and not
+/// `sys`, so the checkers do not see it.
+fn add_module(root: &mut PlantedFile, edits: &[&NumberedEdit<'_>]) {
+    root.text += &format!(
+        "
+mod planted {{
+pub(crate) fn is_on(mutant: &str) -> bool {{
     static ON: std::sync::OnceLock<String> = std::sync::OnceLock::new();
     static REACHED: std::sync::Once = std::sync::Once::new();
     let is_on = ON.get_or_init(|| std::env::var({SWITCH:?}).unwrap_or_default()) == mutant;
     if is_on {{
-        REACHED.call_once(|| drop(std::env::var_os({FOOTPRINT:?}).map(std::fs::File::create)));
+        REACHED.call_once(|| drop(std::env::var_os({REACHED_FLAG:?}).map(std::fs::File::create)));
     }}
     is_on
 }}
 "
-    )
+    );
+    for NumberedEdit { number, mutant, edit: Edit { replacement, arguments, .. } } in edits {
+        let parameters: String = arguments.keys().map(|name| format!("${name}:expr, ")).collect();
+        let definition = format!(
+            "macro_rules! edit_{number} {{ ({parameters}) => {{{{
+    use std::sync::atomic::Ordering::{{AcqRel, Acquire, Relaxed, Release, SeqCst}};
+    {replacement}
+}}}} }}
+pub(crate) use edit_{number};
+"
+        );
+        root.add(mutant, &definition);
+    }
+    root.text += "}\n";
 }
 
-/// An edit that lies inside another goes into that one's unchanged branch.
-fn with_edits(source: &str, mut edits: Vec<Switched<'_>>) -> Result<String> {
-    edits.sort_by_key(|(_, edit)| (edit.span.start, Reverse(edit.span.end)));
+/// Adds `source`, with a switch around the code of each edit. An edit that lies inside another goes
+/// into the other's unchanged branch.
+fn add_source(
+    file: &mut PlantedFile,
+    source: &str,
+    mut edits: Vec<NumberedEdit<'_>>,
+) -> Result<()> {
+    edits.sort_by_key(|it| (it.edit.span.start, Reverse(it.edit.span.end)));
+    // Each has a position in `source`, a mutant and some text.
     let mut insertions = Vec::new();
-    // The edits that hold the current position, outermost first, each with its closing text.
-    let mut open: Vec<(&str, usize, &str)> = Vec::new();
-    for (name, Edit { span, replacement, .. }) in edits {
-        while let Some((_, end, closing)) = open.pop_if(|(_, end, _)| *end <= span.start) {
-            insertions.push((end, closing.to_owned()));
+    // The insertions that will close the switches around the current position, outermost first.
+    let mut open: Vec<(usize, &str, String)> = Vec::new();
+    for NumberedEdit { number, mutant, edit: Edit { span, arguments, .. } } in edits {
+        while let Some(closing) = open.pop_if(|(end, ..)| *end <= span.start) {
+            insertions.push(closing);
         }
-        for &(outer, end, _) in &open {
-            let line = source[..span.start].matches('\n').count() + 1;
-            ensure!(outer != name, "two edits of `{name}` overlap at line {line}");
-            ensure!(
-                span.end <= end,
-                "`{outer}` and `{name}` overlap at line {line}, and neither holds the other"
-            );
-        }
-        // Brackets keep an `if` that begins a statement from ending it, and no statement takes them.
+        let line = source[..span.start].matches('\n').count() + 1;
+        let is_hidden = open.iter().any(|&(_, outer, _)| outer == mutant);
+        ensure!(!is_hidden, "two edits of `{mutant}` overlap at line {line}");
+
+        let as_expression = |code: &String| match code.ends_with(';') {
+            true => format!("{{ {code} }}, "),
+            false => format!("{code}, "),
+        };
+        let arguments: String = arguments.values().map(as_expression).collect();
+        // An expression needs brackets: at the start of a statement, a bare `if` would end it.
         let is_statement = source[span.clone()].ends_with([';', '}']);
         let (bracket, closing) = if is_statement { ("", " }") } else { ("(", " })") };
-        let opening = format!("{bracket}if crate::planted({name:?}) {{ {replacement} }} else {{ ");
-        insertions.push((span.start, opening));
-        open.push((name, span.end, closing));
+        let opening = format!(
+            "{bracket}if crate::planted::is_on({mutant:?}) \
+             {{ crate::planted::edit_{number}!({arguments}) }} else {{ "
+        );
+        insertions.push((span.start, mutant, opening));
+        open.push((span.end, mutant, closing.to_owned()));
     }
-    insertions.extend(open.into_iter().rev().map(|(_, end, closing)| (end, closing.to_owned())));
+    insertions.extend(open.into_iter().rev());
 
-    let (mut text, mut copied) = (String::new(), 0);
-    for (position, insertion) in insertions {
-        text.extend([&source[copied..position], &insertion]);
+    let mut copied = 0;
+    for (position, mutant, insertion) in insertions {
+        file.text += &source[copied..position];
+        file.add(mutant, &insertion);
         copied = position;
     }
-    Ok(text + &source[copied..])
+    file.text += &source[copied..];
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Each edit is a name and an original, and its replacement is `0`.
+    /// Plants an edit for each pair of a mutant's name and some text of `source`.
     fn edited(source: &str, edits: &[(&str, &str)]) -> Result<String> {
         let edit = |original: &str| {
             let start = source.find(original).unwrap();
-            Edit { file: "".into(), span: start..start + original.len(), replacement: "0".into() }
+            let span = start..start + original.len();
+            Edit { file: "".into(), span, replacement: "".into(), arguments: BTreeMap::new() }
         };
         let edits: Vec<_> = edits.iter().map(|&(name, original)| (name, edit(original))).collect();
-        let text = with_edits(source, edits.iter().map(|(name, edit)| (*name, edit)).collect())?;
-        Ok(text.replace("if crate::planted", "").replace(" { 0 } else", ""))
+        let numbered = edits.iter().map(|(mutant, edit)| NumberedEdit { number: 0, mutant, edit });
+        let mut file = PlantedFile::default();
+        add_source(&mut file, source, numbered.collect())?;
+        Ok(file
+            .text
+            .replace("crate::planted::", "")
+            .replace("if is_on", "")
+            .replace(" { edit_0!() } else", ""))
     }
 
     #[test]
@@ -126,12 +190,6 @@ mod tests {
             edited("f(x);g(); h", &edits).unwrap(),
             r#"("a") { (("b") { f((("c") { (("e") { x }) })) }); }("d") { g(); } h"#
         );
-    }
-
-    #[test]
-    fn edits_that_cross_are_refused() {
-        let error = edited("\nx + y + z", &[("a", "x + y"), ("b", "y + z")]).unwrap_err();
-        assert_eq!(error.to_string(), "`a` and `b` overlap at line 2, and neither holds the other");
     }
 
     #[test]

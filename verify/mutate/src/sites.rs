@@ -14,19 +14,19 @@ const STRONG: [&str; 4] = ["Acquire", "Release", "AcqRel", "SeqCst"];
 pub struct Weakening {
     /// The function that holds the site.
     pub function: String,
-    /// What is called there, and `-failure` for the second ordering of an exchange.
+    /// The function or method that is given the ordering.
     pub operation: String,
-    /// `acquire`, `release` or `seqcst`.
-    pub loses: &'static str,
+    /// `no-acquire`, `no-release` or `no-seqcst`, after `failure-` for an exchange's second ordering.
+    pub loss: String,
     pub from: String,
-    /// `Relaxed`, for a fence, means none.
+    /// For a fence, `Relaxed` means that the fence is removed.
     pub to: &'static str,
-    pub line: usize,
     pub span: Range<usize>,
     pub replacement: String,
 }
 
-/// In the order of the source. A call of one of `fence_functions` is a `SeqCst` fence of its own.
+/// Every weakening, in the order of the source. Each call of one of `fence_functions` counts as a
+/// `SeqCst` fence, which can be weakened apart from the other calls.
 pub fn weakenings(source: &str, fence_functions: &[String]) -> Result<Vec<Weakening>> {
     let tokens: TokenStream = source.parse().map_err(|error| anyhow!("it is not Rust: {error}"))?;
     let mut scan = Scan { fence_functions, found: Vec::new() };
@@ -63,15 +63,14 @@ impl Scan<'_> {
                 (_, "fn", name) if matches!(tokens.get(index + 1), Some(TokenTree::Ident(_))) => {
                     declared = Some(name.to_owned());
                     index += 1;
-                    // Its parameters are no call.
+                    // Skip the parameters, which would be read as a call.
                     index +=
                         usize::from(matches!(tokens.get(index + 1), Some(TokenTree::Group(_))));
                 }
                 (_, "Relaxed", _) => orderings += 1,
                 (_, order, _) if STRONG.contains(&order) => {
                     let span = path_start(&tokens, index)..token.span().byte_range().end;
-                    let line = token.span().start().line;
-                    self.ordering((outer, line), call, orderings > 0, order, span);
+                    self.ordering(outer, call, orderings > 0, order, span);
                     orderings += 1;
                 }
                 (TokenTree::Group(group), ..) => match (group.delimiter(), &tokens[..index]) {
@@ -79,7 +78,7 @@ impl Scan<'_> {
                         let span = path_start(&tokens, index - 1)..group.span().byte_range().end;
                         let call = Call { name: name.to_string(), span };
                         if self.fence_functions.contains(&call.name) {
-                            self.fence_call((outer, name.span().start().line), &call);
+                            self.fence_call(outer, &call);
                         }
                         self.tokens(group.stream(), outer, Some(&call))?;
                     }
@@ -98,7 +97,7 @@ impl Scan<'_> {
 
     fn ordering(
         &mut self,
-        (function, line): (&str, usize),
+        function: &str,
         call: Option<&Call>,
         is_failure: bool,
         from: &str,
@@ -115,42 +114,32 @@ impl Scan<'_> {
         };
         for &(loses, to) in steps {
             let (span, replacement) = match call {
-                // A relaxed fence panics, which any check would catch.
+                // The fence is removed, since a relaxed one panics, and any check would catch that.
                 Some(call) if name.ends_with("fence") && to == "Relaxed" => {
                     (call.span.clone(), String::new())
                 }
-                _ => (span.clone(), path_of(to)),
+                _ => (span.clone(), to.to_owned()),
             };
-            let operation = if is_failure { format!("{name}-failure") } else { name.to_owned() };
-            let (function, from) = (function.to_owned(), from.to_owned());
-            self.found.push(Weakening {
-                function,
-                operation,
-                loses,
-                from,
-                to,
-                line,
-                span,
-                replacement,
-            });
+            let loss = format!("{}no-{loses}", if is_failure { "failure-" } else { "" });
+            let [function, operation, from] = [function, name, from].map(str::to_owned);
+            self.found.push(Weakening { function, operation, loss, from, to, span, replacement });
         }
     }
 
-    fn fence_call(&mut self, (function, line): (&str, usize), call: &Call) {
+    fn fence_call(&mut self, function: &str, call: &Call) {
         self.found.push(Weakening {
             function: function.to_owned(),
             operation: "fence".to_owned(),
-            loses: "seqcst",
+            loss: "no-seqcst".to_owned(),
             from: "SeqCst".to_owned(),
             to: "AcqRel",
-            line,
             span: call.span.clone(),
-            replacement: format!("crate::sys::fence({})", path_of("AcqRel")),
+            replacement: "crate::sys::fence(AcqRel)".to_owned(),
         });
     }
 }
 
-/// The text of a name or a mark.
+/// The text of a name or of punctuation. Other tokens give nothing.
 fn word_of(token: &TokenTree) -> String {
     match token {
         TokenTree::Ident(_) | TokenTree::Punct(_) => token.to_string(),
@@ -158,11 +147,7 @@ fn word_of(token: &TokenTree) -> String {
     }
 }
 
-fn path_of(ordering: &str) -> String {
-    format!("std::sync::atomic::Ordering::{ordering}")
-}
-
-/// The byte at which the path begins whose last name is at `last`.
+/// The first byte of the path, such as `a::b::c`, that ends with the token `last`.
 fn path_start(tokens: &[TokenTree], mut last: usize) -> usize {
     while let [.., TokenTree::Ident(_), a, b] = &tokens[..last]
         && [a, b].map(word_of) == [":", ":"]
@@ -172,7 +157,7 @@ fn path_start(tokens: &[TokenTree], mut last: usize) -> usize {
     tokens[last].span().byte_range().start
 }
 
-/// An ordering under another name would hide its sites.
+/// Refuses `use Acquire as X`, since the uses of `X` would not be found.
 fn refuse_renaming(import: TokenStream) -> Result<()> {
     let mut previous = String::new();
     for token in import {
@@ -192,8 +177,8 @@ mod tests {
 
     fn found(source: &str) -> Vec<String> {
         let describe = |it: Weakening| {
-            let to = it.replacement.replace("std::sync::atomic::Ordering::", "");
-            format!("{} {} {}: {} > {to}", it.function, it.operation, it.loses, &source[it.span])
+            let Weakening { function, operation, loss, span, replacement, .. } = it;
+            format!("{function} {operation} {loss}: {} > {replacement}", &source[span])
         };
         weakenings(source, &["barrier".into()]).unwrap().into_iter().map(describe).collect()
     }
@@ -206,13 +191,13 @@ mod tests {
             if x { a.store(1, SeqCst); a.fetch_update(Relaxed, Acquire, h) }
         }";
         let expected = [
-            "f load acquire: Ordering::Acquire > Relaxed",
-            "f compare_exchange acquire: AcqRel > Release",
-            "f compare_exchange release: AcqRel > Acquire",
-            "f compare_exchange-failure seqcst: SeqCst > Acquire",
-            "g swap seqcst: SeqCst > AcqRel",
-            "f store seqcst: SeqCst > Release",
-            "f fetch_update-failure acquire: Acquire > Relaxed",
+            "f load no-acquire: Ordering::Acquire > Relaxed",
+            "f compare_exchange no-acquire: AcqRel > Release",
+            "f compare_exchange no-release: AcqRel > Acquire",
+            "f compare_exchange failure-no-seqcst: SeqCst > Acquire",
+            "g swap no-seqcst: SeqCst > AcqRel",
+            "f store no-seqcst: SeqCst > Release",
+            "f fetch_update failure-no-acquire: Acquire > Relaxed",
         ];
         assert_eq!(found(source), expected);
     }
@@ -222,9 +207,9 @@ mod tests {
         let source =
             "fn barrier() { fence(SeqCst) } fn f() { m::barrier(); sync::fence(Release); }";
         let expected = [
-            "barrier fence seqcst: SeqCst > AcqRel",
-            "f fence seqcst: m::barrier() > crate::sys::fence(AcqRel)",
-            "f fence release: sync::fence(Release) > ",
+            "barrier fence no-seqcst: SeqCst > AcqRel",
+            "f fence no-seqcst: m::barrier() > crate::sys::fence(AcqRel)",
+            "f fence no-release: sync::fence(Release) > ",
         ];
         assert_eq!(found(source), expected);
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
 use indicatif::HumanCount;
 
-use super::hunt::{Catch, Fate, Finding};
 use super::mutant::{Kind, Mutant};
+use super::tester::{Catch, Finding, Outcome};
 use super::trial::Failure;
 
 /// How many characters of a fault's message the table shows.
@@ -25,9 +25,9 @@ pub fn report(findings: &[Finding<'_>], elapsed: Duration) -> String {
     for finding in findings {
         let mut row = vec![finding.mutant.name.clone(), finding.mutant.kind.name().to_owned()];
         match &finding.catch {
-            None => row.push(match finding.fate() {
-                Fate::Argued => "(argued)".to_owned(),
-                fate => fate.name().to_uppercase(),
+            None => row.push(match finding.outcome() {
+                Outcome::Argued => "(argued)".to_owned(),
+                outcome => outcome.name().to_uppercase(),
             }),
             Some(Catch { check, tier, failure, executions }) => row.extend([
                 check.clone(),
@@ -48,9 +48,9 @@ pub fn report(findings: &[Finding<'_>], elapsed: Duration) -> String {
 
 fn total(findings: &[Finding<'_>], kind: Kind) -> Option<String> {
     let of_kind = || findings.iter().filter(|finding| finding.mutant.kind == kind);
-    let count = |fate| of_kind().filter(|finding| finding.fate() == fate).count();
-    let (all, caught) = (of_kind().count(), count(Fate::Caught));
-    let argued = match count(Fate::Argued) {
+    let count = |outcome| of_kind().filter(|finding| finding.outcome() == outcome).count();
+    let (all, caught) = (of_kind().count(), count(Outcome::Caught));
+    let argued = match count(Outcome::Argued) {
         0 => String::new(),
         argued => format!(" and {argued} argued"),
     };
@@ -81,21 +81,22 @@ fn law_or_fault(failure: &Failure) -> String {
     }
 }
 
-/// For any mutant but one that an expected check caught without mishap.
+/// What to say under the table. There is nothing if an expected check caught the mutant, and every
+/// check that was tried gave a verdict.
 fn remarks(finding: &Finding<'_>) -> Option<String> {
     let Mutant { name, about, expected, argument, .. } = finding.mutant;
     let is_as_expected = finding.catch.as_ref().is_some_and(|it| expected.contains(&it.check));
     let mut lines = Vec::new();
-    match (argument, finding.fate()) {
-        (Some(argument), Fate::Argued) => lines.push(format!("argued: {argument}")),
-        (Some(_), Fate::Caught) => lines.push("caught, so it needs no argument".to_owned()),
-        (_, Fate::Unreached) => lines.push("no check that was tried runs this code".to_owned()),
+    match (argument, finding.outcome()) {
+        (Some(argument), Outcome::Argued) => lines.push(format!("argued: {argument}")),
+        (Some(_), Outcome::Caught) => lines.push("caught, so it needs no argument".to_owned()),
+        (_, Outcome::Unreached) => lines.push("no check that was tried runs this code".to_owned()),
         _ if is_as_expected => {}
         _ if expected.is_empty() => lines.push("no check is expected to catch it".to_owned()),
         _ => lines.push(format!("not caught by {}", expected.join(" or "))),
     }
-    for (check, tier, mishap) in &finding.mishaps {
-        lines.push(format!("the {} tier of {check} {mishap}", tier.name()));
+    for (check, tier, reason) in &finding.undecided {
+        lines.push(format!("the {} tier of {check} {reason}", tier.name()));
     }
     (!lines.is_empty()).then(|| format!("{name}: {about}\n  {}", lines.join("\n  ")))
 }

@@ -10,20 +10,20 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use wait_timeout::ChildExt;
 
-use super::copy::Copy;
-use super::plant::{FOOTPRINT, SWITCH};
+use super::mutated_copy::MutatedCopy;
+use super::plant::{REACHED_FLAG, SWITCH};
 use jobtree_harness::Tier;
 use jobtree_io::child::Child;
 use jobtree_io::files;
 
-/// The most bytes that are read of what a trial printed. One that prints more has crashed.
+/// The most bytes that are read of what a trial printed. A trial that prints more counts as crashed.
 const MAX_OUTPUT: usize = 64 << 20;
 
 /// What came of a trial.
 pub enum Verdict {
     Holds,
     Fails { failure: Failure, executions: u64 },
-    Unknown(Mishap),
+    Undecided(NoVerdict),
 }
 
 /// A violation, as `verify --json` gives it.
@@ -36,21 +36,21 @@ pub struct Failure {
 }
 
 /// Why a check gave no verdict.
-pub enum Mishap {
+pub enum NoVerdict {
     CutShort,
     TimedOut(Duration),
-    Crashed { status: ExitStatus, last_words: String },
+    Crashed { status: ExitStatus, last_error: String },
 }
 
-impl fmt::Display for Mishap {
+impl fmt::Display for NoVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::CutShort => write!(f, "was cut short"),
             Self::TimedOut(limit) => write!(f, "timed out after {} s", limit.as_secs()),
-            Self::Crashed { status, last_words } if last_words.is_empty() => {
+            Self::Crashed { status, last_error } if last_error.is_empty() => {
                 write!(f, "crashed ({status})")
             }
-            Self::Crashed { status, last_words } => write!(f, "crashed ({status}): {last_words}"),
+            Self::Crashed { status, last_error } => write!(f, "crashed ({status}): {last_error}"),
         }
     }
 }
@@ -72,8 +72,9 @@ struct Ran {
     failure: Option<Failure>,
 }
 
+/// Runs trials on the copy.
 pub struct Runner<'a> {
-    pub copy: &'a Copy,
+    pub copy: &'a MutatedCopy,
     pub timeout: Duration,
 }
 
@@ -90,7 +91,7 @@ impl Runner<'_> {
 
     /// Runs `check` with `mutant` switched on, or with none.
     pub fn run(&self, mutant: Option<&str>, check: &str, tier: Tier) -> Result<Verdict> {
-        // Files, because a child that fills a pipe would wait for us as we wait for it.
+        // The output goes to files: a child that filled a pipe would block while we wait for its end.
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.copy.folder.join(name));
         let create = |path: &PathBuf| {
             File::create(path).with_context(|| format!("cannot write {}", path.display()))
@@ -103,7 +104,7 @@ impl Runner<'_> {
         let mut child = Child::spawn(command)
             .with_context(|| format!("cannot run {}", self.copy.binary.display()))?;
         let Some(status) = child.wait_timeout(self.timeout)? else {
-            return Ok(Verdict::Unknown(Mishap::TimedOut(self.timeout)));
+            return Ok(Verdict::Undecided(NoVerdict::TimedOut(self.timeout)));
         };
         let printed = |file| files::read_bytes(file, MAX_OUTPUT).unwrap_or_default();
         let report = serde_json::from_slice::<Report<Ran>>(&printed(&stdout));
@@ -112,30 +113,30 @@ impl Runner<'_> {
             (Some(1), Some(Ran { failure: Some(failure), executions, .. })) => {
                 Verdict::Fails { failure, executions }
             }
-            (Some(4), Some(_)) => Verdict::Unknown(Mishap::CutShort),
+            (Some(4), Some(_)) => Verdict::Undecided(NoVerdict::CutShort),
             _ => {
                 let said = String::from_utf8_lossy(&printed(&stderr)).into_owned();
-                let last_words =
+                let last_error =
                     said.lines().rfind(|it| !it.is_empty() && !it.starts_with("note:"));
-                let last_words = last_words.unwrap_or_default().to_owned();
-                Verdict::Unknown(Mishap::Crashed { status, last_words })
+                let last_error = last_error.unwrap_or_default().to_owned();
+                Verdict::Undecided(NoVerdict::Crashed { status, last_error })
             }
         })
     }
 
     /// Whether a mutant's code has run since this was last asked.
-    pub fn take_footprint(&self) -> bool {
-        fs::remove_file(self.footprint()).is_ok()
+    pub fn take_reached(&self) -> bool {
+        fs::remove_file(self.reached_flag()).is_ok()
     }
 
-    fn footprint(&self) -> PathBuf {
+    fn reached_flag(&self) -> PathBuf {
         self.copy.folder.join("reached")
     }
 
     fn command(&self, mutant: Option<&str>) -> Command {
         let mut command = Command::new(&self.copy.binary);
         command.env(SWITCH, mutant.unwrap_or_default()).env("RUST_BACKTRACE", "0");
-        command.env(FOOTPRINT, self.footprint()).stdin(Stdio::null());
+        command.env(REACHED_FLAG, self.reached_flag()).stdin(Stdio::null());
         command
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
 use super::mutant::Mutant;
-use super::trial::{Failure, Mishap, Runner, Verdict};
+use super::trial::{Failure, NoVerdict, Runner, Verdict};
 use jobtree_harness::Tier;
 
 const TIERS: [Tier; 2] = [Tier::Quick, Tier::Default];
@@ -18,7 +18,7 @@ pub struct Finding<'a> {
     /// Whether any check that was tried ran its code.
     reached: bool,
     /// The checks that gave no verdict on it. None of them counts as a catch.
-    pub mishaps: Vec<(String, Tier, Mishap)>,
+    pub undecided: Vec<(String, Tier, NoVerdict)>,
 }
 
 /// A check that fails with a mutant and holds without it.
@@ -26,13 +26,13 @@ pub struct Catch {
     pub check: String,
     pub tier: Tier,
     pub failure: Failure,
-    /// Those of this check in this tier, up to the failure.
+    /// How many executions this check ran in this tier, up to the failure.
     pub executions: u64,
 }
 
-/// A finding in a word.
+/// The result of a mutant, as the reports give it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum Outcome {
     Caught,
     /// No check can catch it, and the reason is on record.
     Argued,
@@ -44,7 +44,7 @@ pub enum Fate {
     Crashed,
 }
 
-impl Fate {
+impl Outcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Caught => "caught",
@@ -59,33 +59,34 @@ impl Fate {
 }
 
 impl Finding<'_> {
-    pub fn fate(&self) -> Fate {
-        match self.mishaps.first() {
-            _ if self.catch.is_some() => Fate::Caught,
-            Some((.., Mishap::CutShort)) => Fate::CutShort,
-            Some((.., Mishap::TimedOut(_))) => Fate::TimedOut,
-            Some((.., Mishap::Crashed { .. })) => Fate::Crashed,
-            None if self.mutant.argument.is_some() => Fate::Argued,
-            None if self.reached => Fate::Survived,
-            None => Fate::Unreached,
+    pub fn outcome(&self) -> Outcome {
+        match self.undecided.first() {
+            _ if self.catch.is_some() => Outcome::Caught,
+            Some((.., NoVerdict::CutShort)) => Outcome::CutShort,
+            Some((.., NoVerdict::TimedOut(_))) => Outcome::TimedOut,
+            Some((.., NoVerdict::Crashed { .. })) => Outcome::Crashed,
+            None if self.mutant.argument.is_some() => Outcome::Argued,
+            None if self.reached => Outcome::Survived,
+            None => Outcome::Unreached,
         }
     }
 
     pub fn passes(&self) -> bool {
-        matches!(self.fate(), Fate::Caught | Fate::Argued)
+        matches!(self.outcome(), Outcome::Caught | Outcome::Argued)
     }
 }
 
-pub struct Hunt<'a> {
+/// Tries checks on one mutant after another.
+pub struct Tester<'a> {
     runner: Runner<'a>,
     /// The checks to try once the expected ones have missed.
     fallbacks: Vec<String>,
-    /// What is known to hold with no mutant on.
-    controlled: BTreeSet<(String, Tier)>,
+    /// The checks that have been run with no mutant on, and held.
+    known_to_hold: BTreeSet<(String, Tier)>,
     bar: &'a ProgressBar,
 }
 
-impl<'a> Hunt<'a> {
+impl<'a> Tester<'a> {
     pub fn new(
         runner: Runner<'a>,
         mutants: &[&Mutant],
@@ -99,48 +100,48 @@ impl<'a> Hunt<'a> {
             }
         }
         let fallbacks = if expected_only { Vec::new() } else { checks };
-        Ok(Self { runner, fallbacks, controlled: BTreeSet::new(), bar })
+        Ok(Self { runner, fallbacks, known_to_hold: BTreeSet::new(), bar })
     }
 
     /// Tries the expected checks in each tier, and then the others, until one catches `mutant`.
-    /// One that is argued gets only the expected ones.
-    pub fn after<'m>(&mut self, mutant: &'m Mutant) -> Result<Finding<'m>> {
+    /// An argued mutant gets only the expected checks.
+    pub fn test<'m>(&mut self, mutant: &'m Mutant) -> Result<Finding<'m>> {
         let mut others = self.fallbacks.clone();
         others.retain(|check| mutant.argument.is_none() && !mutant.expected.contains(check));
         let trials = [&mutant.expected, &others].into_iter().flat_map(|checks| {
             TIERS.into_iter().flat_map(move |tier| checks.iter().map(move |check| (check, tier)))
         });
 
-        let mut finding = Finding { mutant, catch: None, reached: false, mishaps: Vec::new() };
-        // An interrupted run may have left one.
-        self.runner.take_footprint();
+        let mut finding = Finding { mutant, catch: None, reached: false, undecided: Vec::new() };
+        // An interrupted run may have left the flag set.
+        self.runner.take_reached();
         for (check, tier) in trials {
             self.bar.set_message(format!("{}: {check}", mutant.name));
             match self.runner.run(Some(&mutant.name), check, tier)? {
                 Verdict::Holds => {}
-                Verdict::Unknown(mishap) => finding.mishaps.push((check.clone(), tier, mishap)),
+                Verdict::Undecided(reason) => finding.undecided.push((check.clone(), tier, reason)),
                 Verdict::Fails { failure, executions } => {
-                    self.control(check, tier)?;
+                    self.ensure_holds_unmutated(check, tier)?;
                     finding.catch = Some(Catch { check: check.clone(), tier, failure, executions });
                     break;
                 }
             }
         }
-        finding.reached = self.runner.take_footprint();
+        finding.reached = self.runner.take_reached();
         self.bar.inc(1);
         Ok(finding)
     }
 
-    /// A check that fails anyway would seem to catch everything.
-    fn control(&mut self, check: &str, tier: Tier) -> Result<()> {
-        if !self.controlled.insert((check.to_owned(), tier)) {
+    /// Runs `check` with no mutant on, since a check that fails anyway would seem to catch everything.
+    fn ensure_holds_unmutated(&mut self, check: &str, tier: Tier) -> Result<()> {
+        if !self.known_to_hold.insert((check.to_owned(), tier)) {
             return Ok(());
         }
         self.bar.set_message(format!("no mutant: {check}"));
         let fault = match self.runner.run(None, check, tier)? {
             Verdict::Holds => return Ok(()),
             Verdict::Fails { failure, .. } => format!("fails: {}", failure.message),
-            Verdict::Unknown(mishap) => mishap.to_string(),
+            Verdict::Undecided(reason) => reason.to_string(),
         };
         bail!("with no mutant on, the {} tier of `{check}` {fault}", tier.name())
     }
