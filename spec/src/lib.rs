@@ -1,4 +1,9 @@
 //! What must happen: an executable model of Kotlin-style structured concurrency.
+//!
+//! A runtime's author needs [`protocol`], to answer the conformance kit, and [`scenario`], for the
+//! programs that the kit sends. [`Law`] gives the text of each law.
+//!
+//! The model itself is hidden from these pages. Only jobtree's own checks use it, and it changes freely.
 
 #![forbid(unsafe_code)]
 
@@ -6,6 +11,7 @@
 pub mod coroutine;
 #[doc(hidden)]
 pub mod explore;
+#[doc(hidden)]
 pub mod job;
 mod law;
 mod litmus;
@@ -22,5 +28,5 @@ pub mod search;
 mod theorem;
 
 pub use law::{Law, Part};
-pub use litmus::Litmus;
-pub use theorem::Theorem;
+#[doc(hidden)]
+pub use {litmus::Litmus, theorem::Theorem};

@@ -1,5 +1,6 @@
 //! The `jobtree` command.
 
+mod conform;
 mod explore;
 mod laws;
 mod mutate;
@@ -12,7 +13,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use jobtree_checks as checks;
-use jobtree_conform as conform;
 use jobtree_io::files;
 use jobtree_io::terminal::{self, Stream};
 use jobtree_kotlin::{MAX_FILE_SIZE, Source};

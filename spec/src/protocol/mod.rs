@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use program::{Ending, Event, Exception, ExceptionKind, Run, Sight};
 use race::{History, Race};
 
-use crate::job::Attach;
+#[doc(inline)]
+pub use crate::job::Attach;
 use crate::scenario::{Feature, Features, Scenario};
 
 /// The version of the protocol.

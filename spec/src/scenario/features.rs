@@ -109,57 +109,59 @@ impl Scenario {
         walk(
             &mut self.body.clone(),
             &mut vec![(Id::ROOT, Binding::Enclosing)],
-            &mut |it, sight| {
-                needed.extend(needs(it, sight));
+            &mut |it, visible| {
+                needed.extend(needs(it, visible));
                 true
             },
         );
         needed
     }
 
-    /// What is left of it for a runtime with only these features. A builder gives up the arguments
-    /// that need others, and any other statement goes, with all that use it.
+    /// The scenario cut down for a runtime with only these features. A builder loses the arguments that
+    /// need other features. Any other such statement is removed, and so are the statements that use it.
+    #[doc(hidden)]
     #[must_use]
     pub fn restricted(mut self, features: &Features) -> Scenario {
-        walk(&mut self.body, &mut vec![(Id::ROOT, Binding::Enclosing)], &mut |action, sight| {
+        walk(&mut self.body, &mut vec![(Id::ROOT, Binding::Enclosing)], &mut |action, visible| {
             simplify(action, features);
             let is_in_sight = |&(used, need): &(Id, Need)| {
-                sight.iter().any(|&(id, binding)| id == used && need.met_by(binding))
+                visible.iter().any(|&(id, binding)| id == used && need.met_by(binding))
             };
             names::uses(action).iter().all(is_in_sight)
-                && needs(action, sight).iter().all(|feature| features.contains(feature))
+                && needs(action, visible).iter().all(|feature| features.contains(feature))
         });
         self
     }
 }
 
-type Sight = [(Id, Binding)];
+/// The ids that a statement may use.
+type Visible = [(Id, Binding)];
 
-/// Shows `keeps` each action and what is in sight of it, and removes those that it does not keep.
+/// Calls `keeps` with each action and the ids in sight of it, and removes the action if that returns false.
 fn walk(
     block: &mut Vec<Statement>,
-    sight: &mut Vec<(Id, Binding)>,
-    keeps: &mut impl FnMut(&mut Action, &Sight) -> bool,
+    visible: &mut Vec<(Id, Binding)>,
+    keeps: &mut impl FnMut(&mut Action, &Visible) -> bool,
 ) {
-    let outside = sight.len();
+    let outside = visible.len();
     block.retain_mut(|Statement { id, action }| {
-        if !keeps(action, sight) {
+        if !keeps(action, visible) {
             return false;
         }
-        let before = sight.len();
+        let before = visible.len();
         if matches!(action, Action::Launch(_) | Action::Async(_) | Action::Scope { .. }) {
-            sight.push((*id, Binding::Enclosing));
+            visible.push((*id, Binding::Enclosing));
         }
-        action.blocks_mut().into_iter().for_each(|inner| walk(inner, sight, keeps));
-        sight.truncate(before);
-        sight.extend(names::declares(action).map(|binding| (*id, binding)));
+        action.blocks_mut().into_iter().for_each(|inner| walk(inner, visible, keeps));
+        visible.truncate(before);
+        visible.extend(names::declares(action).map(|binding| (*id, binding)));
         true
     });
-    sight.truncate(outside);
+    visible.truncate(outside);
 }
 
 /// What the action itself needs, not counting its blocks.
-fn needs(action: &Action, sight: &Sight) -> Vec<Feature> {
+fn needs(action: &Action, visible: &Visible) -> Vec<Feature> {
     let mut needed = match action {
         Action::Print | Action::Delay { .. } | Action::Try { .. } | Action::Complete { .. } => {
             vec![]
@@ -192,8 +194,9 @@ fn needs(action: &Action, sight: &Sight) -> Vec<Feature> {
             )
         }
     };
-    let is_own_job =
-        |&(id, need): &(Id, Need)| need != Need::Scope && sight.contains(&(id, Binding::Enclosing));
+    let is_own_job = |&(id, need): &(Id, Need)| {
+        need != Need::Scope && visible.contains(&(id, Binding::Enclosing))
+    };
     needed.extend(names::uses(action).iter().any(is_own_job).then_some(Feature::OwnJob));
     needed
 }
@@ -233,7 +236,7 @@ impl ScopeKind {
 }
 
 impl Context {
-    /// For each element but the parent, whose feature depends on the builder.
+    /// The feature of each element but the parent, whose feature depends on the builder.
     fn features(self) -> [Option<Feature>; 3] {
         [
             self.dispatcher.map(Dispatcher::feature),
@@ -290,7 +293,7 @@ impl JobKind {
     }
 }
 
-/// Takes out of an action what it can do without.
+/// Takes out of an action the arguments that need more than these features.
 fn simplify(action: &mut Action, features: &Features) {
     let lacks = |feature| !features.contains(&feature);
     match action {

@@ -2,8 +2,8 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 
-use super::motifs::MOTIFS;
 use super::names::{self, Binding, Need};
+use super::patterns::PATTERNS;
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
     Scenario, ScopeKind, Start, Statement, Thrown,
@@ -21,13 +21,13 @@ pub struct Profile {
     pub threads: bool,
     /// Whether a completion handler may throw (`JOB-8`).
     pub throwing_handlers: bool,
-    /// Whether to mix in arrangements that aim at the laws which plain chance seldom applies.
-    pub motifs: bool,
+    /// Whether to mix in patterns: arrangements of statements for the laws that plain chance seldom applies.
+    pub patterns: bool,
 }
 
 impl Default for Profile {
     fn default() -> Profile {
-        Profile { size: 40, threads: false, throwing_handlers: true, motifs: false }
+        Profile { size: 40, threads: false, throwing_handlers: true, patterns: false }
     }
 }
 
@@ -38,6 +38,7 @@ impl Profile {
     }
 }
 
+#[doc(hidden)]
 impl Scenario {
     /// The scenario that `bytes` stand for under `profile`. The mapping may change between releases: store JSON.
     pub fn generate(bytes: &mut Unstructured<'_>, profile: Profile) -> Scenario {
@@ -45,17 +46,11 @@ impl Scenario {
         let mut generator =
             Generator { bytes, profile, in_sight, last_id: 0, depth: 0, in_handler: false };
         let mut body = generator.program();
-        if profile.motifs && generator.chance(10) {
+        if profile.patterns && generator.chance(10) {
             let id = generator.fresh_id();
             body.extend(generator.orphan(id).map(|action| Statement { id, action }));
         }
         Scenario::new(body).expect("the generator uses only what is in sight")
-    }
-}
-
-impl<'a> Arbitrary<'a> for Scenario {
-    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Scenario> {
-        Ok(Scenario::generate(bytes, Profile::default()))
     }
 }
 
@@ -116,7 +111,7 @@ const ACTIONS: &[(u8, Maker)] = &[
 ];
 
 impl Generator<'_, '_> {
-    /// Mostly the statements run under a caught time limit, so that a scenario which would hang shows its clean-up instead.
+    /// The body of the root. Most run under a time limit, so that a scenario which would hang shows its clean-up instead.
     fn program(&mut self) -> Vec<Statement> {
         if !self.chance(70) {
             return self.block(12);
@@ -141,8 +136,9 @@ impl Generator<'_, '_> {
                 break;
             }
             let id = self.fresh_id();
-            let has_motif = self.profile.motifs && self.depth < MAX_DEPTH / 2 && self.chance(12);
-            let makers = if has_motif { MOTIFS } else { ACTIONS };
+            let has_pattern =
+                self.profile.patterns && self.depth < MAX_DEPTH / 2 && self.chance(12);
+            let makers = if has_pattern { PATTERNS } else { ACTIONS };
             let action =
                 (0..3).find_map(|_| self.weighted(makers)(self, id)).unwrap_or(Action::Print);
             self.in_sight.extend(names::declares(&action).map(|binding| (id, binding)));
@@ -224,7 +220,7 @@ impl Generator<'_, '_> {
             _ => Some(Parent::NonCancellable),
         };
         let dispatcher = if self.profile.threads && self.chance(40) {
-            let serial = if self.profile.motifs { 5 } else { 1 };
+            let serial = if self.profile.patterns { 5 } else { 1 };
             Some(self.weighted(&[(4, Default), (1, Io), (serial, Serial)]))
         } else {
             self.chance(16).then_some(Unconfined)
@@ -263,6 +259,7 @@ impl Generator<'_, '_> {
         Some(self.guard(vec![Statement { id, action }]))
     }
 
+    /// A `try` around `body`, with random clauses.
     pub fn guard(&mut self, body: Vec<Statement>) -> Action {
         let class = self.weighted(&[
             (10, Class::Any),
@@ -284,7 +281,7 @@ impl Generator<'_, '_> {
         ])
     }
 
-    /// Few distinct values, so that timers often tie.
+    /// A duration. There are few distinct ones, so that timers often tie.
     pub fn millis(&mut self) -> u32 {
         self.weighted(&[(6, 100), (4, 200), (2, 300), (1, 0)])
     }
@@ -299,7 +296,7 @@ impl Generator<'_, '_> {
         (0..self.weighted(&[(12, 2), (5, 3), (2, 1), (1, 0)])).map(|_| one(self)).collect()
     }
 
-    /// Something in sight, more often recent than old.
+    /// An id in sight that meets `need`, more often a recent one than an old one.
     fn pick(&mut self, need: Need) -> Option<Id> {
         let suitable = self.in_sight.iter().rev().filter(|(_, binding)| need.met_by(*binding));
         let suitable: Vec<Id> = suitable.map(|(id, _)| *id).collect();
@@ -324,7 +321,7 @@ impl Generator<'_, '_> {
         self.below(100) >= 100 - percent
     }
 
-    /// Scales one byte, so that a smaller byte is an earlier, simpler choice.
+    /// A number below `bound`, scaled from one byte, so that a smaller byte is an earlier, simpler choice.
     pub fn below(&mut self, bound: usize) -> usize {
         usize::from(u8::arbitrary(self.bytes).unwrap_or(0)) * bound / 256
     }

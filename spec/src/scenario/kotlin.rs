@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use super::names::{self, Need};
 use super::{
-    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Reading,
-    Receiver, Scenario, ScopeKind, Start, Statement, Thrown, statement,
+    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
+    Scenario, ScopeKind, Start, Statement, Strictness, Thrown, statement,
 };
 
 impl Scenario {
     /// A whole Kotlin file, within the subset that `jobtree run` reads.
     pub fn to_kotlin(&self) -> String {
-        self.to_kotlin_for(Reading::Exact)
+        self.to_kotlin_for(Strictness::Exact)
     }
 
-    /// The program whose outcomes are those that this reading allows the scenario.
+    /// The program whose outcomes are those that `strictness` allows the scenario.
     #[doc(hidden)]
-    pub fn to_kotlin_for(&self, reading: Reading) -> String {
-        let is_portable = reading == Reading::Portable;
+    pub fn to_kotlin_for(&self, strictness: Strictness) -> String {
+        let is_portable = strictness == Strictness::Portable;
         let mut printer =
             Printer { text: String::new(), depth: 0, kinds: BTreeMap::new(), is_portable };
         let entry = if is_portable { "portably" } else { "runBlocking<Unit>" };
         printer.body(&format!("fun main() = {entry}"), Id::ROOT, &self.body, false);
-        let declarations = reading.declarations(&printer.text) + &printer.text;
+        let declarations = strictness.declarations(&printer.text) + &printer.text;
         let import =
             if declarations.contains("IOException") { "import java.io.IOException\n" } else { "" };
         format!("import kotlinx.coroutines.*\n{import}\n{declarations}")
@@ -32,6 +32,7 @@ impl Scenario {
 struct Printer {
     text: String,
     depth: usize,
+    /// The bodiless jobs so far.
     kinds: BTreeMap<Id, JobKind>,
     /// Whether to call the functions of `portable.kt`, which leave open what the portable laws do.
     is_portable: bool,
@@ -76,8 +77,8 @@ impl Printer {
         self.line(close);
     }
 
-    /// A line that only the portable reading has.
-    fn latitude(&mut self, line: &str) {
+    /// Prints a line that only the portable program has.
+    fn portable_line(&mut self, line: &str) {
         if self.is_portable {
             self.line(line);
         }
@@ -86,13 +87,13 @@ impl Printer {
     fn coroutine(&mut self, name: &str, id: Id, coroutine: &Coroutine) {
         let mut start = coroutine.start;
         if let Receiver::Enclosing(scope) = coroutine.on {
-            self.latitude(&format!("mayRefuse(s{scope})"));
+            self.portable_line(&format!("mayRefuse(s{scope})"));
         }
         if self.is_portable && start == Start::Default {
             start = Start::Atomic;
         }
         self.body(&builder(name, id, coroutine, start), id, &coroutine.body, name == "async");
-        self.latitude("pause()");
+        self.portable_line("pause()");
     }
 
     fn statement(&mut self, Statement { id, action }: &Statement) {
@@ -100,13 +101,13 @@ impl Printer {
         let print =
             |what: &str, expression: String| format!("println(\"{id} {what} ${{{expression}}}\")");
         let result = |call: String| print("returned", call);
-        // The portable reading has its own form of each call that waits for jobs.
+        // The portable program has its own form of each call that waits for jobs.
         let loosely = if self.is_portable { "Loosely" } else { "" };
         match action {
             Action::Delay { .. } | Action::Yield | Action::AwaitCancellation => {
-                self.latitude("if (!isActive) pause()");
+                self.portable_line("if (!isActive) pause()");
             }
-            _ if action.suspends() => self.latitude("pause()"),
+            _ if action.suspends() => self.portable_line("pause()"),
             _ => {}
         }
         let line = match action {
@@ -117,13 +118,13 @@ impl Printer {
             }
             Action::Scope { kind, body } => {
                 let call = scope(id, *kind, loosely);
-                if self.is_portable && is_shield(*kind) {
+                if self.is_portable && kind.is_non_cancellable() {
                     self.body(&format!("val v{id} = shielded {{ {call}"), id, body, true);
                     self.line("}");
                 } else {
                     self.body(&format!("val v{id} = {call}"), id, body, true);
                 }
-                self.latitude("mayCheck()");
+                self.portable_line("mayCheck()");
                 format!("println(\"{id} returned $v{id}\")")
             }
             Action::OnCompletion { job, body } if self.is_portable => {
@@ -226,10 +227,6 @@ fn builder(name: &str, id: Id, coroutine: &Coroutine, start: Start) -> String {
     let arguments =
         if arguments.is_empty() { String::new() } else { format!("({})", arguments.join(", ")) };
     format!("val j{id} = {receiver}{name}{arguments}")
-}
-
-fn is_shield(kind: ScopeKind) -> bool {
-    matches!(kind, ScopeKind::WithContext(Context { parent: Some(Parent::NonCancellable), .. }))
 }
 
 fn scope(id: Id, kind: ScopeKind, loosely: &str) -> String {

@@ -17,11 +17,12 @@
 mod features;
 mod generate;
 mod kotlin;
-mod motifs;
+mod lower;
 mod names;
-mod reading;
+mod patterns;
 mod shrink;
 mod statement;
+mod strictness;
 #[cfg(test)]
 mod tests;
 
@@ -30,13 +31,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use features::{Feature, Features};
-pub use generate::Profile;
 #[doc(hidden)]
-pub use reading::Reading;
+pub use generate::Profile;
 pub use statement::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
     ScopeKind, Start, Statement, Thrown,
 };
+#[doc(hidden)]
+pub use strictness::Strictness;
 
 const VERSION: u32 = 1;
 

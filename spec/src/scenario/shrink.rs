@@ -4,6 +4,7 @@ use super::{
     Action, Catch, Context, Coroutine, Receiver, Scenario, ScopeKind, Start, Statement, Thrown,
 };
 
+#[doc(hidden)]
 impl Scenario {
     /// The scenarios that are one step simpler, the biggest steps first. Every chain of such steps ends.
     pub fn simpler(&self) -> Vec<Scenario> {

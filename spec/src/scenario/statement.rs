@@ -128,7 +128,7 @@ pub enum Action {
     CompleteExceptionally {
         /// The job.
         job: Id,
-        /// What it makes.
+        /// The exception.
         exception: Thrown,
     },
     /// `invokeOnCompletion`. The handler prints its argument, then runs `body`, which cannot suspend.
@@ -145,7 +145,7 @@ pub enum Action {
     },
     /// `throw`.
     Throw {
-        /// What it makes.
+        /// The exception.
         exception: Thrown,
     },
     /// `try`.
@@ -177,10 +177,10 @@ pub struct Coroutine {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Receiver {
-    /// That of the innermost coroutine or scope around the statement.
+    /// The scope of the innermost coroutine or scope function around the statement.
     #[default]
     Current,
-    /// That of one further out.
+    /// The scope of one that is further out.
     Enclosing(Id),
     /// `GlobalScope`.
     Global,
@@ -353,7 +353,7 @@ impl Action {
         }
     }
 
-    /// The same, to be changed.
+    /// The same context, to be changed.
     pub fn context_mut(&mut self) -> Option<&mut Context> {
         match self {
             Action::Launch(Coroutine { context, .. })
@@ -380,6 +380,14 @@ impl Action {
     }
 }
 
+impl ScopeKind {
+    /// Whether it is a `withContext` whose parent is `NonCancellable`.
+    pub(super) fn is_non_cancellable(self) -> bool {
+        matches!(self, ScopeKind::WithContext(Context { parent: Some(Parent::NonCancellable), .. }))
+    }
+}
+
+/// The statements of a block, nested ones included, in the order of the text.
 pub(super) fn flatten(block: &[Statement]) -> Vec<&Statement> {
     let mut all = Vec::new();
     for statement in block {

@@ -1,4 +1,4 @@
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Unstructured;
 
 use super::*;
 
@@ -31,16 +31,18 @@ fn json_round_trips() {
 
 #[test]
 fn any_bytes_give_a_scenario_of_bounded_size() {
-    assert_eq!(Scenario::arbitrary(&mut Unstructured::new(&[])).unwrap().body(), []);
+    let generate =
+        |bytes: &[u8]| Scenario::generate(&mut Unstructured::new(bytes), Profile::default());
+    assert_eq!(generate(&[]).body(), []);
     for byte in 0..=u8::MAX {
-        let scenario = Scenario::arbitrary(&mut Unstructured::new(&[byte; 10_000])).unwrap();
+        let scenario = generate(&[byte; 10_000]);
         assert!(scenario.statements().len() <= 2 * usize::from(Profile::default().size), "{byte}");
     }
 }
 
 #[test]
 fn generated_scenarios_use_the_whole_vocabulary() {
-    let profile = Profile { motifs: true, ..with_threads() };
+    let profile = Profile { patterns: true, ..with_threads() };
     let text: String = samples(500, profile).map(|scenario| scenario.to_kotlin()).collect();
     let words = "launch async LAZY ATOMIC UNDISPATCHED coroutineScope supervisorScope withContext( withTimeout( \
         withTimeoutOrNull( GlobalScope. CoroutineScope( delay( yield() awaitCancellation() ensureActive() Job(j \
@@ -260,7 +262,7 @@ fn invalid_scenarios_are_refused_with_the_reason() {
 
 #[test]
 fn a_restricted_scenario_is_valid_and_needs_no_other_feature() {
-    let profile = Profile { motifs: true, ..with_threads() };
+    let profile = Profile { patterns: true, ..with_threads() };
     let mut needed = Features::new();
     for (index, scenario) in samples(400, profile).enumerate() {
         assert_eq!(scenario.clone().restricted(&scenario.features()), scenario);

@@ -1,4 +1,4 @@
-//! Which law a generated scenario's disagreement is put down to. This is an inference.
+//! Infers which law a generated scenario's disagreement breaks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -10,7 +10,7 @@ use super::{program, suite};
 
 pub type Laws = BTreeSet<Law>;
 
-/// Of these laws, the one that the fewest litmus programs apply, which so says the most.
+/// The most specific of these laws: the one that the fewest litmus programs apply.
 pub fn rarest(laws: impl IntoIterator<Item = Law>) -> Option<Law> {
     static PROGRAMS: LazyLock<BTreeMap<Law, usize>> = LazyLock::new(|| {
         let mut counts = BTreeMap::new();

@@ -1,6 +1,6 @@
 //! A runtime's declared deviations from the laws.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use jobtree_spec::Law;
 use serde::Deserialize;
 
@@ -16,10 +16,11 @@ struct Deviation {
     name: String,
     laws: Vec<Id>,
     reason: String,
-    /// The one form of scenario that it covers.
+    /// If set, the deviation covers only scenarios of this form.
     only: Option<Form>,
 }
 
+/// The two forms of scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Form {
@@ -43,7 +44,7 @@ impl Deviations {
     /// Reads the text of a deviations file.
     ///
     /// # Errors
-    /// If it is not one. The error names the line.
+    /// If the text is not a valid file of deviations. The error names the line.
     pub fn from_toml(text: &str) -> Result<Deviations> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -67,7 +68,7 @@ impl Deviations {
         let all = toml::from_str::<File>(text)?.deviation;
         for Deviation { name, laws, reason, .. } in &all {
             let is_whole = !laws.is_empty() && !reason.trim().is_empty();
-            is_whole.then_some(()).with_context(|| format!("`{name}` needs a law and a reason"))?;
+            ensure!(is_whole, "`{name}` needs a law and a reason");
         }
         Ok(Deviations(all))
     }

@@ -14,7 +14,7 @@ use jobtree_spec::scenario::{
 use super::race;
 
 /// What a generated program may use at the portable level. With the rest, such as bodiless jobs,
-/// the portable laws leave more open than the spec's portable reading does.
+/// the portable laws leave more open than `portable.kt` does.
 const PORTABLE: &[Feature] = &[
     Feature::Yield,
     Feature::AwaitCancellation,
@@ -46,7 +46,7 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
     // The spec interleaves the pools' tasks step by step, which it can afford only for a few.
     profile.threads =
         !is_portable && hello.features.contains(&Feature::Pools) && random.u8(..8) == 0;
-    profile.motifs = true;
+    profile.patterns = true;
     profile.size = random.u8(match (profile.threads, is_portable) {
         (true, _) => 6..=14,
         (_, true) => 8..=28,
@@ -60,33 +60,35 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
     }
     let features: Features =
         PORTABLE.iter().copied().filter(|it| hello.features.contains(it)).collect();
-    let mut shaper = Shaper { last_id: 200 };
-    let body = shaper.shape(scenario.restricted(&features).body().to_vec());
+    let mut rewrite = PortableRewrite { last_id: 200 };
+    let body = rewrite.block(scenario.restricted(&features).body().to_vec());
     // The root ends a moment after all else, since a portable runtime need run nothing after it.
-    let scope = shaper.statement(Action::Scope { kind: ScopeKind::CoroutineScope, body });
-    let body = vec![shaper.guard(scope), shaper.statement(Action::Delay { millis: 1 })];
-    Scenario::new(body).expect("shaping keeps all that is used in sight")
+    let scope = rewrite.statement(Action::Scope { kind: ScopeKind::CoroutineScope, body });
+    let body = vec![rewrite.guard(scope), rewrite.statement(Action::Delay { millis: 1 })];
+    Scenario::new(body).expect("the rewrite removes nothing that is used")
 }
 
-/// Takes out of a program what the portable laws do not decide, and the reading does not leave open.
-struct Shaper {
+/// Rewrites a program to avoid whatever the portable laws leave open and `portable.kt` does not.
+struct PortableRewrite {
     last_id: u16,
 }
 
-impl Shaper {
+impl PortableRewrite {
     fn statement(&mut self, action: Action) -> Statement {
         self.last_id += 1;
         Statement { id: Id(self.last_id), action }
     }
 
+    /// Puts the statement in a `try` that catches everything.
     fn guard(&mut self, statement: Statement) -> Statement {
         self.statement(Action::Try { body: vec![statement], catch: CATCH_ALL, finally: Vec::new() })
     }
 
-    fn shape(&mut self, block: Vec<Statement>) -> Vec<Statement> {
-        let mut shaped = Vec::new();
+    fn block(&mut self, block: Vec<Statement>) -> Vec<Statement> {
+        let mut rewritten = Vec::new();
         for mut statement in block {
-            // Times that seldom tie, and bodies that mostly begin apart, keep the orders few.
+            // Each statement gets a time offset of its own, so that timers seldom tie and most bodies
+            // begin at different instants. That keeps the orders that the spec must search few.
             let offset = u32::from(statement.id.0);
             match &mut statement.action {
                 Action::Delay { millis }
@@ -107,39 +109,39 @@ impl Shaper {
                 context.handler = context.handler.and(Some(Handler::Return));
             }
             for inner in statement.action.blocks_mut() {
-                *inner = self.shape(std::mem::take(inner));
+                *inner = self.block(std::mem::take(inner));
             }
             if let Action::Launch(coroutine) | Action::Async(coroutine) = &mut statement.action
                 && offset % 4 > 0
             {
                 coroutine.body.insert(0, self.statement(Action::Delay { millis: offset }));
             }
-            if needs_rest(&statement.action) {
-                shaped.push(self.statement(Action::Delay { millis: offset }));
+            if needs_delay(&statement.action) {
+                rewritten.push(self.statement(Action::Delay { millis: offset }));
             }
-            shaped.push(if is_timeout(&statement) { self.guard(statement) } else { statement });
+            rewritten.push(if is_timeout(&statement) { self.guard(statement) } else { statement });
         }
-        shaped
+        rewritten
     }
 }
 
-/// Whether it could see a job that is about to be final.
-fn needs_rest(action: &Action) -> bool {
+/// Whether the action could see a job that is about to be final. A delay before it lets such jobs finish.
+fn needs_delay(action: &Action) -> bool {
     matches!(action, Action::Inspect { .. } | Action::Dispose { .. })
 }
 
-/// That a timeout which nobody catches is silent is Kotlin's own rule (`CAN-3`).
+/// A `withTimeout` must stand in a `try`, since only Kotlin ignores an uncaught timeout (`CAN-3`).
 fn is_timeout(statement: &Statement) -> bool {
     matches!(statement.action, Action::Scope { kind: ScopeKind::WithTimeout(_), .. })
 }
 
-/// Whether a program that was shrunk still has what shaping gave it.
-pub fn is_shaped(scenario: &Scenario) -> bool {
+/// Whether a shrunk program still has the delays and the `try` blocks that [`PortableRewrite`] added.
+pub fn is_fit_for_portable(scenario: &Scenario) -> bool {
     fn holds(block: &[Statement], is_guarded: bool) -> bool {
         block.iter().enumerate().all(|(index, statement @ Statement { action, .. })| {
-            let has_rested = matches!(block[..index].last(), Some(it) if matches!(it.action, Action::Delay { .. }));
+            let follows_delay = matches!(block[..index].last(), Some(it) if matches!(it.action, Action::Delay { .. }));
             let guards = matches!(action, Action::Try { catch, finally, .. } if *catch == CATCH_ALL && finally.is_empty());
-            (has_rested || !needs_rest(action))
+            (follows_delay || !needs_delay(action))
                 && (is_guarded || !is_timeout(statement))
                 && action.blocks().into_iter().all(|inner| holds(inner, guards))
         })
@@ -167,6 +169,7 @@ pub fn race(hello: &Hello, seed: u64, number: u64) -> Option<Race> {
 const KINDS: &[Kind] =
     &[Kind::Job, Kind::Launch, Kind::SupervisorJob, Kind::CompletableDeferred, Kind::Async];
 
+/// A random race, which may use calls that the protocol or the runtime lacks.
 fn attempt(random: &mut Rng) -> check::Scenario {
     let mut start = Start::new(&[]);
     for job in 0..random.u32(1..=3) {
@@ -182,7 +185,7 @@ fn attempt(random: &mut Rng) -> check::Scenario {
             start = next;
         }
     }
-    // Each move has a number of its own, from which it names what it makes.
+    // Each move has a number of its own, which names the job, handler or exception that it makes.
     let mut thread = |first: u32| {
         let numbers = first..first + random.u32(1..=2);
         numbers.flat_map(|number| pick(&start, number, random)).collect()
@@ -191,7 +194,7 @@ fn attempt(random: &mut Rng) -> check::Scenario {
     check::Scenario { setup: start.setup, threads, ..check::Scenario::default() }.finished()
 }
 
-/// One of the moves that are open. It picks the sort first, or the many reads would crowd out the rest.
+/// A random move from `start`. The sort of move is picked first, or the many reads would crowd out the rest.
 fn pick(start: &Start, number: u32, random: &mut Rng) -> Vec<Op> {
     const SORTS: &[fn(&Op) -> bool] = &[
         |op| matches!(op, Op::End(_, None) | Op::Start(_)),

@@ -1,4 +1,4 @@
-//! The conformance kit: which laws does a runtime keep? `docs/reference/conform.md` is the manual.
+//! The conformance kit: tests which of the laws of structured concurrency a runtime keeps.
 //!
 //! A Rust runtime implements [`Runtime`], and tests itself:
 //!
@@ -9,18 +9,14 @@
 //! # }
 //! ```
 
-mod adapter;
 mod blame;
-mod command;
 mod deviations;
 mod generate;
-mod junit;
 mod lines;
 mod program;
 mod race;
 mod race_kotlin;
 mod report;
-mod saved;
 mod session;
 mod subject;
 mod suite;
@@ -30,17 +26,21 @@ mod text;
 mod trial;
 mod vectors;
 
-use std::sync::atomic::AtomicBool;
+pub use jobtree_spec::protocol::{Attach, Runtime};
 
-pub use jobtree_spec::job::Attach;
-pub use jobtree_spec::protocol::Runtime;
-
-#[doc(hidden)]
-pub use command::{Arguments, command};
 pub use deviations::Deviations;
 pub use report::{Finding, LawResult, Problem, Report, Verdict};
 
-use jobtree_harness::Shard;
+/// What `jobtree conform` and the driver of adapters need beyond the kit's interface. It changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::lines::printable;
+    pub use crate::report::json_name;
+    pub use crate::session::{RACES, ROUNDS, replay, run};
+    pub use crate::subject::{Fault, Subject};
+    pub use crate::text::note;
+    pub use crate::vectors::export;
+}
 
 /// What to test a runtime with: the litmus scenarios, and then generated ones.
 #[derive(Clone, Debug)]
@@ -50,21 +50,18 @@ pub struct Kit {
     races: u64,
     rounds: u32,
     seed: u64,
-    shard: Option<Shard>,
+    shard: Option<(usize, usize)>,
     attach: Option<Attach>,
     deviations: Deviations,
 }
 
 impl Kit {
-    const RACES: u64 = 200;
-    const ROUNDS: u32 = 1_000;
-
     /// The defaults of `jobtree conform`.
     pub fn new() -> Kit {
         Kit {
             programs: None,
-            races: Kit::RACES,
-            rounds: Kit::ROUNDS,
+            races: session::RACES,
+            rounds: session::ROUNDS,
             seed: 0,
             shard: None,
             attach: None,
@@ -92,19 +89,28 @@ impl Kit {
         Kit { seed, ..self }
     }
 
+    /// Splits the generated scenarios into `count` parts, and runs only the one numbered `index`.
+    ///
+    /// # Panics
+    /// Unless `index` is from 1 to `count`.
+    pub fn shard(self, index: usize, count: usize) -> Kit {
+        assert!((1..=count).contains(&index), "there is no shard {index} of {count}");
+        Kit { shard: Some((index, count)), ..self }
+    }
+
     /// Holds races to this kind of attach, whatever the runtime says of itself.
     pub fn attach(self, attach: Attach) -> Kit {
         Kit { attach: Some(attach), ..self }
     }
 
-    /// Lets a run pass in spite of these.
+    /// Lets a run pass in spite of these known deviations.
     pub fn deviations(self, deviations: Deviations) -> Kit {
         Kit { deviations, ..self }
     }
 
     /// Tests a runtime on this thread. A panic counts as a crash. Nothing here can end a hang.
     pub fn test(&self, runtime: &mut impl Runtime) -> Report {
-        session::run(self, &mut subject::InProcess::new(runtime), &AtomicBool::new(false))
+        session::run(self, &mut subject::InProcess::new(runtime), |_, _| ())
     }
 }
 

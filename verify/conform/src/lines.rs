@@ -5,25 +5,26 @@ use std::sync::Arc;
 
 use jobtree_spec::explore::{NEVER_FINISHES, Outcome};
 use jobtree_spec::protocol::{Ending, Event, Exception, ExceptionKind, Run, Sight};
-use jobtree_spec::scenario::Reading;
+use jobtree_spec::scenario::Strictness;
 use serde_json::Value;
 
 /// The most characters of one piece of an adapter's text.
 const LONGEST: usize = 500;
 
 /// Text from an adapter, made safe to print as part of one line.
-pub fn plain(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     let safe = |c: char| if is_unsafe(c) { c.escape_default().collect() } else { c.to_string() };
     let rest = text.chars().nth(LONGEST).map(|_| "…".to_owned());
     text.chars().take(LONGEST).map(safe).chain(rest).collect()
 }
 
-pub fn outcome(run: &Run, reading: Reading) -> Outcome {
-    let shared = |text: String| Arc::from(plain(&text));
+/// The outcome that the scenario's Kotlin would have, had it run like this.
+pub fn outcome(run: &Run, strictness: Strictness) -> Outcome {
+    let shared = |text: String| Arc::from(printable(&text));
     Outcome {
-        stdout: run.events.iter().map(|event| shared(line(event, reading))).collect(),
-        uncaught: run.uncaught.iter().map(|it| shared(uncaught(it, reading))).collect(),
+        stdout: run.events.iter().map(|event| shared(line(event, strictness))).collect(),
+        uncaught: run.uncaught.iter().map(|it| shared(uncaught(it, strictness))).collect(),
         exit: match run.end {
             Ending::Returned => 0,
             Ending::Threw => 1,
@@ -32,13 +33,13 @@ pub fn outcome(run: &Run, reading: Reading) -> Outcome {
     }
 }
 
-fn line(Event { at, sight }: &Event, reading: Reading) -> String {
+fn line(Event { at, sight }: &Event, strictness: Strictness) -> String {
     match sight {
         Sight::Active(active) => format!("{at} active {active}"),
         Sight::Name(name) => format!("{at} name {}", name.as_deref().unwrap_or("null")),
         Sight::Context(keys) => format!("{at} context {}", list(keys.iter().cloned())),
         Sight::State { active, cancelled, completed, children } => {
-            let children = children.filter(|_| reading != Reading::Portable);
+            let children = children.filter(|_| strictness != Strictness::Portable);
             let children = children.map_or(String::new(), |count| format!(" {count}"));
             format!("{at} state {active} {cancelled} {completed}{children}")
         }
@@ -46,10 +47,12 @@ fn line(Event { at, sight }: &Event, reading: Reading) -> String {
             format!("{at} returned {}", list(values.iter().map(Value::to_string)))
         }
         Sight::Returned(value) => format!("{at} returned {value}"),
-        Sight::Caught(exception) => format!("{at} caught {}", show(exception, reading)),
+        Sight::Caught(exception) => format!("{at} caught {}", show(exception, strictness)),
         Sight::Completed(None) => format!("{at} completed none"),
-        Sight::Completed(Some(exception)) => format!("{at} completed {}", show(exception, reading)),
-        Sight::Handled(exception) => format!("{at} handled {}", show(exception, reading)),
+        Sight::Completed(Some(exception)) => {
+            format!("{at} completed {}", show(exception, strictness))
+        }
+        Sight::Handled(exception) => format!("{at} handled {}", show(exception, strictness)),
         other => format!("{at} {other:?}"),
     }
 }
@@ -58,8 +61,8 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", Vec::from_iter(items).join(", "))
 }
 
-fn show(exception: &Exception, reading: Reading) -> String {
-    if reading == Reading::Portable {
+fn show(exception: &Exception, strictness: Strictness) -> String {
+    if strictness == Strictness::Portable {
         let mut failures = BTreeSet::new();
         reach(exception, &mut failures);
         return match failures.is_empty() {
@@ -67,11 +70,12 @@ fn show(exception: &Exception, reading: Reading) -> String {
             false => format!("failures {}", list(failures)),
         };
     }
-    let cause = exception.cause.as_ref().map_or("none".to_owned(), |it| name(it, reading));
-    let suppressed = list(exception.suppressed.iter().map(|it| name(it, reading)));
-    format!("{} cause {cause} suppressed {suppressed}", name(exception, reading))
+    let cause = exception.cause.as_ref().map_or("none".to_owned(), |it| name(it, strictness));
+    let suppressed = list(exception.suppressed.iter().map(|it| name(it, strictness)));
+    format!("{} cause {cause} suppressed {suppressed}", name(exception, strictness))
 }
 
+/// Adds the failures that `exception` leads to, through causes and suppressed exceptions.
 fn reach(exception: &Exception, failures: &mut BTreeSet<String>) {
     match exception.kind {
         ExceptionKind::Cancellation | ExceptionKind::Timeout => return,
@@ -92,8 +96,8 @@ pub fn number_in(exception: &Exception) -> Option<u32> {
     message(exception).strip_prefix('e')?.parse().ok()
 }
 
-fn name(exception: &Exception, reading: Reading) -> String {
-    let is_shown = reading == Reading::Exact || number_in(exception).is_some();
+fn name(exception: &Exception, strictness: Strictness) -> String {
+    let is_shown = strictness == Strictness::Exact || number_in(exception).is_some();
     let own = if is_shown { message(exception) } else { "null" };
     match exception.kind {
         ExceptionKind::Failure => format!("failure({})", message(exception)),
@@ -107,12 +111,12 @@ fn name(exception: &Exception, reading: Reading) -> String {
     }
 }
 
-/// As the JVM's `toString` would have it.
-fn uncaught(exception: &Exception, reading: Reading) -> String {
+/// An uncaught exception, as the JVM's `toString` would give it.
+fn uncaught(exception: &Exception, strictness: Strictness) -> String {
     const FAILURE: &str = "java.io.IOException";
     const CANCELLATION: &str = "CancellationException";
     let text = match exception.kind {
-        _ if reading == Reading::Portable => match &*show(exception, reading) {
+        _ if strictness == Strictness::Portable => match &*show(exception, strictness) {
             "cancellation" => CANCELLATION,
             failures => return format!("{FAILURE}: {failures}"),
         },
@@ -130,12 +134,12 @@ fn uncaught(exception: &Exception, reading: Reading) -> String {
         ExceptionKind::NotStarted => {
             return format!("java.lang.IllegalStateException: {}", message(exception));
         }
-        _ => return name(exception, reading),
+        _ => return name(exception, strictness),
     };
     text.to_owned()
 }
 
-/// All of an outcome, for a reader.
+/// An outcome as a finding shows it: the printed lines, the uncaught exceptions, and the ending.
 pub fn shown(outcome: &Outcome) -> Vec<String> {
     let uncaught = outcome.uncaught.iter().map(|it| format!("uncaught {it}"));
     let end = match outcome.exit {

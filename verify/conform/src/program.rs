@@ -3,17 +3,14 @@
 use jobtree_eval::Program;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{self, Expected, Explorer, Limits, Outcome, Sample};
-use jobtree_spec::scenario::{Action, Reading, Scenario, Start, Statement};
+use jobtree_spec::scenario::{Action, Scenario, Start, Statement, Strictness};
 
 use super::blame::Laws;
 
-/// Past these an answer is left undecided.
+/// If a search reaches these limits, the answer is left undecided.
 const LIMITS: Limits = Limits { states: 30_000, steps: 3_000_000, outcomes: 2_000 };
 
-/// The body of `pause` in the portable reading.
-const PAUSE: &str = "withContext(NonCancellable) { yield() }";
-
-const IN_SUBSET: &str = "a scenario's Kotlin stays within the subset and its limits";
+const CANNOT_FAULT: &str = "a scenario's program stays within the evaluator's limits";
 
 /// The spec's view of an answer, with the laws that the scenario applies.
 pub enum Judgement {
@@ -24,22 +21,18 @@ pub enum Judgement {
     Undecided,
 }
 
-fn compile(scenario: &Scenario, reading: Reading) -> Program {
-    jobtree_kotlin::read(&scenario.to_kotlin_for(reading)).expect(IN_SUBSET)
-}
-
-fn explorer(program: &Program, reading: Reading) -> Explorer<'_> {
-    let freedom = Freedom { any_order: reading == Reading::Portable, any_timing: false };
+pub fn explorer(program: &Program, strictness: Strictness) -> Explorer<'_> {
+    let freedom = Freedom { any_order: strictness == Strictness::Portable, any_timing: false };
     Explorer::new(program, freedom).within(LIMITS)
 }
 
 fn sample(program: &Program) -> Sample {
-    explorer(program, Reading::Exact).sample().expect(IN_SUBSET)
+    explorer(program, Strictness::Exact).sample().expect(CANNOT_FAULT)
 }
 
-/// The laws that Kotlin's own run of it applies.
+/// The laws that Kotlin's own run of the scenario applies.
 pub fn laws(scenario: &Scenario) -> Laws {
-    sample(&compile(scenario, Reading::Exact)).applied.into_keys().collect()
+    sample(&scenario.to_program(Strictness::Exact)).applied.into_keys().collect()
 }
 
 /// The laws that apply in some order of tasks, if a cancelled body may also begin.
@@ -56,26 +49,26 @@ pub fn laws_of_any_run(scenario: &Scenario) -> Laws {
     }
     let mut body = scenario.body().to_vec();
     make_atomic(&mut body);
-    let program = compile(&Scenario::new(body).expect("it has the same names"), Reading::Exact);
-    let mut explorer = explorer(&program, Reading::Portable);
-    explorer.explore().expect(IN_SUBSET);
+    let program = Scenario::new(body).expect("it has the same names").to_program(Strictness::Exact);
+    let mut explorer = explorer(&program, Strictness::Portable);
+    explorer.explore().expect(CANNOT_FAULT);
     explorer.fired().filter(|&(_, count)| count > 0).map(|(law, _)| law).collect()
 }
 
-pub fn judge(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Judgement {
+/// Whether `strictness` allows the scenario the outcome that was `seen`.
+pub fn judge(scenario: &Scenario, strictness: Strictness, seen: &Outcome) -> Judgement {
     let search = |program: &Program| {
-        explorer(program, reading).judge(&Expected::outcome(seen)).expect(IN_SUBSET).verdict
+        explorer(program, strictness).judge(&Expected::outcome(seen)).expect(CANNOT_FAULT).verdict
     };
-    let (verdict, laws) = if reading == Reading::Portable {
-        // Most answers need none of the reading's pauses, and without them the search is small.
-        let hurried = scenario.to_kotlin_for(reading).replace(PAUSE, "Unit");
-        let verdict = match search(&jobtree_kotlin::read(&hurried).expect(IN_SUBSET)) {
+    let (verdict, laws) = if strictness == Strictness::Portable {
+        // Most answers need no pause, and without the pauses the search is small.
+        let verdict = match search(&scenario.to_portable_program_without_pauses()) {
             possible @ explore::Verdict::Possible(_) => possible,
-            _ => search(&compile(scenario, reading)),
+            _ => search(&scenario.to_program(strictness)),
         };
         (verdict, laws(scenario))
     } else {
-        let program = compile(scenario, reading);
+        let program = scenario.to_program(strictness);
         let Sample { outcome, applied, had_choice } = sample(&program);
         if outcome == *seen {
             return Judgement::Allowed(applied.into_keys().collect());
@@ -95,18 +88,18 @@ pub fn judge(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Judgement
 }
 
 /// The outcomes that are allowed, and whether those are all.
-pub fn allowed(scenario: &Scenario, reading: Reading) -> (Vec<Outcome>, bool) {
-    let program = compile(scenario, reading);
-    let found = explorer(&program, reading).explore().expect(IN_SUBSET);
+pub fn allowed(scenario: &Scenario, strictness: Strictness) -> (Vec<Outcome>, bool) {
+    let program = scenario.to_program(strictness);
+    let found = explorer(&program, strictness).explore().expect(CANNOT_FAULT);
     (found.outcomes, found.cut.is_none())
 }
 
-/// Of the allowed outcomes, one that agrees with `seen` for longest, and then shares the most.
-pub fn nearest(scenario: &Scenario, reading: Reading, seen: &Outcome) -> Outcome {
+/// Of the allowed outcomes, one that agrees with `seen` for longest, and among those shares the most lines.
+pub fn nearest(scenario: &Scenario, strictness: Strictness, seen: &Outcome) -> Outcome {
     let shared = |it: &Outcome| it.stdout.iter().filter(|line| seen.stdout.contains(line)).count();
     let likeness = |it: &Outcome| (common_lines(it, seen), shared(it), it.exit == seen.exit);
-    let nearest = allowed(scenario, reading).0.into_iter().max_by_key(likeness);
-    nearest.unwrap_or_else(|| sample(&compile(scenario, Reading::Exact)).outcome)
+    let nearest = allowed(scenario, strictness).0.into_iter().max_by_key(likeness);
+    nearest.unwrap_or_else(|| sample(&scenario.to_program(Strictness::Exact)).outcome)
 }
 
 fn common_lines(a: &Outcome, b: &Outcome) -> usize {

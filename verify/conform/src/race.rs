@@ -12,9 +12,9 @@ use jobtree_spec::protocol::race::{Call, Event, History, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind};
 
 use super::blame::Laws;
-use super::lines::{number_in, plain};
+use super::lines::{number_in, printable};
 
-/// The scenario as a race of one round, if a public API can play it.
+/// The scenario as a race of one round, if the protocol has a call for each of its operations.
 pub fn from_spec(scenario: &check::Scenario) -> Option<Race> {
     let calls = |ops: &[Op]| ops.iter().map(|&op| call(op, scenario)).collect::<Option<Vec<_>>>();
     let threads = scenario.threads.iter().map(|ops| calls(ops)).collect::<Option<_>>()?;
@@ -147,7 +147,7 @@ fn seen(exception: &Exception) -> Seen {
         (ExceptionKind::Cancellation, None) => {
             Seen::Derived(exception.cause.as_deref().map(seen).map(Box::new))
         }
-        _ => Seen::Other(plain(exception.message.as_deref().unwrap_or_default())),
+        _ => Seen::Other(printable(exception.message.as_deref().unwrap_or_default())),
     }
 }
 
@@ -159,7 +159,7 @@ pub fn laws(race: &Race) -> Laws {
         let mut tree = Tree::new(Attach::Strict);
         let calls = race.setup.iter().chain(sooner.iter().chain(later).flatten());
         for (index, call) in calls.enumerate() {
-            // Every set-up attaches and so on, which says nothing unless it has some effect.
+            // Every set-up applies the basic laws, so a step of it counts only if it has an effect.
             let tells =
                 |it: &Step| index >= race.setup.len() || it.effect.is_some() || it.law == Law::Job5;
             let mut call = spec::Call::new(call.op());

@@ -85,7 +85,8 @@ fn type_of(kind: Kind) -> &'static str {
 }
 
 struct Printer {
-    /// A coroutine's body waits at a gate, and ends inside the call that opens that.
+    /// The jobs that are coroutines. Each body waits for a `CompletableDeferred`, its gate, and so
+    /// ends inside the call that completes the gate.
     gated: BTreeSet<u8>,
     deferred: BTreeSet<u8>,
 }

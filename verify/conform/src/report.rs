@@ -2,28 +2,27 @@
 
 use std::path::PathBuf;
 
-use jobtree_spec::job::Attach;
-use jobtree_spec::protocol::{Level, Task};
+use jobtree_spec::protocol::{Attach, Level, Task};
 use serde::Serialize;
 
-/// The result of testing one runtime. It displays as the command's table.
+/// The result of testing one runtime. It displays as the text that `jobtree conform` prints.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     pub(super) version: u32,
     /// The runtime, by its own name.
     pub runtime: String,
-    /// The parts of the laws that it was held to.
+    /// The parts of the laws that the runtime was held to.
     pub level: Level,
-    /// The attach that its races were held to.
+    /// The kind of attach that its races were held to.
     pub attach: Attach,
     /// The seed of the generated scenarios.
     pub seed: u64,
-    /// Which part of those ran, as `K/N`.
+    /// Which part of the generated scenarios ran, as `K/N`.
     pub shard: Option<String>,
     /// Whether the run is complete and has no disagreement.
     pub passed: bool,
-    /// Why it stopped early, if it did.
+    /// Why the run stopped early, if it did.
     pub cut_short: Option<String>,
     /// How many litmus scenarios ran.
     pub litmus: u64,
@@ -33,13 +32,13 @@ pub struct Report {
     pub races: u64,
     /// The rounds of all races, litmus ones included.
     pub rounds: u64,
-    /// How many races of either sort went more than one way. With few, the threads hardly overlapped.
+    /// How many races, litmus or generated, gave more than one history. With few, the threads hardly overlapped.
     pub contested: u64,
     /// How many programs the spec could not judge within its limits.
     pub undecided: u64,
     /// How many scenarios failed, other than by a declared deviation.
     pub disagreements: u64,
-    /// How many failed by one.
+    /// How many scenarios failed by a declared deviation.
     pub declared: u64,
     /// The declared laws that no scenario was seen to break.
     pub unseen_deviations: Vec<&'static str>,
@@ -63,15 +62,15 @@ pub struct LawResult {
     pub name: &'static str,
     /// The verdict.
     pub verdict: Verdict,
-    /// Why it is unsupported.
+    /// Why the law is unsupported, if it is.
     pub reason: Option<String>,
     /// How many of its litmus scenarios ran.
     pub litmus: u64,
-    /// In how many of the generated scenarios that agreed the spec applied it.
+    /// How many generated scenarios both applied the law and agreed with the spec.
     pub fired: u64,
     /// How many failures are put down to it, other than by a declared deviation.
     pub disagreements: u64,
-    /// How many are by one.
+    /// How many failures are put down to it and excused by a declared deviation.
     pub declared: u64,
 }
 
@@ -104,7 +103,7 @@ pub struct Finding {
     pub message: String,
     /// The scenario, shrunk if it was generated.
     pub scenario: Task,
-    /// The same as a Kotlin program.
+    /// The scenario as a Kotlin program.
     pub kotlin: String,
     /// The allowed events that are nearest to those seen. For a race, `message` has the first that differs.
     pub expected: Vec<String>,
@@ -123,27 +122,16 @@ pub enum Problem {
     Disagreement,
     /// The adapter ended.
     Crash,
-    /// It did not answer in time.
+    /// The adapter did not answer in time.
     Hang,
-    /// It wrote too much.
+    /// The adapter wrote too much.
     Flood,
-    /// Its answer is not of the protocol, or not to this scenario.
+    /// The answer breaks the protocol, or does not fit the scenario.
     Nonsense,
 }
 
-impl Report {
-    /// The command's exit status.
-    pub(super) fn status(&self) -> u8 {
-        match (self.disagreements, &self.cut_short) {
-            (1.., _) => 1,
-            (_, Some(_)) => 4,
-            _ => 0,
-        }
-    }
-}
-
-/// The word that JSON has for a verdict, a problem or a feature.
-pub(super) fn word(value: impl Serialize) -> String {
-    let word = serde_json::to_value(value).expect("it is plain data");
-    word.as_str().expect("it is a variant with no fields").to_owned()
+/// How JSON spells a verdict, a problem, a feature or another variant with no fields.
+pub fn json_name(value: impl Serialize) -> String {
+    let name = serde_json::to_value(value).expect("it is plain data");
+    name.as_str().expect("it is a variant with no fields").to_owned()
 }

@@ -1,4 +1,4 @@
-//! Whatever answers the kit's scenarios.
+//! The subject of a test: a runtime in this process, or an adapter in another.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -9,23 +9,34 @@ use super::Problem;
 /// Why a scenario got no usable answer.
 #[derive(Debug)]
 pub struct Fault {
+    /// The kind of fault.
     pub problem: Problem,
+    /// What the subject did.
     pub message: String,
 }
 
 impl Fault {
+    /// A fault with this message.
     pub fn new(problem: Problem, message: impl Into<String>) -> Fault {
         Fault { problem, message: message.into() }
     }
 }
 
+/// Answers the kit's scenarios.
 pub trait Subject {
+    /// The greeting, which says what the runtime supports.
     fn hello(&self) -> &Hello;
 
+    /// Runs one scenario.
     fn ask(&mut self, task: &Task) -> Result<Answer, Fault>;
 
-    /// Is told that its last answer made no sense, so its state is not to be trusted.
+    /// Called after a fault, so that the subject can drop state that is no longer to be trusted.
     fn discard(&mut self) {}
+
+    /// Whether the user has asked to stop. The kit then ignores the last answer.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }
 
 /// A runtime in this process.

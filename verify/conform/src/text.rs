@@ -2,10 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use comfy_table::{CellAlignment, Table, presets};
 use jobtree_spec::protocol::Task;
 
-use super::report::word;
+use super::report::json_name;
 use super::{Finding, LawResult, Problem, Report};
 
 impl Display for Report {
@@ -13,39 +12,51 @@ impl Display for Report {
         for finding in self.findings.iter().filter(|it| it.deviation.is_none()) {
             writeln!(f, "{finding}")?;
         }
-        writeln!(f, "{}, held to the {} laws\n", self.runtime, word(self.level))?;
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING);
-        table.set_header(["law", "", "verdict", "litmus", "fired", "failed", ""]);
-        for law in &self.laws {
-            let counts = [law.litmus, law.fired, law.disagreements + law.declared];
-            let counts = counts.map(|it| if it > 0 { it.to_string() } else { String::new() });
-            let words = [law.id.to_owned(), law.name.to_owned(), word(law.verdict)];
-            table.add_row(words.into_iter().chain(counts).chain([self.note(law)]));
-        }
-        for (index, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            if (3..6).contains(&index) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        writeln!(f, "{}", table.trim_fmt())?;
+        writeln!(f, "{}, held to the {} laws\n", self.runtime, json_name(self.level))?;
+        self.table(f)?;
         writeln!(f, "(fired: the generated scenarios that applied the law, and agreed)\n")?;
         self.summary(f)
     }
 }
 
+/// The last column of a law's row: why the law is unsupported, or which deviations cover it.
+pub fn note(report: &Report, law: &LawResult) -> String {
+    let own = report.findings.iter().filter(|it| it.law == Some(law.id));
+    let mut names: Vec<_> = own.filter_map(|it| it.deviation.as_deref()).collect();
+    names.dedup();
+    match &law.reason {
+        Some(reason) => reason.clone(),
+        None if names.is_empty() => String::new(),
+        None => format!("declared: {}", names.join(", ")),
+    }
+}
+
 impl Report {
-    /// Why a law is unsupported, or the deviations that cover it.
-    pub(super) fn note(&self, law: &LawResult) -> String {
-        let own = self.findings.iter().filter(|it| it.law == Some(law.id));
-        let mut names: Vec<_> = own.filter_map(|it| it.deviation.as_deref()).collect();
-        names.dedup();
-        match &law.reason {
-            Some(reason) => reason.clone(),
-            None if names.is_empty() => String::new(),
-            None => format!("declared: {}", names.join(", ")),
+    fn table(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut rows =
+            vec![["law", "", "verdict", "litmus", "fired", "failed", ""].map(String::from)];
+        for law in &self.laws {
+            let [litmus, fired, failed] = [law.litmus, law.fired, law.disagreements + law.declared]
+                .map(|count| if count > 0 { count.to_string() } else { String::new() });
+            let verdict = json_name(law.verdict);
+            rows.push([
+                law.id.into(),
+                law.name.into(),
+                verdict,
+                litmus,
+                fired,
+                failed,
+                note(self, law),
+            ]);
         }
+        let aligned = |(column, cell): (usize, &String)| {
+            let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+            let is_count = (3..6).contains(&column);
+            if is_count { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") }
+        };
+        rows.iter().try_for_each(|row| {
+            writeln!(f, "{}", String::from_iter(row.iter().enumerate().map(aligned)).trim_end())
+        })
     }
 
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -63,7 +74,7 @@ impl Report {
             )?;
         }
         if *rounds > 0 {
-            let attach = word(self.attach);
+            let attach = json_name(self.attach);
             writeln!(
                 f,
                 "Races had {rounds} rounds, held to {attach} attach; {contested} went more than one way."
@@ -98,11 +109,11 @@ impl Report {
 }
 
 impl Finding {
-    pub(super) fn title(&self) -> String {
+    fn title(&self) -> String {
         match (self.problem, self.law) {
             (Problem::Disagreement, Some(law)) => format!("{law} differs: {}", self.name),
-            (problem, Some(law)) => format!("{}: {} ({law})", word(problem), self.name),
-            (problem, None) => format!("{}: {}", word(problem), self.name),
+            (problem, Some(law)) => format!("{}: {} ({law})", json_name(problem), self.name),
+            (problem, None) => format!("{}: {}", json_name(problem), self.name),
         }
     }
 }

@@ -9,7 +9,7 @@ use jobtree_spec::job::{self as spec, Attach};
 use jobtree_spec::machine::Impossible;
 use jobtree_spec::protocol::race::Race;
 use jobtree_spec::protocol::{Level, Task};
-use jobtree_spec::scenario::{Feature, Reading, Scenario};
+use jobtree_spec::scenario::{Feature, Scenario, Strictness};
 
 use super::blame::Laws;
 use super::program::{self, Judgement};
@@ -19,19 +19,23 @@ use super::{Problem, generate, lines};
 
 /// The most rounds in one request, so that one time limit suits any race.
 const ROUNDS_AT_ONCE: u32 = 2_000;
-/// After this, a disagreement is shown as far as it has been shrunk.
+/// The time limit for shrinking one disagreement.
 const SHRINKING: Duration = Duration::from_secs(3);
 
 const PORTABLY_FORBIDDEN: &str = "No order of tasks gives these events. Other outcomes than the expected \
     one may be allowed too.\nAn exception stands here for the failures that it leads to.";
 
+/// The result of putting one scenario to the subject.
 pub enum Tried {
+    /// The spec allows the answer. These are the laws that the scenario applies.
     Agreed(Laws),
+    /// The search of the spec reached its limit.
     Undecided,
     Differed(Box<Difference>),
     Failed(Fault),
 }
 
+/// A scenario whose answer the spec forbids.
 pub struct Difference {
     pub task: Task,
     /// The laws that may be to blame.
@@ -39,28 +43,47 @@ pub struct Difference {
     evidence: Evidence,
 }
 
+/// What the subject was seen to do.
 enum Evidence {
     Program(Outcome),
-    Race { recorded: Recorded, impossible: Box<Impossible<spec::Tree>>, hits: u32, rounds: u32 },
+    /// The history `recorded` came in `hits` of `rounds` rounds.
+    Race {
+        recorded: Recorded,
+        impossible: Box<Impossible<spec::Tree>>,
+        hits: u32,
+        rounds: u32,
+    },
 }
 
+/// How many rounds of a race ran, and how many distinct histories they gave.
+#[derive(Default)]
+pub struct RaceTally {
+    pub rounds: u32,
+    pub histories: usize,
+}
+
+/// A subject, and the terms on which it is judged.
 pub struct Trial<'a> {
     pub subject: &'a mut dyn Subject,
-    pub reading: Reading,
+    strictness: Strictness,
     pub attach: Attach,
-    /// The rounds of the last race, and how many ways they went.
-    pub last_race: (u32, usize),
+    pub last_race: RaceTally,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(subject: &'a mut dyn Subject, attach: Option<Attach>) -> Self {
         let hello = subject.hello();
-        let reading = match hello.level {
-            Level::Portable => Reading::Portable,
-            Level::Kotlin if hello.features.contains(&Feature::Messages) => Reading::Exact,
-            Level::Kotlin => Reading::WithoutMessages,
+        let strictness = match hello.level {
+            Level::Portable => Strictness::Portable,
+            Level::Kotlin if hello.features.contains(&Feature::Messages) => Strictness::Exact,
+            Level::Kotlin => Strictness::WithoutMessages,
         };
-        Trial { attach: attach.unwrap_or(hello.attach), subject, reading, last_race: (0, 0) }
+        Trial {
+            attach: attach.unwrap_or(hello.attach),
+            subject,
+            strictness,
+            last_race: RaceTally::default(),
+        }
     }
 
     pub fn run(&mut self, task: &Task) -> Tried {
@@ -77,8 +100,8 @@ impl<'a> Trial<'a> {
 
     fn run_program(&mut self, task: &Task, scenario: &Scenario) -> Result<Tried, Fault> {
         let run = self.subject.ask(task)?.run.ok_or_else(|| nonsense("its answer has no `run`"))?;
-        let seen = lines::outcome(&run, self.reading);
-        Ok(match program::judge(scenario, self.reading, &seen) {
+        let seen = lines::outcome(&run, self.strictness);
+        Ok(match program::judge(scenario, self.strictness, &seen) {
             Judgement::Allowed(laws) => Tried::Agreed(laws),
             Judgement::Undecided => Tried::Undecided,
             Judgement::Forbidden(laws) => {
@@ -105,7 +128,7 @@ impl<'a> Trial<'a> {
                 let verdict =
                     if allowed.contains(&recorded) { Ok(()) } else { recorded.judge(self.attach) };
                 allowed.insert(recorded.clone());
-                self.last_race = (rounds, allowed.len());
+                self.last_race = RaceTally { rounds, histories: allowed.len() };
                 if let Err(impossible) = verdict {
                     let evidence =
                         Evidence::Race { recorded, impossible, hits: history.rounds, rounds };
@@ -117,12 +140,13 @@ impl<'a> Trial<'a> {
         Ok(Tried::Agreed(race::laws(race)))
     }
 
-    /// Simplifies while the runtime still disagrees, but not into a breach of another of the `broken` laws.
+    /// Simplifies the scenario for as long as the subject still disagrees. A step that brings in another
+    /// of the `broken` laws is not taken, since it may have traded this bug for a known one.
     pub fn shrink(&mut self, mut difference: Box<Difference>, broken: &Laws) -> Box<Difference> {
         let (deadline, mut skipped) = (Instant::now() + SHRINKING, 0);
         let others: Laws = broken.difference(&difference.laws).copied().collect();
         loop {
-            // The steps that have just failed are tried again last.
+            // The candidates that were of no use in the last round are tried last.
             let mut candidates: Vec<_> =
                 self.simpler(&difference).into_iter().enumerate().collect();
             let skip = skipped.min(candidates.len());
@@ -136,7 +160,8 @@ impl<'a> Trial<'a> {
             (skipped, difference) = smaller;
         }
         // The runtime may have taken another order than Kotlin's, and met other laws there.
-        if let (Task::Program(scenario), Reading::Portable) = (&difference.task, self.reading) {
+        if let (Task::Program(scenario), Strictness::Portable) = (&difference.task, self.strictness)
+        {
             difference.laws = program::laws_of_any_run(scenario);
         }
         difference
@@ -146,9 +171,10 @@ impl<'a> Trial<'a> {
         let features = &self.subject.hello().features;
         match (&difference.task, &difference.evidence) {
             (Task::Program(scenario), _) => {
-                let keeps_shape =
-                    |it: &Scenario| self.reading != Reading::Portable || generate::is_shaped(it);
-                let is_fair = |it: &Scenario| it.features().is_subset(features) && keeps_shape(it);
+                let is_fit = |it: &Scenario| {
+                    self.strictness != Strictness::Portable || generate::is_fit_for_portable(it)
+                };
+                let is_fair = |it: &Scenario| it.features().is_subset(features) && is_fit(it);
                 scenario.simpler().into_iter().filter(is_fair).map(Task::Program).collect()
             }
             (Task::Race(race), Evidence::Race { hits, rounds, .. }) => {
@@ -161,13 +187,13 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// What happened, the nearest that is allowed, and what was seen.
+    /// A finding's message, its expected lines and its seen lines.
     pub fn explain(&self, difference: &Difference) -> (String, Vec<String>, Vec<String>) {
         match (&difference.task, &difference.evidence) {
             (Task::Program(scenario), Evidence::Program(seen)) => {
-                let expected = program::nearest(scenario, self.reading, seen);
-                let message = match self.reading {
-                    Reading::Portable => PORTABLY_FORBIDDEN,
+                let expected = program::nearest(scenario, self.strictness, seen);
+                let message = match self.strictness {
+                    Strictness::Portable => PORTABLY_FORBIDDEN,
                     _ => "No schedule of the spec gives these events.",
                 };
                 let message = message.to_owned();
@@ -178,7 +204,7 @@ impl<'a> Trial<'a> {
                 (
                     message,
                     Vec::from_iter(impossible.mismatch.expected.iter().map(|it| it.to_string())),
-                    story(recorded),
+                    history_lines(recorded),
                 )
             }
             _ => unreachable!("the evidence is of the task's form"),
@@ -187,7 +213,7 @@ impl<'a> Trial<'a> {
 }
 
 impl Difference {
-    /// The law that the judge of a race names. If only strict attach forbids it, that is the cause.
+    /// For a race, the law that the judge names, or `JOB-4` if only strict attach forbids the history.
     pub fn named_law(&self) -> Option<Law> {
         let Evidence::Race { recorded, impossible, .. } = &self.evidence else { return None };
         Some(if recorded.judge(Attach::Kotlin).is_ok() { Law::Job4 } else { impossible.law })
@@ -199,7 +225,7 @@ fn nonsense(message: impl Into<String>) -> Fault {
 }
 
 /// One line for each outermost call. The set-up and the finish are thread 0.
-pub fn story(Recorded(parts): &Recorded) -> Vec<String> {
+fn history_lines(Recorded(parts): &Recorded) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for (part, events) in parts.iter().enumerate() {
         let (thread, mut depth) = (part % (parts.len() - 1), 0);

@@ -4,13 +4,14 @@ use jobtree_spec::job::check::outcomes;
 use jobtree_spec::job::{self as spec, Attach, Callback, Reply, Seen};
 use jobtree_spec::protocol::race::{Event, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind, Level, Task};
-use jobtree_spec::scenario::{Reading, Scenario};
+use jobtree_spec::scenario::{Scenario, Strictness};
 use serde_json::{Value, json};
 
-use super::session::{LITMUS_ROUNDS, kotlin};
+use super::session::{LITMUS_ROUNDS, ROUNDS, kotlin};
 use super::suite::{self, Litmus};
-use super::{Kit, program, race};
+use super::{program, race};
 
+/// What `jobtree conform --export` prints.
 pub fn export() -> Value {
     json!({ "version": 1, "vectors": Vec::from_iter(suite::all().iter().map(vector)) })
 }
@@ -20,7 +21,7 @@ fn vector(Litmus { law, level, name, task }: &Litmus) -> Value {
     let (features, allowed) = match &mut task {
         Task::Program(scenario) => (scenario.features(), of_program(scenario, *level)),
         Task::Race(race) => {
-            race.rounds = Kit::ROUNDS * LITMUS_ROUNDS;
+            race.rounds = ROUNDS * LITMUS_ROUNDS;
             let [strict, kotlin] = [Attach::Strict, Attach::Kotlin].map(|it| of_race(race, it));
             (race.features(), json!({ "strict": strict, "kotlin": kotlin }))
         }
@@ -38,13 +39,13 @@ fn vector(Litmus { law, level, name, task }: &Litmus) -> Value {
 }
 
 fn of_program(scenario: &Scenario, level: Level) -> Value {
-    let allowed = |reading| {
-        let (outcomes, are_all) = program::allowed(scenario, reading);
+    let allowed = |strictness| {
+        let (outcomes, are_all) = program::allowed(scenario, strictness);
         assert!(are_all, "the spec lists every outcome of a litmus program");
         outcomes
     };
-    let portable = (level == Level::Portable).then(|| allowed(Reading::Portable));
-    json!({ "kotlin": allowed(Reading::WithoutMessages), "portable": portable })
+    let portable = (level == Level::Portable).then(|| allowed(Strictness::Portable));
+    json!({ "kotlin": allowed(Strictness::WithoutMessages), "portable": portable })
 }
 
 fn of_race(race: &Race, attach: Attach) -> Vec<Value> {
@@ -57,7 +58,7 @@ fn of_race(race: &Race, attach: Attach) -> Vec<Value> {
     outcomes(&race::to_spec(race), attach).into_iter().map(history).collect()
 }
 
-/// How many events belong to the first so many calls.
+/// How many of `events` belong to the first `calls` outermost calls.
 fn length_of(calls: usize, events: &[spec::Event]) -> usize {
     let (mut depth, mut ended) = (0, 0);
     let is_within = |event: &&spec::Event| {

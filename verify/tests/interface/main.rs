@@ -1,8 +1,9 @@
 //! What users see: the Rust API, the command line and the JSON, which `../stored` records so that no
-//! change to them is an accident, and the manual.
+//! change to them is an accident; the manual; and the crates that users build.
 
 mod checked_build;
 mod command_line;
+mod crates;
 #[cfg(unix)]
 mod files;
 mod json;

@@ -98,6 +98,7 @@ pub fn with_context<const N: usize>(body: [Line; N]) -> Line {
     scoped(ScopeKind::WithContext(Context::default()), body)
 }
 
+/// `withContext(NonCancellable)`.
 pub fn shield<const N: usize>(body: [Line; N]) -> Line {
     with_context(body).orphan()
 }
@@ -134,7 +135,7 @@ pub fn once_cancelled<const N: usize>(clean_up: [Line; N]) -> Line {
     finally(delay(1000), clean_up)
 }
 
-/// Waits to be cancelled, takes so long to clean up, and then prints.
+/// Waits to be cancelled, takes `millis` to clean up, and then prints.
 pub fn linger(millis: u32) -> Line {
     once_cancelled([shield([delay(millis), print()])])
 }
@@ -173,6 +174,7 @@ impl Line {
         self.context(|it| it.parent = Some(Parent::Job(Id(parent))))
     }
 
+    /// Makes `NonCancellable` the parent.
     pub fn orphan(self) -> Line {
         self.context(|it| it.parent = Some(Parent::NonCancellable))
     }

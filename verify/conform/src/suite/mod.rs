@@ -12,10 +12,10 @@ use std::sync::LazyLock;
 use jobtree_spec::Law;
 use jobtree_spec::protocol::{Level, Task};
 
-/// A scenario with a name.
+/// A fixed scenario, and the law that it shows.
 pub struct Litmus {
     pub law: Law,
-    /// The least level that it binds.
+    /// The lowest level of runtime that must pass it.
     pub level: Level,
     pub name: String,
     pub task: Task,

@@ -1,4 +1,4 @@
-//! The fixed races: the spec's named ones, as far as a public API can play them, and some more.
+//! The fixed races: those of the spec's named races that the protocol can express, and the kit's own.
 
 use jobtree_spec::Law;
 use jobtree_spec::job::Kind::{CompletableDeferred, Job, Launch};

@@ -2,14 +2,14 @@
 
 use std::io;
 
+use jobtree_conform::internal::note;
+use jobtree_conform::{Finding, Report, Verdict};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Finding, Report, Verdict};
-
 struct Case {
     name: String,
-    /// The element that says why it did not pass, with its message and text.
+    /// The element that says why the test did not pass, with its message and text.
     trouble: Option<(&'static str, String, String)>,
 }
 
@@ -44,7 +44,7 @@ fn cases(report: &Report) -> Vec<Case> {
                 Some(("failure", format!("scenarios that failed: {}", law.disagreements)))
             }
             Verdict::Holds => None,
-            _ => Some(("skipped", report.note(law))),
+            _ => Some(("skipped", note(report, law))),
         };
         let trouble = trouble.map(|(tag, message)| (tag, message, shown(Some(law.id))));
         Case { name: format!("{} {}", law.id, law.name), trouble }

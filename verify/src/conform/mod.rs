@@ -1,5 +1,8 @@
 //! `jobtree conform`.
 
+mod junit;
+mod saved;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,16 +12,14 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jobtree_spec::protocol::SCHEMA;
-use signal_hook::consts::{SIGINT, SIGTERM};
-
-use super::adapter::{Adapter, Launcher};
-use super::report::word;
-use super::subject::Subject;
-use super::{Attach, Deviations, Kit, junit, saved, session, vectors};
+use jobtree_adapter_driver::{Adapter, Launcher};
+use jobtree_conform::internal::{self, RACES, ROUNDS};
+use jobtree_conform::{Attach, Deviations, Kit, Report};
 use jobtree_harness::Shard;
 use jobtree_io::files;
-use jobtree_io::terminal::print;
+use jobtree_io::terminal::{print, progress_bar};
+use jobtree_spec::protocol::SCHEMA;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// The most bytes in a file of deviations or a saved scenario.
 const MAX_FILE: usize = 1 << 16;
@@ -30,10 +31,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     programs: Option<u64>,
     /// How many races to generate
-    #[arg(long, value_name = "N", default_value_t = Kit::RACES)]
+    #[arg(long, value_name = "N", default_value_t = RACES)]
     races: u64,
     /// How often to run each of those; a litmus race runs 20 times as often, and 0 runs no race
-    #[arg(long, value_name = "N", default_value_t = Kit::ROUNDS)]
+    #[arg(long, value_name = "N", default_value_t = ROUNDS)]
     rounds: u32,
     /// Picks the generated scenarios
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -76,9 +77,8 @@ pub struct Arguments {
 
 /// Runs `jobtree conform`. An error means that the arguments or the adapter were unusable.
 pub fn command(arguments: &Arguments) -> Result<ExitCode> {
-    let &Arguments { programs, races, rounds, seed, shard, attach, .. } = arguments;
     if arguments.export {
-        return print((format!("{}\n", vectors::export()), 0));
+        return print((format!("{}\n", internal::export()), 0));
     }
     if arguments.schema {
         return print((SCHEMA.to_owned(), 0));
@@ -88,9 +88,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
         !inputs.iter().all(|input| input.is_some_and(files::is_stdin)),
         "--deviations and --replay cannot both come from standard input"
     );
-    let deviations =
-        read(arguments.deviations.as_deref(), Deviations::from_toml)?.unwrap_or_default();
-    let kit = Kit { programs, races, rounds, seed, shard, attach, deviations };
+    let kit = arguments.kit()?;
     let replayed = read(arguments.replay.as_deref(), saved::read)?;
     if let Some(path) = &arguments.junit {
         files::refuse_to_overwrite(path, inputs.into_iter().flatten())?;
@@ -106,16 +104,14 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     let mut adapter =
         Adapter::start(Launcher { command: &arguments.command, limit, interrupted: &interrupted })?;
     let mut report = match &replayed {
-        None => session::run(&kit, &mut adapter, &interrupted),
-        Some((task, law)) => {
-            let missing = Vec::from_iter(session::missing(task, adapter.hello()).iter().map(word));
-            ensure!(
-                missing.is_empty(),
-                "the adapter lacks what the scenario needs: {}",
-                missing.join(", ")
-            );
-            session::replay(&kit, &mut adapter, &interrupted, (task, *law))
+        None => {
+            let bar = progress_bar(0);
+            internal::run(&kit, &mut adapter, |done, total| {
+                bar.set_length(total);
+                bar.set_position(done);
+            })
         }
+        Some((task, law)) => internal::replay(&kit, &mut adapter, task, *law)?,
     };
     drop(adapter);
 
@@ -128,13 +124,38 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     } else {
         report.to_string()
     };
-    let status = print((text, report.status()))?;
+    let printed = print((text, status(&report)))?;
     if let Some(path) = &arguments.junit {
         let mut xml = Vec::new();
         junit::write(&report, &mut xml)?;
         files::write(path, xml)?;
     }
-    saving.map(|()| status)
+    saving.map(|()| printed)
+}
+
+impl Arguments {
+    fn kit(&self) -> Result<Kit> {
+        let mut kit = Kit::new().races(self.races).rounds(self.rounds).seed(self.seed);
+        if let Some(programs) = self.programs {
+            kit = kit.programs(programs);
+        }
+        if let Some(Shard { index, count }) = self.shard {
+            kit = kit.shard(index, count);
+        }
+        if let Some(attach) = self.attach {
+            kit = kit.attach(attach);
+        }
+        let deviations = read(self.deviations.as_deref(), Deviations::from_toml)?;
+        Ok(kit.deviations(deviations.unwrap_or_default()))
+    }
+}
+
+fn status(report: &Report) -> u8 {
+    match (report.disagreements, &report.cut_short) {
+        (1.., _) => 1,
+        (_, Some(_)) => 4,
+        _ => 0,
+    }
 }
 
 fn read<T>(path: Option<&Path>, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {

@@ -1,4 +1,4 @@
-//! Random statements in arrangements that chance seldom makes, for the laws that need them.
+//! Patterns: arrangements of random statements that some law needs, and that chance seldom makes.
 
 use super::generate::{Generator, Maker};
 use super::names::{self, Binding};
@@ -6,10 +6,10 @@ use super::{
     Action, Context, Coroutine, Id, JobKind, Parent, Receiver, ScopeKind, Start, Statement,
 };
 
-pub(super) const MOTIFS: &[(u8, Maker)] = &[
-    (6, |g, _| g.guarded(|g, id| g.family(id))),
-    (3, |g, _| g.motif(Generator::late_child)),
-    (3, |g, _| g.motif(Generator::overtaken_resume)),
+pub(super) const PATTERNS: &[(u8, Maker)] = &[
+    (6, |g, _| g.guarded(|g, id| g.failing_siblings(id))),
+    (3, |g, _| g.pattern(Generator::late_child)),
+    (3, |g, _| g.pattern(Generator::overtaken_resume)),
     (1, |g, id| g.orphan(id)),
     (2, |_, _| Some(Action::PrintContext)),
 ];
@@ -30,7 +30,8 @@ impl<'a, 'data> Generator<'a, 'data> {
         Statement { id: self.fresh_id(), action }
     }
 
-    /// A block that `fill` begins and chance ends. What it makes is in sight only inside it.
+    /// A block of the statements that `fill` adds, and then random ones. If it is the body of a
+    /// coroutine or scope, `own` is the id of that.
     fn filled(&mut self, own: Option<Id>, fill: impl FnOnce(&mut Self, &mut Block)) -> Block {
         let (outside, mut block) = (self.in_sight.len(), Vec::new());
         self.in_sight.extend(own.map(|id| (id, Binding::Enclosing)));
@@ -42,12 +43,13 @@ impl<'a, 'data> Generator<'a, 'data> {
         block
     }
 
-    fn motif(&mut self, fill: fn(&mut Self, &mut Block)) -> Option<Action> {
+    /// The statements that `fill` adds, in a `try`.
+    fn pattern(&mut self, fill: fn(&mut Self, &mut Block)) -> Option<Action> {
         let body = (!self.in_handler).then(|| self.filled(None, fill))?;
         Some(self.guard(body))
     }
 
-    /// A coroutine that waits, and then or in its clean-up may fail.
+    /// A coroutine that waits. It may fail in its clean-up, or after the wait.
     fn worker(&mut self, id: Id, context: Context) -> Coroutine {
         let body = self.filled(Some(id), |g, body| {
             let delay = Action::Delay { millis: g.millis() };
@@ -69,7 +71,7 @@ impl<'a, 'data> Generator<'a, 'data> {
     }
 
     /// `EXC-2`, `EXC-5`, `CAN-11`, `CAN-12`: a scope awaits siblings that fail.
-    fn family(&mut self, id: Id) -> Option<Action> {
+    fn failing_siblings(&mut self, id: Id) -> Option<Action> {
         let kind =
             self.weighted(&[(3, ScopeKind::CoroutineScope), (2, ScopeKind::SupervisorScope)]);
         let fill = |g: &mut Self, body: &mut Block| {
@@ -92,7 +94,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         (!self.in_handler).then(|| Action::Scope { kind, body: self.filled(Some(id), fill) })
     }
 
-    /// `JOB-5`: a job that is cancelled, and waits for a child, gets another.
+    /// `JOB-5`: a cancelled job that still waits for one child gets another child.
     fn late_child(&mut self, block: &mut Block) {
         let job = self.add(block, |g, id| match g.new_job() {
             bodiless if g.chance(50) => bodiless,

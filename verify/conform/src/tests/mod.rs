@@ -7,12 +7,14 @@ use jobtree_adapter::Jobtree;
 use jobtree_spec::protocol::race::{Event, History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Task};
 use jobtree_spec::scenario::{
-    Action, Coroutine, Feature, Reading, Scenario, ScopeKind, Start, Statement,
+    Action, Coroutine, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
 };
 use jobtree_spec::{Law, Part};
 use serde_json::{Value, json};
 
 use super::*;
+
+mod lowering;
 
 type Change<T> = fn(&mut T);
 
@@ -254,9 +256,9 @@ fn what_the_runtime_does_is_among_each_vectors_outcomes() {
         match serde_json::from_value(vector["scenario"].clone()).unwrap() {
             Task::Program(scenario) => {
                 let run = Jobtree.run(&scenario);
-                allows("kotlin", json!(lines::outcome(&run, Reading::WithoutMessages)));
+                allows("kotlin", json!(lines::outcome(&run, Strictness::WithoutMessages)));
                 if vector["level"] == "portable" {
-                    allows("portable", json!(lines::outcome(&run, Reading::Portable)));
+                    allows("portable", json!(lines::outcome(&run, Strictness::Portable)));
                 }
             }
             Task::Race(mut race) => {
@@ -329,13 +331,13 @@ fn a_panic_is_a_crash_that_no_deviation_excuses() {
 
 #[test]
 fn shards_share_out_the_programs_of_one_seed() {
-    let generated = |seed, shard: Option<&str>| {
+    let generated = |seed, index, count| {
         let mut runtime = Altered::new(Level::Kotlin);
-        let kit = Kit { shard: shard.map(|it| it.parse().unwrap()), ..programs(7).seed(seed) };
+        let kit = programs(7).seed(seed).shard(index, count);
         let litmus = kit.test(&mut runtime).litmus;
         runtime.programs.split_off(litmus as usize)
     };
-    let all = generated(1, None);
-    assert_eq!(generated(1, Some("2/3")), [all[1].clone(), all[4].clone()]);
-    assert!(all.len() == 7 && generated(2, None).iter().all(|it| !all.contains(it)));
+    let all = generated(1, 1, 1);
+    assert_eq!(generated(1, 2, 3), [all[1].clone(), all[4].clone()]);
+    assert!(all.len() == 7 && generated(2, 1, 1).iter().all(|it| !all.contains(it)));
 }

@@ -4,14 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use jobtree_conform::Finding;
+use jobtree_conform::internal::json_name;
+use jobtree_harness::digest;
+use jobtree_io::files;
 use jobtree_spec::Law;
 use jobtree_spec::protocol::Task;
 use serde::{Deserialize, Serialize};
-
-use super::Finding;
-use super::report::word;
-use jobtree_harness::digest;
-use jobtree_io::files;
 
 const VERSION: u32 = 1;
 
@@ -22,11 +21,12 @@ struct Saved {
     scenario: Task,
 }
 
-/// Writes the scenario as JSON and as Kotlin. Its name comes from its content, so no other is overwritten.
+/// Writes the scenario as JSON and as Kotlin. The files are named by a digest of the content, so
+/// they overwrite no other finding.
 pub fn save(finding: &mut Finding, folder: &Path) -> Result<()> {
     let (law, scenario) = (finding.law.map(str::to_owned), finding.scenario.clone());
     let json = serde_json::to_string(&Saved { version: VERSION, law, scenario })? + "\n";
-    let label = finding.law.map_or_else(|| word(finding.problem), str::to_owned);
+    let label = finding.law.map_or_else(|| json_name(finding.problem), str::to_owned);
     let path = folder.join(format!("{label}-{:012x}.json", digest(&json)));
     fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))?;
     files::write(&path, json)?;

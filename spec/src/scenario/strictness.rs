@@ -1,13 +1,13 @@
-//! How much of a scenario's behaviour counts, and the Kotlin declarations that say so.
+//! How much of a scenario's behaviour a runtime must match, and the Kotlin functions that print just that.
 
-/// Which of the laws' parts a scenario is read by.
+/// How much of Kotlin's behaviour a run of a scenario must match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
+pub enum Strictness {
     /// All that a Kotlin program shows.
     Exact,
     /// The same, without the messages of the exceptions that the library makes.
     WithoutMessages,
-    /// The portable parts alone. Explore it with any order of tasks.
+    /// The portable parts of the laws alone. The search must then let tasks run in any order.
     Portable,
 }
 
@@ -15,7 +15,7 @@ const SHARED: &str = "val shared = IOException(\"shared\")\n\n";
 
 const SERIAL: &str = "val serial = Dispatchers.Default.limitedParallelism(1)\n\n";
 
-/// Kotlin has private elements too, which are left out.
+/// Lists a context's elements by kind. Kotlin adds private elements too, which are left out.
 const KEYS: &str = r#"fun keys(context: CoroutineContext): List<String> = context.fold(listOf<String>()) { keys, it ->
     if (it[Job] != null) keys + "job"
     else if (it[CoroutineName] != null) keys + "name"
@@ -26,7 +26,8 @@ const KEYS: &str = r#"fun keys(context: CoroutineContext): List<String> = contex
 
 "#;
 
-/// Wrappers' messages hold identity hashes. The JVM's last resort suppresses a note with no message.
+/// Describes an exception. It leaves out what varies between runs on the JVM: a wrapper's message,
+/// which holds an identity hash, and the note with no message that the last-resort handler suppresses.
 const SHOW: &str = r#"fun name(e: Throwable?): String =
     if (e == null) "none"
     else if (e is TimeoutCancellationException) "timeout(${e.message})"
@@ -41,20 +42,20 @@ fun show(e: Throwable?): String =
 
 "#;
 
-/// The library's messages are sentences, and the scenario's are single words.
+/// Keeps a message only if the scenario wrote it. Those are single words, and the library's are sentences.
 const OWN: &str = r#"fun own(message: String?): String? = if (message != null && message.contains(" ")) null else message
 
 "#;
 
-impl Reading {
-    /// What must precede `main`.
+impl Strictness {
+    /// The declarations that the text of `main` uses.
     pub(super) fn declarations(self, main: &str) -> String {
         let show = match self {
-            Reading::Exact => SHOW.to_owned(),
-            Reading::WithoutMessages => {
+            Strictness::Exact => SHOW.to_owned(),
+            Strictness::WithoutMessages => {
                 OWN.to_owned() + &SHOW.replace("(${e.message})", "(${own(e.message)})")
             }
-            Reading::Portable => String::new(),
+            Strictness::Portable => String::new(),
         };
         let all = [
             ("keys(", "import kotlin.coroutines.*\n\n"),

@@ -1,4 +1,7 @@
-//! An adapter in a process of its own, which may do anything.
+//! Starts an adapter as a process, and speaks the conformance protocol to it.
+//!
+//! The adapter may crash, hang, flood its output or write nonsense. Each of those becomes a fault
+//! of the one scenario, and the next scenario gets a new process.
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -12,23 +15,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use jobtree_conform::Problem;
+use jobtree_conform::internal::{Fault, Subject, printable};
+use jobtree_io::child::Child;
+use jobtree_io::terminal::Stream;
 use jobtree_spec::protocol::{Answer, Hello, Request, Task, VERSION};
 use serde::Deserialize;
 use wait_timeout::ChildExt;
-
-use super::Problem;
-use super::lines::plain;
-use super::subject::{Fault, Subject};
-use jobtree_io::child::Child;
-use jobtree_io::terminal::Stream;
 
 /// The most bytes in a line.
 const MAX_LINE: usize = 4 << 20;
 /// How many bytes of standard error are kept to be shown with a fault.
 const KEPT: usize = 1_500;
-/// How many are passed on while the adapter starts.
+/// How many bytes of standard error are passed on to the user while the adapter first starts.
 const PASSED_ON: usize = 1 << 20;
-/// A greeting may be preceded by so many time limits of silence, and by so many in all.
+/// The wait for a greeting, in multiples of the time limit: since the adapter last wrote to standard
+/// error, and in all. An adapter may have to build itself first.
 const QUIET_START: u32 = 6;
 const LONGEST_START: u32 = 120;
 /// How often a wait looks for Ctrl-C.
@@ -36,22 +38,30 @@ const TICK: Duration = Duration::from_millis(50);
 /// How long a process has to exit by itself once it is done.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// An adapter that has greeted.
 pub struct Adapter<'a> {
     launcher: Launcher<'a>,
     hello: Hello,
-    /// After a fault there is none, until the next request.
+    /// A fault ends the process, and the next request starts another.
     process: Option<Process>,
     last_id: u64,
 }
 
+/// How to start an adapter, and how long to wait for it.
 pub struct Launcher<'a> {
+    /// The program and its arguments.
     pub command: &'a [OsString],
-    /// For each answer.
+    /// The time limit for each answer.
     pub limit: Duration,
+    /// Once this is set, every wait ends at once.
     pub interrupted: &'a AtomicBool,
 }
 
 impl<'a> Adapter<'a> {
+    /// Starts the adapter and reads its greeting.
+    ///
+    /// # Errors
+    /// If no valid greeting comes.
     pub fn start(launcher: Launcher<'a>) -> Result<Adapter<'a>> {
         let name = launcher.command[0].display();
         let unusable = |fault: Fault| anyhow!("`{name}` is no usable adapter: {}", fault.message);
@@ -80,6 +90,10 @@ impl Subject for Adapter<'_> {
 
     fn discard(&mut self) {
         self.process = None;
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.launcher.interrupted.load(Relaxed)
     }
 }
 
@@ -134,8 +148,8 @@ fn parse<'a, T: Deserialize<'a>>(what: &str, line: &'a str) -> Result<T, Fault> 
     })
 }
 
-/// Threads do all the reading and writing, so that no pipe can hold up the kit. Dropping it ends
-/// the adapter, and whatever that has started.
+/// A running adapter. Threads do all the reading and writing, so that no pipe can hold up the kit.
+/// Dropping this ends the adapter, and every process that the adapter has started.
 struct Process {
     child: Child,
     input: Option<Sender<String>>,
@@ -143,6 +157,7 @@ struct Process {
     errors: Arc<Mutex<Errors>>,
 }
 
+/// What the adapter has written to standard error.
 struct Errors {
     tail: VecDeque<u8>,
     last_written: Instant,
@@ -195,7 +210,7 @@ impl Process {
 
     fn exchange(&mut self, request: &Request, launcher: &Launcher) -> Result<Answer, Fault> {
         let line = serde_json::to_string(request).expect("a request is plain data") + "\n";
-        // If it has stopped reading, the wait for its answer says why.
+        // If the adapter has stopped reading, the wait for its answer finds out why.
         drop(self.input.as_ref().map(|input| input.send(line)));
         let deadline = Instant::now() + launcher.limit;
         let line = self.receive("answer", || deadline, launcher.interrupted)?;
@@ -221,7 +236,7 @@ impl Process {
                     break (Problem::Flood, format!("its {what} has more than {MAX_LINE} bytes"));
                 }
                 Ok(line) => return Ok(String::from_utf8_lossy(&line).into_owned()),
-                Err(RecvTimeoutError::Timeout) if !self.has_exited() => {}
+                Err(RecvTimeoutError::Timeout) if !self.has_failed() => {}
                 Err(_) => break (Problem::Crash, format!("{} before its {what}", self.ending())),
             }
             if interrupted.load(Relaxed) || Instant::now() > deadline() {
@@ -232,14 +247,14 @@ impl Process {
         Err(Fault::new(problem, message))
     }
 
-    /// A child of the adapter may keep the pipe open.
-    fn has_exited(&mut self) -> bool {
+    /// Whether the adapter has failed. Its output need not close then, as a child of it may hold the pipe.
+    fn has_failed(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(Some(status)) if !status.success())
     }
 
     fn ending(&mut self) -> String {
         let status = self.child.wait_timeout(GRACE);
-        // Its last words may still be in the pipe.
+        // The end of its standard error may still be in the pipe.
         let deadline = Instant::now() + GRACE;
         while !lock(&self.errors).has_ended && Instant::now() < deadline {
             thread::sleep(TICK / 10);
@@ -250,11 +265,12 @@ impl Process {
         }
     }
 
+    /// Adds the end of the adapter's standard error to a fault.
     fn explain(&self, mut fault: Fault) -> Fault {
         let tail = Vec::from(lock(&self.errors).tail.clone());
         let tail = String::from_utf8_lossy(&tail);
         if !tail.trim().is_empty() {
-            let lines: Vec<_> = tail.trim().lines().map(plain).collect();
+            let lines: Vec<_> = tail.trim().lines().map(printable).collect();
             fault.message += &format!("\nIts standard error ends:\n{}", lines.join("\n"));
         }
         fault

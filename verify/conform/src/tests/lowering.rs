@@ -1,0 +1,76 @@
+//! The kit judges by a scenario's lowered program, and users read its printed Kotlin. The two must agree.
+
+use std::collections::BTreeSet;
+
+use jobtree_eval::Program;
+use jobtree_spec::protocol::{Hello, Level};
+use jobtree_spec::scenario::{Feature, Scenario, Strictness};
+
+use super::litmus_programs;
+use crate::generate;
+use crate::program::explorer;
+
+const SEED: u64 = 0;
+
+fn generated(level: Level, count: u64) -> impl Iterator<Item = Scenario> {
+    let hello = Hello::new("every feature", level, Feature::ALL.iter().copied());
+    (0..count).map(move |number| generate::program(&hello, SEED, number))
+}
+
+/// Compares all the outcomes of the two programs, and the laws that some schedule applies.
+/// Returns false if a search reached the kit's limits, so that nothing was compared.
+fn compare(lowered: &Program, kotlin: &str, strictness: Strictness) -> bool {
+    let behaviour = |program| {
+        let mut explorer = explorer(program, strictness);
+        let found = explorer.explore().unwrap_or_else(|fault| panic!("{fault}\n{kotlin}"));
+        let applied = explorer.fired().filter(|&(_, count)| count > 0).map(|(law, _)| law);
+        found.cut.is_none().then(|| (found.outcomes, BTreeSet::from_iter(applied)))
+    };
+    let read = jobtree_kotlin::read(kotlin).unwrap_or_else(|fault| panic!("{fault}\n{kotlin}"));
+    let Some(expected) = behaviour(&read) else { return false };
+    assert_eq!(behaviour(lowered), Some(expected), "{kotlin}");
+    true
+}
+
+/// At most one scenario in ten may be too large to compare.
+fn assert_mostly(compared: impl Iterator<Item = bool>) {
+    let (done, skipped): (Vec<_>, Vec<_>) = compared.partition(|&it| it);
+    assert!(done.len() > 9 * skipped.len(), "{} compared, {} not", done.len(), skipped.len());
+}
+
+fn agrees(scenario: &Scenario, strictness: Strictness) -> bool {
+    compare(&scenario.to_program(strictness), &scenario.to_kotlin_for(strictness), strictness)
+}
+
+#[test]
+fn each_litmus_program_lowers_to_what_its_kotlin_does() {
+    for (litmus, scenario) in litmus_programs() {
+        let portable = (litmus.level == Level::Portable).then_some(Strictness::Portable);
+        for strictness in
+            [Strictness::Exact, Strictness::WithoutMessages].into_iter().chain(portable)
+        {
+            assert!(agrees(scenario, strictness), "{} is too large", litmus.name);
+        }
+    }
+}
+
+#[test]
+fn generated_programs_lower_to_what_their_kotlin_does() {
+    for strictness in [Strictness::Exact, Strictness::WithoutMessages] {
+        assert_mostly(generated(Level::Kotlin, 300).map(|it| agrees(&it, strictness)));
+    }
+}
+
+#[test]
+fn generated_portable_programs_lower_to_what_their_kotlin_does() {
+    assert_mostly(generated(Level::Portable, 100).map(|it| agrees(&it, Strictness::Portable)));
+}
+
+#[test]
+fn a_program_without_pauses_is_its_kotlin_with_an_empty_pause() {
+    assert_mostly(generated(Level::Portable, 100).map(|scenario| {
+        let kotlin = scenario.to_kotlin_for(Strictness::Portable);
+        let kotlin = kotlin.replace("withContext(NonCancellable) { yield() }", "Unit");
+        compare(&scenario.to_portable_program_without_pauses(), &kotlin, Strictness::Portable)
+    }));
+}
