@@ -47,7 +47,7 @@ impl<F: Fn(Request) + Send + Sync + 'static> Role for Hooks<F> {
 }
 
 /// A job of any kind, made and attached as the builders do it, whose body the caller plays.
-pub fn puppet(
+pub fn scripted_job(
     label: u32,
     kind: JobKind,
     parent: Option<&Job>,
@@ -57,7 +57,7 @@ pub fn puppet(
     Job::attach(kind, lazy, parent, Hooks { label, serve })
 }
 
-/// The label that a [`puppet`] was given.
+/// The label that a [`scripted_job`] was given.
 pub fn label(job: &Job) -> Option<u32> {
     job.role().outlet().downcast_ref().copied()
 }
@@ -71,7 +71,7 @@ pub fn end_body(job: &Job, exception: Option<&Exception>) -> Result<bool> {
     }
 }
 
-/// Drops the one handle through which the maker of a [`puppet`] could get its failure. Call it once.
+/// Drops the one handle through which the maker of a [`scripted_job`] could get its failure. Call it once.
 pub fn release_claim(job: &Job) {
     drop(Claimant::first(job.clone()));
 }

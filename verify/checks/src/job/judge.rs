@@ -10,8 +10,8 @@ use jobtree_spec::job::{Attach, Tree};
 use jobtree_spec::machine::judge;
 use rustc_hash::FxHashSet;
 
+use super::execution::{Handles, Line, record_execution};
 use super::memory;
-use super::stage::{Handles, Line, play};
 use jobtree_harness::{Case, applied};
 
 /// The histories that have passed for one scenario. Most executions repeat one.
@@ -37,7 +37,7 @@ impl Accepted {
 
 /// Runs one execution of `scenario`, and judges it.
 pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violation> {
-    let history = play(scenario, handles)?;
+    let history = record_execution(scenario, handles)?;
     if ACCEPTED.with_borrow_mut(|accepted| accepted.of(scenario).contains(&history)) {
         return Ok(());
     }

@@ -1,11 +1,11 @@
 //! The Job's rows. `docs/evidence/job-checks.md` gives their bounds and limits.
 
+mod execution;
 mod families;
 mod judge;
 mod memory;
 mod model;
 pub mod random;
-mod stage;
 #[cfg(test)]
 mod tests;
 
@@ -13,9 +13,9 @@ use jobtree_engines::{Loads, Options, Search};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{CASES, LAWS, RUST_CASES, RUST_LAWS, Race, Scenario, races};
 
+use execution::Handles;
 use jobtree_harness::{Case, Check, Engine, Subject, Tier};
 use judge::case;
-use stage::Handles;
 
 const KEPT: &[Handles] = &[Handles::Kept];
 const MEMORY: &[Law] = &[Law::Mem1, Law::Mem2, Law::Mem3];

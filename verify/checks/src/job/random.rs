@@ -11,8 +11,8 @@ use jobtree_spec::job::{
 };
 use proptest::prelude::{Just, Strategy, any, prop, prop_oneof};
 
+use super::execution::Handles;
 use super::judge::execute;
-use super::stage::Handles;
 
 /// A scenario that prints as one when it is the smallest that fails.
 pub struct Program(Scenario);

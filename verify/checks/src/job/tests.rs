@@ -10,10 +10,10 @@ use jobtree_spec::job::check::ops::{cancel, child, end, on_completion, read, roo
 use jobtree_spec::job::check::{Scenario, races};
 use jobtree_spec::job::{Event, Reply};
 
+use super::execution::{Handles, record_execution};
 use super::families::{drops, loom_pairs, pairs, progress, triples, wide_pairs};
 use super::judge::execute;
 use super::loom;
-use super::stage::{Handles, play};
 use jobtree_harness::Tier;
 
 /// A race that never reaches the situation it is named for would pass whatever the Job did there.
@@ -23,7 +23,7 @@ fn the_real_job_reaches_the_situation_of_each_named_race() {
         let (scenario, mut outcomes) = (Arc::new(race.scenario.clone()), BTreeSet::new());
         let report = explore(&Search::Bounded { preemptions: 2 }.into(), || {
             let mut outcome = vec![Vec::new(); scenario.threads.len() + 1];
-            for entry in play(&scenario, Handles::Kept)?.entries() {
+            for entry in record_execution(&scenario, Handles::Kept)?.entries() {
                 outcome[entry.thread].push(entry.value.0.clone());
             }
             outcomes.insert(outcome);
@@ -44,7 +44,7 @@ fn a_parents_throwing_handler_can_come_out_of_making_a_bodiless_child() {
         let search = Search::Bounded { preemptions: 2 }.into();
         explore(&search, || execute(&scenario, Handles::Kept)).result.unwrap();
         let report = explore(&search, || {
-            let history = play(&scenario, Handles::Kept)?;
+            let history = record_execution(&scenario, Handles::Kept)?;
             let of_maker = history.entries().iter().filter(|it| it.thread == 1);
             let events = Vec::from_iter(of_maker.map(|it| &it.value.0));
             let calls = events.iter().filter(|it| matches!(it, Event::Call(_))).count();

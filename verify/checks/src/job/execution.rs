@@ -1,7 +1,9 @@
-//! Plays a scenario on the real Job, and records what can be seen of it.
+//! Performs a scenario's operations on the checked build of the Job, and records their history.
 //!
-//! The threads of an execution share one OS thread, and the checkers do not see the `std` locks
-//! here. So these add no synchronisation, but must never be held across a step.
+//! The jobs are *scripted*: they have no coroutine, and the scenario says when each body ends.
+//!
+//! The threads of an execution share one OS thread, and the checkers do not see the `std` lock here.
+//! So that lock adds no synchronisation, but it must never be held across a step of the runtime.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -18,12 +20,12 @@ use jobtree_spec::job::{
 
 use jobtree_harness::applied;
 
-/// Who holds handles while the threads race.
+/// Which threads hold the handles of jobs and handlers during the race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handles {
     /// Thread 0 holds them all, and lends them.
     Kept,
-    /// Each racer holds only those that it uses, and drops each after its last use.
+    /// Each racing thread holds only those that it uses, and drops each after its last use.
     Dropped,
     /// As `Dropped`, but thread 0 holds on to `j0`.
     RootKept,
@@ -41,58 +43,63 @@ impl fmt::Debug for Line {
     }
 }
 
-/// Runs one execution. It fails here only on what a history cannot show.
-pub fn play(scenario: &Arc<Scenario>, handles: Handles) -> Result<History<Line>, Violation> {
-    let stage = Stage::new(scenario, handles);
-    stage.perform_all(&scenario.setup);
+/// Runs one execution, and gives its history for the judge. It fails only for what no history shows:
+/// a leak, or a lazy body that is not used exactly once.
+pub fn record_execution(
+    scenario: &Arc<Scenario>,
+    handles: Handles,
+) -> Result<History<Line>, Violation> {
+    let execution = Execution::new(scenario, handles);
+    execution.perform_all(&scenario.setup);
     if handles != Handles::Kept {
-        stage.deal();
+        execution.distribute_handles();
     }
     race(scenario.threads.len(), |index| {
         let mut rest = &scenario.threads[index][..];
         while let Some((now, later)) = rest.split_at_checked(1) {
-            stage.perform_all(now);
-            stage.keep_only(index + 1, later);
+            execution.perform_all(now);
+            execution.keep_only(index + 1, later);
             rest = later;
         }
     });
-    stage.nothing_lingers()?;
-    stage.perform_all(&scenario.finish);
-    stage.nothing_lingers()?;
-    stage.lazy_bodies_are_used_once()?;
-    stage.keep_only(0, &[]);
+    execution.nothing_lingers()?;
+    execution.perform_all(&scenario.finish);
+    execution.nothing_lingers()?;
+    execution.lazy_bodies_are_used_once()?;
+    execution.keep_only(0, &[]);
     if handles != Handles::Kept {
         applied(Law::Rust2);
     }
-    match stage.notes().alive.first() {
+    match execution.bookkeeping().alive.first() {
         Some(left) => Err(Violation::new(Law::Rust2.id(), format!("{left} outlives every handle"))),
-        None => Ok(stage.log.history()),
+        None => Ok(execution.log.history()),
     }
 }
 
-struct Stage {
+struct Execution {
     scenario: Arc<Scenario>,
     handles: Handles,
     log: Recorder<Line>,
     exceptions: Vec<(spec::Exception, Exception)>,
-    notes: Mutex<Notes>,
+    bookkeeping: Mutex<Bookkeeping>,
 }
 
 #[derive(Default)]
-struct Notes {
-    /// By thread.
-    hands: Vec<Hand>,
+struct Bookkeeping {
+    /// The handles of each thread, by its number.
+    held_by: Vec<HeldHandles>,
+    /// The payloads that have not been dropped.
     alive: Vec<Payload>,
     disposed: Vec<HandlerId>,
-    /// Jobs to which no handle was ever given.
+    /// Jobs whose making threw, so that there is no handle to them.
     lost: Vec<JobId>,
     /// One entry for each time that a lazy body was started or discarded.
     lazy_bodies_used: Vec<JobId>,
 }
 
-/// A handle is lent by cloning its `Arc`, which unlike cloning the handle is not a step.
+/// The handles that one thread holds. Each is in an `Arc`, whose clone is no step for the checkers.
 #[derive(Default)]
-struct Hand {
+struct HeldHandles {
     jobs: Vec<(JobId, Arc<Job>)>,
     handlers: Vec<(HandlerId, Arc<DisposableHandle>)>,
 }
@@ -117,17 +124,17 @@ impl fmt::Display for Payload {
     }
 }
 
-/// Lives in a payload, and notes when that is dropped.
-struct Tenant(Arc<Stage>, Payload);
+/// A value that a payload owns, whose drop records that the payload is gone.
+struct DropGuard(Arc<Execution>, Payload);
 
-impl Drop for Tenant {
+impl Drop for DropGuard {
     fn drop(&mut self) {
-        self.0.notes().alive.retain(|payload| *payload != self.1);
+        self.0.bookkeeping().alive.retain(|payload| *payload != self.1);
     }
 }
 
 /// Setting up.
-impl Stage {
+impl Execution {
     fn new(scenario: &Arc<Scenario>, handles: Handles) -> Arc<Self> {
         let given = scenario.ops().filter_map(|op| match op {
             Op::Cancel(_, exception) => Some(exception),
@@ -146,62 +153,62 @@ impl Stage {
             };
             (name, Exception::from_parts(kind, fmt::Error, None))
         };
-        let hands = (0..=scenario.threads.len()).map(|_| Hand::default()).collect();
+        let held_by = (0..=scenario.threads.len()).map(|_| HeldHandles::default()).collect();
         Arc::new(Self {
             scenario: Arc::clone(scenario),
             handles,
             log: Recorder::new(),
             exceptions: named.into_iter().map(make).collect(),
-            notes: Mutex::new(Notes { hands, ..Notes::default() }),
+            bookkeeping: Mutex::new(Bookkeeping { held_by, ..Bookkeeping::default() }),
         })
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.try_lock().expect("the notes are not held across a step")
+    fn bookkeeping(&self) -> MutexGuard<'_, Bookkeeping> {
+        self.bookkeeping.try_lock().expect("the lock is not held across a step")
     }
 
-    fn hand<R>(&self, work: impl FnOnce(&mut Hand) -> R) -> R {
+    fn held<R>(&self, work: impl FnOnce(&mut HeldHandles) -> R) -> R {
         let holder =
             if self.handles == Handles::Kept { 0 } else { thread::current().id().number() };
-        work(&mut self.notes().hands[holder])
+        work(&mut self.bookkeeping().held_by[holder])
     }
 
     fn job(&self, id: JobId) -> Arc<Job> {
-        self.hand(|hand| find(&hand.jobs, id)).expect("a thread names only jobs that it holds")
+        self.held(|held| find(&held.jobs, id)).expect("a thread names only jobs that it holds")
     }
 
     fn exception(&self, name: spec::Exception) -> &Exception {
         &self.exceptions.iter().find(|(known, _)| *known == name).expect("`new` made them all").1
     }
 
-    fn tenant(self: &Arc<Self>, payload: Payload) -> Tenant {
-        self.notes().alive.push(payload);
-        Tenant(Arc::clone(self), payload)
+    fn watch_drop(self: &Arc<Self>, payload: Payload) -> DropGuard {
+        self.bookkeeping().alive.push(payload);
+        DropGuard(Arc::clone(self), payload)
     }
 
-    /// Gives each racer handles of its own, and drops those of thread 0.
-    fn deal(&self) {
-        let mut all = self.hand(std::mem::take);
+    /// Gives each racing thread handles of its own, and drops those of thread 0.
+    fn distribute_handles(&self) {
+        let mut all = self.held(std::mem::take);
         for (index, ops) in self.scenario.threads.iter().enumerate() {
             let jobs = all.jobs.iter().filter(|(id, _)| uses_job(ops, *id));
             let handlers = all.handlers.iter().filter(|(id, _)| uses_handler(ops, *id));
-            let hand = Hand {
+            let held = HeldHandles {
                 jobs: jobs.map(|(id, it)| (*id, Arc::new(Job::clone(it)))).collect(),
                 handlers: handlers.map(|(id, it)| (*id, Arc::new((**it).clone()))).collect(),
             };
-            self.notes().hands[index + 1] = hand;
+            self.bookkeeping().held_by[index + 1] = held;
         }
         if self.handles == Handles::RootKept {
-            self.hand(|hand| hand.jobs.push(all.jobs.remove(0)));
+            self.held(|held| held.jobs.push(all.jobs.remove(0)));
         }
     }
 
     /// Drops those of a thread's own handles that `ops` do not use.
     fn keep_only(&self, thread: usize, ops: &[Op]) {
-        let mut hand = std::mem::take(&mut self.notes().hands[thread]);
-        hand.jobs.retain(|(id, _)| uses_job(ops, *id));
-        hand.handlers.retain(|(id, _)| uses_handler(ops, *id));
-        self.notes().hands[thread] = hand;
+        let mut held = std::mem::take(&mut self.bookkeeping().held_by[thread]);
+        held.jobs.retain(|(id, _)| uses_job(ops, *id));
+        held.handlers.retain(|(id, _)| uses_handler(ops, *id));
+        self.bookkeeping().held_by[thread] = held;
     }
 }
 
@@ -218,22 +225,22 @@ fn uses_handler(ops: &[Op], handler: HandlerId) -> bool {
 }
 
 /// Calling the runtime, and being called back.
-impl Stage {
+impl Execution {
     fn perform_all(self: &Arc<Self>, ops: &[Op]) {
         for &op in ops {
             let succeeded = !self.needs_lost_job(op) && self.perform_and_record(op);
             if let (Op::Create(id, _), false) = (op, succeeded) {
-                self.notes().lost.push(id);
+                self.bookkeeping().lost.push(id);
             }
         }
     }
 
-    /// Making a job can throw (`JOB-8`), and then nothing can name it.
+    /// Whether `op` must be skipped, as it names a job whose making threw (`JOB-8`).
     fn needs_lost_job(&self, op: Op) -> bool {
-        self.notes().lost.iter().any(|&job| op.job() == job || uses_job(&[op], job))
+        self.bookkeeping().lost.iter().any(|&job| op.job() == job || uses_job(&[op], job))
     }
 
-    /// False if it threw.
+    /// Performs `op`, and tells whether it returned rather than threw.
     fn perform_and_record(self: &Arc<Self>, op: Op) -> bool {
         self.log.call(Line(Event::Call(op)));
         let result = Exception::catch(|| self.perform(op)).flatten();
@@ -255,8 +262,8 @@ impl Stage {
             Op::Register(id, handler, trigger) => self.register(id, handler, trigger),
             Op::Dispose(_, handler) => {
                 // There is no handle if the handler threw from inside its registration.
-                self.hand(|hand| find(&hand.handlers, handler)).inspect(|it| it.dispose());
-                self.notes().disposed.push(handler);
+                self.held(|held| find(&held.handlers, handler)).inspect(|it| it.dispose());
+                self.bookkeeping().disposed.push(handler);
             }
             Op::Release(id) => inspect::release_claim(&self.job(id)),
             Op::Read(id, query) => return Ok(self.read(&self.job(id), query)),
@@ -275,19 +282,20 @@ impl Stage {
             Kind::SupervisorScope => JobKind::SupervisorScope,
         };
         let parent = parent.map(|parent| self.job(parent));
-        let tenant = self.tenant(Payload::Body(id));
-        let serve = move |request| tenant.0.serve(id, request);
+        let guard = self.watch_drop(Payload::Body(id));
+        let serve = move |request| guard.0.serve(id, request);
         let semantics = match self.scenario.semantics {
             spec::Semantics::Kotlin => Semantics::Kotlin,
             spec::Semantics::Rust => Semantics::Rust,
         };
-        let job = semantics.apply(|| inspect::puppet(id.0, kind, parent.as_deref(), lazy, serve));
-        self.hand(|hand| hand.jobs.push((id, Arc::new(job))));
+        let job =
+            semantics.apply(|| inspect::scripted_job(id.0, kind, parent.as_deref(), lazy, serve));
+        self.held(|held| held.jobs.push((id, Arc::new(job))));
     }
 
     fn serve(&self, id: JobId, request: Request) {
         if matches!(request, Request::Start | Request::DiscardBody) {
-            self.notes().lazy_bodies_used.push(id);
+            self.bookkeeping().lazy_bodies_used.push(id);
         }
         let callback = match request {
             Request::DiscardBody => return,
@@ -299,13 +307,13 @@ impl Stage {
     }
 
     fn register(self: &Arc<Self>, id: JobId, handler: HandlerId, trigger: Trigger) {
-        let (job, tenant) = (self.job(id), self.tenant(Payload::Handler(handler)));
-        let fire = move |cause: Option<&Exception>| tenant.0.fire(id, handler, cause);
+        let (job, guard) = (self.job(id), self.watch_drop(Payload::Handler(handler)));
+        let fire = move |cause: Option<&Exception>| guard.0.fire(id, handler, cause);
         let handle = match trigger {
             Trigger::Completion => job.invoke_on_completion(fire),
             Trigger::Cancelling => job.invoke_on_cancelling(fire),
         };
-        self.hand(|hand| hand.handlers.push((handler, Arc::new(handle))));
+        self.held(|held| held.handlers.push((handler, Arc::new(handle))));
     }
 
     fn fire(self: &Arc<Self>, id: JobId, handler: HandlerId, cause: Option<&Exception>) {
@@ -357,16 +365,16 @@ impl Stage {
 }
 
 fn id_of(job: &Job) -> JobId {
-    JobId(inspect::label(job).expect("every job here is a puppet"))
+    JobId(inspect::label(job).expect("every job here is scripted"))
 }
 
-/// Claims about a state at rest.
-impl Stage {
+/// Conditions that hold while no call is under way.
+impl Execution {
     /// `RUST-7`: no dead node is listed, and only what can be reached has a payload.
     fn nothing_lingers(&self) -> Result<(), Violation> {
         applied(Law::Rust7);
         let broken = |message| Err(Violation::new(Law::Rust7.id(), message));
-        let mut reached = self.hand(|hand| hand.jobs.clone());
+        let mut reached = self.held(|held| held.jobs.clone());
         let mut next = 0;
         while let Some((id, job)) = reached.get(next).cloned() {
             next += 1;
@@ -377,12 +385,12 @@ impl Stage {
                 reached.extend(job.children().into_iter().map(|it| (id_of(&it), Arc::new(it))));
             }
         }
-        let notes = self.notes();
-        let lingering = notes.alive.iter().copied().find(|payload| match payload {
+        let bookkeeping = self.bookkeeping();
+        let lingering = bookkeeping.alive.iter().copied().find(|payload| match payload {
             Payload::Body(job) => reached.iter().all(|(id, _)| id != job),
-            Payload::Handler(handler) => notes.disposed.contains(handler),
+            Payload::Handler(handler) => bookkeeping.disposed.contains(handler),
         });
-        drop(notes);
+        drop(bookkeeping);
         lingering.map_or(Ok(()), |it| broken(format!("{it} is kept, though nothing can use it")))
     }
 
@@ -390,10 +398,11 @@ impl Stage {
     fn lazy_bodies_are_used_once(&self) -> Result<(), Violation> {
         for op in self.scenario.ops() {
             if let Op::Create(id, Recipe { lazy: true, .. }) = op
-                && let Some(job) = self.hand(|hand| find(&hand.jobs, id))
+                && let Some(job) = self.held(|held| find(&held.jobs, id))
             {
                 let due = usize::from(job.phase() != jobtree_checked::Phase::New);
-                let uses = self.notes().lazy_bodies_used.iter().filter(|&&it| it == id).count();
+                let uses =
+                    self.bookkeeping().lazy_bodies_used.iter().filter(|&&it| it == id).count();
                 if uses != due {
                     let message = format!("{id}'s body was started or discarded {uses} times");
                     return Err(Violation::new(Law::Job2.id(), message));
