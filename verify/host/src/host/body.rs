@@ -220,6 +220,7 @@ fn if_stuck(request: &Suspending) -> Option<Stuck> {
         Suspending::JoinAll(all) => jobs("joinAll", all),
         Suspending::AwaitAll(all) => jobs("awaitAll", all),
         Suspending::Delay(_) | Suspending::AwaitCancellation => Stuck::UNTIL_CANCELLED,
-        _ => return None,
+        // A scope's block records its caller's wait, and the other two always get an answer.
+        Suspending::Scoped(..) | Suspending::CurrentContext | Suspending::Yield => return None,
     })
 }
