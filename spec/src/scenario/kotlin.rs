@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::names::{self, Need};
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
-    Scenario, ScopeKind, Start, Statement, Strictness, Thrown, statement,
+    Scenario, ScopeKind, Start, Statement, Strictness, Thrown,
 };
 
 impl Scenario {
@@ -61,15 +61,13 @@ impl Printer {
 
     /// The body of a coroutine or scope, which names its own job and scope only if it uses them.
     fn body(&mut self, call: &str, id: Id, body: &[Statement], has_value: bool) {
-        let used: Vec<_> =
-            statement::flatten(body).iter().flat_map(|inner| names::uses(&inner.action)).collect();
         let own = [
             (Need::Job, format!("val j{id} = coroutineContext.job")),
             (Need::Scope, format!("val s{id} = CoroutineScope(coroutineContext)")),
         ];
         let own: Vec<_> = own
             .into_iter()
-            .filter(|(need, _)| used.contains(&(id, *need)))
+            .filter(|(need, _)| names::is_used(body, id, *need))
             .map(|(_, line)| line)
             .collect();
         let (open, close) = if self.is_portable { ("{ loosely {", "} }") } else { ("{", "}") };

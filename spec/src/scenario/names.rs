@@ -90,6 +90,11 @@ pub(super) fn uses(action: &Action) -> Vec<(Id, Need)> {
     used
 }
 
+/// Whether any statement of the block, at any depth, needs `id` to be this.
+pub(super) fn is_used(block: &[Statement], id: Id, need: Need) -> bool {
+    statement::flatten(block).iter().any(|it| uses(&it.action).contains(&(id, need)))
+}
+
 pub(super) fn check(body: &[Statement]) -> Result<(), Invalid> {
     let mut taken = BTreeSet::from([Id::ROOT]);
     if let Some(repeat) =

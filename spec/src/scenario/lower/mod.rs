@@ -10,9 +10,10 @@ mod term;
 use jobtree_eval::tree::{Function, Kind, Primitive, Term, Tree, Variable};
 use jobtree_eval::{self as eval, Builder, Element, Entry, Flag, Key, NewJob, Program, Value};
 
+use super::names::{self, Need};
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Feature, Handler, Id, JobKind, Parent,
-    Receiver, Scenario, ScopeKind, Start, Statement, Strictness, Thrown, names,
+    Receiver, Scenario, ScopeKind, Start, Statement, Strictness, Thrown,
 };
 use term::*;
 
@@ -83,7 +84,10 @@ impl Lowering {
 
     /// The lambda that is the body of a coroutine or scope.
     fn body(&self, id: Id, block: &[Statement], value: Value) -> Term {
+        let own_scope = names::is_used(block, id, Need::Scope)
+            .then(|| (Some(scope_of(id)), ask!(NewScope, ask!(ContextOf, id))));
         let body = sequence(terms![self.block(id, block), value]);
+        let body = Kind::Block(Vec::from_iter(own_scope), body.into()).term();
         let body = if self.is_portable() { self.loosely(id, body) } else { body };
         Kind::Lambda(Function { itself: None, parameters: vec![named(id)], body }.into()).term()
     }
@@ -186,7 +190,7 @@ impl Lowering {
     fn coroutine(&self, scope: Id, id: Id, builder: Builder, coroutine: &Coroutine) -> Term {
         let receiver = match coroutine.on {
             Receiver::Current => scope.term(),
-            Receiver::Enclosing(outer) => outer.term(),
+            Receiver::Enclosing(outer) => scope_of(outer).term(),
             Receiver::Global => global_scope().term(),
         };
         let context = self.context(id, coroutine.context).unwrap_or(no_context().term());

@@ -61,9 +61,15 @@ pub(super) use {ask, compute, terms, text};
 
 pub const UNIT: Value = Value::Unit;
 
-/// The variable for what a statement makes. Inside a body, that is the body's own job and scope.
+/// The variable for what a statement makes. Inside a body, that is the body's own job, which
+/// is also its `this`.
 pub fn named(id: Id) -> Variable {
-    Variable(id.0.into())
+    Variable(2 * u32::from(id.0))
+}
+
+/// The variable that holds a body's `CoroutineScope` for the builders further in.
+pub fn scope_of(id: Id) -> Variable {
+    Variable(named(id).0 + 1)
 }
 
 /// Runs the terms in order, and gives the value of the last.
@@ -125,10 +131,10 @@ pub struct Binder {
 }
 
 impl Binder {
-    /// A variable that is neither one of an earlier call nor [`named`] after a statement.
+    /// A variable that no earlier call gave, and that belongs to no statement.
     pub fn fresh(&self) -> Variable {
         self.made.set(self.made.get() + 1);
-        Variable(u32::from(u16::MAX) + self.made.get())
+        Variable(scope_of(Id(u16::MAX)).0 + self.made.get())
     }
 
     pub fn with(&self, value: impl Operand, body: impl FnOnce(Variable) -> Term) -> Term {
