@@ -337,8 +337,8 @@ impl Transition<'_, '_> {
         self.do_next([create].into_iter().chain(time_limit).chain([start, block]));
     }
 
-    /// One step of the main thread's event loop. Once the root is final, tasks that are already queued still
-    /// run. Later tasks, and timers, go to the timer thread (`DISP-9`).
+    /// One step of the main thread's event loop. Once the root is final, tasks that are already
+    /// queued still run. Later tasks, and timers, go to the timer thread (`DISP-9`).
     pub fn block(&mut self, root: JobId, entry: Entry, closed: bool, task: usize) {
         if (closed || !closes(self.world, root, entry))
             && let Some(task) = self.take_task(QueueId::Main, task)

@@ -96,7 +96,8 @@ impl Transition<'_, '_> {
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
                 self.enqueue(queue_id, Work::Resume(resume));
             }
-            // `DISP-4`: the coroutine runs in place, or is queued if this thread has an Unconfined loop open.
+            // `DISP-4`: the coroutine runs in place, or is queued if this thread has an Unconfined
+            // loop open.
             Route::Unconfined => {
                 self.apply(Law::Disp4);
                 if let Some(queue) = &mut self.thread.unconfined {
@@ -228,7 +229,8 @@ impl Transition<'_, '_> {
         result
     }
 
-    /// `DISP-8`: `limitedParallelism` makes a view, or gives back a dispatcher that is within the limit already.
+    /// `DISP-8`: `limitedParallelism` makes a view, or gives back a dispatcher that is within the
+    /// limit already.
     pub fn limit_parallelism(&mut self, base: Dispatcher, limit: i32) {
         self.apply(Law::Disp8);
         let view = match (self.model.route(base), u32::try_from(limit)) {

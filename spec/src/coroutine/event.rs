@@ -21,7 +21,8 @@ pub struct Entry {
     pub event: Event,
 }
 
-/// What happened. Exceptions have the Job machine's names: [`Model::details`](super::Model::details) says what they are.
+/// What happened. Exceptions have the Job machine's names:
+/// [`Model::details`](super::Model::details) says what they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     /// The program wrote this.

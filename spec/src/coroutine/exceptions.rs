@@ -139,7 +139,8 @@ impl Transition<'_, '_> {
         self.world.memory.edit().suppressed.entry(exception).or_default().push((after, suppressed));
     }
 
-    /// An exception's suppressed list: what the tree (`EXC-2`) and the program have added, in order of arrival.
+    /// An exception's suppressed list: what the tree (`EXC-2`) and the program have added, in order
+    /// of arrival.
     pub fn suppressed(&mut self, exception: &eval::Exception) -> Value {
         let exception = self.model.names.identity(exception);
         let mut all = self.world.tree.suppressed_by(exception).to_vec();
@@ -154,7 +155,8 @@ impl Transition<'_, '_> {
 
 /// Reports.
 impl Transition<'_, '_> {
-    /// `EXC-6`: a failure goes to the handler in the coroutine's own context. `EXC-7`: or else to the last resort.
+    /// `EXC-6`: a failure goes to the handler in the coroutine's own context. `EXC-7`: or else to
+    /// the last resort.
     pub fn report(&mut self, job: JobId, exception: Exception) {
         let context = self.model.context_of(self.reporter_for(job));
         let Some(Element::Handler(handler)) = context.get(Key::Handler).cloned() else {

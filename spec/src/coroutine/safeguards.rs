@@ -60,7 +60,8 @@ impl Transition<'_, '_> {
 
 /// Only a cancelled job ends as cancelled.
 impl Transition<'_, '_> {
-    /// Whether a body that ends with `thrown` needs the check of [`end_if_cancelled`](Self::end_if_cancelled).
+    /// Whether a body that ends with `thrown` needs the check of
+    /// [`end_if_cancelled`](Self::end_if_cancelled).
     pub fn may_be_stray(&self, job: JobId, thrown: Exception) -> bool {
         let has_no_caller = matches!(self.world.tree[job].kind, Kind::Launch | Kind::Async);
         self.has_safeguards() && has_no_caller && !thrown.is_failure()

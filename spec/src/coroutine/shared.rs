@@ -24,7 +24,8 @@ impl<T: Clone> Shared<T> {
 }
 
 impl<T: Clone + Eq + Hash> Shared<T> {
-    /// Replaces a value that nothing else shares with an equal one from `pool`, or else adds it to the pool.
+    /// Replaces a value that nothing else shares with an equal one from `pool`, or else adds it to
+    /// the pool.
     #[allow(clippy::mutable_key_type, reason = "the cell only remembers the hash")]
     pub fn join(&mut self, pool: &mut FxHashSet<Self>) {
         if Rc::strong_count(&self.0) > 1 {

@@ -2,7 +2,8 @@
 //!
 //! Computation takes no time, so a loop such as `while (isActive) { }` would stop the clock for good.
 //! A thread *spins* if its own steps bring the whole world back to where it is, and print nothing.
-//! Those steps are one *lap*. Only time can end a spin, so time may pass while each thread spins or is blocked.
+//! Those steps are one *lap*. Only time can end a spin, so time may pass while each thread spins or
+//! is blocked.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;

@@ -45,7 +45,8 @@ impl Transition<'_, '_> {
             return self.set_on_test_clock(job, Timer { left: time, action });
         }
         let left = if model.freedom.any_timing && !model.keeps_time { 0 } else { time };
-        // Where the order of setting cannot be observed, timers are sorted, so that equivalent states are equal.
+        // Where the order of setting cannot be observed, timers are sorted, so that equivalent
+        // states are equal.
         let rank = |timer: &Timer| {
             (timer.left, (!model.keeps_order(timer.action)).then_some(timer.action))
         };
@@ -65,7 +66,8 @@ impl Transition<'_, '_> {
         index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
     }
 
-    /// For an event loop that ends: takes the due timers out of the main thread's queue, and sets them again.
+    /// For an event loop that ends: takes the due timers out of the main thread's queue, and sets
+    /// them again.
     pub fn hold_back_timers(&mut self) {
         let tasks = self.edit_queue(QueueId::Main, |queue| std::mem::take(&mut queue.tasks));
         for task in tasks {
@@ -91,7 +93,8 @@ impl Transition<'_, '_> {
         }
     }
 
-    /// The clock moves by `time`, but not past a timer. All that are then due go off, in the order of their setting.
+    /// The clock moves by `time`, but not past a timer. All that are then due go off, in the order
+    /// of their setting.
     pub fn tick(&mut self, time: i64) {
         self.advance(
             self.world.dispatchers.timers.front().map_or(time, |next| next.left.min(time)),

@@ -21,7 +21,8 @@ pub(super) struct Transition<'a, 'p> {
     /// The thread that steps, taken out of the world until the step is over. Empty for a step of the clock.
     pub thread: Thread,
     pub id: Option<ThreadId>,
-    /// Threads to start once the step is over. They wait because the stepping thread may end, and free its id.
+    /// Threads to start once the step is over. They wait because the stepping thread may end, and
+    /// free its id.
     pub spawned: Vec<(ThreadId, Work)>,
 }
 
@@ -61,7 +62,7 @@ impl Transition<'_, '_> {
         match self.thread.stack.pop().expect("a thread has work") {
             Work::Evaluate(code) => self.evaluate(code)?,
             #[cfg(test)]
-            Work::Access(request) if super::wait::tests::serve(self, &request) => {}
+            Work::Access(request) if super::wait::tests::access(self, &request) => {}
             Work::Access(request) => self.access(*request),
             Work::EnterRoot(root) => self.enter_root(root.0, root.1, root.2),
             Work::Call(call, then) => self.step_call(call, then),
@@ -173,6 +174,8 @@ impl Transition<'_, '_> {
         let step = self.code().machine.run(program, &mut fuel);
         self.log.effort += (SLICE - fuel) / INSTRUCTIONS_PER_STEP;
         match step {
+            #[cfg(test)]
+            Ok(eval::Step::Request(request)) if super::wait::tests::suspend(self, &request) => {}
             Ok(eval::Step::Request(request)) => return self.serve(request),
             Ok(eval::Step::Done(answer)) => self.code_ended(code_id, answer),
             Err(fault) if fault.kind == FaultKind::OutOfFuel => {}

@@ -55,8 +55,8 @@ enum Hazard {
 enum Belief {
     Occurs,
     AssumedAbsent,
-    /// The hazard was assumed absent, and then occurred. It still counts as absent for the rest of the pass,
-    /// so that a replay of the pass takes the same steps.
+    /// The hazard was assumed absent, and then occurred. It still counts as absent for the rest of
+    /// the pass, so that a replay of the pass takes the same steps.
     Broken,
 }
 
@@ -344,11 +344,13 @@ impl NextStep<'_> {
                     && self.never(Hazard::ForeignChild(parent))
                     && self.never(Hazard::Listing)
             }
-            // What a child inherits changes only when the parent becomes final, and a listed child prevents that.
+            // What a child inherits changes only when the parent becomes final, and a listed child
+            // prevents that.
             Inherit { job, parent } => {
                 tree[parent].phase.is_final() || tree[parent].children().any(|child| child == job)
             }
-            // Only `children` can show a final child that is still listed, or a child that has yet to be linked.
+            // Only `children` can show a final child that is still listed, or a child that has yet
+            // to be linked.
             Link { .. } => self.never(Hazard::Listing),
             Detach(job) => self.never(Hazard::Listing) && self.leaves_at_once(job),
             OrderHandlers(job) => self.leaves_at_once(job),
@@ -423,7 +425,8 @@ impl NextStep<'_> {
         } else if state.causes.is_empty() {
             self.is_never_cancelled(job)
         } else {
-            // No child can add a cause now. With two failures one is suppressed, which other threads can see.
+            // No child can add a cause now. With two failures one is suppressed, which other
+            // threads can see.
             state.causes.iter().filter(|cause| cause.is_failure()).count() < 2
                 && self.never(Hazard::Timeouts)
                 && self.never(Hazard::Listing)

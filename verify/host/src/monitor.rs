@@ -18,7 +18,8 @@ pub struct Monitor {
     changed: Condvar,
     /// The bytes that count towards [`Limits::KEPT_TEXT`].
     kept: AtomicUsize,
-    /// How many turns and timers the runtime has pending, once [`follow_runtime`](Self::follow_runtime) is called.
+    /// How many turns and timers the runtime has pending, once
+    /// [`follow_runtime`](Self::follow_runtime) is called.
     pending: AtomicUsize,
     on_idle: OnceLock<Box<dyn Fn(()) + Send + Sync>>,
 }
@@ -148,7 +149,8 @@ impl Monitor {
             self.pending.fetch_add(1, SeqCst);
         } else if self.pending.fetch_sub(1, SeqCst) == 1 {
             self.on_idle.get().inspect(|on_idle| on_idle(()));
-            // Taking the lock prevents a lost wake-up: a waiter is then asleep, or has yet to read the count.
+            // Taking the lock prevents a lost wake-up: a waiter is then asleep, or has yet to read
+            // the count.
             drop(lock(&self.seen));
             self.changed.notify_all();
         }

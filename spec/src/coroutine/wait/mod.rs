@@ -50,7 +50,8 @@ pub(crate) struct Suspension {
     pub wait: Wait,
     /// How many signals have been [counted](Transition::count_signal).
     signals: u32,
-    /// Holds an answer only until the waiter's [`Work::Suspend`]. A later answer resumes the waiter instead.
+    /// Holds an answer only until the waiter's [`Work::Suspend`]. A later answer resumes the waiter
+    /// instead.
     pub slot: Option<Filled>,
 }
 
@@ -164,7 +165,8 @@ impl Transition<'_, '_> {
         self.do_next(first.into_iter().chain([Work::Begin(waiter, wait)]));
     }
 
-    /// `CAN-6`: a cancellable wait begins even if its waiter is cancelled, and the cancellation then ends it.
+    /// `CAN-6`: a cancellable wait begins even if its waiter is cancelled, and the cancellation
+    /// then ends it.
     pub fn begin(&mut self, waiter: JobId, wait: Wait) {
         self.apply_if_cancelled(waiter, Law::Can6);
         self.begin_under(None, waiter, wait);

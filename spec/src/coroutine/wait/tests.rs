@@ -8,7 +8,7 @@ use super::{
 use crate::coroutine::{CodeId, Freedom, Obstacle, Stuck, World};
 use crate::explore::Explorer;
 use crate::job::JobId;
-use jobtree_eval::{Access, Value};
+use jobtree_eval::{Access, Request, Value};
 
 /// The state that the users of a lock share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,20 +73,28 @@ impl Source for Acquire {
     }
 }
 
-/// Stands in for rows in the table of operations: a program makes its one lock with `print("new lock")`,
-/// and uses it with `print("lock")` and `print("unlock")`. Gives whether `request` was one of those.
-pub(in crate::coroutine) fn serve(transition: &mut Transition, request: &Access) -> bool {
+/// Stands in for a row in the table of operations: a program takes its one lock with `print("lock")`.
+/// Gives whether `request` was that.
+pub(in crate::coroutine) fn suspend(transition: &mut Transition, request: &Request) -> bool {
+    match (request, transition.code().id()) {
+        (Request::Access(Access::Print(text)), CodeId::Body(job)) if &**text == "lock" => {
+            let wait = Wait::cancellable(Cancellation::default(), [source(Acquire(0))]);
+            transition.do_next([Work::Attempt(job, wait)]);
+            true
+        }
+        _ => false,
+    }
+}
+
+/// The same for the operations that never suspend: `print("new lock")` and `print("unlock")`.
+pub(in crate::coroutine) fn access(transition: &mut Transition, request: &Access) -> bool {
     let Access::Print(text) = request else { return false };
-    match (&**text, transition.code().id()) {
-        ("new lock", _) => {
+    match &**text {
+        "new lock" => {
             assert_eq!(transition.new_object(Lock::default()), 0);
             transition.answer(Ok(Value::Unit));
         }
-        ("lock", CodeId::Body(job)) => {
-            let wait = Wait::cancellable(Cancellation::default(), [source(Acquire(0))]);
-            transition.do_next([Work::Attempt(job, wait)]);
-        }
-        ("unlock", _) => {
+        "unlock" => {
             transition.answer(Ok(Value::Unit));
             unlock(transition, 0);
         }
@@ -111,16 +119,10 @@ fn outcomes(body: &str) -> Vec<String> {
 
 #[test]
 fn the_reduction_interleaves_a_source_that_does_not_say_what_it_touches() {
-    let either_first = r#"repeat(2) { launch(Dispatchers.Default) {
-        print("lock"); print(it); print(it); print("unlock") } }"#;
-    assert_eq!(outcomes(either_first), ["0011 -> 0", "1100 -> 0"]);
-
-    // Only a waiter that is still registering when the lock is freed can be overtaken.
-    let overtaken = r#"print("lock")
-        launch(Dispatchers.Default, CoroutineStart.UNDISPATCHED) {
-            launch { print("unlock"); print("lock"); print("b"); print("unlock") }
-            print("lock"); print("a"); print("unlock") }"#;
-    assert_eq!(outcomes(overtaken), ["ab -> 0", "ba -> 0"]);
+    // Taking the lock is the only step that decides who prints first.
+    let race = r#"launch(Dispatchers.Default) { print("lock"); print("aa"); print("unlock") }
+        print("lock"); print("b"); print("b"); print("unlock")"#;
+    assert_eq!(outcomes(race), ["aabb -> 0", "bbaa -> 0"]);
 }
 
 #[test]
