@@ -50,7 +50,7 @@ pub(crate) enum Safeguard {
     ContainHandlerPanics,
     /// `RUST-14`: a parent is final only after the handlers of its children have run.
     WaitForHandlers,
-    /// `DISP-10`: code that blocks where a timer has called it holds up no other timer for long.
+    /// `DISP-10`: code that a timer runs may block without holding up other timers for long.
     KeepTimersGoing,
     /// `DISP-9`: the body of a nested `run_blocking` begins ahead of the shared loop's queue.
     NestedCallGoesFirst,

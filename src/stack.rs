@@ -44,7 +44,7 @@ impl<T> GrowingStack<T> {
         }
     }
 
-    /// Returns the newest value, which is `value` only if there was none. Otherwise that is dropped.
+    /// Pushes `value` if the stack is empty, and drops it otherwise. Returns the newest value.
     pub(crate) fn push_if_empty(&self, value: T) -> &T
     where
         T: Send,
@@ -65,7 +65,7 @@ impl<T> GrowingStack<T> {
         let newest = self.newest.load(Acquire);
         // SAFETY: published links do not change, and live as long as `self`.
         let follow = |link: &&Link<T>| unsafe { link.older.with(|older| *older).as_ref() };
-        // SAFETY: as above.
+        // SAFETY: `newest` is null or a published link, which lives as long as `self`.
         std::iter::successors(unsafe { newest.as_ref() }, follow).map(|link| &link.value)
     }
 

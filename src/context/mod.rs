@@ -32,15 +32,15 @@ pub struct Context {
     job_position: usize,
 }
 
-/// All but the job, which is the one element that each coroutine replaces. So a child that adds
-/// nothing shares this with its parent.
+/// Every element except the job. Each coroutine has a job of its own, but one that adds no other
+/// element shares these with its parent.
 #[derive(Clone, Default)]
 pub(crate) struct Elements(Option<Arc<List>>);
 
 struct List {
     oldest_first: Vec<Arc<dyn Stored>>,
     dispatcher: Option<Dispatcher>,
-    /// It is no element, and only travels with them.
+    /// Where a test collects failures. It is inherited like an element, but users cannot see it.
     sink: Option<FailureSink>,
 }
 

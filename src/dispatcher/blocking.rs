@@ -19,7 +19,8 @@ pub(crate) struct BlockingLoop {
     time: Time,
     /// Whether a call further up the stack runs this loop too, and so is the one to end it.
     pub(crate) is_shared: bool,
-    /// What waited in the caller's Unconfined loop. The call may be waiting for one of these.
+    /// The tasks that were queued in the caller's Unconfined loop. This call runs them, since it
+    /// may be waiting for one.
     unconfined: RefCell<VecDeque<Runnable>>,
 }
 
@@ -51,14 +52,14 @@ impl BlockingLoop {
             };
             let this = Self { dispatcher, handle, time, is_shared, unconfined };
             let result = drive(&this);
-            // They are still here if `drive` could not start.
+            // If `drive` failed before `run_until`, these tasks have not run yet.
             unconfined::run_all(this.unconfined.take());
             result
         })
     }
 
-    /// Runs until `done`, and then, unless the loop is shared, what is queued by that time. False if
-    /// virtual time has stalled.
+    /// Runs the loop until `done`. A loop that is not shared then also runs what is already queued.
+    /// Returns false if virtual time has stalled.
     pub(crate) fn run_until(&self, done: impl Fn() -> bool, watchdog: &Watchdog) -> bool {
         unconfined::run_all(self.unconfined.take());
         match &self.time {

@@ -1,5 +1,6 @@
-//! Work that comes up inside a foreign wake, and runs user code. The waker may hold a lock that such
-//! code needs, so the work is done elsewhere (`RUST-5`).
+//! An errand is work that arises inside a foreign future's call of `wake`, and that runs user code.
+//! The caller of `wake` may hold a lock which that code needs, so the errand is sent elsewhere to
+//! run (`RUST-5`).
 
 use super::runnable::Batch;
 use super::{Abandonment, LoopHandle, Runnable, Simulation};
@@ -19,8 +20,8 @@ impl<F: FnOnce() + Send> Batch for Errand<F> {
     }
 }
 
-/// Has the timer thread do `work`, or this thread's simulation. If there is no simulation and the
-/// system refuses that thread, this one must do it after all. `work` does not unwind.
+/// Sends `work` to this thread's simulation if there is one, and else to the timer thread. If the
+/// system refuses to start that thread, `work` runs here after all. It must not unwind.
 pub(super) fn send(work: impl FnOnce() + Send + 'static) {
     let errand = Runnable::batch(Box::new(Errand(work)));
     let unsent = match Simulation::with_current(Simulation::plain_lane) {

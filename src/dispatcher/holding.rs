@@ -1,4 +1,5 @@
-//! What each call does that holds its thread and runs tasks on it meanwhile.
+//! The set-up shared by calls that block their thread and run tasks on it meanwhile, such as
+//! `run_blocking`.
 
 use std::cell::Cell;
 
@@ -12,10 +13,12 @@ thread_local! {
     static IS_HELD: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `wait` as if no Unconfined loop were open and no task were being dropped. It holds the thread
-/// until its own tasks have ended, so none of them may be left for a caller further up.
+/// Runs `wait` with this thread's queues of postponed work (Unconfined tasks, and tasks being
+/// dropped) set aside. Work that `wait` postponed to a caller further up the stack would never run,
+/// since that caller is blocked on `wait`.
 ///
-/// Any task that it runs may wait in the same way, so these calls nest as deep as there are tasks.
+/// A task that `wait` runs may block in the same way, so these calls can nest as deep as there are
+/// tasks.
 pub(super) fn holding_thread<T>(wait: impl FnOnce() -> T) -> T {
     struct Restore(bool);
 

@@ -1,7 +1,9 @@
-//! A closable queue from any thread to one, which takes all its messages at once.
+//! A closable queue with many senders and one reader, which takes all the messages at once.
 //!
-//! It is a stack whose reader swaps the whole away and reverses it. A sender reads no link but its
-//! own, so it needs no reclamation scheme, and a reused address only needs its provenance renewed.
+//! The queue is a linked stack: the reader swaps out the whole stack and reverses it. A sender
+//! never follows a pointer to another's link, so no reclamation scheme is needed. The link that a
+//! sender saw on top may be freed and its address reused before the sender's exchange succeeds.
+//! That is harmless, as the reader takes each pointer's provenance from its address.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -12,14 +14,14 @@ use crate::sys::{self, AtomicPtr, AtomicUsize, UnsafeCell};
 struct Link<T> {
     message: UnsafeCell<Option<T>>,
     older: UnsafeCell<*mut Link<T>>,
-    /// One for the stack, and one for a [`Receipt`].
+    /// The stack holds one reference, and the [`Receipt`] another.
     references: AtomicUsize,
 }
 
 /// Lets a sender take its message back. It keeps the link, and so its address, from being reused.
 pub(super) struct Receipt<T>(NonNull<Link<T>>);
 
-// SAFETY: it gives the message to one thread at most, and shares only what is no longer written.
+// SAFETY: at most one thread gets the message, and `older` is not written once the link is shared.
 unsafe impl<T: Send> Send for Receipt<T> {}
 // SAFETY: a shared reference gives access to nothing.
 unsafe impl<T: Send> Sync for Receipt<T> {}
@@ -65,7 +67,7 @@ impl<T> Inbox<T> {
                 return Err(unsafe { open(link) }.0);
             }
             seen = current;
-            // SAFETY: as above.
+            // SAFETY: the link is not shared until the exchange succeeds.
             unsafe { link.as_ref().older.with_mut(|older| *older = seen) };
         }
         Ok(receipt)
@@ -75,11 +77,13 @@ impl<T> Inbox<T> {
     pub(super) fn recall(&self, receipt: Receipt<T>) -> Option<T> {
         // SAFETY: the receipt keeps the link, which was last written before it was sent.
         let older = unsafe { receipt.0.as_ref().older.with(|older| *older) };
-        // A link leaves only from the top, or with all the rest. So if ours is there, so is `older`.
-        // ORDERING: Relaxed. The message is ours, and the others' release sequences go on.
+        // A link leaves the stack only from the top, or together with all the others. So if our
+        // link is on top, `older` is still below it.
+        // ORDERING: Relaxed, as this thread wrote the message. Being an exchange, this continues
+        // the release sequences of the other senders.
         // MUTANT: recall-loses-newer-timer
         self.newest.compare_exchange(receipt.0.as_ptr(), older, Relaxed, Relaxed).ok()?;
-        // SAFETY: we have taken it off the stack.
+        // SAFETY: the exchange took the link off the stack, and so gave us the stack's reference.
         Some(unsafe { open(receipt.0) }.0)
     }
 
@@ -112,7 +116,7 @@ impl<T> Inbox<T> {
 /// # Safety
 /// The caller has the stack's reference to the link, and does not use it again.
 unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the stack's reference keeps the link alive, and only its holder takes the message.
     unsafe {
         let message = link.as_ref().message.with_mut(|message| (*message).take());
         let older = link.as_ref().older.with(|older| *older);
@@ -124,7 +128,8 @@ unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
 /// # Safety
 /// The caller gives up a reference that it holds.
 unsafe fn release<T>(link: NonNull<Link<T>>) {
-    // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+    // SAFETY: the caller's reference keeps the link alive until the count falls. Whoever drops the
+    // last reference is its only user.
     unsafe {
         // ORDERING: AcqRel orders both sides' use before the free.
         if sys::count_down(&link.as_ref().references, 1, AcqRel).is_some() {

@@ -1,8 +1,9 @@
 //! Holding a thread that Tokio was using, as `run_blocking` does inside `#[tokio::main]`.
 //!
-//! Tokio lets a task do 128 operations before it must return to Tokio. After that its futures stay
-//! pending, and a loop of ours never returns. With the `tokio` feature that budget is lifted.
-//! Without it we cannot ask Tokio anything, and can only notice that we are stuck, and say why.
+//! Tokio gives a task a budget of 128 operations, after which Tokio's futures stay pending until
+//! the task returns to Tokio. Our event loop does not return, so it would spin for ever. With the
+//! `tokio` feature we lift that budget. Without the feature we can only notice that we are stuck,
+//! and say why.
 
 use std::backtrace::Backtrace;
 use std::cell::Cell;
@@ -14,12 +15,14 @@ use crate::job::{Activity, Job};
 
 /// Under the checkers there is no Tokio, and a sleep with a time limit could end at any step.
 const IS_WATCHING: bool = !cfg!(jt_checked);
-/// So many turns in a row that only wake themselves are taken for a spent budget, once they have
-/// also lasted for [`PATIENCE`].
+/// We suspect a spent budget after this many turns in a row in which a future only woke itself, if
+/// that goes on for [`PATIENCE`].
 const FUTILE_TURNS: u32 = 100_000;
-/// A timer or another coroutine may run now and then meanwhile, and counts this much against them.
+/// Timers and other coroutines may still run now and then. Each such turn lowers the count of
+/// futile turns by this much.
 const WEIGHT_OF_OTHER_TURN: u32 = 100;
-/// So long after it first slept, a loop asks itself whether it may be stuck. Each later wait is twice as long.
+/// This long after it first slept, a loop checks whether it may be stuck. Each later wait is twice
+/// as long.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 const ADVICE: &str = "Await `coroutine_scope` there instead, or call this from `spawn_blocking`";
@@ -27,9 +30,10 @@ const ADVICE: &str = "Await `coroutine_scope` there instead, or call this from `
 std::thread_local! {
     /// How often foreign futures have cloned the wakers of coroutines on this thread.
     static CLONES: Cell<u32> = const { Cell::new(0) };
-    /// How often they have woken one without keeping it.
+    /// How often foreign futures have called `wake_by_ref` on those wakers.
     static WAKES: Cell<u32> = const { Cell::new(0) };
-    /// The last call that was looked at for holding this thread long. Once is enough.
+    /// The last call site that was examined for holding this thread too long. It is not examined
+    /// again.
     static LAST_SLOW_CALL: Cell<Option<Site>> = const { Cell::new(None) };
 }
 
@@ -77,13 +81,15 @@ pub(super) fn without_budget<T>(run: impl FnOnce() -> T) -> T {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum TokioUse {
     None,
-    /// It polls one future, on a budget. Other threads run its tasks, timers and sockets.
+    /// The thread polls one future in `block_on`, on a budget. Other threads run Tokio's tasks,
+    /// timers and sockets.
     BlocksOn,
     RunsTasks,
 }
 
 impl TokioUse {
-    /// The innermost frame that tells decides. This needs the program's symbols, and is slow.
+    /// The innermost Tokio frame that we recognise decides. This needs the program's symbols, and
+    /// is slow.
     fn read_from(stack: &Backtrace) -> Self {
         const SIGNS: [(&str, TokioUse); 5] = [
             ("block_in_place", TokioUse::None),
@@ -105,9 +111,10 @@ pub(crate) struct Watchdog {
     uses_at_start: (u32, u32),
     wakes_seen: Cell<u32>,
     futile_turns: Cell<u32>,
-    /// When they came to be [`FUTILE_TURNS`].
+    /// When the count of futile turns reached [`FUTILE_TURNS`].
     spinning_since: Cell<Option<Instant>>,
-    /// It is read from the stack at most once, as that is slow.
+    /// Whether a Tokio budget may be in force. Cleared once the stack has been read, as reading it
+    /// is slow.
     may_have_budget: Cell<bool>,
     first_sleep: Cell<Option<Instant>>,
     patience: Cell<Duration>,
@@ -129,7 +136,7 @@ impl Watchdog {
         }
     }
 
-    /// For a call that waits for `root`.
+    /// Tells the watchdog which job the call waits for.
     pub(crate) fn over(self, root: &Job) -> Self {
         Self { root: IS_WATCHING.then(|| root.clone()), ..self }
     }
@@ -154,7 +161,8 @@ impl Watchdog {
         (CLONES.get(), WAKES.get()) != self.uses_at_start
     }
 
-    /// For a run in virtual time that has stalled. Tokio's budget may be the true reason.
+    /// Returns `stall`, the failure of a run in virtual time, unless Tokio's budget may be the true
+    /// cause. Then it returns a failure that says so.
     pub(crate) fn explain(&self, stall: Exception) -> Exception {
         if self.has_awaited_foreign_future() && self.has_budget() {
             self.refusal(Some(stall))
@@ -171,7 +179,8 @@ impl Watchdog {
         let first_sleep = self.first_sleep.get().unwrap_or_else(Instant::now);
         self.first_sleep.set(Some(first_sleep));
         self.patience.get().checked_sub(first_sleep.elapsed()).or_else(|| {
-            // Reading the stack takes tens of megabytes for good, so it needs a reason.
+            // Resolving a backtrace keeps tens of megabytes of symbols in memory, so it is put off
+            // while the wait has an innocent explanation.
             if !self.has_awaited_foreign_future() && (has_timer || self.has_work_elsewhere()) {
                 self.patience.set(2 * first_sleep.elapsed());
                 return Some(first_sleep.elapsed());
@@ -195,7 +204,8 @@ impl Watchdog {
         false
     }
 
-    /// The call may only be slow, so it goes on. Another thread reads the stack meanwhile.
+    /// Prints a warning if Tokio needs this thread. The call goes on, since it may merely be slow,
+    /// and another thread resolves the backtrace.
     #[cold]
     fn warn_if_tokio_waits(&self) {
         #[cfg(feature = "tokio")]

@@ -1,8 +1,10 @@
 //! A view of a dispatcher that runs only so many tasks at a time (`DISP-8`).
 //!
-//! One counter holds the tasks that are queued or running, and there are always as many drainers
-//! as that or as the limit, whichever is less. A task is queued before it is counted, so a drainer
-//! never finds the queue empty, and none retires while a counted task has no drainer to come.
+//! Tasks wait in the view's own queue. A *drainer* is a task on the base dispatcher that runs them
+//! one after another. One counter holds the number of tasks that are queued or running, and the
+//! number of drainers is always that count or the limit, whichever is less. A task is queued before
+//! it is counted. So a drainer never finds the queue empty, and never retires while a counted task
+//! lacks a drainer.
 
 use std::sync::atomic::Ordering::AcqRel;
 
@@ -12,15 +14,15 @@ use crate::exception::{Exception, Result};
 use crate::queue::GlobalQueue;
 use crate::sys::{self, Arc, AtomicUsize};
 
-/// After so many tasks a drainer lets the other users of the base have a turn.
-const TASKS_PER_TURN: usize = if cfg!(jt_checked) { 2 } else { 16 };
+/// After this many tasks a drainer yields to the other users of the base dispatcher.
+const TASKS_PER_DISPATCH: usize = if cfg!(jt_checked) { 2 } else { 16 };
 
-/// Calls pass through each of a chain of views. Every so many, the stack is made to have room.
+/// A call recurses through a whole chain of views. The stack is checked for room once in this many.
 const VIEWS_PER_STACK_CHECK: usize = 32;
 
 struct Shared {
     base: Dispatcher,
-    /// How many views this one and those beneath it are.
+    /// The length of the chain of views that ends with this one.
     depth: usize,
     limit: usize,
     queue: GlobalQueue<Runnable>,
@@ -46,7 +48,7 @@ impl Drop for Shared {
 pub(super) struct Limited {
     name: String,
     shared: Arc<Shared>,
-    /// Whether views of this view stand beside it, outside its limit, as IO's do.
+    /// Whether views of this view are exempt from its limit, as views of IO are.
     pub(super) elastic: bool,
 }
 
@@ -94,10 +96,11 @@ impl Backend for Limited {
     }
 }
 
-/// It stands for one counted task, and then for another as long as one has no drainer.
+/// Runs one counted task, and goes on to another for as long as there are more tasks than drainers.
 struct Drainer {
     shared: Arc<Shared>,
-    /// Set for one turn on IO, if the base has rejected it (`DISP-7`).
+    /// Set if the base dispatcher rejected the drainer. It then runs once on IO, and cancels the
+    /// tasks that it takes (`DISP-7`).
     rejection: Option<Exception>,
 }
 
@@ -119,9 +122,10 @@ impl Batch for Drainer {
             Some(cause) => task.cancel(cause).run(),
             None => task.run(),
         };
-        if self.shared.recurse(|| (0..TASKS_PER_TURN).all(|_| self.take_next(run))) {
+        if self.shared.recurse(|| (0..TASKS_PER_DISPATCH).all(|_| self.take_next(run))) {
             let shared = self.shared.clone();
-            // A base that fails has failed the queued coroutines, which is all there is to do.
+            // If this dispatch fails, the queued coroutines have been failed with the error, so
+            // nothing is lost.
             drop(shared.base.dispatch(Runnable::batch(self), Placement::Last));
         }
     }

@@ -23,7 +23,8 @@ pub(super) const IMMEDIATE_NAME: &str = "Dispatchers.Main.immediate";
 
 struct Registry {
     taken: AtomicBool,
-    /// The newest is Main. Earlier ones stay, so that readers need no reclamation.
+    /// Every loop ever installed, of which the newest is Main. Earlier ones are never freed, so
+    /// that readers need no reclamation.
     loops: GrowingStack<LoopHandle>,
     queued: Dispatcher,
     immediate: Dispatcher,

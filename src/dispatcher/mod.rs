@@ -36,7 +36,7 @@ use std::io;
 use std::time::Duration;
 
 pub(crate) use blocking::BlockingLoop;
-use event_loop::Keeper;
+use event_loop::TimerLoop;
 pub(crate) use event_loop::{LoopHandle, SetTimer};
 pub use executor::Dispatch;
 pub(crate) use inside_tokio::Watchdog;
@@ -51,7 +51,8 @@ use crate::exception::{Exception, ExceptionKind, Result};
 use crate::sys::{self, Arc};
 use crate::time::Alarm;
 
-/// The name of a view shows at most so many of those beneath it, so that names take linear memory.
+/// A view's name mentions at most this many of the views beneath it, so that a long chain's names
+/// take linear memory.
 const NAMED_VIEWS: usize = 8;
 
 /// Decides on which thread a coroutine starts, and goes on after each suspension (`DISP-1`).
@@ -75,11 +76,12 @@ pub struct Dispatcher(Option<Arc<dyn Backend>>);
 /// Where in the queue a task goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Placement {
-    /// It may overtake others, since its data is likely to be in the cache.
+    /// The task may overtake others, since its data is likely to be in the cache.
     Any,
-    /// Behind what waits, since it has just had a turn.
+    /// Behind all waiting tasks, since this one has just yielded.
     Last,
-    /// As `Last` on a pool, since it would soon suspend again. It has not yielded.
+    /// For a task that has not yielded but will soon suspend again. A pool treats it as `Last`, and
+    /// other dispatchers as `Any`.
     Unhurried,
 }
 
@@ -91,23 +93,25 @@ pub(crate) enum TimerUse {
 }
 
 trait Backend: Send + Sync + 'static {
-    /// As Kotlin prints the dispatcher.
+    /// The name that Kotlin prints for the dispatcher.
     fn name(&self) -> &str;
 
     /// On `Err` the coroutine has been failed with that exception (`DISP-6`).
     fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()>;
 
-    /// If not, the task is treated as Unconfined's are.
+    /// Whether a task must be queued. If not, it runs in place, as on Unconfined.
     fn needs_dispatch(&self) -> bool {
         true
     }
 
-    /// The loop that keeps its timers, if not the shared one.
+    /// The event loop that keeps this dispatcher's timers. `None` stands for the shared timer
+    /// thread.
     fn timers(&self, _: TimerUse) -> Option<LoopHandle> {
         None
     }
 
-    /// Whether this thread is running one of its tasks or timers, as an event loop.
+    /// Whether this dispatcher is an event loop, and this thread is running one of its tasks or
+    /// timers.
     fn is_running_here(&self) -> bool {
         false
     }
@@ -180,10 +184,10 @@ impl Dispatcher {
         wait: Duration,
         alarm: Box<dyn Alarm>,
     ) -> Option<SetTimer> {
-        let shared = || LoopHandle::timer_thread().map(Keeper::Borrowed);
-        match self.own_timers(purpose).map(Keeper::Owned).map_or_else(shared, Ok) {
-            Ok(keeper) => {
-                Some(SetTimer::new(keeper, purpose, wait, pending::observed(alarm, wait)))
+        let shared = || LoopHandle::timer_thread().map(TimerLoop::Borrowed);
+        match self.own_timers(purpose).map(TimerLoop::Owned).map_or_else(shared, Ok) {
+            Ok(timer_loop) => {
+                Some(SetTimer::new(timer_loop, purpose, wait, pending::observed(alarm, wait)))
             }
             Err(refusal) => {
                 alarm.abandon(refusal);
@@ -192,7 +196,8 @@ impl Dispatcher {
         }
     }
 
-    /// `None` for the timer thread, which this does not start.
+    /// The event loop that keeps this dispatcher's timers. `None` stands for the shared timer
+    /// thread, which this call does not start.
     pub(crate) fn own_timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
         (self.0.as_ref().and_then(|backend| backend.timers(purpose)))
             .or_else(|| Simulation::with_current(Simulation::timers))

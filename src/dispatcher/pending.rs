@@ -1,8 +1,8 @@
 //! Tells an observer of each piece of work that the runtime takes on, and of its end.
 //!
-//! A piece is a turn, from its dispatch to the end of its run, or a timer, from its setting to the
-//! end of its ringing or its cancellation. What a piece gives rise to begins before that piece
-//! ends. So once none is pending, nothing happens until code outside the runtime calls it.
+//! A piece of work is a coroutine's turn, from its dispatch until it has run, or a timer, from when
+//! it is set until it has rung or been cancelled. Any work that a piece causes is added before that
+//! piece ends. So once nothing is pending, the runtime stays idle until outside code calls it.
 
 use std::sync::OnceLock;
 use std::time::Duration;

@@ -18,14 +18,14 @@ pub(super) const IO_NAME: &str = "Dispatchers.IO";
 
 pub(super) const LEAST_IO_LIMIT: usize = 64;
 
-// SAFETY: a runnable is its pointer.
+// SAFETY: a runnable consists of one pointer, and converting it runs no user code.
 unsafe impl Item for Runnable {
     fn into_raw(self) -> NonNull<()> {
         Runnable::into_raw(self)
     }
 
     unsafe fn from_raw(raw: NonNull<()>) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `raw` came from `into_raw`, and is taken back once.
         unsafe { Runnable::from_raw(raw) }
     }
 }
@@ -195,7 +195,8 @@ impl SharedPool {
     fn new() -> Self {
         let mut config = ThreadPool::builder().0;
         if cfg!(jt_checked) {
-            // There a time-out can fire at any step, and would take the timers' clock with it.
+            // Under the checkers a timed wait may end at any step, which would advance the timers'
+            // clock by the whole keep-alive.
             config.keep_alive = Duration::MAX;
         }
         let pool = ThreadPool::new(config, DEFAULT_NAME);

@@ -27,7 +27,7 @@ unsafe impl Send for Runnable {}
 // SAFETY: a shared reference gives access to neither.
 unsafe impl Sync for Runnable {}
 
-/// Work that stands for other runnables.
+/// A runnable that is no coroutine's turn: the drainer of a limited view, or an errand.
 pub(super) trait Batch: Send {
     /// Does not unwind.
     fn run(self: Box<Self>);
@@ -47,10 +47,11 @@ enum Work {
 /// Why a task will never run, which decides how its coroutine ends.
 #[derive(Clone)]
 pub(super) enum Abandonment {
-    /// With a cancellation.
+    /// The task was dropped, so its coroutine is cancelled.
     Dropped,
     Failure(Exception),
-    /// The system refused a thread. That is this failure, unless the job follows Kotlin (`RUST-11`).
+    /// The system refused to start a thread. The coroutine fails with this exception, or under
+    /// Kotlin's semantics is cancelled (`RUST-11`).
     NoThread(Exception),
 }
 
@@ -100,7 +101,8 @@ impl Runnable {
     fn open(self) -> Work {
         let raw = self.into_raw();
         if raw.addr().get() & BATCH == 0 {
-            // SAFETY: `turn_of` made it from a handle.
+            // SAFETY: without the `BATCH` bit, the pointer is the job handle that `turn_of` gave
+            // up.
             return Work::Turn(unsafe { Job::from_raw(raw) });
         }
         // SAFETY: `batch` made it from this allocation, which is ours alone.
@@ -114,7 +116,8 @@ impl Runnable {
 
     /// Whether its coroutine has this safeguard. A batch has them all.
     pub(super) fn has(&self, safeguard: Safeguard) -> bool {
-        // SAFETY: without the mark it is a handle, which `self` keeps and this only borrows.
+        // SAFETY: without the `BATCH` bit, the pointer is a job handle. `self` keeps it, and
+        // `ManuallyDrop` only borrows it.
         self.0.addr().get() & BATCH != 0
             || ManuallyDrop::new(unsafe { Job::from_raw(self.0) }).has(safeguard)
     }
@@ -187,7 +190,8 @@ impl Runnable {
         if LENT.replace(outer).is_none() {
             let why =
                 result.as_ref().err().cloned().map_or(Abandonment::Dropped, Abandonment::Failure);
-            // SAFETY: `drop` cleared the mark to pass its ownership here.
+            // SAFETY: `LENT` is empty only if `Runnable::drop` cleared it, and so left the runnable
+            // to us.
             unsafe { Self::from_raw(raw) }.abandon(why);
         }
         result

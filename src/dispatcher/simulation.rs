@@ -15,9 +15,9 @@ use crate::time::{Clock, Moment};
 
 pub(crate) struct Simulation {
     event_loop: Rc<EventLoop>,
-    /// That of the newest `run_blocking`. It also keeps the timers of Unconfined.
+    /// The lane of the newest `run_blocking`. It also keeps the timers of Unconfined.
     blocking_lane: RefCell<Lane>,
-    /// How many calls that held a place have returned.
+    /// How many blocking calls have returned, each of which frees a simulated thread.
     waits_ended: Cell<u64>,
     pub(super) default: Dispatcher,
     pub(super) io: Dispatcher,
@@ -30,7 +30,8 @@ pub(crate) struct Simulation {
 }
 
 thread_local! {
-    /// The last is in force. It has no destructor, so it also works while the thread exits.
+    /// The simulations on this thread, of which the last is in force. The variable has no
+    /// destructor, so it also works while the thread exits.
     static INSTALLED: RefCell<ManuallyDrop<Vec<Rc<Simulation>>>> =
         const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
@@ -90,7 +91,8 @@ impl Simulation {
         simulated(name, self.event_loop.handle(Lane::of_event_loop()))
     }
 
-    /// The lane of a `run_blocking`, and whether it shares that with one which has called it.
+    /// Returns the dispatcher and lane for a `run_blocking`, and whether it shares them with an
+    /// enclosing one.
     pub(super) fn open_blocking_lane(&self) -> (Dispatcher, LoopHandle, bool) {
         let shared = self.event_loop.running_blocking_lane();
         let is_shared = shared.is_some();
@@ -116,7 +118,8 @@ impl Simulation {
         true
     }
 
-    /// Runs all that is due by `limit`. Fails if Tokio keeps that from ever ending.
+    /// Runs all that is due by `limit`. Fails if a spent Tokio budget keeps the run from ever
+    /// ending.
     pub(crate) fn run_to(&self, limit: Moment, watchdog: &Watchdog) -> Result<()> {
         holding_thread(|| {
             while self.step(limit) {
@@ -126,12 +129,14 @@ impl Simulation {
         })
     }
 
-    /// Holds a thread of the running dispatcher for `time`, while all else goes on.
+    /// Occupies one simulated thread of the running dispatcher for `time`, while all else goes on.
     pub(crate) fn sleep(&self, time: Duration) {
         let end = self.clock().now().after(time);
         let run_others = || loop {
             let waits_ended = self.waits_ended.get();
-            // A wait that ends inside this one frees a place. Its next user could make this one late.
+            // When a blocking call nested in this one returns, it frees a simulated thread. The
+            // next task on that thread could block too, and make this sleep end late, so stop first
+            // if it is due.
             let is_due = || self.waits_ended.get() != waits_ended && self.clock().now() >= end;
             if !self.step(end) || is_due() {
                 break;
@@ -147,8 +152,8 @@ impl Simulation {
         result
     }
 
-    /// Holds a thread of the running dispatcher until `done`, and then runs what is queued in `lane`
-    /// by that time. False on a stall.
+    /// Occupies one simulated thread of the running dispatcher until `done`, and then runs what is
+    /// already queued in `lane`. Returns false if virtual time stalls.
     pub(super) fn run_lane_until(&self, lane: &Lane, done: impl Fn() -> bool) -> bool {
         self.holding_place(|| {
             let is_done = self.run_until(done);
@@ -159,7 +164,7 @@ impl Simulation {
         })
     }
 
-    /// False on a stall.
+    /// Runs tasks and timers until `done`. Returns false if virtual time stalls.
     pub(super) fn run_until(&self, done: impl Fn() -> bool) -> bool {
         let mut idle_since = None;
         while !done() {

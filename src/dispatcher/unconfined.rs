@@ -16,7 +16,8 @@ thread_local! {
     static IN_FOREIGN_WAKE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `dispatch`, which does not unwind. No user code may run in place meanwhile (`RUST-5`).
+/// Runs `dispatch` on behalf of a foreign future's `wake`, during which no user code may run in
+/// place (`RUST-5`). `dispatch` must not unwind.
 #[inline]
 pub(crate) fn for_foreign_wake<T>(dispatch: impl FnOnce() -> T) -> T {
     let outer = IN_FOREIGN_WAKE.replace(true);
@@ -30,7 +31,8 @@ pub(crate) fn in_foreign_wake() -> bool {
     IN_FOREIGN_WAKE.get()
 }
 
-/// Runs `task` now and then all that it queues, or queues it if a caller is doing just that.
+/// Runs `task`, and then each task that it queues. If this thread is already doing so for another
+/// task, `task` is only queued.
 pub(crate) fn run_in_place(task: Runnable) {
     let mut first = Some(task);
     WAITING.with_borrow_mut(|waiting| match &mut **waiting {
@@ -59,7 +61,7 @@ pub(super) fn take_waiting() -> VecDeque<Runnable> {
     WAITING.with_borrow_mut(|waiting| waiting.as_mut().map(mem::take)).unwrap_or_default()
 }
 
-/// Runs `tasks` in a loop of their own. None is open.
+/// Runs `tasks` in a loop of their own. No other loop may be open on this thread.
 pub(super) fn run_all(tasks: VecDeque<Runnable>) {
     replace_loop(Some(tasks));
     empty_and_close();

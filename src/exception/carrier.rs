@@ -12,8 +12,9 @@ use crate::sys::Arc;
 #[derive(Clone)]
 pub(super) struct Carrier(pub(super) Marker);
 
-/// A transparent wrapper hides the carrier, and shows only the carrier's source. So during a
-/// search, and at no other time, that source is this marker.
+/// A marker that lets us find a carrier inside a `#[error(transparent)]` wrapper. Such a wrapper
+/// hides the carrier and shows only its source, so during a search, and only then, the carrier
+/// gives this as its source.
 #[derive(Clone)]
 pub(super) struct Marker(pub(super) Arc<Inner>);
 

@@ -26,12 +26,12 @@ fn is_watched(exception: &Inner) -> bool {
 }
 
 impl Exception {
-    /// The library has been given this exception, and owes it to somebody.
+    /// Marks this exception as one that the library must deliver or report.
     pub(crate) fn expect_delivery(&self) {
         self.mark(true);
     }
 
-    /// It is being handed to a caller or a handler.
+    /// Clears that mark, as the exception is being handed to a caller or a handler.
     pub(crate) fn delivered(self) -> Self {
         self.mark_delivered();
         self
@@ -50,7 +50,8 @@ impl Exception {
 }
 
 impl Inner {
-    /// For an exception whose last handle has gone. Watchers get its contents under a new handle.
+    /// Tells the watchers if this exception, whose last handle has gone, was never delivered. They
+    /// get its contents under a new handle.
     pub(super) fn tell_if_undelivered(&mut self) {
         if !is_watched(self) || !self.undelivered.swap(false, Relaxed) {
             return;

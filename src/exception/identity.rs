@@ -15,7 +15,7 @@ global! {
 }
 
 pub(super) enum Identity {
-    /// With its serial number, which is zero until it has an alias.
+    /// Not an alias. The serial number is zero until the exception has one.
     Original(AtomicU64),
     Alias {
         address: usize,

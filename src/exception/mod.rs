@@ -76,7 +76,7 @@ pub enum ExceptionKind {
 
 struct Inner {
     kind: ExceptionKind,
-    /// Whether it is a cancellation, which for a timeout the kind does not say.
+    /// Whether this is a cancellation. The kind alone does not say, since a timeout can be either.
     cancels: bool,
     payload: Payload,
     cause: Option<Exception>,
@@ -95,7 +95,8 @@ struct Inner {
 #[derive(Clone)]
 enum Payload {
     Error(std::sync::Arc<dyn Error + Send + Sync>),
-    /// With the address of the job that a cancellation names, or 0. A handle would form a cycle.
+    /// Two pieces of text, and the address of the job that a cancellation names, or 0. Holding the
+    /// job itself would form a cycle.
     Words(&'static str, &'static str, usize),
     Timeout {
         limit: Duration,
@@ -116,7 +117,8 @@ impl Payload {
     }
 }
 
-/// The user's call. A function that is passed by name, as to `map_err`, is called from std and has none.
+/// The place of the user's call. There is none if our function was passed by name, as to `map_err`,
+/// since std then calls it.
 #[track_caller]
 fn caller() -> Option<Site> {
     Some(Location::caller()).filter(|site| !site.file().ends_with("function.rs"))
@@ -198,8 +200,8 @@ impl Exception {
         Self::assemble(ExceptionKind::Timeout, payload, None, Some(site))
     }
 
-    /// The failure that this cancellation is to a coroutine which was not cancelled (`RUST-11`).
-    /// A timeout, and an error of the user's around a cancellation, show as they did.
+    /// Turns this cancellation into a failure, for a coroutine that got it without being cancelled
+    /// (`RUST-11`). A timeout, or a user's error that wraps a cancellation, keeps its message.
     pub(crate) fn into_failure(self, coroutine: Option<Site>) -> Self {
         if !self.is_timeout() && self.wrapped().is_none() {
             return Self::worded_at(coroutine, ExceptionKind::Failure, STRAY, Some(self));
@@ -342,7 +344,8 @@ impl Inner {
     fn give_up_links(&mut self, links: &mut Vec<Exception>) {
         self.tell_if_undelivered();
         if let Payload::Error(_) = self.payload {
-            // With this handle, the error's own is not the last, and so frees nothing by recursion.
+            // While `links` holds these handles, the error's own handle is not the last, so
+            // dropping the error does not recurse.
             links.extend(self.innermost.take().into_iter().chain(self.payload.wrapped()));
             drop_quietly(std::mem::replace(&mut self.payload, Payload::NOTHING));
         }

@@ -45,7 +45,8 @@ impl Exception {
         self.0.suppressed.push(if may_lead_back { deep_copy(other, self) } else { other });
     }
 
-    /// Whether its list has `other`. Most failures have never been in any, and need no search.
+    /// Whether `other` is in the suppressed list. Most failures were never suppressed anywhere, and
+    /// need no search.
     pub(crate) fn suppresses(&self, other: &Exception) -> bool {
         other.0.is_suppressed.load(Relaxed)
             && self.0.suppressed.newest_first().any(|it| it == other)

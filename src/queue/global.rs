@@ -16,7 +16,8 @@ use super::Item;
 use super::segment::{Segment, UsedUp};
 use crate::sys::{self, AtomicPtr, Guard};
 
-/// Law `QUEUE-1`: linearizable and lock-free. Each call pins; a [`Cursor`] seldom does.
+/// A linearizable, lock-free FIFO queue (`QUEUE-1`). Each call pins the thread, which a [`Cursor`]
+/// seldom does.
 pub struct GlobalQueue<T: Item> {
     head: AtomicPtr<Segment>,
     tail: AtomicPtr<Segment>,
@@ -47,7 +48,7 @@ impl<T: Item> GlobalQueue<T> {
         self.at_front(Segment::front, &sys::pin()).0.is_none()
     }
 
-    /// A faster way in, for one thread that uses the queue often.
+    /// Returns a cursor, which is faster for a thread that uses the queue often.
     pub fn cursor(&self) -> Cursor<'_, T> {
         Cursor { queue: self, front: Bookmark::default(), back: Bookmark::default() }
     }
@@ -106,7 +107,7 @@ impl Deref for Pinned<'_> {
     type Target = Segment;
 
     fn deref(&self) -> &Segment {
-        // SAFETY: rule 2.
+        // SAFETY: by rule 2, a segment that was reached from either end lives while the guard does.
         unsafe { self.0.as_ref() }
     }
 }

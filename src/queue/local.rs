@@ -17,7 +17,7 @@ const CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
 const INDEX_BITS: u32 = if cfg!(jt_checked) { 3 } else { 64 };
 const LAST_INDEX: u64 = u64::MAX >> (u64::BITS - INDEX_BITS);
 
-/// How many items in a row the owner takes from the slot before the ring has a turn.
+/// How many items in a row the owner takes from the slot before it takes one from the ring.
 const NEWEST_STREAK: u8 = if cfg!(jt_checked) { 1 } else { 3 };
 
 fn after(index: u64) -> u64 {
@@ -25,7 +25,7 @@ fn after(index: u64) -> u64 {
     index.wrapping_add(1) & LAST_INDEX
 }
 
-/// Law `QUEUE-2`. It never allocates or pins.
+/// A work-stealing queue of fixed capacity (`QUEUE-2`). It never allocates or pins.
 #[repr(C, align(128))]
 pub struct LocalQueue<T: Item> {
     newest: AtomicPtr<()>,
@@ -54,7 +54,8 @@ impl<T: Item> LocalQueue<T> {
 
     /// Makes the caller the owner, unless there is one. Items stay from one owner to the next.
     pub fn claim(&self) -> Option<Owner<'_, T>> {
-        // ORDERING: Acquire pairs with the drop of the last owner, and shows its `tail`.
+        // ORDERING: Acquire pairs with the drop of the last owner, and shows the `tail` that it
+        // stored.
         let claimed = self.owned.compare_exchange(false, true, Acquire, Relaxed).is_ok();
         claimed.then(|| Owner { queue: self, streak: Cell::new(0) })
     }
@@ -100,7 +101,7 @@ impl<T: Item> LocalQueue<T> {
         !self.newest.load(Relaxed).is_null()
     }
 
-    /// Whether the slot was empty, and then the ring.
+    /// Whether the slot and the ring were both empty, each when it was read.
     pub fn is_empty(&self) -> bool {
         !self.has_newest() && self.front().is_none()
     }
@@ -169,7 +170,8 @@ impl<T: Item> Owner<'_, T> {
             return Err(item);
         }
         if held == 0 {
-            // The streak has kept nothing waiting, so it is no reason for this item to overtake.
+            // The ring was empty, so the streak has delayed no item, and this one need not go
+            // before the slot.
             self.streak.set(0);
         }
         // MUTANT: owner-waits-for-thief

@@ -26,14 +26,15 @@ pub unsafe trait Item: Send {
     unsafe fn from_raw(raw: NonNull<()>) -> Self;
 }
 
-// SAFETY: a box is its pointer.
+// SAFETY: a box consists of one pointer, and converting it runs no user code.
 unsafe impl<T: Send> Item for Box<T> {
     fn into_raw(self) -> NonNull<()> {
         NonNull::from(Box::leak(self)).cast()
     }
 
     unsafe fn from_raw(raw: NonNull<()>) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `raw` is a box that `into_raw` leaked, taken back
+        // once.
         unsafe { Box::from_raw(raw.cast().as_ptr()) }
     }
 }

@@ -11,7 +11,8 @@ use crate::sys::{self, AtomicPtr, AtomicUsize};
 pub(super) const CELLS: usize = if cfg!(jt_checked) { 2 } else { 128 };
 const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
 
-/// The cells keep what consumers write a cache line away from what producers write.
+/// The cells lie between `taken` and `filled`, so that consumers and producers write to different
+/// cache lines.
 #[repr(C)]
 pub(super) struct Segment {
     /// How many cells have been taken.
@@ -19,9 +20,10 @@ pub(super) struct Segment {
     cells: [AtomicPtr<()>; CELLS],
     /// At least this many cells are filled. A late producer may move it back.
     filled: AtomicUsize,
-    /// Set only when all cells are filled, to a segment whose first cell is.
+    /// The next segment. It is set only when all cells here are filled, and its first cell is
+    /// filled already.
     pub(super) next: AtomicPtr<Segment>,
-    /// One for the queue, and one for each end of a cursor that rests here.
+    /// The queue holds one reference, and each end of a cursor that rests here holds another.
     references: AtomicUsize,
 }
 
@@ -70,9 +72,9 @@ impl Segment {
         Ok(None)
     }
 
-    /// For a consumer that has lost an item to a rival. That is likely only if items take so little
-    /// time that one thread gets through more than two, which pass each cache line back and forth.
-    /// It waits long only behind a backlog, where no single item is urgent.
+    /// Backs off after losing an item to another consumer. Losses are frequent only when tasks are
+    /// so short that one thread alone is faster than two, which would pass each cache line back and
+    /// forth. The wait is longer when there is a backlog, since then no single item is urgent.
     #[cold]
     fn give_way(&self) {
         let spins = if self.next.load(Relaxed).is_null() { SPINS } else { 16 * SPINS };
@@ -98,7 +100,8 @@ impl Segment {
     /// # Safety
     /// The caller gives up a reference that it holds.
     pub(super) unsafe fn release(segment: NonNull<Self>) {
-        // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+        // SAFETY: the caller's reference keeps the segment alive until the count falls. Whoever
+        // drops the last reference is its only user.
         unsafe {
             // ORDERING: AcqRel orders every holder's use before the free.
             if sys::count_down(&segment.as_ref().references, 1, AcqRel).is_some() {

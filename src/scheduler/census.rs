@@ -37,7 +37,7 @@ impl Census {
     }
 }
 
-/// It has a cache line to itself, as every submission reads it.
+/// The census, packed into one word. It has a cache line to itself, as every submission reads it.
 #[repr(align(128))]
 pub(super) struct AtomicCensus(AtomicU64);
 
@@ -46,16 +46,17 @@ impl AtomicCensus {
         Self(AtomicU64::new(Census { permits, idle: 0, workers: 0, closed: false }.pack()))
     }
 
-    /// A reading that shows nothing else.
+    /// Reads the census without synchronising with those who changed it.
     #[inline]
     pub(super) fn peek(&self) -> Census {
         Census::unpack(self.0.load(Relaxed))
     }
 
-    /// A reading that also shows what was done before each change so far.
+    /// Reads the census, and sees all that other threads did before they changed it.
     pub(super) fn load(&self) -> Census {
-        // ORDERING: Acquire pairs with every `try_change`, as they form one release sequence. It
-        // shows a waiter what workers did, and `Pool::has_room` the tasks that others counted.
+        // ORDERING: Acquire pairs with every `try_change`, as they form one release sequence. So
+        // `wait_for_workers` sees what the workers did, and `Pool::has_room` sees the blocking
+        // tasks that others counted.
         Census::unpack(self.0.load(Acquire))
     }
 

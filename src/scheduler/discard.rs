@@ -1,4 +1,5 @@
-//! Drops the tasks that will never run, in constant stack although each drop may submit another.
+//! Drops the tasks that will never run. Dropping one may submit another, so this uses a loop and
+//! not recursion.
 
 use std::cell::Cell;
 use std::{io, iter, ptr};
@@ -9,7 +10,7 @@ use super::pool::Pool;
 use crate::queue::LocalQueue;
 use crate::sys::{self, Arc};
 
-/// Says that this thread is dropping a pool's tasks.
+/// A note, on the stack, that this thread is dropping one pool's tasks.
 struct Frame {
     pool: *const (),
     outer: *const Frame,
@@ -40,13 +41,15 @@ pub(crate) fn outside_discard<R>(block: impl FnOnce() -> R) -> R {
 }
 
 impl<T: Task> Pool<T> {
-    /// Empties every queue, while the pool is closed or has no worker because of `refusal`. Inside a
-    /// drop that it caused it returns at once, and goes on afterwards.
+    /// Empties every queue of a pool that is closed, or that has no worker because of `refusal`. If
+    /// dropping a task calls this again, the inner call returns at once and the outer one does its
+    /// work.
     #[cold]
     pub(super) fn discard_tasks(this: &Arc<Self>, refusal: Option<&io::Error>) {
         let pool = Arc::as_ptr(this).cast();
         while !is_discarding(pool) {
-            // All are taken first, or a drop that blocks would drop the next one inside itself.
+            // Take all before dropping any. Otherwise a drop that blocks would drop the next task
+            // inside itself, and so on down the stack.
             let doomed: Vec<T> = iter::from_fn(|| Self::take_doomed(this)).collect();
             if doomed.is_empty() {
                 return;
@@ -60,7 +63,8 @@ impl<T: Task> Pool<T> {
         }
     }
 
-    /// Law `SCHED-11`: a task that a worker can run after all is submitted again.
+    /// Takes a task that will never run. If the pool has gained a worker meanwhile, the task is
+    /// submitted again instead (`SCHED-11`).
     fn take_doomed(this: &Arc<Self>) -> Option<T> {
         let (task, order) = this.take_any()?;
         // Read after the task was taken, so that it counts the worker that submitted it.

@@ -1,7 +1,8 @@
-//! The stack of sleeping workers, latest first, so that those not needed reach their keep-alive.
+//! The stack of sleeping workers. The latest sleeper is woken first, so workers that are not needed
+//! sleep through their keep-alive and end.
 //!
-//! Each sleep has a node of its own, so the stack needs no version tag. The sleeper holds one
-//! reference to it, and the stack another until a grace period after the node is popped.
+//! Each sleep allocates a new node, so the stack has no ABA problem. The sleeper holds one
+//! reference to the node. The stack holds another, until a grace period after the node is popped.
 //!
 //! An order carries no data, so a node's state is Relaxed. A woken worker that misses its task
 //! finds it after the fence in `Worker::sleep`.
@@ -23,7 +24,8 @@ pub(super) enum Order {
     Stop,
 }
 
-/// A node's state changes once, from `WAITING` to `GONE` or to an index of this.
+/// A node's state changes once: from `WAITING` to `GONE`, or to the index of an order in this
+/// array.
 const ORDERS: [Order; 3] = [Order::Compute, Order::Block, Order::Stop];
 const WAITING: u32 = 3;
 const GONE: u32 = 4;
@@ -31,14 +33,16 @@ const GONE: u32 = 4;
 struct Node {
     state: AtomicU32,
     thread: Thread,
-    /// An address, not a pointer: `push` does not pin, so the node that it saw on top may have been
-    /// freed, and another made in its place, by the time that its exchange succeeds.
+    /// The address of the next node. It is no pointer, because `push` does not pin: by the time its
+    /// exchange succeeds, the node that it saw on top may have been freed, and another allocated at
+    /// the same address.
     below: UnsafeCell<usize>,
     references: AtomicUsize,
 }
 
 impl Node {
-    /// Moves the state on from `WAITING`, or returns what the other side has made it.
+    /// Changes the state from `WAITING`. If the sleeper or its waker got there first, returns the
+    /// state that it chose.
     fn settle(&self, state: u32) -> Result<u32, u32> {
         self.state.compare_exchange(WAITING, state, Relaxed, Relaxed)
     }
@@ -46,7 +50,8 @@ impl Node {
     /// # Safety
     /// The caller gives up a reference that it holds.
     unsafe fn release(node: NonNull<Self>) {
-        // SAFETY: that reference keeps it alive until now, and the last one has no rival.
+        // SAFETY: the caller's reference keeps the node alive until the count falls. Whoever drops
+        // the last reference is its only user.
         unsafe {
             // ORDERING: AcqRel orders both sides' use before the free.
             if sys::count_down(&node.as_ref().references, 1, AcqRel).is_some() {
@@ -86,8 +91,8 @@ impl IdleStack {
         Sleeper { stack: self, node }
     }
 
-    /// Gives `order` to the latest sleeper. The caller has lowered `Census::idle`, so there is one,
-    /// and only an old reading can find the stack empty.
+    /// Gives `order` to the latest sleeper. The caller has lowered `Census::idle`, so a sleeper
+    /// exists. If the stack looks empty, the load was stale, and the loop tries again.
     pub(super) fn deliver(&self, order: Order) {
         let guard = sys::pin();
         loop {
@@ -114,7 +119,8 @@ impl IdleStack {
         loop {
             // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
             let top = NonNull::new(self.top.load(Acquire))?;
-            // SAFETY: it was on the stack during this pin.
+            // SAFETY: the node was on the stack during this pin, so the stack's reference outlasts
+            // the guard.
             let node = Some(unsafe { top.as_ref() }).filter(|node| wanted(node))?;
             // SAFETY: `below` is fixed once the node is on the stack.
             let below = ptr::with_exposed_provenance_mut(node.below.with(|it| unsafe { *it }));

@@ -19,11 +19,13 @@ use crate::sys::{self, Arc, AtomicUsize};
 pub(super) struct Pool<T: Task> {
     pub(super) config: Config,
     pub(super) census: AtomicCensus,
-    /// One for each permit. A worker owns one only while it holds a permit, so none retires with it.
+    /// One local queue for each permit. A worker owns a queue only while it holds a permit, so no
+    /// worker retires with tasks in its queue.
     pub(super) locals: Box<[LocalQueue<T>]>,
     /// CPU tasks from threads without a permit.
     pub(super) cpu: GlobalQueue<T>,
-    /// What full rings hand back. It is kept apart so that a flood does not hold up those tasks.
+    /// CPU tasks that did not fit in a local queue. They are kept apart from `cpu`, so that a flood
+    /// of them does not delay tasks from outside the pool.
     pub(super) overflow: GlobalQueue<T>,
     pub(super) blocking: GlobalQueue<T>,
     /// Blocking tasks that are queued or running. Each allows one worker beyond the core size.
@@ -140,7 +142,8 @@ impl<T: Task> Pool<T> {
 
     fn has_room(&self, census: &Census) -> bool {
         let Config { core_size, max_size, .. } = self.config;
-        // The count is read after the census, so it covers each task that a worker there is for.
+        // The blocking tasks are counted after the census was read, so the count includes each task
+        // for which a worker in that census was started.
         // MUTANT: blocking-task-takes-a-core
         census.workers < core_size
             || census.workers < max_size.min(core_size + self.unfinished_blocking.load(Relaxed))

@@ -10,10 +10,11 @@ use super::pool::{Pool, write_before_read};
 use crate::queue::{Cursor, LocalQueue, Owner};
 use crate::sys::{self, Arc, Instant, thread};
 
-/// Law `SCHED-4`: once in so many searches, a worker looks somewhere else before its own queue.
+/// For fairness (`SCHED-4`), a worker tries each other source of tasks before its own queue once in
+/// this many searches.
 const GLOBAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 8 };
 const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
-/// Tasks that make tasks would keep the ring overflowing if they were taken back much more often.
+/// If this were much shorter, tasks that spawn tasks would keep the local queue overflowing.
 const OVERFLOW_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 
@@ -21,11 +22,12 @@ const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 const RETRIES: usize = if cfg!(jt_checked) { 0 } else { 16 };
 const SPINS_PER_RETRY: usize = 32;
 
-/// How long an idle thief leaves a newest task to its owner, who usually is about to run it.
+/// How long an idle worker waits before it steals another's newest task, which the owner is usually
+/// about to run.
 const NEWEST_GRACE: Duration = Duration::from_micros(50);
 
-/// A worker cannot retire while an order is on its way, and tries again this much later. Under the
-/// checkers no time need pass between tries, so their number must have an end.
+/// A worker cannot retire while an order is on its way to the idle stack, and tries again this much
+/// later. Under the checkers no time need pass between tries, so their number is bounded.
 const RETIREMENT_RETRY: Duration = Duration::from_millis(1);
 const RETIREMENT_TRIES: u64 = if cfg!(jt_checked) { 2 } else { u64::MAX };
 
@@ -36,9 +38,9 @@ sys::thread_local! {
 
 pub(super) struct Worker<'p, T: Task> {
     pool: &'p Arc<Pool<T>>,
-    /// The queue that stands for the permit, while the worker holds one.
+    /// The local queue that the worker owns while it holds a CPU permit.
     permit: RefCell<Option<Owner<'p, T>>>,
-    /// The index of that queue, or of the last one.
+    /// The index of that queue, or of the one that the worker owned last.
     home: Cell<usize>,
     cpu: Cursor<'p, T>,
     overflow: Cursor<'p, T>,
@@ -108,8 +110,9 @@ impl<'p, T: Task> Worker<'p, T> {
         }
     }
 
-    /// Finds a queue for a permit from the census. A queue is given up before its permit is, so
-    /// there is always one, and this goes round again only if another worker got in first.
+    /// Claims a free local queue, for a permit that the worker has been given. Workers release
+    /// their queue before their permit, so one is always free. The loop repeats only if another
+    /// worker claimed it first.
     fn claim_queue(&self) {
         let locals = &self.pool.locals;
         loop {
@@ -163,25 +166,25 @@ impl<'p, T: Task> Worker<'p, T> {
     fn search(&self) -> Option<Found<T>> {
         let permit = self.permit.borrow();
         let Some(own) = &*permit else { return self.take_blocking() };
-        let turn = self.searches.get().wrapping_add(1);
-        self.searches.set(turn);
-        let out_of_turn = if turn % GLOBAL_PERIOD == 2 {
+        let tick = self.searches.get().wrapping_add(1);
+        self.searches.set(tick);
+        let for_fairness = if tick % GLOBAL_PERIOD == 2 {
             self.cpu.pop().map(Found::Cpu)
-        } else if turn % BLOCKING_PERIOD == 3 {
+        } else if tick % BLOCKING_PERIOD == 3 {
             self.take_blocking()
-        } else if turn % OVERFLOW_PERIOD == 1 {
+        } else if tick % OVERFLOW_PERIOD == 1 {
             self.overflow.pop().map(Found::Cpu)
-        } else if turn.is_multiple_of(STEAL_PERIOD) {
-            self.victims(turn / STEAL_PERIOD).next().and_then(LocalQueue::steal).map(Found::Cpu)
+        } else if tick.is_multiple_of(STEAL_PERIOD) {
+            self.victims(tick / STEAL_PERIOD).next().and_then(LocalQueue::steal).map(Found::Cpu)
         } else {
             None
         };
-        out_of_turn.or_else(|| own.pop().map(Found::Cpu)).or_else(|| self.search_elsewhere(turn))
+        for_fairness.or_else(|| own.pop().map(Found::Cpu)).or_else(|| self.search_elsewhere(tick))
     }
 
-    fn search_elsewhere(&self, turn: usize) -> Option<Found<T>> {
+    fn search_elsewhere(&self, tick: usize) -> Option<Found<T>> {
         let shared = || {
-            let stolen = || self.victims(turn).find_map(LocalQueue::take_oldest);
+            let stolen = || self.victims(tick).find_map(LocalQueue::take_oldest);
             self.cpu
                 .pop()
                 .or_else(|| self.overflow.pop())
@@ -194,10 +197,10 @@ impl<'p, T: Task> Worker<'p, T> {
             shared()
         };
         shared().or_else(|| std::iter::repeat_n((), RETRIES).find_map(retry)).or_else(|| {
-            self.victims(turn).find(|queue| queue.has_newest())?;
+            self.victims(tick).find(|queue| queue.has_newest())?;
             thread::park_timeout(NEWEST_GRACE);
             shared()
-                .or_else(|| self.victims(turn).find_map(LocalQueue::take_newest).map(Found::Cpu))
+                .or_else(|| self.victims(tick).find_map(LocalQueue::take_newest).map(Found::Cpu))
         })
     }
 
@@ -205,7 +208,7 @@ impl<'p, T: Task> Worker<'p, T> {
         self.blocking.pop().map(Found::Blocking)
     }
 
-    /// The other local queues, from a different one for each `rotation`.
+    /// The other workers' local queues. Each `rotation` starts at a different one.
     fn victims(&self, rotation: usize) -> impl Iterator<Item = &LocalQueue<T>> {
         let (locals, home) = (&self.pool.locals, self.home.get());
         let others = locals.len() - 1;

@@ -1,4 +1,5 @@
-//! The only door to atomics, cells, reference counts, raw allocation, reclamation, threads and time.
+//! The rest of the crate gets its atomics, cells, reference counts, raw allocation, reclamation,
+//! threads and time from here.
 //!
 //! The checkers compile the rest of this crate unchanged against instrumented versions of these items.
 

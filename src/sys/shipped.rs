@@ -16,7 +16,7 @@ pub mod thread {
     pub use std::thread::{Builder, Thread, current, park, park_timeout, sleep};
     use std::time::{Duration, Instant};
 
-    /// A thread that has had nothing to do for so long collects garbage.
+    /// A thread collects garbage once it has been idle for this long.
     const QUIET: Duration = Duration::from_millis(50);
 
     /// Parks a thread that has no work, for at most `limit`. Like `park`, it may return early.
@@ -37,7 +37,7 @@ pub mod thread {
 /// Makes a call in a recursion whose depth users decide, on a new stack if this one is running out.
 #[inline]
 pub fn with_room_on_stack<T>(call: impl FnOnce() -> T) -> T {
-    // Tasks run in there, and their authors count on much of a thread's usual stack.
+    // Users' tasks run inside the call, and expect much of a normal thread's stack.
     const ROOM: usize = 1 << 20;
     stacker::maybe_grow(ROOM, 8 * ROOM, call)
 }
@@ -67,7 +67,8 @@ pub(crate) use global;
 
 /// Adds a reference to a count kept in the bits from `unit` up. The caller holds one already.
 ///
-/// Unlike a bare `fetch_add` it shows nothing, so the exhaustive search may treat it as independent.
+/// Unlike `fetch_add` it returns nothing, so the exhaustive search need not try both orders of two
+/// such calls.
 #[inline]
 pub fn count_up(word: &AtomicUsize, unit: usize) {
     // ORDERING: Relaxed, as the reference that the caller holds keeps the object alive.
@@ -118,7 +119,7 @@ pub fn allocate<T>(value: T) -> NonNull<T> {
 /// `pointer` came from `allocate::<T>`, and nobody uses it again.
 #[inline]
 pub unsafe fn free<T>(pointer: NonNull<T>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `allocate` leaked this box, and the caller guarantees that this is its last use.
     drop(unsafe { Box::from_raw(pointer.as_ptr()) });
 }
 
@@ -127,7 +128,7 @@ pub struct Guard(crossbeam_epoch::Guard, AfterUnpin);
 
 struct AfterUnpin;
 
-/// A thread collects after deferring so much, since it may never rest or pin again.
+/// A thread collects after this many deferrals, since it may never rest or pin again.
 const DEFERRALS_PER_COLLECTION: usize = 1024;
 
 thread_local! {
@@ -168,7 +169,7 @@ fn collect(deferrals: usize) {
     const DEFERRALS_PER_FLUSH: usize = 256;
     const FLUSHES_FOR_GRACE_PERIOD: usize = 8;
 
-    // Garbage is freed in order, so once this has gone, all of ours has.
+    // Garbage is freed in order, so once this marker is freed, all of this thread's garbage is.
     let last = Arc::new(());
     let freed = Arc::downgrade(&last);
     pin().0.defer(move || drop(last));
@@ -178,7 +179,8 @@ fn collect(deferrals: usize) {
     }
 }
 
-/// Our own. With the process's, a pin would run other crates' destructors, which may panic or block.
+/// A collector of our own. Pinning the global one would run other crates' destructors, which may
+/// panic or block.
 fn collector() -> &'static Collector {
     static COLLECTOR: AtomicPtr<Collector> = AtomicPtr::new(ptr::null_mut());
     // ORDERING: Acquire pairs with the exchange below, which publishes the collector. No check
@@ -188,7 +190,8 @@ fn collector() -> &'static Collector {
     if current.is_null() {
         // Threads that race each make one, so that none waits.
         let ours = allocate(Collector::new());
-        // ORDERING: Release publishes ours, and a loser acquires the winner's.
+        // ORDERING: Release publishes this thread's collector. On failure, Acquire shows the
+        // winner's.
         // MUTANT: collector-published
         match COLLECTOR.compare_exchange(
             current,
@@ -198,20 +201,21 @@ fn collector() -> &'static Collector {
         ) {
             Ok(_) => current = ours.as_ptr(),
             Err(theirs) => {
-                // SAFETY: ours was never shared.
+                // SAFETY: the exchange failed, so no other thread has seen this collector.
                 unsafe { free(ours) };
                 current = theirs;
             }
         }
     }
-    // SAFETY: the winner is never freed.
+    // SAFETY: the collector in `COLLECTOR` is never freed.
     unsafe { &*current }
 }
 
 /// Pins the current thread. Pins nest.
 #[inline]
 pub fn pin() -> Guard {
-    // A thread that is exiting may have lost its participant. The guard keeps this one alive.
+    // A thread that is exiting may have dropped `PARTICIPANT`. It then registers a temporary one,
+    // which the guard keeps alive.
     let pinned = PARTICIPANT.try_with(LocalHandle::pin);
     Guard(pinned.unwrap_or_else(|_| collector().register().pin()), AfterUnpin)
 }
@@ -230,7 +234,7 @@ impl Guard {
     #[inline]
     pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
         DEFERRED.set(DEFERRED.get() + 1);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `reclaim` may run later, on any thread.
         unsafe { self.0.defer_unchecked(reclaim) }
     }
 }

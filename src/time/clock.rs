@@ -39,7 +39,7 @@ impl Moment {
 
 pub(crate) enum Clock {
     Real,
-    /// Only the thread of its event loop moves it.
+    /// Nanoseconds of virtual time. Only the thread of the clock's event loop advances them.
     Virtual(AtomicU64),
 }
 

@@ -9,7 +9,7 @@ use crate::exception::Exception;
 use crate::semantics::{Safeguard, Semantics};
 use crate::sys::{Arc, AtomicBool, UnsafeCell};
 
-/// A heap keeps room for so many timers, however few it has.
+/// A heap keeps capacity for at least this many timers.
 const SPARE_ROOM: usize = 64;
 
 /// What a timer does. At most one method is called, and neither unwinds.
@@ -19,13 +19,14 @@ pub(crate) trait Alarm: Send {
     /// The deadline will never come, as the clock has gone or has no thread. The wait throws `cause`.
     fn abandon(self: Box<Self>, cause: Exception);
 
-    /// Whether it rings from another thread, so that a sleep in virtual time does not hold it up.
+    /// Whether, in real time, another thread would ring this alarm. If so, a task that sleeps in
+    /// virtual time does not delay it.
     fn outruns_sleep(&self) -> bool {
         false
     }
 }
 
-/// What ends a wait whose clock has gone.
+/// The exception that ends a wait whose event loop has ended.
 pub(crate) fn abandonment() -> Exception {
     Exception::cancellation("The timer's event loop has ended")
 }
@@ -33,7 +34,8 @@ pub(crate) fn abandonment() -> Exception {
 pub(crate) struct Timer {
     pub(crate) deadline: Moment,
     pub(crate) outruns_sleep: bool,
-    /// Whether the timer thread leaves its ringing to another, in case that blocks (`DISP-10`).
+    /// Whether the timer thread hands the alarm to a helper thread, in case the alarm blocks
+    /// (`DISP-10`).
     pub(crate) is_for_ringer: bool,
     taken: AtomicBool,
     alarm: UnsafeCell<Option<Box<dyn Alarm>>>,
@@ -50,7 +52,7 @@ impl Timer {
         Arc::new(Self { deadline, outruns_sleep, is_for_ringer, taken, alarm })
     }
 
-    /// Of the thread that rings the timer and the one that cancels it, one gets the alarm.
+    /// Takes the alarm. When ringing races with cancelling, exactly one of the two gets it.
     pub(crate) fn take(&self) -> Option<Box<dyn Alarm>> {
         // ORDERING: Relaxed, as the alarm was written before the timer was shared.
         // MUTANT: timer-spin-lock
@@ -58,7 +60,7 @@ impl Timer {
         if self.taken.swap(true, Relaxed) {
             return None;
         }
-        // SAFETY: we set `taken`.
+        // SAFETY: this thread set `taken`, so no other thread touches the alarm.
         self.alarm.with_mut(|alarm| unsafe { (*alarm).take() })
     }
 

@@ -11,7 +11,8 @@ use crate::semantics::Safeguard;
 use crate::sys::{Arc, thread};
 use crate::time::{self, Alarm, Clock, Moment, Timer};
 
-/// A loop is made to sweep after this many cancellations, which bounds its tombstones.
+/// After this many cancellations a loop is made to free its cancelled timers, which bounds their
+/// memory.
 const CANCELLATIONS_PER_SWEEP: usize = 256;
 
 /// How to make a loop's thread look at its inbox.
@@ -21,7 +22,7 @@ pub(in crate::dispatcher) enum Wake {
     Call(Arc<dyn Fn() + Send + Sync>),
 }
 
-/// The way into one lane of a loop.
+/// Sends tasks and timers to one lane of a loop, from any thread.
 #[derive(Clone)]
 pub(crate) struct LoopHandle {
     pub(super) port: Arc<Port>,
@@ -73,16 +74,17 @@ impl LoopHandle {
         Ok(())
     }
 
-    /// Gives a receipt if the timer may be taken back.
+    /// Sends a timer to the loop. Returns a receipt if the sender may take the timer back.
     fn adopt(&self, timer: Arc<Timer>) -> Option<Receipt<Message>> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {
             // MUTANT: closed-loop-drops-timer
             (Err(Entry::Timer(timer)), Clock::Real) => self.port.pass_on(timer),
             (Err(refused), _) => refused.abandon(),
-            // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last one
-            // came before our `send` and so shows us the plan that it stored before.
-            // The timer must stay, so that the loop plans for it and the next need not wake it.
+            // ORDERING: Relaxed. Either the loop's next `take` finds the timer, or its last `take`
+            // came before our `send`, which then shows us the `looks_by` that the loop stored.
+            // No receipt is given here: the loop must see this timer and move `looks_by` forward,
+            // so that later timers need not wake it.
             // MUTANT: earlier-timer-wakes-nobody
             (Ok(_), _) if deadline.0 < self.port.looks_by.load(Relaxed) => self.wake(),
             (Ok(receipt), _) => return Some(receipt),
@@ -90,7 +92,8 @@ impl LoopHandle {
         None
     }
 
-    /// Sees to it that the tombstone of a cancelled timer is swept away in time.
+    /// Counts a cancelled timer that is still in the loop's heap, and has the loop sweep if there
+    /// are many.
     fn note_cancellation(&self) {
         let count = self.port.cancellations.fetch_add(1, Relaxed) + 1;
         if count.is_multiple_of(CANCELLATIONS_PER_SWEEP) {
@@ -107,51 +110,55 @@ impl Port {
     /// Leaves a timer of this closed loop to the timer thread.
     pub(super) fn pass_on(&self, timer: Arc<Timer>) {
         match LoopHandle::timer_thread() {
-            // Its own loop closes only under the checkers.
-            Ok(heir) if std::ptr::eq(&*heir.port, self) => timer.abandon(time::abandonment),
-            Ok(heir) => {
+            // This is the timer thread's own loop, which closes only under the checkers.
+            Ok(timer_thread) if std::ptr::eq(&*timer_thread.port, self) => {
+                timer.abandon(time::abandonment)
+            }
+            Ok(timer_thread) => {
                 // ORDERING: Relaxed. A cancellation that misses it only delays a sweep.
-                self.has_heir.store(true, Relaxed);
-                drop(heir.adopt(timer));
+                self.timers_moved.store(true, Relaxed);
+                drop(timer_thread.adopt(timer));
             }
             Err(refusal) => timer.abandon(|| refusal),
         }
     }
 }
 
-/// Dropping it cancels the timer, and frees its alarm at once.
+/// A timer that has been set. Dropping this cancels the timer, and frees its alarm at once.
 pub(crate) struct SetTimer {
     timer: Arc<Timer>,
-    keeper: Keeper,
+    timer_loop: TimerLoop,
     receipt: Option<Receipt<Message>>,
 }
 
-/// The loop that keeps a timer. All threads share the timer thread's, so that one is not cloned.
-pub(in crate::dispatcher) type Keeper = Cow<'static, LoopHandle>;
+/// The loop that keeps a timer. The timer thread's handle is borrowed, since cloning it would make
+/// all threads contend on its count.
+pub(in crate::dispatcher) type TimerLoop = Cow<'static, LoopHandle>;
 
 impl SetTimer {
     pub(in crate::dispatcher) fn new(
-        keeper: Keeper,
+        timer_loop: TimerLoop,
         purpose: TimerUse,
         wait: Duration,
         alarm: Box<dyn Alarm>,
     ) -> Self {
-        let timer = Timer::new(keeper.now().after(wait), alarm);
-        let receipt = (timer.deadline != Moment::NEVER).then(|| keeper.adopt(timer.clone()));
+        let timer = Timer::new(timer_loop.now().after(wait), alarm);
+        let receipt = (timer.deadline != Moment::NEVER).then(|| timer_loop.adopt(timer.clone()));
         // A receipt holds memory, and a delay is seldom cancelled.
         let receipt = receipt.flatten().filter(|_| purpose == TimerUse::Timeout);
-        Self { timer, keeper, receipt }
+        Self { timer, timer_loop, receipt }
     }
 }
 
 impl Drop for SetTimer {
     fn drop(&mut self) {
-        let port = &self.keeper.port;
-        // One that the loop never sees leaves it no tombstone to sweep.
+        let port = &self.timer_loop.port;
+        // A timer that is recalled from the inbox never reaches the heap, so there is nothing to
+        // sweep.
         let is_recalled = self.receipt.take().and_then(|it| port.inbox.recall(it)).is_some();
         if self.timer.take().is_some() && !is_recalled {
-            let heir = port.has_heir.load(Relaxed).then(LoopHandle::timer_thread);
-            heir.and_then(Result::ok).unwrap_or(&self.keeper).note_cancellation();
+            let timer_thread = port.timers_moved.load(Relaxed).then(LoopHandle::timer_thread);
+            timer_thread.and_then(Result::ok).unwrap_or(&self.timer_loop).note_cancellation();
         }
     }
 }

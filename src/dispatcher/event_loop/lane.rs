@@ -1,7 +1,8 @@
-//! Lanes, which let one loop in virtual time play many dispatchers, and the places held in them.
+//! Lanes, which let the one event loop of virtual time simulate many dispatchers.
 //!
-//! A lane has a place for each thread that its dispatcher could use. A task that blocks holds one,
-//! and while all are held, the lane's other entries wait.
+//! Each simulated dispatcher has a lane, with one *place* for each thread that the real dispatcher
+//! could use. A task that blocks holds a place. While all of a lane's places are held, its other
+//! entries wait.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::iter;
@@ -9,14 +10,14 @@ use std::sync::Arc;
 
 use super::Entry;
 
-/// Clones are equal.
+/// One simulated dispatcher's share of an event loop. Clones are equal.
 #[derive(Clone)]
 pub(crate) struct Lane(Option<Arc<Places>>);
 
 struct Places {
     count: usize,
     kind: Kind,
-    /// The lane of the view that this one is a view of. Its tasks take a place there too.
+    /// For a view of a view, the lane of the view beneath. A task takes a place in both.
     outer: Lane,
 }
 
@@ -26,12 +27,14 @@ enum Kind {
     EventLoop,
     /// An event loop that a nested `run_blocking` shares.
     RunBlocking,
-    /// It keeps one order with all views in the lane at this address, or else in its own.
+    /// A limited view. Its entries keep their order with those of the outermost view in its chain,
+    /// whose lane has this address. `None` if it is the outermost.
     View(Option<usize>),
 }
 
 impl Lane {
-    /// It has no limit, and may be shuffled. On the real clock there is no other.
+    /// The lane with no limit, whose entries may be shuffled. A loop on the real clock has no
+    /// other.
     pub(in crate::dispatcher) const PLAIN: Lane = Lane(None);
 
     fn new(count: usize, kind: Kind, outer: Lane) -> Self {
@@ -65,7 +68,8 @@ impl Lane {
         self.0.as_ref().is_some_and(|places| places.kind == Kind::RunBlocking)
     }
 
-    /// Entries whose lanes have the same keep their order in a shuffled loop.
+    /// A key for shuffling: entries whose lanes have the same key keep their order. `None` allows
+    /// any order.
     pub(super) fn order(&self) -> Option<usize> {
         match self.0.as_ref()?.kind {
             Kind::Pool => None,
@@ -92,7 +96,7 @@ impl PartialEq for Lane {
 }
 
 impl Drop for Places {
-    /// In constant stack, however deep views nest.
+    /// Drops a chain of views in a loop, as recursion could overflow the stack.
     fn drop(&mut self) {
         while let Some(mut outer) = self.outer.0.take().and_then(Arc::into_inner) {
             self.outer.0 = outer.outer.0.take();
@@ -100,7 +104,8 @@ impl Drop for Places {
     }
 }
 
-/// By the address of each lane that has a place held or an entry waiting, which keeps it alive.
+/// The held places and waiting entries of each lane that has any, by the lane's address. Whoever
+/// holds a place or waits also keeps the lane alive.
 #[derive(Default)]
 pub(super) struct Holds(BTreeMap<usize, Held>);
 
@@ -115,7 +120,7 @@ impl Holds {
         lane.limits().for_each(|(lane, _)| self.0.entry(lane.address()).or_default().places += 1);
     }
 
-    /// Returns the lanes in which an entry was waiting for this place.
+    /// Frees a place. Returns the lanes in which an entry was waiting for it.
     pub(super) fn release(&mut self, lane: &Lane) -> Vec<Lane> {
         let is_awaited = |lane: &&Lane| {
             self.change(lane, |held| {

@@ -15,8 +15,8 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-pub(super) use self::handle::{Keeper, Wake};
 pub(crate) use self::handle::{LoopHandle, SetTimer};
+pub(super) use self::handle::{TimerLoop, Wake};
 pub(super) use self::lane::Lane;
 pub(super) use self::own_thread::OwnThread;
 #[cfg(jt_checked)]
@@ -28,16 +28,19 @@ use super::inbox::Inbox;
 use crate::sys::{Arc, AtomicBool, AtomicU64, AtomicUsize, thread, thread_local};
 use crate::time::{self, Alarm, Clock, Moment, Timer};
 
-/// An idle loop keeps room for so many entries.
+/// An idle loop keeps capacity for this many entries.
 const SPARE_ROOM: usize = 64;
 
 enum Entry {
-    /// It runs on the loop's own thread, which `run_blocking` relies on for its safety.
+    /// A task that must run on the loop's own thread. `run_blocking` relies on that for memory
+    /// safety.
     Task(Runnable),
-    /// A task that the timer thread has taken over, and that a ringer may run.
+    /// A task whose own loop has ended. The timer thread has taken it over, and may hand it to a
+    /// ringer.
     Orphan(Runnable),
     Timer(Arc<Timer>),
-    /// Stands in the queue for the entries that wait for a place in its lane.
+    /// A marker that lets the entries which were waiting for a simulated thread of this lane run
+    /// next.
     Waiting,
 }
 
@@ -55,8 +58,8 @@ struct Port {
     /// The loop looks at its inbox by this moment, even if nobody wakes it.
     looks_by: AtomicU64,
     cancellations: AtomicUsize,
-    /// Whether the loop has closed, and the timer thread keeps its timers.
-    has_heir: AtomicBool,
+    /// Whether the loop has closed and moved its timers to the timer thread.
+    timers_moved: AtomicBool,
 }
 
 type Running = Option<(Rc<EventLoop>, Lane)>;
@@ -106,20 +109,21 @@ pub(crate) struct EventLoop {
     can_be_shared: bool,
     /// How its thread is woken, if parking is not all that it does when idle.
     hook: Option<Wake>,
-    /// Only the timer thread has them.
+    /// The helper threads that run due timers. Only the timer thread's loop has any.
     ringers: Option<RefCell<Ringers>>,
 }
 
 impl EventLoop {
     pub(super) fn new(clock: Clock, shuffle_seed: Option<u64>) -> Self {
-        // The first reading of a real clock makes other readers wait, so it must not be a sender's.
+        // The first reading of the real clock initialises it, and other readers wait for that.
+        // Doing it here keeps senders lock-free.
         clock.now();
         let port = Port {
             inbox: Inbox::new(),
             clock,
             looks_by: AtomicU64::new(Moment::NEVER.0),
             cancellations: AtomicUsize::new(0),
-            has_heir: AtomicBool::new(false),
+            timers_moved: AtomicBool::new(false),
         };
         let queues = RefCell::new(Queues::new(shuffle_seed));
         Self {
@@ -142,9 +146,11 @@ impl EventLoop {
         self
     }
 
-    /// The loop that has called the present code, if it can be shared. It stays open until that returns.
+    /// The loop that is running the calling code, if a nested `run_blocking` may share it. The loop
+    /// stays open until that code returns.
     ///
-    /// One that has closed is first emptied, since the caller may wait for what is left in it.
+    /// A loop that has closed is not shared. It is emptied first, since the caller may wait for
+    /// what is left in it.
     pub(super) fn open_on_this_thread() -> Option<Rc<Self>> {
         let (running, _) = RUNNING.with_borrow(|it| Running::clone(it))?;
         let running = Some(running).filter(|it| it.can_be_shared)?;
@@ -165,8 +171,8 @@ impl EventLoop {
         &self.port.clock
     }
 
-    /// Runs on the real clock, and sleeps when idle, for no longer than `longest_sleep` says, which is
-    /// told whether a timer is set. Whoever makes `done` true wakes the loop.
+    /// Runs the loop on the real clock until `done`, and sleeps when idle. `longest_sleep` is told
+    /// whether a timer is set, and bounds each sleep. Whoever makes `done` true must wake the loop.
     pub(super) fn run_until(
         self: &Rc<Self>,
         done: impl Fn() -> bool,
@@ -188,7 +194,7 @@ impl EventLoop {
         }
     }
 
-    /// False if nothing is ready.
+    /// Runs one task or timer. Returns false if none is ready.
     pub(super) fn run_one(self: &Rc<Self>) -> bool {
         let mut queues = self.queues.borrow_mut();
         if queues.ready.is_empty() || queues.shuffle.is_some() {
@@ -201,14 +207,16 @@ impl EventLoop {
         true
     }
 
-    /// The lane that this thread is now running, if it plays a `run_blocking` whose thread is not asleep.
+    /// The lane of the entry that this thread is running, if the lane belongs to a `run_blocking`
+    /// whose simulated thread is not blocked.
     pub(super) fn running_blocking_lane(&self) -> Option<Lane> {
         let (_, lane) = running_in(&self.port)?;
         (lane.is_of_run_blocking() && self.queues.borrow().holds.full(&lane).is_none())
             .then_some(lane)
     }
 
-    /// Holds a place in the lane that this thread is now running, while `wait` runs.
+    /// While `wait` runs, occupies one simulated thread of the lane whose entry this thread is
+    /// running.
     pub(super) fn holding_place<T>(&self, wait: impl FnOnce() -> T) -> T {
         let Some((_, lane)) = running_in(&self.port) else { return wait() };
         self.queues.borrow_mut().holds.hold(&lane);
@@ -217,7 +225,7 @@ impl EventLoop {
         result
     }
 
-    /// Runs what is ready in `lane` now, and nothing that this adds.
+    /// Runs the entries that are ready in `lane` now, but not the entries that they add.
     pub(super) fn run_queued(self: &Rc<Self>, lane: &Lane) {
         let mut queues = self.queues.borrow_mut();
         queues.receive(self.port.inbox.take(), &self.port);
@@ -225,7 +233,8 @@ impl EventLoop {
         let is_real = matches!(self.clock(), Clock::Real);
         let counts = |entry: &Entry| is_real || matches!(entry, Entry::Task(_));
         let is_chosen = |(entry, other): &(Entry, Lane)| other == lane && counts(entry);
-        // They stay in the queue until their turn, where a task that runs the loop itself finds them.
+        // The chosen entries stay in the queue until each is run, so that a task which re-enters
+        // the loop finds the rest.
         let ready = queues.take_ready(|other| other == lane);
         let (chosen, others): (Vec<_>, Vec<_>) = ready.into_iter().partition(is_chosen);
         let count = chosen.len();
@@ -271,9 +280,11 @@ impl EventLoop {
         }
     }
 
-    /// Frees the timers that were cancelled, for a task that keeps the loop from doing so.
+    /// Frees the cancelled timers. A long task calls this, since the loop cannot sweep while the
+    /// task runs.
     fn sweep(&self) {
-        // A loop that has closed has counted what it will still run, and hands on its other timers.
+        // A closed loop must not take in more: it has fixed what it will still run, and moves its
+        // other timers to the timer thread.
         if !self.is_closed.get() {
             self.queues.borrow_mut().receive(self.port.inbox.take(), &self.port);
         }

@@ -1,4 +1,4 @@
-//! Loops that have a thread to themselves, and the one that keeps time.
+//! Event loops that have a thread to themselves, including the shared timer thread.
 
 use std::cell::RefCell;
 use std::io;
@@ -13,7 +13,7 @@ use crate::sys::{Arc, AtomicBool, lazy_global, thread};
 use crate::time::Clock;
 
 lazy_global! {
-    /// It has one element, or none for as long as the system refuses the thread.
+    /// The shared timer thread. The stack is empty for as long as the system refuses to start it.
     static TIMER_THREAD: GrowingStack<OwnThread> = {
         let started = GrowingStack::new();
         OwnThread::spawn_timer_thread().into_iter().for_each(|thread| started.push(thread));
@@ -52,7 +52,8 @@ impl OwnThread {
         let run = move || {
             let event_loop = Rc::new(event_loop);
             event_loop.run_until(|| done.load(Relaxed), |_| None);
-            // What is left has outlived its `run_blocking`.
+            // Whatever is still queued here belongs to coroutines that outlived their
+            // `run_blocking`.
             event_loop.finish();
         };
         let wake = Wake::Unpark(thread::Builder::new().name(name).spawn(run)?.thread().clone());

@@ -13,8 +13,9 @@ const SHUFFLE_WINDOW: usize = 64;
 pub(super) struct Queues {
     pub(super) ready: VecDeque<(Entry, Lane)>,
     pub(super) timers: TimerHeap<Lane>,
-    /// No later than any timer. It outlives a cancelled one, so that a run of timeouts which are
-    /// set and cancelled does not wake the loop for each.
+    /// When the loop next checks its timers, which is no later than any deadline. Cancelling a
+    /// timer does not postpone it, so a series of timeouts that are set and cancelled does not wake
+    /// the loop for each.
     pub(super) next_look: Moment,
     /// The state of the generator that picks the next entry, if the order is shuffled.
     pub(super) shuffle: Option<u64>,
@@ -32,7 +33,8 @@ impl Queues {
         }
     }
 
-    /// Runs no user code, so the caller may hold the borrow.
+    /// Sorts messages from the inbox into the ready queue and the timer heap. It runs no user code,
+    /// so the caller may keep the `RefCell` borrowed.
     pub(super) fn receive(&mut self, messages: impl Iterator<Item = Message>, port: &Port) {
         for Message { entry, lane, moment } in messages {
             match entry {
@@ -75,10 +77,10 @@ impl Queues {
         self.ready.remove(index)
     }
 
-    /// The entry to run for one that was picked, if its lane has a place.
+    /// Returns what to run now that `entry` was picked, or `None` if its lane has no free place.
     pub(super) fn admit(&mut self, entry: Entry, lane: Lane) -> Option<(Entry, Lane)> {
         let (entry, lane) = match entry {
-            // Whoever frees a place there queues another.
+            // The lane is full again. Whoever next frees a place will queue a new marker.
             Entry::Waiting if self.holds.full(&lane) == Some(&lane) => return None,
             Entry::Waiting => {
                 let oldest = self.holds.take_waiting(&lane)?;
@@ -90,14 +92,16 @@ impl Queues {
         self.holds.admit(entry, lane)
     }
 
-    /// Frees a place. What waited for it comes next, and that takes one step however much it is.
+    /// Frees a place, and puts the entries that waited for it first. One marker stands for them
+    /// all, so this takes constant time.
     pub(super) fn release(&mut self, lane: &Lane) {
         for lane in self.holds.release(lane) {
             self.ready.push_front((Entry::Waiting, lane));
         }
     }
 
-    /// Empties the queue. In the lanes that are `wanted`, waiting entries replace what stood for them.
+    /// Empties the ready queue. In the lanes that are `wanted`, each `Waiting` marker is replaced
+    /// by the entries that it stands for.
     pub(super) fn take_ready(&mut self, wanted: impl Fn(&Lane) -> bool) -> Vec<(Entry, Lane)> {
         let mut taken = Vec::with_capacity(self.ready.len());
         for (entry, lane) in self.ready.drain(..) {
