@@ -2,6 +2,7 @@
 
 mod exception;
 mod handle;
+mod observation;
 mod program;
 mod race;
 
@@ -9,6 +10,9 @@ use jobtree::Semantics;
 use jobtree_spec::protocol::race::{History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Runtime};
 use jobtree_spec::scenario::{Feature, Scenario};
+
+pub use observation::Observation;
+pub use program::run;
 
 /// The runtime, with Kotlin's semantics.
 pub struct Jobtree;
@@ -20,7 +24,7 @@ impl Runtime for Jobtree {
     }
 
     fn run(&mut self, program: &Scenario) -> Run {
-        Semantics::Kotlin.apply(|| program::run(program))
+        Semantics::Kotlin.apply(|| run(program, |_| ()))
     }
 
     fn race(&mut self, race: &Race) -> Vec<History> {

@@ -1,7 +1,8 @@
 //! Interprets a program. Each statement is the call of the library that it is named after.
 
 use std::collections::HashMap;
-use std::pin::Pin;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{self, Poll, Waker};
 use std::time::Duration;
@@ -19,10 +20,13 @@ use serde_json::{Value, json};
 
 use crate::exception::describe;
 use crate::handle::Handle;
+use crate::observation::Observation;
 
-pub fn run(scenario: &Scenario) -> Run {
+/// Runs a scenario on this thread, in virtual time, and tells `observer` of each thing that happens.
+pub fn run(scenario: &Scenario, observer: impl Fn(Observation) + Send + Sync + 'static) -> Run {
     let time = VirtualTime::new();
     let program = Program(Arc::new(Shared {
+        observer: Box::new(observer),
         notes: Mutex::default(),
         failure: Exception::msg("shared"),
         default: Dispatcher::default(),
@@ -30,7 +34,10 @@ pub fn run(scenario: &Scenario) -> Run {
         serial: Dispatcher::default().limited_parallelism(1),
     }));
     let reporter = program.clone();
-    let last_resort = move |exception| reporter.notes().uncaught.push(describe(&exception));
+    let last_resort = move |exception| {
+        reporter.tell(Observation::Uncaught(&exception));
+        reporter.notes().uncaught.push(describe(&exception));
+    };
     jobtree::with_last_resort(last_resort, || {
         // `run_blocking` would drop the body of a root that hangs, and so run handlers.
         let result =
@@ -46,6 +53,7 @@ pub fn run(scenario: &Scenario) -> Run {
         let notes = program.notes();
         let run = Run { events: notes.events.clone(), uncaught: notes.uncaught.clone(), end };
         drop(notes);
+        program.tell(Observation::RunEnded { hung: run.end == Ending::Hung });
         // Ending the clock runs the handlers of what is left, which need their notes.
         drop(time);
         let notes = std::mem::take(&mut *program.notes());
@@ -58,14 +66,17 @@ pub fn run(scenario: &Scenario) -> Run {
 struct Program(Arc<Shared>);
 
 struct Shared {
+    observer: Box<dyn Fn(Observation) + Send + Sync>,
     notes: Mutex<Notes>,
+    /// What every `Thrown::SharedFailure` throws.
     failure: Exception,
     default: Dispatcher,
     io: Dispatcher,
     serial: Dispatcher,
 }
 
-/// No call of the library is made while these are locked, since any may run a handler.
+/// What the run has printed and made. No call of the library is made while this is locked, since any
+/// call may run a handler.
 #[derive(Default)]
 struct Notes {
     events: Vec<Event>,
@@ -82,11 +93,16 @@ impl Program {
         self.0.notes.lock().expect("nothing panics under it")
     }
 
+    fn tell(&self, observation: Observation) {
+        (self.0.observer)(observation);
+    }
+
     fn saw(&self, at: Id, sight: Sight) {
         self.notes().events.push(Event { at, sight });
     }
 
     fn returned(&self, at: Id, value: Value) {
+        self.tell(Observation::Answered(at, &value));
         self.saw(at, Sight::Returned(value));
     }
 
@@ -99,6 +115,7 @@ impl Program {
     }
 
     fn keep(&self, id: Id, handle: Handle) {
+        self.tell(Observation::Made(id, handle.job()));
         self.notes().jobs.insert(id, handle);
     }
 
@@ -111,10 +128,13 @@ impl Program {
         let (program, body) = (self.clone(), body.to_vec());
         move |scope| {
             Box::pin(async move {
-                let own = Handle::Coroutine(scope.job().expect("a body has a job").clone());
-                program.notes().jobs.entry(id).or_insert(own);
+                let job = scope.job().expect("a body has a job");
+                program.notes().jobs.entry(id).or_insert(Handle::Coroutine(job.clone()));
                 program.notes().scopes.insert(id, scope.clone());
-                program.block(&body, &scope).await.map(|()| id.0)
+                program.tell(Observation::BodyBegan(id, job));
+                let result = program.block(&body, &scope).await;
+                program.tell(Observation::BodyEnded(id, result.as_ref().err()));
+                result.map(|()| id.0)
             })
         }
     }
@@ -122,7 +142,10 @@ impl Program {
     fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
         Box::pin(async move {
             for Statement { id, action } in block {
-                self.execute(*id, action, scope).await?;
+                self.tell(Observation::Began(*id));
+                let result = self.execute(*id, action, scope).await;
+                self.tell(Observation::Ended(*id, result.as_ref().err()));
+                result?;
             }
             Ok(())
         })
@@ -137,10 +160,7 @@ impl Program {
             Action::Yield => jobtree::yield_now().await?,
             Action::AwaitCancellation => jobtree::await_cancellation().await?,
             Action::EnsureActive => scope.ensure_active()?,
-            Action::CancelAndJoin { job } => {
-                Exception::catch(|| self.job(job).cancel())?;
-                self.job(job).join().await?;
-            }
+            Action::CancelAndJoin { job } => catching(self.job(job).cancel_and_join()).await?,
             Action::Join { job } => self.job(job).join().await?,
             Action::JoinAll { jobs } => {
                 jobtree::join_all(Vec::from_iter(jobs.iter().map(|job| self.job(job)))).await?;
@@ -190,12 +210,9 @@ impl Program {
                 self.job(job).cancel_with(self.thrown(id, Thrown::Cancellation));
             }
             Action::CancelChildren { job } => self.job(job).cancel_children(),
-            Action::Complete { job } => {
-                self.returned(id, json!(self.handle(job).complete(Ok(id.0))));
-            }
+            Action::Complete { job } => self.complete(id, *job, None),
             Action::CompleteExceptionally { job, exception } => {
-                let thrown = self.thrown(id, *exception);
-                self.returned(id, json!(self.handle(job).complete(Err(thrown))));
+                self.complete(id, *job, Some(self.thrown(id, *exception)));
             }
             Action::OnCompletion { job, body } => self.on_completion(id, job, body, scope),
             Action::Dispose { handler } => {
@@ -204,6 +221,14 @@ impl Program {
             }
             _ => unreachable!("`execute` does the rest"),
         }
+    }
+
+    fn complete(&self, id: Id, job: Id, exception: Option<Exception>) {
+        let was_first = self.handle(&job).complete(exception.clone().map_or(Ok(id.0), Err));
+        if was_first {
+            self.tell(Observation::Completed { by: id, job, exception: exception.as_ref() });
+        }
+        self.returned(id, json!(was_first));
     }
 
     fn build(&self, id: Id, coroutine: &Coroutine, current: &Scope, has_value: bool) -> Handle {
@@ -271,7 +296,8 @@ impl Program {
 
     fn exception_handler(&self, id: Id, then: Handler) -> ExceptionHandler {
         let program = self.clone();
-        ExceptionHandler::new(move |_, exception| {
+        ExceptionHandler::new(move |context, exception| {
+            program.tell(Observation::Handled(id, context.job(), &exception));
             program.saw(id, Sight::Handled(describe(&exception)));
             match then {
                 Handler::Return => {}
@@ -284,10 +310,12 @@ impl Program {
     fn on_completion(&self, id: Id, job: &Id, body: &[Statement], scope: &Scope) {
         let (program, body, scope) = (self.clone(), body.to_vec(), scope.clone());
         let handle = self.job(job).invoke_on_completion(move |exception| {
+            program.tell(Observation::HandlerCalled(id, exception));
             program.saw(id, Sight::Completed(exception.map(describe)));
             // A handler's statements never suspend, so one poll runs them all.
             let nobody = &mut task::Context::from_waker(Waker::noop());
             if let Poll::Ready(Err(thrown)) = program.block(&body, &scope).as_mut().poll(nobody) {
+                program.tell(Observation::HandlerThrew);
                 thrown.raise();
             }
         });
@@ -313,6 +341,12 @@ impl Program {
             Thrown::Cancellation => Exception::cancellation(format!("e{id}")),
         }
     }
+}
+
+/// [`Exception::catch`], for a call that suspends.
+async fn catching(call: impl Future<Output = Result<()>>) -> Result<()> {
+    let mut call = pin!(call);
+    poll_fn(|context| Exception::catch(|| call.as_mut().poll(context))?).await
 }
 
 fn duration(millis: u32) -> Duration {

@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Action, Parent, ScopeKind};
 
 use super::Property;
-use super::trace::{Call, Kind, Life, Moment, Trace, given};
+use super::trace::{Call, Kind, JobTrace, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {
@@ -17,7 +17,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                 let Action::Cancel { job, .. } = call.action else { return None };
                 let job = trace.job(job);
                 given(!job.is_cancelled(call.made) && trace.has_open_child(job, call.made))?;
-                Some(is_swept(trace, job, call.made, call.returned_at()?))
+                Some(is_cancelled_throughout(trace, job, call.made, call.returned_at()?))
             })
         },
     },
@@ -28,7 +28,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         instances: |trace| {
             trace.each_job(|child| {
                 let cancelled = trace.parent(child)?.first_cancelled()?.since;
-                let at = trace.calm_from(cancelled.max(child.states[0].since)).next()?;
+                let at = trace.quiescent_from(cancelled.max(child.states[0].since)).next()?;
                 Some(child.is_cancelled(at) || child.is_final(at))
             })
         },
@@ -151,17 +151,19 @@ pub const PROPERTIES: &[Property<Trace>] = &[
     },
 ];
 
-/// Below a job that had a cause already, another walk may still be under way.
-fn is_swept(trace: &Trace, job: &Life, before: Moment, after: Moment) -> bool {
+/// Whether the job and all its descendants are cancelled or final at `after`. A job that was
+/// cancelled `before` is exempt with its subtree, as that earlier cancel may still be under way.
+fn is_cancelled_throughout(trace: &Trace, job: &JobTrace, before: Moment, after: Moment) -> bool {
     job.at(after).is_none()
         || job.is_cancelled(before)
         || job.is_final(after)
         || job.is_cancelled(after)
-            && trace.children(job).all(|child| is_swept(trace, child, before, after))
+            && trace.children(job).all(|child| is_cancelled_throughout(trace, child, before, after))
 }
 
-/// Whether the job is never cancelled, or a failure, its timer or [`was_told_to_stop`] explains it.
-fn has_own_reason(trace: &Trace, job: &Life) -> bool {
+/// Whether the job is never cancelled, or is cancelled by a failure, by its own timer, or as
+/// [`was_told_to_stop`] describes.
+fn has_own_reason(trace: &Trace, job: &JobTrace) -> bool {
     job.first_cancelled().is_none_or(|state| {
         state.failure().is_some()
             || trace.deadline(job).is_some_and(|deadline| trace.times[state.since] >= deadline)
@@ -170,15 +172,15 @@ fn has_own_reason(trace: &Trace, job: &Life) -> bool {
 }
 
 /// Whether by this moment a call, its own body or its parent can have cancelled the job.
-fn was_told_to_stop(trace: &Trace, job: &Life, at: Moment) -> bool {
+fn was_told_to_stop(trace: &Trace, job: &JobTrace, at: Moment) -> bool {
     let aims_at_it = |call: &Call| match call.action {
         Action::Cancel { job: target, .. } | Action::CancelAndJoin { job: target } => {
-            target == job.plan.id
+            target == job.declared.id
         }
-        Action::CancelChildren { job: parent } => Some(parent) == job.plan.wanted_parent,
+        Action::CancelChildren { job: parent } => Some(parent) == job.declared.wanted_parent,
         _ => false,
     };
-    let parent = job.plan.wanted_parent.map(|parent| trace.job(parent));
+    let parent = job.declared.wanted_parent.map(|parent| trace.job(parent));
     trace.calls.values().any(|call| call.made < at && aims_at_it(call))
         || job.ended.as_ref().is_some_and(|(ended, thrown)| *ended < at && thrown.is_some())
         || parent.is_some_and(|parent| parent.is_cancelled(at))
@@ -186,8 +188,8 @@ fn was_told_to_stop(trace: &Trace, job: &Life, at: Moment) -> bool {
 }
 
 /// The scope and final exception of a `withTimeoutOrNull` that ended with any timeout.
-fn timed_out<'a>(trace: &'a Trace, call: &Call) -> Option<(&'a Life, &'a Exception)> {
+fn timed_out<'a>(trace: &'a Trace, call: &Call) -> Option<(&'a JobTrace, &'a Exception)> {
     let scope = trace.jobs.get(&call.id)?;
-    given(matches!(scope.plan.kind, Kind::Scope(ScopeKind::WithTimeoutOrNull(_))))?;
+    given(matches!(scope.declared.kind, Kind::Scope(ScopeKind::WithTimeoutOrNull(_))))?;
     Some((scope, scope.finished()?.exception.as_ref().filter(|it| it.is_timeout())?))
 }

@@ -24,9 +24,9 @@ struct Colour<const BLUE: bool>(usize);
 
 impl<const BLUE: bool> Element for Colour<BLUE> {}
 
-/// The values of a key are numbered. An input has those below this.
+/// How many values an input may give each key. They are numbered from 0.
 const VALUES: usize = 3;
-/// Any job or dispatcher that the library made by itself.
+/// The number that stands for any job or dispatcher that the library made by itself.
 const FRESH: usize = VALUES;
 
 type List = Vec<(Key, usize)>;

@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Handler, JobKind};
 
 use super::Property;
-use super::trace::{Kind, Life, Moment, Trace, given};
+use super::trace::{Kind, JobTrace, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {
@@ -49,8 +49,8 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         instances: |trace| {
             trace.each_job(|child| {
                 let failed = child.states.iter().find(|state| state.failure().is_some())?.since;
-                let at = trace.calm_from(failed).next().filter(|&at| child.is_open(at))?;
-                Some(recorder(trace, child)?.is_cancelled(at))
+                let at = trace.quiescent_from(failed).next().filter(|&at| child.is_open(at))?;
+                Some(failure_taker(trace, child)?.is_cancelled(at))
             })
         },
     },
@@ -92,7 +92,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         instances: |trace| {
             trace.each_job(|job| {
                 given(job.finished()?.failure().is_some() && to_report(trace, job).is_none())?;
-                Some(trace.reports.iter().all(|it| it.route.is_none_or(|by| by.1 != job.plan.id)))
+                Some(trace.reports.iter().all(|it| it.route.is_none_or(|by| by.1 != job.declared.id)))
             })
         },
     },
@@ -102,13 +102,13 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "that handler gets it once, after the children and before the job are final",
         instances: |trace| {
             trace.each_job(|job| {
-                let (failure, (handler, _)) = (to_report(trace, job)?, job.plan.handler?);
+                let (failure, (handler, _)) = (to_report(trace, job)?, job.declared.handler?);
                 let mut own = trace
                     .reports
                     .iter()
-                    .filter(|it| it.route.is_some_and(|by| by.1 == job.plan.id));
+                    .filter(|it| it.route.is_some_and(|by| by.1 == job.declared.id));
                 let is_right = own.next().is_some_and(|report| {
-                    (report.route, &report.exception) == (Some((handler, job.plan.id)), failure)
+                    (report.route, &report.exception) == (Some((handler, job.declared.id)), failure)
                         && job.is_open(report.at)
                         && !trace.has_open_child(job, report.at)
                 });
@@ -122,7 +122,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "no handler gets a cancellation",
         instances: |trace| {
             trace.each_job(|job| {
-                given(job.plan.handler.is_some())?;
+                given(job.declared.handler.is_some())?;
                 let end = job.finished()?.exception.as_ref().filter(|it| it.is_cancellation())?;
                 Some(trace.reports.iter().all(|report| report.exception != *end))
             })
@@ -136,14 +136,14 @@ pub const PROPERTIES: &[Property<Trace>] = &[
             let mut got: Vec<_> = trace.reports.iter().filter(|it| it.route.is_none()).collect();
             let mut instances = Vec::new();
             for job in trace.jobs.values() {
-                let then = job.plan.handler.map(|(_, then)| then);
+                let then = job.declared.handler.map(|(_, then)| then);
                 let failure = to_report(trace, job).filter(|_| then != Some(Handler::Return));
                 let Some(failure) = failure else { continue };
                 let place = got.iter().position(|report| match then {
                     Some(Handler::Throw) => wraps(&report.exception, failure),
                     _ => report.exception == *failure,
                 });
-                instances.push((Some(job.plan.id), place.map(|place| got.remove(place)).is_some()));
+                instances.push((Some(job.declared.id), place.map(|place| got.remove(place)).is_some()));
             }
             instances.extend(got.first().map(|_| (None, false)));
             instances
@@ -158,7 +158,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                 let scope = trace.jobs.get(&call.id).filter(|job| job.is_scope())?;
                 let failure = scope.finished()?.failure()?;
                 let is_cancelled = caller.is_cancelled(call.returned_at()?);
-                given(!(caller.plan.unconfined && is_cancelled))?;
+                given(!(caller.declared.unconfined && is_cancelled))?;
                 Some(call.thrown() == Some(failure))
             })
         },
@@ -172,14 +172,14 @@ struct Arrival<'a> {
     before: Moment,
 }
 
-/// Those of the job's own body, and of the children that pass theirs up.
-fn failures<'a>(trace: &'a Trace, job: &'a Life) -> Vec<Arrival<'a>> {
+/// The failures that a job was given: by its own body, and by the children that pass theirs up.
+fn failures<'a>(trace: &'a Trace, job: &'a JobTrace) -> Vec<Arrival<'a>> {
     let own = job.ended.as_ref().and_then(|(ended, thrown)| {
         let failure = thrown.as_ref().filter(|thrown| !thrown.is_cancellation())?;
         Some(Arrival { failure, after: *ended, before: ended + 1 })
     });
     let passed_up = trace.children(job).filter_map(|child| {
-        recorder(trace, child)?;
+        failure_taker(trace, child)?;
         Some(Arrival {
             failure: child.last().failure()?,
             after: child.first_cancelled()?.since - 1,
@@ -189,22 +189,22 @@ fn failures<'a>(trace: &'a Trace, job: &'a Life) -> Vec<Arrival<'a>> {
     own.into_iter().chain(passed_up).collect()
 }
 
-fn fails_only_as_given(trace: &Trace, job: &Life) -> bool {
+fn fails_only_as_given(trace: &Trace, job: &JobTrace) -> bool {
     let is_given = |failure| failures(trace, job).iter().any(|it| it.failure == failure);
     job.last().failure().is_none_or(is_given)
 }
 
 /// The parent that records this job's failure (`EXC-4`).
-fn recorder<'a>(trace: &'a Trace, job: &Life) -> Option<&'a Life> {
+fn failure_taker<'a>(trace: &'a Trace, job: &JobTrace) -> Option<&'a JobTrace> {
     trace.parent(job).filter(|parent| !job.is_scope() && !parent.is_supervisor())
 }
 
 /// The failure of a final `launch`, if no parent accepts it.
-fn to_report<'a>(trace: &Trace, job: &'a Life) -> Option<&'a Exception> {
+fn to_report<'a>(trace: &Trace, job: &'a JobTrace) -> Option<&'a Exception> {
     let is_bare =
-        |job: &Life| matches!(job.plan.kind, Kind::Bodiless(JobKind::Job | JobKind::SupervisorJob));
-    let mut above = std::iter::successors(recorder(trace, job), |job| trace.parent(job));
-    given(matches!(job.plan.kind, Kind::Launch(_)) && above.all(is_bare))?;
+        |job: &JobTrace| matches!(job.declared.kind, Kind::Bodiless(JobKind::Job | JobKind::SupervisorJob));
+    let mut above = std::iter::successors(failure_taker(trace, job), |job| trace.parent(job));
+    given(matches!(job.declared.kind, Kind::Launch(_)) && above.all(is_bare))?;
     job.finished()?.failure()
 }
 

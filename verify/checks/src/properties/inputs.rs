@@ -1,4 +1,5 @@
-//! Scenarios as a proptest strategy. They shrink by their structure, which bytes would not.
+//! Scenarios as a proptest strategy. A failing one shrinks by its statements, and not by the
+//! random bytes that it was made from.
 
 use std::fmt;
 
@@ -35,6 +36,7 @@ impl Strategy for Programs {
     }
 }
 
+/// The smallest scenario that is known to fail, and the simpler ones that are yet to be tried.
 pub struct Shrinking {
     failing: Scenario,
     trial: Option<Scenario>,

@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Action, Start};
 
 use super::Property;
-use super::trace::{Call, Kind, Life, Moment, Trace, given};
+use super::trace::{Call, Kind, JobTrace, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {
@@ -49,7 +49,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "it is cancelled from the start, and a final parent does not list it",
         instances: |trace| {
             trace.each_job(|child| {
-                let (parent, made) = birth(trace, child)?;
+                let (parent, made) = attachment(trace, child)?;
                 given(parent.is_cancelled(made) || parent.is_final(made))?;
                 let is_refused = child.parent.is_none();
                 Some(child.states[0].exception.is_some() && (is_refused || !parent.is_final(made)))
@@ -62,7 +62,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "it is attached",
         instances: |trace| {
             trace.each_job(|child| {
-                let (parent, made) = birth(trace, child)?;
+                let (parent, made) = attachment(trace, child)?;
                 given(matches!(parent.phase(made)?, Active | Completing))?;
                 (!child.states[0].is_final()).then_some(child.parent.is_some())
             })
@@ -74,9 +74,9 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "it is attached",
         instances: |trace| {
             trace.each_job(|child| {
-                let (parent, made) = birth(trace, child)?;
+                let (parent, made) = attachment(trace, child)?;
                 given(parent.is_cancelled(made) && trace.has_open_child(parent, made))?;
-                given(parent.has_ended(made) || matches!(parent.plan.kind, Kind::Bodiless(_)))?;
+                given(parent.has_ended(made) || matches!(parent.declared.kind, Kind::Bodiless(_)))?;
                 (!child.states[0].is_final()).then_some(child.parent.is_some())
             })
         },
@@ -93,7 +93,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                     other.action == Action::Dispose { handler: call.id } && job.is_open(other.made)
                 };
                 let is_due = job.finished().is_some() && !trace.calls.values().any(disposes);
-                let runs: Vec<_> = trace.notices.iter().filter(|run| run.0 == call.id).collect();
+                let runs: Vec<_> = trace.handler_runs.iter().filter(|run| run.0 == call.id).collect();
                 let is_right = |(_, at, told): &&(_, Moment, Option<_>)| {
                     job.is_final(*at) && told.as_ref() == job.exception(*at)
                 };
@@ -120,9 +120,9 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "it is final",
         instances: |trace| {
             trace.each_job(|job| {
-                given(matches!(job.plan.kind, Kind::Bodiless(_)))?;
-                let mut calm = trace.calm_from(job.first_cancelled()?.since);
-                Some(job.is_final(calm.find(|&at| !trace.has_open_child(job, at))?))
+                given(matches!(job.declared.kind, Kind::Bodiless(_)))?;
+                let mut quiescent = trace.quiescent_from(job.first_cancelled()?.since);
+                Some(job.is_final(quiescent.find(|&at| !trace.has_open_child(job, at))?))
             })
         },
     },
@@ -132,7 +132,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "the body runs only if it is ATOMIC or UNDISPATCHED",
         instances: |trace| {
             trace.each_job(|job| {
-                let (Kind::Launch(start) | Kind::Async(start)) = job.plan.kind else { return None };
+                let (Kind::Launch(start) | Kind::Async(start)) = job.declared.kind else { return None };
                 let cancelled = job.first_cancelled()?.since;
                 given(job.began.map_or(job.finished().is_some(), |began| cancelled <= began))?;
                 Some(job.began.is_some() == matches!(start, Start::Atomic | Start::Undispatched))
@@ -142,11 +142,11 @@ pub const PROPERTIES: &[Property<Trace>] = &[
 ];
 
 /// The job that a child was to be attached to, and when.
-fn birth<'a>(trace: &'a Trace, child: &Life) -> Option<(&'a Life, Moment)> {
-    Some((trace.job(child.plan.wanted_parent?), trace.calls[&child.plan.id].made))
+fn attachment<'a>(trace: &'a Trace, child: &JobTrace) -> Option<(&'a JobTrace, Moment)> {
+    Some((trace.job(child.declared.wanted_parent?), trace.calls[&child.declared.id].made))
 }
 
-/// Whether the state diagram has a path.
+/// Whether the state diagram of `JOB-1` has a path between these phases.
 fn leads_to(from: Phase, to: Phase) -> bool {
     match from {
         New => to != New,

@@ -1,14 +1,14 @@
 //! The laws as properties of random inputs, on the library as it is shipped, under Kotlin's semantics.
 //!
-//! Nothing here predicts a run. `stage` makes a scenario's calls and watches its jobs, and each
-//! [`Property`] finds its premise in that [`Trace`] and demands its conclusion.
+//! Nothing here predicts a run. The conformance adapter interprets a scenario, `record` keeps a
+//! [`Trace`] of that, and each [`Property`] finds its premise there and demands its conclusion.
 
 mod cancellation;
 mod context;
 mod exceptions;
 mod inputs;
 mod jobs;
-mod stage;
+mod record;
 mod trace;
 mod waiting;
 
@@ -34,7 +34,7 @@ struct Property<Observed> {
     instances: fn(&Observed) -> Vec<Instance>,
 }
 
-/// The statement or job that it is about, if any, and whether the conclusion holds.
+/// One place where a premise is met: its statement or job, if any, and whether the conclusion holds.
 type Instance = (Option<Id>, bool);
 
 pub fn checks() -> Vec<Check> {
@@ -42,7 +42,7 @@ pub fn checks() -> Vec<Check> {
         let properties: Vec<_> = properties.iter().copied().flatten().collect();
         let count = |tier: Tier| tier.pick(4_000, 15_000, 500_000);
         let observe =
-            |Program(scenario): &Program| Semantics::Kotlin.apply(|| stage::perform(scenario));
+            |Program(scenario): &Program| Semantics::Kotlin.apply(|| record::trace_of(scenario));
         row((name, Subject::Coroutine, about), properties, count, || Programs, observe)
     };
     vec![
@@ -91,7 +91,7 @@ fn row<S: Strategy + 'static, Observed: 'static>(
     })
 }
 
-/// Counts how often each premise was found, so that no property holds for want of instances.
+/// Counts how often each premise was met. A row fails if one never was, as that property tested nothing.
 struct Tally<Observed: 'static> {
     found: Vec<(&'static Property<Observed>, AtomicU64)>,
     set_aside: AtomicU64,

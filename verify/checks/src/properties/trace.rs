@@ -12,25 +12,25 @@ pub type Moment = usize;
 
 #[derive(Default)]
 pub struct Trace {
-    /// The virtual time at each moment. The last is at the end of the run, or long after a stall.
+    /// The virtual time at each moment. The last moment is the end of the run, or never if it hangs.
     pub times: Vec<Duration>,
     /// The moments at which a task has just left the event loop, so that no call is in progress.
-    pub calm: Vec<Moment>,
-    pub jobs: BTreeMap<Id, Life>,
+    pub quiescent: Vec<Moment>,
+    pub jobs: BTreeMap<Id, JobTrace>,
     pub calls: BTreeMap<Id, Call>,
     pub reports: Vec<Reported>,
     /// The runs of completion handlers: whose, when, and with what.
-    pub notices: Vec<(Id, Moment, Option<Exception>)>,
+    pub handler_runs: Vec<(Id, Moment, Option<Exception>)>,
 }
 
-/// What the scenario's text says of a job.
+/// What the scenario's text says of a job, whatever the runtime makes of it.
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct Declared {
     pub id: Id,
     pub kind: Kind,
-    /// The job that it was to be a child of.
+    /// The job that the text makes its parent. That job may refuse it.
     pub wanted_parent: Option<Id>,
-    /// The exception handler that its context should hold, and the statement that made it.
+    /// The exception handler that its context should hold: which statement made that, and what it does.
     pub handler: Option<(Id, Handler)>,
     pub unconfined: bool,
 }
@@ -43,14 +43,16 @@ pub enum Kind {
     Bodiless(JobKind),
 }
 
-/// A job, from when the scenario first had a handle to it.
-pub struct Life {
-    pub plan: Plan,
-    /// The wanted parent, if that listed it as a child then.
+/// What was seen of one job, from when the scenario first had a handle to it.
+pub struct JobTrace {
+    pub declared: Declared,
+    /// The wanted parent, if that listed this job among its children when this job was first seen.
     pub parent: Option<Id>,
     /// Its state at first, and each later one.
     pub states: Vec<State>,
+    /// When its body began.
     pub began: Option<Moment>,
+    /// When its body ended or a call completed it, and with which exception.
     pub ended: Option<(Moment, Option<Exception>)>,
 }
 
@@ -68,10 +70,11 @@ pub struct Call {
     /// The coroutine or scope in whose text it stands.
     pub caller: Id,
     pub made: Moment,
-    /// `Ok(false)` is a false or a null.
+    /// When it returned or threw. `Ok(false)` means that it returned false or null.
     pub returned: Option<(Moment, Result<bool, Exception>)>,
 }
 
+/// An exception that reached an exception handler or the last resort.
 pub struct Reported {
     pub at: Moment,
     /// The statement that made the handler, and the job that reported. None for the last resort.
@@ -89,7 +92,7 @@ impl State {
     }
 }
 
-impl Life {
+impl JobTrace {
     pub fn at(&self, moment: Moment) -> Option<&State> {
         self.states.iter().rfind(|state| state.since <= moment)
     }
@@ -132,18 +135,18 @@ impl Life {
     }
 
     pub fn is_scope(&self) -> bool {
-        matches!(self.plan.kind, Kind::Scope(_))
+        matches!(self.declared.kind, Kind::Scope(_))
     }
 
     pub fn is_supervisor(&self) -> bool {
         matches!(
-            self.plan.kind,
+            self.declared.kind,
             Kind::Scope(ScopeKind::SupervisorScope) | Kind::Bodiless(JobKind::SupervisorJob)
         )
     }
 
     pub fn time_limit(&self) -> Option<Duration> {
-        match self.plan.kind {
+        match self.declared.kind {
             Kind::Scope(ScopeKind::WithTimeout(millis) | ScopeKind::WithTimeoutOrNull(millis)) => {
                 Some(Duration::from_millis(millis.into()))
             }
@@ -167,39 +170,39 @@ impl Call {
 }
 
 impl Trace {
-    pub fn job(&self, id: Id) -> &Life {
+    pub fn job(&self, id: Id) -> &JobTrace {
         &self.jobs[&id]
     }
 
-    pub fn parent(&self, job: &Life) -> Option<&Life> {
+    pub fn parent(&self, job: &JobTrace) -> Option<&JobTrace> {
         job.parent.map(|parent| self.job(parent))
     }
 
-    pub fn children(&self, job: &Life) -> impl Iterator<Item = &Life> {
-        self.jobs.values().filter(move |child| child.parent == Some(job.plan.id))
+    pub fn children(&self, job: &JobTrace) -> impl Iterator<Item = &JobTrace> {
+        self.jobs.values().filter(move |child| child.parent == Some(job.declared.id))
     }
 
-    pub fn has_open_child(&self, job: &Life, moment: Moment) -> bool {
+    pub fn has_open_child(&self, job: &JobTrace, moment: Moment) -> bool {
         self.children(job).any(|child| child.is_open(moment))
     }
 
-    /// The calm moments from this one on.
-    pub fn calm_from(&self, moment: Moment) -> impl Iterator<Item = Moment> {
-        self.calm.iter().copied().filter(move |calm| *calm >= moment)
+    /// The quiescent moments from this one on.
+    pub fn quiescent_from(&self, moment: Moment) -> impl Iterator<Item = Moment> {
+        self.quiescent.iter().copied().filter(move |quiescent| *quiescent >= moment)
     }
 
     /// When a timeout scope's time is up.
-    pub fn deadline(&self, scope: &Life) -> Option<Duration> {
-        Some(scope.time_limit()? + self.times[self.calls[&scope.plan.id].made])
+    pub fn deadline(&self, scope: &JobTrace) -> Option<Duration> {
+        Some(scope.time_limit()? + self.times[self.calls[&scope.declared.id].made])
     }
 
     /// The instances among the jobs: `judge` gives `None` where the premise is not met.
-    pub fn each_job(&self, judge: impl Fn(&Life) -> Option<bool>) -> Vec<super::Instance> {
-        self.jobs.values().filter_map(|job| Some((Some(job.plan.id), judge(job)?))).collect()
+    pub fn each_job(&self, judge: impl Fn(&JobTrace) -> Option<bool>) -> Vec<super::Instance> {
+        self.jobs.values().filter_map(|job| Some((Some(job.declared.id), judge(job)?))).collect()
     }
 
     /// The same among the calls. `judge` is also given the caller.
-    pub fn each_call(&self, judge: impl Fn(&Call, &Life) -> Option<bool>) -> Vec<super::Instance> {
+    pub fn each_call(&self, judge: impl Fn(&Call, &JobTrace) -> Option<bool>) -> Vec<super::Instance> {
         let instance = |call: &Call| Some((Some(call.id), judge(call, self.job(call.caller))?));
         self.calls.values().filter_map(instance).collect()
     }

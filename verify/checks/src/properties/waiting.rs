@@ -64,7 +64,7 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                     }
                     _ => return None,
                 };
-                given(!caller.plan.unconfined && queued < cancelled)?;
+                given(!caller.declared.unconfined && queued < cancelled)?;
                 (cancelled <= call.returned_at()?).then(|| call.thrown().is_some())
             })
         },
@@ -173,7 +173,7 @@ fn checks_for_cancellation(action: &Action) -> bool {
     }
 }
 
-/// A call may also be cut off by the end of the program.
+/// Whether the call returns by this time, or the end of the program has cut it off by then.
 fn ends_by(trace: &Trace, call: &Call, time: Duration) -> bool {
     trace.times[call.returned_at().unwrap_or(trace.times.len() - 1)] <= time
 }
