@@ -1,124 +1,110 @@
-//! Memory that passes between threads by a side road, with no wake or dispatch to order it.
+//! Plain memory that passes between threads through a job or an exception, with no wake or dispatch
+//! to order it.
 
 use jobtree_checked::{CompletableDeferred, CompletableJob};
 use jobtree_spec::Law;
 
+use super::fixtures::{Notes, Untracked, at_once, failure};
+use super::program::steps::*;
+use super::program::{Race, Step};
 use super::scenario::{Scenario, Size};
-use super::stage::{Notes, Unseen, at_once, failure};
 
 pub fn scenarios() -> Vec<Scenario> {
     vec![
-        Scenario::new(
-            "a suppressed exception is added as the list is read",
-            Law::Exc2,
-            &["not yet", "written"],
-            add_against_read,
-        ),
-        Scenario::new(
+        add_against_read(),
+        Scenario::always(
             "an unfinished job and its handler's handle are dropped",
             Law::Rust2,
-            &["handler dropped"],
+            "handler dropped",
             job_against_handle,
         ),
-        Scenario::new(
-            "a child ends as its parent's children are listed",
-            Law::Mem2,
-            &["listed", "written"],
-            end_against_children,
-        ),
-        Scenario::new(
-            "a grandchild comes and goes as its parent and grandparent complete",
-            Law::Mem2,
-            &["not final", "refused", "written"],
-            passing_grandchild,
-        )
-        .size(Size::Large),
-        Scenario::new(
-            "a deferred gets its value as its child ends",
-            Law::Mem2,
-            &["not final", "7"],
-            || value_against_child(false),
-        ),
-        Scenario::new(
-            "a deferred gets its value as its child with a handler ends",
-            Law::Mem2,
-            &["not final", "7"],
-            || value_against_child(true),
-        )
-        .size(Size::Medium),
+        end_against_children(),
+        passing_grandchild().size(Size::Large),
+        value_against_child("child", nothing()),
+        value_against_child("child with a handler", on_completion("child", nothing()))
+            .size(Size::Medium),
     ]
 }
 
-fn add_against_read() -> String {
-    let (exception, notes, seen) = (failure(), Notes::default(), Unseen::default());
-    let add = || {
-        notes.add("written");
-        exception.add_suppressed(failure());
-    };
-    at_once([&add, &|| seen.put(exception.suppressed().first().map(|_| notes.text()))]);
-    seen.take().unwrap_or("not yet".to_owned())
+fn write_then(publish: Step) -> Step {
+    [note("data", text("written")), publish].into()
 }
 
-/// The handle lets go of the job before the handler, so either thread may be left to free that.
+fn read_if(is_published: Step) -> Step {
+    note("seen", when(is_published, read("data")))
+}
+
+fn add_against_read() -> Scenario {
+    let add = Step::command("sharedFailure.addSuppressed(Exception())", |env| {
+        env.shared_failure().add_suppressed(failure());
+    });
+    let is_added = Step::query("sharedFailure.suppressed.size > 0", |env| {
+        !env.shared_failure().suppressed().is_empty()
+    });
+    let race = Race::new(nothing(), [write_then(add), read_if(is_added)], nothing());
+    Scenario::from_spec("a suppressed exception is added as the list is read", Law::Exc2, race)
+}
+
+/// The spec frees nothing. The handle releases the job before the handler, so either thread may be
+/// the one that frees the handler.
 fn job_against_handle() -> String {
     let (job, notes) = (CompletableJob::new(), Notes::default());
     let (last_job, handle, payload) =
-        (Unseen::default(), Unseen::default(), notes.on_drop("handler dropped"));
+        (Untracked::default(), Untracked::default(), notes.on_drop("handler dropped"));
     handle.put(job.invoke_on_completion(move |_| drop(payload)));
     last_job.put(job);
     at_once([&|| drop(last_job.take()), &|| drop(handle.take())]);
     notes.text()
 }
 
-/// The handler is newer than the child, so that leaves the list with no write to the parent's state.
-fn end_against_children() -> String {
-    let (parent, notes, seen) = (CompletableJob::new(), Notes::default(), Unseen::default());
-    let child = CompletableJob::child_of(&parent);
-    parent.invoke_on_completion(|_| ());
-    let end = || {
-        notes.add("written");
-        child.complete();
-    };
-    at_once([&end, &|| seen.put(parent.children().is_empty().then(|| notes.text()))]);
-    seen.take().unwrap_or("listed".to_owned())
+/// The handler is the newest node, so the child leaves the list with no write to the parent's state.
+fn end_against_children() -> Scenario {
+    let has_left = Step::query("job_parent!!.children.none()", |env| {
+        env.handle("parent").job().children().is_empty()
+    });
+    let race = Race::new(
+        [new_job("parent"), new_child("child", "parent"), on_completion("parent", nothing())],
+        [write_then(complete("child")), read_if(has_left)],
+        nothing(),
+    );
+    Scenario::from_spec("a child ends as its parent's children are listed", Law::Mem2, race)
 }
 
-/// The parent's state word may be the same after the grandchild as before, so only the exchange
-/// that seals it can take in what the grandchild wrote.
-fn passing_grandchild() -> String {
-    let (top, notes, seen) = (CompletableJob::new(), Notes::default(), Unseen::default());
-    let middle = CompletableJob::child_of(&top);
-    let finish = || {
-        middle.complete();
-        top.complete();
-        seen.put(top.is_completed().then(|| notes.text()));
-    };
-    at_once([&finish, &|| {
-        let grandchild = CompletableJob::child_of(&middle);
-        if grandchild.is_active() {
-            notes.add("written");
-            grandchild.complete();
-        }
-    }]);
-    match seen.take() {
-        None => "not final".to_owned(),
-        Some(text) if text.is_empty() => "refused".to_owned(),
-        Some(text) => text,
-    }
+/// The parent's state word may be the same after the grandchild as before it. Then only the exchange
+/// that seals the parent can acquire what the grandchild wrote.
+fn passing_grandchild() -> Scenario {
+    let is_final =
+        Step::query("job_top!!.isCompleted", |env| env.handle("top").job().is_completed());
+    let is_attached =
+        Step::query("job_bottom!!.isActive", |env| env.handle("bottom").job().is_active());
+    let finish = [complete("middle"), complete("top"), read_if(is_final)];
+    let come_and_go = [
+        new_child("bottom", "middle"),
+        when(is_attached, write_then(complete("bottom"))),
+        Step::command("Unit", |env| drop(env.take("bottom"))),
+    ];
+    let race = Race::new(
+        [new_job("top"), new_child("middle", "top")],
+        [finish.into(), come_and_go.into()],
+        nothing(),
+    );
+    let name = "a grandchild comes and goes as its parent and grandparent complete";
+    Scenario::from_spec(name, Law::Mem2, race)
 }
 
-/// The value is written after the deferred's state, so only the wait for the child can publish it:
-/// a mark on a child that lists nothing, and otherwise a node in its list.
-fn value_against_child(child_has_handler: bool) -> String {
-    let (deferred, seen) = (CompletableDeferred::new(), Unseen::default());
-    let child = CompletableJob::child_of(&deferred);
-    if child_has_handler {
-        child.invoke_on_completion(|_| ());
-    }
-    let end_child = || {
-        child.complete();
-        seen.put(deferred.result());
-    };
-    at_once([&|| _ = deferred.complete(7), &end_child]);
-    seen.take().map_or("not final".to_owned(), |value| value.expect("it has one").to_string())
+/// The value is written after the deferred's state, so only the deferred's wait for its child can
+/// publish the value. That wait is a bit in a child with no handler, and otherwise a node in its list.
+fn value_against_child(child: &str, prepare_child: Step) -> Scenario {
+    let kotlin =
+        r#"if (job_parent!!.isCompleted) deferred(job_parent).getCompleted() else "not final""#;
+    let result = Step::query(kotlin, |env| {
+        let deferred = env.typed::<CompletableDeferred<String>>("parent").expect("it is one");
+        deferred.result().map_or("not final".to_owned(), |value| value.expect("nothing fails"))
+    });
+    let race = Race::new(
+        [new_deferred("parent"), new_child("child", "parent"), prepare_child],
+        [complete("parent"), [complete("child"), note("seen", result)].into()],
+        nothing(),
+    );
+    Scenario::from_spec(format!("a deferred gets its value as its {child} ends"), Law::Mem2, race)
 }

@@ -1,4 +1,5 @@
-//! A coroutine that lists nothing, and so waits, is cancelled and ends with no node in its list.
+//! A leaf is a coroutine with no child or handler. It waits, is cancelled and ends through its state
+//! word alone, with no node in its list.
 
 use std::future::{pending, poll_fn};
 use std::pin::Pin;
@@ -6,103 +7,113 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use jobtree_checked::{
-    CompletableJob, Dispatcher, Exception, Job, Result, Scope, Start, await_cancellation,
-    cancellable,
+    Builder, CompletableJob, Dispatcher, Job, Result, Scope, Start, await_cancellation, cancellable,
 };
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Flag, Notes, Unseen, at_once, ending, got, root};
+use super::fixtures::{Executor, Flag, Notes, Untracked, at_once, got, root};
+use super::program::steps::{self, *};
+use super::program::{Race, Step};
+use super::scenario::{Allowed, Scenario, Size, Verdict, require};
 
 pub fn scenarios() -> Vec<Scenario> {
+    let in_order = |name, outcome, is_handler_first| {
+        Scenario::always(name, Law::Can1, outcome, move || wake_among_handlers(is_handler_first))
+    };
     vec![
-        Scenario::new(
-            "R6: a child begins to wait as its parent is cancelled",
-            Law::Can1,
-            &["cancellation"],
-            || {
-                let it = Family::new(Start::Atomic, await_cancellation());
-                at_once([&|| it.executor.drain(), &|| it.parent.cancel()]);
-                it.executor.drain();
-                ending(&it.parent).to_owned()
-            },
-        )
-        .size(Size::Large),
-        Scenario::new(
-            "a waiting child is cancelled as its parent is",
-            Law::Can2,
-            &["its own", "its parent's"],
-            two_cancellations,
-        ),
-        Scenario::new(
+        wait_against_cancel().size(Size::Large),
+        two_cancellations(),
+        Scenario::invariant(
             "a foreign future is ready as its waiter is cancelled",
             Law::Can6,
-            &["value", "cancellation"],
+            2,
             ready_against_cancel,
         )
-        .but_under_rust(Law::Rust9, &["value"]),
-        Scenario::new(
+        .but_under_rust_only(Law::Rust9, Allowed::listed(&["value"])),
+        Scenario::invariant(
             "a wait moves to another waker as its coroutine is cancelled",
             Law::Rust8,
-            &["the poll was ready", "the new waker was woken"],
+            2,
             move_against_cancel,
         ),
-        Scenario::new(
-            "a wait is woken before a handler that came after it",
-            Law::Can1,
-            &["wait, handler"],
-            || wake_among_handlers(false),
-        ),
-        Scenario::new(
-            "a wait is woken after a handler that came before it",
-            Law::Can1,
-            &["handler, wait"],
-            || wake_among_handlers(true),
-        ),
-        Scenario::new(
-            "two children end as their parent's wait passes from one to the other",
-            Law::Mem2,
-            &["first, second"],
-            wait_passes_on,
-        )
-        .size(Size::Medium),
+        in_order("a wait is woken before a handler that came after it", "wait, handler", false),
+        in_order("a wait is woken after a handler that came before it", "handler, wait", true),
+        wait_passes_on().size(Size::Medium),
     ]
 }
 
-struct Family {
-    executor: Executor,
-    parent: CompletableJob,
-    child: Job,
+fn parent_and_child(start: Start, body: Step) -> Step {
+    let child = Coroutine { parent: Some("parent"), ..coroutine("child", start) };
+    [new_job("parent"), child.launch(body)].into()
 }
 
-impl Family {
-    fn new(mode: Start, body: impl Future<Output = Result<()>> + Send + 'static) -> Self {
-        let (executor, parent) = (Executor::new(), CompletableJob::new());
-        let child = root(&executor.dispatcher(), mode, |it| it.with(&parent).launch(|_| body));
-        Self { executor, parent, child }
-    }
+fn wait_against_cancel() -> Scenario {
+    let race = Race::new(
+        parent_and_child(Start::Atomic, steps::await_cancellation()),
+        [drain("child"), cancel("parent")],
+        [drain("child"), note_ending("parent")],
+    );
+    Scenario::from_spec("R6: a child begins to wait as its parent is cancelled", Law::Can1, race)
 }
 
-/// Whichever comes first is the one that is read, thrown and kept.
-fn two_cancellations() -> String {
-    let (thrown, read) = (Unseen::default(), Unseen::default());
-    let kept = thrown.clone();
-    let wait = async move { await_cancellation().await.inspect_err(|it| kept.put(it.clone())) };
-    let it = Family::new(Start::Undispatched, wait);
-    let cancel_and_read = || {
-        it.child.cancel_with(Exception::cancellation("its own"));
-        read.put(it.child.exception());
+/// The cancellation that comes first is the one that is read at once, thrown, and kept at the end.
+fn two_cancellations() -> Scenario {
+    let cancel = |job| {
+        Step::command(format!("job_{job}!!.cancel(Named({job:?}))"), move |env| {
+            env.handle(job).job().cancel_with(env.named_cancellation(job));
+        })
     };
-    at_once([&cancel_and_read, &|| it.parent.cancel_with(Exception::cancellation("its parent's"))]);
-    it.executor.drain();
-    let thrown = thrown.take();
-    match [read.take(), it.child.exception()].iter().all(|it| it.as_ref() == Some(&thrown)) {
-        true => thrown.to_string(),
-        false => "they differ".to_owned(),
+    let kotlin = "describe(runCatching { job_child!!.ensureActive() }.exceptionOrNull())";
+    let cause = Step::query(kotlin, |env| {
+        env.handle("child").job().exception().map_or("none".to_owned(), |it| env.describe(&it))
+    });
+    let race = Race::new(
+        parent_and_child(
+            Start::Undispatched,
+            note("thrown", catching(steps::await_cancellation())),
+        ),
+        [[cancel("child"), note("read", cause.clone())].into(), cancel("parent")],
+        [drain("child"), note("kept", cause)],
+    );
+    Scenario::from_spec("a waiting child is cancelled as its parent is", Law::Can2, race)
+}
+
+/// Both children write before they end, and the thread that finishes the parent reads what they wrote.
+fn wait_passes_on() -> Scenario {
+    let children = ["first", "second"];
+    let race = Race::new(
+        [
+            new_job("parent"),
+            children.map(|child| new_child(child, "parent")).into(),
+            on_completion("parent", children.map(|child| note("seen", read(child)))),
+            complete("parent"),
+        ],
+        children.map(|child| [note(child, text("written")), complete(child)].into()),
+        nothing(),
+    );
+    let name = "two children end as their parent's wait passes from one to the other";
+    Scenario::from_spec(name, Law::Mem2, race)
+}
+
+// The spec has no foreign futures, wakers or on-cancelling handlers, which the rest are about.
+
+/// A child of a bare job, which has run up to its first suspension.
+struct Leaf {
+    executor: Executor,
+    child: Job,
+    _parent: CompletableJob,
+}
+
+impl Leaf {
+    fn new(body: impl Future<Output = Result<()>> + Send + 'static) -> Self {
+        let (executor, parent) = (Executor::new(), CompletableJob::new());
+        let launch = |builder: Builder| builder.with(&parent).launch(|_| body);
+        let child = root(&executor.dispatcher(), Start::Undispatched, launch);
+        Self { executor, child, _parent: parent }
     }
 }
 
-fn ready_against_cancel() -> String {
+fn ready_against_cancel() -> Verdict {
     let (mut was_polled, notes) = (false, Notes::default());
     let second_time = poll_fn(move |context| {
         if std::mem::replace(&mut was_polled, true) {
@@ -112,22 +123,24 @@ fn ready_against_cancel() -> String {
         Poll::Pending
     });
     let noted = notes.clone();
-    let it = Family::new(Start::Undispatched, async move {
+    let it = Leaf::new(async move {
         noted.add(got(&cancellable(second_time).await));
         Ok(())
     });
     at_once([&|| it.executor.drain(), &|| it.child.cancel()]);
     it.executor.drain();
-    notes.text()
+    let result = notes.text();
+    let has_ended = matches!(&*result, "value" | "cancellation");
+    require("the wait ends once, with its value or its cancellation", has_ended, result)
 }
 
 type Wait = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
 
-fn move_against_cancel() -> String {
-    let (moved, woken) = (Unseen::<Option<Wait>>::default(), Arc::new(Flag::new()));
-    let (kept, release) = (moved.clone(), Unseen::default());
+fn move_against_cancel() -> Verdict {
+    let (moved, woken) = (Untracked::<Option<Wait>>::default(), Arc::new(Flag::new()));
+    let (kept, release) = (moved.clone(), Untracked::default());
     let own_waker = release.clone();
-    let it = Family::new(Start::Undispatched, async move {
+    let it = Leaf::new(async move {
         let mut wait: Wait = Box::pin(await_cancellation());
         poll_fn(|context| {
             own_waker.put(context.waker().clone());
@@ -137,7 +150,7 @@ fn move_against_cancel() -> String {
         kept.put(wait);
         pending().await
     });
-    let was_ready = Unseen::default();
+    let was_ready = Untracked::default();
     let poll_elsewhere = || {
         let (mut wait, waker) = (moved.take(), Waker::from(woken.clone()));
         was_ready.put(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
@@ -145,10 +158,10 @@ fn move_against_cancel() -> String {
     };
     at_once([&poll_elsewhere, &|| it.child.cancel()]);
     drop(moved.take());
-    // The body never ends by itself, so a turn of it is dropped.
+    // The body never ends by itself, so its next task is dropped, which drops the body.
     release.take().wake();
     drop(it.executor.pop());
-    woken.outcome(was_ready.take())
+    woken.judge(was_ready.take())
 }
 
 fn wake_among_handlers(is_handler_first: bool) -> String {
@@ -165,19 +178,4 @@ fn wake_among_handlers(is_handler_first: bool) -> String {
     }
     job.cancel();
     notes.text()
-}
-
-/// Each child's notes are written before it ends, and both are read by whoever finishes the parent.
-fn wait_passes_on() -> String {
-    let (parent, seen) = (CompletableJob::new(), Unseen::default());
-    let children = [(); 2].map(|()| (CompletableJob::child_of(&parent), Notes::default()));
-    let (notes, kept) = (children.clone().map(|it| it.1), seen.clone());
-    parent.invoke_on_completion(move |_| kept.put(notes.map(|it| it.text()).join(", ")));
-    parent.complete();
-    let end = |index: usize, note| {
-        children[index].1.add(note);
-        children[index].0.complete();
-    };
-    at_once([&|| end(0, "first"), &|| end(1, "second")]);
-    seen.get().take().unwrap_or("not final".to_owned())
 }

@@ -1,15 +1,16 @@
-//! The coroutine cell's rows. `docs/evidence/coroutine-checks.md` gives their bounds and limits.
+//! The rows that race threads on coroutines, through the public API of the checked build.
 
+#[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
+pub(super) mod fixtures;
 mod handovers;
 mod joins;
 mod leaves;
 mod lifetimes;
+mod program;
 mod reports;
 mod resumes;
 pub(super) mod scenario;
 mod scopes;
-#[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
-pub(super) mod stage;
 mod strays;
 #[cfg(test)]
 mod tests;
@@ -36,7 +37,7 @@ const FAMILIES: &[Family] = &[
     },
     Family {
         name: "leaves",
-        about: "a coroutine that lists nothing waits, is cancelled and ends",
+        about: "a coroutine with no child or handler waits, is cancelled and ends",
         laws: &[],
         scenarios: || under_both_semantics(leaves::scenarios()),
     },

@@ -1,4 +1,6 @@
 //! A failure races with whoever could take it. It must be delivered or reported, and not both.
+//!
+//! The spec keeps every handle to the end and frees nothing, so these races state invariants.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -10,38 +12,35 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Reports, Unseen, at_once, failure, got};
+use super::fixtures::{Executor, Reports, Untracked, at_once, failure, got};
+use super::scenario::{Scenario, Size, Verdict, require};
 
 const ONCE: &str = "reported [failure]";
 
 pub fn scenarios() -> Vec<Scenario> {
-    let owed = |name, allowed: &[&str], body: fn() -> String| {
-        Scenario::new(name, Law::Rust10, allowed, body)
-    };
-    let either = ["failure; reported []", "cancellation; reported [failure]"];
+    let owed =
+        |name, outcome, body: fn() -> String| Scenario::always(name, Law::Rust10, outcome, body);
+    let either = |name, body: fn() -> Verdict| Scenario::invariant(name, Law::Rust10, 2, body);
     vec![
-        owed("a deferred fails as its handle goes", &[ONCE], || handles_go(1)),
-        owed("a deferred fails as its two handles go", &[ONCE], || handles_go(2))
-            .size(Size::Medium),
-        owed("one handle is read as the other goes", &["failure; reported []"], read_against_drop),
-        owed("a deferred fails as its awaiter is cancelled", &either, cancelled_awaiter)
+        owed("a deferred fails as its handle goes", ONCE, || handles_go(1)),
+        owed("a deferred fails as its two handles go", ONCE, || handles_go(2)).size(Size::Medium),
+        owed("one handle is read as the other goes", "failure; reported []", read_against_drop),
+        either("a deferred fails as its awaiter is cancelled", cancelled_awaiter).size(Size::Huge),
+        owed("both inputs of await_all fail", "failure; reported [failure]", two_failing_inputs)
             .size(Size::Huge),
-        owed("both inputs of await_all fail", &["failure; reported [failure]"], two_failing_inputs)
+        owed("a scope's child fails as the scope's future goes", ONCE, dropped_scope)
             .size(Size::Huge),
-        owed("a scope's child fails as the scope's future goes", &[ONCE], dropped_scope)
-            .size(Size::Huge),
-        owed("a continuation fails as its waiter is cancelled", &either, late_resume),
-        owed("a bodiless deferred fails as it is cancelled", &[ONCE], late_completion),
-        owed("a child's failure is recorded as its tree goes", &[ONCE], freed_tree),
-        Scenario::new(
+        either("a continuation fails as its waiter is cancelled", late_resume),
+        owed("a bodiless deferred fails as it is cancelled", ONCE, late_completion),
+        owed("a child's failure is recorded as its tree goes", ONCE, freed_tree),
+        Scenario::always(
             "two threads report to one test",
             Law::Rust13,
-            &["failure, and 1 more"],
+            "failure, and 1 more",
             two_reports,
         ),
         // The checker fails an execution that leaves an exception unfreed.
-        Scenario::new("two exceptions suppress each other", Law::Rust7, &["1 and 1"], || {
+        Scenario::always("two exceptions suppress each other", Law::Rust7, "1 and 1", || {
             let (first, second) = (failure(), failure());
             at_once([&|| first.add_suppressed(second.clone()), &|| {
                 second.add_suppressed(first.clone())
@@ -61,7 +60,7 @@ fn failing(reports: &Reports) -> (Executor, Deferred<u8>) {
 fn handles_go(count: usize) -> String {
     let reports = Reports::default();
     let (executor, deferred) = failing(&reports);
-    let handles = Unseen::<Vec<_>>::default();
+    let handles = Untracked::<Vec<_>>::default();
     let all = vec![deferred; count];
     *handles.get() = all;
     jobtree_engines::race(count + 1, |thread| match thread {
@@ -78,7 +77,8 @@ fn read_against_drop() -> String {
     let reports = Reports::default();
     let (executor, deferred) = failing(&reports);
     executor.drain();
-    let (read, dropped, result) = (Unseen::default(), Unseen::default(), Unseen::default());
+    let (read, dropped, result) =
+        (Untracked::default(), Untracked::default(), Untracked::default());
     read.put(deferred.clone());
     dropped.put(deferred);
     at_once([&|| result.put(got(&read.take().result().expect("it is final"))), &|| {
@@ -91,12 +91,12 @@ fn read_against_drop() -> String {
 struct Waiter {
     executor: Executor,
     job: Job,
-    result: Unseen<Option<&'static str>>,
+    result: Untracked<Option<&'static str>>,
 }
 
 impl Waiter {
     fn new<T>(reports: &Reports, wait: impl Future<Output = Result<T>> + Send + 'static) -> Self {
-        let (executor, result) = (Executor::new(), Unseen::default());
+        let (executor, result) = (Executor::new(), Untracked::default());
         let its_result = result.clone();
         let job = reports.builder(&executor, |builder| {
             builder.launch(async move |_| {
@@ -117,14 +117,28 @@ impl Waiter {
         self.executor.drain();
         format!("{}; {}", self.result.take(), reports.text())
     }
+
+    /// Judges a wait whose cancellation raced with one failure.
+    fn judge(&self, reports: &Reports) -> Verdict {
+        let outcome = self.outcome(reports);
+        let holds = match outcome.split_once("; ") {
+            Some(("failure", reported)) => reported == "reported []",
+            other => other == Some(("cancellation", ONCE)),
+        };
+        require(
+            "the failure is reported if, and only if, the waiter does not get it",
+            holds,
+            outcome,
+        )
+    }
 }
 
-fn cancelled_awaiter() -> String {
+fn cancelled_awaiter() -> Verdict {
     let reports = Reports::default();
     let (executor, deferred) = failing(&reports);
     let waiter = Waiter::new(&reports, deferred.into_future());
     at_once([&|| executor.drain(), &|| waiter.cancel_and_run()]);
-    waiter.outcome(&reports)
+    waiter.judge(&reports)
 }
 
 fn two_failing_inputs() -> String {
@@ -157,9 +171,9 @@ fn dropped_scope() -> String {
     reports.text()
 }
 
-fn late_resume() -> String {
+fn late_resume() -> Verdict {
     let (reports, continuation) =
-        (Reports::default(), Unseen::<Option<Continuation<()>>>::default());
+        (Reports::default(), Untracked::<Option<Continuation<()>>>::default());
     let kept = continuation.clone();
     let keep = move |continuation| {
         kept.put(continuation);
@@ -167,12 +181,12 @@ fn late_resume() -> String {
     };
     let waiter = Waiter::new(&reports, suspend_cancellable(keep));
     at_once([&|| _ = continuation.take().resume(Err(failure())), &|| waiter.job.cancel()]);
-    waiter.outcome(&reports)
+    waiter.judge(&reports)
 }
 
 /// Whichever call wins, nobody awaits the failure.
 fn late_completion() -> String {
-    let (reports, executor, made) = (Reports::default(), Executor::new(), Unseen::default());
+    let (reports, executor, made) = (Reports::default(), Executor::new(), Untracked::default());
     let its_made = made.clone();
     reports.builder(&executor, |builder| {
         builder.launch(async move |_| {
@@ -192,7 +206,7 @@ fn freed_tree() -> String {
     let (reports, executor) = (Reports::default(), Executor::new());
     let parent = reports.builder(&executor, |builder| builder.launch(|_| std::future::pending()));
     executor.drain();
-    let (child, handle) = (Unseen::default(), Unseen::default());
+    let (child, handle) = (Untracked::default(), Untracked::default());
     child.put(CompletableJob::child_of(&parent));
     handle.put(parent);
     at_once([&|| _ = child.take().complete_exceptionally(failure()), &|| drop(handle.take())]);

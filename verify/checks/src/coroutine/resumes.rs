@@ -1,4 +1,5 @@
-//! A resume against a cancel, at a callback-style suspension.
+//! A resume against a cancel, at a callback-style suspension. The spec has no such suspension, so
+//! these races state invariants.
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -6,21 +7,22 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use jobtree_checked::{
-    Continuation, Dispatcher, Job, Result, Start, await_cancellation, cancellable,
-    suspend_cancellable,
+    Continuation, Dispatcher, Job, Result, Semantics, Start, cancellable, suspend_cancellable,
 };
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Flag, Notes, Unseen, at_once, ending, failure, got, root};
+use super::fixtures::{Executor, Flag, Notes, Untracked, at_once, ending, failure, got, root};
+use super::program::Race;
+use super::program::steps::{await_cancellation, cancel, coroutine, drain, note_ending};
+use super::scenario::{Allowed, Scenario, Size, Verdict, require};
 
-/// A call of `suspend_cancellable`, and the other side of it.
+/// A call of `suspend_cancellable`, and the code that resumes it.
 #[derive(Clone, Default)]
 struct Callback {
-    continuation: Unseen<Option<Continuation<Notes>>>,
-    /// Of the clean-up action, and of the code after the call.
+    continuation: Untracked<Option<Continuation<Notes>>>,
+    /// What the clean-up action and the code after the call have done.
     notes: Notes,
-    was_accepted: Unseen<bool>,
+    was_accepted: Untracked<bool>,
 }
 
 impl Callback {
@@ -56,10 +58,8 @@ impl Callback {
     }
 }
 
-const CANCEL_WON: &str = "refused: clean-up, cancellation";
-const VALUE_REPLACED: &str = "accepted: clean-up, cancellation";
-const VALUE: &str = "accepted: value";
-const FAILURE: &str = "accepted: failure";
+/// The notes of a wait that its cancellation has ended.
+const CANCELLED: &str = "clean-up, cancellation";
 
 /// Who takes the coroutine's next turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,51 +71,37 @@ enum Turn {
 }
 
 pub fn scenarios() -> Vec<Scenario> {
-    let against_cancel = |fails, turn, law, allowed: &[&str]| {
+    let against_cancel = |fails, turn, law, outcomes| {
         let what = if fails { "a failure" } else { "a value" };
         let name = format!("{what} against a cancel; turn taken {turn:?}");
-        Scenario::new(name, law, allowed, move || resume_against_cancel(fails, turn))
+        Scenario::invariant(name, law, outcomes, move || resume_against_cancel(fails, turn))
     };
     let mut scenarios = vec![
-        against_cancel(false, Turn::Afterwards, Law::Can4, &[CANCEL_WON, VALUE_REPLACED])
-            .but_under_rust(Law::Rust9, &[CANCEL_WON, VALUE]),
-        against_cancel(true, Turn::Afterwards, Law::Can5, &[CANCEL_WON, FAILURE]),
-        against_cancel(false, Turn::InPlace, Law::Can4, &[CANCEL_WON, VALUE]),
-        against_cancel(true, Turn::InPlace, Law::Can5, &[CANCEL_WON, FAILURE]),
-        against_cancel(
-            false,
-            Turn::ByEitherThread,
-            Law::Can5,
-            &[CANCEL_WON, VALUE_REPLACED, VALUE],
-        )
-        .but_under_rust(Law::Rust9, &[CANCEL_WON, VALUE])
-        .size(Size::Medium),
-        against_cancel(true, Turn::ByEitherThread, Law::Can5, &[CANCEL_WON, FAILURE])
+        against_cancel(false, Turn::Afterwards, Law::Can4, 2).but_under_rust(Law::Rust9),
+        against_cancel(true, Turn::Afterwards, Law::Can5, 2),
+        against_cancel(false, Turn::InPlace, Law::Can4, 2),
+        against_cancel(true, Turn::InPlace, Law::Can5, 2),
+        against_cancel(false, Turn::ByEitherThread, Law::Can5, 3)
+            .but_under_rust_only(Law::Rust9, Allowed::Invariant(2))
             .size(Size::Medium),
-        Scenario::new(
-            "a dropped continuation against a cancel",
-            Law::Can5,
-            &["clean-up, cancellation", "cancellation"],
-            || {
-                let executor = Executor::new();
-                let (callback, job) = Callback::suspended_on(&executor.dispatcher());
-                at_once([&|| drop(callback.continuation.take()), &|| job.cancel()]);
-                executor.drain();
-                callback.notes.text()
-            },
-        )
-        .but_under_rust(Law::Rust11, &["clean-up, cancellation"]),
-        Scenario::new(
-            "a resume against dropping the future",
-            Law::Can5,
-            &["accepted: clean-up", "refused: clean-up"],
-            || {
-                let (callback, future) = polled_outside(Waker::noop());
-                at_once([&|| callback.resume(false), &|| drop(future.take())]);
-                callback.outcome()
-            },
-        ),
-        Scenario::new("a cancel against dropping the future", Law::Can5, &["clean-up"], || {
+        against_cancel(true, Turn::ByEitherThread, Law::Can5, 2).size(Size::Medium),
+        Scenario::invariant("a dropped continuation against a cancel", Law::Can5, 2, || {
+            let executor = Executor::new();
+            let (callback, job) = Callback::suspended_on(&executor.dispatcher());
+            at_once([&|| drop(callback.continuation.take()), &|| job.cancel()]);
+            executor.drain();
+            let notes = callback.notes.text();
+            let holds = notes.strip_prefix("clean-up, ").unwrap_or(&notes) == "cancellation";
+            require("the waiter is cancelled, after at most one clean-up", holds, notes)
+        })
+        .but_under_rust_only(Law::Rust11, Allowed::listed(&[CANCELLED])),
+        Scenario::invariant("a resume against dropping the future", Law::Can5, 2, || {
+            let (callback, future) = polled_outside(Waker::noop());
+            at_once([&|| callback.resume(false), &|| drop(future.take())]);
+            let holds = callback.notes.text() == "clean-up";
+            require("the clean-up runs once, and nothing else", holds, callback.outcome())
+        }),
+        Scenario::always("a cancel against dropping the future", Law::Can5, "clean-up", || {
             let (executor, callback) = (Executor::new(), Callback::default());
             let wait = callback.clone().wait();
             let job = root(&executor.dispatcher(), Start::Atomic, |builder| {
@@ -130,10 +116,10 @@ pub fn scenarios() -> Vec<Scenario> {
             callback.notes.text().replace(", cancellation", "")
         })
         .size(Size::Medium),
-        Scenario::new(
+        Scenario::invariant(
             "a resume against a poll with another waker",
             Law::Rust8,
-            &["the poll was ready", "the new waker was woken"],
+            2,
             resume_against_new_waker,
         ),
     ];
@@ -141,7 +127,7 @@ pub fn scenarios() -> Vec<Scenario> {
     scenarios
 }
 
-fn resume_against_cancel(fails: bool, turn: Turn) -> String {
+fn resume_against_cancel(fails: bool, turn: Turn) -> Verdict {
     let executor = Executor::new();
     let dispatcher =
         if turn == Turn::InPlace { Dispatcher::unconfined() } else { executor.dispatcher() };
@@ -154,46 +140,54 @@ fn resume_against_cancel(fails: bool, turn: Turn) -> String {
     };
     at_once([&|| then_drain(&|| callback.resume(fails)), &|| then_drain(&|| job.cancel())]);
     executor.drain();
-    callback.outcome()
+
+    // `CAN-4`: under Kotlin's semantics, a cancel replaces a value whose turn is still queued.
+    let may_be_replaced = !fails && turn != Turn::InPlace && job.semantics() == Semantics::Kotlin;
+    let is_replaced = may_be_replaced && turn == Turn::Afterwards;
+    let (was_accepted, notes) = (*callback.was_accepted.get(), callback.notes.text());
+    let holds = match &*notes {
+        CANCELLED => !was_accepted || may_be_replaced,
+        result => was_accepted && !is_replaced && result == if fails { "failure" } else { "value" },
+    };
+    let invariant = "the waiter gets an accepted result that is not replaced, or else is cleaned up and cancelled";
+    require(invariant, holds, callback.outcome())
 }
 
 type Boxed = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
 
 /// A suspension that no coroutine owns, as under another executor.
-fn polled_outside(waker: &Waker) -> (Callback, Unseen<Option<Boxed>>) {
-    let (callback, kept) = (Callback::default(), Unseen::default());
+fn polled_outside(waker: &Waker) -> (Callback, Untracked<Option<Boxed>>) {
+    let (callback, kept) = (Callback::default(), Untracked::default());
     let mut future: Boxed = Box::pin(callback.clone().wait());
     assert!(future.as_mut().poll(&mut Context::from_waker(waker)).is_pending());
     kept.put(future);
     (callback, kept)
 }
 
-fn resume_against_new_waker() -> String {
+fn resume_against_new_waker() -> Verdict {
     let (callback, kept) = polled_outside(Waker::noop());
-    let (woken, was_ready) = (Arc::new(Flag::new()), Unseen::default());
+    let (woken, was_ready) = (Arc::new(Flag::new()), Untracked::default());
     at_once([&|| callback.resume(false), &|| {
         let (mut future, waker) = (kept.take(), Waker::from(woken.clone()));
         was_ready.put(future.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
         kept.put(future);
     }]);
-    woken.outcome(was_ready.take())
+    woken.judge(was_ready.take())
 }
 
 /// R6: a coroutine goes to sleep as it is cancelled.
 fn first_waits() -> Vec<Scenario> {
     type Wait = fn(Callback) -> Boxed;
 
-    let waits: [(_, _, Wait); 3] = [
-        ("await_cancellation", "", |_| Box::pin(await_cancellation())),
+    let waits: [(_, _, Wait); 2] = [
         ("a foreign future", "", |_| Box::pin(cancellable(std::future::pending()))),
-        ("suspend_cancellable", "clean-up, cancellation", |it| Box::pin(it.wait())),
+        ("suspend_cancellable", CANCELLED, |it| Box::pin(it.wait())),
     ];
     let scenario = |(name, notes, wait): (_, _, Wait)| {
-        let allowed = [format!("cancellation: {notes}")];
-        Scenario::new(
+        Scenario::always(
             format!("R6: {name} begins against a cancel"),
             Law::Can6,
-            &allowed,
+            &format!("cancellation: {notes}"),
             move || {
                 let (executor, callback) = (Executor::new(), Callback::default());
                 let wait = wait(callback.clone());
@@ -207,5 +201,12 @@ fn first_waits() -> Vec<Scenario> {
             },
         )
     };
-    waits.map(scenario).into()
+    let race = Race::new(
+        coroutine("waiter", Start::Atomic).spawn(await_cancellation()),
+        [drain("waiter"), cancel("waiter")],
+        [drain("waiter"), note_ending("waiter")],
+    );
+    let own =
+        Scenario::from_spec("R6: await_cancellation begins against a cancel", Law::Can6, race);
+    [own].into_iter().chain(waits.map(scenario)).collect()
 }

@@ -1,133 +1,101 @@
-//! Work that ends early has failed, unless somebody cancelled it. The hard part is a cancel that is
-//! on its way down the tree: a child that passes on its sibling's cancellation has not failed.
+//! Stray cancellations: work that ends early has failed, unless somebody cancelled it (`RUST-11`).
+//!
+//! The hard case is a cancel that is still on its way down the tree. A child that rethrows its
+//! sibling's cancellation then has not failed.
+
+use std::future::ready;
 
 use jobtree_checked::{
-    CompletableDeferred, CompletableJob, Continuation, Exception, Job, Scope, Start,
-    suspend_cancellable,
+    CompletableDeferred, CompletableJob, Continuation, Exception, Start, suspend_cancellable,
 };
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Notes, Reports, Unseen, at_once, ending, got, root};
-
-const QUIET: &str = "cancellation; reported []";
-const FAILED: &str = "failure; reported [failure]";
+use super::fixtures::{Executor, Untracked, at_once, ending, got, root};
+use super::program::steps::*;
+use super::program::{Race, Step, UNIT};
+use super::scenario::{Scenario, Size, Verdict, require};
 
 pub fn scenarios() -> Vec<Scenario> {
-    let race = |name, allowed: &[&str], body: fn() -> String| {
-        Scenario::new(name, Law::Rust11, allowed, body).size(Size::Huge)
+    let race = |name: &str, race| Scenario::from_spec(name, Law::Rust11, race);
+    let awaits_sibling = |what, cancel| {
+        let child = child(Start::Atomic).launch(await_value("sibling"));
+        let name = format!("a child awaits its sibling as {what} cancelled");
+        race(&name, Race::new([family(), child], [cancel, drain("child")], finish()))
     };
+    let cancel_children = Step::command("job_parent!!.cancelChildren()", |env| {
+        env.handle("parent").job().cancel_children();
+    });
     vec![
-        Scenario::new(
-            "a body throws a cancellation as it is cancelled",
-            Law::Rust11,
-            &[QUIET, FAILED],
-            || {
-                let (reports, executor) = (Reports::default(), Executor::new());
-                let stop = async |_| Err(Exception::cancellation("somebody else's"));
-                let job = reports.builder(&executor, |builder| builder.launch(stop));
-                at_once([&|| executor.drain(), &|| job.cancel()]);
-                format!("{}; {}", ending(&job), reports.text())
-            },
-        ),
-        race("a child awaits its sibling as their parent is cancelled", &[QUIET], || {
-            awaits_sibling(|parent, _| parent.cancel())
-        }),
-        race("a child awaits its sibling as all children are cancelled", &[QUIET], || {
-            awaits_sibling(|parent, _| parent.cancel_children())
-        }),
-        race("a child awaits its sibling as only that is cancelled", &[FAILED], || {
-            awaits_sibling(|_, sibling| sibling.cancel())
-        })
-        .size(Size::Medium),
-        race(
+        race("a body throws a cancellation as it is cancelled", throws_cancellation()),
+        awaits_sibling("their parent is", cancel("parent")).size(Size::Huge),
+        awaits_sibling("all children are", cancel_children).size(Size::Huge),
+        awaits_sibling("only that is", cancel("sibling")).size(Size::Medium),
+        Scenario::always(
             "a sibling drops a child's continuation as both are cancelled",
-            &[QUIET],
+            Law::Rust11,
+            "ending: cancellation; reported: ",
             dropped_by_sibling,
-        ),
-        Scenario::new(
+        )
+        .size(Size::Huge),
+        Scenario::invariant(
             "a child heeds its parent's cancel before its own has come",
             Law::Rust9,
-            &["cancellation: cancellation", "completed: value", "completed: cancellation"],
+            3,
             heeds_parent,
         )
         .size(Size::Huge),
-        race(
-            "a launch against its parent's completion",
-            &["ran: completed; reported []", ": failure; reported [failure]"],
-            late_launch,
-        )
-        .size(Size::Small),
+        race("a launch against its parent's completion", late_launch()),
     ]
 }
 
-/// A supervisor, so that each child's fate is its own, with an older child that has no body.
-struct Family {
-    parent: CompletableJob,
-    sibling: CompletableDeferred<u8>,
-    executor: Executor,
-    reports: Reports,
-}
-
-impl Family {
-    fn new() -> Self {
+/// A supervisor, so that each child fails alone, with one child that has no body.
+fn family() -> Step {
+    let kotlin =
+        "job_parent = SupervisorJob(); job_sibling = CompletableDeferred<String>(job_parent)";
+    Step::command(kotlin, |env| {
         let parent = CompletableJob::supervisor();
-        let sibling = CompletableDeferred::child_of(&parent);
-        Self { parent, sibling, executor: Executor::new(), reports: Reports::default() }
-    }
-
-    fn scope(&self) -> Scope {
-        let context = jobtree_checked::Context::from(self.executor.dispatcher());
-        Scope::new(context.plus(self.reports.handler()).plus(self.parent.clone()))
-    }
-
-    fn outcome(&self, child: &Job) -> String {
-        self.executor.drain();
-        format!("{}; {}", ending(child), self.reports.text())
-    }
+        env.keep("sibling", CompletableDeferred::<String>::child_of(&parent));
+        env.keep("parent", parent);
+    })
 }
 
-fn awaits_sibling(cancel: fn(&Job, &Job)) -> String {
-    let family = Family::new();
-    let input = family.sibling.clone();
-    let child = family.scope().start(Start::Atomic).launch(async |_| input.await.map(drop));
-    at_once([&|| cancel(&family.parent, &family.sibling), &|| family.executor.drain()]);
-    family.outcome(&child)
+fn child(start: Start) -> Coroutine {
+    Coroutine { parent: Some("parent"), reports: true, ..coroutine("child", start) }
 }
 
+fn finish() -> Step {
+    [drain("child"), note_ending("child")].into()
+}
+
+fn throws_cancellation() -> Race {
+    let throw = Step::new("throw CancellationException()", |_| {
+        ready(Err(Exception::cancellation("somebody else's")))
+    });
+    let child = Coroutine { parent: None, ..child(Start::Atomic) }.launch(throw);
+    Race::new(child, [drain("child"), cancel("child")], note_ending("child"))
+}
+
+fn late_launch() -> Race {
+    let launch = child(Start::Default).launch(note("child", text("ran")));
+    Race::new([family(), complete("sibling")], [launch, complete("parent")], finish())
+}
+
+/// The spec has no continuations.
 fn dropped_by_sibling() -> String {
-    let (family, held) = (Family::new(), Unseen::<Option<Continuation<()>>>::default());
-    let kept = held.clone();
-    let keep = move |continuation| {
-        kept.put(continuation);
-        || ()
-    };
-    let child = family.scope().launch(|_| suspend_cancellable(keep));
-    family.executor.drain();
-    family.sibling.invoke_on_completion(move |_| drop(held.take()));
-    at_once([&|| family.parent.cancel(), &|| family.executor.drain()]);
-    family.outcome(&child)
+    let wait = Step::new("suspendCancellableCoroutine {}", |env| async move {
+        let give_to_sibling = |continuation: Continuation<()>| {
+            env.handle("sibling").job().invoke_on_completion(move |_| drop(continuation));
+            || ()
+        };
+        suspend_cancellable(give_to_sibling).await.map(|()| UNIT.to_owned())
+    });
+    let before = [family(), child(Start::Default).launch(wait), drain("child")];
+    Race::new(before, [cancel("parent"), drain("child")], finish()).run()
 }
 
-fn late_launch() -> String {
-    let (family, notes, child) = (Family::new(), Notes::default(), Unseen::default());
-    family.sibling.complete(0);
-    let scope = family.scope();
-    let launch = || {
-        let notes = notes.clone();
-        child.put(scope.launch(async move |_| {
-            notes.add("ran");
-            Ok(())
-        }));
-    };
-    at_once([&launch, &|| _ = family.parent.complete()]);
-    let outcome = family.outcome(&child.take());
-    format!("{}: {outcome}", notes.text())
-}
-
-/// The parent has returned `Ok(())`, which must not stand if its child ends early.
-fn heeds_parent() -> String {
-    let (executor, child) = (Executor::new(), Unseen::default());
+/// The parent has returned `Ok(())`, a value that the spec does not have.
+fn heeds_parent() -> Verdict {
+    let (executor, child) = (Executor::new(), Untracked::default());
     let its_child = child.clone();
     let parent = root(&executor.dispatcher(), Start::Undispatched, |builder| {
         builder.spawn(async move |scope| {
@@ -137,6 +105,12 @@ fn heeds_parent() -> String {
         })
     });
     at_once([&|| parent.cancel(), &|| executor.drain()]);
-    let (ended, result) = (ending(&child.take()), parent.result().expect("it is final"));
-    format!("{ended}: {}", got(&result))
+    let child = ending(&child.take());
+    let result = got(&parent.result().expect("it is final"));
+    let stands = result == "value" && child == "completed";
+    require(
+        "nothing fails, and the parent's `Ok(())` stands only if its child completed",
+        stands || result == "cancellation" && matches!(child, "completed" | "cancellation"),
+        format!("{child}: {result}"),
+    )
 }

@@ -1,4 +1,7 @@
 //! A timeout rings on Main, as another thread runs the block or its child.
+//!
+//! These races are about which bodies a timeout drops, and about a child's only handle. The spec has
+//! neither foreign futures nor dropped handles, so they state invariants.
 
 use std::future::{pending, poll_fn};
 use std::mem::ManuallyDrop;
@@ -15,21 +18,21 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Notes, at_once, got, root};
-use crate::dispatcher::Host;
+use super::fixtures::{Executor, Notes, at_once, got, root};
+use super::scenario::{Scenario, Size, Verdict, require};
+use crate::dispatcher::AppLoop;
 
 const LIMIT: Duration = Duration::from_secs(1);
 
 pub fn scenarios() -> Vec<Scenario> {
-    let race = |name, law, allowed: &[&str], body: fn() -> String| {
-        Scenario::new(name, law, allowed, body).size(Size::Huge)
+    let race = |name, law, outcome, body: fn() -> String| {
+        Scenario::always(name, law, outcome, body).size(Size::Huge)
     };
     vec![
         race(
             "a child's inner scope is stuck as the time is up",
             Law::Rust12,
-            &["dropped, went on, timeout"],
+            "dropped, went on, timeout",
             || {
                 against_timeout(async |scope, Work { elsewhere, notes }| {
                     let child =
@@ -48,13 +51,13 @@ pub fn scenarios() -> Vec<Scenario> {
         race(
             "a scope that is polled only when it wakes returns as the time is up",
             Law::Rust9,
-            &["produced, value"],
+            "produced, value",
             || against_timeout(async |_, work| only_when_woken(work.produce_in_scope()).await),
         ),
         race(
             "a scope that is no longer polled ends as the time is up",
             Law::Rust12,
-            &["produced, timeout"],
+            "produced, timeout",
             || {
                 against_timeout(async |_, work| {
                     let mut scope = pin!(work.produce_in_scope());
@@ -63,36 +66,31 @@ pub fn scenarios() -> Vec<Scenario> {
                 })
             },
         ),
-        Scenario::new(
+        Scenario::invariant(
             "a foreign future is ready as the time is up",
             Law::Rust12,
-            &["dropped, value", "dropped, timeout"],
+            2,
             ready_in_time,
         ),
-        race(
-            "a child returns its value as the time is up",
-            Law::Rust9,
-            &["produced, value"],
-            || {
-                against_timeout(async |scope, Work { elsewhere, notes }| {
-                    let produce = async move |_| {
-                        notes.add("produced");
-                        Ok(7)
-                    };
-                    scope.with(elsewhere).start(Start::Atomic).spawn(produce).await
-                })
-            },
-        ),
+        race("a child returns its value as the time is up", Law::Rust9, "produced, value", || {
+            against_timeout(async |scope, Work { elsewhere, notes }| {
+                let produce = async move |_| {
+                    notes.add("produced");
+                    Ok(7)
+                };
+                scope.with(elsewhere).start(Start::Atomic).spawn(produce).await
+            })
+        }),
         race(
             "a child begins a foreign wait as the time is up",
             Law::Rust12,
-            &["dropped, timeout"],
+            "dropped, timeout",
             || against_timeout(async |scope, work| work.launch_stuck(&scope).join().await),
         ),
         race(
             "a block has returned `Ok(())` as its child is cut short",
             Law::Rust9,
-            &["dropped, timeout"],
+            "dropped, timeout",
             || {
                 against_timeout(async |scope, work| {
                     work.launch_stuck(&scope);
@@ -103,7 +101,7 @@ pub fn scenarios() -> Vec<Scenario> {
         race(
             "a child begins one of our own waits as the time is up",
             Law::Rust12,
-            &["timeout, timeout"],
+            "timeout, timeout",
             || {
                 against_timeout(async |scope, Work { elsewhere, notes }| {
                     let child =
@@ -115,7 +113,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 })
             },
         ),
-        race("a grandchild attaches as the time is up", Law::Rust12, &["dropped, timeout"], || {
+        race("a grandchild attaches as the time is up", Law::Rust12, "dropped, timeout", || {
             against_timeout(async |scope, work: Work| {
                 let child = scope.with(work.elsewhere.clone()).start(Start::Atomic);
                 child.launch(async move |scope| work.launch_stuck(&scope).join().await).join().await
@@ -124,7 +122,7 @@ pub fn scenarios() -> Vec<Scenario> {
         race(
             "a shielded wait ends as the time is up",
             Law::Rust12,
-            &["finished, dropped, timeout"],
+            "finished, dropped, timeout",
             shield_ends,
         ),
     ]
@@ -133,7 +131,7 @@ pub fn scenarios() -> Vec<Scenario> {
 /// What a block needs to give work to the other thread.
 struct Work {
     elsewhere: Dispatcher,
-    /// The work and then the caller write here, with nothing but the scope between them.
+    /// The work and then the caller write here, and only the scope orders the two.
     notes: Notes,
 }
 
@@ -194,7 +192,7 @@ fn race_timeout<T: Send, Fut: Future<Output = Result<T>> + Send>(
     block: impl FnOnce(Scope, Work) -> Fut + Send + 'static,
     meanwhile: impl Fn(&Executor),
 ) -> String {
-    let (host, executor, notes) = (Host::install(), Executor::new(), Notes::default());
+    let (app, executor, notes) = (AppLoop::install(), Executor::new(), Notes::default());
     let work = Work { elsewhere: executor.dispatcher(), notes: notes.clone() };
     let its_notes = notes.clone();
     root(&Dispatcher::main(), Start::Undispatched, |builder| {
@@ -205,21 +203,27 @@ fn race_timeout<T: Send, Fut: Future<Output = Result<T>> + Send>(
     });
     thread::sleep(LIMIT);
     // One round rings the timer, and the next gives the block its turn.
-    at_once([&|| (0..2).for_each(|_| host.run_pending()), &|| meanwhile(&executor)]);
+    at_once([&|| (0..2).for_each(|_| app.run_pending()), &|| meanwhile(&executor)]);
     executor.drain();
-    host.finish();
+    app.finish();
     notes.text()
 }
 
 /// The block's future is ready once a flag is set. Nobody wakes it, so only the timeout's turn can see that.
-fn ready_in_time() -> String {
+fn ready_in_time() -> Verdict {
     let is_ready = Arc::new(AtomicBool::new(false));
     let seen = is_ready.clone();
     let block = async move |_, work: Work| {
         let _local = work.notes.on_drop("dropped");
         poll_fn(|_| if seen.load(Relaxed) { Poll::Ready(Ok(7)) } else { Poll::Pending }).await
     };
-    race_timeout(block, |_| is_ready.store(true, Relaxed))
+    let notes = race_timeout(block, |_| is_ready.store(true, Relaxed));
+    let holds = matches!(notes.strip_prefix("dropped, "), Some("value" | "timeout"));
+    require(
+        "the block is dropped once, before the caller gets its value or the timeout",
+        holds,
+        notes,
+    )
 }
 
 /// The child leaves `non_cancellable`, and goes straight on to a wait that only a drop can end.

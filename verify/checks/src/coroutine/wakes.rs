@@ -1,4 +1,4 @@
-//! A wake against a poll.
+//! A wake against a poll. The spec has no wakers, so all but the last of these races state invariants.
 
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -6,17 +6,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Poll, Waker};
 
 use jobtree_checked::sys::{AtomicBool, thread};
-use jobtree_checked::{CompletableDeferred, Dispatcher, Job, Result, Start, yield_now};
+use jobtree_checked::{CompletableDeferred, Job, Result, Start, yield_now};
 use jobtree_spec::Law;
 
-use super::scenario::{Scenario, Size};
-use super::stage::{Executor, Notes, Unseen, at_once, ending, root};
+use super::fixtures::{Executor, Notes, Untracked, at_once, ending, root};
+use super::program::Race;
+use super::program::steps::{Coroutine, await_value, complete, new_deferred, note, note_ending};
+use super::scenario::{Scenario, Size, require};
 
-/// A foreign future that is ready once its flags are set. Only the wakes publish them.
+/// A foreign future that is ready once its flags are set. The flags are relaxed, so only a wake
+/// can make a poll see them.
 #[derive(Clone)]
 pub struct Gate {
     flags: Arc<Vec<AtomicBool>>,
-    waker: Unseen<Option<Waker>>,
+    waker: Untracked<Option<Waker>>,
     /// Each poll writes here, so two that are not ordered are a data race.
     polls: Notes,
 }
@@ -24,7 +27,7 @@ pub struct Gate {
 impl Gate {
     pub fn new(flags: usize) -> Self {
         let flags = Arc::new((0..flags).map(|_| AtomicBool::new(false)).collect());
-        Self { flags, waker: Unseen::default(), polls: Notes::default() }
+        Self { flags, waker: Untracked::default(), polls: Notes::default() }
     }
 
     pub async fn pass(self) -> Result<()> {
@@ -40,7 +43,7 @@ impl Gate {
         .await
     }
 
-    /// That of the first poll.
+    /// The waker of the first poll.
     pub fn waker(&self) -> Waker {
         self.waker.take()
     }
@@ -77,7 +80,7 @@ impl AtGate {
         self.executor.drain();
     }
 
-    /// It runs nothing more, since each thread that queued a task has drained the queue.
+    /// Runs no more tasks: each thread that queued one has drained the queue, so one that is left was lost.
     fn outcome(&self) -> String {
         format!("{}: {}", ending(&self.job), self.notes.text())
     }
@@ -85,7 +88,7 @@ impl AtGate {
 
 pub fn scenarios() -> Vec<Scenario> {
     let passes =
-        |name, body: fn() -> String| Scenario::new(name, Law::Rust8, &["completed: passed"], body);
+        |name, body: fn() -> String| Scenario::always(name, Law::Rust8, "completed: passed", body);
     vec![
         passes("a wake against a turn that is queued", || {
             let it = AtGate::new(1);
@@ -117,33 +120,31 @@ pub fn scenarios() -> Vec<Scenario> {
             it.outcome()
         })
         .size(Size::Medium),
-        Scenario::new("a wake against a yield", Law::Rust8, &["completed"], wake_against_yield),
-        Scenario::new(
+        Scenario::always("a wake against a yield", Law::Rust8, "completed", wake_against_yield),
+        Scenario::always(
             "a wake during a turn, and then another task",
             Law::Disp1,
-            &["completed: passed, the other ran"],
+            "completed: passed, the other ran",
             wake_then_launch,
         ),
-        Scenario::new(
+        Scenario::always(
             "an undispatched start wakes itself",
             Law::Start1,
-            &["on the builder's thread, on a worker"],
+            "on the builder's thread, on a worker",
             || undispatched(true),
         ),
-        Scenario::new(
-            "an undispatched start is resumed by a worker",
-            Law::Start1,
-            &["on the builder's thread, on a worker", "on the builder's thread"],
-            || undispatched(false),
-        )
+        Scenario::invariant("an undispatched start is resumed by a worker", Law::Start1, 2, || {
+            let polls = undispatched(false);
+            let later = polls.strip_prefix("on the builder's thread");
+            let holds = matches!(later, Some("" | ", on a worker"));
+            require(
+                "only the first poll is on the builder's thread, and one more may follow",
+                holds,
+                polls,
+            )
+        })
         .size(Size::Medium),
-        Scenario::new(
-            "two threads resume an Unconfined coroutine",
-            Law::Disp4,
-            &["completed: first, second"],
-            unconfined_resumed_twice,
-        )
-        .size(Size::Medium),
+        unconfined_resumed_twice().size(Size::Medium),
     ]
 }
 
@@ -213,17 +214,14 @@ fn undispatched(wakes_itself: bool) -> String {
     notes.text()
 }
 
-fn unconfined_resumed_twice() -> String {
-    let (signals, notes) = ([(); 2].map(|()| CompletableDeferred::new()), Notes::default());
-    let (awaited, its_notes) = (signals.clone(), notes.clone());
-    let job = root(&Dispatcher::unconfined(), Start::Default, |builder| {
-        builder.spawn(async move |_| {
-            for signal in awaited {
-                its_notes.add(signal.await?);
-            }
-            Ok(())
-        })
-    });
-    at_once([&|| _ = signals[0].complete("first"), &|| _ = signals[1].complete("second")]);
-    format!("{}: {}", ending(&job), notes.text())
+fn unconfined_resumed_twice() -> Scenario {
+    let signals = ["first", "second"];
+    let waiter = Coroutine { name: Some("waiter"), ..Coroutine::default() }
+        .spawn(signals.map(|signal| note("waiter", await_value(signal))));
+    let race = Race::new(
+        [signals.map(new_deferred).into(), waiter],
+        signals.map(complete),
+        note_ending("waiter"),
+    );
+    Scenario::from_spec("two threads resume an Unconfined coroutine", Law::Disp4, race)
 }

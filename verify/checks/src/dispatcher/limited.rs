@@ -8,24 +8,24 @@ use jobtree_checked::sys::AtomicUsize;
 use jobtree_checked::{Dispatcher, Job, Start, end_shared_threads};
 use jobtree_spec::Law;
 
-use crate::coroutine::scenario::{Scenario, Size};
-use crate::coroutine::stage::{
-    Answer, Executor, Notes, Unseen, at_once, ending, root, wait_for, with_own_io,
+use crate::coroutine::fixtures::{
+    Executor, Notes, OnDispatch, Untracked, at_once, ending, root, wait_for, with_own_io,
 };
+use crate::coroutine::scenario::{Scenario, Size};
 
 struct View {
     base: Executor,
     view: Dispatcher,
     limit: usize,
     running: Arc<AtomicUsize>,
-    most_running: Unseen<usize>,
+    most_running: Untracked<usize>,
     /// Kept only at limit 1, where each task must happen after the one before it.
     order: Notes,
     jobs: RefCell<Vec<Job>>,
 }
 
 impl View {
-    /// With tasks queued, one for each letter of `queued`.
+    /// A view that has one task queued for each letter of `queued`.
     fn new(limit: usize, queued: &str) -> Self {
         let base = Executor::new();
         let view = base.dispatcher().limited_parallelism(limit);
@@ -61,7 +61,7 @@ impl View {
         self.base.drain();
     }
 
-    /// It runs nothing more, since each thread that queued a task has drained the base.
+    /// Runs no more tasks: each thread that queued one has drained the base, so one that is left was lost.
     fn outcome(&self) -> String {
         let mut endings: Vec<_> = self.jobs.borrow().iter().map(ending).collect();
         endings.sort_unstable();
@@ -79,7 +79,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let two_submit = |limit, queued: &'static str, letters: [&'static str; 2], shown: &[&str]| {
         let name = format!("limit {limit}, {queued:?} queued; threads add {letters:?} and drain");
         let allowed: Vec<_> = shown.iter().map(|shown| format!("completed: {shown}")).collect();
-        Scenario::new(name, Law::Disp8, &allowed, move || {
+        Scenario::listed(name, Law::Disp8, &allowed, move || {
             let it = View::new(limit, queued);
             at_once([&|| it.submit_and_drain(letters[0]), &|| it.submit_and_drain(letters[1])]);
             it.outcome()
@@ -93,7 +93,7 @@ pub fn scenarios() -> Vec<Scenario> {
         two_submit(1, "", ["ab", "c"], &["a, b, c", "a, c, b", "c, a, b"]).size(Size::Medium),
         two_submit(2, "", ["a", "b"], up_to_two).size(Size::Medium),
         two_submit(2, "ab", ["", "c"], up_to_two).size(Size::Medium),
-        Scenario::new(
+        Scenario::listed(
             "limit 2, \"ab\" queued; three threads drain, and one adds \"c\" first",
             Law::Disp8,
             &up_to_two.map(|shown| format!("completed: {shown}")),
@@ -109,39 +109,39 @@ pub fn scenarios() -> Vec<Scenario> {
     scenarios
 }
 
-/// No task is left without a drainer when the base stops taking them.
+/// When the base stops taking tasks, each task of the view must still end.
 fn failing_bases() -> Vec<Scenario> {
     let mut scenarios = Vec::new();
     for (answer, law, end) in [
-        (Answer::Drops, Law::Rust6, "cancellation"),
-        (Answer::Rejects, Law::Disp7, "cancellation"),
-        (Answer::Panics, Law::Disp6, "panic"),
+        (OnDispatch::Drops, Law::Rust6, "cancellation"),
+        (OnDispatch::Rejects, Law::Disp7, "cancellation"),
+        (OnDispatch::Panics, Law::Disp6, "panic"),
     ] {
         let name = format!("limit 1, the base {answer:?}; two threads add a task");
-        let two_submit = Scenario::new(name, law, &[format!("{end}: none ran")], move || {
+        let two_submit = Scenario::listed(name, law, &[format!("{end}: none ran")], move || {
             let it = View::new(1, "");
-            it.base.answer(answer);
+            it.base.on_dispatch(answer);
             at_once([&|| with_own_io(|| it.submit("a")), &|| with_own_io(|| it.submit("b"))]);
             it.outcome()
         });
-        // Under the checkers a drainer goes back to the base after two tasks.
+        // In the checked build, a worker of the view dispatches itself again after two tasks.
         let mut endings = [end, "completed"];
         endings.sort_unstable();
         let name =
             format!("limit 1, the base {answer:?} after one turn; a thread adds a third task");
         let allowed = [format!("{}: a, b", endings.join(" and "))];
-        let redispatch = Scenario::new(name, law, &allowed, move || {
+        let redispatch = Scenario::listed(name, law, &allowed, move || {
             let it = View::new(1, "ab");
-            it.base.answer(answer);
+            it.base.on_dispatch(answer);
             at_once([&|| with_own_io(|| it.base.drain()), &|| with_own_io(|| it.submit("c"))]);
             it.outcome()
         });
         scenarios.extend([two_submit, redispatch]);
     }
     let name = "limit 1, the base Rejects; a task cleans up on the real IO";
-    let on_real_io = Scenario::new(name, Law::Disp7, &["cancellation: none ran"], || {
+    let on_real_io = Scenario::listed(name, Law::Disp7, &["cancellation: none ran"], || {
         let it = View::new(1, "");
-        it.base.answer(Answer::Rejects);
+        it.base.on_dispatch(OnDispatch::Rejects);
         it.submit("a");
         it.jobs.borrow().iter().for_each(wait_for);
         end_shared_threads();

@@ -11,35 +11,36 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, got, root, wait_for};
 use crate::coroutine::scenario::{Scenario, Size};
-use crate::coroutine::stage::{Notes, Unseen, at_once, ending, got, root, wait_for};
 
-/// An application's own loop, which runs Main only when the hook or the last call has told it to.
-pub struct Host {
+/// An application's own event loop. It runs Main only when Main's hook has asked for that, or when
+/// the time that `run_pending` last returned is over.
+pub struct AppLoop {
     main: MainLoop,
     is_called: Arc<AtomicBool>,
-    plan: Unseen<Option<Duration>>,
+    sleep_for: Untracked<Option<Duration>>,
 }
 
-impl Host {
+impl AppLoop {
     pub fn install() -> Self {
         let is_called = Arc::new(AtomicBool::new(false));
         let flag = is_called.clone();
         let main = MainLoop::install_with_hook(move || _ = flag.swap(true, Release));
-        Self { main: main.expect("it is the first"), is_called, plan: Unseen::default() }
+        Self { main: main.expect("it is the first"), is_called, sleep_for: Untracked::default() }
     }
 
     pub fn run_pending(&self) {
         self.is_called.swap(false, Acquire);
-        let plan = self.main.run_pending();
-        *self.plan.get() = plan;
+        let sleep_for = self.main.run_pending();
+        *self.sleep_for.get() = sleep_for;
     }
 
-    /// Goes on, alone, until there is no reason to call Main again.
+    /// Runs the loop, with no other thread, until Main has no task or timer left.
     pub fn finish(&self) {
         loop {
             if !self.is_called.load(Acquire) {
-                let Some(time) = *self.plan.get() else { return };
+                let Some(time) = *self.sleep_for.get() else { return };
                 thread::sleep(time);
             }
             self.run_pending();
@@ -67,38 +68,38 @@ fn post(dispatcher: &Dispatcher, notes: &Notes, letters: &str) -> Job {
 pub fn scenarios() -> Vec<Scenario> {
     const EACH_IN_ORDER: &[&str] = &["a, b, c", "a, c, b", "c, a, b"];
     vec![
-        Scenario::new("two tasks are sent as Main runs", Law::Disp9, &["a, b"], || {
-            let (host, main, notes) = (Host::install(), Dispatcher::main(), Notes::default());
-            at_once([&|| host.run_pending(), &|| _ = post(&main, &notes, "ab")]);
-            host.finish();
+        Scenario::listed("two tasks are sent as Main runs", Law::Disp9, &["a, b"], || {
+            let (app, main, notes) = (AppLoop::install(), Dispatcher::main(), Notes::default());
+            at_once([&|| app.run_pending(), &|| _ = post(&main, &notes, "ab")]);
+            app.finish();
             notes.text()
         }),
-        Scenario::new("two threads send as Main runs", Law::Disp9, EACH_IN_ORDER, || {
-            let (host, main, notes) = (Host::install(), Dispatcher::main(), Notes::default());
+        Scenario::listed("two threads send as Main runs", Law::Disp9, EACH_IN_ORDER, || {
+            let (app, main, notes) = (AppLoop::install(), Dispatcher::main(), Notes::default());
             let send = |letters| _ = post(&main, &notes, letters);
-            at_once([&|| host.run_pending(), &|| send("ab"), &|| send("c")]);
-            host.finish();
+            at_once([&|| app.run_pending(), &|| send("ab"), &|| send("c")]);
+            app.finish();
             notes.text()
         })
         .size(Size::Huge),
-        Scenario::new(
+        Scenario::listed(
             "a task is sent as Main runs and is dropped",
             Law::Disp9,
             &["completed: a", "cancellation: "],
             send_against_drop,
         ),
-        Scenario::new(
+        Scenario::listed(
             "two threads each install Main, run a task on it and drop it",
             Law::Mem4,
             &["a", "b", "a, b", "b, a"],
             main_changes_hands,
         ),
-        Scenario::new(
+        Scenario::listed(
             "run_blocking goes to sleep as it is resumed",
             Law::Disp9,
             &["value"],
             || {
-                let (signal, result) = (CompletableDeferred::new(), Unseen::default());
+                let (signal, result) = (CompletableDeferred::new(), Untracked::default());
                 let block = || result.put(got(&run_blocking(async |_| (&signal).await)));
                 at_once([&block, &|| _ = signal.complete(())]);
                 result.take().to_owned()
@@ -106,7 +107,7 @@ pub fn scenarios() -> Vec<Scenario> {
         )
         .size(Size::Medium)
         .sleeping(),
-        Scenario::new(
+        Scenario::listed(
             "a nested run_blocking goes to sleep as a coroutine of the outer one is resumed",
             Law::Disp9,
             &["value"],
@@ -114,7 +115,7 @@ pub fn scenarios() -> Vec<Scenario> {
         )
         .size(Size::Huge)
         .sleeping(),
-        Scenario::new(
+        Scenario::listed(
             "run_blocking goes to sleep as its last child ends elsewhere",
             Law::Disp9,
             &["child, value"],
@@ -122,7 +123,7 @@ pub fn scenarios() -> Vec<Scenario> {
         )
         .size(Size::Huge)
         .sleeping(),
-        Scenario::new(
+        Scenario::listed(
             "a task is sent as run_blocking returns",
             Law::Disp9,
             &["completed"],
@@ -130,40 +131,45 @@ pub fn scenarios() -> Vec<Scenario> {
         )
         .size(Size::Huge)
         .sleeping(),
-        Scenario::new("a single thread is sent two tasks, and ends", Law::Disp9, &["a, b"], || {
-            let single = Dispatcher::single_thread("single").expect("it can be started");
-            let notes = Notes::default();
-            wait_for(&post(&single, &notes, "ab"));
-            notes.text()
-        })
+        Scenario::listed(
+            "a single thread is sent two tasks, and ends",
+            Law::Disp9,
+            &["a, b"],
+            || {
+                let single = Dispatcher::single_thread("single").expect("it can be started");
+                let notes = Notes::default();
+                wait_for(&post(&single, &notes, "ab"));
+                notes.text()
+            },
+        )
         .size(Size::Huge)
         .sleeping(),
     ]
 }
 
 fn send_against_drop() -> String {
-    let (host, main, notes) = (Unseen::default(), Dispatcher::main(), Notes::default());
-    host.put(Host::install());
-    let job = Unseen::default();
-    at_once([&|| host.take().run_pending(), &|| job.put(post(&main, &notes, "a"))]);
+    let (app, main, notes) = (Untracked::default(), Dispatcher::main(), Notes::default());
+    app.put(AppLoop::install());
+    let job = Untracked::default();
+    at_once([&|| app.take().run_pending(), &|| job.put(post(&main, &notes, "a"))]);
     format!("{}: {}", ending(&job.take()), notes.text())
 }
 
 /// Main runs one task at a time, in order, whichever thread it is on.
 fn main_changes_hands() -> String {
     let (main, notes) = (Dispatcher::main(), Notes::default());
-    let host = |letter| {
+    let app = |letter| {
         if let Ok(main_loop) = MainLoop::install() {
             post(&main, &notes, letter);
             assert_eq!(main_loop.run_pending(), None);
         }
     };
-    at_once([&|| host("a"), &|| host("b")]);
+    at_once([&|| app("a"), &|| app("b")]);
     notes.text()
 }
 
 fn nested_awaits_outer() -> String {
-    let (signal, result) = (CompletableDeferred::new(), Unseen::default());
+    let (signal, result) = (CompletableDeferred::new(), Untracked::default());
     let outer = async |scope: Scope| {
         let wait = signal.clone().into_future();
         let child = scope.spawn(|_| wait);
@@ -190,7 +196,7 @@ fn child_ends_elsewhere() -> String {
 
 /// A coroutine outside the root's tree uses the loop, which may close before or after its task comes.
 fn send_against_return() -> String {
-    let (signal, job) = (CompletableDeferred::new(), Unseen::default());
+    let (signal, job) = (CompletableDeferred::new(), Untracked::default());
     let block = || {
         let result = run_blocking(async |_| {
             let wait = signal.clone().into_future();

@@ -10,7 +10,7 @@ use jobtree_spec::Law;
 
 use super::coroutine::scenario::{Family, rows};
 use jobtree_harness::{Check, Subject};
-pub(super) use loops::Host;
+pub(super) use loops::AppLoop;
 
 pub(super) const DISPATCHERS: &[Family] = &[
     Family {

@@ -11,8 +11,8 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
-use crate::coroutine::scenario::{Scenario, Size, under_both_semantics};
-use crate::coroutine::stage::{Notes, Unseen, at_once, ending, root, wait_for};
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, root, wait_for};
+use crate::coroutine::scenario::{Allowed, Scenario, Size, under_both_semantics};
 
 const TIME: Duration = Duration::from_secs(1);
 
@@ -30,7 +30,7 @@ pub fn scenarios() -> Vec<Scenario> {
     const BOTH: &[&str] = &["completed, completed"];
     let blocked = |name: &str, refusals| {
         let name = format!("a coroutine blocks the timer thread until a later timer rings{name}");
-        Scenario::new(name, Law::Disp10, BOTH, move || {
+        Scenario::listed(name, Law::Disp10, BOTH, move || {
             thread::refuse_spawns(refusals);
             let later = unconfined(delay(2 * TIME));
             let awaited = later.clone();
@@ -43,7 +43,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let mut scenarios = vec![
         blocked("", 0),
         blocked(", and the first thread to relieve it is refused", 0b100),
-        Scenario::new(
+        Scenario::listed(
             "the timer thread is refused to one delay, and not to the next",
             Law::Rust11,
             &["failure, completed"],
@@ -52,20 +52,20 @@ pub fn scenarios() -> Vec<Scenario> {
                 endings(&[unconfined(delay(TIME)), unconfined(delay(TIME))])
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "two threads start the timer thread after a refusal",
             Law::Disp10,
             BOTH,
             start_after_refusal,
         ),
-        Scenario::new(
+        Scenario::listed(
             "a foreign wake comes as its pool shuts down",
             Law::Rust6,
             &["completed: woken", "cancellation: woken"],
             wake_against_shutdown,
         ),
     ];
-    let refused_worker = Scenario::new(
+    let refused_worker = Scenario::listed(
         "the first worker is refused",
         Law::Sched11,
         &["cancellation, completed"],
@@ -76,7 +76,7 @@ pub fn scenarios() -> Vec<Scenario> {
             endings(&[launch(), launch()])
         },
     );
-    let nested = Scenario::new(
+    let nested = Scenario::listed(
         "run_blocking on the timer thread has a delay",
         Law::Disp10,
         &["completed"],
@@ -88,18 +88,18 @@ pub fn scenarios() -> Vec<Scenario> {
         },
     );
     scenarios.extend(under_both_semantics(vec![
-        refused_worker.but_under_rust(Law::Rust11, &["failure, completed"]),
+        refused_worker.but_under_rust_only(Law::Rust11, Allowed::listed(&["failure, completed"])),
         nested,
     ]));
     scenarios.into_iter().map(|scenario| scenario.size(Size::Vast).sleeping()).collect()
 }
 
-/// Under Kotlin's semantics there is no ringer, which keeps this within loom's five threads.
+/// Under Kotlin's semantics the timer thread starts no helper, which keeps this within loom's five threads.
 fn start_after_refusal() -> String {
     let start = || Semantics::Kotlin.apply(|| unconfined(delay(TIME)));
     thread::refuse_spawns(0b11);
     assert_eq!(ending(&start()), "failure");
-    let jobs = [Unseen::default(), Unseen::default()];
+    let jobs = [Untracked::default(), Untracked::default()];
     at_once([&|| jobs[0].put(start()), &|| jobs[1].put(start())]);
     endings(&jobs.map(|job| job.take()))
 }
@@ -116,7 +116,8 @@ impl Drop for DroppedInPlace {
 }
 
 fn wake_against_shutdown() -> String {
-    let (pool, notes, waker) = (ThreadPool::builder().build(), Notes::default(), Unseen::default());
+    let (pool, notes, waker) =
+        (ThreadPool::builder().build(), Notes::default(), Untracked::default());
     let (local, its_waker) = (DroppedInPlace(thread::current().id(), notes.clone()), waker.clone());
     let body = async move |_| {
         let (_local, mut has_waited) = (local, false);

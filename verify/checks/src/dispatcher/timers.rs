@@ -9,9 +9,9 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
-use super::loops::{Host, own_dispatcher};
-use crate::coroutine::scenario::{Scenario, Size, under_both_semantics};
-use crate::coroutine::stage::{Notes, Unseen, at_once, ending, got, root, wait_for};
+use super::loops::{AppLoop, own_dispatcher};
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, got, root, wait_for};
+use crate::coroutine::scenario::{Allowed, Scenario, Size, under_both_semantics};
 
 const SHORT: Duration = Duration::from_secs(1);
 const LONG: Duration = Duration::from_secs(9);
@@ -31,9 +31,9 @@ fn timed(
     root(dispatcher, Start::Undispatched, |builder| builder.launch(body))
 }
 
-/// Main, run by a host. The clock moves only when the scenario or the host sleeps.
+/// Main, run by an application's loop. The clock moves only when the scenario or that loop sleeps.
 struct OnMain {
-    host: Host,
+    app: AppLoop,
     main: Dispatcher,
     notes: Notes,
     zero: Instant,
@@ -41,8 +41,8 @@ struct OnMain {
 
 impl OnMain {
     fn new() -> Self {
-        let (host, notes) = (Host::install(), Notes::default());
-        Self { host, main: Dispatcher::main(), notes, zero: jobtree_checked::now() }
+        let (app, notes) = (AppLoop::install(), Notes::default());
+        Self { app, main: Dispatcher::main(), notes, zero: jobtree_checked::now() }
     }
 
     fn start(&self, wait: impl Future<Output = Result<()>> + Send + 'static) -> Job {
@@ -50,14 +50,14 @@ impl OnMain {
     }
 
     fn outcome(&self) -> String {
-        self.host.finish();
+        self.app.finish();
         self.notes.text()
     }
 }
 
 pub fn against_cancellation() -> Vec<Scenario> {
     vec![
-        Scenario::new(
+        Scenario::listed(
             "a delay rings as it is cancelled",
             Law::Disp10,
             &["value at 1", "cancellation at 1"],
@@ -65,11 +65,11 @@ pub fn against_cancellation() -> Vec<Scenario> {
                 let it = OnMain::new();
                 let job = it.start(delay(SHORT));
                 thread::sleep(SHORT);
-                at_once([&|| it.host.run_pending(), &|| job.cancel()]);
+                at_once([&|| it.app.run_pending(), &|| job.cancel()]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a delay begins as it is cancelled",
             Law::Disp2,
             &["cancellation at 0"],
@@ -81,11 +81,11 @@ pub fn against_cancellation() -> Vec<Scenario> {
                     delay(SHORT).await
                 });
                 go.complete(());
-                at_once([&|| it.host.run_pending(), &|| job.cancel()]);
+                at_once([&|| it.app.run_pending(), &|| job.cancel()]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a timeout rings as its block is resumed",
             Law::Can9,
             &["value at 1", "timeout at 1"],
@@ -93,18 +93,18 @@ pub fn against_cancellation() -> Vec<Scenario> {
                 let (it, signal) = (OnMain::new(), CompletableDeferred::new());
                 let awaited = signal.clone();
                 it.start(with_timeout(SHORT, |_| awaited.into_future()));
-                it.host.run_pending();
+                it.app.run_pending();
                 let ring = || {
                     thread::sleep(SHORT);
-                    it.host.run_pending();
-                    // The block's turn. Until then, a value that comes is kept (`RUST-9`).
-                    it.host.run_pending();
+                    it.app.run_pending();
+                    // This round runs the cancelled block. A value that comes before it is kept (`RUST-9`).
+                    it.app.run_pending();
                 };
                 at_once([&ring, &|| _ = signal.complete(())]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a timeout rings as a block that never suspended returns",
             Law::Can9,
             &["value at 1"],
@@ -114,11 +114,11 @@ pub fn against_cancellation() -> Vec<Scenario> {
                     thread::sleep(SHORT);
                     Ok(())
                 };
-                at_once([&|| it.host.run_pending(), &|| _ = it.start(with_timeout(SHORT, sleep))]);
+                at_once([&|| it.app.run_pending(), &|| _ = it.start(with_timeout(SHORT, sleep))]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a delay rings on the timer thread as it is cancelled",
             Law::Disp10,
             &["value at 1", "cancellation at 0", "cancellation at 1"],
@@ -139,10 +139,10 @@ pub fn against_cancellation() -> Vec<Scenario> {
 pub fn against_the_loop() -> Vec<Scenario> {
     let set_as_it_sleeps = |first: Option<Duration>, second: Duration, outcome| {
         let name = format!("a delay of {second:?} is set as the loop plans to sleep for {first:?}");
-        Scenario::new(name, Law::Disp10, &[outcome], move || {
+        Scenario::listed(name, Law::Disp10, &[outcome], move || {
             let it = OnMain::new();
             first.inspect(|&time| _ = it.start(delay(time)));
-            at_once([&|| it.host.run_pending(), &|| _ = it.start(delay(second))]);
+            at_once([&|| it.app.run_pending(), &|| _ = it.start(delay(second))]);
             it.outcome()
         })
     };
@@ -150,46 +150,46 @@ pub fn against_the_loop() -> Vec<Scenario> {
         set_as_it_sleeps(None, SHORT, "value at 1"),
         set_as_it_sleeps(Some(LONG), SHORT, "value at 1, value at 9"),
         set_as_it_sleeps(Some(SHORT), LONG, "value at 1, value at 9"),
-        Scenario::new(
+        Scenario::listed(
             "a delay is set as the loop rings its last timer",
             Law::Disp10,
             &["value at 1, value at 10"],
             || {
                 let it = OnMain::new();
                 it.start(delay(SHORT));
-                it.host.run_pending();
+                it.app.run_pending();
                 thread::sleep(SHORT);
-                at_once([&|| it.host.run_pending(), &|| _ = it.start(delay(LONG))]);
+                at_once([&|| it.app.run_pending(), &|| _ = it.start(delay(LONG))]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a timeout is taken back as a delay is set",
             Law::Disp10,
             &["value at 0, value at 1, value at 9"],
             || {
                 let it = OnMain::new();
                 it.start(delay(LONG));
-                it.host.run_pending();
+                it.app.run_pending();
                 let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
                 at_once([&brief, &|| _ = it.start(delay(SHORT))]);
                 it.outcome()
             },
         ),
-        Scenario::new(
+        Scenario::listed(
             "a timeout is taken back as the loop takes it",
             Law::Disp10,
             &["value at 0, value at 1"],
             || {
                 let it = OnMain::new();
                 it.start(delay(SHORT));
-                it.host.run_pending();
+                it.app.run_pending();
                 let brief = || _ = it.start(with_timeout(LONG, async |_| Ok(())));
-                at_once([&brief, &|| it.host.run_pending()]);
+                at_once([&brief, &|| it.app.run_pending()]);
                 it.outcome()
             },
         ),
-        Scenario::new("a delay outlives its run_blocking", Law::Disp10, &["value at 1"], || {
+        Scenario::listed("a delay outlives its run_blocking", Law::Disp10, &["value at 1"], || {
             let (zero, notes) = (Instant::now(), Notes::default());
             let job =
                 run_blocking(async |_| Ok(timed(&own_dispatcher(), (&notes, zero), delay(SHORT))));
@@ -210,8 +210,11 @@ pub fn against_the_loop() -> Vec<Scenario> {
 fn against_the_drop_of_main() -> Vec<Scenario> {
     let scenario = |what: &str, own_end: &str, body: fn() -> String| {
         let name = format!("a {what} is set as Main is dropped");
-        Scenario::new(name, Law::Disp10, &["cancellation", own_end], body)
-            .but_under_rust(Law::Rust11, &["cancellation", "failure", own_end])
+        Scenario::listed(name, Law::Disp10, &["cancellation", own_end], body)
+            .but_under_rust_only(
+                Law::Rust11,
+                Allowed::listed(&["cancellation", "failure", own_end]),
+            )
             .size(Size::Huge)
             .sleeping()
     };
@@ -227,15 +230,15 @@ fn against_the_drop_of_main() -> Vec<Scenario> {
 /// Nothing can run the coroutine again, so it must be abandoned, now or when its timer rings. Only
 /// a timer that rings before the first suspension lets it end by itself.
 fn set_against_drop(wait: impl Future<Output = Result<()>> + Send + 'static) -> String {
-    let (host, kept, job) = (Unseen::default(), Unseen::default(), Unseen::default());
-    host.put(Host::install());
+    let (app, kept, job) = (Untracked::default(), Untracked::default(), Untracked::default());
+    app.put(AppLoop::install());
     kept.put(wait);
     let (main, semantics) = (Dispatcher::main(), Semantics::current());
     let start = || {
         let wait = kept.take();
         job.put(root(&main, Start::Undispatched, |builder| builder.launch(|_| wait)));
     };
-    at_once([&|| drop(host.take()), &|| semantics.apply(start)]);
+    at_once([&|| drop(app.take()), &|| semantics.apply(start)]);
     let job = job.take();
     wait_for(&job);
     end_shared_threads();

@@ -71,7 +71,7 @@ pub fn checks() -> Vec<Check> {
     ]
 }
 
-/// Notes the laws by which the spec took a step, in listing the outcomes that a program is held to.
+/// Notes each law that the spec applied while it listed a program's outcomes.
 fn note_laws(explorer: &Explorer) {
     explorer.fired().filter(|&(_, count)| count > 0).for_each(|(law, _)| applied(law));
 }

@@ -152,7 +152,8 @@ fn cases_under(
     by_hand.chain(random)
 }
 
-/// Adds the states of both searches to `visited`. Gives none if the unreduced one has more than `states`.
+/// Compares the outcomes of both searches, and adds their states to `visited`. Gives none if the
+/// unreduced search has more than `states`.
 fn compare(
     source: &str,
     semantics: Semantics,
@@ -183,7 +184,7 @@ fn compare(
         }
     }
 
-    // The other two questions get answers that fit the list. `judge` starts with no knowledge.
+    // `shortest` and `judge` must agree with that list. `judge` gets a new explorer, which has learned nothing.
     let outcome = &all.outcomes[all.states % all.outcomes.len()];
     let schedule = reduced.shortest(&found, outcome);
     let trace = schedule.and_then(|schedule| reduced.trace(&schedule, true).ok());

@@ -24,21 +24,21 @@ const SIZE: u8 = 14;
 /// How a program is run, and how often.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
-pub enum Stage {
-    /// In order of arrival, then with so many seeds in a row.
+pub enum Schedules {
+    /// Once with tasks in order of arrival, and then shuffled by each of `seeds` consecutive seeds.
     VirtualTime { seeds: u64, first_seed: u64 },
     /// Under PCT, on the checked build.
     RealScheduler { schedules: u64, seed: u64 },
 }
 
-impl Stage {
-    /// A program with an exact answer aims at one narrow window, which PCT needs many schedules to hit.
-    fn for_race(self, race: &Race) -> Stage {
+impl Schedules {
+    /// A race whose outputs are known exactly tests one rare interleaving, so PCT gets more schedules.
+    fn for_race(self, race: &Race) -> Schedules {
         match self {
-            Stage::RealScheduler { schedules, seed } if race.exact => {
-                Stage::RealScheduler { schedules: schedules * 20, seed }
+            Schedules::RealScheduler { schedules, seed } if race.exact => {
+                Schedules::RealScheduler { schedules: schedules * 20, seed }
             }
-            stage => stage,
+            how => how,
         }
     }
 }
@@ -47,7 +47,7 @@ impl Stage {
 #[derive(Default)]
 pub struct Tally {
     programs: usize,
-    /// Those that have too many states or, for the real scheduler, may never finish.
+    /// Programs that were skipped: they have too many states or, for the real scheduler, may never finish.
     pub passed_over: usize,
     runs: u64,
     allowed: usize,
@@ -55,12 +55,12 @@ pub struct Tally {
 }
 
 pub(super) fn in_virtual_time(semantics: Semantics, tier: Tier) -> Vec<Case> {
-    let stage = Stage::VirtualTime { seeds: tier.pick(5, 20, 1_000), first_seed: 0 };
-    let mut cases = cases(semantics, stage, tier, tier.pick(50, 150, 20_000));
+    let how = Schedules::VirtualTime { seeds: tier.pick(5, 20, 1_000), first_seed: 0 };
+    let mut cases = cases(semantics, how, tier, tier.pick(50, 150, 20_000));
     let count = tier.pick(150, 1_000, 50_000);
     let scenarios = move || (0..count).map(Generated::on_one_thread);
     cases.push(case("scenarios on one thread", move || {
-        scenarios().map(move |it| test_generated(&it, semantics, stage, tier))
+        scenarios().map(move |it| test_generated(&it, semantics, how, tier))
     }));
     cases
 }
@@ -68,36 +68,34 @@ pub(super) fn in_virtual_time(semantics: Semantics, tier: Tier) -> Vec<Case> {
 pub(super) fn on_real_scheduler(semantics: Semantics, tier: Tier) -> Vec<Case> {
     cases(
         semantics,
-        Stage::RealScheduler { schedules: tier.pick(4, 24, 1_000), seed: 1 },
+        Schedules::RealScheduler { schedules: tier.pick(4, 24, 1_000), seed: 1 },
         tier,
         tier.pick(20, 100, 1_000),
     )
 }
 
-fn cases(semantics: Semantics, stage: Stage, tier: Tier, scenarios: u64) -> Vec<Case> {
+fn cases(semantics: Semantics, how: Schedules, tier: Tier, scenarios: u64) -> Vec<Case> {
     // The checkers cannot follow the host's own queue for `runTest`, which has only Kotlin's
     // semantics. Nor can they tell when bare statements are idle, and a busy loop stops their clock.
     let suits = move |litmus: &&Litmus| {
         let is_test = litmus.source.contains("runTest");
         let spins = ["clocks/poll-", "clocks/spin-"].iter().any(|it| litmus.name.starts_with(it));
-        match stage {
-            Stage::VirtualTime { .. } => !is_test || semantics == Semantics::Kotlin,
-            Stage::RealScheduler { .. } => {
+        match how {
+            Schedules::VirtualTime { .. } => !is_test || semantics == Semantics::Kotlin,
+            Schedules::RealScheduler { .. } => {
                 !is_test && !spins && litmus.source.contains("fun main(")
             }
         }
     };
     let litmus = move || {
-        Litmus::all().iter().filter(suits).map(move |it| test(it.source, semantics, stage, tier))
+        Litmus::all().iter().filter(suits).map(move |it| test(it.source, semantics, how, tier))
     };
     let races = move || {
-        Race::all()
-            .iter()
-            .map(move |race| test(&race.source, semantics, stage.for_race(race), tier))
+        Race::all().iter().map(move |race| test(&race.source, semantics, how.for_race(race), tier))
     };
     let generated = move || {
         (0..scenarios)
-            .map(move |seed| test_generated(&Generated::new(seed, SIZE), semantics, stage, tier))
+            .map(move |seed| test_generated(&Generated::new(seed, SIZE), semantics, how, tier))
     };
     vec![
         case("litmus programs", litmus),
@@ -137,21 +135,21 @@ fn case<I: Iterator<Item = Result<Tally, Box<Failure>>>>(
 pub fn test_generated(
     generated: &Generated,
     semantics: Semantics,
-    stage: Stage,
+    how: Schedules,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    generated.test(|source| test(source, semantics, stage, tier))
+    generated.test(|source| test(source, semantics, how, tier))
 }
 
 fn test(
     source: &str,
     semantics: Semantics,
-    stage: Stage,
+    how: Schedules,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
     let program = read(source)?;
     // Under the checker a timer may fire at any step.
-    let any_timing = matches!(stage, Stage::RealScheduler { .. });
+    let any_timing = matches!(how, Schedules::RealScheduler { .. });
     let limits =
         Limits { states: tier.pick(1_000, 6_000, 500_000), outcomes: 10_000, ..Limits::default() };
     let mut explorer = Explorer::new(&program, Freedom { any_order: false, any_timing })
@@ -174,8 +172,8 @@ fn test(
         reached.lock().expect("nothing panics under it").insert(index);
         Ok::<_, String>(())
     };
-    let runs = match stage {
-        Stage::VirtualTime { seeds, first_seed } => {
+    let runs = match how {
+        Schedules::VirtualTime { seeds, first_seed } => {
             // With one outcome, a few seeds show as well as many that they change nothing.
             let seeds = if allowed.len() == 1 { seeds.min(2) } else { seeds };
             for seed in
@@ -192,7 +190,7 @@ fn test(
             }
             seeds + 1
         }
-        Stage::RealScheduler { schedules, seed } => {
+        Schedules::RealScheduler { schedules, seed } => {
             let schedules = if allowed.len() == 1 { schedules.div_ceil(4) } else { schedules };
             let report = under_pct(&program, semantics, schedules, seed, |it| {
                 judge(it).map_err(Violation::unlabelled)

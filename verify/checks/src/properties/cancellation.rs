@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Action, Parent, ScopeKind};
 
 use super::Property;
-use super::trace::{Call, Kind, JobTrace, Moment, Trace, given};
+use super::trace::{Call, JobTrace, Kind, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {

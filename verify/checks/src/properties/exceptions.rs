@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Handler, JobKind};
 
 use super::Property;
-use super::trace::{Kind, JobTrace, Moment, Trace, given};
+use super::trace::{JobTrace, Kind, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {
@@ -92,7 +92,12 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         instances: |trace| {
             trace.each_job(|job| {
                 given(job.finished()?.failure().is_some() && to_report(trace, job).is_none())?;
-                Some(trace.reports.iter().all(|it| it.route.is_none_or(|by| by.1 != job.declared.id)))
+                Some(
+                    trace
+                        .reports
+                        .iter()
+                        .all(|it| it.route.is_none_or(|by| by.1 != job.declared.id)),
+                )
             })
         },
     },
@@ -143,7 +148,8 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                     Some(Handler::Throw) => wraps(&report.exception, failure),
                     _ => report.exception == *failure,
                 });
-                instances.push((Some(job.declared.id), place.map(|place| got.remove(place)).is_some()));
+                instances
+                    .push((Some(job.declared.id), place.map(|place| got.remove(place)).is_some()));
             }
             instances.extend(got.first().map(|_| (None, false)));
             instances
@@ -201,8 +207,9 @@ fn failure_taker<'a>(trace: &'a Trace, job: &JobTrace) -> Option<&'a JobTrace> {
 
 /// The failure of a final `launch`, if no parent accepts it.
 fn to_report<'a>(trace: &Trace, job: &'a JobTrace) -> Option<&'a Exception> {
-    let is_bare =
-        |job: &JobTrace| matches!(job.declared.kind, Kind::Bodiless(JobKind::Job | JobKind::SupervisorJob));
+    let is_bare = |job: &JobTrace| {
+        matches!(job.declared.kind, Kind::Bodiless(JobKind::Job | JobKind::SupervisorJob))
+    };
     let mut above = std::iter::successors(failure_taker(trace, job), |job| trace.parent(job));
     given(matches!(job.declared.kind, Kind::Launch(_)) && above.all(is_bare))?;
     job.finished()?.failure()

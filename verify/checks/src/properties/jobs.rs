@@ -5,7 +5,7 @@ use jobtree_spec::Law;
 use jobtree_spec::scenario::{Action, Start};
 
 use super::Property;
-use super::trace::{Call, Kind, JobTrace, Moment, Trace, given};
+use super::trace::{Call, JobTrace, Kind, Moment, Trace, given};
 
 pub const PROPERTIES: &[Property<Trace>] = &[
     Property {
@@ -93,7 +93,8 @@ pub const PROPERTIES: &[Property<Trace>] = &[
                     other.action == Action::Dispose { handler: call.id } && job.is_open(other.made)
                 };
                 let is_due = job.finished().is_some() && !trace.calls.values().any(disposes);
-                let runs: Vec<_> = trace.handler_runs.iter().filter(|run| run.0 == call.id).collect();
+                let runs: Vec<_> =
+                    trace.handler_runs.iter().filter(|run| run.0 == call.id).collect();
                 let is_right = |(_, at, told): &&(_, Moment, Option<_>)| {
                     job.is_final(*at) && told.as_ref() == job.exception(*at)
                 };
@@ -132,7 +133,9 @@ pub const PROPERTIES: &[Property<Trace>] = &[
         conclusion: "the body runs only if it is ATOMIC or UNDISPATCHED",
         instances: |trace| {
             trace.each_job(|job| {
-                let (Kind::Launch(start) | Kind::Async(start)) = job.declared.kind else { return None };
+                let (Kind::Launch(start) | Kind::Async(start)) = job.declared.kind else {
+                    return None;
+                };
                 let cancelled = job.first_cancelled()?.since;
                 given(job.began.map_or(job.finished().is_some(), |began| cancelled <= began))?;
                 Some(job.began.is_some() == matches!(start, Start::Atomic | Start::Undispatched))

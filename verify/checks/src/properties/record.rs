@@ -68,7 +68,13 @@ impl Recorder {
             Action::Scope { kind, .. } => (Kind::Scope(*kind), Receiver::Current),
             Action::NewJob { kind, parent: Some(parent) } => {
                 let (kind, wanted_parent) = (Kind::Bodiless(*kind), Some(*parent));
-                return Some(Declared { id, kind, wanted_parent, handler: None, unconfined: false });
+                return Some(Declared {
+                    id,
+                    kind,
+                    wanted_parent,
+                    handler: None,
+                    unconfined: false,
+                });
             }
             Action::NewJob { kind, parent: None } => (Kind::Bodiless(*kind), Receiver::Global),
             _ => return None,

@@ -202,7 +202,10 @@ impl Trace {
     }
 
     /// The same among the calls. `judge` is also given the caller.
-    pub fn each_call(&self, judge: impl Fn(&Call, &JobTrace) -> Option<bool>) -> Vec<super::Instance> {
+    pub fn each_call(
+        &self,
+        judge: impl Fn(&Call, &JobTrace) -> Option<bool>,
+    ) -> Vec<super::Instance> {
         let instance = |call: &Call| Some((Some(call.id), judge(call, self.job(call.caller))?));
         self.calls.values().filter_map(instance).collect()
     }

@@ -13,16 +13,19 @@ use jobtree_checked::{
 };
 use jobtree_engines::race;
 
-/// State that the checkers do not see. It is only held between two steps.
-pub struct Unseen<T>(Arc<Mutex<T>>);
+use super::scenario::{Verdict, require};
 
-impl<T> Unseen<T> {
+/// Shared state that the checkers do not see, so using it orders no threads. Its lock must be
+/// released before the next call of the runtime, which may switch threads.
+pub struct Untracked<T>(Arc<Mutex<T>>);
+
+impl<T> Untracked<T> {
     pub fn get(&self) -> MutexGuard<'_, T> {
         self.0.try_lock().expect("it is never held across a step")
     }
 }
 
-impl<T> Unseen<Option<T>> {
+impl<T> Untracked<Option<T>> {
     pub fn put(&self, value: T) {
         let replaced = self.get().replace(value);
         drop(replaced);
@@ -33,13 +36,13 @@ impl<T> Unseen<Option<T>> {
     }
 }
 
-impl<T: Default> Default for Unseen<T> {
+impl<T: Default> Default for Untracked<T> {
     fn default() -> Self {
         Self(Arc::default())
     }
 }
 
-impl<T> Clone for Unseen<T> {
+impl<T> Clone for Untracked<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
@@ -47,7 +50,7 @@ impl<T> Clone for Unseen<T> {
 
 /// What an [`Executor`] does with a task that it is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Answer {
+pub enum OnDispatch {
     #[default]
     Queues,
     Drops,
@@ -60,8 +63,8 @@ pub enum Answer {
 #[derive(Clone)]
 pub struct Executor {
     uses: Arc<AtomicUsize>,
-    tasks: Unseen<VecDeque<Runnable>>,
-    answer: Unseen<Answer>,
+    tasks: Untracked<VecDeque<Runnable>>,
+    answer: Untracked<OnDispatch>,
 }
 
 impl Dispatch for Executor {
@@ -69,10 +72,10 @@ impl Dispatch for Executor {
         self.uses.fetch_add(1, Release);
         let answer = *self.answer.get();
         match answer {
-            Answer::Queues => self.tasks.get().push_back(task),
-            Answer::Drops => drop(task),
-            Answer::Rejects => return Err(task),
-            Answer::Panics => throw(),
+            OnDispatch::Queues => self.tasks.get().push_back(task),
+            OnDispatch::Drops => drop(task),
+            OnDispatch::Rejects => return Err(task),
+            OnDispatch::Panics => throw(),
         }
         Ok(())
     }
@@ -81,14 +84,14 @@ impl Dispatch for Executor {
 impl Executor {
     pub fn new() -> Self {
         let uses = Arc::new(AtomicUsize::new(0));
-        Self { uses, tasks: Unseen::default(), answer: Unseen::default() }
+        Self { uses, tasks: Untracked::default(), answer: Untracked::default() }
     }
 
     pub fn dispatcher(&self) -> Dispatcher {
         Dispatcher::new("executor", self.clone())
     }
 
-    pub fn answer(&self, answer: Answer) {
+    pub fn on_dispatch(&self, answer: OnDispatch) {
         self.uses.fetch_add(1, Relaxed);
         *self.answer.get() = answer;
     }
@@ -119,16 +122,17 @@ pub fn root<T>(dispatcher: &Dispatcher, mode: Start, start: impl FnOnce(Builder<
     start(Scope::global().with(dispatcher.clone()).start(mode))
 }
 
-/// Runs each on a thread of its own, at once.
+/// Runs the closures at once, each on a thread of its own.
 pub fn at_once<const N: usize>(threads: [&dyn Fn(); N]) {
     race(N, |thread| threads[thread]());
 }
 
-/// Runs `code`, and then what it sent to IO, on this thread. That keeps the scheduler out of the search.
+/// Runs `code`, and then the tasks that it sent to IO, all on this thread. That keeps the real
+/// scheduler out of the search.
 pub fn with_own_io(code: impl FnOnce()) {
     // Under Rust's semantics, a planned failure would fail the clock's test.
     let time = Semantics::Kotlin.apply(VirtualTime::new);
-    // A builder throws what its dispatcher did.
+    // A builder passes on the panic of its dispatcher.
     drop(Exception::catch(code));
     time.run_until_idle();
 }
@@ -155,13 +159,13 @@ unsafe impl Sync for PlainList {}
 impl Notes {
     #[track_caller]
     pub fn add(&self, note: impl Into<String>) {
-        // SAFETY: see `Sync`.
+        // SAFETY: all threads of an execution share one OS thread, and none switches in here.
         self.0.0.with_mut(|notes| unsafe { (*notes).push(note.into()) });
     }
 
     #[track_caller]
     pub fn text(&self) -> String {
-        // SAFETY: see `Sync`.
+        // SAFETY: all threads of an execution share one OS thread, and none switches in here.
         self.0.0.with(|notes| unsafe { (*notes).join(", ") })
     }
 
@@ -187,7 +191,7 @@ impl Drop for OnDrop {
 
 /// The kinds of the exceptions that were reported, by any thread.
 #[derive(Clone, Default)]
-pub struct Reports(Unseen<Vec<&'static str>>);
+pub struct Reports(Untracked<Vec<&'static str>>);
 
 impl Reports {
     pub fn handler(&self) -> ExceptionHandler {
@@ -195,7 +199,7 @@ impl Reports {
         ExceptionHandler::new(move |_, exception| reports.0.get().push(kind(&exception)))
     }
 
-    /// A scope with no job, whose coroutines run on `executor` and report here.
+    /// Gives `start` the builder of an atomic root coroutine that runs on `executor` and reports here.
     pub fn builder<T>(&self, executor: &Executor, start: impl FnOnce(Builder<'_>) -> T) -> T {
         root(&executor.dispatcher(), Start::Atomic, |builder| start(builder.with(self.handler())))
     }
@@ -219,15 +223,11 @@ impl Flag {
         Self(AtomicBool::new(false))
     }
 
-    /// For a poll with this waker that raced with what ends the wait.
-    pub fn outcome(&self, was_ready: bool) -> String {
-        let outcome = match (was_ready, self.0.load(Relaxed)) {
-            (true, false) => "the poll was ready",
-            (false, true) => "the new waker was woken",
-            (true, true) => "both",
-            (false, false) => "the wake was lost",
-        };
-        outcome.to_owned()
+    /// Judges a poll with this waker that raced with the end of the wait.
+    pub fn judge(&self, was_ready: bool) -> Verdict {
+        let was_woken = self.0.load(Relaxed);
+        let outcome = format!("ready: {was_ready}, woken: {was_woken}");
+        require("either the poll is ready or its waker is woken", was_ready != was_woken, outcome)
     }
 }
 
@@ -240,7 +240,7 @@ pub fn throw() -> ! {
     resume_unwind(Box::new("planned"))
 }
 
-fn kind(exception: &Exception) -> &'static str {
+pub fn kind(exception: &Exception) -> &'static str {
     match exception.kind() {
         ExceptionKind::Failure => "failure",
         ExceptionKind::Panic => "panic",
@@ -250,12 +250,12 @@ fn kind(exception: &Exception) -> &'static str {
     }
 }
 
-/// What a suspending call gave.
+/// A word for what a call gave: "value", or the kind of its exception.
 pub fn got<T>(result: &Result<T>) -> &'static str {
     result.as_ref().map_or_else(kind, |_| "value")
 }
 
-/// How a job stands.
+/// A word for how a job has ended, or "not final".
 pub fn ending(job: &Job) -> &'static str {
     if job.is_completed() {
         job.exception().as_ref().map_or("completed", kind)
