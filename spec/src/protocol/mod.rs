@@ -76,6 +76,7 @@ pub struct Request {
 
 impl Request {
     /// The request with this number.
+    #[doc(hidden)]
     pub fn new(id: u64, task: Task) -> Request {
         Request { id, task }
     }
@@ -124,6 +125,7 @@ pub trait Runtime {
 
 impl Request {
     /// Has `runtime` answer it.
+    #[doc(hidden)]
     pub fn put_to(&self, runtime: &mut (impl Runtime + ?Sized)) -> Answer {
         let (run, histories) = match &self.task {
             Task::Program(program) => (Some(runtime.run(program)), None),

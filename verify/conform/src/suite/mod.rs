@@ -1,6 +1,6 @@
 //! The fixed litmus scenarios. Each shows one law, and leans on as few others as it can.
 
-mod build;
+pub mod build;
 mod cancellation;
 mod exceptions;
 mod jobs;

@@ -9,6 +9,7 @@ use jobtree_spec::scenario::{Feature, Scenario, Strictness};
 use super::litmus_programs;
 use crate::generate;
 use crate::program::explorer;
+use crate::suite::build::*;
 
 const SEED: u64 = 0;
 
@@ -52,6 +53,21 @@ fn each_litmus_program_lowers_to_what_its_kotlin_does() {
             assert!(agrees(scenario, strictness), "{} is too large", litmus.name);
         }
     }
+}
+
+/// Neither the litmus programs nor the generated ones reach these two choices of `portable.kt`.
+#[test]
+fn the_rare_portable_choices_lower_to_what_their_kotlin_does() {
+    let two_failed_inputs = scenario([supervisor([
+        at(1, spawn([throw()])),
+        at(2, spawn([throw()])),
+        delay(10),
+        caught(await_all(&[1, 2])),
+    ])]);
+    let cancelled_and_then_timed_out =
+        scenario([at(1, launch([caught(or_null(100, [linger(100)]))])), delay(50), cancel(1)]);
+    assert!(agrees(&two_failed_inputs, Strictness::Portable));
+    assert!(agrees(&cancelled_and_then_timed_out, Strictness::Portable));
 }
 
 #[test]
