@@ -101,6 +101,6 @@ pub enum Subject {
     Job(Job),
     /// The job that this `JobCancellationException` names.
     JobOf(Exception),
-    /// A [`Dispatcher::Made`], such as `BlockingEventLoop`.
+    /// A [`Dispatcher::Made`](crate::Dispatcher::Made), such as `BlockingEventLoop`.
     Dispatcher(u32),
 }

@@ -1,4 +1,4 @@
-//! Shared objects as small-step machines, and the [`judge`] of what a runtime did with one.
+//! Shared objects as small-step machines, and the `judge` of what a runtime did with one.
 
 mod judge;
 #[cfg(test)]
