@@ -9,9 +9,9 @@ use std::borrow::Cow;
 use super::Trouble;
 
 /// Stands for `@` and an identity hash.
-pub const HASH: char = '\u{fdd0}';
+pub(super) const HASH: char = '\u{fdd0}';
 /// Stands for the end of a message, which names internal objects of the library by their hashes.
-pub const OBJECTS: char = '\u{fdd1}';
+pub(super) const OBJECTS: char = '\u{fdd1}';
 /// No string of a program's own may have these.
 pub const MARKS: [char; 2] = [HASH, OBJECTS];
 

@@ -44,8 +44,8 @@ pub mod wording;
 pub use class::{Class, Classes};
 pub use code::Program;
 pub use context::{Context, Dispatcher, Element, Key};
-pub use list::{Closure, List, MAX_LENGTH, MAX_VALUE_DEPTH, MAX_VALUE_SIZE, Shape};
-pub use machine::{Landing, MAX_CALL_DEPTH, Machine, Step, Throw};
+pub use list::{Closure, List, MAX_VALUE_DEPTH, Shape};
+pub use machine::{Landing, Machine, Step, Throw};
 pub use operation::{Access, Blocking, Immediate, Request, Suspending};
 pub use request::{
     Answer, Builder, Entry, Flag, NewJob, Scope, Scoped, Start, Subject, WALL_CLOCK_START,

@@ -9,10 +9,10 @@ use std::sync::Arc;
 /// How deep lists and lambdas may nest inside one value. It bounds the recursion of a drop.
 pub const MAX_VALUE_DEPTH: u32 = 1_000;
 /// The most elements in a list, and bytes in a string.
-pub const MAX_LENGTH: usize = 10_000_000;
+const MAX_LENGTH: usize = 10_000_000;
 /// The most bytes that one value would take if it shared no part. It bounds the time of a
 /// comparison, which would otherwise double with each `a = a to a`.
-pub const MAX_VALUE_SIZE: u64 = 1_000_000_000;
+const MAX_VALUE_SIZE: u64 = 1_000_000_000;
 /// The bytes that a value takes in a list, apart from what it points to.
 pub(super) const SLOT: usize = 24;
 

@@ -15,7 +15,7 @@ use super::{
 use std::sync::Arc;
 
 /// The most calls that one machine may have open.
-pub const MAX_CALL_DEPTH: usize = 10_000;
+const MAX_CALL_DEPTH: usize = 10_000;
 /// About how many bytes a host allocates for a request, apart from the text in it.
 const REQUEST_SIZE: usize = 256;
 
@@ -93,14 +93,6 @@ impl Machine {
     /// Where the machine is: after a request, the call that made it.
     pub fn position(&self, program: &Program) -> Position {
         program.code[self.frame.address as usize].at
-    }
-
-    /// [`position`](Machine::position), then the calls that led there, innermost first.
-    pub fn trace<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = Position> + 'a {
-        [&self.frame]
-            .into_iter()
-            .chain(self.callers.iter().rev())
-            .map(|frame| program.code[frame.address as usize].at)
     }
 
     /// Answers the last request.

@@ -21,7 +21,7 @@ pub use source::Source;
 /// The largest file, in bytes.
 pub const MAX_FILE_SIZE: usize = 1 << 20;
 /// How deep code may nest. Each link of a chain of operators or calls counts as a level.
-pub const MAX_NESTING: usize = 1_000;
+const MAX_NESTING: usize = 1_000;
 
 const PRELUDE: [&str; 4] = [
     include_str!("prelude/standard.kt"),
