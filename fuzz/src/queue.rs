@@ -6,7 +6,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use jobtree::queues::{Cursor, GlobalQueue, LocalQueue, Owner};
 use jobtree_spec::Law;
 use jobtree_spec::machine::Machine;
-use jobtree_spec::queue::{Global, Item, Local, Op, Reply, Stale};
+use jobtree_spec::queue::{Item, Op, Queue, Reply, Stale};
 
 use crate::{Passed, Verdict};
 
@@ -92,15 +92,14 @@ fn came_out(parcel: Option<Box<Parcel>>) -> Reply {
 }
 
 /// The spec's side of a run.
-struct Model<M> {
-    machine: M,
-    law: Law,
+struct Model {
+    machine: Queue,
     last_item: Cell<Item>,
 }
 
-impl<M: Machine<Op = Op, Reply = Reply>> Model<M> {
-    fn new(machine: M, law: Law) -> Self {
-        Self { machine, law, last_item: Cell::new(0) }
+impl Model {
+    fn new(machine: Queue) -> Self {
+        Self { machine, last_item: Cell::new(0) }
     }
 
     fn fresh_item(&self) -> Item {
@@ -121,7 +120,10 @@ impl<M: Machine<Op = Op, Reply = Reply>> Model<M> {
     fn expect(&mut self, op: Op, seen: Reply) -> Result<(), String> {
         match self.call(op) {
             due if due == seen => Ok(()),
-            due => Err(format!("{}: {op:?} gives {seen:?}, and in the spec {due:?}", self.law)),
+            due => Err(format!(
+                "{}: {op:?} gives {seen:?}, and in the spec {due:?}",
+                self.machine.law()
+            )),
         }
     }
 
@@ -146,7 +148,7 @@ pub fn check(input: Input) -> Verdict {
 }
 
 fn check_global(runs: &Runs<(GlobalCall, Option<u8>)>) -> Verdict {
-    let (queue, mut model) = (GlobalQueue::new(), Model::new(Global::default(), Law::Queue1));
+    let (queue, mut model) = (GlobalQueue::new(), Model::new(Queue::global()));
     let mut cursors = [(); 3].map(|()| queue.cursor());
     for (call, through) in runs.calls() {
         let cursor = through.map(|index| &mut cursors[usize::from(index % 3)]);
@@ -174,7 +176,7 @@ fn check_global(runs: &Runs<(GlobalCall, Option<u8>)>) -> Verdict {
 
 fn check_local(runs: &Runs<LocalCall>) -> Verdict {
     let queue = LocalQueue::new();
-    let mut model = Model::new(Local::new(CAPACITY, NEWEST_STREAK, Stale::Never), Law::Queue2);
+    let mut model = Model::new(Queue::local(CAPACITY, NEWEST_STREAK, Stale::Never));
     let mut owner: Option<Owner<'_, _>> = None;
     for call in runs.calls() {
         let (op, seen) = match (call, &owner) {

@@ -1,4 +1,4 @@
-//! The task queues as machines.
+//! The task queues as a machine.
 
 #[cfg(test)]
 mod tests;
@@ -59,16 +59,6 @@ pub enum Progress {
     Return(Reply),
 }
 
-impl Progress {
-    fn reply(&self) -> Option<Reply> {
-        if let Progress::Return(reply) = self { Some(reply.clone()) } else { None }
-    }
-
-    fn rest(&self) -> Op {
-        if let Progress::Then(op) = self { *op } else { unreachable!("the call has ended") }
-    }
-}
-
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{self:?}")
@@ -81,11 +71,42 @@ impl Display for Reply {
     }
 }
 
-/// The queue that all workers share (`QUEUE-1`). Each call is one step.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Global(VecDeque<Item>);
+/// The state of a queue.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Queue {
+    /// The queue that all workers share, oldest item first (`QUEUE-1`). Each call is one step.
+    Global(VecDeque<Item>),
+    /// One worker's queue.
+    Local(Local),
+}
 
-impl Machine for Global {
+impl Queue {
+    /// An empty global queue.
+    pub fn global() -> Self {
+        Queue::Global(VecDeque::new())
+    }
+
+    /// An empty local queue with no owner.
+    pub fn local(capacity: usize, longest_streak: u8, stale: Stale) -> Self {
+        let (newest, ring) = (None, VecDeque::new());
+        Queue::Local(Local {
+            capacity,
+            longest_streak,
+            stale,
+            newest,
+            ring,
+            owned: false,
+            streak: 0,
+        })
+    }
+
+    /// The law that this kind of queue keeps.
+    pub fn law(&self) -> Law {
+        if matches!(self, Queue::Global(_)) { Law::Queue1 } else { Law::Queue2 }
+    }
+}
+
+impl Machine for Queue {
     type Op = Op;
     type Reply = Reply;
     type Callback = Infallible;
@@ -93,29 +114,44 @@ impl Machine for Global {
     type Call = Progress;
 
     fn begin(&self, &op: &Op) -> Option<Progress> {
-        matches!(op, Op::Push(_) | Op::Pop | Op::IsEmpty | Op::Drop).then_some(Progress::Then(op))
+        let is_common = matches!(op, Op::Push(_) | Op::Pop | Op::IsEmpty | Op::Drop);
+        (is_common || matches!(self, Queue::Local(_))).then_some(Progress::Then(op))
     }
 
-    fn step(&mut self, call: &mut Progress, _: usize) -> (Law, Option<Infallible>) {
-        *call = Progress::Return(match call.rest() {
-            Op::Push(item) => {
-                self.0.push_back(item);
-                Reply::Nothing
+    fn choices(&self, call: &Progress) -> usize {
+        match (self, call) {
+            (Queue::Local(local), &Progress::Then(op)) => local.out_of_date(op).len() + 1,
+            _ => 1,
+        }
+    }
+
+    /// The last choice reads the present state. The judge tries that one first.
+    fn step(&mut self, call: &mut Progress, choice: usize) -> (Law, Option<Infallible>) {
+        let Progress::Then(op) = *call else { unreachable!("the call has ended") };
+        *call = match self {
+            Queue::Local(local) => {
+                local.out_of_date(op).into_iter().nth(choice).unwrap_or_else(|| local.apply(op))
             }
-            Op::Pop => self.0.pop_front().map_or(Reply::Nothing, Reply::Item),
-            Op::IsEmpty => Reply::Answer(self.0.is_empty()),
-            Op::Drop => Reply::Dropped(self.0.drain(..).collect()),
-            op => unreachable!("{op} cannot begin"),
-        });
-        (Law::Queue1, None)
+            Queue::Global(items) => Progress::Return(match op {
+                Op::Push(item) => {
+                    items.push_back(item);
+                    Reply::Nothing
+                }
+                Op::Pop => items.pop_front().map_or(Reply::Nothing, Reply::Item),
+                Op::IsEmpty => Reply::Answer(items.is_empty()),
+                Op::Drop => Reply::Dropped(items.drain(..).collect()),
+                _ => unreachable!("{op} cannot begin"),
+            }),
+        };
+        (self.law(), None)
     }
 
     fn reply(&self, call: &Progress) -> Option<Reply> {
-        call.reply()
+        if let Progress::Return(reply) = call { Some(reply.clone()) } else { None }
     }
 
     fn blame(&self, _: &Mismatch<Self>) -> Law {
-        Law::Queue1
+        self.law()
     }
 }
 
@@ -144,12 +180,6 @@ pub struct Local {
 }
 
 impl Local {
-    /// An empty queue with no owner.
-    pub fn new(capacity: usize, longest_streak: u8, stale: Stale) -> Self {
-        let ring = VecDeque::new();
-        Self { capacity, longest_streak, stale, newest: None, ring, owned: false, streak: 0 }
-    }
-
     fn apply(&mut self, op: Op) -> Progress {
         use Progress::{Return, Then};
         let taken = |item| Return(Reply::Item(item));
@@ -206,36 +236,5 @@ impl Local {
             (Stale::AnyLook, Op::IsEmpty) => [true, false].map(Reply::Answer).map(Return).into(),
             _ => Vec::new(),
         }
-    }
-}
-
-impl Machine for Local {
-    type Op = Op;
-    type Reply = Reply;
-    type Callback = Infallible;
-    type Thrown = Infallible;
-    type Call = Progress;
-
-    fn begin(&self, &op: &Op) -> Option<Progress> {
-        Some(Progress::Then(op))
-    }
-
-    fn choices(&self, call: &Progress) -> usize {
-        self.out_of_date(call.rest()).len() + 1
-    }
-
-    /// The last choice reads the present state. The judge tries that one first.
-    fn step(&mut self, call: &mut Progress, choice: usize) -> (Law, Option<Infallible>) {
-        let stale = self.out_of_date(call.rest()).into_iter().nth(choice);
-        *call = stale.unwrap_or_else(|| self.apply(call.rest()));
-        (Law::Queue2, None)
-    }
-
-    fn reply(&self, call: &Progress) -> Option<Reply> {
-        call.reply()
-    }
-
-    fn blame(&self, _: &Mismatch<Self>) -> Law {
-        Law::Queue2
     }
 }

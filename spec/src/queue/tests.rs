@@ -1,7 +1,7 @@
 use super::Op::*;
 use super::Reply::{Answer, Dropped, Item, Nothing};
-use super::{Global, Local, Op, Reply, Stale};
-use crate::machine::{Event, Machine, judge};
+use super::{Op, Queue, Reply, Stale};
+use crate::machine::{Event, judge};
 
 /// A call on a thread of its own, which begins after the calls with the indices in `after` have ended.
 struct Call {
@@ -16,7 +16,7 @@ fn in_order(calls: &[(Op, Reply)]) -> Vec<Call> {
 }
 
 /// Whether the queue allows the calls, and is `left` with these items.
-fn allows(queue: impl Machine<Op = Op, Reply = Reply>, calls: &[Call], left: &[u8]) -> bool {
+fn allows(queue: Queue, calls: &[Call], left: &[u8]) -> bool {
     let last = Call { op: Drop, reply: Dropped(left.to_vec()), after: (0..calls.len()).collect() };
     let calls = Vec::from_iter(calls.iter().chain([&last]));
     let events = calls.iter().enumerate().flat_map(|(thread, call)| {
@@ -29,15 +29,15 @@ fn allows(queue: impl Machine<Op = Op, Reply = Reply>, calls: &[Call], left: &[u
 #[test]
 fn overlapping_pushes_go_in_either_order_and_others_do_not() {
     let mut calls = in_order(&[(Push(1), Nothing), (Push(2), Nothing), (Pop, Item(2))]);
-    assert!(!allows(Global::default(), &calls, &[1]));
+    assert!(!allows(Queue::global(), &calls, &[1]));
     calls[1].after.clear();
-    assert!(allows(Global::default(), &calls, &[1]));
+    assert!(allows(Queue::global(), &calls, &[1]));
 }
 
 #[test]
 fn a_lost_or_doubled_item_is_refused() {
     let calls = in_order(&[(Push(1), Nothing), (Push(2), Nothing), (Pop, Item(1))]);
-    let allowed = [&[][..], &[2], &[1, 2]].map(|left| allows(Global::default(), &calls, left));
+    let allowed = [&[][..], &[2], &[1, 2]].map(|left| allows(Queue::global(), &calls, left));
     assert_eq!(allowed, [false, true, false]);
 }
 
@@ -45,7 +45,7 @@ fn a_lost_or_doubled_item_is_refused() {
 fn an_unfinished_push_may_not_hide_a_finished_one() {
     let mut calls = in_order(&[(Push(2), Nothing), (Pop, Nothing)]);
     calls.push(Call { op: Push(1), reply: Nothing, after: Vec::new() });
-    assert!(!allows(Global::default(), &calls, &[1, 2]));
+    assert!(!allows(Queue::global(), &calls, &[1, 2]));
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn the_slot_goes_first_until_its_streak_ends() {
         (Push(2), Nothing),
         (Pop, Item(0)),
     ]);
-    let allowed = [1, 2].map(|streak| allows(Local::new(2, streak, Stale::Never), &calls, &[2]));
+    let allowed = [1, 2].map(|streak| allows(Queue::local(2, streak, Stale::Never), &calls, &[2]));
     assert_eq!(allowed, [true, false]);
 }
 
@@ -70,24 +70,24 @@ fn a_streak_that_kept_nothing_waiting_does_not_count() {
         (PushBack(2), Nothing),
         (Pop, Item(1)),
     ]);
-    assert!(allows(Local::new(2, 1, Stale::Never), &calls, &[2]));
+    assert!(allows(Queue::local(2, 1, Stale::Never), &calls, &[2]));
     calls[4].reply = Item(2);
-    assert!(!allows(Local::new(2, 1, Stale::Never), &calls, &[1]));
+    assert!(!allows(Queue::local(2, 1, Stale::Never), &calls, &[1]));
 }
 
 #[test]
 fn a_push_hides_only_the_item_that_it_moves() {
     let mut calls = in_order(&[(Push(0), Nothing), (TakeNewest, Item(1)), (IsEmpty, Answer(true))]);
     calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });
-    assert!(allows(Local::new(2, 1, Stale::Never), &calls, &[0]));
+    assert!(allows(Queue::local(2, 1, Stale::Never), &calls, &[0]));
     calls[1] = Call { op: TakeNewest, reply: Nothing, after: vec![0] };
-    assert!(!allows(Local::new(2, 1, Stale::Never), &calls, &[0, 1]));
+    assert!(!allows(Queue::local(2, 1, Stale::Never), &calls, &[0, 1]));
 }
 
 #[test]
 fn each_level_of_staleness_allows_only_its_own() {
     let levels = [Stale::Never, Stale::Fullness, Stale::AnyLook];
-    let judge = |calls, left| levels.map(|l| allows(Local::new(2, 1, l), &in_order(calls), left));
+    let judge = |calls, left| levels.map(|l| allows(Queue::local(2, 1, l), &in_order(calls), left));
     assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Item(0))], &[0]), [false; 3]);

@@ -8,7 +8,7 @@ use jobtree_checked::scheduling::{GlobalQueue, Item, LocalQueue, Owner};
 use jobtree_checked::sys::{self, UnsafeCell};
 use jobtree_engines::{History, Recorder, Search, Violation, race};
 use jobtree_spec::Law;
-use jobtree_spec::machine::{self, Event, Machine};
+use jobtree_spec::machine::{self, Event};
 use jobtree_spec::queue::{self as spec, Op, Reply, Stale};
 use rustc_hash::FxHashSet;
 
@@ -179,21 +179,16 @@ fn local_op<'q>(
 }
 
 fn judge(scenario: &Scenario, history: &History<Record>, weak: bool) -> Result<(), Violation> {
-    if scenario.queue != Queue::Local {
-        return judge_against(spec::Global::default(), history);
-    }
     let stale = match (weak, scenario.uses_slot_and_ring()) {
         (false, _) => Stale::Never,
         (true, false) => Stale::Fullness,
         (true, true) => Stale::AnyLook,
     };
-    judge_against(spec::Local::new(CAPACITY, NEWEST_STREAK, stale), history)
-}
-
-fn judge_against(
-    start: impl Machine<Op = Op, Reply = Reply>,
-    history: &History<Record>,
-) -> Result<(), Violation> {
+    let start = match scenario.queue {
+        Queue::Global { .. } => spec::Queue::global(),
+        Queue::Local => spec::Queue::local(CAPACITY, NEWEST_STREAK, stale),
+    };
+    applied(start.law());
     // `sources` has the index in the history of each event.
     let (mut events, mut sources, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
     for (index, entry) in history.entries().iter().enumerate() {
@@ -210,8 +205,7 @@ fn judge_against(
     let precedes = |i: usize, j: usize| {
         sources.get(j).is_none_or(|&later| history.precedes(sources[i], later))
     };
-    let steps = machine::judge(start, &events, precedes)
-        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
-    steps.into_iter().for_each(|(_, law)| applied(law));
-    Ok(())
+    machine::judge(start, &events, precedes)
+        .map(drop)
+        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))
 }

@@ -64,6 +64,17 @@ fn a_search_that_fails_shows_the_way_there() {
     assert_eq!((broken.law, broken.visited), (Law::Job6, 2));
     assert_eq!(broken.trace[..2], ["a thread calls j0 = Job()", "  JOB-1 on j0"]);
     assert_eq!(broken.trace.last().unwrap(), "  JOB-6 on j0: Fire(HandlerId(5), None)");
+
+    // Here the invariants take one handler for the other, but only after a cancel.
+    let setup = [root(0, Launch), on_completion(0, 5), on_cancelling(0, 5)];
+    let trace = model_check(&setup, bounds(Attach::Strict, 1)).unwrap_err().trace;
+    let after_setup = [
+        "a thread calls j0.cancel(Cancellation0)",
+        "  CAN-1 on j0: Cancelled(Cancellation(0), Caller)",
+        "  CAN-1 on j0",
+        "  CAN-1 on j0: Fire(HandlerId(5), Some(Cancellation(0)))",
+    ];
+    assert_eq!(trace[2 * setup.len()..], after_setup);
 }
 
 #[test]
