@@ -12,7 +12,7 @@ use crate::coroutine::{Choice, Log, Model, World};
 use crate::search::{self, Edge, Order, StateId};
 use jobtree_eval::{Fault, FaultKind, Position};
 
-/// The most rival lines, and the most ties, that are kept to be shown.
+/// The most examples that are kept of lines that differ from the expected one, and of timers that tie.
 const MAX_EXAMPLES: usize = 8;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -118,7 +118,8 @@ impl<'a> Pass<'a> {
         choices: usize,
     ) {
         let ending = if let State::Ended(ending) = state { Some(ending) } else { None };
-        // Each state tries another choice first, so one thread with no end cannot hide every outcome.
+        // The first choice rotates from state to state, so a thread with no end cannot hide every
+        // outcome.
         let moves = (0..choices).map(|tried| (self.states + tried) % choices);
         if search.reach(from, walk, state, moves) == self.graph.nodes.len() {
             self.graph.nodes.push(Node { choices: choices as u32, ending });
@@ -134,7 +135,9 @@ impl<'a> Pass<'a> {
         walker: &mut Walker,
         meter: &mut Meter,
     ) -> Result<Option<(Walk, State)>, Fault> {
-        let &State::Running(ref start, mut matched) = from else { unreachable!("it has a choice") };
+        let &State::Running(ref start, mut matched) = from else {
+            unreachable!("it has not ended")
+        };
         let (mut steps, mut printed, mut rival) = (0, Vec::new(), None);
         let mut moves_clock = false;
         walker.log.effort += start.threads.len() as u64;
@@ -156,7 +159,7 @@ impl<'a> Pass<'a> {
 
         let has_ended = walker.choices.is_empty();
         if let Some(expected) = self.expected {
-            self.reach(expected, rival.as_ref().map_or(matched, |&(differs, _)| differs));
+            self.note_progress(expected, rival.as_ref().map_or(matched, |&(differs, _)| differs));
             let is_furthest = |matched| expected.whole_lines(matched).len() == self.furthest;
             let has_room = self.divergence.instead.len() < MAX_EXAMPLES;
             match &rival {
@@ -177,7 +180,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Notes that some schedule prints this much of what is expected.
-    fn reach(&mut self, expected: &Expected, matched: usize) {
+    fn note_progress(&mut self, expected: &Expected, matched: usize) {
         let lines = expected.whole_lines(matched);
         if lines.len() > self.furthest {
             let line = self.divergence.line + lines[self.furthest..].matches('\n').count();

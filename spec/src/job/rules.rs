@@ -138,7 +138,7 @@ impl Rules<'_> {
         step(job, if cancelling && above.ended { Law::Job5 } else { Law::Job4 })
     }
 
-    /// `CAN-2`: a late child gets what its parent hands down by now.
+    /// `CAN-2`: a child is cancelled with the exception that its parent hands down at this moment.
     fn inherit(&mut self, job: JobId, parent: JobId) -> Step {
         if let Some(step) = self.fail_if_too_late(job, parent) {
             return step;
@@ -212,7 +212,8 @@ impl Rules<'_> {
         step(job, Law::Can1)
     }
 
-    /// `CAN-1`, `CAN-2`: tells the next of those that is still listed, depth first.
+    /// `CAN-1`, `CAN-2`: cancels the walk's next child, depth first, or fires its next handler. Nodes
+    /// that have left the list meanwhile are skipped.
     fn cancel_walk(&mut self, job: JobId, mut rest: Vec<Node>, thrown: Vec<Exception>) -> Step {
         let listed = &self.tree[job].nodes;
         let Some(node) = std::iter::from_fn(|| rest.pop()).find(|node| listed.contains(node))
@@ -275,7 +276,7 @@ impl Rules<'_> {
         }
     }
 
-    /// `EXC-6`: `launch` reports, before it is final. `EXC-8`: the other kinds cannot.
+    /// `EXC-6`: a `launch` reports the failure before it is final. `EXC-8`: other kinds hold or drop it.
     fn unaccepted(&mut self, job: JobId, failure: Exception) -> Step {
         let Job { kind, taker, .. } = self.tree[job];
         match kind {
@@ -334,13 +335,15 @@ impl Rules<'_> {
         step(job, Law::Job3)
     }
 
-    /// `JOB-4`, as Kotlin: a child that came since the scan is awaited, and yet the next is refused.
+    /// `JOB-4`, as Kotlin: the job refuses new children from here on, even if it must still wait for one
+    /// that attached since [`Self::settle`] last looked.
     fn close_to_children(&mut self, job: JobId) -> Step {
         self.tree.edit(job).closed_to_children = true;
         step(job, Law::Job4)
     }
 
-    /// `JOB-7`: the parent joins the child's list, and whoever finishes the child carries on for it.
+    /// `JOB-7`: the parent adds itself to the child's list. The thread that finishes the child will
+    /// go on to finish the parent.
     fn wait(&mut self, job: JobId, child: JobId, waited: bool) -> Step {
         if !self.tree.holds_up_parent(child) {
             self.call.next([Work::Settle { job, waited }]);
@@ -381,7 +384,8 @@ impl Rules<'_> {
         let done = self.tree.edit(job);
         done.phase = if done.causes.is_empty() { Phase::Completed } else { Phase::Cancelled };
         done.nodes.retain(|node| !matches!(node, Node::Child(_)));
-        // Any earlier, and the walk would catch what is thrown before it begins (`JOB-8`).
+        // The final walk is queued only now. Earlier, it would catch throws from before it began
+        // (`JOB-8`).
         if self.tree.has_safeguards() {
             self.call.next([Work::OrderHandlers(job)]);
         } else {
@@ -398,7 +402,8 @@ impl Rules<'_> {
         step(job, Law::Job7)
     }
 
-    /// `JOB-6`: fires the oldest handler left. `JOB-7`: a waiting parent goes on in its turn.
+    /// `JOB-6`: fires the oldest handler left. `JOB-7`: a waiting parent is resumed in the
+    /// same order.
     fn final_walk(&mut self, job: JobId, thrown: Vec<Exception>) -> Step {
         // MUTANT: spec-handlers-newest-first
         let Some(&node) = self.tree[job].nodes.first() else {

@@ -33,23 +33,25 @@ impl Rules<'_> {
     }
 
     /// `RUST-10`: a failure that no parent accepts is owed to a caller, or reported if none is left.
-    /// A bare job that accepts nothing owes only its own: its children answer for theirs.
+    /// A bare job that accepts no failures owes only one given to it directly: its children report
+    /// theirs.
     pub(super) fn owe(&mut self, job: JobId, failure: Exception) -> Step {
         let debtor = self.tree.edit(job);
         debtor.notes.owes = debtor.taker || debtor.notes.has_own_failure;
-        step(job, Law::Rust10).with(self.report_if_unclaimed(job).unwrap_or(Effect::Held(failure)))
+        step(job, Law::Rust10).with(self.report_if_abandoned(job).unwrap_or(Effect::Held(failure)))
     }
 
-    /// `RUST-10`: the last caller that could have asked for the result goes.
+    /// `RUST-10`: the last handle that could ask for the job's result is dropped.
     pub(super) fn release(&mut self, job: JobId) -> Step {
         if self.tree.has_safeguards() {
             self.tree.edit(job).notes.is_released = true;
         }
         // MUTANT: spec-release-forgets-debt
-        step(job, Law::Rust10).with(self.report_if_unclaimed(job))
+        step(job, Law::Rust10).with(self.report_if_abandoned(job))
     }
 
-    fn report_if_unclaimed(&mut self, job: JobId) -> Option<Effect> {
+    /// Reports a failure that is owed to a caller, once no caller is left and none has been given it.
+    fn report_if_abandoned(&mut self, job: JobId) -> Option<Effect> {
         let notes = self.tree[job].notes;
         if !notes.owes || !notes.is_released || notes.is_delivered {
             return None;
@@ -58,7 +60,8 @@ impl Rules<'_> {
         self.tree[job].final_exception().map(Effect::Report)
     }
 
-    /// `RUST-10`: a failure that came too late to end the job is reported, unless the job shows it anyway.
+    /// `RUST-10`: a failure that came too late to end the job is reported, unless the job shows it
+    /// anyway.
     pub(super) fn report_late(&mut self, job: JobId, failure: Exception) -> Step {
         let is_lost = self.tree[job].visible_cause() != Some(failure);
         step(job, Law::Rust10).with(is_lost.then_some(Effect::Report(failure)))

@@ -1,4 +1,4 @@
-//! The state that all threads share: jobs, and what exceptions have gathered.
+//! The state that all threads share: the jobs, and what has been attached to exceptions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -76,7 +76,8 @@ impl Kind {
         !matches!(self, Kind::Job | Kind::SupervisorJob | Kind::CompletableDeferred)
     }
 
-    /// Whether it only passes failures on, and so takes them only if an ancestor does (`EXC-4`).
+    /// Whether it has neither a body nor a result. It accepts failures only if an ancestor does
+    /// (`EXC-4`).
     pub fn is_bare(self) -> bool {
         matches!(self, Kind::Job | Kind::SupervisorJob)
     }
@@ -160,13 +161,13 @@ pub enum Node {
 /// What the rules of [`Semantics::Rust`] know of a job. Under Kotlin's, all stays false.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Notes {
-    /// A handler of the program's has been offered to it.
+    /// The program has begun to register a handler on the job.
     pub has_handler: bool,
-    /// One of those was for its first cause.
+    /// One of those handlers has [`Trigger::Cancelling`].
     pub has_cancelling_handler: bool,
     /// It was failed directly, and not by a child.
     pub has_own_failure: bool,
-    /// It ends with a failure that only a caller can take off its hands.
+    /// It ends with a failure that no parent accepts, which must reach a caller or be reported.
     pub owes: bool,
     /// No caller is left to ask for its result.
     pub is_released: bool,
@@ -186,7 +187,7 @@ pub struct Job {
     pub phase: Phase,
     /// The job that it was attached to. This stays when it detaches.
     pub parent: Option<JobId>,
-    /// Whether a failure that it records is from then on its own to deliver (`EXC-4`).
+    /// Whether it accepts its children's failures, so that they need not report them (`EXC-4`).
     #[doc(hidden)]
     pub taker: bool,
     /// Whether its body has ended, or will never run.
@@ -238,7 +239,7 @@ impl Job {
     }
 }
 
-/// What the library has hung on a failure.
+/// The cause and the suppressed exceptions that the library has added to a failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Attachments {
     pub cause: Option<Exception>,

@@ -1,6 +1,6 @@
 //! What must hold of every step, of every state at rest, and once every job has been ended.
 //!
-//! The claims are stated apart from the rules, in terms of what steps were seen to do.
+//! The invariants are stated apart from the rules, in terms of what steps were seen to do.
 
 use super::Broken;
 use crate::Law;
@@ -8,7 +8,7 @@ use crate::job::{
     Effect, Exception, HandlerId, Job, JobId, Kind, Node, Op, Phase, Source, Step, Tree, Trigger,
 };
 
-macro_rules! claim {
+macro_rules! require {
     ($law:ident, $holds:expr, $($otherwise:tt)+) => {
         if !$holds {
             return Err(Broken::new(Law::$law, format!($($otherwise)+)));
@@ -16,7 +16,8 @@ macro_rules! claim {
     };
 }
 
-/// What the claims need to remember. Each list is sorted, so that it forgets the schedule.
+/// What the invariants need to remember of earlier steps. Each list is sorted, so that schedules which
+/// did the same in another order have equal ledgers.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Ledger {
     /// Handlers that have been registered, and have neither fired nor been disposed in time.
@@ -77,10 +78,14 @@ impl Ledger {
             }
             let orphaned =
                 job.parent.is_some_and(|parent| tree[parent].sealed) && !job.phase.is_final();
-            claim!(Job3, !orphaned, "{id} is unfinished, and its parent no longer waits");
+            require!(Job3, !orphaned, "{id} is unfinished, and its parent no longer waits");
         }
         self.unwound |= step.law == Law::Job8 && step.effect.is_none();
-        claim!(Rust14, !(self.unwound && tree.has_safeguards()), "a handler's throw abandons work");
+        require!(
+            Rust14,
+            !(self.unwound && tree.has_safeguards()),
+            "a handler's throw abandons work"
+        );
         step.effect.map_or(Ok(()), |effect| self.effect_is_due(before, tree, step, effect))
     }
 
@@ -94,7 +99,7 @@ impl Ledger {
         let (id, job) = (step.job, &tree[step.job]);
         match effect {
             Effect::StartBody => {
-                claim!(Job2, before[id].phase == Phase::New, "{id} starts twice or late")
+                require!(Job2, before[id].phase == Phase::New, "{id} starts twice or late")
             }
             Effect::Fire(handler, given) => self.a_handler_fires_once(id, job, handler, given)?,
             Effect::Cancelled(cause, source) | Effect::Recorded(cause, source) => {
@@ -104,27 +109,31 @@ impl Ledger {
                 }
             }
             Effect::Refused(parent) => {
-                claim!(Job4, tree[parent].ended, "{parent} refuses a child while its body runs");
+                require!(Job4, tree[parent].ended, "{parent} refuses a child while its body runs");
             }
             Effect::Report(_) if matches!(step.law, Law::Job8 | Law::Rust14) => {}
             Effect::Report(failure) if tree.has_safeguards() => {
                 insert(&mut self.reported, failure);
                 // A failure that came too late for the job leaves no trace in it.
                 if job.kind == Kind::Launch && step.law == Law::Exc6 || before[id] != *job {
-                    claim!(Rust10, insert(&mut self.reporters, id), "{id} reports twice");
-                    claim!(Rust10, !is_accepted(tree, id), "{id} reports what its parent accepts");
+                    require!(Rust10, insert(&mut self.reporters, id), "{id} reports twice");
+                    require!(
+                        Rust10,
+                        !is_accepted(tree, id),
+                        "{id} reports what its parent accepts"
+                    );
                 }
             }
             Effect::Held(_) if tree.has_safeguards() => {}
             Effect::Dropped(failure) if tree.has_safeguards() => {
-                claim!(Rust10, false, "{id} drops {failure}")
+                require!(Rust10, false, "{id} drops {failure}")
             }
             Effect::Dropped(_) if step.law == Law::Job9 => {}
             Effect::Report(_)
             | Effect::ResumeCaller { .. }
             | Effect::Held(_)
             | Effect::Dropped(_) => {
-                claim!(Exc4, insert(&mut self.delivered, id), "{id} delivers its result twice");
+                require!(Exc4, insert(&mut self.delivered, id), "{id} delivers its result twice");
                 delivery_suits_the_kind(tree, id, effect)?;
             }
             Effect::Waits(_) | Effect::Ignored(..) => {}
@@ -149,7 +158,7 @@ impl Ledger {
         let on_final = job.phase.is_final() && given == job.final_exception();
         let on_cause =
             trigger == Trigger::Cancelling && given.is_some() && given == job.first_cause();
-        claim!(
+        require!(
             Job6,
             on_final || on_cause,
             "{id}'s {handler} fires early, or with the wrong exception"
@@ -157,38 +166,38 @@ impl Ledger {
         Ok(())
     }
 
-    /// With no work pending, nothing is left undone.
+    /// Checks that no cancellation, handler or finish is left undone once no call is under way.
     pub fn at_rest(&self, tree: &Tree) -> Result<(), Broken> {
         for &(id, handler, _) in &self.owed {
-            claim!(Job6, !tree[id].phase.is_final(), "{id} is final, and {handler} never fired");
+            require!(Job6, !tree[id].phase.is_final(), "{id} is final, and {handler} never fired");
         }
         for (id, job) in tree.jobs() {
             let suspended =
                 self.owed.iter().any(|owed| owed.0 == id && owed.2 == Trigger::Cancelling);
-            claim!(
+            require!(
                 Can1,
                 !(suspended && job.phase.is_cancelled()),
                 "a suspension of {id} was not told"
             );
             let spared = !job.phase.is_cancelled() && !job.phase.is_final();
             let under_cancelled = ancestors(tree, id).any(|above| above.phase.is_cancelled());
-            claim!(Can1, !(spared && under_cancelled), "{id} missed its ancestor's cancellation");
+            require!(Can1, !(spared && under_cancelled), "{id} missed its ancestor's cancellation");
             let stale = job.children().any(|child| tree[child].phase.is_final());
-            claim!(Job7, !stale, "{id} still lists a final child");
+            require!(Job7, !stale, "{id} still lists a final child");
             let idle = job.ended && !job.phase.is_final() && job.children().next().is_none();
-            claim!(Job3, !idle || self.unwound, "{id} has nothing to wait for, and is not final");
+            require!(Job3, !idle || self.unwound, "{id} has nothing to wait for, and is not final");
         }
         Ok(())
     }
 
-    /// With every body ended, every job is final and no failure has vanished.
+    /// Checks that every job is final and no failure has vanished, once every body has ended.
     pub fn at_end(&self, tree: &Tree) -> Result<(), Broken> {
         if self.unwound {
             return Ok(());
         }
         for (id, job) in tree.jobs() {
-            claim!(Job3, job.phase.is_final(), "every body has ended, and {id} is not final");
-            claim!(
+            require!(Job3, job.phase.is_final(), "every body has ended, and {id} is not final");
+            require!(
                 Disp3,
                 !job.kind.is_scoped() || self.delivered.contains(&id),
                 "{id} never returns"
@@ -208,8 +217,8 @@ impl Ledger {
         }
         for failure in &self.taken {
             let is_shown = shown.contains(failure);
-            claim!(Rust10, is_shown || !tree.has_safeguards(), "{failure} is never reported");
-            claim!(Exc4, is_shown, "{failure} has vanished");
+            require!(Rust10, is_shown || !tree.has_safeguards(), "{failure} is never reported");
+            require!(Exc4, is_shown, "{failure} has vanished");
         }
         Ok(())
     }
@@ -217,19 +226,19 @@ impl Ledger {
 
 fn phases_move_forward(id: JobId, was: &Job, job: &Job) -> Result<(), Broken> {
     let forward = was.phase <= job.phase && was.ended <= job.ended && was.sealed <= job.sealed;
-    claim!(Job1, forward && job.causes.starts_with(&was.causes), "{id} moves backwards");
-    claim!(
+    require!(Job1, forward && job.causes.starts_with(&was.causes), "{id} moves backwards");
+    require!(
         Job1,
         !was.sealed || was.causes == job.causes,
         "{id}'s result changes once it is sealed"
     );
-    claim!(Job1, !was.phase.is_final() || was.phase == job.phase, "{id} leaves a final phase");
-    claim!(
+    require!(Job1, !was.phase.is_final() || was.phase == job.phase, "{id} leaves a final phase");
+    require!(
         Job1,
         job.phase.is_cancelled() != job.causes.is_empty(),
         "{id}'s flags belie its causes"
     );
-    claim!(
+    require!(
         Job3,
         job.phase.is_final() <= job.sealed && job.sealed <= job.ended,
         "{id} outruns its body"
@@ -240,10 +249,10 @@ fn phases_move_forward(id: JobId, was: &Job, job: &Job) -> Result<(), Broken> {
 fn the_first_failure_wins(tree: &Tree, id: JobId) -> Result<(), Broken> {
     let mut failures = tree[id].causes.iter().copied().filter(|cause| cause.is_failure());
     let Some(first) = failures.next() else { return Ok(()) };
-    claim!(Exc1, tree[id].final_exception() == Some(first), "{id} does not end with {first}");
+    require!(Exc1, tree[id].final_exception() == Some(first), "{id} does not end with {first}");
     for later in failures {
-        claim!(Exc2, later != first, "{id} records {first} twice");
-        claim!(
+        require!(Exc2, later != first, "{id} records {first} twice");
+        require!(
             Exc2,
             tree.suppressed_by(first).contains(&later),
             "{first} does not suppress {later}"
@@ -255,7 +264,7 @@ fn the_first_failure_wins(tree: &Tree, id: JobId) -> Result<(), Broken> {
 fn the_handlers_of_children_have_run(tree: &Tree, id: JobId) -> Result<(), Broken> {
     for (child, job) in tree.jobs().filter(|(_, job)| job.parent == Some(id)) {
         let is_due = job.nodes.iter().any(|node| matches!(node, Node::Handler(..)));
-        claim!(Rust14, !(is_due && tree.has_safeguards()), "{id} outruns a handler of {child}");
+        require!(Rust14, !(is_due && tree.has_safeguards()), "{id} outruns a handler of {child}");
     }
     Ok(())
 }
@@ -272,7 +281,7 @@ fn a_failure_has_reached_the_parent(tree: &Tree, id: JobId) -> Result<(), Broken
     if let (Some(parent), Some(exception)) = (job.parent, job.final_exception()) {
         let climbs =
             exception.is_failure() && !job.kind.is_scoped() && !tree[parent].kind.is_supervisor();
-        claim!(
+        require!(
             Exc4,
             !climbs || tree[parent].causes.contains(&exception),
             "{parent} never got {exception}"
@@ -289,12 +298,12 @@ fn only_failures_climb(
 ) -> Result<(), Broken> {
     match source {
         Source::Child(child) => {
-            claim!(Can3, cause.is_failure(), "{child}'s cancellation cancels its parent");
-            claim!(Exc5, !tree[id].kind.is_supervisor(), "{child} cancels its supervisor");
-            claim!(Exc4, !tree[child].kind.is_scoped(), "the scope {child} cancels its parent");
+            require!(Can3, cause.is_failure(), "{child}'s cancellation cancels its parent");
+            require!(Exc5, !tree[id].kind.is_supervisor(), "{child} cancels its supervisor");
+            require!(Exc4, !tree[child].kind.is_scoped(), "the scope {child} cancels its parent");
         }
         Source::Parent(parent) => {
-            claim!(Can2, !cause.is_failure(), "{parent} hands down a failure")
+            require!(Can2, !cause.is_failure(), "{parent} hands down a failure")
         }
         Source::Caller | Source::Body => {}
     }
@@ -308,12 +317,12 @@ fn delivery_suits_the_kind(tree: &Tree, id: JobId, effect: Effect) -> Result<(),
     match effect {
         Effect::Report(exception) => {
             let timely = job.sealed && !job.phase.is_final();
-            claim!(
+            require!(
                 Exc6,
                 job.kind == Kind::Launch && timely && exception.is_failure(),
                 "{id} may not report"
             );
-            claim!(
+            require!(
                 Exc4,
                 supervised || !taker_above,
                 "{id} reports a failure that its parent accepts"
@@ -321,12 +330,16 @@ fn delivery_suits_the_kind(tree: &Tree, id: JobId, effect: Effect) -> Result<(),
         }
         Effect::Held(_) => {
             let deferred = matches!(job.kind, Kind::Async | Kind::CompletableDeferred);
-            claim!(Exc8, deferred || (job.kind.is_bare() && !taker_above), "{id} hides a failure");
+            require!(
+                Exc8,
+                deferred || (job.kind.is_bare() && !taker_above),
+                "{id} hides a failure"
+            );
         }
         Effect::Dropped(_) => {
-            claim!(Exc8, job.kind.is_bare() && supervised && taker_above, "{id} drops a failure");
+            require!(Exc8, job.kind.is_bare() && supervised && taker_above, "{id} drops a failure");
         }
-        _ => claim!(Disp3, job.kind.is_scoped() && job.phase.is_final(), "{id} returns early"),
+        _ => require!(Disp3, job.kind.is_scoped() && job.phase.is_final(), "{id} returns early"),
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ pub struct Bounds {
     /// Adds timeouts, bodies that end with a cancellation or with one shared failure, and handlers
     /// that throw.
     pub rich: bool,
-    /// Takes a step that no other thread can affect or notice together with the one before it.
+    /// Joins each private step, which no other thread can affect or notice, to the step before it.
     pub fuse: bool,
 }
 
@@ -297,12 +297,13 @@ impl Checker {
         let tree = &state.tree;
         let suspension = |node: &Node| matches!(node, Node::Handler(_, Trigger::Cancelling));
         match *work {
-            // These do nothing now, and never will.
+            // A cancel that would do nothing now never will.
             Work::Cancel(job, cause, _) => {
                 tree[job].sealed
                     || (tree[job].phase.is_cancelled() && !tree[job].is_swayed_by(cause))
             }
-            // Under Rust's semantics a final child can hold up its parent, and a caller can go at any time.
+            // Under Rust's semantics a final child can hold up its parent, and a caller can go at
+            // any time.
             Work::Wait { .. } | Work::Detach(_) | Work::Settle { .. } | Work::Unaccepted(..)
                 if tree.has_safeguards() =>
             {
@@ -310,7 +311,7 @@ impl Checker {
             }
             Work::FinalWalk { job, .. } if tree.has_safeguards() => tree[job].nodes.is_empty(),
             Work::Wait { child, .. } => tree[child].phase.is_final(),
-            // These read only what no longer changes.
+            // These steps read only what no longer changes.
             Work::OfferFirst(job) | Work::OfferFinal(job) => !state.is_being_linked(job),
             Work::Unaccepted(..) | Work::Rethrow(..) | Work::ResumeCaller { .. } => true,
             Work::FinalWalk { job, .. } => !tree[job].nodes.iter().any(suspension),
@@ -320,7 +321,7 @@ impl Checker {
             Work::Settle { job, .. } => {
                 tree[job].children().any(|child| !tree[child].phase.is_final())
             }
-            // These matter only to a child that is yet to attach.
+            // These steps matter only to a child that is yet to attach.
             Work::BeginCancelWalk(_) | Work::CloseToCancelling(_) | Work::CloseToChildren(_) => {
                 tree.jobs().count() >= self.bounds.jobs
             }

@@ -8,10 +8,10 @@ use crate::job::Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted
 use crate::job::text::joined;
 use crate::job::{Attach, Callback, Event, HandlerId, Op, Reply, Seen};
 
-/// A scenario, and a claim about its outcomes: some show `when`, and all of those show `then`.
+/// A scenario, and what must hold of its outcomes: some show `when`, and all of those show `then`.
 pub struct Race {
     pub name: &'static str,
-    /// The law that makes the claim.
+    /// The law that requires this.
     pub law: Law,
     pub scenario: Scenario,
     when: fn(Shown<'_>) -> bool,
@@ -75,7 +75,8 @@ fn attaching() -> Vec<Race> {
             |it| it.said(2, read(2, IsActive), true),
             |it| it.said(0, read(0, IsCompleted), false),
         ),
-        // With a node left in its list, the parent has to search that for children.
+        // The handler keeps the parent's list from being empty, so the parent must search it for
+        // children.
         race(
             ("R1 a parent with a handler awaits a child that was seen active", Law::Job4),
             Scenario::new(
@@ -200,7 +201,7 @@ fn allowed() -> Vec<Race> {
             |it| it.said(2, read(1, IsActive), true),
             |it| it.said(0, read(1, IsCancelled), true),
         ),
-        // The handler shows that it has not run yet by finding j1 ended, which happens after the read.
+        // j1 ends after the read. So a handler that finds j1 completed ran after the read too.
         race(
             ("odd: a job reads as completed before its handler has run", Law::Job6),
             Scenario::new(
@@ -234,14 +235,14 @@ fn windows() -> Vec<Race> {
 }
 
 impl Race {
-    /// Checks the claim on the spec. Returns the number of outcomes.
+    /// Checks `when` and `then` on the spec's outcomes. Returns their number.
     pub fn check(&self, attach: Attach) -> Result<u64, Broken> {
         let outcomes = outcomes(&self.scenario, attach);
         let visited = outcomes.len() as u64;
         self.check_outcomes(&outcomes).map(|()| visited).map_err(|it| Broken { visited, ..it })
     }
 
-    /// Checks the claim on all the outcomes of the scenario, from the spec or from a runtime.
+    /// Checks `when` and `then` on all the outcomes of the scenario, from the spec or from a runtime.
     pub fn check_outcomes<'a>(
         &self,
         outcomes: impl IntoIterator<Item = &'a Outcome>,

@@ -37,7 +37,7 @@ pub fn refinement_scenarios(parents: &[Kind], others: usize) -> Vec<Scenario> {
                 let threads = racers.map(|op| vec![op]).collect();
                 let mut scenario =
                     Scenario { setup: setup.clone(), threads, ..Scenario::default() }.finished();
-                // The flags are watched at every step anyway.
+                // Reads of the flags would add nothing, since each label has them all.
                 use Query::{IsActive, IsCancelled, IsCompleted};
                 scenario
                     .finish

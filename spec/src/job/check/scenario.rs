@@ -21,8 +21,9 @@ pub struct Scenario {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reaction {
     pub handler: HandlerId,
-    /// It catches whatever these throw.
+    /// The calls that it makes. The handler catches whatever they throw.
     pub calls: Vec<Op>,
+    /// What the handler then throws.
     pub throws: Option<Exception>,
 }
 
@@ -61,8 +62,8 @@ impl Scenario {
             .copied()
     }
 
-    /// Sets `finish` to show what the race left, and then to end every job, oldest first, and show
-    /// that. A parent that has lost track of a child gives itself away by finishing early.
+    /// Adds a `finish` that reads every job, ends each one, oldest first, and reads them again. A parent
+    /// that has lost track of a child then shows it by finishing early.
     pub fn finished(mut self) -> Self {
         use crate::job::Query::{Children, Exceptions, IsActive, IsCancelled, IsCompleted};
         let created = |op| if let Op::Create(job, _) = op { Some(job) } else { None };
@@ -76,7 +77,8 @@ impl Scenario {
             self.finish.extend([Op::Start(job), Op::End(job, None), Op::Read(job, IsCompleted)]);
         }
         if self.semantics == Semantics::Rust {
-            // Before their exceptions are read, which would count as a delivery.
+            // Jobs are released before their exceptions are read, since a read would count as a
+            // delivery.
             let releases = jobs.iter().map(|&job| Op::Release(job));
             let due: Vec<_> =
                 releases.filter(|&release| self.ops().all(|op| op != release)).collect();

@@ -11,7 +11,7 @@ use jobtree_spec::job::{Op, Query, Semantics};
 
 use jobtree_harness::Tier;
 
-/// One kind without a body and one with. The others differ only in where a result goes.
+/// One kind of job without a body and one with. The other kinds differ only in where a result goes.
 pub const CORE: &[Kind] = &[Job, Launch];
 const ALL: &[Kind] = &Kind::ALL;
 
@@ -51,7 +51,7 @@ fn generate(families: Vec<Family>, threads: u32) -> Vec<Scenario> {
     scenarios
 }
 
-/// While the handles are kept, reads cannot affect each other.
+/// Leaves out the races of reads alone. While the handles are kept, reads cannot affect each other.
 fn contested(families: Vec<Family>, threads: u32) -> Vec<Scenario> {
     let mut scenarios = generate(families, threads);
     scenarios.retain(|it| it.threads.iter().flatten().any(|op| !matches!(op, Op::Read(..))));
@@ -142,7 +142,8 @@ pub fn progress(tier: Tier) -> Vec<Scenario> {
     contested(families, 2)
 }
 
-/// Here a read of `isActive` stands for a thread that only drops its handle.
+/// Races whose threads then drop their handles. A read of `isActive` stands for a thread that only
+/// drops its handle.
 pub fn drops(tier: Tier) -> Vec<Scenario> {
     const READS: Alphabet = Alphabet { reads: true, ..BASIC };
     let families = tier.pick(
@@ -173,13 +174,13 @@ pub fn joins() -> Vec<Scenario> {
     scenarios
 }
 
-/// In each, a thread acts on a change to a list or a node, and not to a state word.
+/// Races in which a thread acts on a change to a list or a node, and not to a state word.
 pub fn handovers() -> Vec<Scenario> {
     let (parent, only_child) = (root(0, Launch), child(1, Launch, 0));
     vec![
-        // A parent that cannot have the claim no longer meets its child.
+        // A parent fails to claim its list for tidying, and finds that its child has already left.
         Scenario::new(&[parent, only_child, on_completion(0, 0)], &[&[end(1)], &[end(0)]]),
-        // It meets a new child in the index, before the state word shows it.
+        // A parent finds a new child in the list's index, before the state word shows that child.
         Scenario::new(&[parent, on_completion(0, 0)], &[&[only_child, dispose(0, 0)], &[end(0)]]),
         // A walk skips a child that has detached.
         Scenario::new(&[parent, only_child], &[&[end(1)], &[cancel(0), read(1, Query::IsActive)]]),

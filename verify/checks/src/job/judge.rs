@@ -26,7 +26,8 @@ thread_local! {
 }
 
 impl Accepted {
-    /// Forgets the last scenario's, as a verdict depends on the scenario too.
+    /// The histories accepted for `scenario`. Another scenario's are forgotten, as a verdict
+    /// depends on both.
     fn of(&mut self, scenario: &Arc<Scenario>) -> &mut FxHashSet<History<Line>> {
         if !ptr::eq(self.scenario.as_ptr(), Arc::as_ptr(scenario)) {
             *self = Accepted { scenario: Arc::downgrade(scenario), ..Accepted::default() };
@@ -46,7 +47,7 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
     let precedes = |earlier, later| history.precedes(earlier, later);
     let steps = judge(Tree::under(scenario.semantics, Attach::Strict), &events, precedes)
         .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
-    // Thread 0 sets a race up and winds it down, which would make every row apply every law.
+    // Thread 0's set-up and finish do not count: with them, every row would apply every law.
     let counts = |&(thread, _): &(usize, _)| thread > 0 || scenario.threads.is_empty();
     steps.into_iter().filter(counts).for_each(|(_, law)| applied(law));
     memory::check(scenario, &events, precedes, history.has_weak_memory())?;
@@ -68,7 +69,7 @@ pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options
     };
     let colon = if title.is_empty() { "" } else { ": " };
     let name = format!("{title}{colon}{scenario}{holding}{loads}");
-    // Most cases of a deep tier are made only to be left to other shards.
+    // The ending is added on first use, since a shard runs few of the cases that it lists.
     let whole = OnceLock::new();
     Case::threads(name, options.clone(), move || {
         let needs_ending = handles == Handles::Kept && scenario.finish.is_empty();

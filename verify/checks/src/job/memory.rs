@@ -1,6 +1,6 @@
-//! The `MEM` laws, as claims about which events of a history happen before which.
+//! The `MEM` laws, as conditions on which events of a history happen before which.
 //!
-//! A call stands for all that its thread wrote before it. Only under loom can these claims fail, as
+//! A call stands for all that its thread wrote before it. Only under loom can these conditions fail, as
 //! under shuttle a history is ordered by real time.
 
 use jobtree_engines::Violation;
@@ -19,7 +19,7 @@ struct Span<'a> {
     reply: &'a Reply<jobtree_spec::job::Seen>,
 }
 
-/// Checks a history that the spec allows. Scenarios whose handlers act are left to the judge.
+/// Checks a history that the spec allows. It skips scenarios whose handlers call or throw.
 pub fn check(
     scenario: &Scenario,
     events: &[(usize, Event)],
@@ -122,7 +122,7 @@ pub fn check(
     Ok(())
 }
 
-/// The calls of the racing threads, which do not nest.
+/// The calls of the racing threads. None is nested, since no handler makes a call.
 fn racing_spans(events: &[(usize, Event)]) -> Vec<Span<'_>> {
     let span = |(call, (thread, event)): (usize, &(usize, Event))| {
         let (1.., &Event::Call(op)) = (*thread, event) else { return None };

@@ -35,7 +35,7 @@ fn row(
     Check::new(name, Subject::Job, engine, laws, about, cases)
 }
 
-/// Exhaustive, unless that takes more than so many executions.
+/// An exhaustive search if that fits in `executions`, and otherwise one bounded by `preemptions`.
 fn thorough((executions, preemptions): (u64, u8)) -> Options {
     Search::ExhaustiveOrBounded { executions, preemptions }.into()
 }
@@ -70,7 +70,7 @@ fn race_cases(prefix: &str, searches: &[Options]) -> Vec<Case> {
     for Race { name, scenario, .. } in races_named(prefix) {
         for search in searches {
             cases.push(case(name, scenario.clone(), Handles::Kept, search));
-            // Only without its handle can a removed child be seen to be released.
+            // A removed child is freed only if no handle keeps it, so these run without handles too.
             if name.starts_with("R5") {
                 let unfinished = Scenario { finish: Vec::new(), ..scenario.clone() };
                 cases.push(case(name, unfinished, Handles::RootKept, search));

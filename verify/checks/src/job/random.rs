@@ -14,7 +14,7 @@ use proptest::prelude::{Just, Strategy, any, prop, prop_oneof};
 use super::execution::Handles;
 use super::judge::execute;
 
-/// A scenario that prints as one when it is the smallest that fails.
+/// A random scenario. Its `Debug` is the scenario's text, which proptest shows for the smallest failure.
 pub struct Program(Scenario);
 
 impl fmt::Debug for Program {
@@ -67,13 +67,13 @@ impl<'a> Arbitrary<'a> for Program {
             (0..count).map_while(|_| (!bytes.is_empty()).then(|| bytes.arbitrary())).collect()
         };
         let (setup, threads) = (steps(32)?, [steps(3)?, steps(3)?, steps(3)?]);
-        let creates = |(wish, _): &&Step| matches!(wish.verb, Verb::Create);
+        let creates = |(draft, _): &&Step| matches!(draft.verb, Verb::Create);
         let is_small = setup.iter().chain(threads.iter().flatten()).filter(creates).count() < 4;
         Ok(Program::new(root, &setup, &threads[..if is_small { 3 } else { 2 }]))
     }
 }
 
-/// A place in a list of any length. A smaller one is earlier.
+/// A position in a list of any length, as a fraction of 256. It shrinks towards the front.
 #[derive(Clone, Copy, Debug, Arbitrary)]
 struct Index(u8);
 
@@ -83,9 +83,10 @@ impl Index {
     }
 }
 
-/// An operation before it is fitted to a tree, so that any list of them is a program, and shrinks.
+/// An operation that names no job yet. Any list of drafts can be fitted to a tree, so lists shrink
+/// freely.
 #[derive(Clone, Copy, Debug, Arbitrary)]
-struct Wish {
+struct Draft {
     verb: Verb,
     target: Index,
     variant: Index,
@@ -103,12 +104,12 @@ enum Verb {
 }
 
 /// What a handler does: a call, and whether it then throws.
-type Response = (Option<Wish>, bool);
+type Response = (Option<Draft>, bool);
 
-type Step = (Wish, Response);
+type Step = (Draft, Response);
 
-/// Weighted by `building`, so that a set-up grows a tree before it finishes it.
-fn wish(building: u32) -> impl Strategy<Value = Wish> {
+/// `building` is the weight of making jobs and handlers. A high one grows a tree before finishing it.
+fn draft(building: u32) -> impl Strategy<Value = Draft> {
     let verb = prop_oneof![
         1 => Just(Verb::Read),
         1 => Just(Verb::Start),
@@ -118,7 +119,7 @@ fn wish(building: u32) -> impl Strategy<Value = Wish> {
         building => Just(Verb::Register),
         building => Just(Verb::Create),
     ];
-    (verb, any::<u8>(), any::<u8>()).prop_map(|(verb, target, variant)| Wish {
+    (verb, any::<u8>(), any::<u8>()).prop_map(|(verb, target, variant)| Draft {
         verb,
         target: Index(target),
         variant: Index(variant),
@@ -128,8 +129,8 @@ fn wish(building: u32) -> impl Strategy<Value = Wish> {
 /// Up to 20 operations on one thread, and then up to two on each of two.
 pub fn programs() -> impl Strategy<Value = Program> {
     let steps = |building, most| {
-        let response = (prop::option::weighted(0.4, wish(1)), prop::bool::weighted(0.25));
-        prop::collection::vec((wish(building), response), 0..=most)
+        let response = (prop::option::weighted(0.4, draft(1)), prop::bool::weighted(0.25));
+        prop::collection::vec((draft(building), response), 0..=most)
     };
     let kind = prop::sample::select(&Kind::ALL[..]);
     (kind, steps(40, 12), steps(2, 8), [steps(2, 2), steps(2, 2)]).prop_map(
@@ -142,21 +143,23 @@ pub fn test(program: &Program) -> Result<(), Violation> {
     program.search(&Search::Bounded { preemptions: 1 }.into())
 }
 
+/// Turns drafts into operations.
 struct Writer {
-    /// The next number for an exception or a handler, and for a job.
+    /// The next number for an exception or a handler.
     numbers: u32,
+    /// The next number for a job.
     jobs: u32,
     reactions: Vec<Reaction>,
 }
 
 impl Writer {
     fn write(&mut self, mut start: Start, steps: &[Step]) -> Start {
-        for &(wish, (nested, throws)) in steps {
-            let op = self.fit(&start, wish);
+        for &(draft, (nested, throws)) in steps {
+            let op = self.fit(&start, draft);
             if let Op::Register(_, handler, _) = op
                 && (nested.is_some() || throws)
             {
-                let calls = nested.map(|wish| self.fit(&start, wish)).into_iter().collect();
+                let calls = nested.map(|draft| self.fit(&start, draft)).into_iter().collect();
                 let throws = throws.then_some(Exception::failure(handler.0));
                 self.reactions.push(Reaction { handler, calls, throws });
             }
@@ -166,7 +169,7 @@ impl Writer {
     }
 
     /// An operation that is legal in `start`, and stays so whatever else happens.
-    fn fit(&mut self, start: &Start, Wish { verb, target, variant }: Wish) -> Op {
+    fn fit(&mut self, start: &Start, Draft { verb, target, variant }: Draft) -> Op {
         let made = |op: &Op| matches!(op, Op::Create(..)).then(|| op.job());
         let job = *target.get(&start.setup.iter().filter_map(made).collect::<Vec<_>>());
         let n = self.numbers;

@@ -29,7 +29,7 @@ fn row(
 
 /// From the fewest calls to the most.
 const SHAPES: &[Shape] = &[&[1, 1], &[2, 1], &[1, 1, 1], &[2, 2], &[3, 1], &[2, 1, 1]];
-/// The owner is unlike a thief, so there are more.
+/// A local queue has more shapes, since it matters which thread is its owner.
 const OWNED_SHAPES: &[Shape] = &[
     &[1, 1],
     &[2, 1],

@@ -27,7 +27,7 @@ pub(super) struct Scenario {
     start: String,
     pub before: Vec<Op>,
     pub threads: Vec<Vec<Op>>,
-    /// Shows that the race has left the queue in working order. The rest is dropped with it.
+    /// Calls that show that the race left the queue in working order. Other items are dropped with it.
     pub after: Vec<Op>,
 }
 
@@ -110,7 +110,8 @@ pub(super) fn global(shapes: &[Shape], most: usize) -> Vec<Scenario> {
     scenarios
 }
 
-/// A new ring's first item wraps its indices. This passes `passed` items through, then adds `held`.
+/// A set-up that passes `passed` items through a new ring, and then adds `held`. A ring's indices
+/// begin just before they wrap.
 fn ring(passed: usize, held: usize, newest: bool) -> (String, Vec<Op>) {
     let passing = [PushBack(0), TakeOldest].repeat(passed);
     let slot = if newest { ", 1 in the slot" } else { "" };

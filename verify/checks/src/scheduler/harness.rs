@@ -1,6 +1,6 @@
 //! Runs a program on the real scheduler, and watches the laws as it goes.
 //!
-//! Its own counters are Relaxed updates: the searches see them, and they order nothing.
+//! The harness's own counters are Relaxed updates: the searches see them, and they order nothing.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -20,7 +20,8 @@ const LATCHES: usize = 3;
 
 struct Latch {
     left: AtomicUsize,
-    /// Used only straight after a step on `left`, so the searches see all that depends on it.
+    /// The searches cannot see this lock. It is used only straight after a step on `left`, which
+    /// they see.
     waiters: Mutex<Vec<Thread>>,
 }
 
@@ -53,7 +54,7 @@ impl Latch {
 #[derive(Default)]
 struct Mark(UnsafeCell<()>);
 
-// SAFETY: it holds no data.
+// SAFETY: a mark holds no data, so a race on it harms nothing.
 unsafe impl Sync for Mark {}
 
 struct World {
@@ -69,11 +70,12 @@ struct World {
     violation: OnceLock<Violation>,
 }
 
+/// A task that checks the laws when it is run or dropped.
 struct Probe {
     world: Arc<World>,
     kind: Kind,
     body: Vec<Act>,
-    /// Its submitter writes this, and whoever ends it reads it.
+    /// The submitter writes this, and the thread that runs or drops the task reads it.
     submitted: Mark,
     after_shutdown: bool,
     from_worker: bool,

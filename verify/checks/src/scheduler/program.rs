@@ -10,7 +10,7 @@ pub(super) enum Kind {
     Blocking,
 }
 
-/// What a thread or a task does. A task that is dropped does it too, but waits for nothing.
+/// What a thread or a task does. A task that is dropped still does its acts, but skips each `Await`.
 #[derive(Clone, Debug)]
 pub(super) enum Act {
     Submit(Kind, Vec<Act>),
@@ -18,7 +18,7 @@ pub(super) enum Act {
     Arrive(usize),
     /// Blocks the thread until every `Arrive` at that latch has been done.
     Await(usize),
-    /// Shuts down, and waits for the workers unless it is one.
+    /// Shuts down, and waits for the workers unless the caller is a worker.
     Shutdown,
     /// Shuts down, and does not wait.
     Close,
@@ -26,7 +26,8 @@ pub(super) enum Act {
     Race(Vec<Vec<Act>>),
 }
 
-/// Afterwards the main thread waits for every task to end, so one that is left queued is a deadlock.
+/// A pool, and what the main thread does with it. That thread then waits for every task to end, so a
+/// task that is left queued shows as a deadlock.
 #[derive(Clone, Debug)]
 pub(super) struct Program {
     pub core: usize,

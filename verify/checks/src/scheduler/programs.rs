@@ -21,7 +21,7 @@ fn nested(outer: Act, inner: Vec<Act>) -> Act {
     Submit(kind, [inner, body].concat())
 }
 
-/// Tasks of these kinds from one thread, from racing threads, and from the first of them.
+/// Tasks of these kinds from one thread, from racing threads, and from inside the first task.
 fn arrangements(kinds: &[Kind], task: impl Fn(Kind) -> Act) -> Vec<Vec<Act>> {
     let tasks: Vec<_> = kinds.iter().copied().map(task).collect();
     let mut all = vec![vec![nested(tasks[0].clone(), tasks[1..].to_vec())]];
@@ -41,7 +41,8 @@ fn choices(tasks: usize) -> Vec<Vec<Kind>> {
         .fold(vec![vec![Cpu], vec![Blocking]], |all, _| all.into_iter().flat_map(extend).collect())
 }
 
-/// So many tasks of every kind, in every arrangement and pool. They meet if the laws let them.
+/// This many tasks of every kind, in every arrangement and pool. Where the pool has room for all at
+/// once, they wait for each other.
 pub(super) fn wake_ups(tasks: usize) -> Vec<Program> {
     let mut programs = Vec::new();
     for (pool @ (core, max), kinds) in POOLS
@@ -56,7 +57,7 @@ pub(super) fn wake_ups(tasks: usize) -> Vec<Program> {
     programs
 }
 
-/// Makes two workers, of which one is spare, and goes on as they finish.
+/// Starts two workers, of which one is spare, and does `then` while their tasks finish.
 fn with_spare_worker(then: Vec<Act>) -> Program {
     Program::new(
         (1, 2),

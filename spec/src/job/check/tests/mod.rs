@@ -1,4 +1,4 @@
-mod claims;
+mod invariants;
 mod judge;
 
 use std::collections::BTreeSet;

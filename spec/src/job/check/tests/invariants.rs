@@ -1,4 +1,4 @@
-//! Each claim of the model check, on a step or state that breaks it. The rules never give one.
+//! Each invariant, tried on a step or state that is made to break it, since the rules never do.
 
 use crate::Law;
 use crate::job::Kind::{Async, Job as Bare, Launch, Scope, SupervisorJob};
