@@ -125,7 +125,7 @@ fn ring(due: &GlobalQueue<Box<Entry>>, state: &State, timer_thread: &thread::Thr
         number += 1;
         // ORDERING: Acquire pairs with `Ringers::watch`.
         if state.word.swap(number, Acquire) == ASKED && !due.is_empty() {
-            // MUTANT: ringer-wakes-no-timer_thread
+            // MUTANT: ringer-wakes-no-keeper
             timer_thread.unpark();
         }
         entry.run();
