@@ -81,7 +81,7 @@ fn passing_grandchild() -> Scenario {
     let come_and_go = [
         new_child("bottom", "middle"),
         when(is_attached, write_then(complete("bottom"))),
-        Step::command("Unit", |env| drop(env.take("bottom"))),
+        drop_handle("bottom"),
     ];
     let race = Race::new(
         [new_job("top"), new_child("middle", "top")],

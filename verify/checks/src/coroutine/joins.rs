@@ -108,9 +108,13 @@ fn keep_only_the_parents_job() -> Step {
     Step::command("Unit", |env| env.keep("parent", Job::clone(env.handle("parent").job())))
 }
 
+fn join_child() -> Step {
+    [note("parent", catching(join("child"))), drop_handle("child")].into()
+}
+
 /// The child is attached from outside, so that the parent's turn is only its join.
 fn queued_parent_joins() -> Scenario {
-    let parent = coroutine("parent", Start::Atomic).spawn(note("parent", catching(join("child"))));
+    let parent = coroutine("parent", Start::Atomic).spawn(join_child());
     let child = Coroutine { parent: Some("parent"), ..coroutine("child", Start::Default) };
     let race = Race::new(
         [parent, child.launch(fail()), keep_only_the_parents_job()],
@@ -125,7 +129,7 @@ fn resumed_parent_joins(who: &str, executor: Option<&'static str>) -> Scenario {
         coroutine("child", Start::Default).launch(fail()),
         // A cancellation here must not keep the body from its join.
         catching(await_value("go")),
-        note("parent", catching(join("child"))),
+        join_child(),
         await_cancellation(),
     ]);
     let race = Race::new(

@@ -83,7 +83,7 @@ impl Env {
         drop(replaced);
     }
 
-    pub fn take(&self, name: &str) -> Option<Arc<dyn Handle>> {
+    pub(super) fn take(&self, name: &str) -> Option<Arc<dyn Handle>> {
         self.tables.jobs.get().remove(name)
     }
 

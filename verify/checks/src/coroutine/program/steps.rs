@@ -105,6 +105,11 @@ pub fn cancel(job: Name) -> Step {
     Step::command(format!("job_{job}!!.cancel()"), move |env| env.handle(job).job().cancel())
 }
 
+/// The spec has no handles, so to it this does nothing.
+pub fn drop_handle(job: Name) -> Step {
+    Step::command("Unit", move |env| drop(env.take(job)))
+}
+
 pub fn on_completion(job: Name, handler: impl Into<Step>) -> Step {
     handler.into().inside(
         &format!("job_{job}!!.invokeOnCompletion {{ # }}"),
