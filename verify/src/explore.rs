@@ -157,7 +157,7 @@ fn answer(arguments: &Arguments) -> anyhow::Result<(Source, Result<Report, Fault
             && arguments.output.as_deref().is_some_and(files::is_stdin)),
         "the program and --output cannot both come from standard input"
     );
-    let source = crate::load_source(&arguments.file)?;
+    let source = crate::source::load(&arguments.file)?;
     let output =
         arguments.output.as_deref().map(|path| files::read_text(path, MAX_OUTPUT)).transpose()?;
     if let Some(page) = &arguments.html {

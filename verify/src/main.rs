@@ -5,17 +5,15 @@ mod explore;
 mod laws;
 mod mutate;
 mod run;
+mod source;
 mod verify;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use jobtree_checks as checks;
-use jobtree_io::files;
 use jobtree_io::terminal::{self, Stream};
-use jobtree_kotlin::{MAX_FILE_SIZE, Source};
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -110,11 +108,6 @@ fn run_command(command: Command) -> anyhow::Result<ExitCode> {
         Command::Laws(arguments) => laws::command(&arguments),
         Command::Completions { shell } => print_completions(shell),
     }
-}
-
-/// Reads a program from a file, or from standard input for `-`.
-fn load_source(path: &Path) -> anyhow::Result<Source> {
-    Ok(Source::new(files::name(path), &files::read_bytes(path, MAX_FILE_SIZE)?))
 }
 
 /// Prints the help, the version, or why the arguments are unusable.

@@ -49,7 +49,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             std::env::set_var("RUST_MIN_STACK", THREAD_STACK.to_string())
         };
     }
-    let source = crate::load_source(&arguments.file).inspect_err(|error| {
+    let source = crate::source::load(&arguments.file).inspect_err(|error| {
         if arguments.json {
             let error = json!({"message": format!("{error:#}")});
             Stream::Out.print(format_args!("{}\n", json!({"exit": 2, "error": error})));
