@@ -14,8 +14,7 @@ use syn::{Attribute, Expr, Item, Lit, Meta, Type, UseTree, Visibility};
 use walkdir::WalkDir;
 
 /// The crates, by folder, whose files do have a cycle.
-const WITH_CYCLES: &[&str] =
-    &["verify/checks", "verify/conform", "verify/explain", "verify/host", "verify/kotlin"];
+const WITH_CYCLES: &[&str] = &["verify/checks", "verify/explain", "verify/host", "verify/kotlin"];
 
 /// A Rust path such as `crate::a::B`, by segments.
 type Name = Vec<String>;

@@ -26,17 +26,21 @@ mod text;
 mod trial;
 mod vectors;
 
+use jobtree_spec::Law;
+use jobtree_spec::protocol::Task;
 pub use jobtree_spec::protocol::{Attach, Runtime};
 
 pub use deviations::Deviations;
 pub use report::{Finding, LawResult, Problem, Report, Verdict};
+use session::Settings;
+use subject::{InProcess, Subject};
 
 /// What `jobtree conform` and the driver of adapters need beyond the kit's interface. It changes freely.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::lines::printable;
     pub use crate::report::json_name;
-    pub use crate::session::{RACES, ROUNDS, replay, run};
+    pub use crate::session::{RACES, ROUNDS};
     pub use crate::subject::{Fault, Subject};
     pub use crate::text::note;
     pub use crate::vectors::export;
@@ -45,20 +49,12 @@ pub mod internal {
 /// What to test a runtime with: the litmus scenarios, and then generated ones.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Kit {
-    programs: Option<u64>,
-    races: u64,
-    rounds: u32,
-    seed: u64,
-    shard: Option<(usize, usize)>,
-    attach: Option<Attach>,
-    deviations: Deviations,
-}
+pub struct Kit(Settings);
 
 impl Kit {
     /// The defaults of `jobtree conform`.
     pub fn new() -> Kit {
-        Kit {
+        Kit(Settings {
             programs: None,
             races: session::RACES,
             rounds: session::ROUNDS,
@@ -66,27 +62,27 @@ impl Kit {
             shard: None,
             attach: None,
             deviations: Deviations::default(),
-        }
+        })
     }
 
     /// How many programs to generate. The default is 2,000, or 300 at the portable level.
     pub fn programs(self, programs: u64) -> Kit {
-        Kit { programs: Some(programs), ..self }
+        Kit(Settings { programs: Some(programs), ..self.0 })
     }
 
     /// How many races to generate.
     pub fn races(self, races: u64) -> Kit {
-        Kit { races, ..self }
+        Kit(Settings { races, ..self.0 })
     }
 
     /// How often to run a generated race. A litmus race runs 20 times as often. With 0, no race runs.
     pub fn rounds(self, rounds: u32) -> Kit {
-        Kit { rounds, ..self }
+        Kit(Settings { rounds, ..self.0 })
     }
 
     /// Picks the generated scenarios.
     pub fn seed(self, seed: u64) -> Kit {
-        Kit { seed, ..self }
+        Kit(Settings { seed, ..self.0 })
     }
 
     /// Splits the generated scenarios into `count` parts, and runs only the one numbered `index`.
@@ -95,22 +91,40 @@ impl Kit {
     /// Unless `index` is from 1 to `count`.
     pub fn shard(self, index: usize, count: usize) -> Kit {
         assert!((1..=count).contains(&index), "there is no shard {index} of {count}");
-        Kit { shard: Some((index, count)), ..self }
+        Kit(Settings { shard: Some((index, count)), ..self.0 })
     }
 
     /// Holds races to this kind of attach, whatever the runtime says of itself.
     pub fn attach(self, attach: Attach) -> Kit {
-        Kit { attach: Some(attach), ..self }
+        Kit(Settings { attach: Some(attach), ..self.0 })
     }
 
     /// Lets a run pass in spite of these known deviations.
     pub fn deviations(self, deviations: Deviations) -> Kit {
-        Kit { deviations, ..self }
+        Kit(Settings { deviations, ..self.0 })
     }
 
     /// Tests a runtime on this thread. A panic counts as a crash. Nothing here can end a hang.
     pub fn test(&self, runtime: &mut impl Runtime) -> Report {
-        session::run(self, &mut subject::InProcess::new(runtime), |_, _| ())
+        self.test_subject(&mut InProcess::new(runtime), |_, _| ())
+    }
+
+    /// Before each generated scenario, `progress` is told how many have run and about how many will.
+    #[doc(hidden)]
+    pub fn test_subject(&self, subject: &mut dyn Subject, progress: impl Fn(u64, u64)) -> Report {
+        session::run(&self.0, subject, progress)
+    }
+
+    /// Runs one saved scenario, as if it were a litmus scenario of `law`. It is an error if the
+    /// subject lacks a feature that the scenario needs.
+    #[doc(hidden)]
+    pub fn replay(
+        &self,
+        subject: &mut dyn Subject,
+        task: &Task,
+        law: Option<Law>,
+    ) -> anyhow::Result<Report> {
+        session::replay(&self.0, subject, task, law)
     }
 }
 

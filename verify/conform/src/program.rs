@@ -1,11 +1,12 @@
 //! Asks the spec about a program.
 
+use std::collections::BTreeSet;
+
 use jobtree_eval::Program;
+use jobtree_spec::Law;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{self, Expected, Explorer, Limits, Outcome, Sample};
 use jobtree_spec::scenario::{Action, Scenario, Start, Statement, Strictness};
-
-use super::blame::Laws;
 
 /// If a search reaches these limits, the answer is left undecided.
 const LIMITS: Limits = Limits { states: 30_000, steps: 3_000_000, outcomes: 2_000 };
@@ -14,9 +15,9 @@ const CANNOT_FAULT: &str = "a scenario's program stays within the evaluator's li
 
 /// The spec's view of an answer, with the laws that the scenario applies.
 pub enum Judgement {
-    Allowed(Laws),
+    Allowed(BTreeSet<Law>),
     /// Where only one output is allowed, the laws are those up to the first line that differs.
-    Forbidden(Laws),
+    Forbidden(BTreeSet<Law>),
     /// The search reached its limit.
     Undecided,
 }
@@ -31,12 +32,12 @@ fn sample(program: &Program) -> Sample {
 }
 
 /// The laws that Kotlin's own run of the scenario applies.
-pub fn laws(scenario: &Scenario) -> Laws {
+pub fn laws(scenario: &Scenario) -> BTreeSet<Law> {
     sample(&scenario.to_program(Strictness::Exact)).applied.into_keys().collect()
 }
 
 /// The laws that apply in some order of tasks, if a cancelled body may also begin.
-pub fn laws_of_any_run(scenario: &Scenario) -> Laws {
+pub fn laws_of_any_run(scenario: &Scenario) -> BTreeSet<Law> {
     fn make_atomic(block: &mut [Statement]) {
         for Statement { action, .. } in block {
             if let Action::Launch(coroutine) | Action::Async(coroutine) = action

@@ -1,6 +1,6 @@
 //! Asks the spec about a race, and makes races simpler.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{self, Reaction};
@@ -11,7 +11,6 @@ use jobtree_spec::machine::{Impossible, judge};
 use jobtree_spec::protocol::race::{Call, Event, History, Race};
 use jobtree_spec::protocol::{Exception, ExceptionKind};
 
-use super::blame::Laws;
 use super::lines::{number_in, printable};
 
 /// The scenario as a race of one round, if the protocol has a call for each of its operations.
@@ -152,8 +151,8 @@ fn seen(exception: &Exception) -> Seen {
 }
 
 /// The laws that the set-up applies, and that the threads do when each in turn goes first.
-pub fn laws(race: &Race) -> Laws {
-    let mut laws = Laws::new();
+pub fn laws(race: &Race) -> BTreeSet<Law> {
+    let mut laws = BTreeSet::new();
     for first in 0..race.threads.len().max(1) {
         let (later, sooner) = race.threads.split_at(first);
         let mut tree = Tree::new(Attach::Strict);

@@ -13,9 +13,9 @@ impl Display for Report {
             writeln!(f, "{finding}")?;
         }
         writeln!(f, "{}, held to the {} laws\n", self.runtime, json_name(self.level))?;
-        self.table(f)?;
+        table(self, f)?;
         writeln!(f, "(fired: the generated scenarios that applied the law, and agreed)\n")?;
-        self.summary(f)
+        summary(self, f)
     }
 }
 
@@ -31,96 +31,83 @@ pub fn note(report: &Report, law: &LawResult) -> String {
     }
 }
 
-impl Report {
-    fn table(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut rows =
-            vec![["law", "", "verdict", "litmus", "fired", "failed", ""].map(String::from)];
-        for law in &self.laws {
-            let [litmus, fired, failed] = [law.litmus, law.fired, law.disagreements + law.declared]
-                .map(|count| if count > 0 { count.to_string() } else { String::new() });
-            let verdict = json_name(law.verdict);
-            rows.push([
-                law.id.into(),
-                law.name.into(),
-                verdict,
-                litmus,
-                fired,
-                failed,
-                note(self, law),
-            ]);
-        }
-        let aligned = |(column, cell): (usize, &String)| {
-            let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-            let is_count = (3..6).contains(&column);
-            if is_count { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") }
-        };
-        rows.iter().try_for_each(|row| {
-            writeln!(f, "{}", String::from_iter(row.iter().enumerate().map(aligned)).trim_end())
-        })
+fn table(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
+    let mut rows = vec![["law", "", "verdict", "litmus", "fired", "failed", ""].map(String::from)];
+    for law in &report.laws {
+        let [litmus, fired, failed] = [law.litmus, law.fired, law.disagreements + law.declared]
+            .map(|count| if count > 0 { count.to_string() } else { String::new() });
+        let verdict = json_name(law.verdict);
+        rows.push([
+            law.id.into(),
+            law.name.into(),
+            verdict,
+            litmus,
+            fired,
+            failed,
+            note(report, law),
+        ]);
     }
+    let aligned = |(column, cell): (usize, &String)| {
+        let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+        let is_count = (3..6).contains(&column);
+        if is_count { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") }
+    };
+    rows.iter().try_for_each(|row| {
+        writeln!(f, "{}", String::from_iter(row.iter().enumerate().map(aligned)).trim_end())
+    })
+}
 
-    fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Report { litmus, programs, races, rounds, contested, seed, seconds, .. } = self;
-        let shard = self.shard.as_ref().map_or(String::new(), |it| format!(", shard {it}"));
+fn summary(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
+    let Report { litmus, programs, races, rounds, contested, seed, seconds, .. } = report;
+    let shard = report.shard.as_ref().map_or(String::new(), |it| format!(", shard {it}"));
+    writeln!(
+        f,
+        "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{shard})."
+    )?;
+    if report.program_seconds > 0.0 && *programs > 0 {
+        writeln!(f, "Programs ran at {:.0} a second.", *programs as f64 / report.program_seconds)?;
+    }
+    if *rounds > 0 {
+        let attach = json_name(report.attach);
         writeln!(
             f,
-            "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{shard})."
+            "Races had {rounds} rounds, held to {attach} attach; {contested} went more than one way."
         )?;
-        if self.program_seconds > 0.0 && *programs > 0 {
-            writeln!(
-                f,
-                "Programs ran at {:.0} a second.",
-                *programs as f64 / self.program_seconds
-            )?;
-        }
-        if *rounds > 0 {
-            let attach = json_name(self.attach);
-            writeln!(
-                f,
-                "Races had {rounds} rounds, held to {attach} attach; {contested} went more than one way."
-            )?;
-        }
-        if self.undecided > 0 {
-            writeln!(f, "Undecided, as the spec's search reached its limit: {}.", self.undecided)?;
-        }
-        if self.declared > 0 {
-            writeln!(f, "Failed by a declared deviation: {}.", self.declared)?;
-        }
-        if !self.unseen_deviations.is_empty() {
-            writeln!(
-                f,
-                "Declared, but not seen to differ: {}.",
-                self.unseen_deviations.join(", ")
-            )?;
-        }
-        if let Some(why) = &self.cut_short {
-            writeln!(f, "The run was cut short: {why}.")?;
-        }
-        let shown = self.findings.iter().filter(|it| it.deviation.is_none()).count();
-        match self.disagreements {
-            0 if self.passed && *litmus > 0 => writeln!(f, "It conforms."),
-            0 => writeln!(f, "No disagreement so far."),
-            count => writeln!(
-                f,
-                "Disagreements: {count}, with {shown} shown. `jobtree laws ID` prints a law."
-            ),
-        }
+    }
+    if report.undecided > 0 {
+        writeln!(f, "Undecided, as the spec's search reached its limit: {}.", report.undecided)?;
+    }
+    if report.declared > 0 {
+        writeln!(f, "Failed by a declared deviation: {}.", report.declared)?;
+    }
+    if !report.unseen_deviations.is_empty() {
+        writeln!(f, "Declared, but not seen to differ: {}.", report.unseen_deviations.join(", "))?;
+    }
+    if let Some(why) = &report.cut_short {
+        writeln!(f, "The run was cut short: {why}.")?;
+    }
+    let shown = report.findings.iter().filter(|it| it.deviation.is_none()).count();
+    match report.disagreements {
+        0 if report.passed && *litmus > 0 => writeln!(f, "It conforms."),
+        0 => writeln!(f, "No disagreement so far."),
+        count => writeln!(
+            f,
+            "Disagreements: {count}, with {shown} shown. `jobtree laws ID` prints a law."
+        ),
     }
 }
 
-impl Finding {
-    fn title(&self) -> String {
-        match (self.problem, self.law) {
-            (Problem::Disagreement, Some(law)) => format!("{law} differs: {}", self.name),
-            (problem, Some(law)) => format!("{}: {} ({law})", json_name(problem), self.name),
-            (problem, None) => format!("{}: {}", json_name(problem), self.name),
-        }
+fn title(finding: &Finding) -> String {
+    match (finding.problem, finding.law) {
+        (Problem::Disagreement, Some(law)) => format!("{law} differs: {}", finding.name),
+        (problem, Some(law)) => format!("{}: {} ({law})", json_name(problem), finding.name),
+        (problem, None) => format!("{}: {}", json_name(problem), finding.name),
     }
 }
 
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "== {}\n{}", self.title(), self.message)?;
+        writeln!(f, "== {}\n{}", title(self), self.message)?;
         if self.problem == Problem::Disagreement {
             writeln!(f, "\n{}", self.kotlin)?;
             let agreed = self.expected.iter().zip(&self.seen).take_while(|(a, b)| a == b).count();

@@ -106,12 +106,12 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
     let mut report = match &replayed {
         None => {
             let bar = progress_bar(0);
-            internal::run(&kit, &mut adapter, |done, total| {
+            kit.test_subject(&mut adapter, |done, total| {
                 bar.set_length(total);
                 bar.set_position(done);
             })
         }
-        Some((task, law)) => internal::replay(&kit, &mut adapter, task, *law)?,
+        Some((task, law)) => kit.replay(&mut adapter, task, *law)?,
     };
     drop(adapter);
 

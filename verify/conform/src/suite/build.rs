@@ -1,5 +1,7 @@
 //! Short ways to write a scenario. Ids up to 9 are given with [`at`], and the rest in order.
 
+use jobtree_spec::Law;
+use jobtree_spec::protocol::{Level, Task};
 pub use jobtree_spec::scenario::Dispatcher::{Default as Pool, Serial, Unconfined};
 pub use jobtree_spec::scenario::JobKind::{CompletableDeferred, Job, SupervisorJob};
 pub use jobtree_spec::scenario::Start::{Atomic, Lazy, Undispatched};
@@ -8,6 +10,30 @@ use jobtree_spec::scenario::{
     ScopeKind, Start, Statement,
 };
 pub use jobtree_spec::scenario::{Handler, Thrown};
+
+/// A fixed scenario, and the law that it shows.
+pub struct Litmus {
+    pub law: Law,
+    /// The lowest level of runtime that must pass it.
+    pub level: Level,
+    pub name: String,
+    pub task: Task,
+}
+
+/// `LAW LEVEL "name": statements;` for each program.
+macro_rules! programs {
+    ($($law:ident $level:ident $name:literal: $($line:expr),+;)*) => {
+        pub(super) fn all() -> Vec<Litmus> {
+            vec![$(Litmus {
+                law: jobtree_spec::Law::$law,
+                level: jobtree_spec::protocol::Level::$level,
+                name: $name.to_owned(),
+                task: jobtree_spec::protocol::Task::Program(scenario([$($line),+])),
+            }),*]
+        }
+    };
+}
+pub(super) use programs;
 
 /// One statement, with no id yet unless [`at`] gave it one.
 pub struct Line(Statement);

@@ -2,7 +2,7 @@
 
 use super::build::*;
 
-super::programs! {
+programs! {
     Can1 Portable "a cancel reaches every descendant":
         at(1, launch([launch([launch([idle()])]), launch([idle()])])),
         delay(10), cancel(1), delay(10), print();

@@ -2,7 +2,7 @@
 
 use super::build::*;
 
-super::programs! {
+programs! {
     Exc1 Portable "a failure wins over an earlier cancellation":
         caught(scope([at(1, launch([once_cancelled([throw()])])), delay(10), cancel(1)]));
     Exc1 Kotlin "the first failure wins":

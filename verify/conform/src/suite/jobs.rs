@@ -2,7 +2,7 @@
 
 use super::build::*;
 
-super::programs! {
+programs! {
     Job1 Portable "a body sees that it is cancelled":
         at(1, launch([print(), once_cancelled([print()])])), delay(10), cancel(1);
     Job1 Portable "the flags of a cancelled job":

@@ -7,7 +7,7 @@ use jobtree_spec::job::check::ops::*;
 use jobtree_spec::job::check::{Scenario, races};
 use jobtree_spec::protocol::{Level, Task};
 
-use super::Litmus;
+use super::build::Litmus;
 use crate::race;
 
 pub(super) fn all() -> Vec<Litmus> {

@@ -2,7 +2,7 @@
 
 use super::build::*;
 
-super::programs! {
+programs! {
     Ctx1 Portable "the newer element wins, inside its block":
         print_name(),
         with_context([print_name(), with_context([print_name()]).named(), print_name()]).named(),
