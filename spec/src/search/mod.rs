@@ -69,9 +69,9 @@ impl<State: Eq + Hash, Move, Label> Search<State, Move, Label> {
     fn add(&mut self, from: Option<StateId>, state: State, moves: impl Moves<Move>) -> StateId {
         let (id, is_new) = self.states.insert_full(state);
         if is_new {
-            self.graph.edges.push(Vec::new());
-            self.graph.parents.push(from.unwrap_or(id));
             let moves = moves.into_iter().map(|it| (id, it));
+            self.graph.edges.push(Vec::with_capacity(moves.size_hint().0));
+            self.graph.parents.push(from.unwrap_or(id));
             match self.order {
                 Order::DepthFirst => moves.rev().for_each(|it| self.untried.push_front(it)),
                 Order::BreadthFirst => self.untried.extend(moves),
