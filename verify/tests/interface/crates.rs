@@ -9,7 +9,7 @@ use super::root;
 
 /// Each crate of the workspace, without its `jobtree-`, and those that it may use outside its tests.
 /// A crate may use only crates that are listed above it.
-const ARROWS: &[(&str, &str)] = &[
+pub(super) const ARROWS: &[(&str, &str)] = &[
     // The runtime and the spec share no code, since a shared mistake would pass every comparison.
     ("jobtree", ""),
     ("eval", ""),

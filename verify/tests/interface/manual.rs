@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::crates::ARROWS;
 use super::{is_understood, jobtree, root};
 
 const SOURCE_ENDINGS: [&str; 7] = [".rs", ".kt", ".lean", ".toml", ".txt", ".md", ".jsonl"];
@@ -124,6 +125,15 @@ fn the_index_lists_each_page() {
         let Ok(name) = page.strip_prefix(root().join("docs")) else { continue };
         assert!(listed.iter().any(|link| name == link), "the index lacks {}", name.display());
     }
+}
+
+#[test]
+fn the_page_of_crates_has_the_arrows_that_are_enforced() {
+    let page = fs::read_to_string(root().join("docs/internals/crates.md")).unwrap();
+    let rows = page.lines().filter(|line| line.starts_with('|')).skip(2);
+    let cells = rows.map(|row| Vec::from_iter(row.split('|').map(str::trim)));
+    let shown = Vec::from_iter(cells.map(|cells| (cells[1], cells[3].to_owned())));
+    assert_eq!(shown, Vec::from_iter(ARROWS.iter().map(|&(name, used)| (name, used.join(", ")))));
 }
 
 /// A path that begins with a top-level folder is taken from the root. Any other name of a source
