@@ -132,8 +132,8 @@ fn the_page_of_crates_has_the_arrows_that_are_enforced() {
     let page = fs::read_to_string(root().join("docs/internals/crates.md")).unwrap();
     let rows = page.lines().filter(|line| line.starts_with('|')).skip(2);
     let cells = rows.map(|row| Vec::from_iter(row.split('|').map(str::trim)));
-    let shown = Vec::from_iter(cells.map(|cells| (cells[1], cells[3].to_owned())));
-    assert_eq!(shown, Vec::from_iter(ARROWS.iter().map(|&(name, used)| (name, used.join(", ")))));
+    let shown = Vec::from_iter(cells.map(|cells| (cells[1], cells[3].replace(',', ""))));
+    assert_eq!(shown, Vec::from_iter(ARROWS.iter().map(|&(name, used)| (name, used.to_owned()))));
 }
 
 /// A path that begins with a top-level folder is taken from the root. Any other name of a source
