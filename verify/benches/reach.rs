@@ -111,12 +111,7 @@ fn allowed(program: &Program, any_timing: bool) -> Option<BTreeSet<Outcome>> {
 
 fn in_virtual_time(program: &Arc<Program>, unseen: &mut BTreeSet<Outcome>) {
     for seed in (0..SEEDS).map(Some) {
-        let outcome = host::shipped::run(
-            program,
-            Semantics::Kotlin,
-            Clock::Virtual { seed },
-            &Arc::default(),
-        );
+        let outcome = host::shipped::run(program, Semantics::Kotlin, Clock::Virtual { seed });
         unseen.remove(&outcome.seen().expect("it is not stopped"));
         if unseen.is_empty() {
             return;
@@ -141,8 +136,7 @@ fn on_real_scheduler(source: &str, unseen: &mut BTreeSet<Outcome>) {
         let mut options = Options::new(search);
         options.max_steps = u16::MAX;
         let report = jobtree_engines::explore(&options, || {
-            let outcome =
-                host::checked::run(program, Semantics::Kotlin, Clock::Real, &Arc::default());
+            let outcome = host::checked::run(program, Semantics::Kotlin, Clock::Real);
             jobtree_checked::end_shared_threads();
             left().remove(&outcome.seen().expect("it is not stopped"));
             Ok(())

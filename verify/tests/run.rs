@@ -1,37 +1,17 @@
 //! `jobtree run`, from the outside.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+mod command;
 
 use serde_json::{Value, json};
 
-struct Ran {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-fn jobtree(arguments: &[&str], input: &[u8]) -> Ran {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_jobtree"));
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    // The command may refuse before it has read everything.
-    let _ = child.stdin.take().unwrap().write_all(input);
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
-}
+use command::{Ran, jobtree};
 
 fn run(source: impl AsRef<[u8]>) -> Ran {
-    jobtree(&["run", "-"], source.as_ref())
+    jobtree(&["run", "-"], source)
 }
 
 fn outcome(flags: &[&str], source: impl AsRef<[u8]>) -> Value {
-    let ran = jobtree(&[&["run", "--json", "-"], flags].concat(), source.as_ref());
+    let ran = jobtree(&[&["run", "--json", "-"], flags].concat(), source);
     let outcome: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(outcome["exit"], ran.status);
     outcome

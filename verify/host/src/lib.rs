@@ -129,6 +129,6 @@ impl Ending {
 /// Runs a program on the shipped library and a virtual clock, and prints nothing.
 pub fn simulate(program: &Arc<Program>, seed: Option<u64>) -> Outcome {
     jobtree_kotlin::on_large_stack(|| {
-        shipped::run(program, Semantics::Kotlin, Clock::Virtual { seed }, &Arc::default())
+        shipped::run(program, Semantics::Kotlin, Clock::Virtual { seed })
     })
 }

@@ -190,7 +190,7 @@ fn the_checked_build_loses_updates_on_the_real_scheduler() {
     }";
     let (program, seen) = (Arc::new(read(source).unwrap()), Mutex::new(BTreeSet::new()));
     let report = explore(&Options::new(Search::Random { executions: 60, seed: 1 }), || {
-        let outcome = checked::run(&program, Semantics::Kotlin, Clock::Real, &Arc::default());
+        let outcome = checked::run(&program, Semantics::Kotlin, Clock::Real);
         jobtree_checked::end_shared_threads();
         seen.lock().unwrap().insert(outcome.stdout.concat().parse::<u32>().unwrap());
         Ok(())
@@ -212,7 +212,7 @@ fn the_host_shows_a_checker_no_race_of_its_own() {
     let program = Arc::new(read(source).unwrap());
     let report =
         explore(&Options::new(Search::Pct { depth: 3, executions: 2_000, seed: 1 }), || {
-            checked::run(&program, Semantics::Kotlin, Clock::Real, &Arc::default());
+            checked::run(&program, Semantics::Kotlin, Clock::Real);
             jobtree_checked::end_shared_threads();
             Ok(())
         });

@@ -1,5 +1,7 @@
 //! `jobtree explore` and `jobtree run --explain`, as a user calls them.
 
+#[path = "../command/mod.rs"]
+mod command;
 mod evaluator;
 mod large_values;
 mod limits;
@@ -9,39 +11,11 @@ mod outcomes;
 mod page;
 mod why;
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-/// What a call of `jobtree` gave.
-struct Ran {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-/// Calls `jobtree` in the project's root.
-fn jobtree(arguments: &[&str], input: &str) -> Ran {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_jobtree"))
-        .args(arguments)
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // A call that is refused may never read its input.
-    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
-}
+use command::jobtree;
 
 /// A program with this body, which begins on line 1.
 fn blocking(body: &str) -> String {

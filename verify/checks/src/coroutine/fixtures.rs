@@ -1,15 +1,17 @@
 //! What the scenarios are built from: a small executor, and ways to watch a body.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::panic::resume_unwind;
+use std::pin::{Pin, pin};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::task::Wake;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::task::{Context, Poll, Wake, Waker};
 
 use jobtree_checked::sys::{AtomicBool, AtomicUsize, UnsafeCell, thread};
 use jobtree_checked::{
     Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionHandler, ExceptionKind, Job,
-    Result, Runnable, Scope, Semantics, Start, VirtualTime,
+    Result, Runnable, Scope, Semantics, Start, VirtualTime, end_shared_threads,
 };
 use jobtree_engines::race;
 
@@ -26,6 +28,10 @@ impl<T> Untracked<T> {
 }
 
 impl<T> Untracked<Option<T>> {
+    pub fn holding(value: T) -> Self {
+        Self(Arc::new(Mutex::new(Some(value))))
+    }
+
     pub fn put(&self, value: T) {
         let replaced = self.get().replace(value);
         drop(replaced);
@@ -113,13 +119,20 @@ impl Executor {
         F: FnOnce(Scope) -> Fut + Send + 'static,
         Fut: Future<Output = Result<T>> + Send + 'static,
     {
-        root(&self.dispatcher(), Start::Default, |builder| builder.spawn(body))
+        root(&self.dispatcher(), Start::Default).spawn(body)
     }
 }
 
-/// Gives `start` the builder of a coroutine without a parent.
-pub fn root<T>(dispatcher: &Dispatcher, mode: Start, start: impl FnOnce(Builder<'_>) -> T) -> T {
-    start(Scope::global().with(dispatcher.clone()).start(mode))
+/// The builder of a coroutine without a parent.
+pub fn root(dispatcher: &Dispatcher, mode: Start) -> Builder<'static> {
+    static GLOBAL: LazyLock<Scope> = LazyLock::new(Scope::global);
+    GLOBAL.with(dispatcher.clone()).start(mode)
+}
+
+/// Polls `future` once and drops it, and tells whether it was ready.
+pub async fn poll_once(future: impl Future) -> bool {
+    let mut future = pin!(future);
+    poll_fn(|context| Poll::Ready(future.as_mut().poll(context).is_ready())).await
 }
 
 /// Runs the closures at once, each on a thread of its own.
@@ -144,6 +157,13 @@ pub fn wait_for(job: &Job) {
     while !job.is_completed() {
         thread::park();
     }
+}
+
+/// Waits for the jobs, ends the shared threads, and says how each job has ended.
+pub fn endings(jobs: &[Job]) -> String {
+    jobs.iter().for_each(wait_for);
+    end_shared_threads();
+    jobs.iter().map(ending).collect::<Vec<_>>().join(", ")
 }
 
 /// A list in plain memory: two threads that add to it without synchronising are a data race.
@@ -194,14 +214,10 @@ impl Drop for OnDrop {
 pub struct Reports(Untracked<Vec<&'static str>>);
 
 impl Reports {
-    pub fn handler(&self) -> ExceptionHandler {
-        let reports = self.clone();
-        ExceptionHandler::new(move |_, exception| reports.0.get().push(kind(&exception)))
-    }
-
-    /// Gives `start` the builder of an atomic root coroutine that runs on `executor` and reports here.
-    pub fn builder<T>(&self, executor: &Executor, start: impl FnOnce(Builder<'_>) -> T) -> T {
-        root(&executor.dispatcher(), Start::Atomic, |builder| start(builder.with(self.handler())))
+    /// The builder of an atomic root coroutine that runs on `executor` and reports here.
+    pub fn builder(&self, executor: &Executor) -> Builder<'static> {
+        let (builder, kinds) = (root(&executor.dispatcher(), Start::Atomic), self.0.clone());
+        builder.with(ExceptionHandler::new(move |_, exception| kinds.get().push(kind(&exception))))
     }
 
     pub fn text(&self) -> String {
@@ -209,23 +225,33 @@ impl Reports {
     }
 }
 
-/// A foreign waker, which notes that it was woken.
-pub struct Flag(AtomicBool);
+pub type Wait = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
 
-impl Wake for Flag {
+/// A foreign waker, for one poll that races with the end of a wait.
+pub struct NewWaker {
+    was_woken: AtomicBool,
+    was_ready: Untracked<Option<bool>>,
+}
+
+impl Wake for NewWaker {
     fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
+        self.was_woken.store(true, Relaxed);
     }
 }
 
-impl Flag {
-    pub fn new() -> Self {
-        Self(AtomicBool::new(false))
+impl NewWaker {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { was_woken: AtomicBool::new(false), was_ready: Untracked::default() })
     }
 
-    /// Judges a poll with this waker that raced with the end of the wait.
-    pub fn judge(&self, was_ready: bool) -> Verdict {
-        let was_woken = self.0.load(Relaxed);
+    pub fn poll(self: &Arc<Self>, kept: &Untracked<Option<Wait>>) {
+        let (mut wait, waker) = (kept.take(), Waker::from(self.clone()));
+        self.was_ready.put(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
+        kept.put(wait);
+    }
+
+    pub fn judge(&self) -> Verdict {
+        let (was_ready, was_woken) = (self.was_ready.take(), self.was_woken.load(Relaxed));
         let outcome = format!("ready: {was_ready}, woken: {was_woken}");
         require("either the poll is ready or its waker is woken", was_ready != was_woken, outcome)
     }

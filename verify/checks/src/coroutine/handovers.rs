@@ -49,10 +49,9 @@ fn add_against_read() -> Scenario {
 /// the one that frees the handler.
 fn job_against_handle() -> String {
     let (job, notes) = (CompletableJob::new(), Notes::default());
-    let (last_job, handle, payload) =
-        (Untracked::default(), Untracked::default(), notes.on_drop("handler dropped"));
-    handle.put(job.invoke_on_completion(move |_| drop(payload)));
-    last_job.put(job);
+    let payload = notes.on_drop("handler dropped");
+    let handle = Untracked::holding(job.invoke_on_completion(move |_| drop(payload)));
+    let last_job = Untracked::holding(job);
     at_once([&|| drop(last_job.take()), &|| drop(handle.take())]);
     notes.text()
 }

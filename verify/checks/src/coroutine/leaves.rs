@@ -2,16 +2,14 @@
 //! word alone, with no node in its list.
 
 use std::future::{pending, poll_fn};
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::task::Poll;
 
 use jobtree_checked::{
-    Builder, CompletableJob, Dispatcher, Job, Result, Scope, Start, await_cancellation, cancellable,
+    CompletableJob, Dispatcher, Job, Result, Scope, Start, await_cancellation, cancellable,
 };
 use jobtree_spec::Law;
 
-use super::fixtures::{Executor, Flag, Notes, Untracked, at_once, got, root};
+use super::fixtures::{Executor, NewWaker, Notes, Untracked, Wait, at_once, got, root};
 use super::program::steps::{self, *};
 use super::program::{Race, Step};
 use super::scenario::{Allowed, Scenario, Size, Verdict, require};
@@ -107,8 +105,8 @@ struct Leaf {
 impl Leaf {
     fn new(body: impl Future<Output = Result<()>> + Send + 'static) -> Self {
         let (executor, parent) = (Executor::new(), CompletableJob::new());
-        let launch = |builder: Builder| builder.with(&parent).launch(|_| body);
-        let child = root(&executor.dispatcher(), Start::Undispatched, launch);
+        let child =
+            root(&executor.dispatcher(), Start::Undispatched).with(&parent).launch(|_| body);
         Self { executor, child, _parent: parent }
     }
 }
@@ -134,10 +132,8 @@ fn ready_against_cancel() -> Verdict {
     require("the wait ends once, with its value or its cancellation", has_ended, result)
 }
 
-type Wait = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
-
 fn move_against_cancel() -> Verdict {
-    let (moved, woken) = (Untracked::<Option<Wait>>::default(), Arc::new(Flag::new()));
+    let (moved, waker) = (Untracked::default(), NewWaker::new());
     let (kept, release) = (moved.clone(), Untracked::default());
     let own_waker = release.clone();
     let it = Leaf::new(async move {
@@ -150,18 +146,12 @@ fn move_against_cancel() -> Verdict {
         kept.put(wait);
         pending().await
     });
-    let was_ready = Untracked::default();
-    let poll_elsewhere = || {
-        let (mut wait, waker) = (moved.take(), Waker::from(woken.clone()));
-        was_ready.put(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
-        moved.put(wait);
-    };
-    at_once([&poll_elsewhere, &|| it.child.cancel()]);
+    at_once([&|| waker.poll(&moved), &|| it.child.cancel()]);
     drop(moved.take());
     // The body never ends by itself, so its next task is dropped, which drops the body.
     release.take().wake();
     drop(it.executor.pop());
-    woken.judge(was_ready.take())
+    waker.judge()
 }
 
 fn wake_among_handlers(is_handler_first: bool) -> String {
@@ -172,7 +162,7 @@ fn wake_among_handlers(is_handler_first: bool) -> String {
         scope.job().filter(|_| is_handler_first).map(|job| listen(job, noted.clone()));
         await_cancellation().await.inspect_err(|_| noted.add("wait"))
     };
-    let job = root(&Dispatcher::unconfined(), Start::Default, |it| it.launch(body));
+    let job = root(&Dispatcher::unconfined(), Start::Default).launch(body);
     if !is_handler_first {
         listen(&job, notes.clone());
     }

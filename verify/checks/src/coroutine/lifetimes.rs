@@ -35,7 +35,7 @@ fn watched(executor: &Executor, notes: &Notes, mode: Start, body: Body) -> Defer
             Body::Waits => await_cancellation().await,
         }
     };
-    let deferred = root(&executor.dispatcher(), mode, |builder| builder.spawn(body));
+    let deferred = root(&executor.dispatcher(), mode).spawn(body);
     notes.follow(&deferred);
     deferred
 }
@@ -89,9 +89,9 @@ pub fn scenarios() -> Vec<Scenario> {
             Law::Rust2,
             "began, body dropped, completed, value dropped",
             || {
-                let (executor, notes, handle) =
-                    (Executor::new(), Notes::default(), Untracked::default());
-                handle.put(watched(&executor, &notes, Start::Default, Body::Returns));
+                let (executor, notes) = (Executor::new(), Notes::default());
+                let handle =
+                    Untracked::holding(watched(&executor, &notes, Start::Default, Body::Returns));
                 at_once([&|| executor.drain(), &|| drop(handle.take())]);
                 notes.text()
             },

@@ -2,17 +2,13 @@
 //!
 //! The spec keeps every handle to the end and frees nothing, so these races state invariants.
 
-use std::future::poll_fn;
-use std::pin::pin;
-use std::task::Poll;
-
 use jobtree_checked::{
     CompletableDeferred, CompletableJob, Continuation, Deferred, Exception, Job, Result, Scope,
     Start, VirtualTime, await_all, coroutine_scope, suspend_cancellable,
 };
 use jobtree_spec::Law;
 
-use super::fixtures::{Executor, Reports, Untracked, at_once, failure, got};
+use super::fixtures::{Executor, Reports, Untracked, at_once, failure, got, poll_once};
 use super::scenario::{Scenario, Size, Verdict, require};
 
 const ONCE: &str = "reported [failure]";
@@ -53,7 +49,7 @@ pub fn scenarios() -> Vec<Scenario> {
 /// A queued deferred that has no parent, and will fail.
 fn failing(reports: &Reports) -> (Executor, Deferred<u8>) {
     let executor = Executor::new();
-    let deferred = reports.builder(&executor, |builder| builder.spawn(async |_| Err(failure())));
+    let deferred = reports.builder(&executor).spawn(async |_| Err(failure()));
     (executor, deferred)
 }
 
@@ -77,10 +73,8 @@ fn read_against_drop() -> String {
     let reports = Reports::default();
     let (executor, deferred) = failing(&reports);
     executor.drain();
-    let (read, dropped, result) =
-        (Untracked::default(), Untracked::default(), Untracked::default());
-    read.put(deferred.clone());
-    dropped.put(deferred);
+    let (read, dropped) = (Untracked::holding(deferred.clone()), Untracked::holding(deferred));
+    let result = Untracked::default();
     at_once([&|| result.put(got(&read.take().result().expect("it is final"))), &|| {
         drop(dropped.take())
     }]);
@@ -98,11 +92,9 @@ impl Waiter {
     fn new<T>(reports: &Reports, wait: impl Future<Output = Result<T>> + Send + 'static) -> Self {
         let (executor, result) = (Executor::new(), Untracked::default());
         let its_result = result.clone();
-        let job = reports.builder(&executor, |builder| {
-            builder.launch(async move |_| {
-                its_result.put(got(&wait.await));
-                Ok(())
-            })
+        let job = reports.builder(&executor).launch(async move |_| {
+            its_result.put(got(&wait.await));
+            Ok(())
         });
         executor.drain();
         Self { executor, job, result }
@@ -156,15 +148,13 @@ fn two_failing_inputs() -> String {
 fn dropped_scope() -> String {
     let (reports, callers, workers) = (Reports::default(), Executor::new(), Executor::new());
     let elsewhere = workers.dispatcher();
-    reports.builder(&callers, |builder| {
-        builder.launch(async |_| {
-            let mut scope = pin!(coroutine_scope(async |scope| {
-                scope.with(elsewhere).start(Start::Atomic).launch(async |_| Err(failure()));
-                std::future::pending::<Result<()>>().await
-            }));
-            poll_fn(|context| Poll::Ready(scope.as_mut().poll(context).is_ready())).await;
-            Ok(())
-        })
+    reports.builder(&callers).launch(async |_| {
+        let scope = coroutine_scope(async |scope| {
+            scope.with(elsewhere).start(Start::Atomic).launch(async |_| Err(failure()));
+            std::future::pending::<Result<()>>().await
+        });
+        poll_once(scope).await;
+        Ok(())
     });
     at_once([&|| callers.drain(), &|| workers.drain()]);
     workers.drain();
@@ -188,11 +178,9 @@ fn late_resume() -> Verdict {
 fn late_completion() -> String {
     let (reports, executor, made) = (Reports::default(), Executor::new(), Untracked::default());
     let its_made = made.clone();
-    reports.builder(&executor, |builder| {
-        builder.launch(async move |_| {
-            its_made.put(CompletableDeferred::<u8>::new());
-            Ok(())
-        })
+    reports.builder(&executor).launch(async move |_| {
+        its_made.put(CompletableDeferred::<u8>::new());
+        Ok(())
     });
     executor.drain();
     let deferred = made.take();
@@ -204,11 +192,10 @@ fn late_completion() -> String {
 /// The parent accepts the failure, and can never finish: nobody will wake its body.
 fn freed_tree() -> String {
     let (reports, executor) = (Reports::default(), Executor::new());
-    let parent = reports.builder(&executor, |builder| builder.launch(|_| std::future::pending()));
+    let parent = reports.builder(&executor).launch(|_| std::future::pending());
     executor.drain();
-    let (child, handle) = (Untracked::default(), Untracked::default());
-    child.put(CompletableJob::child_of(&parent));
-    handle.put(parent);
+    let child = Untracked::holding(CompletableJob::child_of(&parent));
+    let handle = Untracked::holding(parent);
     at_once([&|| _ = child.take().complete_exceptionally(failure()), &|| drop(handle.take())]);
     reports.text()
 }

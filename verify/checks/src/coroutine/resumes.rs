@@ -1,17 +1,16 @@
 //! A resume against a cancel, at a callback-style suspension. The spec has no such suspension, so
 //! these races state invariants.
 
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Waker};
 
 use jobtree_checked::{
     Continuation, Dispatcher, Job, Result, Semantics, Start, cancellable, suspend_cancellable,
 };
 use jobtree_spec::Law;
 
-use super::fixtures::{Executor, Flag, Notes, Untracked, at_once, ending, failure, got, root};
+use super::fixtures::{
+    Executor, NewWaker, Notes, Untracked, Wait, at_once, ending, failure, got, poll_once, root,
+};
 use super::program::Race;
 use super::program::steps::{await_cancellation, cancel, coroutine, drain, note_ending};
 use super::scenario::{Allowed, Scenario, Size, Verdict, require};
@@ -48,7 +47,7 @@ impl Callback {
     fn suspended_on(dispatcher: &Dispatcher) -> (Self, Job) {
         let callback = Self::default();
         let future = callback.clone().wait();
-        let job = root(dispatcher, Start::Undispatched, |builder| builder.spawn(|_| future));
+        let job = root(dispatcher, Start::Undispatched).spawn(|_| future);
         (callback, Job::clone(&job))
     }
 
@@ -96,7 +95,7 @@ pub fn scenarios() -> Vec<Scenario> {
         })
         .but_under_rust_only(Law::Rust11, Allowed::listed(&[CANCELLED])),
         Scenario::invariant("a resume against dropping the future", Law::Can5, 2, || {
-            let (callback, future) = polled_outside(Waker::noop());
+            let (callback, future) = polled_outside();
             at_once([&|| callback.resume(false), &|| drop(future.take())]);
             let holds = callback.notes.text() == "clean-up";
             require("the clean-up runs once, and nothing else", holds, callback.outcome())
@@ -104,12 +103,8 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::always("a cancel against dropping the future", Law::Can5, "clean-up", || {
             let (executor, callback) = (Executor::new(), Callback::default());
             let wait = callback.clone().wait();
-            let job = root(&executor.dispatcher(), Start::Atomic, |builder| {
-                builder.spawn(async |_| {
-                    let mut wait = pin!(wait);
-                    poll_fn(|context| Poll::Ready(Ok(wait.as_mut().poll(context).is_ready()))).await
-                })
-            });
+            let job = root(&executor.dispatcher(), Start::Atomic)
+                .spawn(async |_| Ok(poll_once(wait).await));
             at_once([&|| executor.drain(), &|| job.cancel()]);
             executor.drain();
             drop(callback.continuation.take());
@@ -153,37 +148,30 @@ fn resume_against_cancel(fails: bool, turn: Turn) -> Verdict {
     require(invariant, holds, callback.outcome())
 }
 
-type Boxed = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
-
 /// A suspension that no coroutine owns, as under another executor.
-fn polled_outside(waker: &Waker) -> (Callback, Untracked<Option<Boxed>>) {
-    let (callback, kept) = (Callback::default(), Untracked::default());
-    let mut future: Boxed = Box::pin(callback.clone().wait());
-    assert!(future.as_mut().poll(&mut Context::from_waker(waker)).is_pending());
-    kept.put(future);
-    (callback, kept)
+fn polled_outside() -> (Callback, Untracked<Option<Wait>>) {
+    let callback = Callback::default();
+    let mut future: Wait = Box::pin(callback.clone().wait());
+    assert!(future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+    (callback, Untracked::holding(future))
 }
 
 fn resume_against_new_waker() -> Verdict {
-    let (callback, kept) = polled_outside(Waker::noop());
-    let (woken, was_ready) = (Arc::new(Flag::new()), Untracked::default());
-    at_once([&|| callback.resume(false), &|| {
-        let (mut future, waker) = (kept.take(), Waker::from(woken.clone()));
-        was_ready.put(future.as_mut().poll(&mut Context::from_waker(&waker)).is_ready());
-        kept.put(future);
-    }]);
-    woken.judge(was_ready.take())
+    let (callback, kept) = polled_outside();
+    let waker = NewWaker::new();
+    at_once([&|| callback.resume(false), &|| waker.poll(&kept)]);
+    waker.judge()
 }
 
 /// R6: a coroutine goes to sleep as it is cancelled.
 fn first_waits() -> Vec<Scenario> {
-    type Wait = fn(Callback) -> Boxed;
+    type Begin = fn(Callback) -> Wait;
 
-    let waits: [(_, _, Wait); 2] = [
+    let waits: [(_, _, Begin); 2] = [
         ("a foreign future", "", |_| Box::pin(cancellable(std::future::pending()))),
         ("suspend_cancellable", CANCELLED, |it| Box::pin(it.wait())),
     ];
-    let scenario = |(name, notes, wait): (_, _, Wait)| {
+    let scenario = |(name, notes, wait): (_, _, Begin)| {
         Scenario::always(
             format!("R6: {name} begins against a cancel"),
             Law::Can6,
@@ -191,8 +179,7 @@ fn first_waits() -> Vec<Scenario> {
             move || {
                 let (executor, callback) = (Executor::new(), Callback::default());
                 let wait = wait(callback.clone());
-                let job =
-                    root(&executor.dispatcher(), Start::Atomic, |builder| builder.spawn(|_| wait));
+                let job = root(&executor.dispatcher(), Start::Atomic).spawn(|_| wait);
                 at_once([&|| executor.drain(), &|| job.cancel()]);
                 executor.drain();
                 let outcome = format!("{}: {}", ending(&job), callback.notes.text());

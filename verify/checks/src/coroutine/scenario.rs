@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use jobtree_checked::{Semantics, set_last_resort};
-use jobtree_engines::{Loads, Search, Violation};
+use jobtree_engines::{Search, Violation};
 use jobtree_harness::{Case, Check, Engine, Subject, Tier, applied};
 use jobtree_spec::Law;
 use jobtree_spec::job::Semantics as SpecSemantics;
@@ -279,8 +279,7 @@ fn loom(scenario: &Scenario, tier: Tier) -> Vec<Search> {
     let latest = scenario.preemptions(tier);
     let stale = latest - u8::from(scenario.size >= Size::Large || scenario.sleeps);
     let stale = if scenario.size == Size::Vast { 0 } else { stale };
-    let search = |(loads, bound)| Search::Loom { preemptions: Some(bound), loads };
-    [(Loads::Stale, stale), (Loads::Latest, latest)].map(search).into()
+    crate::searches::loom(stale, latest).into()
 }
 
 fn progress(scenario: &Scenario, tier: Tier) -> Vec<Search> {

@@ -2,12 +2,10 @@
 //!
 //! The work and then the caller write to one list in plain memory, which only the scope orders.
 
-use std::future::poll_fn;
-use std::task::Poll;
-
 use jobtree_checked::Start;
 use jobtree_spec::Law;
 
+use super::fixtures::poll_once;
 use super::program::steps::*;
 use super::program::{Race, Step};
 use super::scenario::{Scenario, Size};
@@ -78,12 +76,10 @@ fn two_children() -> Scenario {
 /// The spec cannot drop a future. The caller must still wait for the scope's child.
 fn dropped_scope() -> Scenario {
     let scope = coroutine_scope(child("worker", note("log", text("work"))));
-    let poll_once = scope.inside("pollOnce { # }", |env, scope| async move {
-        let mut scope = env.run(&scope);
-        let is_ready = poll_fn(|context| Poll::Ready(scope.as_mut().poll(context).is_ready()));
-        Ok(is_ready.await.to_string())
+    let dropped = scope.inside("pollOnce { # }", |env, scope| async move {
+        Ok(poll_once(env.run(&scope)).await.to_string())
     });
-    let caller = coroutine("caller", Start::Atomic).spawn(poll_once);
+    let caller = coroutine("caller", Start::Atomic).spawn(dropped);
     let race = Race::new(
         [caller, on_completion("caller", note("log", text("final")))],
         [drain("caller"), drain("worker")],

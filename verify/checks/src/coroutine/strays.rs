@@ -97,12 +97,10 @@ fn dropped_by_sibling() -> String {
 fn heeds_parent() -> Verdict {
     let (executor, child) = (Executor::new(), Untracked::default());
     let its_child = child.clone();
-    let parent = root(&executor.dispatcher(), Start::Undispatched, |builder| {
-        builder.spawn(async move |scope| {
-            let above = scope.clone();
-            its_child.put(scope.launch(async move |_| above.ensure_active()));
-            Ok(())
-        })
+    let parent = root(&executor.dispatcher(), Start::Undispatched).spawn(async move |scope| {
+        let above = scope.clone();
+        its_child.put(scope.launch(async move |_| above.ensure_active()));
+        Ok(())
     });
     at_once([&|| parent.cancel(), &|| executor.drain()]);
     let child = ending(&child.take());

@@ -18,7 +18,7 @@ use jobtree_checked::{
 };
 use jobtree_spec::Law;
 
-use super::fixtures::{Executor, Notes, at_once, got, root};
+use super::fixtures::{Executor, Notes, at_once, got, poll_once, root};
 use super::scenario::{Scenario, Size, Verdict, require};
 use crate::dispatcher::AppLoop;
 
@@ -61,7 +61,7 @@ pub fn scenarios() -> Vec<Scenario> {
             || {
                 against_timeout(async |_, work| {
                     let mut scope = pin!(work.produce_in_scope());
-                    poll_fn(|context| Poll::Ready(scope.as_mut().poll(context).is_ready())).await;
+                    poll_once(scope.as_mut()).await;
                     pending::<Result<()>>().await
                 })
             },
@@ -195,11 +195,9 @@ fn race_timeout<T: Send, Fut: Future<Output = Result<T>> + Send>(
     let (app, executor, notes) = (AppLoop::install(), Executor::new(), Notes::default());
     let work = Work { elsewhere: executor.dispatcher(), notes: notes.clone() };
     let its_notes = notes.clone();
-    root(&Dispatcher::main(), Start::Undispatched, |builder| {
-        builder.launch(async move |_| {
-            its_notes.add(got(&with_timeout(LIMIT, |scope| block(scope, work)).await));
-            Ok(())
-        })
+    root(&Dispatcher::main(), Start::Undispatched).launch(async move |_| {
+        its_notes.add(got(&with_timeout(LIMIT, |scope| block(scope, work)).await));
+        Ok(())
     });
     thread::sleep(LIMIT);
     // One round rings the timer, and the next gives the block its turn.

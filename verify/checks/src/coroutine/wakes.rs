@@ -202,7 +202,7 @@ fn undispatched(wakes_itself: bool) -> String {
                 Poll::Ready(Ok(()))
             }
         });
-        root(&dispatcher, Start::Undispatched, |builder| builder.spawn(|_| body));
+        root(&dispatcher, Start::Undispatched).spawn(|_| body);
     };
     at_once([&build, &|| {
         if !wakes_itself {

@@ -49,7 +49,7 @@ impl View {
                 Ok(())
             };
             // A lazy start gives a handle even if the base then panics.
-            let job = root(&self.view, Start::Lazy, |builder| builder.spawn(body));
+            let job = root(&self.view, Start::Lazy).spawn(body);
             let handle = Job::clone(&job);
             self.jobs.borrow_mut().push(handle);
             job.start();

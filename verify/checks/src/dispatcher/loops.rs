@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use jobtree_checked::sys::{AtomicBool, thread};
 use jobtree_checked::{
-    CompletableDeferred, Dispatcher, Job, MainLoop, Scope, Start, current_context,
-    end_shared_threads, run_blocking,
+    CompletableDeferred, Dispatcher, Job, MainLoop, Scope, Start, current_context, run_blocking,
 };
 use jobtree_spec::Law;
 
-use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, got, root, wait_for};
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, endings, got, root, wait_for};
 use crate::coroutine::scenario::{Scenario, Size};
 
 /// An application's own event loop. It runs Main only when Main's hook has asked for that, or when
@@ -60,7 +59,7 @@ fn post(dispatcher: &Dispatcher, notes: &Notes, letters: &str) -> Job {
             notes.add(letter);
             Ok(())
         };
-        root(dispatcher, Start::Default, |builder| builder.launch(body))
+        root(dispatcher, Start::Default).launch(body)
     };
     letters.chars().map(post).collect::<Vec<_>>().pop().expect("there is a letter")
 }
@@ -148,9 +147,8 @@ pub fn scenarios() -> Vec<Scenario> {
 }
 
 fn send_against_drop() -> String {
-    let (app, main, notes) = (Untracked::default(), Dispatcher::main(), Notes::default());
-    app.put(AppLoop::install());
-    let job = Untracked::default();
+    let (main, notes) = (Dispatcher::main(), Notes::default());
+    let (app, job) = (Untracked::holding(AppLoop::install()), Untracked::default());
     at_once([&|| app.take().run_pending(), &|| job.put(post(&main, &notes, "a"))]);
     format!("{}: {}", ending(&job.take()), notes.text())
 }
@@ -200,14 +198,11 @@ fn send_against_return() -> String {
     let block = || {
         let result = run_blocking(async |_| {
             let wait = signal.clone().into_future();
-            job.put(root(&own_dispatcher(), Start::Undispatched, |it| it.launch(|_| wait)));
+            job.put(root(&own_dispatcher(), Start::Undispatched).launch(|_| wait));
             Ok(())
         });
         assert!(result.is_ok());
     };
     at_once([&block, &|| _ = signal.complete(())]);
-    let job = job.take();
-    wait_for(&job);
-    end_shared_threads();
-    ending(&job).to_owned()
+    endings(&[job.take()])
 }

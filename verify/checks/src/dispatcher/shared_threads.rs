@@ -6,24 +6,17 @@ use std::time::Duration;
 
 use jobtree_checked::sys::thread;
 use jobtree_checked::{
-    Dispatcher, Job, Result, Semantics, Start, ThreadPool, delay, end_shared_threads, run_blocking,
-    with_context,
+    Dispatcher, Job, Result, Semantics, Start, ThreadPool, delay, run_blocking, with_context,
 };
 use jobtree_spec::Law;
 
-use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, root, wait_for};
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, endings, root, wait_for};
 use crate::coroutine::scenario::{Allowed, Scenario, Size, under_both_semantics};
 
 const TIME: Duration = Duration::from_secs(1);
 
 fn unconfined(body: impl Future<Output = Result<()>> + Send + 'static) -> Job {
-    root(&Dispatcher::unconfined(), Start::Default, |builder| builder.launch(|_| body))
-}
-
-fn endings(jobs: &[Job]) -> String {
-    jobs.iter().for_each(wait_for);
-    end_shared_threads();
-    jobs.iter().map(ending).collect::<Vec<_>>().join(", ")
+    root(&Dispatcher::unconfined(), Start::Default).launch(|_| body)
 }
 
 pub fn scenarios() -> Vec<Scenario> {
@@ -71,8 +64,7 @@ pub fn scenarios() -> Vec<Scenario> {
         &["cancellation, completed"],
         || {
             thread::refuse_spawns(0b1);
-            let launch =
-                || root(&Dispatcher::default(), Start::Default, |it| it.launch(async |_| Ok(())));
+            let launch = || root(&Dispatcher::default(), Start::Default).launch(async |_| Ok(()));
             endings(&[launch(), launch()])
         },
     );
@@ -130,7 +122,7 @@ fn wake_against_shutdown() -> String {
         });
         wait_once.await
     };
-    let job = root(&pool.dispatcher(), Start::Undispatched, |builder| builder.launch(body));
+    let job = root(&pool.dispatcher(), Start::Undispatched).launch(body);
     let closer = thread::Builder::new().spawn(move || pool.shutdown_and_wait());
     waker.take().wake();
     notes.add("woken");

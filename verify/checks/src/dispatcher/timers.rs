@@ -10,7 +10,7 @@ use jobtree_checked::{
 use jobtree_spec::Law;
 
 use super::loops::{AppLoop, own_dispatcher};
-use crate::coroutine::fixtures::{Notes, Untracked, at_once, ending, got, root, wait_for};
+use crate::coroutine::fixtures::{Notes, Untracked, at_once, endings, got, root, wait_for};
 use crate::coroutine::scenario::{Allowed, Scenario, Size, under_both_semantics};
 
 const SHORT: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ fn timed(
         notes.add(format!("{} at {}", got(&result), zero.elapsed().as_secs()));
         Ok(())
     };
-    root(dispatcher, Start::Undispatched, |builder| builder.launch(body))
+    root(dispatcher, Start::Undispatched).launch(body)
 }
 
 /// Main, run by an application's loop. The clock moves only when the scenario or that loop sleeps.
@@ -230,17 +230,12 @@ fn against_the_drop_of_main() -> Vec<Scenario> {
 /// Nothing can run the coroutine again, so it must be abandoned, now or when its timer rings. Only
 /// a timer that rings before the first suspension lets it end by itself.
 fn set_against_drop(wait: impl Future<Output = Result<()>> + Send + 'static) -> String {
-    let (app, kept, job) = (Untracked::default(), Untracked::default(), Untracked::default());
-    app.put(AppLoop::install());
-    kept.put(wait);
-    let (main, semantics) = (Dispatcher::main(), Semantics::current());
+    let (app, wait) = (Untracked::holding(AppLoop::install()), Untracked::holding(wait));
+    let (main, semantics, job) = (Dispatcher::main(), Semantics::current(), Untracked::default());
     let start = || {
-        let wait = kept.take();
-        job.put(root(&main, Start::Undispatched, |builder| builder.launch(|_| wait)));
+        let wait = wait.take();
+        job.put(root(&main, Start::Undispatched).launch(|_| wait));
     };
     at_once([&|| drop(app.take()), &|| semantics.apply(start)]);
-    let job = job.take();
-    wait_for(&job);
-    end_shared_threads();
-    ending(&job).to_owned()
+    endings(&[job.take()])
 }

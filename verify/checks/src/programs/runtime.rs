@@ -179,12 +179,7 @@ fn test(
             for seed in
                 [None].into_iter().chain((0..seeds).map(|n| Some(first_seed.wrapping_add(n))))
             {
-                let outcome = host::shipped::run(
-                    &program,
-                    semantics,
-                    Clock::Virtual { seed },
-                    &Arc::default(),
-                );
+                let outcome = host::shipped::run(&program, semantics, Clock::Virtual { seed });
                 judge(outcome)
                     .map_err(|why| violation(source, format!("with seed {seed:?}, {why}")))?;
             }
@@ -216,7 +211,7 @@ fn under_pct(
     let mut options = Options::new(Search::Pct { depth: 3, executions, seed });
     options.max_steps = u16::MAX;
     jobtree_engines::explore(&options, || {
-        let outcome = host::checked::run(program, semantics, Clock::Real, &Arc::default());
+        let outcome = host::checked::run(program, semantics, Clock::Real);
         jobtree_checked::end_shared_threads();
         judge(outcome)
     })

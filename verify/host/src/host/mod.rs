@@ -93,13 +93,9 @@ impl From<runtime::Exception> for Halt {
 /// Runs a program on this thread until its main ends, or on a virtual clock can never end.
 ///
 /// On the real clock this replaces the process's last resort.
-pub fn run(
-    program: &Arc<Program>,
-    semantics: Semantics,
-    clock: Clock,
-    monitor: &Arc<Monitor>,
-) -> Outcome {
-    run_watched(program, semantics, clock, monitor);
+pub fn run(program: &Arc<Program>, semantics: Semantics, clock: Clock) -> Outcome {
+    let monitor = Arc::default();
+    run_watched(program, semantics, clock, &monitor);
     monitor.transcript().outcome()
 }
 
