@@ -26,15 +26,15 @@ pub struct Report {
     pub complete: bool,
     /// Why the question is not settled.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub incomplete_because: Option<String>,
+    pub(crate) incomplete_because: Option<String>,
     /// How many states were stored.
     pub states: usize,
     /// The answer to `--output`, if that was the question.
     #[serde(flatten)]
-    pub answer: Option<Answer>,
+    pub(crate) answer: Option<Answer>,
     /// What the outcomes have in common, unless `--output` was the question.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<Summary>,
+    pub(crate) summary: Option<Summary>,
     /// Where the model's assumptions matter.
     pub notes: Vec<String>,
     /// The outcomes. Those that are explained come first.
@@ -54,7 +54,7 @@ pub struct Listed {
 
 /// Whether a given output is possible.
 #[derive(Debug, Serialize)]
-pub struct Answer {
+pub(crate) struct Answer {
     /// None if the search was cut short.
     pub possible: Option<bool>,
     /// Where it goes wrong, if it is impossible.
@@ -64,7 +64,7 @@ pub struct Answer {
 
 /// The first line of an output that no schedule prints after the lines before it.
 #[derive(Debug, Serialize)]
-pub struct ImpossibleLine {
+pub(crate) struct ImpossibleLine {
     /// Its number, from 1.
     pub number: usize,
     /// Its text. None if the output has ended there, and the program always prints more.
@@ -77,7 +77,7 @@ pub struct ImpossibleLine {
 
 /// What holds across the outcomes.
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub(crate) struct Summary {
     /// The lines that are in every outcome.
     pub always: Vec<Arc<str>>,
     /// The other lines, each with the number of outcomes that have it.

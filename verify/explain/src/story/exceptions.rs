@@ -14,7 +14,7 @@ use super::run::{Run, line_of};
 
 /// The path that one exception took.
 #[derive(Debug, Serialize)]
-pub struct Route {
+pub(crate) struct Route {
     /// Its class and message.
     pub exception: String,
     /// Where it went, in order.
@@ -28,7 +28,7 @@ pub struct Route {
 /// What became of an exception. If several things did, it is the last in this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub(crate) enum Fate {
     /// No `catch`, handler or caller got it.
     Dropped,
     /// A timeout that came too late to matter, or that another exception took the place of.

@@ -14,7 +14,7 @@ use jobtree_spec::explore::{Explorer, Limit, NEVER_FINISHES, Outcome, Schedule, 
 use serde::{Serialize, Serializer};
 
 use super::hang;
-pub use exceptions::{Fate, Route};
+use exceptions::{Fate, Route};
 use jobtree_kotlin::Source;
 use run::Run;
 pub use timeline::Moment;
@@ -68,7 +68,7 @@ fn law_id<S: Serializer>(law: &Option<Law>, serializer: S) -> Result<S::Ok, S::E
 
 /// A job of the run.
 #[derive(Debug, Serialize)]
-pub struct NamedJob {
+pub(crate) struct NamedJob {
     /// What the story calls it.
     pub name: String,
     /// Where it was made.
@@ -91,15 +91,15 @@ pub struct Link {
 #[derive(Debug, Serialize)]
 pub struct Story {
     /// The steps of the model that it takes.
-    pub steps: usize,
+    pub(crate) steps: usize,
     /// The jobs, in the order of their making.
-    pub jobs: Vec<NamedJob>,
+    pub(crate) jobs: Vec<NamedJob>,
     /// The steps that a user can see.
     pub schedule: Vec<Moment>,
     /// Where each failure and timeout went.
-    pub exceptions: Vec<Route>,
+    pub(crate) exceptions: Vec<Route>,
     /// Who cancelled each job that was cancelled.
-    pub cancellations: Vec<Remark>,
+    pub(crate) cancellations: Vec<Remark>,
     /// Why the program never finishes, if it does not.
     pub waits: Vec<Link>,
     /// What the author probably did not mean.
