@@ -85,7 +85,7 @@ impl Host {
         } else if DEPTH.get() > Limits::NESTED_BODIES {
             let limit = Limits::NESTED_BODIES;
             return Err(Halt::Refused(format!(
-                "scopes, handlers and undispatched bodies nest catch_nested than the limit of {limit}"
+                "scopes, handlers and undispatched bodies nest deeper than the limit of {limit}"
             )));
         }
         let before = self.fuel.load(Relaxed);
