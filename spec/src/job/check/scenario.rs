@@ -124,10 +124,6 @@ pub mod ops {
         Op::Create(JobId(job), Recipe { kind, lazy: true, parent: None })
     }
 
-    pub const fn lazy_child(job: u32, kind: Kind, parent: u32) -> Op {
-        Op::Create(JobId(job), Recipe { kind, lazy: true, parent: Some(JobId(parent)) })
-    }
-
     pub const fn start(job: u32) -> Op {
         Op::Start(JobId(job))
     }
