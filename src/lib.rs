@@ -67,10 +67,14 @@ pub mod queues {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/guide/tutorial.md")]
-#[doc = include_str!("../docs/guide/library.md")]
-struct ExamplesInTheManual;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/guide/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/guide/library.md")]
+    struct Guide;
+}
 
 /// The queues and the scheduler, for the checks.
 #[cfg(jt_checked)]
