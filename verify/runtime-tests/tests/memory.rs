@@ -15,12 +15,20 @@ use jobtree::*;
 
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 static LIVE_BLOCKS: AtomicIsize = AtomicIsize::new(0);
+/// The part of `LIVE_BYTES` that is in the collector's bags.
+static BAG_BYTES: AtomicIsize = AtomicIsize::new(0);
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
-/// The epoch collector always keeps a varying few of its own bags, of just over 2 KB each. So blocks
-/// of that size are counted only in bytes.
-fn counts_as_block(layout: Layout) -> isize {
-    isize::from(!(2048..2100).contains(&layout.size()))
+/// Counts an allocation, or with a `sign` of -1 a free. The epoch collector always keeps a varying few
+/// of its own bags, of just over 2 KB each, so those do not count as blocks.
+fn count(layout: Layout, sign: isize) {
+    let bytes = sign * layout.size() as isize;
+    LIVE_BYTES.fetch_add(bytes, Relaxed);
+    if (2048..2100).contains(&layout.size()) {
+        BAG_BYTES.fetch_add(bytes, Relaxed);
+    } else {
+        LIVE_BLOCKS.fetch_add(sign, Relaxed);
+    }
 }
 
 struct Counting;
@@ -28,16 +36,14 @@ struct Counting;
 // SAFETY: it passes each call on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
-        LIVE_BLOCKS.fetch_add(counts_as_block(layout), Relaxed);
+        count(layout, 1);
         ALLOCATIONS.fetch_add(1, Relaxed);
         // SAFETY: `System` has the same contract as this method, and made every block.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-        LIVE_BLOCKS.fetch_sub(counts_as_block(layout), Relaxed);
+        count(layout, -1);
         // SAFETY: `System` has the same contract as this method, and made every block.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -239,13 +245,17 @@ fn timers_cancelled_by_a_task_that_never_suspends_leave_nothing() {
 
 /// A child that ends while its parent's list is being read becomes garbage. Nothing here flushes it.
 fn garbage_is_freed_once_its_thread_is_idle() {
+    const BALLAST: usize = 16 << 10;
+    /// This thread pins and never rests, so it may keep up to 64 bags that it has emptied.
+    const OWN_BAGS: isize = 64 * 2100;
+
     let parent = Scope::new(Dispatcher::unconfined());
     // These children make each reading of the list slow.
     (0..2_000).for_each(|_| drop(parent.launch(async |_| await_cancellation().await)));
     let make_garbage = |dispatcher: &Dispatcher| {
         let its_parent = parent.clone();
         let maker = Scope::global().with(dispatcher).launch(async move |_| {
-            for ballast in std::iter::repeat_n([0_u8; 16 << 10], 3_000) {
+            for ballast in std::iter::repeat_n([0_u8; BALLAST], 3_000) {
                 its_parent.launch(async move |_| {
                     std::hint::black_box(ballast);
                     Ok(())
@@ -259,11 +269,13 @@ fn garbage_is_freed_once_its_thread_is_idle() {
     };
     let pool = ThreadPool::builder().core_size(1).build();
     for dispatcher in [pool.dispatcher(), Dispatcher::single_thread("single").unwrap()] {
-        let before = live().1;
+        let (before, bags_before) = (live().1, BAG_BYTES.load(Relaxed));
         for _ in 0..3 {
             make_garbage(&dispatcher);
             eventually("the garbage is freed", || {
-                LIVE_BYTES.load(Relaxed) - before < FIXED_OVERHEAD
+                let bags = BAG_BYTES.load(Relaxed) - bags_before;
+                let rest = LIVE_BYTES.load(Relaxed) - before - bags;
+                rest < BALLAST as isize && bags < OWN_BAGS + FIXED_OVERHEAD
             });
         }
     }
