@@ -54,9 +54,10 @@ static ALLOCATOR: Counting = Counting;
 
 /// The blocks and bytes in use, once the epoch collector has freed what it was given.
 fn live() -> (isize, isize) {
-    // Each thread keeps a bag of garbage until it is full, and the timer thread never ends.
-    let flush_timer_thread = async |_| delay(ms(1)).await.map(|()| flush_garbage());
-    run_blocking_with(Dispatcher::unconfined(), flush_timer_thread).unwrap();
+    // The timer thread never ends. It sweeps cancelled timers when it is woken, and frees its garbage
+    // once it has then been idle for 50 ms.
+    run_blocking_with(Dispatcher::unconfined(), async |_| delay(ms(1)).await).unwrap();
+    std::thread::sleep(ms(100));
     for _ in 0..2_000 {
         flush_garbage();
     }
@@ -139,7 +140,7 @@ fn stress_leaves_no_allocation() {
     // With one timer always set, the timer thread's heap is one block before and after.
     let sleeper = Scope::new(Dispatcher::unconfined()).launch(async |_| delay(HOUR).await);
     stress_round();
-    let before = (0..100).map(|_| live()).min().unwrap();
+    let before = (0..10).map(|_| live()).min().unwrap();
     (0..4).for_each(|_| stress_round());
     eventually("no block is left", || live().0 <= before.0 && live().1 - before.1 < FIXED_OVERHEAD);
     sleeper.cancel();
