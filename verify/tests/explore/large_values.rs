@@ -91,7 +91,7 @@ fn the_outcomes_together_have_a_limit_of_output() {
 #[test]
 fn a_sentence_and_a_terminal_show_only_the_start_of_a_long_text() {
     let body = r#"val s = "é".repeat(5_000); launch(CoroutineName(s)) { println(s); error(s) }"#;
-    let text = jobtree(&["explore", "-"], &blocking(body)).stdout;
+    let text = jobtree(&["explore", "-"], blocking(body)).stdout;
     assert!(text.contains("é… and 6000 more bytes, which --json has"), "{text}");
     assert!(text.lines().all(|line| line.chars().count() < 2_100), "{text}");
     let outcome = &explore(body, &[]).1["outcomes"][0];

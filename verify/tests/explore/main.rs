@@ -24,7 +24,7 @@ fn blocking(body: &str) -> String {
 
 /// The status and JSON of `explore` for this body of a `runBlocking`.
 fn explore(body: &str, flags: &[&str]) -> (i32, Value) {
-    let ran = jobtree(&[&["explore", "-", "--json"], flags].concat(), &blocking(body));
+    let ran = jobtree(&[&["explore", "-", "--json"], flags].concat(), blocking(body));
     (ran.status, serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{}", ran.stderr)))
 }
 

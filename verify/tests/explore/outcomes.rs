@@ -284,7 +284,7 @@ fn each_limit_keeps_what_was_found_and_claims_nothing() {
     }
     let (status, report) = judge(TOO_MANY, "unknown.txt", "never\n", &["--max-states", "2000"]);
     assert_eq!((status, &report["possible"]), (4, &json!(null)));
-    let text = jobtree(&["explore", "-", "--max-states", "2000"], &blocking(TOO_MANY)).stdout;
+    let text = jobtree(&["explore", "-", "--max-states", "2000"], blocking(TOO_MANY)).stdout;
     assert!(
         text.starts_with("Incomplete") && text.contains("Can hang: not in the outcomes found"),
         "{text}"
@@ -346,6 +346,6 @@ fn white_space_that_makes_an_output_impossible_is_named() {
 #[test]
 fn a_programs_text_cannot_steer_the_terminal() {
     let text =
-        jobtree(&["explore", "-"], &blocking(r#"println("\u001b[2J"); error("\u001b[2J")"#)).stdout;
+        jobtree(&["explore", "-"], blocking(r#"println("\u001b[2J"); error("\u001b[2J")"#)).stdout;
     assert!(!text.contains('\u{1b}') && text.contains(r"| \u{1b}[2J"), "{text}");
 }

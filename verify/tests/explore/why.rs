@@ -16,7 +16,7 @@ fn story(body: &str) -> Value {
     let (_, mut report) = explore(body, &[]);
     assert_eq!(items(&report["outcomes"]).count(), 1, "{body}");
     let story = report["outcomes"][0]["explanation"].take();
-    let ran = jobtree(&["run", "-", "--explain", "--json"], &blocking(body));
+    let ran = jobtree(&["run", "-", "--explain", "--json"], blocking(body));
     assert_eq!(serde_json::from_str::<Value>(&ran.stdout).unwrap()["explanation"], story, "{body}");
     story
 }
@@ -222,7 +222,7 @@ fn every_story_agrees_with_its_outcome() {
 
 #[test]
 fn run_explains_after_the_programs_own_output() {
-    let ran = jobtree(&["run", "-", "--explain"], &blocking("println(1); Job().join()"));
+    let ran = jobtree(&["run", "-", "--explain"], blocking("println(1); Job().join()"));
     assert_eq!(ran.status, 3);
     assert!(ran.stdout.starts_with("1\n\nWhy:\n  Why it never finishes:\n"), "{}", ran.stdout);
 }
