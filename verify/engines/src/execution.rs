@@ -15,7 +15,7 @@ use crate::model::record::{Kind, Record, Value};
 use crate::model::statics::Global;
 use crate::model::threads::{ThreadState, Threads, Wait};
 use crate::options::Options;
-use crate::report::{Coverage, Failure, Report, Violation};
+use crate::report::{Coverage, Failure, Report, Statistics, Violation};
 use crate::schedule::Schedule;
 use crate::step::{Access, Footprint, ObjectId, Step, StepNumber};
 use crate::trace::{Action, Logged, Site, Trace, file_and_line};
@@ -90,6 +90,8 @@ pub struct Execution {
     pub steps: Vec<Step>,
     /// The index of the first step after a thread was frozen.
     pub froze_at: Option<usize>,
+    /// The `Choice::age` of the step that is being taken.
+    pub next_age: u16,
     solo_steps: u32,
     log: Vec<Logged>,
     pub records: Vec<Record>,
@@ -176,12 +178,12 @@ pub fn note_panic(info: &PanicHookInfo<'_>) {
 impl Execution {
     pub fn new(options: Options, driver: &'static dyn Driver, body: Body<'static>) -> Self {
         Self {
+            memory: Memory::new(options.search.is_rc11()),
             options,
             driver,
             body: Some(body),
             number: 0,
             threads: Threads::default(),
-            memory: Memory::default(),
             heap: Heap::default(),
             epoch: Epoch::default(),
             postponed: None,
@@ -190,6 +192,7 @@ impl Execution {
             refusals: None,
             steps: Vec::new(),
             froze_at: None,
+            next_age: 0,
             solo_steps: 0,
             log: Vec::new(),
             records: Vec::new(),
@@ -220,6 +223,12 @@ impl Execution {
         self.threads.unjoined.is_empty()
     }
 
+    /// Whether an access to an atomic now picks among its writes.
+    #[inline]
+    pub fn picks_writes(&self) -> bool {
+        self.memory.is_rc11() && !self.is_solo()
+    }
+
     /// The state of the current thread.
     #[inline]
     pub fn me(&mut self) -> &mut ThreadState {
@@ -242,6 +251,10 @@ impl Execution {
         self.threads.current = thread;
         let limit = self.options.max_steps;
         if self.steps.len() >= usize::from(limit) {
+            // Writes become visible in the end, so a loop that goes on missing one is no livelock.
+            if self.steps[self.steps.len() / 2..].iter().any(|step| step.age > 0) {
+                self.cut_short(format!("a loop still reads stale values after {limit} steps"));
+            }
             self.fail(match self.threads.frozen {
                 Some(frozen) => format!(
                     "not lock-free: thread {thread} spins while thread {frozen} is frozen \
@@ -252,7 +265,13 @@ impl Execution {
         }
         let state = &mut self.threads[thread];
         let enabled_by = std::mem::take(&mut state.enabled_by);
-        self.steps.push(Step { thread, footprint: Footprint::default(), enabled_by });
+        self.steps.push(Step {
+            thread,
+            footprint: Footprint::default(),
+            enabled_by,
+            age: 0,
+            ages: 0,
+        });
         state.last_step = self.steps.len() as StepNumber;
         if !state.pending_calls.is_empty() {
             for call in std::mem::take(&mut state.pending_calls) {
@@ -285,14 +304,17 @@ impl Execution {
 
     /// Adds an entry to the history, as part of the current step.
     pub fn record(&mut self, kind: Kind, value: Box<dyn Value>) {
-        if let Some(footprint) = self.footprint() {
+        // Under RC11 a history is ordered by happens-before, which the order of steps does not change.
+        if !self.memory.is_rc11()
+            && let Some(footprint) = self.footprint()
+        {
             footprint.calls |= kind != Kind::Return;
             footprint.returns |= kind != Kind::Call;
         }
         self.log(None, Action::Record(self.records.len()));
         // A thread's time moves on just after each release. So another thread reaches this time
         // only by acquiring a release that follows the record.
-        let happened = self.view().happened;
+        let happened = self.memory.happened(self.threads.current);
         self.records.push(Record { thread: self.threads.current, kind, value, happened });
     }
 
@@ -375,12 +397,16 @@ impl Execution {
         let log = std::mem::take(&mut self.log);
         let trace = Trace::of(&log, &self.records);
         let failure = Failure { violation, trace, schedule: self.driver.schedule(self) };
-        isolation::abandon(Report { executions: self.number, result: Err(Box::new(failure)) })
+        isolation::abandon(self.report(Err(Box::new(failure))))
     }
 
     /// Ends the search with neither a pass nor a failure.
     pub fn cut_short(&self, reason: impl Into<String>) -> ! {
-        let result = Ok(Coverage::CutShort(reason.into()));
-        isolation::abandon(Report { executions: self.number, result })
+        isolation::abandon(self.report(Ok(Coverage::CutShort(reason.into()))))
+    }
+
+    pub fn report(&self, result: Result<Coverage, Box<Failure>>) -> (Report, Statistics) {
+        let statistics = Statistics { read_stale_value: self.memory.has_read_stale };
+        (Report { executions: self.number, result }, statistics)
     }
 }

@@ -8,11 +8,11 @@ use crate::driver::shuttle::{self, Shuttle};
 use crate::execution::{self, Body, Driver, Execution};
 use crate::isolation;
 use crate::options::{Options, Search};
-use crate::report::{Coverage, Failure, Report, Violation};
-use crate::schedule::Schedule;
+use crate::report::{Coverage, Failure, Report, Statistics, Violation};
+use crate::schedule::{MISFIT, Schedule};
 use crate::search::bounded::Bounded;
 use crate::search::exhaustive::Exhaustive;
-use crate::search::replay::{MISFIT, Replay};
+use crate::search::replay::Replay;
 use crate::search::sampled::{Pct, Random};
 use crate::search::strategy::{Fallback, Strategy};
 use crate::step::Dependence;
@@ -26,6 +26,14 @@ pub fn explore(
     options: &Options,
     mut body: impl FnMut() -> Result<(), Violation> + Send,
 ) -> Report {
+    run_search(options, &mut body).0
+}
+
+/// As [`explore`], and also tells what the search met.
+pub fn explore_with_statistics(
+    options: &Options,
+    mut body: impl FnMut() -> Result<(), Violation> + Send,
+) -> (Report, Statistics) {
     run_search(options, &mut body)
 }
 
@@ -43,7 +51,7 @@ pub fn replay(
         (Search::Loom { .. }, Some(number)) => {
             // loom cannot be steered, but it is deterministic, so its search is run up to there.
             let options = Options { max_executions: number, ..options.clone() };
-            let Report { executions, result } = run_search(&options, &mut body);
+            let Report { executions, result } = run_search(&options, &mut body).0;
             let result = result.map(|_| if executions == number { replayed() } else { misfit() });
             Report { executions, result }
         }
@@ -51,7 +59,7 @@ pub fn replay(
             Report { executions: 0, result: Ok(misfit()) }
         }
         (_, None) => {
-            let mut report = on_shuttle(options, Replay(schedule.choices.clone()), &mut body);
+            let mut report = on_shuttle(options, Replay(schedule.choices.clone()), &mut body).0;
             if report.result == Ok(options.coverage_after(report.executions)) {
                 report.result = Ok(replayed());
             }
@@ -70,23 +78,23 @@ pub fn simplify(
 ) -> Box<Failure> {
     let simpler = (0..=2).find_map(|preemptions| {
         let search = match options.search {
-            Search::Loom { .. } => return None,
+            search if search.has_weak_memory() => return None,
             Search::Progress { preemptions: bound } if preemptions >= bound => return None,
             Search::Progress { .. } => Search::Progress { preemptions },
             _ => Search::Bounded { preemptions },
         };
         let options = Options { search, max_executions: 20_000, ..options.clone() };
-        let found = run_search(&options, &mut body).result.err()?;
+        let found = run_search(&options, &mut body).0.result.err()?;
         (found.violation.law == failure.violation.law).then_some(found)
     });
     simpler.unwrap_or(failure)
 }
 
-fn run_search(options: &Options, body: Body<'_>) -> Report {
+fn run_search(options: &Options, body: Body<'_>) -> (Report, Statistics) {
     let exhaustive = || Exhaustive::new(Dependence::new());
     let bounded = |preemptions, freezes| Bounded::new(Dependence::new(), preemptions, freezes);
     match options.search {
-        Search::Exhaustive => on_shuttle(options, exhaustive(), body),
+        Search::Exhaustive | Search::Rc11 => on_shuttle(options, exhaustive(), body),
         Search::Bounded { preemptions } => on_shuttle(options, bounded(preemptions, false), body),
         Search::Progress { preemptions } => on_shuttle(options, bounded(preemptions, true), body),
         Search::ExhaustiveOrBounded { executions, preemptions } => {
@@ -105,7 +113,11 @@ fn run_search(options: &Options, body: Body<'_>) -> Report {
     }
 }
 
-pub(crate) fn on_shuttle(options: &Options, strategy: impl Strategy, body: Body<'_>) -> Report {
+pub(crate) fn on_shuttle(
+    options: &Options,
+    strategy: impl Strategy,
+    body: Body<'_>,
+) -> (Report, Statistics) {
     drive(options, &Shuttle, || shuttle::run(Box::new(strategy)), body)
 }
 
@@ -115,7 +127,7 @@ fn drive(
     driver: &'static dyn Driver,
     run_executions: impl FnOnce() + Send + 'static,
     body: Body<'_>,
-) -> Report {
+) -> (Report, Statistics) {
     install_panic_hook();
     // SAFETY: this function returns only after the other thread's last use of `body`. That thread
     // sends its one report when the search is over, or just before it sleeps for good.
@@ -125,10 +137,7 @@ fn drive(
         execution::scoped(Execution::new(options, driver, body), || {
             // The hook has noted any panic that gets this far, and `with` reports it.
             let _ = panic::catch_unwind(AssertUnwindSafe(run_executions));
-            execution::with(|Execution { number, options, .. }| Report {
-                executions: *number,
-                result: Ok(options.coverage_after(*number)),
-            })
+            execution::with(|it| it.report(Ok(it.options.coverage_after(it.number))))
         })
     })
 }

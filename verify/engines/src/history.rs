@@ -34,13 +34,13 @@ impl<E> History<E> {
         &self.entries
     }
 
-    /// Whether it is ordered by happens-before, as under loom, and not by real time.
+    /// Whether it is ordered by happens-before, as under weak memory, and not by real time.
     pub fn has_weak_memory(&self) -> bool {
         self.causes.is_some()
     }
 
-    /// Whether the entry at `earlier` is bound to come before the one at `later`: in real time
-    /// under shuttle, and by happens-before under loom, where a load may be stale.
+    /// Whether the entry at `earlier` is bound to come before the one at `later`: in real time,
+    /// or by happens-before under weak memory, where a load may be stale.
     ///
     /// The exhaustive search tries both orders of any two entries that can come either way, except
     /// two calls or two returns.

@@ -7,14 +7,14 @@
 use std::cell::Cell;
 use std::sync::mpsc::{self, Sender};
 
-use crate::report::Report;
+use crate::report::{Report, Statistics};
 
 /// Sends searches to an OS thread that runs them. The thread ends when this is dropped.
 type SearchThread = Sender<Box<dyn FnOnce() + Send>>;
 
 enum Ending {
-    Finished(Report),
-    Abandoned(Report),
+    Finished((Report, Statistics)),
+    Abandoned((Report, Statistics)),
 }
 
 thread_local! {
@@ -25,7 +25,7 @@ thread_local! {
 }
 
 /// Waits for `search` to return its report, or to [`abandon`] its thread with one.
-pub fn run(search: impl FnOnce() -> Report + Send + 'static) -> Report {
+pub fn run(search: impl FnOnce() -> (Report, Statistics) + Send + 'static) -> (Report, Statistics) {
     let (sender, receiver) = mpsc::channel();
     let thread = IDLE_THREAD.take().unwrap_or_else(start_thread);
     let search = Box::new(move || {
@@ -43,7 +43,7 @@ pub fn run(search: impl FnOnce() -> Report + Send + 'static) -> Report {
 }
 
 /// Ends the search that is running on this thread, without unwinding.
-pub fn abandon(report: Report) -> ! {
+pub fn abandon(report: (Report, Statistics)) -> ! {
     send(Ending::Abandoned(report));
     loop {
         std::thread::park();

@@ -31,7 +31,7 @@
 //! | `step` | what a step accessed, and which steps commute |
 //! | `schedule`, `trace`, `report`, `options` | what a search is asked, and what it answers |
 //! | `search` | strategies that pick the thread of each step |
-//! | `model` | the simulated machine as passive data: memory, heap, epochs, threads |
+//! | `model` | the simulated machine as passive data: memory, RC11, heap, epochs, threads |
 //! | `isolation` | the OS thread that a search runs on, and is abandoned on if it fails |
 //! | `execution` | the running machine, its steps, and the `Driver` trait that schedules them |
 //! | `threads` | starting, running and joining threads |
@@ -59,11 +59,11 @@ mod tests;
 mod threads;
 mod trace;
 
-pub use explore::{explore, replay, simplify};
+pub use explore::{explore, explore_with_statistics, replay, simplify};
 pub use history::{Entry, History, Recorder};
 pub use model::record::Kind;
 pub use options::{Loads, Options, Reorder, Search};
-pub use report::{Coverage, Failure, Report, Violation};
+pub use report::{Coverage, Failure, Report, Statistics, Violation};
 pub use schedule::Schedule;
 pub use threads::race;
 pub use trace::{Site, Trace};

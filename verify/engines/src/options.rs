@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering;
 use crate::report::Coverage;
 use crate::trace::Site;
 
-/// Which executions to run. All but [`Search::Loom`] run on shuttle and are sequentially consistent.
+/// Which executions to run. They are sequentially consistent, unless a search says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Search {
     /// Every interleaving, up to the order of independent steps.
     Exhaustive,
+    /// As [`Search::Exhaustive`], under the weak memory of RC11 with the release sequences of C++20.
+    Rc11,
     /// Every interleaving with at most so many preemptions, up to the order of independent steps.
     Bounded {
         /// How often a thread that could go on may be switched out.
@@ -67,7 +69,11 @@ pub enum Loads {
 impl Search {
     /// Whether a load may return an old value, so that only happens-before orders events.
     pub(crate) fn has_weak_memory(self) -> bool {
-        matches!(self, Self::Loom { .. })
+        self.is_rc11() || matches!(self, Self::Loom { .. })
+    }
+
+    pub(crate) fn is_rc11(self) -> bool {
+        self == Self::Rc11
     }
 
     /// What this search is sure to have covered once it has run to its end.
@@ -77,7 +83,7 @@ impl Search {
             _ => format!("at most {bound} preemptions"),
         };
         match self {
-            Self::Exhaustive => Coverage::Exhaustive,
+            Self::Exhaustive | Self::Rc11 => Coverage::Exhaustive,
             Self::Bounded { preemptions } | Self::ExhaustiveOrBounded { preemptions, .. } => {
                 Coverage::Bounded(at_most(preemptions))
             }
@@ -119,7 +125,7 @@ pub struct Options {
     pub reuses_addresses: bool,
     /// Whether garbage deferred in a [`race`](crate::race) is reclaimed after it, so that pins and
     /// deferrals are not steps. Each free is still checked as if it came as early as allowed, but
-    /// the reclaiming code is not interleaved with the racers. loom ignores this.
+    /// the reclaiming code is not interleaved with the racers. Searches of weak memory ignore this.
     pub postpones_reclaiming: bool,
     /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
     /// `park` returns at once, starting with the first.

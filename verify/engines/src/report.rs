@@ -17,6 +17,14 @@ pub struct Report {
     pub result: Result<Coverage, Box<Failure>>,
 }
 
+/// What a search met on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Whether some read of an atomic returned a write other than the newest.
+    pub read_stale_value: bool,
+}
+
 /// How much of a scenario's behaviour a search saw, strongest first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]

@@ -50,6 +50,10 @@ pub struct Step {
     /// For each thread, the number of its step that made this one possible: by spawning or waking
     /// this step's thread, or by being the last of a thread that this step joins.
     pub enabled_by: Clock,
+    /// Under RC11, the `Choice::age` of the write that it picked, and how many it could pick from.
+    /// Both are 0 if it picked none.
+    pub age: u16,
+    pub ages: u16,
 }
 
 /// Decides which steps conflict, that is, do not commute.

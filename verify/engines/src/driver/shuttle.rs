@@ -55,6 +55,7 @@ impl Driver for Shuttle {
         let choice = |(index, step): (usize, &Step)| Choice {
             thread: step.thread,
             freeze: execution.froze_at == Some(index),
+            age: step.age,
         };
         let choices = execution.steps.iter().enumerate().map(choice).collect();
         Schedule { choices, loom_execution: None }
@@ -99,7 +100,9 @@ fn choose(execution: &mut Execution) -> usize {
         thawed: execution.froze_at.is_some() && execution.threads.frozen.is_none(),
     };
     let choice = with_strategy(|strategy| strategy.choose(&position));
-    let Choice { thread, freeze } = choice.unwrap_or_else(|reason| execution.cut_short(reason));
+    let Choice { thread, freeze, age } =
+        choice.unwrap_or_else(|reason| execution.cut_short(reason));
+    execution.next_age = age;
     if freeze {
         execution.threads.frozen = Some(current);
         execution.froze_at = Some(execution.steps.len());

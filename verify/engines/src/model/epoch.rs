@@ -33,6 +33,10 @@ impl Epoch {
         self.garbage.push(Garbage { awaits: self.pinned, reclaim });
     }
 
+    pub fn is_awaited(&self, thread: usize) -> bool {
+        self.garbage.iter().any(|it| it.awaits.contains(thread))
+    }
+
     /// Whether some garbage waits both for this thread and for another.
     pub fn is_awaited_with_others(&self, thread: usize) -> bool {
         self.garbage.iter().any(|it| it.awaits.contains(thread) && it.awaits.len() > 1)

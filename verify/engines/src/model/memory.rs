@@ -2,10 +2,12 @@
 //!
 //! Every search uses it, so every search finds data races, and frees that are not ordered after
 //! every use. A load reads the latest write unless the driver proposes an older one. Coherence is
-//! enforced here, so a driver may propose any.
+//! enforced here, so a driver may propose any. Under [`Rc11`], an access instead picks one of the
+//! [`Memory::choices`].
 
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
+use super::rc11::{Candidate, Message, Rc11};
 use crate::clock::{Clock, MAX_THREADS, View};
 use crate::step::ObjectId;
 use crate::trace::Site;
@@ -86,6 +88,10 @@ pub struct Memory {
     sequential: Clock,
     /// Tells the handles of this execution from those of earlier ones, and from freed memory.
     stamp: u32,
+    /// Takes the place of `writes` and `sequential` in a search under RC11.
+    rc11: Option<Box<Rc11>>,
+    /// Whether a read, in any execution so far, returned a write other than the newest.
+    pub has_read_stale: bool,
 }
 
 /// Why an access is illegal.
@@ -121,7 +127,29 @@ pub enum WriteKind {
     CommutingUpdate,
 }
 
+/// What an access to an atomic does, given the value that it finds.
+#[derive(Clone, Copy)]
+pub struct Effect {
+    pub order: Ordering,
+    pub write: Option<(u64, WriteKind)>,
+}
+
+impl Effect {
+    pub fn reads(self) -> bool {
+        !matches!(self.write, Some((_, WriteKind::Store)))
+    }
+}
+
 impl Memory {
+    pub fn new(is_rc11: bool) -> Self {
+        Self { rc11: is_rc11.then(Box::default), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn is_rc11(&self) -> bool {
+        self.rc11.is_some()
+    }
+
     /// Leaves only thread 0 and the machine's own objects.
     pub fn reset(&mut self) {
         self.objects.clear();
@@ -139,15 +167,28 @@ impl Memory {
         self.threads.push(ThreadViews { current: inherited, ..ThreadViews::default() });
     }
 
+    pub fn happened(&self, thread: usize) -> Clock {
+        self.threads[thread].current.happened
+    }
+
+    /// The thread's view, for it to synchronise by other means than an access to an atomic.
+    #[inline]
     pub fn view(&mut self, thread: usize) -> &mut View {
+        self.note_other_event(thread);
         &mut self.threads[thread].current
+    }
+
+    #[inline]
+    fn note_other_event(&mut self, thread: usize) {
+        if let Some(rc11) = &mut self.rc11 {
+            rc11.other_event(thread, self.threads[thread].current.happened[thread]);
+        }
     }
 
     /// The thread's view, for another to acquire. What the thread does next is not in it.
     pub fn release(&mut self, thread: usize) -> View {
-        let view = *self.view(thread);
-        self.view(thread).tick(thread);
-        view
+        self.note_other_event(thread);
+        self.threads[thread].release(thread)
     }
 
     /// Makes an atomic or a cell.
@@ -201,7 +242,13 @@ impl Memory {
     }
 
     /// Starts an access to a cell, which lasts until [`Self::leave_cell`].
-    pub fn enter_cell(&mut self, id: ObjectId, sharing: Sharing) -> Result<(), Fault> {
+    pub fn enter_cell(
+        &mut self,
+        thread: usize,
+        id: ObjectId,
+        sharing: Sharing,
+    ) -> Result<(), Fault> {
+        self.note_other_event(thread);
         let (cell, writes) = (&mut self.objects[id], sharing == Sharing::Exclusive);
         if cell.writing || (writes && cell.readers > 0) {
             return Err(Fault::Overlap);
@@ -232,6 +279,9 @@ impl Memory {
     /// Stops keeping writes. For when one thread is left, and has seen them all.
     pub fn forget_writes(&mut self) {
         self.writes.clear();
+        if let Some(rc11) = &mut self.rc11 {
+            **rc11 = Rc11::default();
+        }
     }
 
     /// Reads an atomic's latest write, or else the kept write at the index `proposed`. If coherence
@@ -252,11 +302,13 @@ impl Memory {
             }
             let writes = &mut self.writes[id];
             let known = writes.iter().rposition(|write| write.seen.any_reached_by(&visible));
-            let write = &mut writes[proposed.unwrap_or(latest).max(known.unwrap_or(0))];
+            let index = proposed.unwrap_or(latest).max(known.unwrap_or(0));
+            self.has_read_stale |= index < latest;
+            let write = &mut writes[index];
             write.mark_seen(thread, &visible, order, &mut self.sequential);
             (value, released) = (write.value, write.released);
         }
-        self.acquire(thread, &released, order);
+        self.threads[thread].acquire(&released, order);
         value
     }
 
@@ -274,9 +326,9 @@ impl Memory {
             released = self.objects[id].released;
         }
         if kind == WriteKind::Update {
-            self.acquire(thread, &released, order);
+            self.threads[thread].acquire(&released, order);
         }
-        let view = self.release(thread);
+        let view = self.threads[thread].release(thread);
         released.join(if releases(order) { &view } else { &self.threads[thread].fenced });
         (self.objects[id].value, self.objects[id].released) = (value, released);
         if self.kept_writes(id) > 0 {
@@ -285,28 +337,84 @@ impl Memory {
         }
     }
 
+    /// Under RC11, each write that an access can pick, newest first, as its index and value.
+    pub fn choices(
+        &mut self,
+        thread: usize,
+        id: ObjectId,
+        effect: &dyn Fn(u64) -> Effect,
+    ) -> impl Iterator<Item = (usize, u64)> {
+        let (Object { value, released, .. }, view) =
+            (&self.objects[id], self.threads[thread].current);
+        let rc11 = self.rc11.as_deref_mut().expect("the search is under RC11");
+        let newest = Message { value: *value, released: *released };
+        rc11.begin_access(thread, &view, id, newest).rev().filter_map(move |index| {
+            let Message { value, released } = rc11.message(id, index);
+            let (effect, mut happened) = (effect(value), view.happened);
+            if effect.reads() && acquires(effect.order) {
+                happened.join(&released.happened);
+            }
+            rc11.allows(&candidate(thread, id, index, effect, happened)).then_some((index, value))
+        })
+    }
+
+    /// Under RC11, makes an access that picks the write at `index`, one of its [`Self::choices`].
+    pub fn perform(&mut self, thread: usize, id: ObjectId, index: usize, effect: Effect) {
+        let rc11 = self.rc11.as_deref_mut().expect("the search is under RC11");
+        let (views, mut released) = (&mut self.threads[thread], View::default());
+        if effect.reads() {
+            released = rc11.message(id, index).released;
+            views.acquire(&released, effect.order);
+        }
+        let access = candidate(thread, id, index, effect, views.current.happened);
+        let Some((value, _)) = effect.write else {
+            if access.is_seq_cst {
+                views.current.tick(thread);
+            }
+            return rc11.read(&access);
+        };
+        let view = views.release(thread);
+        released.join(if releases(effect.order) { &view } else { &views.fenced });
+        if rc11.write(&access, Message { value, released }, effect.reads()) {
+            (self.objects[id].value, self.objects[id].released) = (value, released);
+        }
+    }
+
     /// Acquires all that was released to an atomic, as the last owner of an `Arc` does.
     pub fn acquire_latest(&mut self, thread: usize, id: ObjectId) {
-        self.threads[thread].current.join(&self.objects[id].released);
+        let released = self.objects[id].released;
+        self.view(thread).join(&released);
     }
 
     pub fn fence(&mut self, thread: usize, order: Ordering) {
+        self.note_other_event(thread);
         let ThreadViews { current, unacquired, .. } = &mut self.threads[thread];
         if acquires(order) {
             current.join(unacquired);
         }
-        if order == SeqCst {
-            current.visible.join(&self.sequential);
-            self.sequential = current.visible;
+        match &mut self.rc11 {
+            _ if order != SeqCst => {}
+            Some(rc11) => rc11.seq_cst_fence(thread, current.happened),
+            None => {
+                current.visible.join(&self.sequential);
+                self.sequential = current.visible;
+            }
         }
         if releases(order) {
             self.threads[thread].fenced = self.release(thread);
         }
     }
+}
 
-    fn acquire(&mut self, thread: usize, released: &View, order: Ordering) {
-        let ThreadViews { current, unacquired, .. } = &mut self.threads[thread];
-        if acquires(order) { current } else { unacquired }.join(released);
+impl ThreadViews {
+    fn acquire(&mut self, released: &View, order: Ordering) {
+        if acquires(order) { &mut self.current } else { &mut self.unacquired }.join(released);
+    }
+
+    fn release(&mut self, thread: usize) -> View {
+        let view = self.current;
+        self.current.tick(thread);
+        view
     }
 }
 
@@ -320,6 +428,17 @@ impl Write {
             self.seen[SEQUENTIAL] = sequential[SEQUENTIAL];
         }
     }
+}
+
+fn candidate(
+    thread: usize,
+    object: ObjectId,
+    index: usize,
+    effect: Effect,
+    happened: Clock,
+) -> Candidate {
+    let (writes, is_seq_cst) = (effect.write.is_some(), effect.order == SeqCst);
+    Candidate { thread, object, index, writes, is_seq_cst, happened }
 }
 
 fn acquires(order: Ordering) -> bool {

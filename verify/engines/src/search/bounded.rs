@@ -129,7 +129,7 @@ impl Strategy for Bounded {
                 node.tried.insert(thread);
                 node.chosen = Choice::of(thread);
             } else if let Some(thread) = node.after_freeze.pop() {
-                node.chosen = Choice { thread, freeze: true };
+                node.chosen = Choice { freeze: true, ..Choice::of(thread) };
             } else {
                 continue;
             }

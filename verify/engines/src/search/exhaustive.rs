@@ -1,5 +1,7 @@
 //! Dynamic partial-order reduction with source sets and sleep sets (Abdulla, Aronis, Jonsson and
-//! Sagonas, "Optimal Dynamic Partial PartialOrder Reduction", POPL 2014).
+//! Sagonas, "Optimal Dynamic Partial Order Reduction", POPL 2014).
+//!
+//! Under RC11, each step is also tried with each write that it can pick.
 
 use super::partial_order::PartialOrder;
 use super::sleep_set::SleepSet;
@@ -19,7 +21,7 @@ pub struct Exhaustive {
 /// The choice before one step, and the alternatives that are left.
 struct Node {
     enabled: ThreadSet,
-    chosen: usize,
+    chosen: Choice,
     /// The threads that must be tried here, each to reverse some race.
     backtrack: ThreadSet,
     /// It includes the threads that have been tried here.
@@ -36,11 +38,7 @@ impl Strategy for Exhaustive {
     fn choose(&mut self, position: &Position<'_>) -> Result<Choice, &'static str> {
         let &Position { steps, enabled, .. } = position;
         if let Some(node) = self.nodes.get(steps.len()) {
-            return if node.enabled == enabled {
-                Ok(Choice::of(node.chosen))
-            } else {
-                Err(NOT_DETERMINISTIC)
-            };
+            return if node.enabled == enabled { Ok(node.chosen) } else { Err(NOT_DETERMINISTIC) };
         }
         let asleep = match (self.nodes.last(), steps.last()) {
             (Some(node), Some(step)) => node.asleep.after(step, &self.order.dependence),
@@ -50,7 +48,7 @@ impl Strategy for Exhaustive {
             Some(chosen) if steps.len() == self.nodes.len() => {
                 self.nodes.push(Node {
                     enabled,
-                    chosen,
+                    chosen: Choice::of(chosen),
                     backtrack: ThreadSet::only(chosen),
                     asleep,
                 });
@@ -78,9 +76,14 @@ impl Strategy for Exhaustive {
         }
         for (index, step) in steps.iter().enumerate().rev() {
             let node = &mut self.nodes[index];
-            node.asleep.add(step);
-            if let Some(thread) = (node.backtrack - node.asleep.threads).first() {
-                node.chosen = thread;
+            let next = if step.age + 1 < step.ages {
+                Some(Choice { age: step.age + 1, ..node.chosen })
+            } else {
+                node.asleep.add(step);
+                (node.backtrack - node.asleep.threads).first().map(Choice::of)
+            };
+            if let Some(choice) = next {
+                node.chosen = choice;
                 self.nodes.truncate(index + 1);
                 self.first_changed = index;
                 return true;

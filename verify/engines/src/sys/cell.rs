@@ -37,7 +37,8 @@ impl Borrow {
         let name = if sharing == Sharing::Exclusive { "write" } else { "read" };
         with(|execution| {
             let id = execution.access(cell, sharing, name, Some(site));
-            if let Err(fault) = execution.memory.enter_cell(id, sharing) {
+            if let Err(fault) = execution.memory.enter_cell(execution.threads.current, id, sharing)
+            {
                 execution.fail_on_access(fault, id, name, Some(site));
             }
             execution.log(Some(site), Action::Object(name, id));

@@ -90,7 +90,11 @@ fn unpin(site: Site) -> Vec<Reclaim> {
             execution.epoch.unpins.join(&released);
         }
         // The order of two unpins matters only if it decides which of them reclaims.
-        let decides = execution.epoch.is_awaited_with_others(me);
+        // Under RC11 it also matters if one reclaims, as that code then sees the other's writes.
+        let decides = match execution.memory.is_rc11() {
+            true => execution.epoch.is_awaited(me),
+            false => execution.epoch.is_awaited_with_others(me),
+        };
         execution.set_footprint(EPOCH, if decides { Access::Write } else { Access::Read });
         execution.epoch.unpin(me)
     })

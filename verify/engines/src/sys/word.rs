@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use crate::execution::{self, Execution, Intent, await_step, step, with};
-use crate::model::memory::{Handle, Sharing, WriteKind};
+use crate::model::memory::{Effect, Handle, Sharing, WriteKind};
+use crate::schedule::MISFIT;
 use crate::step::{Access, ObjectId};
 use crate::trace::{Action, Site};
 
@@ -58,6 +59,43 @@ impl Operation {
         execution.set_footprint(id, Access::Write);
         execution.log(site, Action::Atomic { name, object: id, order, old, new: Some(new) });
     }
+
+    /// Makes an access under RC11, at the write that the search picks, and returns that write's value.
+    /// Given a value, `change` gives the operation that is then made, and what it writes.
+    #[inline(never)]
+    fn pick(
+        execution: &mut Execution,
+        id: ObjectId,
+        change: &dyn Fn(u64) -> (Self, Option<(u64, WriteKind)>),
+    ) -> u64 {
+        let effect = |old| {
+            let (operation, write) = change(old);
+            Effect { order: operation.order, write }
+        };
+        let (thread, age) = (execution.threads.current, execution.next_age);
+        let (mut picked, mut choices, mut may_write) = (None, 0, false);
+        for (index, old) in execution.memory.choices(thread, id, &effect) {
+            picked = picked.or((choices == age).then_some((index, old)));
+            may_write |= effect(old).write.is_some();
+            choices += 1;
+        }
+        let Some((index, old)) = picked else { execution.cut_short(MISFIT) };
+        execution.memory.perform(thread, id, index, effect(old));
+        let step = execution.steps.last_mut().expect("this is a step");
+        (step.age, step.ages) = (age, choices);
+        // The footprint is the same for every choice, so that a search can take them as one step.
+        execution.set_footprint(id, if may_write { Access::Write } else { Access::Read });
+        let (Self { name, order, site }, write) = change(old);
+        let new = write.map(|(new, _)| new);
+        execution.log(site, Action::Atomic { name, object: id, order, old, new });
+        if age > 0 {
+            let reads = effect(old).reads();
+            execution.memory.has_read_stale |= reads;
+            let note = if reads { "(a stale value)" } else { "(ordered before an earlier write)" };
+            execution.log(None, Action::Plain(note));
+        }
+        old
+    }
 }
 
 impl Word {
@@ -91,6 +129,9 @@ impl Word {
         let proposed = await_step(Intent::Load(self.0, load.order));
         with(|execution| {
             let id = load.check(execution, self);
+            if execution.picks_writes() {
+                return Operation::pick(execution, id, &|_| (load, None));
+            }
             load.read(execution, id, proposed)
         })
     }
@@ -100,6 +141,10 @@ impl Word {
         let store = Operation::new("store", order, Some(site));
         step(Intent::Write(self.0, store.order), |execution| {
             let id = store.check(execution, self);
+            if execution.picks_writes() {
+                Operation::pick(execution, id, &|_| (store, Some((value, WriteKind::Store))));
+                return;
+            }
             store.write(execution, id, value, WriteKind::Store);
         });
     }
@@ -116,6 +161,10 @@ impl Word {
         let update = Operation::new(name, order, Some(site));
         step(Intent::Write(self.0, update.order), |execution| {
             let id = update.check(execution, self);
+            if execution.picks_writes() {
+                let change = |old| (update, Some((apply(old, operand), WriteKind::Update)));
+                return Operation::pick(execution, id, &change);
+            }
             let old = execution.memory.objects[id].value;
             update.write(execution, id, apply(old, operand), WriteKind::Update);
             old
@@ -135,6 +184,13 @@ impl Word {
         let (success, failure) = (exchange.order, load.order);
         step(Intent::Cas { atomic: self.0, expected, success, failure }, |execution| {
             let id = exchange.check(execution, self);
+            if execution.picks_writes() {
+                let old = Operation::pick(execution, id, &|old| match old == expected {
+                    true => (exchange, Some((new, WriteKind::Update))),
+                    false => (load, None),
+                });
+                return if old == expected { Ok(old) } else { Err(old) };
+            }
             if execution.memory.objects[id].value != expected {
                 return Err(load.read(execution, id, None));
             }
@@ -157,21 +213,27 @@ impl Word {
     fn count(self, unit: u64, access: Access, operation: Operation) -> u64 {
         step(Intent::Other, |execution| {
             let id = operation.check(execution, self);
-            let old = execution.memory.objects[id].value;
-            let new = match access {
+            let changed = |old: u64| match access {
                 Access::CountUp => old.wrapping_add(unit),
                 _ => old.wrapping_sub(unit),
             };
-            let kind = if new < unit { WriteKind::Update } else { WriteKind::CommutingUpdate };
-            operation.write(execution, id, new, kind);
+            let mut old = execution.memory.objects[id].value;
+            if execution.picks_writes() {
+                let change = |old| (operation, Some((changed(old), WriteKind::Update)));
+                old = Operation::pick(execution, id, &change);
+            } else {
+                let new = changed(old);
+                let kind = if new < unit { WriteKind::Update } else { WriteKind::CommutingUpdate };
+                operation.write(execution, id, new, kind);
+                // Removing the last reference stays a plain write.
+                if let (references @ 1.., Some(footprint)) = (new / unit, execution.footprint()) {
+                    footprint.access = access;
+                    footprint.count = u16::try_from(references).unwrap_or(u16::MAX);
+                }
+            }
             if old < unit {
                 let name = operation.name;
                 execution.fail(format!("use after free: {name} of #{id}, which has no references"));
-            }
-            // Removing the last reference stays a plain write.
-            if let (references @ 1.., Some(footprint)) = (new / unit, execution.footprint()) {
-                footprint.access = access;
-                footprint.count = u16::try_from(references).unwrap_or(u16::MAX);
             }
             old
         })

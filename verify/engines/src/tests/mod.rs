@@ -1,8 +1,11 @@
 //! Tests of the engines themselves.
 
+mod axioms;
 mod faults;
+mod litmus;
 mod program;
 mod progress;
+mod rc11;
 mod reclamation;
 mod reduction;
 mod weak_memory;
@@ -13,8 +16,9 @@ const STALE: Search = Search::Loom { preemptions: None, loads: Loads::Stale };
 const LATEST: Search = Search::Loom { preemptions: None, loads: Loads::Latest };
 
 /// One search of each kind. Each finds the shallow bugs of these tests.
-const SEARCHES: [Search; 7] = [
+const SEARCHES: [Search; 8] = [
     Search::Exhaustive,
+    Search::Rc11,
     Search::Bounded { preemptions: 2 },
     Search::Progress { preemptions: 1 },
     Search::Random { executions: 500, seed: 1 },

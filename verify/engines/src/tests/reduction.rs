@@ -51,7 +51,7 @@ impl Strategy for Plain {
             let plain = enabled.iter().filter(|&thread| may_preempt || !preempts(thread));
             let may_freeze = self.freezes && !self.has_frozen;
             let frozen = enabled.iter().filter(|&thread| may_freeze && preempts(thread));
-            let frozen = frozen.map(|thread| Choice { thread, freeze: true });
+            let frozen = frozen.map(|thread| Choice { freeze: true, ..Choice::of(thread) });
             self.stack.push(plain.map(Choice::of).chain(frozen).collect());
         }
         let choice = *self.stack[steps.len()].last().unwrap();
@@ -71,7 +71,7 @@ impl Strategy for Plain {
 type Observations = Option<BTreeSet<(Observed, Option<(usize, usize)>)>>;
 
 fn with_strategy(strategy: impl Strategy) -> impl FnOnce(Body<'_>) -> Report {
-    |body| on_shuttle(&Search::Exhaustive.into(), strategy, body)
+    |body| on_shuttle(&Search::Exhaustive.into(), strategy, body).0
 }
 
 fn observe(
