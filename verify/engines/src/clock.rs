@@ -19,6 +19,23 @@ impl Clock {
         self.0[thread] = self.0[thread].checked_add(1).expect("the execution outran its clocks");
     }
 
+    pub fn meet(&mut self, other: &Self) {
+        self.0 = std::array::from_fn(|thread| self.0[thread].min(other.0[thread]));
+    }
+
+    /// By how much each time is later than in `floor`, unless none is.
+    #[inline]
+    pub fn above(&self, floor: &Self) -> Option<Self> {
+        let above =
+            Self(std::array::from_fn(|thread| self.0[thread].saturating_sub(floor.0[thread])));
+        (above != Self::default()).then_some(above)
+    }
+
+    #[inline]
+    pub fn to_bytes(self) -> [u8; 2 * (MAX_THREADS + 1)] {
+        std::array::from_fn(|index| self.0[index / 2].to_ne_bytes()[index % 2])
+    }
+
     /// A thread whose time is later in this clock than in `other`.
     pub fn ahead_of(&self, other: &Self) -> Option<usize> {
         (0..MAX_THREADS).find(|&thread| self.0[thread] > other.0[thread])
@@ -67,7 +84,7 @@ impl View {
 }
 
 /// A set of thread numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ThreadSet(u8);
 
 impl ThreadSet {

@@ -16,6 +16,7 @@ use crate::model::statics::Global;
 use crate::model::threads::{ThreadState, Threads, Wait};
 use crate::options::Options;
 use crate::report::{Coverage, Failure, Report, Statistics, Violation};
+use crate::rewind;
 use crate::schedule::Schedule;
 use crate::step::{Access, Footprint, ObjectId, Step, StepNumber};
 use crate::trace::{Action, Logged, Site, Trace, file_and_line};
@@ -45,6 +46,9 @@ pub trait Driver: Sync {
     /// Called when a blocked thread becomes ready. It must not use the execution or switch threads.
     fn woke(&self, _thread: usize) {}
 
+    /// Called when thread 0 has joined the last of the others.
+    fn became_solo(&self) {}
+
     /// Called at a fence. It must not use the execution or switch threads.
     fn fenced(&self, _order: Ordering) {}
 }
@@ -73,6 +77,8 @@ pub struct Execution {
     pub driver: &'static dyn Driver,
     /// `None` while thread 0 is running it.
     pub body: Option<Body<'static>>,
+    /// Whether the body has returned, in this execution.
+    pub has_returned: bool,
     /// Counts the executions of this search, from 1.
     pub number: u64,
 
@@ -99,31 +105,49 @@ pub struct Execution {
 
 thread_local! {
     static EXECUTION: Cell<Option<&'static RefCell<Execution>>> = const { Cell::new(None) };
+    /// Takes the place of `EXECUTION` if the execution is in a sandbox, so that others pay nothing for that.
+    static SANDBOXED: Cell<Option<&'static RefCell<Execution>>> = const { Cell::new(None) };
     /// The message of the first panic, until [`with`] reports it. The flag is faster to test.
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
     static PANICKED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Makes an execution available to [`with`] while `search` runs.
-pub fn scoped<R>(execution: Execution, search: impl FnOnce() -> R) -> R {
-    let execution = Box::into_raw(Box::new(RefCell::new(execution)));
+pub fn scoped<R>(execution: Execution, is_sandboxed: bool, search: impl FnOnce() -> R) -> R {
+    let slot = if is_sandboxed { &SANDBOXED } else { &EXECUTION };
+    let execution = rewind::call_out(|| Box::into_raw(Box::new(RefCell::new(execution))));
     // SAFETY: the box is freed only below.
-    EXECUTION.set(Some(unsafe { &*execution }));
+    slot.set(Some(unsafe { &*execution }));
     let result = search();
-    EXECUTION.set(None);
+    slot.set(None);
     // SAFETY: `with` lends the execution only for the length of a call, and can no longer find it.
     drop(unsafe { Box::from_raw(execution) });
     result
 }
 
 pub fn is_running() -> bool {
-    EXECUTION.get().is_some()
+    EXECUTION.get().is_some() || SANDBOXED.get().is_some()
 }
 
-/// Gives access to the execution. `act` must not switch threads or run the code under test.
+/// Gives access to the execution. `act` must not switch threads or run the code under test. Whatever
+/// it allocates for the calling thread to own, it must make inside [`rewind::for_thread`].
 #[inline]
 pub fn with<R>(act: impl FnOnce(&mut Execution) -> R) -> R {
-    let execution = EXECUTION.get().expect("checked primitives work only inside `explore`");
+    match EXECUTION.get() {
+        Some(execution) => lend(execution, act),
+        None => with_sandboxed(act),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn with_sandboxed<R>(act: impl FnOnce(&mut Execution) -> R) -> R {
+    let execution = SANDBOXED.get().expect("checked primitives work only inside `explore`");
+    rewind::call_out(move || lend(execution, act))
+}
+
+#[inline(always)]
+fn lend<R>(execution: &RefCell<Execution>, act: impl FnOnce(&mut Execution) -> R) -> R {
     let mut execution = execution.borrow_mut();
     if PANICKED.get() {
         execution.fail_on_panic();
@@ -176,14 +200,16 @@ pub fn note_panic(info: &PanicHookInfo<'_>) {
 }
 
 impl Execution {
+    /// It allocates nothing, so that it can move into a sandbox whole.
     pub fn new(options: Options, driver: &'static dyn Driver, body: Body<'static>) -> Self {
         Self {
-            memory: Memory::new(options.search.is_rc11()),
             options,
             driver,
             body: Some(body),
+            has_returned: false,
             number: 0,
             threads: Threads::default(),
+            memory: Memory::default(),
             heap: Heap::default(),
             epoch: Epoch::default(),
             postponed: None,
@@ -205,16 +231,20 @@ impl Execution {
             self.cut_short(format!("more than {} executions", self.number));
         }
         self.number += 1;
-        self.memory.reset();
-        self.threads.reset(self.memory.create_internal());
+        self.memory.reset(self.options.search.is_rc11());
+        self.threads.reset(self.memory.create_internal(0));
         self.heap.reset();
         (self.epoch, self.postponed) = (Epoch::default(), None);
         (self.now, self.refusals) = (Duration::ZERO, None);
-        (self.froze_at, self.solo_steps) = (None, 0);
-        self.steps.clear();
-        self.log.clear();
+        (self.froze_at, self.solo_steps, self.has_returned) = (None, 0, false);
+        self.forget_steps();
         self.records.clear();
         self.body.take().expect("one execution runs at a time")
+    }
+
+    pub fn forget_steps(&mut self) {
+        self.steps.clear();
+        self.log.clear();
     }
 
     /// Whether every other thread has been joined, so that nothing can race with this one.
@@ -406,7 +436,7 @@ impl Execution {
     }
 
     pub fn report(&self, result: Result<Coverage, Box<Failure>>) -> (Report, Statistics) {
-        let statistics = Statistics { read_stale_value: self.memory.has_read_stale };
+        let statistics = Statistics { read_stale_value: self.memory.has_read_stale, states: 0 };
         (Report { executions: self.number, result }, statistics)
     }
 }

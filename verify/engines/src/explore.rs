@@ -1,20 +1,22 @@
 //! The entry points: search a scenario, replay one execution of it, or simplify a failure.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::{Arc, Mutex, Once, mpsc};
 
 use crate::driver::loom::{self, Loom};
 use crate::driver::shuttle::{self, Shuttle};
 use crate::execution::{self, Body, Driver, Execution};
 use crate::isolation;
-use crate::options::{Options, Search};
+use crate::options::{MemoryModel, Options, Search};
 use crate::report::{Coverage, Failure, Report, Statistics, Violation};
-use crate::schedule::{MISFIT, Schedule};
+use crate::rewind::Sandbox;
+use crate::schedule::{Choice, MISFIT, Schedule};
 use crate::search::bounded::Bounded;
 use crate::search::exhaustive::Exhaustive;
-use crate::search::replay::Replay;
+use crate::search::replay::{Replay, Replays};
 use crate::search::sampled::{Pct, Random};
-use crate::search::strategy::{Fallback, Strategy};
+use crate::search::strategy::{Fallback, NOT_DETERMINISTIC, Strategy};
+use crate::states::{self, Findings, Snapshots};
 use crate::step::Dependence;
 
 /// Runs `body` once for each execution of the search, until one fails.
@@ -81,9 +83,12 @@ pub fn simplify(
             search if search.has_weak_memory() => return None,
             Search::Progress { preemptions: bound } if preemptions >= bound => return None,
             Search::Progress { .. } => Search::Progress { preemptions },
+            Search::StatesWithFreezes => Search::Progress { preemptions },
             _ => Search::Bounded { preemptions },
         };
-        let options = Options { search, max_executions: 20_000, ..options.clone() };
+        let postpones_reclaiming = options.postpones();
+        let options =
+            Options { search, max_executions: 20_000, postpones_reclaiming, ..options.clone() };
         let found = run_search(&options, &mut body).0.result.err()?;
         (found.violation.law == failure.violation.law).then_some(found)
     });
@@ -95,6 +100,9 @@ fn run_search(options: &Options, body: Body<'_>) -> (Report, Statistics) {
     let bounded = |preemptions, freezes| Bounded::new(Dependence::new(), preemptions, freezes);
     match options.search {
         Search::Exhaustive | Search::Rc11 => on_shuttle(options, exhaustive(), body),
+        Search::States(_) | Search::StatesWithFreezes => {
+            by_states(options, Dependence::new(), body)
+        }
         Search::Bounded { preemptions } => on_shuttle(options, bounded(preemptions, false), body),
         Search::Progress { preemptions } => on_shuttle(options, bounded(preemptions, true), body),
         Search::ExhaustiveOrBounded { executions, preemptions } => {
@@ -121,6 +129,90 @@ pub(crate) fn on_shuttle(
     drive(options, &Shuttle, || shuttle::run(Box::new(strategy)), body)
 }
 
+/// Runs the scenario as an ordinary execution, searches the states of its first phase, runs it once
+/// for each end of that phase, and so on for any later phases.
+pub(crate) fn by_states(
+    options: &Options,
+    rules: Dependence,
+    body: Body<'_>,
+) -> (Report, Statistics) {
+    let findings = Arc::new(Mutex::new(Findings { ends: vec![Vec::new()], ..Findings::default() }));
+    let found = || findings.lock().expect("no change panics");
+    let too_many = |count, what| Ok(Coverage::CutShort(format!("more than {count} {what}")));
+    let (covered, mut executions) = (Ok(options.coverage()), 0);
+    let result = 'search: loop {
+        let (ends, (sender, unfinished)) = (std::mem::take(&mut found().ends), mpsc::channel());
+        if executions + ends.len() as u64 > options.max_executions {
+            break too_many(options.max_executions, "executions");
+        }
+        let Some(replays) = Replays::new(ends, sender) else { break covered };
+        let (report, _) = on_shuttle(options, replays, body);
+        executions += report.executions;
+        if report.result != covered {
+            break report.result;
+        }
+        for prefix in unfinished.try_iter() {
+            match in_sandbox(options, prefix, rules, Arc::clone(&findings), body).result {
+                Ok(cut_short @ Coverage::CutShort(_)) => break 'search Ok(cut_short),
+                Ok(_) => {}
+                Err(failure) => {
+                    executions += 1;
+                    let result =
+                        on_shuttle(options, Replay(failure.schedule.choices), body).0.result;
+                    let recurs =
+                        result != covered && result != Ok(Coverage::CutShort(MISFIT.to_owned()));
+                    break 'search if recurs {
+                        result
+                    } else {
+                        Ok(Coverage::CutShort(NOT_DETERMINISTIC.to_owned()))
+                    };
+                }
+            }
+            let Findings { obstacle, states, .. } = *found();
+            if let Some(obstacle) = obstacle {
+                return by_executions(options, obstacle, body);
+            } else if states > options.max_states {
+                break 'search too_many(options.max_states, "states");
+            }
+        }
+    };
+    let Findings { read_stale_value, states, .. } = *found();
+    (Report { executions, result }, Statistics { read_stale_value, states })
+}
+
+/// What takes the place of a search of states that cannot run.
+fn by_executions(options: &Options, obstacle: &str, body: Body<'_>) -> (Report, Statistics) {
+    let search = match options.search {
+        Search::States(MemoryModel::Rc11) => Search::Rc11,
+        Search::StatesWithFreezes => Search::Progress { preemptions: 1 },
+        _ => Search::ExhaustiveOrBounded { executions: 20_000, preemptions: 2 },
+    };
+    let options = Options { search, postpones_reclaiming: false, ..options.clone() };
+    let (Report { executions, result }, statistics) = run_search(&options, body);
+    let result = result.map(|coverage| coverage.with(&format!(", by executions, as {obstacle}")));
+    (Report { executions, result }, statistics)
+}
+
+/// Searches the states of the phase after `prefix`. Of a failure, only the schedule has a meaning.
+fn in_sandbox(
+    options: &Options,
+    prefix: Vec<Choice>,
+    rules: Dependence,
+    findings: Arc<Mutex<Findings>>,
+    body: Body<'_>,
+) -> Report {
+    let search = move |execution: Execution| match Sandbox::new(states::run_thread) {
+        Ok(mut sandbox) => conclude(execution, true, || {
+            states::search_phase(&mut sandbox, &prefix, rules, &findings)
+        }),
+        Err(obstacle) => {
+            findings.lock().expect("no change panics").obstacle = Some(obstacle);
+            execution.report(Ok(Coverage::Exhaustive))
+        }
+    };
+    isolate(options, &Snapshots, search, body).0
+}
+
 /// Calls `run_executions`, which is the loop of `driver`, on an OS thread of its own.
 fn drive(
     options: &Options,
@@ -128,17 +220,34 @@ fn drive(
     run_executions: impl FnOnce() + Send + 'static,
     body: Body<'_>,
 ) -> (Report, Statistics) {
+    isolate(options, driver, |execution| conclude(execution, false, run_executions), body)
+}
+
+/// Gives `search` a new execution of `body`, on an OS thread of its own.
+fn isolate(
+    options: &Options,
+    driver: &'static dyn Driver,
+    search: impl FnOnce(Execution) -> (Report, Statistics) + Send + 'static,
+    body: Body<'_>,
+) -> (Report, Statistics) {
     install_panic_hook();
     // SAFETY: this function returns only after the other thread's last use of `body`. That thread
     // sends its one report when the search is over, or just before it sleeps for good.
     let body = unsafe { std::mem::transmute::<Body<'_>, Body<'static>>(body) };
     let options = options.clone();
-    isolation::run(move || {
-        execution::scoped(Execution::new(options, driver, body), || {
-            // The hook has noted any panic that gets this far, and `with` reports it.
-            let _ = panic::catch_unwind(AssertUnwindSafe(run_executions));
-            execution::with(|it| it.report(Ok(it.options.coverage_after(it.number))))
-        })
+    isolation::run(move || search(Execution::new(options, driver, body)))
+}
+
+/// Runs a search, and reports it as a pass if it returns.
+fn conclude(
+    execution: Execution,
+    is_sandboxed: bool,
+    search: impl FnOnce(),
+) -> (Report, Statistics) {
+    execution::scoped(execution, is_sandboxed, || {
+        // The hook has noted any panic that gets this far, and `with` reports it.
+        let _ = panic::catch_unwind(AssertUnwindSafe(search));
+        execution::with(|it| it.report(Ok(it.options.coverage_after(it.number))))
     })
 }
 

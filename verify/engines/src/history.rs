@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::hash::Hash;
 use std::marker::PhantomData;
 
 use crate::clock::Clock;
 use crate::execution::{Intent, step, with};
 use crate::model::record::{Kind, Record};
+use crate::rewind;
 
 /// One line of a history.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,7 +54,8 @@ impl<E> History<E> {
     }
 }
 
-/// Records a history of `E`s, which must be plain data, with no checked primitive inside.
+/// Records a history of `E`s, which must be plain data, with no checked primitive inside. A search of
+/// states tells two of them apart by what they feed to a hasher, so that must be all of their data.
 ///
 /// A call is placed just before the operation's first step and a return just after its last.
 /// Any other placement would order fewer operations, and so be easier to accept.
@@ -72,7 +75,7 @@ impl<E> Default for Recorder<E> {
     }
 }
 
-impl<E: Clone + Debug + 'static> Recorder<E> {
+impl<E: Clone + Debug + Hash + 'static> Recorder<E> {
     /// A handle on the current execution's history of `E`s.
     pub fn new() -> Self {
         Self::default()
@@ -103,15 +106,17 @@ impl<E: Clone + Debug + 'static> Recorder<E> {
     /// All that has been recorded so far.
     pub fn history(self) -> History<E> {
         with(|execution| {
-            let mut entries = Vec::with_capacity(execution.records.len());
-            let mut clocks = execution.options.search.has_weak_memory().then(Vec::new);
-            for Record { thread, kind, value, happened } in &execution.records {
-                if let Some(value) = (&**value as &dyn Any).downcast_ref::<E>() {
-                    entries.push(Entry { thread: *thread, kind: *kind, value: value.clone() });
-                    clocks.iter_mut().for_each(|clocks| clocks.push((*thread, *happened)));
+            rewind::for_thread(|| {
+                let mut entries = Vec::with_capacity(execution.records.len());
+                let mut clocks = execution.options.search.has_weak_memory().then(Vec::new);
+                for Record { thread, kind, value, happened } in &execution.records {
+                    if let Some(value) = (&**value as &dyn Any).downcast_ref::<E>() {
+                        entries.push(Entry { thread: *thread, kind: *kind, value: value.clone() });
+                        clocks.iter_mut().for_each(|clocks| clocks.push((*thread, *happened)));
+                    }
                 }
-            }
-            History { entries, causes: clocks.as_deref().map(causes) }
+                History { entries, causes: clocks.as_deref().map(causes) }
+            })
         })
     }
 }

@@ -28,6 +28,8 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `clock` | vector clocks and sets of threads |
+//! | `fingerprint` | the key of a state, with its clocks renumbered |
+//! | `rewind` | stacks and heaps that can be saved and restored |
 //! | `step` | what a step accessed, and which steps commute |
 //! | `schedule`, `trace`, `report`, `options` | what a search is asked, and what it answers |
 //! | `search` | strategies that pick the thread of each step |
@@ -37,6 +39,7 @@
 //! | `threads` | starting, running and joining threads |
 //! | `history`, `sys` | what the code under test calls |
 //! | `driver` | `Driver` on shuttle and on loom |
+//! | `states` | the search of states, and its `Driver` |
 //! | `explore` | the entry points, which pick a driver |
 
 #![expect(unsafe_code, reason = "it stands in for the allocator, `Arc` and threads")]
@@ -45,13 +48,16 @@ mod clock;
 mod driver;
 mod execution;
 mod explore;
+mod fingerprint;
 mod history;
 mod isolation;
 mod model;
 mod options;
 mod report;
+mod rewind;
 mod schedule;
 mod search;
+mod states;
 mod step;
 pub mod sys;
 #[cfg(test)]
@@ -62,8 +68,9 @@ mod trace;
 pub use explore::{explore, explore_with_statistics, replay, simplify};
 pub use history::{Entry, History, Recorder};
 pub use model::record::Kind;
-pub use options::{Loads, Options, Reorder, Search};
+pub use options::{Loads, MemoryModel, Options, Reorder, Search};
 pub use report::{Coverage, Failure, Report, Statistics, Violation};
+pub use rewind::Rewindable;
 pub use schedule::Schedule;
 pub use threads::race;
 pub use trace::{Site, Trace};

@@ -13,6 +13,22 @@ pub enum Search {
     Exhaustive,
     /// As [`Search::Exhaustive`], under the weak memory of RC11 with the release sequences of C++20.
     Rc11,
+    /// Every state that the threads can reach, each visited once. The body runs to its end once for
+    /// each state in which its threads can end, and a few times more.
+    ///
+    /// This needs x86-64 and the [`Rewindable`](crate::Rewindable) allocator. Without those, or if the
+    /// body does what a snapshot cannot undo, executions are searched, and the coverage says why.
+    ///
+    /// ```
+    /// use jobtree_engines::{MemoryModel, Search, explore, race};
+    ///
+    /// let report = explore(&Search::States(MemoryModel::Sc).into(), || Ok(_ = race(2, |_| ())));
+    /// assert!(report.result.unwrap().to_string().starts_with("exhaustive, by executions, as "));
+    /// ```
+    States(MemoryModel),
+    /// As [`Search::States`] under sequential consistency, and each thread is also frozen in each
+    /// state, as in [`Search::Progress`].
+    StatesWithFreezes,
     /// Every interleaving with at most so many preemptions, up to the order of independent steps.
     Bounded {
         /// How often a thread that could go on may be switched out.
@@ -57,6 +73,15 @@ pub enum Search {
     },
 }
 
+/// Which values a load may return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryModel {
+    /// Sequential consistency: the latest.
+    Sc,
+    /// Any that RC11 allows, with the release sequences of C++20.
+    Rc11,
+}
+
 /// How loads are shown to loom. Neither way covers the other, so checks run both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loads {
@@ -73,7 +98,11 @@ impl Search {
     }
 
     pub(crate) fn is_rc11(self) -> bool {
-        self == Self::Rc11
+        matches!(self, Self::Rc11 | Self::States(MemoryModel::Rc11))
+    }
+
+    pub(crate) fn is_of_states(self) -> bool {
+        matches!(self, Self::States(_) | Self::StatesWithFreezes)
     }
 
     /// What this search is sure to have covered once it has run to its end.
@@ -83,7 +112,9 @@ impl Search {
             _ => format!("at most {bound} preemptions"),
         };
         match self {
-            Self::Exhaustive | Self::Rc11 => Coverage::Exhaustive,
+            Self::Exhaustive | Self::Rc11 | Self::States(_) | Self::StatesWithFreezes => {
+                Coverage::Exhaustive
+            }
             Self::Bounded { preemptions } | Self::ExhaustiveOrBounded { preemptions, .. } => {
                 Coverage::Bounded(at_most(preemptions))
             }
@@ -118,6 +149,8 @@ pub struct Options {
     pub search: Search,
     /// A search that needs more executions is cut short.
     pub max_executions: u64,
+    /// A search of states that needs more of them is cut short. Each takes up to 60 bytes.
+    pub max_states: u64,
     /// An execution with more interleaved steps fails as a livelock.
     pub max_steps: u16,
     /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. Each
@@ -125,7 +158,7 @@ pub struct Options {
     pub reuses_addresses: bool,
     /// Whether garbage deferred in a [`race`](crate::race) is reclaimed after it, so that pins and
     /// deferrals are not steps. Each free is still checked as if it came as early as allowed, but
-    /// the reclaiming code is not interleaved with the racers. Searches of weak memory ignore this.
+    /// the reclaiming code is not interleaved with the racers. Searches of weak memory or of states ignore this.
     pub postpones_reclaiming: bool,
     /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
     /// `park` returns at once, starting with the first.
@@ -135,11 +168,12 @@ pub struct Options {
 }
 
 impl Options {
-    /// The search, with no limit on executions and 5,000 steps for each.
+    /// The search, with no limit on executions or states, and 5,000 steps for each execution.
     pub fn new(search: Search) -> Self {
         Self {
             search,
             max_executions: u64::MAX,
+            max_states: u64::MAX,
             max_steps: 5_000,
             reuses_addresses: false,
             postpones_reclaiming: false,
@@ -154,7 +188,7 @@ impl Options {
     }
 
     pub(crate) fn postpones(&self) -> bool {
-        self.postpones_reclaiming && !self.search.has_weak_memory()
+        self.postpones_reclaiming && !self.search.has_weak_memory() && !self.search.is_of_states()
     }
 
     /// What the search is sure to have covered once it has run to its end.
@@ -176,12 +210,7 @@ impl Options {
             (self.spurious, ", spurious failures"),
         ];
         let conditions: String = conditions.iter().filter(|it| it.0).map(|it| it.1).collect();
-        match search.coverage() {
-            Coverage::Exhaustive if !conditions.is_empty() => Coverage::ExhaustiveWith(conditions),
-            Coverage::Bounded(bound) => Coverage::Bounded(bound + &conditions),
-            Coverage::Sampled(sample) => Coverage::Sampled(sample + &conditions),
-            plain => plain,
-        }
+        search.coverage().with(&conditions)
     }
 }
 

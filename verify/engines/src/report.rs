@@ -23,6 +23,8 @@ pub struct Report {
 pub struct Statistics {
     /// Whether some read of an atomic returned a write other than the newest.
     pub read_stale_value: bool,
+    /// How many states a search of states stored.
+    pub states: u64,
 }
 
 /// How much of a scenario's behaviour a search saw, strongest first.
@@ -39,6 +41,20 @@ pub enum Coverage {
     Sampled(String),
     /// Less than was asked for, for this reason. This is not a pass.
     CutShort(String),
+}
+
+impl Coverage {
+    /// The same, with a remark that starts with a comma.
+    pub(crate) fn with(self, remark: &str) -> Self {
+        match self {
+            Self::Exhaustive if remark.is_empty() => self,
+            Self::Exhaustive => Self::ExhaustiveWith(remark.to_owned()),
+            Self::ExhaustiveWith(text) => Self::ExhaustiveWith(text + remark),
+            Self::Bounded(text) => Self::Bounded(text + remark),
+            Self::Sampled(text) => Self::Sampled(text + remark),
+            Self::CutShort(text) => Self::CutShort(text + remark),
+        }
+    }
 }
 
 impl fmt::Display for Coverage {

@@ -66,7 +66,7 @@ pub struct Dependence {
     pub ignored: Option<Rule>,
 }
 
-/// A reason why two steps do not commute.
+/// A reason why two steps do not commute, or why a search of states tries a step or tells two states apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     WriteWrite,
@@ -78,6 +78,23 @@ pub enum Rule {
     BecomesLast,
     /// A reference is added to a count that another order would have brought to zero first.
     Revival,
+    /// A thread that is not ready conflicts with a step, so every thread that is ready is tried.
+    BlockedRival,
+    /// A step that was taken as the only choice, but is not, is taken again from a stored state.
+    Shortcuts,
+    /// A racer that waits turns the reduction off, in a search with freezes.
+    Waiting,
+    /// A state is searched again if it is reached with less happens-before.
+    Hazards,
+    /// The parts of a state's key: stacks and arenas, the values of atomics, their older writes, and so on.
+    KeyBytes,
+    KeyValues,
+    KeyWrites,
+    KeySeqCst,
+    KeyClocks,
+    KeyThreads,
+    KeyEpoch,
+    KeyHistory,
 }
 
 impl Dependence {

@@ -8,6 +8,7 @@ use crate::execution::{Execution, Intent, step, step_on, with};
 use crate::model::memory::SPAWNS;
 use crate::model::postponed::Postponed;
 use crate::model::threads::{Wait, Work};
+use crate::rewind;
 use crate::step::Access;
 use crate::trace::{Action, file_and_line};
 
@@ -36,7 +37,9 @@ pub fn race<R>(count: usize, work: impl Fn(usize) -> R) -> Vec<R> {
 /// Starts threads, in one step. Spawns conflict, because their order numbers the threads.
 pub fn spawn(works: impl IntoIterator<Item = Work>, are_racers: bool) -> ThreadSet {
     let (threads, driver) = step_on(SPAWNS, Access::Write, |execution| {
-        let threads = works.into_iter().map(|work| add_thread(execution, work, are_racers));
+        let mut works = works.into_iter();
+        let works = std::iter::from_fn(|| rewind::for_thread(|| works.next()));
+        let threads = works.map(|work| add_thread(execution, work, are_racers));
         (threads.collect::<ThreadSet>(), execution.driver)
     });
     threads.iter().for_each(|thread| driver.spawned(thread));
@@ -53,7 +56,8 @@ fn add_thread(execution: &mut Execution, work: Work, is_racer: bool) -> usize {
     }
     let inherited = execution.release();
     execution.memory.add_thread(inherited);
-    execution.threads.add(work, is_racer, execution.memory.create_internal());
+    let parker = execution.memory.create_internal(execution.threads.current);
+    execution.threads.add(work, is_racer, parker);
     thread
 }
 
@@ -82,37 +86,34 @@ pub fn join(threads: ThreadSet) {
     });
     // This comes before the racers count as joined, as a solo thread is not checked for data races.
     for (view, reclaim) in postponed_garbage.into_iter().flatten() {
-        with_view(view, reclaim);
+        with_view(|_| view, reclaim);
     }
-    with(|execution| {
+    let driver_if_solo = with(|execution| {
         execution.threads.unjoined = execution.threads.unjoined - threads;
-        if execution.is_solo() {
+        execution.is_solo().then(|| {
             execution.memory.forget_writes();
-        }
+            execution.driver
+        })
     });
+    driver_if_solo.inspect(|driver| driver.became_solo());
 }
 
 /// Runs `work` on the current thread, ordered after other threads only as far as `view` says.
 /// So work that any thread might have done neither gains from this thread's view nor adds to it.
-pub fn with_view(view: View, work: impl FnOnce()) {
-    let swap = |mut view: View| {
-        with(|execution| {
-            let me = execution.threads.current;
-            let now = execution.view().happened[me];
-            (view.happened[me], view.visible[me]) = (now, now);
-            std::mem::replace(execution.view(), view)
-        })
-    };
-    let own = swap(view);
+pub fn with_view(view: impl FnOnce(&mut Execution) -> View, work: impl FnOnce()) {
+    with(|execution| {
+        let view = view(execution);
+        execution.memory.borrow_view(execution.threads.current, view);
+    });
     work();
-    swap(own);
+    with(|execution| execution.memory.return_view(execution.threads.current));
 }
 
 /// Runs one whole execution, as its thread 0, and checks what it leaves behind.
 pub fn run_main() {
     let body = with(Execution::start);
     match catch_unwind(AssertUnwindSafe(&mut *body)) {
-        Ok(Ok(())) => {}
+        Ok(Ok(())) => with(|execution| execution.has_returned = true),
         Ok(Err(violation)) => with(|execution| execution.fail_with(violation)),
         Err(_) => with(|execution| execution.fail("thread 0 unwound to its end".to_owned())),
     }

@@ -5,6 +5,7 @@
 //! so far, and a later pin sees what was written before the deferral. Nothing else is ordered.
 
 use crate::clock::{Clock, ThreadSet, View};
+use crate::fingerprint::Fingerprint;
 
 /// The code that frees a piece of garbage.
 pub type Reclaim = Box<dyn FnOnce()>;
@@ -40,6 +41,16 @@ impl Epoch {
     /// Whether some garbage waits both for this thread and for another.
     pub fn is_awaited_with_others(&self, thread: usize) -> bool {
         self.garbage.iter().any(|it| it.awaits.contains(thread) && it.awaits.len() > 1)
+    }
+
+    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+        let Self { pinned, garbage, unpins, deferrals } = self;
+        print.add((pinned, garbage.len()));
+        garbage.iter().for_each(|it| print.add((it.awaits, &raw const *it.reclaim)));
+        print.add_acquirable(unpins, is_weak);
+        if is_weak {
+            print.add_view(deferrals);
+        }
     }
 
     /// Returns the garbage that waited only for this thread.

@@ -6,13 +6,15 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use crate::fingerprint::Fingerprint;
+use crate::rewind;
 use crate::trace::Site;
 
 #[derive(Default)]
 pub struct Heap {
     blocks: Vec<Block>,
     /// The indices of the blocks that may be handed out again, oldest first.
-    pub reusable: Vec<usize>,
+    reusable: Vec<usize>,
 }
 
 struct Block {
@@ -47,23 +49,38 @@ impl Heap {
         }
         assert!(layout.size() > 0);
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) });
+        let start = NonNull::new(rewind::for_thread(|| unsafe { alloc::alloc(layout) }));
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
         self.blocks.push(Block { start, layout, made_at, freed: false });
         start
     }
 
-    /// Marks a block as freed and returns its index, or says why the free is illegal.
-    pub fn free(&mut self, start: NonNull<u8>, layout: Layout) -> Result<usize, &'static str> {
-        match self.blocks.iter_mut().enumerate().rfind(|(_, block)| block.start == start) {
+    /// Marks a block as freed, or says why the free is illegal.
+    pub fn free(&mut self, start: NonNull<u8>, layout: Layout) -> Result<(), &'static str> {
+        match self.blocks.iter_mut().rfind(|block| block.start == start) {
             None => Err("free of what `allocate` did not make"),
-            Some((_, block)) if block.freed => Err("double free"),
-            Some((_, block)) if block.layout != layout => Err("free as the wrong type"),
-            Some((index, block)) => {
+            Some(block) if block.freed => Err("double free"),
+            Some(block) if block.layout != layout => Err("free as the wrong type"),
+            Some(block) => {
                 block.freed = true;
-                Ok(index)
+                Ok(())
             }
         }
+    }
+
+    /// Lets [`Self::allocate`] hand out a freed block again.
+    pub fn offer_for_reuse(&mut self, start: NonNull<u8>) {
+        self.reusable.extend(self.blocks.iter().rposition(|block| block.start == start));
+    }
+
+    /// The order in which threads allocated is left out.
+    pub fn describe(&self, print: &mut Fingerprint) {
+        let blocks =
+            self.blocks.iter().map(|it| (it.start, it.layout.size(), it.layout.align(), it.freed));
+        let mut blocks: Vec<_> = blocks.collect();
+        blocks.sort_unstable_by_key(|block| block.0);
+        print.add((blocks, self.reusable.len()));
+        self.reusable.iter().for_each(|&index| print.add(self.blocks[index].start));
     }
 
     /// Where each block that is not freed was allocated.

@@ -8,8 +8,9 @@
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
 use super::rc11::{Candidate, Message, Rc11};
-use crate::clock::{Clock, MAX_THREADS, View};
-use crate::step::ObjectId;
+use crate::clock::{Clock, MAX_THREADS, ThreadSet, View};
+use crate::fingerprint::Fingerprint;
+use crate::step::{Dependence, ObjectId, Rule};
 use crate::trace::Site;
 
 // These objects have no value. Steps name them so that uses of the machine's own state conflict.
@@ -24,6 +25,9 @@ pub const HEAP: ObjectId = 3;
 
 /// The entry of a clock that counts `SeqCst` accesses, and belongs to no thread.
 const SEQUENTIAL: usize = MAX_THREADS;
+
+/// Under [`Memory::number_by_thread`], thread `t` gives out every `LANES`th id, as lane `t % LANES`.
+const LANES: usize = 4;
 
 /// What an atomic or cell holds. Its state is kept in [`Memory`], and outlives it to catch late uses.
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +85,11 @@ struct ThreadViews {
 #[derive(Default)]
 pub struct Memory {
     pub objects: Vec<Object>,
+    /// The next id of each lane, if objects are not numbered in order of creation.
+    lanes: Option<[ObjectId; LANES]>,
     threads: Vec<ThreadViews>,
+    /// The views that threads have put aside for borrowed ones, oldest first.
+    own_views: Vec<(usize, View)>,
     /// By object, its writes since [`Self::keep_writes`], oldest first. Empty for any other object.
     writes: Vec<Vec<Write>>,
     /// What `SeqCst` fences have made visible, and the number of `SeqCst` accesses.
@@ -141,20 +149,19 @@ impl Effect {
 }
 
 impl Memory {
-    pub fn new(is_rc11: bool) -> Self {
-        Self { rc11: is_rc11.then(Box::default), ..Self::default() }
-    }
-
     #[inline]
     pub fn is_rc11(&self) -> bool {
         self.rc11.is_some()
     }
 
     /// Leaves only thread 0 and the machine's own objects.
-    pub fn reset(&mut self) {
+    pub fn reset(&mut self, is_rc11: bool) {
+        self.rc11 = is_rc11.then(Box::default);
         self.objects.clear();
         self.objects.resize_with(HEAP + 1, Object::default);
+        self.lanes = None;
         self.threads.clear();
+        self.own_views.clear();
         self.add_thread(View::default());
         self.forget_writes();
         self.sequential = Clock::default();
@@ -191,24 +198,76 @@ impl Memory {
         self.threads[thread].release(thread)
     }
 
+    /// Gives a thread another view, until [`Self::return_view`]. Its own time runs on.
+    pub fn borrow_view(&mut self, thread: usize, view: View) {
+        let own = self.swap_view(thread, view);
+        self.own_views.push((thread, own));
+    }
+
+    pub fn return_view(&mut self, thread: usize) {
+        let index =
+            self.own_views.iter().rposition(|it| it.0 == thread).expect("it has borrowed one");
+        let (_, own) = self.own_views.remove(index);
+        self.swap_view(thread, own);
+    }
+
+    fn swap_view(&mut self, thread: usize, view: View) -> View {
+        let view = self.at_own_time(thread, view);
+        std::mem::replace(self.view(thread), view)
+    }
+
+    fn at_own_time(&self, thread: usize, mut view: View) -> View {
+        let now = self.happened(thread)[thread];
+        (view.happened[thread], view.visible[thread]) = (now, now);
+        view
+    }
+
+    /// From now on, the id of an object does not depend on how many other threads have made.
+    pub fn number_by_thread(&mut self) {
+        self.lanes = Some(std::array::from_fn(|lane| self.objects.len() + lane));
+    }
+
+    /// The id of the next object that a thread makes.
+    #[inline]
+    pub fn next_id(&self, thread: usize) -> ObjectId {
+        self.lanes.as_ref().map_or(self.objects.len(), |lanes| lanes[thread % LANES])
+    }
+
+    #[inline]
+    fn add(&mut self, thread: usize, object: Object) -> ObjectId {
+        let id = self.next_id(thread);
+        match &mut self.lanes {
+            None => self.objects.push(object),
+            Some(lanes) => {
+                lanes[thread % LANES] += LANES;
+                self.objects.resize_with(self.objects.len().max(id + 1), Object::default);
+                self.objects[id] = object;
+            }
+        }
+        id
+    }
+
     /// Makes an atomic or a cell.
     pub fn create(&mut self, thread: usize, value: u64, site: Site) -> Handle {
-        let index = self.objects.len() as u32;
         let mut written = Clock::default();
         written[thread] = self.view(thread).happened[thread];
-        self.objects.push(Object { value, written, made_at: Some(site), ..Object::default() });
-        Handle { index, stamp: self.stamp }
+        let object = Object { value, written, made_at: Some(site), ..Object::default() };
+        Handle { index: self.add(thread, object) as u32, stamp: self.stamp }
     }
 
     /// Makes an object that, like [`SPAWNS`], stands for some of the machine's own state.
-    pub fn create_internal(&mut self) -> ObjectId {
-        self.objects.push(Object::default());
-        self.objects.len() - 1
+    pub fn create_internal(&mut self, thread: usize) -> ObjectId {
+        self.add(thread, Object::default())
     }
 
-    /// Orders the making of the objects from `first` on before every thread.
+    /// Orders the making of the objects that a thread has made, from `first` on, before every thread.
     pub fn backdate(&mut self, first: ObjectId) {
-        self.objects[first..].iter_mut().for_each(|object| object.written = Clock::default());
+        let stride = if self.lanes.is_some() { LANES } else { 1 };
+        self.objects
+            .iter_mut()
+            .skip(first)
+            .step_by(stride)
+            .for_each(|object| object.written = Clock::default());
     }
 
     pub fn owns(&self, handle: Handle) -> bool {
@@ -402,6 +461,83 @@ impl Memory {
         }
         if releases(order) {
             self.threads[thread].fenced = self.release(thread);
+        }
+    }
+}
+
+/// What a search of states needs. Under it, no thread borrows a view that is less than its own.
+impl Memory {
+    /// The least view that a thread can have from now on.
+    fn least_view(&self, thread: usize) -> View {
+        let own = self.own_views.iter().find(|it| it.0 == thread);
+        own.map_or(self.threads[thread].current, |&(_, own)| self.at_own_time(thread, own))
+    }
+
+    /// The times that all of these threads have reached for good.
+    pub fn floor(&self, threads: ThreadSet) -> Clock {
+        let clocks = threads.iter().map(|thread| self.least_view(thread).happened);
+        let floor = clocks.reduce(|mut floor, clock| {
+            floor.meet(&clock);
+            floor
+        });
+        floor.expect("some thread can act")
+    }
+
+    /// Under RC11, drops the writes that none of these threads can pick. No choice changes.
+    pub fn forget_unreadable(&mut self, threads: ThreadSet) {
+        if let Some(mut rc11) = self.rc11.take() {
+            let mut visible = [Clock::default(); MAX_THREADS];
+            visible
+                .iter_mut()
+                .zip(threads.iter())
+                .for_each(|(it, thread)| *it = self.least_view(thread).visible);
+            rc11.forget_unreadable(&visible[..threads.len()], |id| self.objects[id].dropped);
+            self.rc11 = Some(rc11);
+        }
+    }
+
+    pub fn describe(&self, unfinished: ThreadSet, rules: &Dependence, print: &mut Fingerprint) {
+        let is_weak = self.is_rc11();
+        print.add((self.lanes, self.objects.len(), self.threads.len(), unfinished));
+        for object in &self.objects {
+            let Object {
+                value,
+                released,
+                written,
+                used,
+                made_at,
+                dropped,
+                is_arc,
+                readers,
+                writing,
+            } = object;
+            if made_at.is_none() || *dropped {
+                print.add(u8::from(*dropped));
+                continue;
+            }
+            print.add(2 | u8::from(*is_arc) << 2 | u8::from(*writing) << 3);
+            print.add((readers, if rules.heeds(Rule::KeyValues) { *value } else { 0 }));
+            print.add_acquirable(released, is_weak);
+            print.add_uses(written);
+            print.add_uses(used);
+        }
+        for (thread, &ThreadViews { current, fenced, mut unacquired }) in
+            self.threads.iter().enumerate()
+        {
+            print.add_acquirable(&current, is_weak);
+            if unfinished.contains(thread) {
+                unacquired.join(&self.least_view(thread));
+                print.add_acquirable(&unacquired, is_weak);
+                print.add_acquirable(&fenced, is_weak);
+            }
+            let own_views = self.own_views.iter().filter(|it| it.0 == thread);
+            print.add(own_views.clone().count() as u32);
+            own_views.for_each(|&(_, own)| {
+                print.add_acquirable(&self.at_own_time(thread, own), is_weak)
+            });
+        }
+        if let Some(rc11) = &self.rc11 {
+            rc11.describe(rules, print);
         }
     }
 }

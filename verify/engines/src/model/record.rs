@@ -2,8 +2,10 @@
 
 use std::any::Any;
 use std::fmt::{self, Debug};
+use std::hash::Hash;
 
 use crate::clock::Clock;
+use crate::fingerprint::Fingerprint;
 
 /// What an entry of a history marks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,9 +18,15 @@ pub enum Kind {
     Event,
 }
 
-pub trait Value: Any + Debug {}
+pub trait Value: Any + Debug {
+    fn describe(&self, print: &mut Fingerprint);
+}
 
-impl<T: Any + Debug> Value for T {}
+impl<T: Any + Debug + Hash> Value for T {
+    fn describe(&self, print: &mut Fingerprint) {
+        print.add((self.type_id(), self));
+    }
+}
 
 pub struct Record {
     pub thread: usize,

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::rc::Rc;
 
 use crate::clock::View;
+use crate::fingerprint::Fingerprint;
 use crate::step::ObjectId;
 
 pub struct Local {
@@ -23,4 +24,16 @@ pub enum Initialisation {
     NotStarted,
     Started,
     Done { value: Box<dyn Any>, released: View },
+}
+
+impl Global {
+    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+        print.add((self.key, self.object, std::mem::discriminant(&self.state)));
+        if let Initialisation::Done { value, released } = &self.state {
+            print.add(&raw const **value);
+            print.add_acquirable(released, is_weak);
+            // A thread that has reached these times uses the value without a step.
+            print.add_marks(&released.happened);
+        }
+    }
 }

@@ -1,17 +1,19 @@
 //! The threads of an execution: which can run, and what the others wait for.
 
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 use super::record::Value;
 use super::statics::Local;
 use crate::clock::{Clock, ThreadSet, View};
+use crate::fingerprint::Fingerprint;
 use crate::step::{ObjectId, StepNumber};
 
 /// The code that a thread runs.
 pub type Work = Box<dyn FnOnce()>;
 
 /// What a blocked thread waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wait {
     Unpark,
     Finish(ThreadSet),
@@ -27,6 +29,8 @@ pub struct ThreadState {
     pub finished: bool,
     /// Whether `race` started it. Such a thread must finish even while another is frozen.
     pub is_racer: bool,
+    /// The thread that started it.
+    pub spawner: usize,
 
     /// The object that steps access when they park or unpark this thread.
     pub parker: ObjectId,
@@ -74,7 +78,8 @@ impl Threads {
     /// Adds a thread that the current one spawns.
     pub fn add(&mut self, work: Work, is_racer: bool, parker: ObjectId) {
         let (thread, work) = (self.count(), Some(work));
-        self.states.push(ThreadState { work, is_racer, parker, ..ThreadState::default() });
+        let spawner = self.current;
+        self.states.push(ThreadState { work, is_racer, spawner, parker, ..ThreadState::default() });
         self.unjoined.insert(thread);
         self.make_ready(thread);
     }
@@ -88,6 +93,44 @@ impl Threads {
 
     pub fn have_finished(&self, threads: ThreadSet) -> bool {
         threads.iter().all(|thread| self[thread].finished)
+    }
+
+    pub fn unfinished(&self) -> ThreadSet {
+        (0..self.count()).filter(|&thread| !self[thread].finished).collect()
+    }
+
+    /// The threads that may yet act on their own view. One that is joining another first gains that one's.
+    pub fn acting(&self) -> ThreadSet {
+        self.unfinished() - self.waiting(|wait| matches!(wait, Wait::Finish(_)))
+    }
+
+    /// Which thread ran last, and the numbers of steps, are left out.
+    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+        print.add((self.count() as u8, self.ready, self.unjoined, self.unfinished()));
+        for state in self.unfinished().iter().map(|thread| &self[thread]) {
+            let ThreadState {
+                work,
+                waiting,
+                is_racer,
+                parker,
+                token,
+                exchange_was_spurious,
+                park_was_spurious,
+                pins,
+                locals,
+                pending_calls,
+                finished: _,
+                spawner: _,
+                enabled_by: _,
+                last_step: _,
+            } = state;
+            print.add((work.as_deref().map(std::ptr::from_ref), waiting, is_racer, parker, pins));
+            print.add((exchange_was_spurious, park_was_spurious, token.is_some()));
+            print.add_acquirable(&token.unwrap_or_default(), is_weak);
+            print.add((locals.len(), pending_calls.len()));
+            locals.iter().for_each(|it| print.add((it.key, it.value.as_ref().map(Rc::as_ptr))));
+            pending_calls.iter().for_each(|call| (**call).describe(print));
+        }
     }
 
     /// The blocked threads whose wait is one that `selects`.

@@ -1,6 +1,8 @@
 //! One execution that follows given choices, and then runs to its end with no preemption.
 
-use super::strategy::{Position, Strategy};
+use std::sync::mpsc::Sender;
+
+use super::strategy::{NOT_DETERMINISTIC, Position, Strategy};
 use crate::schedule::{Choice, MISFIT};
 use crate::step::Step;
 
@@ -22,5 +24,35 @@ impl Strategy for Replay {
 
     fn advance(&mut self, _: &[Step]) -> bool {
         false
+    }
+}
+
+/// A [`Replay`] of each of some schedules, which reports those that are followed by more steps.
+pub struct Replays {
+    current: Replay,
+    rest: std::vec::IntoIter<Vec<Choice>>,
+    unfinished: Sender<Vec<Choice>>,
+}
+
+impl Replays {
+    /// `None` if there are no schedules.
+    pub fn new(schedules: Vec<Vec<Choice>>, unfinished: Sender<Vec<Choice>>) -> Option<Self> {
+        let mut rest = schedules.into_iter();
+        Some(Self { current: Replay(rest.next()?), rest, unfinished })
+    }
+}
+
+impl Strategy for Replays {
+    fn choose(&mut self, position: &Position<'_>) -> Result<Choice, &'static str> {
+        self.current.choose(position).map_err(|_| NOT_DETERMINISTIC)
+    }
+
+    fn advance(&mut self, steps: &[Step]) -> bool {
+        let schedule = std::mem::take(&mut self.current.0);
+        assert!(steps.len() >= schedule.len(), "{NOT_DETERMINISTIC}");
+        if steps.len() > schedule.len() {
+            self.unfinished.send(schedule).expect("the caller waits for the search");
+        }
+        self.rest.next().map(|next| self.current = Replay(next)).is_some()
     }
 }

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::word::Word;
 use crate::execution::{is_running, with};
+use crate::rewind::tidily;
 use crate::trace::Site;
 
 /// As [`std::sync::Arc`], without weak references. An execution that leaks one fails.
@@ -29,7 +30,8 @@ unsafe impl<T: ?Sized + Send + Sync> Sync for Arc<T> {}
 #[track_caller]
 pub fn arc_from_std<T: ?Sized>(arc: StdArc<T>) -> Arc<T> {
     let value = NonNull::new(StdArc::into_raw(arc).cast_mut()).expect("an Arc is not null");
-    Arc { value, count: new_count(Location::caller()), marker: PhantomData }
+    let site = Location::caller();
+    Arc { value, count: tidily(|| new_count(site)), marker: PhantomData }
 }
 
 fn new_count(site: Site) -> Word {
@@ -46,6 +48,11 @@ fn release(count: Word) -> bool {
         count.destroy();
     }
     last
+}
+
+/// As [`release`]. A clone can outlive an execution that failed, and then stays leaked.
+fn release_if_running(count: Word) -> bool {
+    is_running() && with(|execution| execution.memory.owns(count.0)) && release(count)
 }
 
 #[allow(missing_docs)]
@@ -102,16 +109,15 @@ impl<T: ?Sized> Clone for Arc<T> {
     #[track_caller]
     fn clone(&self) -> Self {
         let Self { value, count, marker } = *self;
-        count.count_up(1, Some(Location::caller()));
+        let site = Some(Location::caller());
+        tidily(|| count.count_up(1, site));
         Self { value, count, marker }
     }
 }
 
 impl<T: ?Sized> Drop for Arc<T> {
     fn drop(&mut self) {
-        // A clone can outlive an execution that failed, and then stays leaked.
-        let count = self.count;
-        if is_running() && with(|execution| execution.memory.owns(count.0)) && release(count) {
+        if tidily(|| release_if_running(self.count)) {
             // SAFETY: the last clone owns the std reference.
             drop(unsafe { self.take_std() });
         }

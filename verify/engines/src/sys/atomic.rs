@@ -7,18 +7,23 @@ use std::sync::atomic::Ordering::{self, Relaxed};
 
 use super::word::{Operation, Word};
 use crate::execution::with;
+use crate::rewind::tidily;
 use crate::trace::Action;
 
 /// Adds a reference to a count kept in the bits from `unit` up. Fails if there was none.
+#[inline]
 #[track_caller]
 pub fn count_up(word: &AtomicUsize, unit: usize) {
-    word.word.count_up(unit as u64, Some(Location::caller()));
+    let site = Some(Location::caller());
+    tidily(|| word.word.count_up(unit as u64, site));
 }
 
 /// Removes a reference from such a count. Returns the previous word only if that was the last.
+#[inline]
 #[track_caller]
 pub fn count_down(word: &AtomicUsize, unit: usize, order: Ordering) -> Option<usize> {
-    word.word.count_down(unit as u64, order, Some(Location::caller())).map(|old| old as usize)
+    let site = Some(Location::caller());
+    tidily(|| word.word.count_down(unit as u64, order, site)).map(|old| old as usize)
 }
 
 /// As [`std::sync::atomic::fence`].
@@ -56,38 +61,48 @@ macro_rules! atomic {
             const ENCODE: fn($type) -> u64 = $encode;
             const DECODE: fn(u64) -> $type = $decode;
 
+            #[inline]
             #[track_caller]
             pub fn new(value: $type) -> Self {
-                Self { word: Word::new(Self::ENCODE(value), Location::caller()), marker: PhantomData }
+                let site = Location::caller();
+                Self { word: tidily(|| Word::new(Self::ENCODE(value), site)), marker: PhantomData }
             }
 
+            #[inline]
             #[track_caller]
             pub fn load(&self, order: Ordering) -> $type {
-                Self::DECODE(self.word.load(order, Some(Location::caller())))
+                let site = Some(Location::caller());
+                Self::DECODE(tidily(|| self.word.load(order, site)))
             }
 
+            #[inline]
             #[track_caller]
             pub fn store(&self, value: $type, order: Ordering) {
-                self.word.store(Self::ENCODE(value), order, Location::caller());
+                let site = Location::caller();
+                tidily(|| self.word.store(Self::ENCODE(value), order, site));
             }
 
+            #[inline]
             #[track_caller]
             pub fn swap(&self, value: $type, order: Ordering) -> $type {
-                Self::DECODE(self.word.update("swap", order, Location::caller(), Self::ENCODE(value), |_, new| new))
+                let site = Location::caller();
+                Self::DECODE(tidily(|| self.word.update("swap", order, site, Self::ENCODE(value), |_, new| new)))
             }
 
+            #[inline]
             #[track_caller]
             pub fn compare_exchange(&self, expected: $type, new: $type, success: Ordering, failure: Ordering) -> Result<$type, $type> {
                 let (expected, new) = (Self::ENCODE(expected), Self::ENCODE(new));
                 let site = Some(Location::caller());
-                let result = self.word.compare_exchange(expected, new, [success, failure], site);
+                let result = tidily(|| self.word.compare_exchange(expected, new, [success, failure], site));
                 result.map(Self::DECODE).map_err(Self::DECODE)
             }
 
             /// Fails spuriously only as [`Options::spurious`](crate::Options::spurious) says.
+            #[inline]
             #[track_caller]
             pub fn compare_exchange_weak(&self, expected: $type, new: $type, success: Ordering, failure: Ordering) -> Result<$type, $type> {
-                if fails_spuriously() {
+                if tidily(fails_spuriously) {
                     return Err(self.load(failure));
                 }
                 self.compare_exchange(expected, new, success, failure)
@@ -120,8 +135,9 @@ macro_rules! atomic {
         }
 
         impl $(<$generic>)? Drop for $name $(<$generic>)? {
+            #[inline]
             fn drop(&mut self) {
-                self.word.destroy();
+                tidily(|| self.word.destroy());
             }
         }
     };
@@ -132,11 +148,13 @@ macro_rules! updates {
         #[allow(missing_docs)]
         impl $name {
             $(
+                #[inline]
                 #[track_caller]
                 pub fn $method(&self, operand: $type, order: Ordering) -> $type {
                     let apply = |a, b| Self::ENCODE($apply(Self::DECODE(a), Self::DECODE(b)));
                     let (name, operand) = (stringify!($method), Self::ENCODE(operand));
-                    Self::DECODE(self.word.update(name, order, Location::caller(), operand, apply))
+                    let site = Location::caller();
+                    Self::DECODE(tidily(|| self.word.update(name, order, site, operand, apply)))
                 }
             )*
         }

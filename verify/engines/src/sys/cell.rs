@@ -6,6 +6,7 @@ use std::panic::Location;
 use super::word::Word;
 use crate::execution::with;
 use crate::model::memory::{Handle, Sharing};
+use crate::rewind::tidily;
 use crate::trace::{Action, Site};
 
 /// A cell that fails the execution on a data race or a use after free.
@@ -19,8 +20,9 @@ pub struct UnsafeCell<T> {
 struct Tracker(Word);
 
 impl Drop for Tracker {
+    #[inline]
     fn drop(&mut self) {
-        self.0.destroy();
+        tidily(|| self.0.destroy());
     }
 }
 
@@ -45,10 +47,8 @@ impl Borrow {
         });
         Self { cell, sharing, name, site }
     }
-}
 
-impl Drop for Borrow {
-    fn drop(&mut self) {
+    fn end(&self) {
         with(|execution| {
             let id = execution.access(self.cell, self.sharing, self.name, Some(self.site));
             execution.memory.leave_cell(id, self.sharing);
@@ -56,24 +56,34 @@ impl Drop for Borrow {
     }
 }
 
+impl Drop for Borrow {
+    #[inline]
+    fn drop(&mut self) {
+        tidily(|| self.end());
+    }
+}
+
 impl<T> UnsafeCell<T> {
     /// Makes a cell.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        Self { tracker: Tracker(Word::new(0, Location::caller())), value: value.into() }
+        let site = Location::caller();
+        Self { tracker: Tracker(tidily(|| Word::new(0, site))), value: value.into() }
     }
 
     /// Reads through the pointer, for as long as `read` runs.
     #[track_caller]
     pub fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
-        let _borrow = Borrow::new(&self.tracker, Sharing::Shared, Location::caller());
+        let site = Location::caller();
+        let _borrow = tidily(|| Borrow::new(&self.tracker, Sharing::Shared, site));
         read(self.value.get())
     }
 
     /// Writes through the pointer, for as long as `write` runs.
     #[track_caller]
     pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
-        let _borrow = Borrow::new(&self.tracker, Sharing::Exclusive, Location::caller());
+        let site = Location::caller();
+        let _borrow = tidily(|| Borrow::new(&self.tracker, Sharing::Exclusive, site));
         write(self.value.get())
     }
 }

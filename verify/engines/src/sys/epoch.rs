@@ -7,6 +7,7 @@ use std::panic::Location;
 use crate::execution::{Execution, Intent, await_step, with};
 use crate::model::epoch::Reclaim;
 use crate::model::memory::EPOCH;
+use crate::rewind::{self, tidily};
 use crate::step::Access;
 use crate::threads::with_view;
 use crate::trace::{Action, Site};
@@ -18,9 +19,14 @@ pub struct Guard {
 }
 
 /// Pins the current thread. Pins nest, and only the outermost has any effect.
+#[inline]
 #[track_caller]
 pub fn pin() -> Guard {
     let site = Location::caller();
+    tidily(|| add_guard(site))
+}
+
+fn add_guard(site: Site) -> Guard {
     let is_outermost = with(|execution| {
         execution.me().pins += 1;
         execution.me().pins == 1
@@ -48,7 +54,8 @@ impl Guard {
     /// `reclaim` is safe to send and to run then.
     #[track_caller]
     pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
-        defer(Box::new(reclaim), Location::caller());
+        let (reclaim, site) = (Box::new(reclaim), Location::caller());
+        tidily(|| defer(reclaim, site));
     }
 }
 
@@ -67,14 +74,19 @@ fn defer(reclaim: Reclaim, site: Site) {
 }
 
 impl Drop for Guard {
+    #[inline]
     fn drop(&mut self) {
-        let is_outermost = with(|execution| {
-            execution.me().pins -= 1;
-            execution.me().pins == 0
-        });
-        if is_outermost {
-            unpin(self.site).into_iter().for_each(reclaim);
-        }
+        tidily(|| remove_guard(self.site));
+    }
+}
+
+fn remove_guard(site: Site) {
+    let is_outermost = with(|execution| {
+        execution.me().pins -= 1;
+        execution.me().pins == 0
+    });
+    if is_outermost {
+        unpin(site).into_iter().for_each(reclaim);
     }
 }
 
@@ -90,19 +102,23 @@ fn unpin(site: Site) -> Vec<Reclaim> {
             execution.epoch.unpins.join(&released);
         }
         // The order of two unpins matters only if it decides which of them reclaims.
-        // Under RC11 it also matters if one reclaims, as that code then sees the other's writes.
-        let decides = match execution.memory.is_rc11() {
+        // The searches of RC11 and of states also heed that code which reclaims acquires earlier unpins.
+        let search = execution.options.search;
+        let decides = match search.is_rc11() || search.is_of_states() {
             true => execution.epoch.is_awaited(me),
             false => execution.epoch.is_awaited_with_others(me),
         };
         execution.set_footprint(EPOCH, if decides { Access::Write } else { Access::Read });
-        execution.epoch.unpin(me)
+        rewind::for_thread(|| execution.epoch.unpin(me))
     })
 }
 
 fn reclaim(reclaim: Reclaim) {
-    let mut view = with(|execution| execution.epoch.unpins);
-    with(|execution| view.join(execution.view()));
+    let view = |execution: &mut Execution| {
+        let mut view = execution.epoch.unpins;
+        view.join(execution.view());
+        view
+    };
     with_view(view, reclaim);
 }
 

@@ -6,13 +6,15 @@ use std::ptr::NonNull;
 
 use crate::execution::{step_on, with};
 use crate::model::memory::HEAP;
+use crate::rewind::tidily;
 use crate::step::Access;
 use crate::trace::{Action, Site, file_and_line};
 
 /// Moves `value` to the heap. An execution that does not free it fails.
 #[track_caller]
 pub fn allocate<T>(value: T) -> NonNull<T> {
-    let pointer = allocate_block(layout::<T>(), Location::caller()).cast();
+    let site = Location::caller();
+    let pointer = tidily(|| allocate_block(layout::<T>(), site)).cast();
     // SAFETY: the block holds no value, and is large and aligned enough.
     unsafe { pointer.write(value) };
     pointer
@@ -24,10 +26,11 @@ pub fn allocate<T>(value: T) -> NonNull<T> {
 /// `pointer` came from `allocate::<T>`, and nobody uses it again.
 #[track_caller]
 pub unsafe fn free<T>(pointer: NonNull<T>) {
-    let block = free_block(pointer.cast(), layout::<T>(), Location::caller());
+    let site = Location::caller();
+    tidily(|| free_block(pointer.cast(), layout::<T>(), site));
     // SAFETY: `free_block` found the block allocated, so it holds the `T` that `allocate` wrote.
     unsafe { pointer.drop_in_place() };
-    offer_for_reuse(block);
+    tidily(|| offer_for_reuse(pointer.cast()));
 }
 
 /// The extra byte gives values of no size an address of their own.
@@ -52,17 +55,16 @@ fn allocate_block(layout: Layout, site: Site) -> NonNull<u8> {
     })
 }
 
-/// Returns the block's index.
-fn free_block(start: NonNull<u8>, layout: Layout, site: Site) -> usize {
+fn free_block(start: NonNull<u8>, layout: Layout, site: Site) {
     with(|execution| {
         execution.log(Some(site), Action::Address("free", start.addr().get()));
         let freed = execution.heap.free(start, layout);
-        freed.unwrap_or_else(|fault| execution.fail(format!("{fault} at {}", file_and_line(site))))
-    })
+        freed.unwrap_or_else(|fault| execution.fail(format!("{fault} at {}", file_and_line(site))));
+    });
 }
 
-fn offer_for_reuse(block: usize) {
+fn offer_for_reuse(start: NonNull<u8>) {
     if reuses_addresses() {
-        step_on(HEAP, Access::Write, |execution| execution.heap.reusable.push(block));
+        step_on(HEAP, Access::Write, |execution| execution.heap.offer_for_reuse(start));
     }
 }

@@ -8,6 +8,7 @@ use crate::clock::View;
 use crate::execution::{Execution, Intent, step, step_on, with};
 use crate::model::statics::{Global, Initialisation, Local};
 use crate::model::threads::Wait;
+use crate::rewind::tidily;
 use crate::step::Access;
 
 /// As [`std::thread_local!`].
@@ -70,7 +71,7 @@ impl<T: 'static> LocalKey<T> {
 
     pub fn try_with<R>(&'static self, act: impl FnOnce(&T) -> R) -> Result<R, AccessError> {
         let key = address(self);
-        let value = find_local(key).unwrap_or_else(|| {
+        let value = tidily(|| find_local(key)).unwrap_or_else(|| {
             let value: Rc<dyn Any> = Rc::new(self.0());
             with(|execution| execution.me().locals.push(Local { key, value: Some(value.clone()) }));
             Some(value)
@@ -179,7 +180,7 @@ type Make<'a> = &'a dyn Fn() -> Box<dyn Any>;
 fn plain_global(key: usize, make: Make<'_>) -> *const dyn Any {
     let index = with(|execution| find_global(execution, key));
     with(|execution| value_of(execution, index)).unwrap_or_else(|| {
-        let first_object = with(|execution| execution.memory.objects.len());
+        let first_object = with(|execution| execution.memory.next_id(execution.threads.current));
         let value = make();
         with(|execution| {
             execution.memory.backdate(first_object);
@@ -217,7 +218,7 @@ fn lazy_global(key: usize, make: Make<'_>) -> *const dyn Any {
 /// The index of the global with this key, which is added if it is new.
 fn find_global(execution: &mut Execution, key: usize) -> usize {
     execution.globals.iter().position(|global| global.key == key).unwrap_or_else(|| {
-        let object = execution.memory.create_internal();
+        let object = execution.memory.create_internal(execution.threads.current);
         execution.globals.push(Global { key, object, state: Initialisation::NotStarted });
         execution.globals.len() - 1
     })

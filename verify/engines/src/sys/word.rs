@@ -23,6 +23,7 @@ pub struct Operation {
 
 impl Operation {
     /// With the ordering that [`Options::reorder`](crate::Options::reorder) gives in place of `order`.
+    #[inline]
     pub fn new(name: &'static str, order: Ordering, site: Option<Site>) -> Self {
         let order = with(|execution| match (&execution.options.reorder, site) {
             (Some(reorder), Some(site)) => reorder(site, name, order),

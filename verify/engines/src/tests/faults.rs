@@ -62,7 +62,7 @@ fn a_panic_fails_even_when_caught_and_with_a_live_arc() {
             let _ = catch_unwind(|| panic!("boom"));
         });
     });
-    passes_everywhere(|| {
+    passes_by_executions(|| {
         let shared = Arc::new(());
         race(2, |_| {
             let held = std::panic::AssertUnwindSafe(shared.clone());
@@ -94,8 +94,9 @@ fn a_lost_wake_up_is_a_deadlock() {
             thread::park();
         }
     };
-    passes_everywhere(|| wait(false));
+    passes_by_executions(|| wait(false));
     fails(Search::Exhaustive, "deadlock: thread 0 is parked", || wait(true));
+    fails(STATES, "deadlock: thread 0 is parked", || wait(true));
     fails(STALE, "deadlock: thread 0 is parked", || wait(true));
 }
 
@@ -107,7 +108,7 @@ fn a_timeout_can_fire_or_not_and_moves_the_clock() {
         thread::park_timeout(Duration::from_secs(3));
         start.elapsed().as_secs()
     };
-    passes_everywhere(|| assert!([0, 3].contains(&sleep())));
+    passes_by_executions(|| assert!([0, 3].contains(&sleep())));
     fails_everywhere("fired", || assert!(sleep() == 0, "fired"));
     fails_everywhere("woken", || assert!(sleep() == 3, "woken"));
 }
@@ -118,7 +119,7 @@ fn locals_are_per_thread_and_globals_per_execution() {
     sys::lazy_global!(
         static OURS: Arc<AtomicUsize> = Arc::new(AtomicUsize::new(0));
     );
-    for search in [Search::Exhaustive, STALE] {
+    for search in [Search::Exhaustive, STALE, STATES, RC11_STATES] {
         passes(search, || {
             race(2, |thread| {
                 assert_eq!(MINE.replace(thread + 1), 0);
@@ -257,7 +258,7 @@ fn a_thread_that_starts_after_the_body_has_returned_is_waited_for() {
     fn spawn(work: impl FnOnce() + Send + 'static) {
         drop(thread::Builder::new().spawn(work));
     }
-    passes_everywhere(|| {
+    passes_by_executions(|| {
         let would_leak = Arc::new(());
         spawn(|| spawn(|| drop(would_leak)));
     });

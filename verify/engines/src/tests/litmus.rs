@@ -88,24 +88,24 @@ impl Litmus {
         Self { places, threads: (0..count).map(thread).collect() }
     }
 
+    pub fn run(&self) -> Vec<usize> {
+        let atomics: Vec<_> = (0..self.places).map(|_| AtomicUsize::new(0)).collect();
+        let reads = race(self.threads.len(), |thread| {
+            Vec::from_iter(self.threads[thread].iter().filter_map(|it| it.run(&atomics)))
+        });
+        reads.into_iter().flatten().chain(atomics.iter().map(|it| it.load(Relaxed))).collect()
+    }
+
     pub fn outcomes(&self, search: Search) -> Outcomes {
         let mut outcomes = Outcomes::new();
-        let report = explore(&search.into(), || {
-            let atomics: Vec<_> = (0..self.places).map(|_| AtomicUsize::new(0)).collect();
-            let reads = race(self.threads.len(), |thread| {
-                Vec::from_iter(self.threads[thread].iter().filter_map(|it| it.run(&atomics)))
-            });
-            let finals = atomics.iter().map(|atomic| atomic.load(Relaxed));
-            outcomes.insert(reads.into_iter().flatten().chain(finals).collect());
-            Ok(())
-        });
+        let report = explore(&search.into(), || Ok(_ = outcomes.insert(self.run())));
         assert_eq!(report.result, Ok(search.coverage()), "{self:?}");
         outcomes
     }
 }
 
 impl Instruction {
-    fn run(self, atomics: &[AtomicUsize]) -> Option<usize> {
+    pub fn run(self, atomics: &[AtomicUsize]) -> Option<usize> {
         let (Self { op, order, value, .. }, atomic) = (self, &atomics[self.at]);
         match op {
             Op::Load => return Some(atomic.load(order)),

@@ -8,17 +8,32 @@ mod progress;
 mod rc11;
 mod reclamation;
 mod reduction;
+mod states;
 mod weak_memory;
 
-use crate::{Coverage, Failure, Loads, Options, Search, Violation, explore, replay};
+use std::alloc::System;
+
+use crate::{
+    Coverage, Failure, Loads, MemoryModel, Options, Rewindable, Search, Violation, explore, replay,
+};
+
+#[global_allocator]
+// SAFETY: the racing threads of these tests change only what their execution made.
+static ALLOCATOR: Rewindable<System> = unsafe { Rewindable::new(System) };
+
+const STATES: Search = Search::States(MemoryModel::Sc);
+const RC11_STATES: Search = Search::States(MemoryModel::Rc11);
 
 const STALE: Search = Search::Loom { preemptions: None, loads: Loads::Stale };
 const LATEST: Search = Search::Loom { preemptions: None, loads: Loads::Latest };
 
 /// One search of each kind. Each finds the shallow bugs of these tests.
-const SEARCHES: [Search; 8] = [
+const SEARCHES: [Search; 11] = [
     Search::Exhaustive,
     Search::Rc11,
+    STATES,
+    RC11_STATES,
+    Search::StatesWithFreezes,
     Search::Bounded { preemptions: 2 },
     Search::Progress { preemptions: 1 },
     Search::Random { executions: 500, seed: 1 },
@@ -40,7 +55,7 @@ fn as_body(body: impl Fn() + Sync) -> impl Fn() -> Result<(), Violation> + Sync 
 fn passes(search: Search, body: impl Fn() + Sync) -> u64 {
     let report = explore(&search.into(), &as_body(body));
     match report.result {
-        Ok(coverage) => assert_eq!(coverage, search.coverage()),
+        Ok(coverage) => assert_eq!(coverage, search.coverage(), "{search:?}"),
         Err(failure) => panic!("{search:?}: {failure}"),
     }
     report.executions
@@ -61,6 +76,20 @@ fn fails(search: Search, expected: &str, body: impl Fn() + Sync) -> Box<Failure>
 fn passes_everywhere(body: impl Fn() + Sync) {
     for search in SEARCHES {
         passes(search, &body);
+    }
+}
+
+/// As [`passes_everywhere`], for a body that does what no snapshot can undo.
+#[track_caller]
+fn passes_by_executions(body: impl Fn() + Sync) {
+    for search in SEARCHES {
+        if search.is_of_states() {
+            let coverage = explore(&search.into(), as_body(&body)).result.unwrap();
+            assert!(!matches!(coverage, Coverage::CutShort(_)), "{coverage}");
+            assert!(coverage.to_string().contains("by executions"), "{coverage}");
+        } else {
+            passes(search, &body);
+        }
     }
 }
 

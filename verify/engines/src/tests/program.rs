@@ -105,18 +105,20 @@ impl Program {
             results,
             memory: [a, b, &shared.count].map(|atomic| atomic.load(SeqCst)),
             reclaimers,
-            history: real_time_order(&Recorder::new().history()),
+            history: order_of(&Recorder::new().history()),
         }
     }
 }
 
-fn real_time_order(history: &History<()>) -> Vec<Vec<[usize; 4]>> {
-    let (mut ended, mut order) = ([0; 4], vec![Vec::new(); 4]);
-    for entry in history.entries() {
-        if entry.kind != Kind::Return {
-            order[entry.thread].push(ended);
+fn order_of(history: &History<()>) -> Vec<Vec<[usize; 4]>> {
+    let (entries, mut order) = (history.entries(), vec![Vec::new(); 4]);
+    for (later, entry) in entries.iter().enumerate().filter(|(_, it)| it.kind != Kind::Return) {
+        let mut ended = [0; 4];
+        for (earlier, other) in entries[..later].iter().enumerate() {
+            ended[other.thread] +=
+                usize::from(other.kind != Kind::Call && history.precedes(earlier, later));
         }
-        ended[entry.thread] += usize::from(entry.kind != Kind::Call);
+        order[entry.thread].push(ended);
     }
     order
 }

@@ -16,6 +16,7 @@ fn a_retry_loop_is_lock_free() {
     };
     // Either thread goes first, and is frozen before its load, before its exchange or not at all.
     assert_eq!(passes(FREEZE, add), 6);
+    passes(Search::StatesWithFreezes, add);
 }
 
 #[test]
@@ -47,6 +48,8 @@ fn a_mutex_that_parks_is_not_lock_free() {
     };
     passes(Search::Exhaustive, lock_and_unlock);
     fails(FREEZE, "not lock-free: thread 2 is parked while thread 1 is frozen", lock_and_unlock);
+    passes(STATES, lock_and_unlock);
+    fails(Search::StatesWithFreezes, "is parked while thread", lock_and_unlock);
 }
 
 #[test]
@@ -54,7 +57,9 @@ fn a_global_that_two_threads_make_is_not_lock_free() {
     sys::lazy_global!(
         static GLOBAL: u8 = 1;
     );
-    fails(FREEZE, "waits for a global", || _ = race(2, |_| *GLOBAL));
+    for search in [FREEZE, Search::StatesWithFreezes] {
+        fails(search, "waits for a global", || _ = race(2, |_| *GLOBAL));
+    }
 }
 
 #[test]
@@ -71,6 +76,7 @@ fn a_lock_that_is_taken_only_under_contention_needs_a_preemption() {
         });
     };
     passes(FREEZE, add);
+    fails(Search::StatesWithFreezes, "no end after", add);
     let failure = explore(&Search::Progress { preemptions: 2 }.into(), as_body(add)).result;
     assert!(failure.unwrap_err().violation.message.contains("no end after"));
 }

@@ -34,6 +34,7 @@ fn memory_runs() {
     let runs = runs();
     for Run { name, litmus, outcomes } in &runs {
         assert_eq!(&litmus.outcomes(Search::Rc11), outcomes, "{name}");
+        assert_eq!(&litmus.outcomes(RC11_STATES), outcomes, "{name}, by states");
         assert_eq!(&axioms::outcomes(litmus), outcomes, "{name}, by the axioms");
     }
     println!("{} programs have exactly their outcomes", runs.len());
@@ -62,7 +63,10 @@ fn random_programs_have_the_outcomes_that_the_axioms_allow() {
     let count = std::env::var("JOBTREE_PROGRAMS").map_or(300, |count| count.parse().unwrap());
     for seed in 0..count {
         let litmus = Litmus::random(seed);
-        assert_eq!(litmus.outcomes(Search::Rc11), axioms::outcomes(&litmus), "{seed}: {litmus:?}");
+        let allowed = axioms::outcomes(&litmus);
+        for search in [Search::Rc11, RC11_STATES] {
+            assert_eq!(litmus.outcomes(search), allowed, "{search:?}, {seed}: {litmus:?}");
+        }
     }
 }
 

@@ -12,9 +12,9 @@ use crate::search::exhaustive::Exhaustive;
 use crate::search::strategy::{Position, Strategy};
 use crate::step::{Dependence, Rule, Step};
 
-/// Programs of each theme. Set `JOBTREE_PROGRAMS` for a longer run.
-fn programs(steps: usize) -> impl Iterator<Item = Program> {
-    let count = std::env::var("JOBTREE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
+/// So many programs of each theme. Set `JOBTREE_PROGRAMS` for a longer run.
+pub fn programs(steps: usize, count: u64) -> impl Iterator<Item = Program> {
+    let count = std::env::var("JOBTREE_PROGRAMS").map_or(count, |count| count.parse().unwrap());
     let random = move |seed| THEMES.map(|theme| Program::random(theme, steps, seed));
     rare_programs().into_iter().chain((0..count).flat_map(random))
 }
@@ -30,7 +30,7 @@ fn rare_programs() -> [Program; 2] {
 
 /// Tries every choice at every step, within the bounds.
 #[derive(Default)]
-struct Plain {
+pub struct Plain {
     bound: Option<u8>,
     freezes: bool,
     /// The choices left at each step; the last is the current one.
@@ -60,8 +60,15 @@ impl Strategy for Plain {
         Ok(choice)
     }
 
-    fn advance(&mut self, _: &[Step]) -> bool {
+    fn advance(&mut self, steps: &[Step]) -> bool {
         (self.preemptions, self.has_frozen) = (0, false);
+        // Each step that could pick an older write gains that choice, just after its current one.
+        for (left, step) in self.stack.iter_mut().zip(steps) {
+            let older = Choice { age: step.age + 1, ..Choice::of(step.thread) };
+            if older.age < step.ages && !left.contains(&older) {
+                left.insert(left.len() - 1, older);
+            }
+        }
         while self.stack.pop_if(|left| left.len() == 1).is_some() {}
         self.stack.last_mut().and_then(Vec::pop).is_some()
     }
@@ -111,7 +118,7 @@ fn freezes() -> Vec<(usize, usize)> {
 
 fn assert_as_plain(search: Search, steps: usize, plain: impl Fn() -> Plain) {
     let (mut compared, mut all, mut reduced) = (0, 0, 0);
-    for program in programs(steps) {
+    for program in programs(steps, 100) {
         let (expected, executions) = observe(&program, with_strategy(plain()), plain().freezes);
         let (seen, fewer) =
             observe(&program, |body| explore(&search.into(), body), plain().freezes);
@@ -164,7 +171,7 @@ fn each_rule_of_dependence_is_needed() {
             observe(&program, with_strategy(Exhaustive::new(lax)), false).0
                 != observe(&program, with_strategy(Exhaustive::new(Dependence::new())), false).0
         };
-        assert!(programs(10).any(misses), "{rule:?}");
+        assert!(programs(10, 100).any(misses), "{rule:?}");
     }
 }
 

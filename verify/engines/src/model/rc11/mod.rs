@@ -14,8 +14,9 @@
 mod seq_cst;
 mod write;
 
-use crate::clock::{Clock, View};
-use crate::step::ObjectId;
+use crate::clock::{Clock, MAX_THREADS, View};
+use crate::fingerprint::Fingerprint;
+use crate::step::{Dependence, ObjectId, Rule};
 pub use seq_cst::Candidate;
 use seq_cst::SeqCstOrder;
 use write::{Write, newest_known};
@@ -100,6 +101,55 @@ impl Rc11 {
     /// Notes that a thread fences, uses a cell, or synchronises by other means than an atomic.
     pub fn other_event(&mut self, thread: usize, now: u16) {
         self.seq_cst.end_run(thread, now);
+    }
+}
+
+/// What a search of states needs.
+impl Rc11 {
+    /// Drops the writes and `SeqCst` events that can no longer affect a thread with one of these clocks.
+    pub fn forget_unreadable(&mut self, visible: &[Clock], is_dropped: impl Fn(ObjectId) -> bool) {
+        let oldest_readable = |id, writes: &[Write]| match is_dropped(id) {
+            true => writes.len() - 1,
+            false => visible.iter().map(|clock| newest_known(writes, clock)).min().unwrap_or(0),
+        };
+        let lists = self.writes.iter().enumerate().filter(|(_, writes)| writes.len() > 1);
+        self.seq_cst
+            .forget_settled(lists.map(|(id, writes)| &writes[oldest_readable(id, writes) + 1..]));
+        for (id, writes) in
+            self.writes.iter_mut().enumerate().filter(|(_, writes)| writes.len() > 1)
+        {
+            let unreadable = writes[..oldest_readable(id, writes)].iter();
+            let count = unreadable.take_while(|write| !self.seq_cst.has_events_at(write)).count();
+            writes.drain(..count);
+        }
+    }
+
+    /// An atomic's newest write is described with its object, so most lists add nothing.
+    pub fn describe(&self, rules: &Dependence, print: &mut Fingerprint) {
+        let lists = self.writes.iter().enumerate().filter(|(_, writes)| match &writes[..] {
+            [] => false,
+            [only] => self.seq_cst.has_events_at(only),
+            _ => true,
+        });
+        for (id, writes) in lists.clone().filter(|_| rules.heeds(Rule::KeyWrites)) {
+            print.add((id as u32, writes.len() as u32));
+            for (index, write) in writes.iter().enumerate() {
+                print.add(write.value);
+                print.add_acquirable(&write.released, true);
+                // Who has seen the oldest write matters only to a fence.
+                if index > 0 || self.seq_cst.has_events_at(write) {
+                    let has_seen: [_; MAX_THREADS] = std::array::from_fn(|it| write.seen[it] != 0);
+                    print.add((true, write.is_update, write.writer as u8, has_seen));
+                    print.add_marks(&write.seen);
+                } else {
+                    print.add(false);
+                }
+            }
+        }
+        print.add(u32::MAX);
+        if rules.heeds(Rule::KeySeqCst) {
+            self.seq_cst.describe(lists.flat_map(|(_, writes)| writes), print);
+        }
     }
 }
 

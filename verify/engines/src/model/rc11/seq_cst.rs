@@ -19,6 +19,7 @@
 
 use super::write::{Write, newest_known};
 use crate::clock::{Clock, MAX_THREADS};
+use crate::fingerprint::Fingerprint;
 use crate::step::ObjectId;
 
 #[derive(Default)]
@@ -144,7 +145,7 @@ impl SeqCstOrder {
             writes[..made.unwrap_or(0)].iter().for_each(|it| preceding.join(&it.seq_cst_uses));
             let known = newest_known(writes, &happened);
             writes[..known].iter().for_each(|older| preceding.join(&older.fences_before_use));
-            if writes[known].seen.any_reached_by(&happened) {
+            if writes[known].is_known_to(&happened) {
                 preceding.join(&writes[known].fences_before);
             }
         }
@@ -158,7 +159,7 @@ impl SeqCstOrder {
         let &Candidate { thread, object, index, happened, .. } = access;
         let (older, newer) = writes.split_at(index + 1);
         let from = self.closure(|event| event.is_fence() && event.is_in(&happened));
-        let to = self.following(newer, |write, fence| write.seen.any_reached_by(fence));
+        let to = self.following(newer, Write::is_known_to);
         let of_fences = Edges { from, to };
         if !access.is_seq_cst {
             return [of_fences, Edges::default()];
@@ -181,15 +182,9 @@ impl SeqCstOrder {
     /// Each thread's first event that is one of `writes`, or is a fence that `follows` one.
     fn following(&self, writes: &[Write], follows: impl Fn(&Write, &Clock) -> bool) -> Clock {
         let mut first = Clock::default();
-        for &Event { thread, time, ref kind, .. } in self.events.iter().rev() {
-            let is_or_follows = |write: &Write| match kind {
-                Kind::Fence { happened } => follows(write, happened),
-                Kind::Access { .. } => {
-                    write.is_seq_cst && write.writer == thread && write.seen[thread] == time
-                }
-            };
-            if writes.iter().any(is_or_follows) {
-                first[thread] = time;
+        for event in self.events.iter().rev() {
+            if writes.iter().any(|write| event.is_or_follows(write, &follows)) {
+                first[event.thread] = event.time;
             }
         }
         first
@@ -203,7 +198,82 @@ impl SeqCstOrder {
     }
 }
 
+/// What a search of states needs.
+impl SeqCstOrder {
+    /// Drops the events that can be in no cycle. An old event gains a predecessor only when an access
+    /// passes over a write, and `passable` has all the writes that one can still pass over.
+    pub fn forget_settled<'a>(&mut self, passable: impl Iterator<Item = &'a [Write]>) {
+        if self.events.is_empty() {
+            return;
+        }
+        let mut exposed = Clock::default();
+        for first in passable.map(|writes| self.following(writes, Write::is_known_to)) {
+            for thread in (0..MAX_THREADS).filter(|&thread| first[thread] != 0) {
+                if exposed[thread] == 0 || first[thread] < exposed[thread] {
+                    exposed[thread] = first[thread];
+                }
+            }
+        }
+        self.events.retain(|event| exposed.any_reached_by(&event.closure));
+    }
+
+    /// Whether a later event could come to follow some event because of this write or a read of it.
+    pub fn has_events_at(&self, write: &Write) -> bool {
+        self.events
+            .iter()
+            .any(|it| it.is_in(&write.fences_before_use) || it.is_in(&write.seq_cst_uses))
+    }
+
+    /// A set of events is described by how many it has of each thread.
+    pub fn describe<'a>(
+        &self,
+        writes: impl Iterator<Item = &'a Write> + Clone,
+        print: &mut Fingerprint,
+    ) {
+        print.add(self.events.len() as u32);
+        if self.events.is_empty() {
+            return;
+        }
+        let counts = |set: &Clock| {
+            let mut counts = Clock::default();
+            self.events.iter().filter(|it| it.is_in(set)).for_each(|it| counts[it.thread] += 1);
+            counts.to_bytes()
+        };
+        for write in writes.clone() {
+            print.add(
+                [&write.fences_before, &write.fences_before_use, &write.seq_cst_uses].map(counts),
+            );
+        }
+        for (thread, run) in self.runs.iter().enumerate() {
+            print.add(run.map(|run| (run.object, counts(&run.preceding))));
+            for event in self.events.iter().filter(|event| event.thread == thread) {
+                print.add((u8::MAX, counts(&event.closure), event.is_fence()));
+                print.add_mark(thread, event.time);
+                if let Kind::Access { object, run_ended } = event.kind {
+                    print.add((object, run_ended.is_some()));
+                    print.add_mark(thread, run_ended.unwrap_or(0));
+                }
+                for write in writes.clone() {
+                    print.add(event.is_or_follows(write, Write::is_known_to));
+                    print.add(event.is_or_follows(write, Write::happens_before));
+                }
+            }
+        }
+    }
+}
+
 impl Event {
+    fn is_or_follows(&self, write: &Write, follows: impl Fn(&Write, &Clock) -> bool) -> bool {
+        match &self.kind {
+            Kind::Fence { happened } => follows(write, happened),
+            Kind::Access { .. } => {
+                write.is_seq_cst
+                    && write.writer == self.thread
+                    && write.seen[self.thread] == self.time
+            }
+        }
+    }
+
     fn is_fence(&self) -> bool {
         matches!(self.kind, Kind::Fence { .. })
     }

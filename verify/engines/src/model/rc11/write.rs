@@ -23,6 +23,11 @@ pub struct Write {
 }
 
 impl Write {
+    /// Whether it was made or read before `clock`.
+    pub fn is_known_to(&self, clock: &Clock) -> bool {
+        self.seen.any_reached_by(clock)
+    }
+
     pub fn happens_before(&self, clock: &Clock) -> bool {
         (1..=clock[self.writer]).contains(&self.seen[self.writer])
     }
@@ -31,5 +36,5 @@ impl Write {
 /// The index of the newest write that was made or read before `clock`. A thread that has reached
 /// `clock` can read no older write, and its own writes come after this one.
 pub fn newest_known(writes: &[Write], clock: &Clock) -> usize {
-    writes.iter().rposition(|write| write.seen.any_reached_by(clock)).unwrap_or(0)
+    writes.iter().rposition(|write| write.is_known_to(clock)).unwrap_or(0)
 }
