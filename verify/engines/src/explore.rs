@@ -245,8 +245,10 @@ fn conclude(
     search: impl FnOnce(),
 ) -> (Report, Statistics) {
     execution::scoped(execution, is_sandboxed, || {
-        // The hook has noted any panic that gets this far, and `with` reports it.
-        let _ = panic::catch_unwind(AssertUnwindSafe(search));
+        // If the hook has noted the panic, `with` reports that. `resume_unwind` goes round the hook.
+        if panic::catch_unwind(AssertUnwindSafe(search)).is_err() {
+            execution::with(|it| it.cut_short("the search unwound"));
+        }
         execution::with(|it| it.report(Ok(it.options.coverage_after(it.number))))
     })
 }

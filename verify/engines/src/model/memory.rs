@@ -165,8 +165,8 @@ impl Memory {
         self.add_thread(View::default());
         self.forget_writes();
         self.sequential = Clock::default();
-        // A large stride, so that freed memory is unlikely to hold the stamp by chance.
-        self.stamp = self.stamp.wrapping_add(0x9e37_79b9);
+        // Random, so that neither freed memory nor a handle of another search is likely to hold it.
+        self.stamp = fastrand::u32(1..);
     }
 
     pub fn add_thread(&mut self, mut inherited: View) {

@@ -33,8 +33,10 @@ impl<A> Rewindable<A> {
     /// A search of states runs parts of a scenario many times from one snapshot, which holds only
     /// the scenario's stacks and what its current execution allocated. So, from when a scenario
     /// starts a thread until it has joined them all, it must not change any other memory, and no other
-    /// OS thread may use what it allocated. Real statics and thread-locals are such memory, and so is
-    /// the count of a std `Arc` made before the execution. Before and after, it may do anything.
+    /// OS thread may use what it allocated. Real statics and thread-locals are such memory, and so are
+    /// the buffers of `print!` and the count of a std `Arc` made before the execution. The scenario's
+    /// set-up allocates in the snapshot too, so until its last join it must not allocate for anything
+    /// that other OS threads use, such as a shared cache.
     pub const unsafe fn new(allocator: A) -> Self {
         Self(allocator)
     }

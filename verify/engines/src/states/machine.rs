@@ -167,7 +167,8 @@ impl<'a> Machine<'a> {
         self.sandbox.seal();
         self.first_record = with(|execution| {
             execution.memory.number_by_thread();
-            execution.records.len()
+            // Under RC11, a record made after the spawn precedes the new thread's only on some paths.
+            if execution.memory.is_rc11() { 0 } else { execution.records.len() }
         });
     }
 

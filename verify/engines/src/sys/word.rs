@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use crate::execution::{self, Execution, Intent, await_step, step, with};
 use crate::model::memory::{Effect, Handle, Sharing, WriteKind};
+use crate::rewind::outside_sandbox;
 use crate::schedule::MISFIT;
 use crate::step::{Access, ObjectId};
 use crate::trace::{Action, Site};
@@ -26,7 +27,7 @@ impl Operation {
     #[inline]
     pub fn new(name: &'static str, order: Ordering, site: Option<Site>) -> Self {
         let order = with(|execution| match (&execution.options.reorder, site) {
-            (Some(reorder), Some(site)) => reorder(site, name, order),
+            (Some(reorder), Some(site)) => outside_sandbox(|| reorder(site, name, order)),
             _ => order,
         });
         Self { name, order, site }

@@ -365,6 +365,59 @@ fn what_a_snapshot_cannot_undo_is_searched_by_executions() {
 }
 
 #[test]
+fn an_event_between_a_spawn_and_the_next_step_is_part_of_the_state() {
+    assert!(agrees(RC11_STATES, None, || {
+        let (flag, log) = (Arc::new(AtomicBool::new(false)), Recorder::new());
+        let its_flag = Arc::clone(&flag);
+        log.call(());
+        let child = thread::Builder::new().spawn(move || {
+            its_flag.load(Acquire);
+            log.call(());
+            its_flag.load(Relaxed);
+            log.ret(());
+        });
+        log.ret(());
+        // The value stays, so only the history tells which write the child read.
+        flag.store(false, Release);
+        child.unwrap().join().unwrap();
+        log.history().precedes(1, 2)
+    }));
+}
+
+#[test]
+fn an_atomic_of_an_earlier_execution_is_refused() {
+    let kept = std::sync::OnceLock::new();
+    let body = as_body(|| {
+        let (_own, kept) = (AtomicUsize::new(0), kept.get_or_init(|| AtomicUsize::new(0)));
+        let _same_number = AtomicUsize::new(0);
+        race(2, |_| kept.load(Relaxed));
+    });
+    let failure = explore(&STATES.into(), body).result.unwrap_err();
+    assert!(failure.violation.message.contains("or it is a static"), "{failure}");
+}
+
+#[test]
+fn a_search_that_unwinds_past_the_panic_hook_is_cut_short() {
+    #[derive(Clone, Debug)]
+    struct Unhashable;
+
+    impl std::hash::Hash for Unhashable {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {
+            std::panic::resume_unwind(Box::new(()))
+        }
+    }
+
+    is_cut_short(&STATES.into(), "the search unwound", || {
+        let (word, log) = (AtomicUsize::new(0), Recorder::new());
+        race(2, |_| {
+            word.fetch_add(1, Relaxed);
+            log.event(Unhashable);
+            word.fetch_add(1, Relaxed);
+        });
+    });
+}
+
+#[test]
 fn a_panic_inside_the_model_fails_the_search() {
     let mut options = Options::new(STATES);
     options.reorder = Some(Arc::new(|_, name, order| match name {
