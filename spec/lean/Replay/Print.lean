@@ -47,11 +47,16 @@ def node : Node → String
   | .handler it trigger => s!"Handler({handler it trigger})"
   | .waiter job => s!"Waiter({id job})"
 
+/-- Only Rust's semantics use a job's notes. Lean models Kotlin's, under which they must stay blank. -/
+def blankNotes : String :=
+  "Notes { has_handler: false, has_cancelling_handler: false, has_own_failure: false, owes: false, \
+    is_released: false, is_delivered: false, is_doomed: false }"
+
 def job (job : Job) : String :=
   s!"Job \{ kind: {kind job.kind}, phase: {phase job.phase}, parent: {option id job.parent}, \
     taker: {job.taker}, ended: {job.ended}, sealed: {job.sealed}, causes: {list exception job.causes}, \
     nodes: {list node job.nodes}, closed_to_children: {job.closedToChildren}, \
-    closed_to_cancelling: {job.closedToCancelling} }"
+    closed_to_cancelling: {job.closedToCancelling}, notes: {blankNotes} }"
 
 /-- The driver's failures are numbered below `failures`. -/
 def tree (failures : Nat) (tree : Tree) : String :=
@@ -63,8 +68,8 @@ def tree (failures : Nat) (tree : Tree) : String :=
     | cause, suppressed => some s!"{failure it}: Attachments \{ cause: {option exception cause}, \
         suppressed: {list exception suppressed} }"
   let keys := (List.range failures).map .given ++ ids.flatMap fun job => [.wrapper job .cancelling, .wrapper job .final]
-  s!"Tree \{ attach: {if tree.attach = .strict then "Strict" else "Kotlin"}, jobs: {list slot ids}, \
-    attachments: \{{", ".intercalate (keys.filterMap attachments)}} }"
+  s!"Tree \{ attach: {if tree.attach = .strict then "Strict" else "Kotlin"}, semantics: Kotlin, \
+    jobs: {list slot ids}, attachments: \{{", ".intercalate (keys.filterMap attachments)}} }"
 
 def source : Source → String
   | .caller => "Caller" | .body => "Body"
