@@ -1,11 +1,10 @@
 //! The error of a run in virtual time that can never finish.
 
-use std::collections::HashSet;
 use std::error::Error;
 use std::fmt;
 
 use super::Dump;
-use crate::exception::Exception;
+use crate::exception::{Exception, SeenSet};
 use crate::job::Job;
 
 /// The error of a run in virtual time that can never finish: nothing is ready, and no timer is set.
@@ -18,7 +17,7 @@ pub struct Stalled {
 impl Stalled {
     pub(super) fn beneath(root: &Job) -> Exception {
         let dump = root.dump();
-        let mut seen = HashSet::new();
+        let mut seen = SeenSet::default();
         let all = dump.entries().iter().flat_map(|entry| entry.job.failures());
         let failures: Vec<_> = all.filter(|failure| seen.insert(failure.clone())).collect();
         failures.iter().for_each(Exception::mark_delivered);

@@ -1,13 +1,12 @@
 //! Collects the failures that no handler took in virtual time, so that they fail the test (`RUST-13`).
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
 use std::rc::{Rc, Weak};
 use std::sync::mpsc::{self, Receiver};
 
 use super::Stalled;
 use crate::context::{FailureSink, TestNews};
-use crate::exception::{Exception, Result};
+use crate::exception::{Exception, Result, SeenSet};
 use crate::job::Job;
 use crate::sys::thread_local;
 
@@ -18,7 +17,7 @@ pub(super) struct Unhandled {
     /// Coroutines that hold a failure, and were not final when last looked at.
     failing: RefCell<Vec<Job>>,
     /// Those that a [`Stalled`] has shown. Their jobs report them again once they are torn down.
-    shown: RefCell<HashSet<Exception>>,
+    shown: RefCell<SeenSet<Exception>>,
     is_running: Cell<bool>,
 }
 
@@ -95,7 +94,7 @@ impl Unhandled {
     /// As [`Self::take`], for a test that has ended. What a coroutine still holds is lost too.
     pub(super) fn take_last(&self, counts: impl Fn(&Exception) -> bool) -> Option<Exception> {
         let unhandled = self.take(&counts);
-        let (failing, mut seen) = (self.failing.take(), HashSet::new());
+        let (failing, mut seen) = (self.failing.take(), SeenSet::default());
         let held = failing.iter().flat_map(Job::undelivered_failures).filter(counts);
         self.combine(unhandled.into_iter().chain(held).filter(|it| seen.insert(it.clone())))
     }

@@ -1,11 +1,10 @@
 //! How an exception prints.
 
-use std::collections::HashSet;
 use std::error::Error;
 use std::fmt;
 
 use super::carrier::exception_within;
-use super::{Exception, Payload};
+use super::{Exception, Payload, SeenSet};
 
 /// Past this depth the report stops indenting, so that its size stays linear.
 const DEEPEST_INDENT: usize = 16;
@@ -43,7 +42,7 @@ impl Exception {
 /// The message and where it was raised, then each exception that it wraps or suppresses, and its cause.
 impl fmt::Debug for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut shown = HashSet::new();
+        let mut shown = SeenSet::default();
         let mut pending = vec![(self.clone(), "", 0)];
         while let Some((exception, relation, depth)) = pending.pop() {
             let newline = if depth == 0 { "" } else { "\n" };

@@ -7,6 +7,7 @@ mod convert;
 mod delivery;
 mod display;
 mod identity;
+mod seen;
 mod suppress;
 
 use std::error::Error;
@@ -20,6 +21,7 @@ use crate::sys::{Arc, AtomicBool};
 use carrier::{Carrier, Marker, exception_within};
 pub(crate) use delivery::watch_dropped_failures;
 use identity::Identity;
+pub(crate) use seen::SeenSet;
 
 /// The result of a coroutine, or of anything that can suspend.
 pub type Result<T, E = Exception> = std::result::Result<T, E>;

@@ -9,10 +9,10 @@
 //! In a cycle every owner of a list would be marked. Of the threads that added its links, the one
 //! whose fence came last would then see its own list's owner marked, and add a copy. So there is no cycle, and no search for one.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::identity::Identity;
+use super::seen::{AddressMap, SeenSet};
 use super::{Exception, Inner, Payload};
 use crate::sys;
 
@@ -32,7 +32,7 @@ impl Exception {
         }
         // Whoever gets this exception gets `other` with it, so only this one is still owed to somebody.
         let other = other.delivered();
-        let (mut unmarked, mut met) = (vec![other.clone()], HashSet::new());
+        let (mut unmarked, mut met) = (vec![other.clone()], SeenSet::default());
         while let Some(exception) = unmarked.pop() {
             exception.0.is_suppressed.store(true, Relaxed);
             let held = exception.cause().cloned().into_iter().chain(exception.wrapped());
@@ -65,8 +65,9 @@ fn deep_copy(root: Exception, owner: &Exception) -> Exception {
     }
 
     // Originals are never removed from the graph, so no address here is used again meanwhile.
-    let mut copies: HashMap<usize, Exception> = HashMap::new();
-    let (mut order, mut listed) = (Vec::new(), HashSet::from([owner.clone()]));
+    let mut copies: AddressMap<usize, Exception> = AddressMap::default();
+    let (mut order, mut listed) = (Vec::new(), SeenSet::default());
+    listed.insert(owner.clone());
     let mut steps = vec![Step::Visit(root.clone())];
     while let Some(step) = steps.pop() {
         match step {

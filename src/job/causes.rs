@@ -4,14 +4,13 @@
 //! are one CAS. It stays listed, and so readable without a pin, as long as the job lives.
 //! Only what a leaf inherits from its parent has a cell in the job instead.
 
-use std::collections::HashSet;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::node::{Block, Class, Link, Node, Owners, Vtable};
 use super::state::{Phase, Stage, State};
 use super::{Job, JobKind};
-use crate::exception::{Exception, ExceptionKind, Site};
+use crate::exception::{Exception, ExceptionKind, SeenSet, Site};
 use crate::semantics::Safeguard;
 use crate::sys::UnsafeCell;
 
@@ -215,7 +214,7 @@ impl Job {
         // MUTANT: first-cause-always-wins
         let (mut place, mut winner) = failures().next().or_else(later_timeout).unwrap_or(first);
 
-        let mut accounted_for = HashSet::new();
+        let mut accounted_for = SeenSet::default();
         if self.has(Safeguard::PreferWrappers) {
             // A body that awaits a failed child, and adds context, ends with a better form of that failure.
             for (later_place, later) in failures().skip(1) {

@@ -4,14 +4,13 @@
 //! job marks it so, and each claimant takes itself off the count as it goes. Both are updates of one
 //! word, so exactly one thread sees that it is owed with no claimant left, and reports it.
 
-use std::collections::HashSet;
 use std::mem::needs_drop;
 use std::ops::Deref;
 
 use super::marks::{Mark, Seen};
 use super::record::Record;
 use super::{Job, JobKind, Phase};
-use crate::exception::Exception;
+use crate::exception::{Exception, SeenSet};
 use crate::semantics::Safeguard;
 
 /// A handle through which a caller can get the job's failure: that of a deferred or a bare job, or
@@ -82,7 +81,8 @@ impl Job {
             return self.role().report(self, failure.clone());
         }
         let failures = self.failures();
-        let mut seen = HashSet::from([&failures[0]]);
+        let mut seen = SeenSet::default();
+        seen.insert(&failures[0]);
         for later in failures.iter().filter(|it| seen.insert(it) && !it.wraps(&failures[0])) {
             self.role().report(self, later.clone());
         }

@@ -1,7 +1,6 @@
 //! Frees a tree that nothing can reach any more, in constant stack (`RUST-2`, `RUST-7`).
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::mem::ManuallyDrop;
 
 use super::causes::exception_in;
@@ -9,7 +8,7 @@ use super::marks::Mark;
 use super::node::{Class, Node, Unreachable};
 use super::record::{Record, role_of};
 use super::state::Stage;
-use crate::exception::Exception;
+use crate::exception::{Exception, SeenSet};
 use crate::semantics::Safeguard;
 use crate::sys::thread_local;
 
@@ -49,7 +48,7 @@ pub(super) fn destroy_tree(root: Unreachable) {
 fn destroy_job(
     job: Unreachable,
     children: &mut Vec<Unreachable>,
-    reported: &mut Option<HashSet<Exception>>,
+    reported: &mut Option<SeenSet<Exception>>,
 ) {
     // SAFETY: the proof keeps it allocated.
     let record = unsafe { Record::of(job.node) };
