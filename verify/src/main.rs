@@ -13,7 +13,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use jobtree_checks as checks;
+use jobtree_engines::Rewindable;
 use jobtree_io::terminal::{self, Stream};
+use mimalloc::MiMalloc;
 
 /// Checks the jobtree runtime against its spec, and runs Kotlin programs on it.
 #[derive(Parser)]
@@ -89,9 +91,11 @@ Exit status: 0 no disagreement was found, 1 one was, 2 unusable arguments or gre
     Completions { shell: Shell },
 }
 
-/// The searches allocate and free all the time, and this does it faster than the system's.
+/// The searches allocate and free all the time, and mimalloc does it faster than the system's.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+#[expect(unsafe_code, reason = "the search of states needs this promise")]
+// SAFETY: the racing threads of each check change only what their own execution made.
+static ALLOCATOR: Rewindable<MiMalloc> = unsafe { Rewindable::new(MiMalloc) };
 
 fn main() -> ExitCode {
     terminal::finish(Arguments::try_parse().map_or_else(print_usage, |it| run_command(it.command)))

@@ -10,7 +10,6 @@ use crate::isolation;
 use crate::model::epoch::Epoch;
 use crate::model::heap::Heap;
 use crate::model::memory::{Fault, Handle, Memory, Sharing};
-use crate::model::postponed::Postponed;
 use crate::model::record::{Kind, Record, Value};
 use crate::model::statics::Global;
 use crate::model::threads::{ThreadState, Threads, Wait};
@@ -86,8 +85,6 @@ pub struct Execution {
     pub memory: Memory,
     pub heap: Heap,
     pub epoch: Epoch,
-    /// Takes the place of `epoch` during a race whose reclaiming is postponed.
-    pub postponed: Option<Postponed>,
     pub globals: Vec<Global>,
     pub now: Duration,
     /// Which of the next spawns fail, lowest bit first.
@@ -212,7 +209,6 @@ impl Execution {
             memory: Memory::default(),
             heap: Heap::default(),
             epoch: Epoch::default(),
-            postponed: None,
             globals: Vec::new(),
             now: Duration::ZERO,
             refusals: None,
@@ -234,7 +230,7 @@ impl Execution {
         self.memory.reset(self.options.search.is_rc11());
         self.threads.reset(self.memory.create_internal(0));
         self.heap.reset();
-        (self.epoch, self.postponed) = (Epoch::default(), None);
+        self.epoch = Epoch::default();
         (self.now, self.refusals) = (Duration::ZERO, None);
         (self.froze_at, self.solo_steps, self.has_returned) = (None, 0, false);
         self.forget_steps();
@@ -436,7 +432,8 @@ impl Execution {
     }
 
     pub fn report(&self, result: Result<Coverage, Box<Failure>>) -> (Report, Statistics) {
-        let statistics = Statistics { read_stale_value: self.memory.has_read_stale, states: 0 };
+        let read_stale_value = self.memory.has_read_stale;
+        let statistics = Statistics { read_stale_value, ..Statistics::default() };
         (Report { executions: self.number, result }, statistics)
     }
 }

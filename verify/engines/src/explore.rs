@@ -86,9 +86,7 @@ pub fn simplify(
             Search::StatesWithFreezes => Search::Progress { preemptions },
             _ => Search::Bounded { preemptions },
         };
-        let postpones_reclaiming = options.postpones();
-        let options =
-            Options { search, max_executions: 20_000, postpones_reclaiming, ..options.clone() };
+        let options = Options { search, max_executions: 20_000, ..options.clone() };
         let found = run_search(&options, &mut body).0.result.err()?;
         (found.violation.law == failure.violation.law).then_some(found)
     });
@@ -172,12 +170,15 @@ pub(crate) fn by_states(
             if let Some(obstacle) = obstacle {
                 return by_executions(options, obstacle, body);
             } else if states > options.max_states {
-                break 'search too_many(options.max_states, "states");
+                match options.preemptions_if_too_large.filter(|_| !options.search.is_rc11()) {
+                    Some(preemptions) => return within_bound(options, preemptions, body),
+                    None => break 'search too_many(options.max_states, "states"),
+                }
             }
         }
     };
     let Findings { read_stale_value, states, .. } = *found();
-    (Report { executions, result }, Statistics { read_stale_value, states })
+    (Report { executions, result }, Statistics { read_stale_value, states, was_too_large: false })
 }
 
 /// What takes the place of a search of states that cannot run.
@@ -187,10 +188,29 @@ fn by_executions(options: &Options, obstacle: &str, body: Body<'_>) -> (Report, 
         Search::StatesWithFreezes => Search::Progress { preemptions: 1 },
         _ => Search::ExhaustiveOrBounded { executions: 20_000, preemptions: 2 },
     };
-    let options = Options { search, postpones_reclaiming: false, ..options.clone() };
-    let (Report { executions, result }, statistics) = run_search(&options, body);
-    let result = result.map(|coverage| coverage.with(&format!(", by executions, as {obstacle}")));
-    (Report { executions, result }, statistics)
+    instead(options, search, &format!(", by executions, as {obstacle}"), body)
+}
+
+/// What takes the place of a search that has too many states.
+fn within_bound(options: &Options, preemptions: u8, body: Body<'_>) -> (Report, Statistics) {
+    let search = match options.search {
+        Search::StatesWithFreezes => Search::Progress { preemptions },
+        _ => Search::Bounded { preemptions },
+    };
+    let remark = format!(", as it has over {} states", options.max_states);
+    let (report, statistics) = instead(options, search, &remark, body);
+    (report, Statistics { was_too_large: true, ..statistics })
+}
+
+fn instead(
+    options: &Options,
+    search: Search,
+    remark: &str,
+    body: Body<'_>,
+) -> (Report, Statistics) {
+    let (Report { executions, result }, statistics) =
+        run_search(&Options { search, ..options.clone() }, body);
+    (Report { executions, result: result.map(|coverage| coverage.with(remark)) }, statistics)
 }
 
 /// Searches the states of the phase after `prefix`. Of a failure, only the schedule has a meaning.

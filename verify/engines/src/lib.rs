@@ -72,5 +72,5 @@ pub use options::{Loads, MemoryModel, Options, Reorder, Search};
 pub use report::{Coverage, Failure, Report, Statistics, Violation};
 pub use rewind::Rewindable;
 pub use schedule::Schedule;
-pub use threads::race;
+pub use threads::{join_all, race};
 pub use trace::{Site, Trace};

@@ -92,8 +92,13 @@ pub enum Loads {
 }
 
 impl Search {
+    /// Whether it fails a scenario that is not lock-free.
+    pub fn freezes(self) -> bool {
+        matches!(self, Self::StatesWithFreezes | Self::Progress { .. })
+    }
+
     /// Whether a load may return an old value, so that only happens-before orders events.
-    pub(crate) fn has_weak_memory(self) -> bool {
+    pub fn has_weak_memory(self) -> bool {
         self.is_rc11() || matches!(self, Self::Loom { .. })
     }
 
@@ -151,15 +156,14 @@ pub struct Options {
     pub max_executions: u64,
     /// A search of states that needs more of them is cut short. Each takes up to 60 bytes.
     pub max_states: u64,
+    /// If set, a search under sequential consistency that needs more than `max_states` is not cut short,
+    /// but replaced by one of executions with at most so many preemptions. Its coverage says so.
+    pub preemptions_if_too_large: Option<u8>,
     /// An execution with more interleaved steps fails as a livelock.
     pub max_steps: u16,
     /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. Each
     /// `allocate` and `free` is then a step, and a use after free can go unseen.
     pub reuses_addresses: bool,
-    /// Whether garbage deferred in a [`race`](crate::race) is reclaimed after it, so that pins and
-    /// deferrals are not steps. Each free is still checked as if it came as early as allowed, but
-    /// the reclaiming code is not interleaved with the racers. Searches of weak memory or of states ignore this.
-    pub postpones_reclaiming: bool,
     /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
     /// `park` returns at once, starting with the first.
     pub spurious: bool,
@@ -174,21 +178,12 @@ impl Options {
             search,
             max_executions: u64::MAX,
             max_states: u64::MAX,
+            preemptions_if_too_large: None,
             max_steps: 5_000,
             reuses_addresses: false,
-            postpones_reclaiming: false,
             spurious: false,
             reorder: None,
         }
-    }
-
-    /// The same, with [`Self::postpones_reclaiming`] set.
-    pub fn postponing(self) -> Self {
-        Self { postpones_reclaiming: true, ..self }
-    }
-
-    pub(crate) fn postpones(&self) -> bool {
-        self.postpones_reclaiming && !self.search.has_weak_memory() && !self.search.is_of_states()
     }
 
     /// What the search is sure to have covered once it has run to its end.
@@ -204,11 +199,8 @@ impl Options {
             }
             search => search,
         };
-        let conditions = [
-            (self.postpones(), ", reclaiming postponed"),
-            (self.reuses_addresses, ", addresses reused"),
-            (self.spurious, ", spurious failures"),
-        ];
+        let conditions =
+            [(self.reuses_addresses, ", addresses reused"), (self.spurious, ", spurious failures")];
         let conditions: String = conditions.iter().filter(|it| it.0).map(|it| it.1).collect();
         search.coverage().with(&conditions)
     }

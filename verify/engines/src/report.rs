@@ -25,6 +25,8 @@ pub struct Statistics {
     pub read_stale_value: bool,
     /// How many states a search of states stored.
     pub states: u64,
+    /// Whether that search was given up for a bounded one, as it had too many.
+    pub was_too_large: bool,
 }
 
 /// How much of a scenario's behaviour a search saw, strongest first.

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::clock::{ThreadSet, View};
 use crate::execution::{Execution, Intent, step, step_on, with};
 use crate::model::memory::SPAWNS;
-use crate::model::postponed::Postponed;
 use crate::model::threads::{Wait, Work};
 use crate::rewind;
 use crate::step::Access;
@@ -23,12 +22,6 @@ pub fn race<R>(count: usize, work: impl Fn(usize) -> R) -> Vec<R> {
         // SAFETY: the racers are joined below, and `join` never unwinds. All threads of an
         // execution share an OS thread.
         unsafe { std::mem::transmute::<Box<dyn FnOnce() + '_>, Work>(racer) }
-    });
-    with(|execution| {
-        // A pin or a thread from before the race would be unknown to the postponed model.
-        if execution.options.postpones() && execution.is_solo() && execution.me().pins == 0 {
-            execution.postponed = Some(Postponed::default());
-        }
     });
     join(spawn(racers, true));
     results.into_iter().map(|result| result.into_inner().expect("the racer finished")).collect()
@@ -71,24 +64,13 @@ pub fn join(threads: ThreadSet) {
             execution.block(Wait::Finish(threads));
         }
     });
-    let postponed_garbage = step(Intent::Other, |execution| {
+    let driver_if_solo = step(Intent::Other, |execution| {
         for thread in threads.iter() {
             let view = *execution.memory.view(thread);
             execution.view().join(&view);
             let step = execution.steps.last_mut().expect("this is a step");
             step.enabled_by[thread] = execution.threads[thread].last_step;
         }
-        let postponed = execution.postponed.take_if(|_| execution.threads.current == 0)?;
-        if execution.threads.unjoined != threads {
-            execution.cut_short("reclaiming cannot be postponed if a thread outlives the race");
-        }
-        Some(postponed.into_garbage(&execution.steps))
-    });
-    // This comes before the racers count as joined, as a solo thread is not checked for data races.
-    for (view, reclaim) in postponed_garbage.into_iter().flatten() {
-        with_view(|_| view, reclaim);
-    }
-    let driver_if_solo = with(|execution| {
         execution.threads.unjoined = execution.threads.unjoined - threads;
         execution.is_solo().then(|| {
             execution.memory.forget_writes();
@@ -96,6 +78,15 @@ pub fn join(threads: ThreadSet) {
         })
     });
     driver_if_solo.inspect(|driver| driver.became_solo());
+}
+
+/// Waits until every other thread has ended. A scenario that starts threads without joining them calls
+/// this before it judges, as a search of states cannot undo what the end of a scenario does.
+pub fn join_all() {
+    // A thread may start another while it is being joined.
+    while !with(|execution| execution.is_solo()) {
+        join(with(|execution| execution.threads.unjoined));
+    }
 }
 
 /// Runs `work` on the current thread, ordered after other threads only as far as `view` says.
@@ -117,10 +108,7 @@ pub fn run_main() {
         Ok(Err(violation)) => with(|execution| execution.fail_with(violation)),
         Err(_) => with(|execution| execution.fail("thread 0 unwound to its end".to_owned())),
     }
-    // A thread may start another while it is being joined.
-    while !with(|execution| execution.is_solo()) {
-        join(with(|execution| execution.threads.unjoined));
-    }
+    join_all();
     // The destructor of a global may use a thread-local, and the other way round.
     drop_globals();
     drop_locals();

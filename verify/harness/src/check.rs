@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use jobtree_engines::{Coverage, Failure, Options, Report, Schedule, Search, Violation};
+use jobtree_engines::{
+    Coverage, Failure, Options, Report, Schedule, Search, Statistics, Violation,
+};
 use jobtree_spec::Law;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
@@ -67,7 +69,9 @@ pub enum Engine {
     Spec,
     /// [`Search::Loom`].
     Loom,
-    /// Any search but [`Search::Loom`] and [`Search::Progress`].
+    /// [`Search::States`] and [`Search::StatesWithFreezes`].
+    States,
+    /// Any search that no other engine names.
     Shuttle,
     /// Seeded random inputs that shrink.
     Proptest,
@@ -81,8 +85,31 @@ impl Engine {
         match search {
             Search::Loom { .. } => Self::Loom,
             Search::Progress { .. } => Self::Progress,
+            Search::States(_) | Search::StatesWithFreezes => Self::States,
             _ => Self::Shuttle,
         }
+    }
+
+    /// The name that reports and filters use.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// Which values a check's loads may return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Memory {
+    /// Sequential consistency: the latest.
+    Sc,
+    /// Those that RC11 allows, or under loom some of those.
+    Rc11,
+}
+
+impl Memory {
+    /// The memory that this search runs under.
+    pub fn of(search: Search) -> Self {
+        if search.has_weak_memory() { Self::Rc11 } else { Self::Sc }
     }
 
     /// The name that reports and filters use.
@@ -97,6 +124,7 @@ pub struct Check {
     pub name: String,
     pub(crate) subject: Subject,
     pub(crate) engine: Engine,
+    pub(crate) memory: Memory,
     /// The laws that it is meant for, which filters go by. Its report says which were [`applied`](crate::applied()).
     pub laws: Vec<Law>,
     pub(crate) about: String,
@@ -120,16 +148,22 @@ impl Check {
         laws.sort_unstable();
         laws.dedup();
         let (name, about, cases) = (name.into(), about.into(), Box::new(cases));
-        Self { name, subject, engine, laws, about, cases }
+        let memory = if engine == Engine::Loom { Memory::Rc11 } else { Memory::Sc };
+        Self { name, subject, engine, memory, laws, about, cases }
     }
 
-    /// Whether a filter is part of the name, or is the subject, the engine or one of the laws.
-    /// After `=` it is the whole name.
+    /// The same, for cases that run under this memory. Without it, only loom's is weak.
+    pub fn under(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Whether a filter is part of the name, or is the subject, the engine, the memory or one of the
+    /// laws. After `=` it is the whole name.
     pub(crate) fn matches(&self, filter: &str) -> bool {
         let filter = filter.to_lowercase();
         self.name.contains(&filter)
             || filter.strip_prefix('=') == Some(&self.name)
-            || [self.subject.name(), self.engine.name()].contains(&filter)
+            || [self.subject.name(), self.engine.name(), self.memory.name()].contains(&filter)
             || Law::from_id(&filter).is_some_and(|law| self.laws.contains(&law))
     }
 }
@@ -177,23 +211,31 @@ impl Case {
         Self::custom(name, move || test_property(count, seed, &strategy(), &test))
     }
 
-    pub(crate) fn engine(&self) -> Option<Engine> {
+    pub(crate) fn search(&self) -> Option<Search> {
         match &self.work {
-            Work::Threads(options, _) => Some(Engine::of(options.search)),
+            Work::Threads(options, _) => Some(options.search),
             Work::Custom(_) => None,
         }
     }
 
     /// Runs the search. A failure comes with the simplest schedule that is quickly found.
     pub fn run(&self) -> Report {
+        self.run_with_statistics().0
+    }
+
+    pub(crate) fn run_with_statistics(&self) -> (Report, Statistics) {
         match &self.work {
             Work::Threads(options, body) => {
-                let Report { executions, result } = jobtree_engines::explore(options, body);
+                let (Report { executions, result }, statistics) =
+                    jobtree_engines::explore_with_statistics(options, body);
                 let simplify = |failure| jobtree_engines::simplify(options, failure, body);
-                Report { executions, result: result.map_err(simplify) }
+                (Report { executions, result: result.map_err(simplify) }, statistics)
             }
-            Work::Custom(search) => catch_panic(|| Ok(search()))
-                .unwrap_or_else(|panic| Report { executions: 0, result: Err(panic.into()) }),
+            Work::Custom(search) => {
+                let panicked =
+                    |panic: Violation| Report { executions: 0, result: Err(panic.into()) };
+                (catch_panic(|| Ok(search())).unwrap_or_else(panicked), Statistics::default())
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 mod applied;
 mod check;
 mod merge;
+mod met;
 mod plan;
 mod pool;
 pub mod report;
@@ -17,7 +18,7 @@ mod work_queue;
 mod worker;
 
 pub use applied::applied;
-pub use check::{Case, Check, Engine, Subject, Tier};
+pub use check::{Case, Check, Engine, Memory, Subject, Tier};
 pub use merge::merge_files;
 pub use plan::select;
 pub use run::Run;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail, ensure};
 use jobtree_engines::Schedule;
 
-use crate::check::{Check, Tier};
+use crate::check::{Check, Engine, Memory, Tier};
 use crate::runner::Request;
 use crate::shard::Shard;
 use crate::token::{Token, digest};
@@ -21,8 +21,8 @@ pub fn select<'a>(checks: &'a [Check], filters: &[String]) -> Result<Vec<&'a Che
     ensure!(!checks.is_empty(), "there are no checks");
     if let Some(idle) = filters.iter().find(|&filter| !checks.iter().any(|c| c.matches(filter))) {
         bail!(
-            "no check matches `{idle}`; a filter is part of a check's name, or a subject, engine \
-             or law, and `jobtree verify --list` shows them"
+            "no check matches `{idle}`; a filter is part of a check's name, or a subject, engine, \
+             memory or law, and `jobtree verify --list` shows them"
         );
     }
     let wanted = |check: &&Check| filters.is_empty() || filters.iter().any(|f| check.matches(f));
@@ -62,7 +62,7 @@ pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
 }
 
-/// A request for each scenario. It refuses a check that would pass vacuously, misname its engine or print an ambiguous token.
+/// A request for each scenario. It refuses a check that would pass vacuously, misname its engine or memory, or print an ambiguous token.
 fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
     let (name, cases) = (&check.name, (check.cases)(tier));
     ensure!(!cases.is_empty(), "check `{name}` has no scenarios in the {} tier", tier.name());
@@ -71,9 +71,14 @@ fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
         let scenario = &case.name;
         ensure!(digests.insert(digest(scenario)), "check `{name}` has `{scenario}` twice");
         ensure!(
-            case.engine().is_none_or(|engine| engine == check.engine),
+            case.search().is_none_or(|search| Engine::of(search) == check.engine),
             "check `{name}` runs `{scenario}` on another engine than {}",
             check.engine.name()
+        );
+        ensure!(
+            case.search().is_none_or(|search| Memory::of(search) == check.memory),
+            "check `{name}` runs `{scenario}` under another memory than {}",
+            check.memory.name()
         );
     }
     let request =

@@ -6,7 +6,8 @@ use jobtree_engines::Coverage;
 use jobtree_spec::Law;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Check, Engine, Subject, Tier};
+use crate::check::{Check, Engine, Memory, Subject, Tier};
+pub use crate::met::Met;
 use crate::shard::Shard;
 
 /// The version of the JSON format.
@@ -61,6 +62,9 @@ pub struct Description {
     pub about: String,
     pub subject: Subject,
     pub engine: Engine,
+    /// A report from an earlier release lacks this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Memory>,
     pub laws: Vec<String>,
 }
 
@@ -68,7 +72,8 @@ impl Description {
     pub fn of(check: &Check) -> Self {
         let (name, about) = (check.name.clone(), check.about.clone());
         let laws = check.laws.iter().map(ToString::to_string).collect();
-        Self { name, about, subject: check.subject, engine: check.engine, laws }
+        let &Check { subject, engine, memory, .. } = check;
+        Self { name, about, subject, engine, memory: Some(memory), laws }
     }
 }
 
@@ -93,6 +98,11 @@ pub struct Row {
     /// The scenarios, grouped by what their searches covered, strongest first.
     pub bounds: Vec<Bound>,
     pub cut_short: Vec<CutShort>,
+    #[serde(default)]
+    pub met: Met,
+    /// The scenarios that had too many states, and were searched within a bound.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub too_large: Vec<String>,
     pub failure: Option<Failed>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub each: Vec<Finished>,
@@ -139,6 +149,8 @@ pub struct Finished {
     pub seconds: f64,
     /// `None` if it failed.
     pub coverage: Option<Coverage>,
+    #[serde(default)]
+    pub met: Met,
 }
 
 impl Row {
@@ -161,6 +173,7 @@ impl Row {
             scenarios: 1,
             executions: Some(case.executions),
         };
+        let too_large = each.iter().filter(|case| case.met.too_large > 0);
         let row = Self {
             check: Description::of(check),
             applied: Some(applied),
@@ -172,6 +185,8 @@ impl Row {
             coverage: String::new(),
             bounds: coverages().map(bound).collect(),
             cut_short: cut_short.collect(),
+            met: each.iter().map(|case| case.met).fold(Met::default(), Met::plus),
+            too_large: too_large.map(|case| case.scenario.clone()).collect(),
             failure,
             each,
         };
@@ -187,6 +202,8 @@ impl Row {
         self.applied = self.applied.zip(other.applied).map(|(own, others)| [own, others].concat());
         self.bounds.extend(other.bounds);
         self.cut_short.extend(other.cut_short);
+        self.met = self.met.plus(other.met);
+        self.too_large.extend(other.too_large);
         self.failure = self.failure.or(other.failure);
         self.each.extend(other.each);
         self.with_derived_fields()

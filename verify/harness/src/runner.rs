@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::applied;
 use crate::check::{Case, Check, Tier};
+use crate::met::Met;
 use crate::report::{Failed, Finished, TraceLine};
 use crate::token::{Token, digest};
 
@@ -32,7 +33,7 @@ pub struct Answer {
 }
 
 impl Request {
-    fn answer(&self, report: jobtree_engines::Report, start: Instant) -> Answer {
+    fn answer(&self, report: jobtree_engines::Report, met: Met, start: Instant) -> Answer {
         let failed = |failure: &Failure| {
             let (check, schedule) = (self.check.clone(), failure.schedule.clone());
             let token =
@@ -54,6 +55,7 @@ impl Request {
             executions: report.executions,
             seconds: start.elapsed().as_secs_f64(),
             coverage: report.result.ok(),
+            met,
         };
         Answer { finished, failure, applied: applied::take() }
     }
@@ -61,7 +63,7 @@ impl Request {
     /// The failure of a search that gave no report.
     pub fn crashed(&self, how: String, start: Instant) -> Answer {
         let result = Err(Violation::unlabelled(how).into());
-        self.answer(jobtree_engines::Report { executions: 0, result }, start)
+        self.answer(jobtree_engines::Report { executions: 0, result }, Met::default(), start)
     }
 }
 
@@ -88,10 +90,17 @@ impl<'a> Runner<'a> {
         }
         let (case, start) = (&self.cases[request.index], Instant::now());
         assert_eq!(case.name, request.scenario, "a check lists the same scenarios each time");
-        let report = match &request.schedule {
-            Some(schedule) => case.replay(&schedule.parse::<Schedule>().expect("a token had it")),
-            None => case.run(),
+        let (report, met) = match &request.schedule {
+            Some(schedule) => {
+                let schedule = schedule.parse::<Schedule>().expect("a token had it");
+                (case.replay(&schedule), Met::default())
+            }
+            None => {
+                let (report, statistics) = case.run_with_statistics();
+                let met = case.search().map(|search| Met::by(search, &report, statistics));
+                (report, met.unwrap_or_default())
+            }
         };
-        request.answer(report, start)
+        request.answer(report, met, start)
     }
 }

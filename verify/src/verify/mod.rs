@@ -16,11 +16,11 @@ use serde_json::json;
 /// The arguments of `jobtree verify`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run only the checks with this in their name, or with this subject, engine or law;
+    /// Run only the checks with this in their name, or with this subject, engine, memory or law;
     /// `=NAME` is that check alone
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
-    /// Use larger scenarios and bounds; this may take an hour
+    /// Use larger scenarios and bounds; this takes hours
     #[arg(long)]
     deep: bool,
     /// Use the small scenarios and bounds that `cargo test` does

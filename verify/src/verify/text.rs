@@ -3,16 +3,18 @@
 use comfy_table::{CellAlignment, ColumnConstraint, Table, Width, presets};
 use indicatif::HumanCount;
 use jobtree_engines::{Coverage, Trace};
-use jobtree_harness::report::{Bound, CutShort, Description, Failed, Report, Row, Verdict};
+use jobtree_harness::Memory;
+use jobtree_harness::report::{Bound, CutShort, Description, Failed, Met, Report, Row, Verdict};
 use jobtree_spec::Law;
 
-/// How many of a row's scenarios that were cut short are named.
+/// How many of a row's scenarios that were cut short, or too large, are named.
 const MAX_NAMED: usize = 5;
 
 pub fn list(checks: &[Description]) -> String {
-    let mut table = table(&["check", "subject", "engine", "laws", "covers"]);
-    for Description { name, subject, engine, laws, about } in checks {
-        table.add_row([name, &subject.name(), &engine.name(), &law_ranges(laws), about]);
+    let mut table = table(&["check", "subject", "engine", "memory", "laws", "covers"]);
+    for Description { name, subject, engine, memory, laws, about } in checks {
+        let memory = memory.map_or(String::new(), Memory::name);
+        table.add_row([name, &subject.name(), &engine.name(), &memory, &law_ranges(laws), about]);
     }
     table.trim_fmt() + "\n"
 }
@@ -23,7 +25,12 @@ pub fn report(report: &Report) -> String {
         rows.iter().filter(|row| !row.each.is_empty()).map(table_of_scenarios).collect();
     sections.push(table_of_checks(rows));
     for row in rows {
-        sections.extend(cut_short(row));
+        let reasons = row
+            .cut_short
+            .iter()
+            .map(|CutShort { scenario, reason }| format!("{scenario}: {reason}"));
+        sections.extend(named("CUT SHORT", row, reasons));
+        sections.extend(named("ONLY BOUNDED", row, row.too_large.iter().cloned()));
         sections.extend(row.failure.as_ref().map(|failed| failure(row, failed)));
     }
     sections.push(summary(report));
@@ -49,7 +56,9 @@ fn table(header: &[&str]) -> Table {
         column.set_padding((0, 2));
         let wrap_at = |width| ColumnConstraint::UpperBoundary(Width::Fixed(width));
         match name {
-            "scenarios" | "executions" | "time" => column.set_cell_alignment(CellAlignment::Right),
+            "scenarios" | "states" | "executions" | "time" => {
+                column.set_cell_alignment(CellAlignment::Right)
+            }
             "laws" => _ = column.set_constraint(wrap_at(26)),
             "covers" => _ = column.set_constraint(wrap_at(60)),
             _ => {}
@@ -65,6 +74,7 @@ fn table_of_checks(rows: &[Row]) -> String {
         "laws",
         "engine",
         "scenarios",
+        "states",
         "executions",
         "time",
         "coverage",
@@ -81,18 +91,20 @@ fn table_of_checks(rows: &[Row]) -> String {
             law_ranges(row.applied.as_ref().unwrap_or(&row.check.laws)),
             row.check.engine.name(),
             HumanCount(row.scenarios as u64).to_string(),
+            states(row.met),
             HumanCount(row.executions).to_string(),
             format!("{:.1} s", row.seconds),
-            coverage(row),
+            [coverage(row)].into_iter().chain(what_it_met(row)).collect::<Vec<_>>().join("\n"),
         ]);
     }
     table.trim_fmt()
 }
 
 fn table_of_scenarios(row: &Row) -> String {
-    let mut table = table(&["executions", "time", "coverage", &row.check.name]);
+    let mut table = table(&["states", "executions", "time", "coverage", &row.check.name]);
     for case in &row.each {
         table.add_row([
+            states(case.met),
             HumanCount(case.executions).to_string(),
             format!("{:.3} s", case.seconds),
             case.coverage.as_ref().map_or("FAILED".to_owned(), ToString::to_string),
@@ -100,6 +112,25 @@ fn table_of_scenarios(row: &Row) -> String {
         ]);
     }
     table.trim_fmt()
+}
+
+fn states(met: Met) -> String {
+    if met.states == 0 { String::new() } else { HumanCount(met.states).to_string() }
+}
+
+/// Lines on how many of a row's scenarios were frozen, and how many count as checks of weak memory.
+fn what_it_met(row: &Row) -> impl Iterator<Item = String> {
+    let Met { frozen, read_stale, cannot_read_stale, .. } = row.met;
+    let rest = (row.scenarios as u64).saturating_sub(read_stale.saturating_add(cannot_read_stale));
+    let counts =
+        [("read in", read_stale), ("impossible in", cannot_read_stale), ("not met in", rest)];
+    let counts = counts.iter().filter(|(_, count)| *count > 0);
+    let counts: Vec<_> =
+        counts.map(|(how, count)| format!("{how} {}", HumanCount(*count))).collect();
+    let is_weak = row.check.memory == Some(Memory::Rc11) && row.failure.is_none();
+    let stale = is_weak.then(|| format!("stale values: {}", counts.join(", ")));
+    let frozen = (frozen > 0).then(|| format!("threads frozen in {}", HumanCount(frozen)));
+    stale.into_iter().chain(frozen)
 }
 
 /// A row's coverages, weakest first, each with its share of the executions. A count of scenarios
@@ -137,14 +168,13 @@ fn law_ranges(laws: &[String]) -> String {
     laws.chunk_by(follows).map(range).collect::<Vec<_>>().join(" ")
 }
 
-fn cut_short(row: &Row) -> Option<String> {
-    let count = row.cut_short.len();
-    let mut text = format!("CUT SHORT {}", row.check.name);
-    for CutShort { scenario, reason } in row.cut_short.iter().take(MAX_NAMED) {
-        text += &format!("\n  {scenario}: {reason}");
-    }
+/// A section that names the first of some scenarios, if there are any.
+fn named(title: &str, row: &Row, lines: impl ExactSizeIterator<Item = String>) -> Option<String> {
+    let count = lines.len();
+    let mut text = format!("{title} {}", row.check.name);
+    text.extend(lines.take(MAX_NAMED).map(|line| format!("\n  {line}")));
     if count > MAX_NAMED {
-        text += &format!("\n  and {} more", count - MAX_NAMED);
+        text += &format!("\n  and {} more, which --json lists", count - MAX_NAMED);
     }
     (count > 0).then_some(text)
 }
@@ -186,10 +216,11 @@ fn summary(report: &Report) -> String {
         |part: fn(&Row) -> u64| HumanCount(rows.iter().map(part).fold(0, u64::saturating_add));
     let mut text = not_exhaustive(rows);
     text += &format!(
-        "{} ok, {} failed, {} cut short; {} executions in {:.1} s ({} tier{})",
+        "{} ok, {} failed, {} cut short; {} states and {} executions in {:.1} s ({} tier{})",
         count(Verdict::Holds),
         count(Verdict::Violated),
         count(Verdict::CutShort),
+        total(|row| row.met.states),
         total(|row| row.executions),
         report.seconds,
         report.tier.name(),

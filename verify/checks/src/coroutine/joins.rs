@@ -49,7 +49,7 @@ fn one_target(wait: Wait, fails: bool) -> [Scenario; 2] {
         Wait::AwaitAll => await_all(&["target"]),
     };
     let both = Step::from([target("target", fails), waiter("waiter", call, read("target"))]);
-    let begins = Race::new(both.clone(), [drain("waiter"), drain("target")], drain("waiter"));
+    let begins = Race::new(both, [drain("waiter"), drain("target")], drain("waiter"));
     let is_cancelled = Race::new(
         [both, drain("waiter")],
         [cancel("waiter"), drain("target")],

@@ -70,7 +70,7 @@ fn two_cancellations() -> Scenario {
             Start::Undispatched,
             note("thrown", catching(steps::await_cancellation())),
         ),
-        [[cancel("child"), note("read", cause.clone())].into(), cancel("parent")],
+        [[cancel("child"), note("read", cause)].into(), cancel("parent")],
         [drain("child"), note("kept", cause)],
     );
     Scenario::from_spec("a waiting child is cancelled as its parent is", Law::Can2, race)

@@ -66,15 +66,14 @@ fn spawn_watched(mode: Start, body: Body) -> Step {
 pub fn scenarios() -> Vec<Scenario> {
     let start = Step::query("job_it!!.start()", |env| env.handle("it").job().start());
     let start = Step::from([start, drain("it")]);
-    let against_start = |mode, body, other| {
-        Race::new(spawn_watched(mode, body), [start.clone(), other], drain("it"))
-    };
+    let against_start =
+        |mode, body, other| Race::new(spawn_watched(mode, body), [start, other], drain("it"));
     let against_cancel = |mode, body, law| {
         let race = if (mode, body) == (Start::Lazy, Body::Fails) { "R3: " } else { "" };
         let name = format!("{race}a {mode:?} start against a cancel; the body {body:?}");
         Scenario::from_spec(name, law, against_start(mode, body, cancel("it")))
     };
-    let two_starts = against_start(Start::Lazy, Body::Returns, start.clone());
+    let two_starts = against_start(Start::Lazy, Body::Returns, start);
     let mut scenarios = vec![
         against_cancel(Start::Default, Body::Returns, Law::Rust8),
         against_cancel(Start::Atomic, Body::Returns, Law::Start1),

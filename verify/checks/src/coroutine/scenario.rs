@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use jobtree_checked::{Semantics, set_last_resort};
-use jobtree_engines::{Search, Violation};
+use jobtree_engines::{Search, Violation, join_all};
 use jobtree_harness::{Case, Check, Engine, Subject, Tier, applied};
 use jobtree_spec::Law;
 use jobtree_spec::job::Semantics as SpecSemantics;
@@ -172,6 +172,7 @@ impl Scenario {
         // Failures are planned here. A race that is about reports brings its own handler.
         set_last_resort(drop);
         let verdict = self.semantics.apply(|| (self.body)());
+        join_all();
         applied(self.law);
         let broken = |message| Violation::new(self.law.id(), message);
         let outcome = verdict.map_err(broken)?;

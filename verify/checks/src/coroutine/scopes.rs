@@ -49,7 +49,7 @@ fn one_worker(call: Call, fails: bool) -> [Scenario; 2] {
     };
 
     let name = format!("{call:?} returns as its work ends with a {result}");
-    let race = Race::new(caller.clone(), [drain("caller"), drain("worker")], finish());
+    let race = Race::new(caller, [drain("caller"), drain("worker")], finish());
     let returns = Scenario::from_spec(name, Law::Disp3, race);
 
     let name = format!("the caller of {call:?} is cancelled as its work ends with a {result}");

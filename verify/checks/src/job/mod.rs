@@ -9,12 +9,12 @@ pub mod random;
 #[cfg(test)]
 mod tests;
 
-use jobtree_engines::{Loads, Options, Search};
+use jobtree_engines::{Loads, MemoryModel, Options, Search};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{CASES, LAWS, RUST_CASES, RUST_LAWS, Race, Scenario, races};
 
 use execution::Handles;
-use jobtree_harness::{Case, Check, Engine, Subject, Tier};
+use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
 use judge::case;
 
 const KEPT: &[Handles] = &[Handles::Kept];
@@ -35,9 +35,20 @@ fn row(
     Check::new(name, Subject::Job, engine, laws, about, cases)
 }
 
-/// An exhaustive search if that fits in `executions`, and otherwise one bounded by `preemptions`.
-fn thorough((executions, preemptions): (u64, u8)) -> Options {
-    Search::ExhaustiveOrBounded { executions, preemptions }.into()
+/// Every state, with each thread frozen in each.
+fn states() -> Options {
+    Search::StatesWithFreezes.into()
+}
+
+/// As [`states`] if there are at most so many, and otherwise a search bounded by `preemptions`.
+fn states_or_bounded((max_states, preemptions): (u64, u8)) -> Options {
+    let mut options = Options::new(Search::States(MemoryModel::Sc));
+    (options.max_states, options.preemptions_if_too_large) = (max_states, Some(preemptions));
+    options
+}
+
+fn rc11() -> Options {
+    Search::States(MemoryModel::Rc11).into()
 }
 
 fn bounded(preemptions: u8) -> Options {
@@ -84,10 +95,7 @@ fn named() -> Vec<Check> {
     let race = |name, prefix: &'static str, about| {
         let laws = races_named(prefix).map(|race| race.law);
         let laws: Vec<_> = laws.chain((prefix == "R5").then_some(Law::Rust7)).collect();
-        row((name, Engine::Shuttle), &laws, about, move |tier| {
-            let limits = tier.pick((2_000, 2), (20_000, 4), (5_000_000, 5));
-            race_cases(prefix, &[thorough(limits).postponing()])
-        })
+        row((name, Engine::States), &laws, about, move |_| race_cases(prefix, &[states()]))
     };
     let raced: Vec<_> = races().iter().map(|race| race.law).collect();
     vec![
@@ -110,6 +118,13 @@ fn named() -> Vec<Check> {
         race("job-r6-lost-wake-up", "R6", "a waiter registers as its job is cancelled"),
         race("job-odd-races", "odd", "results that Kotlin allows, and windows inside a finish"),
         row(
+            ("job-races-rc11", Engine::States),
+            &raced,
+            "the named races, with weak memory",
+            |_| race_cases("", &[rc11()]),
+        )
+        .under(Memory::Rc11),
+        row(
             ("job-races-loom", Engine::Loom),
             &raced,
             "the named races, with weak memory",
@@ -123,14 +138,18 @@ fn generated() -> Vec<Check> {
     let laws: Vec<_> = LAWS.iter().copied().filter(|&law| law != Law::Job8).collect();
     vec![
         row(
-            ("job-pairs", Engine::Shuttle),
+            ("job-pairs", Engine::States),
             &laws,
             "every pair of operations, from every kind of state of small trees",
-            |tier| {
-                let limits = tier.pick((100, 1), (2_000, 2), (100_000, 4));
-                cases(families::pairs(tier), KEPT, &[thorough(limits).postponing()])
-            },
+            |tier| cases(families::pairs(tier), KEPT, &[states()]),
         ),
+        row(
+            ("job-pairs-rc11", Engine::States),
+            &[&laws, MEMORY].concat(),
+            "pairs of operations, with weak memory",
+            |tier| cases(families::loom_pairs(tier), KEPT, &[rc11()]),
+        )
+        .under(Memory::Rc11),
         row(
             ("job-pairs-wide", Engine::Shuttle),
             &laws,
@@ -144,16 +163,16 @@ fn generated() -> Vec<Check> {
             |tier| cases(families::loom_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
         ),
         row(("job-triples", Engine::Shuttle), &laws, "triples of operations", |tier| {
-            cases(families::triples(tier), KEPT, &[bounded(tier.pick(1, 1, 2)).postponing()])
+            cases(families::triples(tier), KEPT, &[bounded(tier.pick(1, 1, 2))])
         }),
         row(
-            ("job-drops", Engine::Shuttle),
+            ("job-drops", Engine::States),
             LIFETIME,
             "pairs of operations whose threads then drop the last handles",
             |tier| {
                 let handles = [Handles::Dropped, Handles::RootKept];
                 let limits = tier.pick((100, 1), (100, 2), (1_000, 3));
-                cases(families::drops(tier), &handles, &[thorough(limits)])
+                cases(families::drops(tier), &handles, &[states_or_bounded(limits)])
             },
         ),
         row(
@@ -216,21 +235,21 @@ fn under_rust() -> Vec<Check> {
     let safeguards = |searches: &[Options]| cases(families::safeguards(), KEPT, searches);
     vec![
         row(
-            ("job-rust-pairs", Engine::Shuttle),
+            ("job-rust-pairs", Engine::States),
             RUST_LAWS,
             "every pair of operations under Rust's semantics, with dropping a handle as one",
             |tier| {
                 let limits = tier.pick((100, 1), (500, 2), (20_000, 3));
-                cases(families::rust_pairs(tier), KEPT, &[thorough(limits)])
+                cases(families::rust_pairs(tier), KEPT, &[states_or_bounded(limits)])
             },
         ),
         row(
-            ("job-rust-races", Engine::Shuttle),
+            ("job-rust-races", Engine::States),
             RUST_LAWS,
             "a parent against its child's handlers, and a failure against its last handle",
             move |tier| {
                 let limits = tier.pick((2_000, 2), (20_000, 4), (5_000_000, 5));
-                safeguards(&[thorough(limits).postponing()])
+                safeguards(&[states_or_bounded(limits)])
             },
         ),
         row(

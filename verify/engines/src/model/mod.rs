@@ -6,7 +6,6 @@
 pub mod epoch;
 pub mod heap;
 pub mod memory;
-pub mod postponed;
 mod rc11;
 pub mod record;
 pub mod statics;

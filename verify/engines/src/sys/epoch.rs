@@ -1,10 +1,9 @@
-//! Epoch-based reclamation. A pin, a deferral and an unpin are each a step, unless reclaiming is
-//! postponed.
+//! Epoch-based reclamation. A pin, a deferral and an unpin are each a step.
 
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use crate::execution::{Execution, Intent, await_step, with};
+use crate::execution::{Execution, Intent, step, with};
 use crate::model::epoch::Reclaim;
 use crate::model::memory::EPOCH;
 use crate::rewind::{self, tidily};
@@ -32,10 +31,7 @@ fn add_guard(site: Site) -> Guard {
         execution.me().pins == 1
     });
     if is_outermost {
-        step_unless_postponed(Intent::PinOrUnpin, "pin", site, |execution, me| {
-            if let Some(postponed) = &mut execution.postponed {
-                return postponed.pin(me, execution.threads[me].last_step);
-            }
+        traced_step(Intent::PinOrUnpin, "pin", site, |execution, me| {
             execution.epoch.pin(me);
             execution.memory.view(me).visible.join(&execution.epoch.deferrals);
             execution.set_footprint(EPOCH, Access::Read);
@@ -60,10 +56,7 @@ impl Guard {
 }
 
 fn defer(reclaim: Reclaim, site: Site) {
-    step_unless_postponed(Intent::Defer, "defer", site, |execution, me| {
-        if let Some(postponed) = &mut execution.postponed {
-            return postponed.defer(me, execution.threads[me].last_step, reclaim);
-        }
+    traced_step(Intent::Defer, "defer", site, |execution, me| {
         if !execution.is_solo() {
             let released = execution.release();
             execution.epoch.deferrals.join(&released.visible);
@@ -92,11 +85,7 @@ fn remove_guard(site: Site) {
 
 /// Returns the garbage that is now due.
 fn unpin(site: Site) -> Vec<Reclaim> {
-    step_unless_postponed(Intent::PinOrUnpin, "unpin", site, |execution, me| {
-        if let Some(postponed) = &mut execution.postponed {
-            postponed.unpin(me, execution.memory.release(me));
-            return Vec::new();
-        }
+    traced_step(Intent::PinOrUnpin, "unpin", site, |execution, me| {
         if !execution.is_solo() {
             let released = execution.release();
             execution.epoch.unpins.join(&released);
@@ -123,16 +112,13 @@ fn reclaim(reclaim: Reclaim) {
 }
 
 /// Traces the operation called `name`, and calls `act` with the number of the current thread.
-fn step_unless_postponed<R>(
+fn traced_step<R>(
     intent: Intent,
     name: &'static str,
     site: Site,
     act: impl FnOnce(&mut Execution, usize) -> R,
 ) -> R {
-    if with(|execution| execution.postponed.is_none()) {
-        await_step(intent);
-    }
-    with(|execution| {
+    step(intent, |execution| {
         execution.log(Some(site), Action::Plain(name));
         act(execution, execution.threads.current)
     })

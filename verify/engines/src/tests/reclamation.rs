@@ -197,25 +197,14 @@ fn traverse_and_unlink(seed: u64) {
 }
 
 #[test]
-fn postponed_reclaiming_fails_exactly_the_programs_that_prompt_reclaiming_does() {
-    let (prompt, mut faulty) = (Options::new(Search::Exhaustive), 0);
+fn the_search_of_states_fails_exactly_the_pinning_programs_that_the_exhaustive_one_does() {
+    let mut faulty = 0;
     for seed in 0..150 {
         let body = as_body(|| traverse_and_unlink(seed));
-        let [early, late] =
-            [&prompt, &prompt.clone().postponing()].map(|it| explore(it, &body).result);
-        assert_eq!(early.is_ok(), late.is_ok(), "seed {seed}: {early:?} {late:?}");
-        match late {
-            Ok(coverage) => assert_eq!(coverage.to_string(), "exhaustive, reclaiming postponed"),
-            Err(_) => faulty += 1,
-        }
+        let [expected, found] =
+            [Search::Exhaustive, STATES].map(|it| explore(&it.into(), &body).result.ok());
+        assert_eq!(found, expected, "seed {seed}");
+        faulty += usize::from(found.is_none());
     }
     assert!((30..120).contains(&faulty), "{faulty}");
-}
-
-#[test]
-fn postponing_is_cut_short_if_a_thread_outlives_the_race() {
-    let reason = "reclaiming cannot be postponed if a thread outlives the race";
-    is_cut_short(&Options::new(Search::Exhaustive).postponing(), reason, || {
-        race(1, |_| crate::sys::thread::Builder::new().spawn(|| ()).map(drop));
-    });
 }

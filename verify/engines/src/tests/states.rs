@@ -325,6 +325,10 @@ fn states_are_far_fewer_than_executions() {
     assert!((512..2_000).contains(&statistics.states), "{statistics:?}");
     let result = explore(&Options { max_states: 100, ..STATES.into() }, &body).result;
     assert_eq!(result, Ok(Coverage::CutShort("more than 100 states".to_owned())));
+    let options = Options { max_states: 100, preemptions_if_too_large: Some(1), ..STATES.into() };
+    let (report, statistics) = explore_with_statistics(&options, &body);
+    let coverage = "bounded: at most 1 preemption, as it has over 100 states";
+    assert_eq!((&*report.result.unwrap().to_string(), statistics.was_too_large), (coverage, true));
 }
 
 #[test]

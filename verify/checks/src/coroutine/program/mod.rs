@@ -10,7 +10,6 @@ pub mod steps;
 
 use std::collections::BTreeSet;
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use jobtree_checked::Result;
@@ -26,11 +25,14 @@ pub const UNIT: &str = "kotlin.Unit";
 type Running = Pin<Box<dyn Future<Output = Result<String>> + Send>>;
 
 /// An expression, which gives some text or throws.
-#[derive(Clone)]
+///
+/// Steps are made before an execution and copied during it. A search of states could not undo a change
+/// to a reference count of theirs, so they have none, and are never freed.
+#[derive(Clone, Copy)]
 pub struct Step {
     /// The job, executor and notes called `x` are the variables `job_x`, `executor_x` and `notes_x`.
-    kotlin: Arc<str>,
-    run: Arc<dyn Fn(Env) -> Running + Send + Sync>,
+    kotlin: &'static str,
+    run: &'static (dyn Fn(Env) -> Running + Send + Sync),
 }
 
 impl Step {
@@ -39,7 +41,8 @@ impl Step {
         kotlin: impl Into<String>,
         run: impl Fn(Env) -> F + Send + Sync + 'static,
     ) -> Self {
-        Self { kotlin: kotlin.into().into(), run: Arc::new(move |env| Box::pin(run(env))) }
+        let run = Box::leak(Box::new(move |env| Box::pin(run(env)) as Running));
+        Self { kotlin: kotlin.into().leak(), run }
     }
 
     /// A call that returns a value at once.
@@ -64,7 +67,7 @@ impl Step {
         kotlin: &str,
         run: impl Fn(Env, Step) -> F + Send + Sync + 'static,
     ) -> Self {
-        Self::new(kotlin.replace('#', &self.kotlin), move |env| run(env, self.clone()))
+        Self::new(kotlin.replace('#', self.kotlin), move |env| run(env, self))
     }
 
     /// Makes the call, where it may not suspend or throw.
@@ -77,17 +80,14 @@ impl Step {
 /// The steps in turn. The value is that of the last.
 impl<const N: usize> From<[Step; N]> for Step {
     fn from(steps: [Step; N]) -> Self {
-        let lines = steps.each_ref().map(|step| &*step.kotlin).join("\n");
-        let steps = Arc::new(steps);
-        Self::new(format!("run {{\n{lines}\n}}"), move |env| {
-            let steps = steps.clone();
-            async move {
-                let mut value = UNIT.to_owned();
-                for step in steps.iter() {
-                    value = env.run(step).await?;
-                }
-                Ok(value)
+        let lines = steps.map(|step| step.kotlin).join("\n");
+        let steps: &[Step] = Box::leak(Box::new(steps));
+        Self::new(format!("run {{\n{lines}\n}}"), move |env| async move {
+            let mut value = UNIT.to_owned();
+            for step in steps {
+                value = env.run(step).await?;
             }
+            Ok(value)
         })
     }
 }
@@ -152,13 +152,13 @@ impl Race {
             &each(&names("job_", all), "var job_#: Job? = null\n"),
             &each(&self.executors, "val executor_# = newExecutor()\n"),
             &each(&self.notes, "val notes_# = mutableListOf<String>()\n"),
-            &self.before.kotlin,
+            self.before.kotlin,
             "\nrace(listOf<CoroutineDispatcher>(",
             &each(&drained, "executor_#, "),
             "), listOf<() -> Unit>(\n",
             &threads.collect::<String>(),
             "))\n",
-            &self.after.kotlin,
+            self.after.kotlin,
             &each(&self.notes, "\nprintln(\"#: \" + notes_#.joinToString())"),
             "\n}\n",
         ]

@@ -48,12 +48,9 @@ pub fn nothing() -> Step {
 /// The value of `then` if `condition` gives true, and otherwise "no".
 pub fn when(condition: Step, then: impl Into<Step>) -> Step {
     let kotlin = format!("if ({}) # else \"no\"", condition.kotlin);
-    then.into().inside(&kotlin, move |env, then| {
-        let condition = condition.clone();
-        async move {
-            let holds = env.run(&condition).await? == "true";
-            if holds { env.run(&then).await } else { Ok("no".to_owned()) }
-        }
+    then.into().inside(&kotlin, move |env, then| async move {
+        let holds = env.run(&condition).await? == "true";
+        if holds { env.run(&then).await } else { Ok("no".to_owned()) }
     })
 }
 
