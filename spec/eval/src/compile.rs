@@ -3,7 +3,8 @@
 use super::code::{Action, Handler, Instruction, Signature};
 use super::tree::{Function, Kind, Label, Operation, Term, Tree, Variable};
 use super::{Position, Program, Value};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::FxHashMap;
+use std::collections::HashSet;
 
 impl Program {
     /// Flattens a tree. This recurses on the tree's depth, which the reader must bound.
@@ -54,7 +55,7 @@ struct Compiler {
 #[derive(Default)]
 struct Frame {
     height: u32,
-    slots: HashMap<Variable, u32>,
+    slots: FxHashMap<Variable, u32>,
     captures: Vec<Variable>,
     handler: Option<Handler>,
     enclosing: Vec<Enclosing>,
@@ -107,17 +108,17 @@ impl Compiler {
                 self.emit(at, Action::Ask(Operation::Write, 2));
             }
             Kind::Set(variable, value) => {
-                self.apply(at, vec![*value], Action::Store(self.frame.slots[&variable]))
+                self.apply(at, [*value], Action::Store(self.frame.slots[&variable]))
             }
             Kind::Append(variable, value) => {
-                self.apply(at, vec![*value], Action::Append(self.frame.slots[&variable]))
+                self.apply(at, [*value], Action::Append(self.frame.slots[&variable]))
             }
             Kind::Block(statements, last) => self.block(at, statements, *last),
             Kind::If(parts) => self.branch(at, *parts),
             Kind::Loop(body) => {
                 let start = self.mark();
                 self.place(start);
-                self.apply(at, vec![*body], Action::Pop);
+                self.apply(at, [*body], Action::Pop);
                 self.emit(at, Action::Jump(start));
             }
             Kind::Labelled(label, body) => {
@@ -130,7 +131,7 @@ impl Compiler {
             Kind::Break(label, value) => self.leave(at, label, *value),
             Kind::Catch(body, variable, handler) => self.catch(at, *body, variable, *handler),
             Kind::Finally(body, cleanup) => self.finally(at, *body, *cleanup),
-            Kind::Throw(exception) => self.apply(at, vec![*exception], Action::Throw),
+            Kind::Throw(exception) => self.apply(at, [*exception], Action::Throw),
             Kind::Lambda(function) => self.lambda(at, *function),
             Kind::Invoke(terms) => {
                 let arguments = terms.len() as u32 - 1;
@@ -153,7 +154,7 @@ impl Compiler {
         self.frame.height = height + 1;
     }
 
-    fn apply(&mut self, at: Position, operands: Vec<Term>, action: Action) {
+    fn apply(&mut self, at: Position, operands: impl IntoIterator<Item = Term>, action: Action) {
         operands.into_iter().for_each(|operand| self.term(operand));
         self.emit(at, action);
     }
@@ -200,7 +201,7 @@ impl Compiler {
         let (pieces, last) = (terms.len() as u32, terms.iter().rposition(varies));
         for (index, term) in terms.into_iter().enumerate() {
             if varies(&term) && Some(index) != last {
-                self.apply(at, vec![term], Action::Text { pieces: 1 });
+                self.apply(at, [term], Action::Text { pieces: 1 });
             } else {
                 self.term(term);
             }
@@ -210,9 +211,9 @@ impl Compiler {
 
     fn branch(&mut self, at: Position, [condition, then, otherwise]: [Term; 3]) {
         let (height, second, end) = (self.frame.height, self.mark(), self.mark());
-        self.apply(condition.at, vec![condition], Action::JumpUnless(second));
+        self.apply(condition.at, [condition], Action::JumpUnless(second));
         self.frame.height = height;
-        self.apply(at, vec![then], Action::Jump(end));
+        self.apply(at, [then], Action::Jump(end));
         self.place(second);
         self.frame.height = height;
         self.term(otherwise);
@@ -250,7 +251,7 @@ impl Compiler {
         self.emit(at, Action::Jump(end));
         self.place(thrown);
         self.frame.slots.insert(variable, height);
-        self.apply(at, vec![handler], Action::Slide(height));
+        self.apply(at, [handler], Action::Slide(height));
         self.place(end);
     }
 
@@ -268,7 +269,7 @@ impl Compiler {
         self.emit(at, Action::Throw);
         self.place(subroutine);
         self.frame.height = height + 2;
-        self.apply(at, vec![cleanup], Action::Pop);
+        self.apply(at, [cleanup], Action::Pop);
         self.emit(at, Action::LeaveFinally);
         self.place(end);
     }

@@ -75,7 +75,7 @@ impl Model<'_> {
 
     fn can_step(&self, world: &World, id: ThreadId) -> bool {
         world.exit.is_none()
-            && world.thread_index(id).is_ok()
+            && world.thread_index(id).is_some()
             && self.ways_to_do(world, world.thread(id).next()) > 0
     }
 }

@@ -74,8 +74,9 @@ impl World {
         &self.threads[self.thread_index(id).expect("the thread has work")].1
     }
 
-    pub(super) fn thread_index(&self, id: ThreadId) -> Result<usize, usize> {
-        self.threads.binary_search_by_key(&id, |(id, _)| *id)
+    /// There are few threads, so a scan is faster than a binary search.
+    pub(super) fn thread_index(&self, id: ThreadId) -> Option<usize> {
+        self.threads.iter().position(|(other, _)| *other == id)
     }
 
     pub(crate) fn coroutine(&self, job: JobId) -> &Coroutine {

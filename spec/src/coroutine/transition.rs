@@ -43,12 +43,13 @@ pub(super) fn take(
         Choice::Timer(index) => transition.go_off_early(index as usize),
     }
     for (mut id, work) in transition.spawned {
-        while let (Ok(_), ThreadId::Pool(_, number) | ThreadId::Worker(_, number)) =
+        while let (Some(_), ThreadId::Pool(_, number) | ThreadId::Worker(_, number)) =
             (world.thread_index(id), &mut id)
         {
             *number += 1;
         }
-        let index = world.thread_index(id).expect_err("the name is free");
+        assert!(world.thread_index(id).is_none(), "the name is free");
+        let index = world.threads.partition_point(|(other, _)| *other < id);
         world.threads.insert(index, (id, Shared::new(Thread::new(work))));
     }
     Ok(())

@@ -65,6 +65,7 @@ pub enum Level {
 
 /// One scenario to run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "RequestKeys")]
 #[non_exhaustive]
 pub struct Request {
     /// A number that the answer repeats.
@@ -79,6 +80,26 @@ impl Request {
     #[doc(hidden)]
     pub fn new(id: u64, task: Task) -> Request {
         Request { id, task }
+    }
+}
+
+/// A request as it is read. Serde's `flatten` would copy the whole scenario first.
+#[derive(Deserialize)]
+struct RequestKeys {
+    id: u64,
+    program: Option<Scenario>,
+    race: Option<Race>,
+}
+
+impl TryFrom<RequestKeys> for Request {
+    type Error = &'static str;
+
+    fn try_from(RequestKeys { id, program, race }: RequestKeys) -> Result<Request, Self::Error> {
+        match (program, race) {
+            (Some(program), None) => Ok(Request::new(id, Task::Program(program))),
+            (None, Some(race)) => Ok(Request::new(id, Task::Race(race))),
+            _ => Err("a request has either `program` or `race`"),
+        }
     }
 }
 
@@ -151,4 +172,26 @@ pub fn serve(
         say(serde_json::to_string(&request.put_to(runtime))?)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_has_one_task() {
+        let program = r#""program": {"version": 1, "body": []}"#;
+        let race =
+            r#""race": {"version": 1, "rounds": 1, "setup": [], "threads": [], "finish": []}"#;
+        let read = |keys: &str| serde_json::from_str::<Request>(&format!(r#"{{{keys} "id": 7}}"#));
+        assert!(matches!(
+            read(&format!("{program},")),
+            Ok(Request { id: 7, task: Task::Program(_) })
+        ));
+        assert!(matches!(read(&format!("{race},")), Ok(Request { id: 7, task: Task::Race(_) })));
+        for keys in [String::new(), format!("{program}, {race},")] {
+            let fault = read(&keys).unwrap_err().to_string();
+            assert!(fault.starts_with("a request has either"), "{fault}");
+        }
+    }
 }

@@ -124,10 +124,10 @@ impl Scenario {
     pub fn restricted(mut self, features: &Features) -> Scenario {
         walk(&mut self.body, &mut vec![(Id::ROOT, Binding::Enclosing)], &mut |action, visible| {
             simplify(action, features);
-            let is_in_sight = |&(used, need): &(Id, Need)| {
+            let is_in_sight = |(used, need): (Id, Need)| {
                 visible.iter().any(|&(id, binding)| id == used && need.met_by(binding))
             };
-            names::uses(action).iter().all(is_in_sight)
+            names::uses(action).all(is_in_sight)
                 && needs(action, visible).iter().all(|feature| features.contains(feature))
         });
         self
@@ -194,10 +194,9 @@ fn needs(action: &Action, visible: &Visible) -> Vec<Feature> {
             )
         }
     };
-    let is_own_job = |&(id, need): &(Id, Need)| {
-        need != Need::Scope && visible.contains(&(id, Binding::Enclosing))
-    };
-    needed.extend(names::uses(action).iter().any(is_own_job).then_some(Feature::OwnJob));
+    let is_own_job =
+        |(id, need): (Id, Need)| need != Need::Scope && visible.contains(&(id, Binding::Enclosing));
+    needed.extend(names::uses(action).any(is_own_job).then_some(Feature::OwnJob));
     needed
 }
 

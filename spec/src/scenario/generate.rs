@@ -40,6 +40,13 @@ impl Profile {
 
 #[doc(hidden)]
 impl Scenario {
+    /// A random scenario. It takes [`Profile::bytes`] bytes from `random`, so a seed fixes it.
+    pub fn random(random: &mut fastrand::Rng, profile: Profile) -> Scenario {
+        let mut bytes = vec![0; profile.bytes()];
+        random.fill(&mut bytes);
+        Scenario::generate(&mut Unstructured::new(&bytes), profile)
+    }
+
     /// The scenario that `bytes` stand for under `profile`. The mapping may change between releases: store JSON.
     pub fn generate(bytes: &mut Unstructured<'_>, profile: Profile) -> Scenario {
         let in_sight = vec![(Id::ROOT, Binding::Enclosing)];
@@ -298,10 +305,14 @@ impl Generator<'_, '_> {
 
     /// An id in sight that meets `need`, more often a recent one than an old one.
     fn pick(&mut self, need: Need) -> Option<Id> {
-        let suitable = self.in_sight.iter().rev().filter(|(_, binding)| need.met_by(*binding));
-        let suitable: Vec<Id> = suitable.map(|(id, _)| *id).collect();
-        let index = self.below(suitable.len()).min(self.below(suitable.len()));
-        suitable.get(index).copied()
+        let count = self.suitable(need).count();
+        let index = self.below(count).min(self.below(count));
+        self.suitable(need).nth(index)
+    }
+
+    /// The ids in sight that meet `need`, with the most recent first.
+    fn suitable(&self, need: Need) -> impl Iterator<Item = Id> {
+        self.in_sight.iter().rev().filter(move |(_, it)| need.met_by(*it)).map(|(id, _)| *id)
     }
 
     pub fn fresh_id(&mut self) -> Id {

@@ -16,6 +16,7 @@
 
 mod features;
 mod generate;
+mod json;
 mod kotlin;
 mod lower;
 mod names;
@@ -28,7 +29,7 @@ mod tests;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use features::{Feature, Features};
 #[doc(hidden)]
@@ -43,8 +44,7 @@ pub use strictness::Strictness;
 const VERSION: u32 = 1;
 
 /// A valid program: its ids are distinct, each refers to something in sight of the right kind, and no handler suspends.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "Stored")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Scenario {
     version: u32,
     body: Vec<Statement>,
@@ -75,26 +75,6 @@ impl Scenario {
     /// One line of JSON, with a version.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a scenario has only string keys")
-    }
-}
-
-/// A scenario as read. The body stays raw until the version is known, so that another version is refused as such.
-#[derive(Deserialize)]
-struct Stored {
-    version: u32,
-    body: serde_json::Value,
-}
-
-impl TryFrom<Stored> for Scenario {
-    type Error = Invalid;
-
-    fn try_from(Stored { version, body }: Stored) -> Result<Scenario, Invalid> {
-        if version != VERSION {
-            return Err(Invalid(format!(
-                "the scenario has version {version}, and only {VERSION} is known"
-            )));
-        }
-        Scenario::new(serde_json::from_value(body).map_err(|fault| Invalid(fault.to_string()))?)
     }
 }
 

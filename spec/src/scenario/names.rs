@@ -61,8 +61,9 @@ pub(super) fn declares(action: &Action) -> Option<Binding> {
 }
 
 /// The ids that the statement itself uses, not counting its blocks.
-pub(super) fn uses(action: &Action) -> Vec<(Id, Need)> {
-    let mut used = match action {
+pub(super) fn uses(action: &Action) -> impl Iterator<Item = (Id, Need)> {
+    let one = std::slice::from_ref;
+    let (ids, need): (&[Id], _) = match action {
         Action::Inspect { job }
         | Action::NewJob { parent: Some(job), .. }
         | Action::Start { job }
@@ -70,29 +71,30 @@ pub(super) fn uses(action: &Action) -> Vec<(Id, Need)> {
         | Action::CancelChildren { job }
         | Action::CancelAndJoin { job }
         | Action::Join { job }
-        | Action::OnCompletion { job, .. } => vec![(*job, Need::Job)],
-        Action::JoinAll { jobs } => jobs.iter().map(|job| (*job, Need::Job)).collect(),
-        Action::Await { job } => vec![(*job, Need::Deferred)],
-        Action::AwaitAll { jobs } => jobs.iter().map(|job| (*job, Need::Deferred)).collect(),
+        | Action::OnCompletion { job, .. } => (one(job), Need::Job),
+        Action::JoinAll { jobs } => (jobs, Need::Job),
+        Action::Await { job } => (one(job), Need::Deferred),
+        Action::AwaitAll { jobs } => (jobs, Need::Deferred),
         Action::Complete { job } | Action::CompleteExceptionally { job, .. } => {
-            vec![(*job, Need::Completable)]
+            (one(job), Need::Completable)
         }
-        Action::Dispose { handler } => vec![(*handler, Need::Handler)],
+        Action::Dispose { handler } => (one(handler), Need::Handler),
         Action::Launch(Coroutine { on: Receiver::Enclosing(scope), .. })
         | Action::Async(Coroutine { on: Receiver::Enclosing(scope), .. }) => {
-            vec![(*scope, Need::Scope)]
+            (one(scope), Need::Scope)
         }
-        _ => Vec::new(),
+        _ => (&[], Need::Job),
     };
-    if let Some(Parent::Job(parent)) = action.context().and_then(|context| context.parent) {
-        used.push((parent, Need::Job));
-    }
-    used
+    let parent = match action.context().and_then(|context| context.parent) {
+        Some(Parent::Job(parent)) => Some((parent, Need::Job)),
+        _ => None,
+    };
+    ids.iter().map(move |&id| (id, need)).chain(parent)
 }
 
 /// Whether any statement of the block, at any depth, needs `id` to be this.
 pub(super) fn is_used(block: &[Statement], id: Id, need: Need) -> bool {
-    statement::flatten(block).iter().any(|it| uses(&it.action).contains(&(id, need)))
+    statement::any(block, &|action| uses(action).any(|used| used == (id, need)))
 }
 
 pub(super) fn check(body: &[Statement]) -> Result<(), Invalid> {
@@ -133,8 +135,7 @@ fn check_block(
             }
             Action::OnCompletion { body, .. } => check_block(body, in_sight, false)?,
             _ => action
-                .blocks()
-                .into_iter()
+                .each_block()
                 .try_for_each(|block| check_block(block, in_sight, may_suspend))?,
         }
         in_sight.extend(declares(action).map(|binding| (*id, binding)));

@@ -23,7 +23,7 @@ impl fmt::Display for Id {
 }
 
 /// One step of a scenario.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Statement {
     /// Labels what it makes, throws and prints.
     pub id: Id,
@@ -321,14 +321,20 @@ pub enum Class {
 impl Action {
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Vec<&[Statement]> {
-        match self {
+        self.each_block().collect()
+    }
+
+    /// The same blocks, with no list to allocate.
+    pub(super) fn each_block(&self) -> impl Iterator<Item = &[Statement]> {
+        let (body, finally) = match self {
             Action::Launch(Coroutine { body, .. })
             | Action::Async(Coroutine { body, .. })
             | Action::Scope { body, .. }
-            | Action::OnCompletion { body, .. } => vec![body],
-            Action::Try { body, finally, .. } => vec![body, finally],
-            _ => Vec::new(),
-        }
+            | Action::OnCompletion { body, .. } => (Some(body), None),
+            Action::Try { body, finally, .. } => (Some(body), Some(finally)),
+            _ => (None, None),
+        };
+        body.into_iter().chain(finally).map(Vec::as_slice)
     }
 
     /// The same blocks, to be changed.
@@ -389,10 +395,20 @@ impl ScopeKind {
 
 /// The statements of a block, nested ones included, in the order of the text.
 pub(super) fn flatten(block: &[Statement]) -> Vec<&Statement> {
-    let mut all = Vec::new();
-    for statement in block {
-        all.push(statement);
-        all.extend(statement.action.blocks().into_iter().flat_map(flatten));
+    fn add<'a>(block: &'a [Statement], all: &mut Vec<&'a Statement>) {
+        for statement in block {
+            all.push(statement);
+            statement.action.each_block().for_each(|inner| add(inner, all));
+        }
     }
+    let mut all = Vec::new();
+    add(block, &mut all);
     all
+}
+
+/// Whether `holds` is true of any action of the block, at any depth.
+pub(super) fn any(block: &[Statement], holds: &impl Fn(&Action) -> bool) -> bool {
+    block.iter().any(|Statement { action, .. }| {
+        holds(action) || action.each_block().any(|inner| any(inner, holds))
+    })
 }

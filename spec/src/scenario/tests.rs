@@ -2,16 +2,8 @@ use arbitrary::Unstructured;
 
 use super::*;
 
-fn samples(count: usize, profile: Profile) -> impl Iterator<Item = Scenario> {
-    let mut state = 1u64;
-    (0..count).map(move |_| {
-        let mut next_byte = || {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            state.to_be_bytes()[0]
-        };
-        let bytes: Vec<u8> = (0..profile.bytes()).map(|_| next_byte()).collect();
-        Scenario::generate(&mut Unstructured::new(&bytes), profile)
-    })
+fn samples(count: u64, profile: Profile) -> impl Iterator<Item = Scenario> {
+    (0..count).map(move |seed| Scenario::random(&mut fastrand::Rng::with_seed(seed), profile))
 }
 
 fn with_threads() -> Profile {
@@ -26,6 +18,16 @@ fn read(body: &str) -> Result<Scenario, Invalid> {
 fn json_round_trips() {
     for scenario in samples(300, with_threads()) {
         assert_eq!(Scenario::from_json(&scenario.to_json()), Ok(scenario));
+    }
+}
+
+/// Sorted keys put each `body` before its `do`, and before the `version`.
+#[test]
+fn the_order_of_keys_does_not_matter() {
+    for scenario in samples(100, with_threads()) {
+        let sorted = serde_json::to_value(&scenario).unwrap().to_string();
+        assert!(sorted.starts_with(r#"{"body""#));
+        assert_eq!(Scenario::from_json(&sorted), Ok(scenario));
     }
 }
 
@@ -56,6 +58,7 @@ fn generated_scenarios_use_the_whole_vocabulary() {
 }
 
 /// Poorer scenarios would pass every check that they feed, so only their size shows the loss.
+/// Stored tokens also need each seed to keep its scenario.
 #[test]
 fn the_generator_keeps_its_yield() {
     let sizes = [Profile::default(), with_threads()].map(|profile| {
@@ -69,7 +72,7 @@ fn the_generator_keeps_its_yield() {
     });
     assert_eq!(
         (Profile::default().bytes(), sizes),
-        (768, [[10_988, 753_262, 1_306_698], [10_946, 746_465, 1_319_934]])
+        (768, [[11_200, 762_919, 1_317_762], [11_089, 760_154, 1_328_565]])
     );
 }
 
@@ -250,14 +253,30 @@ fn invalid_scenarios_are_refused_with_the_reason() {
         ),
         (r#"{"id": 1, "do": "launch", "strat": "lazy"}"#.into(), "unknown field `strat`"),
         (r#"{"id": 1, "do": "fork"}"#.into(), "unknown variant `fork`"),
+        (r#"{"id": 1, "do": "launch", "finally": []}"#.into(), "unknown field `finally`"),
+        (r#"{"id": 1, "do": "join", "job": 0, "body": []}"#.into(), "unknown field `body`"),
+        (r#"{"id": 1, "do": "try", "body": []}"#.into(), "missing field `finally`"),
+        (r#"{"do": "yield"}"#.into(), "missing field `id`"),
+        (
+            r#"{"id": 1, "do": "launch", "body": [{"id": 2, "do": "join"}]}"#.into(),
+            "statement 2: missing field `job`",
+        ),
     ];
     for (body, reason) in cases {
         let fault = read(&body).unwrap_err().to_string();
         assert!(fault.contains(reason), "{fault}");
     }
-    let future =
-        Scenario::from_json(r#"{"body": [{"id": 1, "do": "fork"}], "version": 2}"#).unwrap_err();
-    assert!(future.to_string().starts_with("the scenario has version 2"), "{future}");
+    for (json, reason) in [
+        (r#"{"body": [{"id": 1, "do": "fork"}], "version": 2}"#, "the scenario has version 2"),
+        (r#"{"version": 2, "body": [{"id": 1, "do": "fork"}]}"#, "the scenario has version 2"),
+        (r#"{"body": []}"#, "missing field `version`"),
+        (r#"{"version": 1}"#, "missing field `body`"),
+        (r#"{"version": 1, "body": [], "version": 1}"#, "duplicate field `version`"),
+        (r#"{"body": [], "version": 1, "body": []}"#, "duplicate field `body`"),
+    ] {
+        let fault = Scenario::from_json(json).unwrap_err().to_string();
+        assert!(fault.starts_with(reason), "{fault}");
+    }
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The generated scenarios. Each depends only on the seed, its number and the runtime's greeting.
 
-use arbitrary::Unstructured;
 use fastrand::Rng;
 use jobtree_spec::job::check::{self, Alphabet, Start};
 use jobtree_spec::job::{JobId, Kind, Op, Phase, Query, Recipe};
@@ -52,9 +51,7 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
         (_, true) => 8..=28,
         _ => 12..=60,
     });
-    let mut bytes = vec![0; profile.bytes()];
-    random.fill(&mut bytes);
-    let scenario = Scenario::generate(&mut Unstructured::new(&bytes), profile);
+    let scenario = Scenario::random(&mut random, profile);
     if !is_portable {
         return scenario.restricted(&hello.features);
     }

@@ -14,9 +14,12 @@ const LONGEST: usize = 500;
 /// Text from an adapter, made safe to print as part of one line.
 pub fn printable(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let safe = |c: char| if is_unsafe(c) { c.escape_default().collect() } else { c.to_string() };
-    let rest = text.chars().nth(LONGEST).map(|_| "…".to_owned());
-    text.chars().take(LONGEST).map(safe).chain(rest).collect()
+    let (mut safe, mut rest) = (String::with_capacity(text.len().min(LONGEST)), text.chars());
+    for c in rest.by_ref().take(LONGEST) {
+        if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe.extend(rest.next().map(|_| '…'));
+    safe
 }
 
 /// The outcome that the scenario's Kotlin would have, had it run like this.

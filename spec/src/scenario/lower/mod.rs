@@ -12,23 +12,30 @@ use jobtree_eval::{self as eval, Builder, Element, Entry, Flag, Key, NewJob, Pro
 
 use super::names::{self, Need};
 use super::{
-    Action, Catch, Class, Context, Coroutine, Dispatcher, Feature, Handler, Id, JobKind, Parent,
-    Receiver, Scenario, ScopeKind, Start, Statement, Strictness, Thrown,
+    Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
+    Scenario, ScopeKind, Start, Statement, Strictness, Thrown, statement,
 };
+use show::show;
 use term::*;
 
 impl Scenario {
     /// The program whose outcomes are those that `strictness` allows the scenario.
     #[doc(hidden)]
     pub fn to_program(&self, strictness: Strictness) -> Program {
-        Lowering::new(strictness, strictness == Strictness::Portable).program(self)
+        Lowering::new(strictness, strictness == Strictness::Portable).program(self, no_context())
+    }
+
+    /// The exact program, but in `runBlocking(Dispatchers.Default)`, so that far more of it races.
+    #[doc(hidden)]
+    pub fn to_program_on_default(&self) -> Program {
+        Lowering::new(Strictness::Exact, false).program(self, dispatcher(eval::Dispatcher::Default))
     }
 
     /// The portable program, but with other tasks running only where a coroutine really suspends.
     /// It has only some of the portable outcomes, and takes far less time to search.
     #[doc(hidden)]
     pub fn to_portable_program_without_pauses(&self) -> Program {
-        Lowering::new(Strictness::Portable, false).program(self)
+        Lowering::new(Strictness::Portable, false).program(self, no_context())
     }
 }
 
@@ -60,11 +67,13 @@ impl Lowering {
         self.strictness == Strictness::Portable
     }
 
-    fn program(&self, scenario: &Scenario) -> Program {
+    /// `context` is that of `runBlocking`. A portable program makes its own.
+    fn program(&self, scenario: &Scenario, context: Value) -> Program {
         let mut globals =
             vec![(Some(self.shared_failure), new_exception(eval::Class::IO, "shared"))];
         // Making the view applies a law, so only a scenario that uses it may make it.
-        if scenario.features().contains(&Feature::Serial) {
+        let is_serial = |context: Context| context.dispatcher == Some(Dispatcher::Serial);
+        if statement::any(scenario.body(), &|action| action.context().is_some_and(is_serial)) {
             let view =
                 ask!(LimitedParallelism, dispatcher(eval::Dispatcher::Default), Value::Int(1));
             globals.push((Some(self.serial), view));
@@ -72,10 +81,10 @@ impl Lowering {
         let body = self.body(Id::ROOT, scenario.body(), UNIT);
         let root = match self.is_portable() {
             true => self.portably(body),
-            false => ask!(Enter(Entry::Blocking), no_context(), body),
+            false => ask!(Enter(Entry::Blocking), context, body),
         };
         Program::new(Tree {
-            functions: Vec::new(),
+            functions: self.functions(),
             main: Kind::Block(globals, root.into()).term(),
             shared: Default::default(),
             classes: Default::default(),
@@ -168,7 +177,7 @@ impl Lowering {
                     |shown| sequence([print(id, "completed", shown), self.block(scope, body)]);
                 match is_portable {
                     true => self.after_completion(scope, job, handler),
-                    false => ask!(OnCompletion, job, self.bind.lambda(|[e]| handler(self.show(e)))),
+                    false => ask!(OnCompletion, job, self.bind.lambda(|[e]| handler(show(e)))),
                 }
             }
             Action::Dispose { handler } => ask!(Dispose, handler),
@@ -246,7 +255,7 @@ impl Lowering {
                     Handler::Rethrow => throw(e),
                     Handler::Throw => throw(self.thrown(id, Thrown::Failure)),
                 };
-                sequence([print(id, "handled", self.show(e)), then])
+                sequence([print(id, "handled", show(e)), then])
             })
         });
         let elements = [parent, dispatcher, name, handler].into_iter().flatten();
@@ -267,9 +276,7 @@ impl Lowering {
             Class::Timeout => eval::Class::TIMEOUT_CANCELLATION,
         };
         self.bind.catch(body, class, |e| {
-            sequence(
-                [print(id, "caught", self.show(e))].into_iter().chain(rethrow.then(|| throw(e))),
-            )
+            sequence([print(id, "caught", show(e))].into_iter().chain(rethrow.then(|| throw(e))))
         })
     }
 

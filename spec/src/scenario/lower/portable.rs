@@ -4,6 +4,7 @@
 use jobtree_eval::tree::{Kind, Primitive, Term, Variable};
 use jobtree_eval::{Builder, Class, Dispatcher, Entry, Flag, Start, Value};
 
+use super::show::show;
 use super::term::*;
 use super::{Lowering, dispatcher, flag, global_scope, no_context, non_cancellable};
 use crate::scenario::{Action, Coroutine, Id, Receiver, ScopeKind};
@@ -85,7 +86,7 @@ impl Lowering {
         handler: impl FnOnce(Term) -> Term,
     ) -> Term {
         let later = |shown: Variable| self.launch(scope, non_cancellable(), handler(shown.term()));
-        ask!(OnCompletion, job, self.bind.lambda(|[e]| self.bind.with(self.show(e), later)))
+        ask!(OnCompletion, job, self.bind.lambda(|[e]| self.bind.with(show(e), later)))
     }
 
     pub(super) fn join_loosely(&self, scope: Id, job: Id) -> Term {
@@ -119,9 +120,8 @@ impl Lowering {
     }
 
     pub(super) fn portably(&self, body: Term) -> Term {
-        let throw_summary = |e| {
-            throw(choose(is_a(e, Class::CANCELLATION), e, new_exception(Class::IO, self.show(e))))
-        };
+        let throw_summary =
+            |e| throw(choose(is_a(e, Class::CANCELLATION), e, new_exception(Class::IO, show(e))));
         let last_resort = self.exception_handler(|e| {
             self.launch(global_scope(), dispatcher(Dispatcher::Unconfined), throw_summary(e))
         });

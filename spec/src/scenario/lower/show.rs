@@ -1,13 +1,32 @@
-//! The terms that describe a context or an exception. Each method is the Kotlin function of the same
+//! The terms that describe a context or an exception. Each stands for the Kotlin function of the same
 //! name, in `strictness.rs` or `portable.kt`.
 
-use jobtree_eval::tree::{Kind, Primitive, Term, Variable};
+use jobtree_eval::tree::{Function, Kind, Primitive, Term, Variable};
 use jobtree_eval::{Class, Key, Value};
 
 use super::term::*;
 use super::{Lowering, Strictness};
 
+/// Calls the first of [`Lowering::functions`].
+pub(super) fn show(e: Variable) -> Term {
+    Kind::Call(0, terms![e]).term()
+}
+
+/// Calls the second.
+fn name(e: impl Operand) -> Term {
+    Kind::Call(1, terms![e]).term()
+}
+
 impl Lowering {
+    /// The program's top-level functions. A copy at each use would be most of its code.
+    pub(super) fn functions(&self) -> Vec<Function> {
+        let function = |body: fn(&Self, Variable) -> Term| {
+            let e = self.bind.fresh();
+            Function { itself: None, parameters: vec![e], body: body(self, e) }
+        };
+        vec![function(Self::body_of_show), function(Self::body_of_name)]
+    }
+
     pub(super) fn keys(&self, context: Term) -> Term {
         let names = [(Key::Job, "job"), (Key::Name, "name"), (Key::Handler, "handler")];
         self.bind.fold(compute!(Elements, context), list([]), |keys, element| {
@@ -18,21 +37,20 @@ impl Lowering {
         })
     }
 
-    pub(super) fn show(&self, e: Variable) -> Term {
+    fn body_of_show(&self, e: Variable) -> Term {
         let shown = if self.is_portable() {
             let failures = text!["failures ", compute!(Sorted, self.failures(e))];
             choose(is_a(e, Class::CANCELLATION), "cancellation", failures)
         } else {
-            let cause = self.bind.with(ask!(Cause, e), |cause| self.name(cause));
             let suppressed = self.bind.fold(ask!(Suppressed, e), list([]), |names, it| {
-                choose(is_null(compute!(Message, it)), names, appended(names, self.name(it)))
+                choose(is_null(compute!(Message, it)), names, appended(names, name(it)))
             });
-            text![self.name(e), " cause ", cause, " suppressed ", suppressed]
+            text![name(e), " cause ", name(ask!(Cause, e)), " suppressed ", suppressed]
         };
         choose(is_null(e), "none", shown)
     }
 
-    fn name(&self, e: Variable) -> Term {
+    fn body_of_name(&self, e: Variable) -> Term {
         let with_message = |kind: &str| text![kind, "(", self.message(e), ")"];
         let cases = [
             (is_null(e), "none".term()),

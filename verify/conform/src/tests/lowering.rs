@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use jobtree_eval::Program;
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Explorer, Limits};
+use jobtree_spec::job::Semantics;
 use jobtree_spec::protocol::{Hello, Level};
-use jobtree_spec::scenario::{Feature, Scenario, Strictness};
+use jobtree_spec::scenario::{Feature, Profile, Scenario, Strictness};
 
 use super::litmus_programs;
 use crate::generate;
@@ -18,11 +21,15 @@ fn generated(level: Level, count: u64) -> impl Iterator<Item = Scenario> {
     (0..count).map(move |number| generate::program(&hello, SEED, number))
 }
 
-/// Compares all the outcomes of the two programs, and the laws that some schedule applies.
-/// Returns false if a search reached the kit's limits, so that nothing was compared.
 fn compare(lowered: &Program, kotlin: &str, strictness: Strictness) -> bool {
+    compare_by(lowered, kotlin, |program| explorer(program, strictness))
+}
+
+/// Compares all the outcomes of the two programs, and the laws that some schedule applies.
+/// Returns false if a search reached its limits, so that nothing was compared.
+fn compare_by(lowered: &Program, kotlin: &str, explorer: impl Fn(&Program) -> Explorer) -> bool {
     let behaviour = |program| {
-        let mut explorer = explorer(program, strictness);
+        let mut explorer = explorer(program);
         let found = explorer.explore().unwrap_or_else(|fault| panic!("{fault}\n{kotlin}"));
         let applied = explorer.fired().filter(|&(_, count)| count > 0).map(|(law, _)| law);
         found.cut.is_none().then(|| (found.outcomes, BTreeSet::from_iter(applied)))
@@ -74,6 +81,28 @@ fn the_rare_portable_choices_lower_to_what_their_kotlin_does() {
 fn generated_programs_lower_to_what_their_kotlin_does() {
     for strictness in [Strictness::Exact, Strictness::WithoutMessages] {
         assert_mostly(generated(Level::Kotlin, 300).map(|it| agrees(&it, strictness)));
+    }
+}
+
+/// The checks of the runtime also use Rust's semantics, timers that go off at any step, and Default.
+#[test]
+fn programs_lower_to_what_their_kotlin_does_in_each_setting_of_the_checks() {
+    let mut profile = Profile::default();
+    (profile.size, profile.threads) = (7, true);
+    for semantics in [Semantics::Kotlin, Semantics::Rust] {
+        assert_mostly((0..100).map(|seed| {
+            let scenario = Scenario::random(&mut fastrand::Rng::with_seed(seed), profile);
+            let (lowered, entry) = match seed % 2 {
+                0 => (scenario.to_program(Strictness::Exact), "runBlocking<Unit>"),
+                _ => (scenario.to_program_on_default(), "runBlocking<Unit>(Dispatchers.Default)"),
+            };
+            let kotlin = scenario.to_kotlin().replace("runBlocking<Unit>", entry);
+            let freedom = Freedom { any_order: false, any_timing: seed % 3 == 0 };
+            let limits = Limits { states: 10_000, ..Limits::default() };
+            compare_by(&lowered, &kotlin, |it| {
+                Explorer::new(it, freedom).under(semantics).within(limits)
+            })
+        }));
     }
 }
 
