@@ -76,9 +76,10 @@ mod manual {
     struct Guide;
 }
 
-/// The queues and the scheduler, for the checks.
+/// The queues, the growing stack and the scheduler, for the checks.
 #[cfg(jt_checked)]
 pub mod scheduling {
     pub use crate::queue::{Cursor, GlobalQueue, Item, LocalQueue, Owner};
     pub use crate::scheduler::{Config, Scheduler, Task};
+    pub use crate::stack::GrowingStack;
 }

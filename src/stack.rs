@@ -12,7 +12,7 @@ struct Link<T> {
 }
 
 /// Nothing is removed before the whole is dropped, so readers need no reclamation scheme.
-pub(crate) struct GrowingStack<T> {
+pub struct GrowingStack<T> {
     newest: AtomicPtr<Link<T>>,
     owns: PhantomData<T>,
 }
@@ -25,11 +25,13 @@ impl<T> GrowingStack<T> {
 
     /// The checkers' atomics cannot be made in a constant.
     #[cfg(jt_checked)]
-    pub(crate) fn new() -> Self {
+    #[expect(clippy::new_without_default, reason = "it is exported only to the checks")]
+    pub fn new() -> Self {
         Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
     }
 
-    pub(crate) fn push(&self, value: T)
+    /// Adds `value` as the newest.
+    pub fn push(&self, value: T)
     where
         T: Send,
     {
@@ -51,7 +53,6 @@ impl<T> GrowingStack<T> {
     {
         let link = sys::allocate(Link { value, older: sys::UnsafeCell::new(ptr::null_mut()) });
         // ORDERING: Release, as in `push`.
-        // MUTANT: first-link-pushed
         // MUTANT: timer-thread-started-twice
         if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
             // SAFETY: the link was never shared.
@@ -60,7 +61,17 @@ impl<T> GrowingStack<T> {
         self.newest_first().next().expect("the exchange has found or left a link")
     }
 
-    pub(crate) fn newest_first(&self) -> impl Iterator<Item = &T> {
+    /// The newest value, or else the one that `make` gives: a once-cell on which nobody waits.
+    /// Threads that race each make a value, and all but one of those are dropped.
+    pub fn newest_or_push(&self, make: impl FnOnce() -> T) -> &T
+    where
+        T: Send,
+    {
+        self.newest_first().next().unwrap_or_else(|| self.push_if_empty(make()))
+    }
+
+    /// The values that have been pushed so far.
+    pub fn newest_first(&self) -> impl Iterator<Item = &T> {
         // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
         let newest = self.newest.load(Acquire);
         // SAFETY: published links do not change, and live as long as `self`.

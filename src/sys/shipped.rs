@@ -1,10 +1,12 @@
 //! The primitives as shipped: std and crossbeam-epoch.
 
 use std::cell::Cell;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
 
 use crossbeam_epoch::{Collector, LocalHandle};
+
+use crate::stack::GrowingStack;
 
 pub use std::sync::Arc;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
@@ -182,33 +184,8 @@ fn collect(deferrals: usize) {
 /// A collector of our own. Pinning the global one would run other crates' destructors, which may
 /// panic or block.
 fn collector() -> &'static Collector {
-    static COLLECTOR: AtomicPtr<Collector> = AtomicPtr::new(ptr::null_mut());
-    // ORDERING: Acquire pairs with the exchange below, which publishes the collector. No check
-    // sees either, as the checkers replace this file.
-    // MUTANT: collector-published
-    let mut current = COLLECTOR.load(Ordering::Acquire);
-    if current.is_null() {
-        // Threads that race each make one, so that none waits.
-        let ours = allocate(Collector::new());
-        // ORDERING: Release publishes this thread's collector. On failure, Acquire shows the
-        // winner's.
-        // MUTANT: collector-published
-        match COLLECTOR.compare_exchange(
-            current,
-            ours.as_ptr(),
-            Ordering::Release,
-            Ordering::Acquire,
-        ) {
-            Ok(_) => current = ours.as_ptr(),
-            Err(theirs) => {
-                // SAFETY: the exchange failed, so no other thread has seen this collector.
-                unsafe { free(ours) };
-                current = theirs;
-            }
-        }
-    }
-    // SAFETY: the collector in `COLLECTOR` is never freed.
-    unsafe { &*current }
+    static COLLECTOR: GrowingStack<Collector> = GrowingStack::new();
+    COLLECTOR.newest_or_push(Collector::new)
 }
 
 /// Pins the current thread. Pins nest.

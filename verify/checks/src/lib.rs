@@ -10,6 +10,8 @@ mod properties;
 mod queue;
 mod scheduler;
 mod searches;
+#[expect(unsafe_code, reason = "it reads the checkers' cells")]
+mod stack;
 
 use jobtree_harness::Check;
 
@@ -20,6 +22,7 @@ pub fn all() -> Vec<Check> {
         coroutine::checks,
         dispatcher::checks,
         queue::checks,
+        stack::checks,
         scheduler::checks,
         programs::checks,
         litmus::checks,
