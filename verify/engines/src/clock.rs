@@ -11,6 +11,7 @@ pub const MAX_THREADS: usize = 7;
 pub struct Clock([u16; MAX_THREADS + 1]);
 
 impl Clock {
+    #[inline]
     pub fn join(&mut self, other: &Self) {
         self.0 = std::array::from_fn(|thread| self.0[thread].max(other.0[thread]));
     }
@@ -19,16 +20,20 @@ impl Clock {
         self.0[thread] = self.0[thread].checked_add(1).expect("the execution outran its clocks");
     }
 
+    #[inline]
     pub fn meet(&mut self, other: &Self) {
         self.0 = std::array::from_fn(|thread| self.0[thread].min(other.0[thread]));
     }
 
-    /// By how much each time is later than in `floor`, unless none is.
+    /// By how much each time is later than in `floor`.
     #[inline]
-    pub fn above(&self, floor: &Self) -> Option<Self> {
-        let above =
-            Self(std::array::from_fn(|thread| self.0[thread].saturating_sub(floor.0[thread])));
-        (above != Self::default()).then_some(above)
+    pub fn above(&self, floor: &Self) -> Self {
+        Self(std::array::from_fn(|thread| self.0[thread].saturating_sub(floor.0[thread])))
+    }
+
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        self.0.iter().fold(0, |bits, time| bits | time) == 0
     }
 
     #[inline]
@@ -42,8 +47,11 @@ impl Clock {
     }
 
     /// Whether `other` has reached any of this clock's times, leaving out those that are 0.
+    #[inline]
     pub fn any_reached_by(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0).any(|(&time, reached)| time != 0 && time <= reached)
+        // A time of 0 wraps round to one that nobody reaches.
+        let reached = |thread: usize| u16::from(self.0[thread].wrapping_sub(1) < other.0[thread]);
+        !Self(std::array::from_fn(reached)).is_zero()
     }
 }
 
@@ -72,6 +80,7 @@ pub struct View {
 }
 
 impl View {
+    #[inline]
     pub fn join(&mut self, other: &Self) {
         self.happened.join(&other.happened);
         self.visible.join(&other.visible);

@@ -98,6 +98,10 @@ pub struct Execution {
     solo_steps: u32,
     log: Vec<Logged>,
     pub records: Vec<Record>,
+    /// How many of those a search of states has hashed, and the sum of their hashes.
+    pub hashed_records: (usize, u128),
+    /// Whether a thread, in any execution so far, has used up [`Options::max_timeouts`].
+    pub has_held_back_timeout: bool,
 }
 
 thread_local! {
@@ -218,6 +222,8 @@ impl Execution {
             solo_steps: 0,
             log: Vec::new(),
             records: Vec::new(),
+            hashed_records: (0, 0),
+            has_held_back_timeout: false,
         }
     }
 
@@ -320,10 +326,12 @@ impl Execution {
         }
     }
 
-    /// Adds a line to the trace. Of what a solo thread does, only its records are traced.
+    /// Adds a line to the trace. Of what a solo thread does, only its records are traced. A search
+    /// of states needs no trace, as it replays its failures.
     #[inline]
     pub fn log(&mut self, site: Option<Site>, action: Action) {
-        if !self.is_solo() || matches!(action, Action::Record(_)) {
+        let is_shown = !self.is_solo() || matches!(action, Action::Record(_));
+        if is_shown && !self.memory.is_searched_by_states {
             self.log.push(Logged { thread: self.threads.current, site, action });
         }
     }
@@ -372,7 +380,17 @@ impl Execution {
     /// Takes the current thread out of the ready ones, and fails if that leaves none.
     pub fn stop_running(&mut self) {
         self.threads.ready.remove(self.threads.current);
+        if let Some(thread) = self.threads.end_wait_if_idle() {
+            self.wake(ThreadSet::only(thread));
+        }
         self.threads.check_for_deadlock().unwrap_or_else(|deadlock| self.fail(deadlock));
+    }
+
+    /// In the step after a wait, tells whether that ended because no thread was ready.
+    pub fn take_idle_wake(&mut self) -> bool {
+        let was_idle = std::mem::take(&mut self.me().woke_when_idle);
+        self.footprint().into_iter().for_each(|footprint| footprint.follows_all = was_idle);
+        was_idle
     }
 
     pub fn wake(&mut self, threads: ThreadSet) {
@@ -433,7 +451,9 @@ impl Execution {
 
     pub fn report(&self, result: Result<Coverage, Box<Failure>>) -> (Report, Statistics) {
         let read_stale_value = self.memory.has_read_stale;
-        let statistics = Statistics { read_stale_value, ..Statistics::default() };
+        let held_back_timeout = self.has_held_back_timeout;
+        let statistics =
+            Statistics { read_stale_value, held_back_timeout, ..Statistics::default() };
         (Report { executions: self.number, result }, statistics)
     }
 }

@@ -28,7 +28,7 @@ pub fn explore(
     options: &Options,
     mut body: impl FnMut() -> Result<(), Violation> + Send,
 ) -> Report {
-    run_search(options, &mut body).0
+    explore_with_statistics(options, &mut body).0
 }
 
 /// As [`explore`], and also tells what the search met.
@@ -36,7 +36,12 @@ pub fn explore_with_statistics(
     options: &Options,
     mut body: impl FnMut() -> Result<(), Violation> + Send,
 ) -> (Report, Statistics) {
-    run_search(options, &mut body)
+    let (mut report, statistics) = run_search(options, &mut body);
+    if let Some(limit) = options.max_timeouts.filter(|_| statistics.held_back_timeout) {
+        let bound = format!("at most {limit} early timeouts a thread");
+        report.result = report.result.map(|coverage| coverage.within(&bound));
+    }
+    (report, statistics)
 }
 
 /// Runs again the execution that a failure of [`explore`] named, given the same options and body.
@@ -166,7 +171,7 @@ pub(crate) fn by_states(
                     };
                 }
             }
-            let Findings { obstacle, states, .. } = *found();
+            let Findings { obstacle, statistics: Statistics { states, .. }, .. } = *found();
             if let Some(obstacle) = obstacle {
                 return by_executions(options, obstacle, body);
             } else if states > options.max_states {
@@ -177,8 +182,7 @@ pub(crate) fn by_states(
             }
         }
     };
-    let Findings { read_stale_value, states, .. } = *found();
-    (Report { executions, result }, Statistics { read_stale_value, states, was_too_large: false })
+    (Report { executions, result }, found().statistics)
 }
 
 /// What takes the place of a search of states that cannot run.

@@ -3,7 +3,7 @@
 //! Clocks are used in two ways. A *mark* holds the times of past events, such as each thread's last
 //! use of an atomic. A *view* is what some thread knows or could acquire. All that a later step can
 //! ask is whether a view has reached a mark, so only the answers to that go into the key. The marks that
-//! serve only to detect data races stay out of the key, and come out as [`Hazard`]s.
+//! serve only to detect data races stay out of the key, and come out as [`RaceClocks`].
 
 use std::hash::{Hash, Hasher};
 
@@ -11,32 +11,39 @@ use twox_hash::XxHash3_128;
 
 use crate::clock::{Clock, MAX_THREADS, View};
 
-/// A bit for each view, in the order of their adding.
-pub type ViewSet = [u64; 4];
+/// The views of a state that are ahead of some thread, each with its place among all its views.
+/// States with one key give a view the same place.
+pub type Views = Vec<(u32, View)>;
 
-/// One thread's use of an object, with which some thread could still race.
-#[derive(Clone, Copy)]
-pub struct Hazard {
-    /// States with one key number their marks and views alike.
-    pub mark: u32,
-    pub reached_by: ViewSet,
+/// What decides whether a later access is a data race.
+#[derive(Default)]
+pub struct RaceClocks {
+    /// The times that every thread has reached, or will have before it next does anything.
+    pub floor: Clock,
+    /// The objects that have a time above the floor.
+    pub uses: Vec<Uses>,
+    pub views: Views,
+}
+
+/// The marks of one object.
+pub struct Uses {
+    pub object: u32,
+    /// When it was made or written, and when each thread last used it.
+    pub written: Clock,
+    pub used: Clock,
 }
 
 #[derive(Default)]
 pub struct Fingerprint {
     bytes: Vec<u8>,
-    /// The times that every thread has reached, or will have before it next does anything.
-    floor: Clock,
-    /// How many marks and views have been added.
-    added: u32,
-    /// Those with a time above the floor, less the floor, each with its place among those added.
+    pub clocks: RaceClocks,
+    /// How many views have been added.
+    view_count: u32,
+    mark_count: u32,
+    /// The marks with a time above the floor, less the floor, each with its place among all the marks.
     marks: Vec<(u32, Clock)>,
-    views: Vec<(u32, Clock)>,
-    /// The same for the marks of hazards, and for the views that could reach those, each with its bit.
-    uses: Vec<(u32, Clock)>,
-    happened: Vec<(u32, Clock)>,
-    bits: u32,
-    hazards: Vec<Hazard>,
+    /// The same for the views, as they are renumbered.
+    renumbered: Vec<(u32, Clock)>,
     /// For one thread, by time above the floor.
     times: Vec<Time>,
 }
@@ -54,10 +61,9 @@ impl Fingerprint {
     pub fn start(&mut self, floor: Clock) {
         self.bytes.clear();
         self.marks.clear();
-        self.views.clear();
-        self.uses.clear();
-        self.happened.clear();
-        (self.floor, self.added, self.bits) = (floor, 0, 0);
+        self.clocks.uses.clear();
+        self.clocks.views.clear();
+        (self.clocks.floor, self.view_count, self.mark_count) = (floor, 0, 0);
     }
 
     #[inline]
@@ -65,23 +71,30 @@ impl Fingerprint {
         value.hash(self);
     }
 
-    /// Adds bytes that are too many to copy.
-    pub fn add_bulk(&mut self, bytes: &[u8]) {
-        self.add(XxHash3_128::oneshot(bytes));
+    /// Adds bytes whose number is fixed.
+    #[inline]
+    pub fn add_bytes<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.bytes.extend_from_slice(&bytes);
+    }
+
+    /// The hash of what `describe` adds, which is no mark or view and is then taken out again. A sum
+    /// of such hashes stands for a set.
+    pub fn hash_of(&mut self, describe: impl FnOnce(&mut Self)) -> u128 {
+        let start = self.bytes.len();
+        describe(self);
+        let hash = XxHash3_128::oneshot(&self.bytes[start..]);
+        self.bytes.truncate(start);
+        hash
     }
 
     /// A time that every thread has reached counts as none.
     #[inline]
     pub fn add_marks(&mut self, marks: &Clock) {
-        self.added += 1;
-        self.marks.extend(marks.above(&self.floor).map(|above| (self.added, above)));
-    }
-
-    /// Adds marks that decide only whether a later access is a data race.
-    #[inline]
-    pub fn add_uses(&mut self, marks: &Clock) {
-        self.added += 1;
-        self.uses.extend(marks.above(&self.floor).map(|above| (self.added, above)));
+        self.mark_count += 1;
+        let above = marks.above(&self.clocks.floor);
+        if !above.is_zero() {
+            self.marks.push((self.mark_count, above));
+        }
     }
 
     pub fn add_mark(&mut self, thread: usize, time: u16) {
@@ -90,65 +103,61 @@ impl Fingerprint {
         self.add_marks(&marks);
     }
 
+    /// Adds marks that decide only whether a later access is a data race.
     #[inline]
-    pub fn add_view(&mut self, view: &Clock) {
-        self.added += 1;
-        self.views.extend(view.above(&self.floor).map(|above| (self.added, above)));
-    }
-
-    /// Adds what a thread gains by acquiring `view`. Only weak memory asks which writes are visible.
-    #[inline(always)]
-    pub fn add_acquirable(&mut self, view: &View, is_weak: bool) {
-        self.happened.extend(view.happened.above(&self.floor).map(|above| (self.bits, above)));
-        self.bits += 1;
-        self.add_view(&view.happened);
-        if is_weak {
-            self.add_view(&view.visible);
+    pub fn add_uses(&mut self, uses: Uses) {
+        let floor = &self.clocks.floor;
+        if !(uses.written.above(floor).is_zero() & uses.used.above(floor).is_zero()) {
+            self.clocks.uses.push(uses);
         }
     }
 
-    /// The key. Without `with_clocks` it leaves out all marks and views, which is unsound.
+    /// Adds what a thread has, or gains by acquiring `view`.
+    #[inline]
+    pub fn add_view(&mut self, view: &View) {
+        self.view_count += 1;
+        // No view has happened further than it is visible.
+        if !view.visible.above(&self.clocks.floor).is_zero() {
+            self.clocks.views.push((self.view_count, *view));
+        }
+    }
+
+    /// Adds the `rank` of each view so far that has one above `least`. A view with none above the
+    /// floor must have no such rank.
+    #[inline]
+    pub fn add_ranks(&mut self, least: usize, rank: impl Fn(&View) -> usize) {
+        for (place, view) in &self.clocks.views {
+            let rank = rank(view);
+            if rank > least {
+                self.bytes.extend((u64::from(*place) << 32 | rank as u64).to_ne_bytes());
+            }
+        }
+        self.add(least as u64);
+    }
+
+    /// The key. Without `with_clocks` it leaves out all marks, which is unsound.
     pub fn key(&mut self, with_clocks: bool) -> u128 {
-        self.find_hazards();
         let length = self.bytes.len();
-        (0..MAX_THREADS).for_each(|thread| self.renumber(thread));
-        for (place, clock) in self.marks.iter().chain(&self.views) {
-            if with_clocks && *clock != Clock::default() {
-                self.bytes.extend(place.to_ne_bytes());
-                self.bytes.extend(clock.to_bytes());
+        if with_clocks && !self.marks.is_empty() {
+            let RaceClocks { floor, views, .. } = &self.clocks;
+            self.renumbered.clear();
+            self.renumbered.extend(views.iter().map(|(at, it)| (!at, it.happened.above(floor))));
+            (0..MAX_THREADS).for_each(|thread| self.renumber(thread));
+            for (place, clock) in self.marks.iter().chain(&self.renumbered) {
+                if !clock.is_zero() {
+                    self.bytes.extend(place.to_ne_bytes());
+                    self.bytes.extend(clock.to_bytes());
+                }
             }
         }
         self.add(length);
         XxHash3_128::oneshot(&self.bytes)
     }
 
-    /// The hazards of the state whose key was taken last.
-    pub fn hazards(&self) -> &[Hazard] {
-        &self.hazards
-    }
-
-    fn find_hazards(&mut self) {
-        self.hazards.clear();
-        if self.bits as usize > 8 * size_of::<ViewSet>() {
-            return self.marks.append(&mut self.uses);
-        }
-        for (place, times) in &self.uses {
-            for thread in (0..MAX_THREADS).filter(|&thread| times[thread] != 0) {
-                let mut reached_by = ViewSet::default();
-                for (bit, view) in &self.happened {
-                    reached_by[*bit as usize / 64] |=
-                        u64::from(view[thread] >= times[thread]) << (bit % 64);
-                }
-                self.hazards
-                    .push(Hazard { mark: place * MAX_THREADS as u32 + thread as u32, reached_by });
-            }
-        }
-    }
-
     /// Replaces each of a thread's times: in a mark by the number of its class, and in a view by that
     /// of the last class which it has reached.
     fn renumber(&mut self, thread: usize) {
-        let Self { marks, views, times, .. } = self;
+        let Self { marks, renumbered: views, times, .. } = self;
         let latest = marks.iter().map(|(_, it)| it[thread]).max().unwrap_or(0);
         if latest == 0 {
             return views.iter_mut().for_each(|(_, view)| view[thread] = 0);

@@ -37,7 +37,7 @@
 //! | `isolation` | the OS thread that a search runs on, and is abandoned on if it fails |
 //! | `execution` | the running machine, its steps, and the `Driver` trait that schedules them |
 //! | `threads` | starting, running and joining threads |
-//! | `history`, `sys` | what the code under test calls |
+//! | `history`, `monitor`, `sys` | what the code under test calls |
 //! | `driver` | `Driver` on shuttle and on loom |
 //! | `states` | the search of states, and its `Driver` |
 //! | `explore` | the entry points, which pick a driver |
@@ -52,6 +52,7 @@ mod fingerprint;
 mod history;
 mod isolation;
 mod model;
+mod monitor;
 mod options;
 mod report;
 mod rewind;
@@ -68,9 +69,10 @@ mod trace;
 pub use explore::{explore, explore_with_statistics, replay, simplify};
 pub use history::{Entry, History, Recorder};
 pub use model::record::Kind;
+pub use monitor::monitor;
 pub use options::{Loads, MemoryModel, Options, Reorder, Search};
 pub use report::{Coverage, Failure, Report, Statistics, Violation};
 pub use rewind::Rewindable;
 pub use schedule::Schedule;
-pub use threads::{join_all, race};
+pub use threads::{join_all, race, wait_until_idle};
 pub use trace::{Site, Trace};

@@ -106,6 +106,7 @@ impl Search {
         matches!(self, Self::Rc11 | Self::States(MemoryModel::Rc11))
     }
 
+    #[cfg(test)]
     pub(crate) fn is_of_states(self) -> bool {
         matches!(self, Self::States(_) | Self::StatesWithFreezes)
     }
@@ -164,6 +165,12 @@ pub struct Options {
     /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. Each
     /// `allocate` and `free` is then a step, and a use after free can go unseen.
     pub reuses_addresses: bool,
+    /// Whether garbage is reclaimed only once one thread is left. A pin then sees nothing that was
+    /// written before a deferral, which is the least that crossbeam-epoch promises, and is no step.
+    pub postpones_reclaiming: bool,
+    /// How many of a thread's timed parks may time out while another thread could run. Later ones
+    /// time out only when none can. A search that meets this limit says that it is bounded.
+    pub max_timeouts: Option<u8>,
     /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
     /// `park` returns at once, starting with the first.
     pub spurious: bool,
@@ -181,6 +188,8 @@ impl Options {
             preemptions_if_too_large: None,
             max_steps: 5_000,
             reuses_addresses: false,
+            postpones_reclaiming: false,
+            max_timeouts: None,
             spurious: false,
             reorder: None,
         }
@@ -199,8 +208,11 @@ impl Options {
             }
             search => search,
         };
-        let conditions =
-            [(self.reuses_addresses, ", addresses reused"), (self.spurious, ", spurious failures")];
+        let conditions = [
+            (self.postpones_reclaiming, ", reclaiming postponed"),
+            (self.reuses_addresses, ", addresses reused"),
+            (self.spurious, ", spurious failures"),
+        ];
         let conditions: String = conditions.iter().filter(|it| it.0).map(|it| it.1).collect();
         search.coverage().with(&conditions)
     }

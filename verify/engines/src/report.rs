@@ -23,6 +23,8 @@ pub struct Report {
 pub struct Statistics {
     /// Whether some read of an atomic returned a write other than the newest.
     pub read_stale_value: bool,
+    /// Whether [`Options::max_timeouts`](crate::Options::max_timeouts) kept a timeout from firing.
+    pub held_back_timeout: bool,
     /// How many states a search of states stored.
     pub states: u64,
     /// Whether that search was given up for a bounded one, as it had too many.
@@ -46,6 +48,15 @@ pub enum Coverage {
 }
 
 impl Coverage {
+    /// The same, within one more bound.
+    pub(crate) fn within(self, bound: &str) -> Self {
+        match self {
+            Self::Exhaustive => Self::Bounded(bound.to_owned()),
+            Self::ExhaustiveWith(conditions) => Self::Bounded(format!("{bound}{conditions}")),
+            other => other.with(&format!(", {bound}")),
+        }
+    }
+
     /// The same, with a remark that starts with a comma.
     pub(crate) fn with(self, remark: &str) -> Self {
         match self {

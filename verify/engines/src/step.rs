@@ -23,6 +23,15 @@ pub enum Access {
     CountDown,
 }
 
+/// What an access under RC11 does with the write that it picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Load,
+    Store,
+    /// Also a compare-exchange that fails, since with another pick it might not.
+    Update,
+}
+
 /// All that decides whether a step commutes with another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
@@ -34,6 +43,31 @@ pub struct Footprint {
     pub calls: bool,
     /// A recorded call or event ends with this step.
     pub returns: bool,
+    /// Under RC11, why the step picked one of an atomic's writes.
+    pub picks: Option<Pick>,
+    /// The step could be taken only because no other thread was ready.
+    pub follows_all: bool,
+}
+
+/// Parts of the machine that most scenarios never use. The key of a state can then leave out what
+/// only they depend on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features {
+    pub fences: bool,
+    pub seq_cst_accesses: bool,
+    pub deferrals: bool,
+}
+
+impl Features {
+    pub const ALL: Self = Self { fences: true, seq_cst_accesses: true, deferrals: true };
+
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            fences: self.fences | other.fences,
+            seq_cst_accesses: self.seq_cst_accesses | other.seq_cst_accesses,
+            deferrals: self.deferrals | other.deferrals,
+        }
+    }
 }
 
 impl Footprint {
@@ -78,6 +112,10 @@ pub enum Rule {
     BecomesLast,
     /// A reference is added to a count that another order would have brought to zero first.
     Revival,
+    /// Under RC11, a step could pick a write that another thread has yet to make.
+    LaterWrite,
+    /// The search starts again when a scenario turns out to use one of the [`Features`].
+    Features,
     /// A thread that is not ready conflicts with a step, so every thread that is ready is tried.
     BlockedRival,
     /// A step that was taken as the only choice, but is not, is taken again from a stored state.
@@ -90,6 +128,7 @@ pub enum Rule {
     KeyBytes,
     KeyValues,
     KeyWrites,
+    KeyKnownWrites,
     KeySeqCst,
     KeyClocks,
     KeyThreads,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::clock::{ThreadSet, View};
+use crate::clock::ThreadSet;
 use crate::execution::{Execution, Intent, step, step_on, with};
 use crate::model::memory::SPAWNS;
 use crate::model::threads::{Wait, Work};
@@ -77,7 +77,10 @@ pub fn join(threads: ThreadSet) {
             execution.driver
         })
     });
-    driver_if_solo.inspect(|driver| driver.became_solo());
+    if let Some(driver) = driver_if_solo {
+        driver.became_solo();
+        reclaim_postponed();
+    }
 }
 
 /// Waits until every other thread has ended. A scenario that starts threads without joining them calls
@@ -89,15 +92,30 @@ pub fn join_all() {
     }
 }
 
-/// Runs `work` on the current thread, ordered after other threads only as far as `view` says.
-/// So work that any thread might have done neither gains from this thread's view nor adds to it.
-pub fn with_view(view: impl FnOnce(&mut Execution) -> View, work: impl FnOnce()) {
-    with(|execution| {
-        let view = view(execution);
-        execution.memory.borrow_view(execution.threads.current, view);
+/// Waits until no other thread can run, as each has ended or is blocked with no timeout. All that they
+/// have done then happens before the caller's next step.
+pub fn wait_until_idle() {
+    if with(|execution| execution.is_solo()) {
+        return;
+    }
+    with(|execution| execution.block(Wait::Idle));
+    step(Intent::Other, |execution| {
+        execution.take_idle_wake();
+        for thread in 0..execution.threads.count() {
+            let view = execution.memory.release(thread);
+            execution.view().join(&view);
+        }
     });
-    work();
-    with(|execution| execution.memory.return_view(execution.threads.current));
+}
+
+/// Runs the garbage whose reclaiming was postponed, unless some thread could still reach it.
+pub fn reclaim_postponed() {
+    let next = |execution: &mut Execution| {
+        let is_safe = execution.is_solo() && execution.me().pins == 0;
+        let mut threads = (0..execution.threads.count()).filter(|_| is_safe);
+        threads.find_map(|thread| execution.threads[thread].postponed.pop())
+    };
+    std::iter::from_fn(|| with(next)).for_each(|reclaim| reclaim());
 }
 
 /// Runs one whole execution, as its thread 0, and checks what it leaves behind.
@@ -153,7 +171,7 @@ fn drop_globals() {
 }
 
 fn check_for_leaks(execution: &mut Execution) {
-    let arcs = execution.memory.objects.iter().filter(|count| count.is_arc && !count.dropped);
+    let arcs = execution.memory.live_arcs();
     let leaked = execution.heap.leaks().chain(arcs.filter_map(|count| count.made_at));
     let sites: Vec<_> = leaked.map(file_and_line).collect();
     if !sites.is_empty() {

@@ -1,11 +1,12 @@
 //! A model of crossbeam-epoch's contract that reclaims as early as the contract allows.
 //!
 //! Garbage waits for the threads that were pinned when it was deferred, and the last of them to
-//! unpin reclaims it. Nobody blocks. Reclaiming happens after the deferral and after every unpin
-//! so far, and a later pin sees what was written before the deferral. Nothing else is ordered.
+//! unpin reclaims it. Nobody blocks. Reclaiming happens after the deferral, the unpins before it and
+//! those that it waited for. A later pin sees what was written before the deferral. Nothing else is ordered.
 
 use crate::clock::{Clock, ThreadSet, View};
 use crate::fingerprint::Fingerprint;
+use crate::step::Features;
 
 /// The code that frees a piece of garbage.
 pub type Reclaim = Box<dyn FnOnce()>;
@@ -14,15 +15,24 @@ pub type Reclaim = Box<dyn FnOnce()>;
 pub struct Epoch {
     pinned: ThreadSet,
     garbage: Vec<Garbage>,
-    /// What the unpins so far have released. Reclaiming happens after all of it.
-    pub unpins: View,
+    /// What the unpins so far have released.
+    unpins: View,
     /// The writes that preceded the deferrals so far. A thread that pins cannot miss them.
     pub deferrals: Clock,
 }
 
-struct Garbage {
+pub struct Garbage {
     awaits: ThreadSet,
-    reclaim: Reclaim,
+    /// What happens before it is reclaimed.
+    pub after: View,
+    pub reclaim: Reclaim,
+}
+
+impl Garbage {
+    pub fn describe(&self, print: &mut Fingerprint) {
+        print.add((self.awaits, &raw const *self.reclaim));
+        print.add_view(&self.after);
+    }
 }
 
 impl Epoch {
@@ -31,11 +41,7 @@ impl Epoch {
     }
 
     pub fn defer(&mut self, reclaim: Reclaim) {
-        self.garbage.push(Garbage { awaits: self.pinned, reclaim });
-    }
-
-    pub fn is_awaited(&self, thread: usize) -> bool {
-        self.garbage.iter().any(|it| it.awaits.contains(thread))
+        self.garbage.push(Garbage { awaits: self.pinned, after: self.unpins, reclaim });
     }
 
     /// Whether some garbage waits both for this thread and for another.
@@ -43,20 +49,24 @@ impl Epoch {
         self.garbage.iter().any(|it| it.awaits.contains(thread) && it.awaits.len() > 1)
     }
 
-    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+    pub fn describe(&self, features: Features, print: &mut Fingerprint) {
         let Self { pinned, garbage, unpins, deferrals } = self;
         print.add((pinned, garbage.len()));
-        garbage.iter().for_each(|it| print.add((it.awaits, &raw const *it.reclaim)));
-        print.add_acquirable(unpins, is_weak);
-        if is_weak {
-            print.add_view(deferrals);
+        garbage.iter().for_each(|garbage| garbage.describe(print));
+        if features.deferrals {
+            print.add_view(unpins);
+            print.add_view(&View { visible: *deferrals, ..View::default() });
         }
     }
 
     /// Returns the garbage that waited only for this thread.
-    pub fn unpin(&mut self, thread: usize) -> Vec<Reclaim> {
+    pub fn unpin(&mut self, thread: usize, released: &View) -> Vec<Garbage> {
         self.pinned.remove(thread);
-        self.garbage.iter_mut().for_each(|garbage| garbage.awaits.remove(thread));
-        self.garbage.extract_if(.., |it| it.awaits.is_empty()).map(|it| it.reclaim).collect()
+        self.unpins.join(released);
+        for garbage in self.garbage.iter_mut().filter(|it| it.awaits.contains(thread)) {
+            garbage.awaits.remove(thread);
+            garbage.after.join(released);
+        }
+        self.garbage.extract_if(.., |it| it.awaits.is_empty()).collect()
     }
 }

@@ -75,11 +75,11 @@ impl Heap {
 
     /// The order in which threads allocated is left out.
     pub fn describe(&self, print: &mut Fingerprint) {
-        let blocks =
-            self.blocks.iter().map(|it| (it.start, it.layout.size(), it.layout.align(), it.freed));
-        let mut blocks: Vec<_> = blocks.collect();
-        blocks.sort_unstable_by_key(|block| block.0);
-        print.add((blocks, self.reusable.len()));
+        let hashes = self.blocks.iter().map(|Block { start, layout, freed, .. }| {
+            print.hash_of(|print| print.add((start, layout.size(), layout.align(), freed)))
+        });
+        let sum = hashes.fold(0, u128::wrapping_add);
+        print.add((sum, self.reusable.len()));
         self.reusable.iter().for_each(|&index| print.add(self.blocks[index].start));
     }
 

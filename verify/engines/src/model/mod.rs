@@ -3,6 +3,7 @@
 //! Nothing here switches threads, runs the code under test, or knows which search is running. A
 //! rule that is broken comes back as an error, and `execution` fails on it.
 
+pub mod by_id;
 pub mod epoch;
 pub mod heap;
 pub mod memory;

@@ -27,11 +27,11 @@ pub enum Initialisation {
 }
 
 impl Global {
-    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+    pub fn describe(&self, print: &mut Fingerprint) {
         print.add((self.key, self.object, std::mem::discriminant(&self.state)));
         if let Initialisation::Done { value, released } = &self.state {
             print.add(&raw const **value);
-            print.add_acquirable(released, is_weak);
+            print.add_view(released);
             // A thread that has reached these times uses the value without a step.
             print.add_marks(&released.happened);
         }

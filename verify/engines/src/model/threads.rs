@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
+use super::epoch::{Garbage, Reclaim};
 use super::record::Value;
 use super::statics::Local;
 use crate::clock::{Clock, ThreadSet, View};
@@ -16,6 +17,10 @@ pub type Work = Box<dyn FnOnce()>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wait {
     Unpark,
+    /// As `Unpark`, or until no thread is ready.
+    UnparkOrTimeout,
+    /// Until no thread is ready or can time out.
+    Idle,
     Finish(ThreadSet),
     /// Another thread is initialising this global.
     Global(ObjectId),
@@ -39,8 +44,16 @@ pub struct ThreadState {
     /// Whether the last weak exchange failed, and the last `park` returned, for no reason.
     pub exchange_was_spurious: bool,
     pub park_was_spurious: bool,
+    /// How many of its timed parks have timed out early, if the search limits that.
+    pub early_timeouts: u8,
+    /// Whether its wait has just ended because no thread was ready.
+    pub woke_when_idle: bool,
     /// How many epoch guards it holds.
     pub pins: u32,
+    /// The garbage that it has yet to reclaim, with the next last.
+    pub due: Vec<Garbage>,
+    /// What it has deferred, if reclaiming is postponed.
+    pub postponed: Vec<Reclaim>,
     pub locals: Vec<Local>,
 
     /// Recorded calls that enter the history with the thread's next step.
@@ -99,14 +112,32 @@ impl Threads {
         (0..self.count()).filter(|&thread| !self[thread].finished).collect()
     }
 
-    /// The threads that may yet act on their own view. One that is joining another first gains that one's.
+    /// The threads that may yet act on their own view. One that waits for others to finish or be idle
+    /// first gains their views, unless it has a call to record.
     pub fn acting(&self) -> ThreadSet {
-        self.unfinished() - self.waiting(|wait| matches!(wait, Wait::Finish(_)))
+        let joining = self.waiting(|wait| matches!(wait, Wait::Finish(_) | Wait::Idle)).iter();
+        self.unfinished() - joining.filter(|&it| self[it].pending_calls.is_empty()).collect()
+    }
+
+    /// If no thread is ready, the one whose wait that ends, if any. It is ordered after all the others.
+    pub fn end_wait_if_idle(&mut self) -> Option<usize> {
+        let first = |wait| self.waiting(|it| it == wait).first();
+        let is_idle = self.ready.is_empty();
+        let thread = is_idle.then(|| first(Wait::UnparkOrTimeout).or(first(Wait::Idle)))??;
+        for other in 0..self.count() {
+            self[thread].enabled_by[other] = self[other].last_step;
+        }
+        self[thread].woke_when_idle = true;
+        Some(thread)
     }
 
     /// Which thread ran last, and the numbers of steps, are left out.
-    pub fn describe(&self, is_weak: bool, print: &mut Fingerprint) {
+    pub fn describe(&self, print: &mut Fingerprint) {
         print.add((self.count() as u8, self.ready, self.unjoined, self.unfinished()));
+        for (thread, state) in self.states.iter().enumerate() {
+            state.postponed.iter().for_each(|it| print.add((thread as u8, &raw const **it)));
+        }
+        print.add(u8::MAX);
         for state in self.unfinished().iter().map(|thread| &self[thread]) {
             let ThreadState {
                 work,
@@ -116,9 +147,13 @@ impl Threads {
                 token,
                 exchange_was_spurious,
                 park_was_spurious,
+                early_timeouts,
+                woke_when_idle,
                 pins,
+                due,
                 locals,
                 pending_calls,
+                postponed: _,
                 finished: _,
                 spawner: _,
                 enabled_by: _,
@@ -126,8 +161,10 @@ impl Threads {
             } = state;
             print.add((work.as_deref().map(std::ptr::from_ref), waiting, is_racer, parker, pins));
             print.add((exchange_was_spurious, park_was_spurious, token.is_some()));
-            print.add_acquirable(&token.unwrap_or_default(), is_weak);
-            print.add((locals.len(), pending_calls.len()));
+            print.add((early_timeouts, woke_when_idle));
+            print.add_view(&token.unwrap_or_default());
+            print.add([due.len(), locals.len(), pending_calls.len()].map(|it| it as u32));
+            due.iter().for_each(|garbage| garbage.describe(print));
             locals.iter().for_each(|it| print.add((it.key, it.value.as_ref().map(Rc::as_ptr))));
             pending_calls.iter().for_each(|call| (**call).describe(print));
         }
@@ -166,7 +203,8 @@ impl Threads {
 
     fn describe_wait(&self, thread: usize) -> Option<String> {
         Some(match self[thread].waiting? {
-            Wait::Unpark => format!("thread {thread} is parked"),
+            Wait::Unpark | Wait::UnparkOrTimeout => format!("thread {thread} is parked"),
+            Wait::Idle => format!("thread {thread} waits for the others to be idle"),
             Wait::Finish(awaited) => {
                 let other = awaited.iter().find(|&other| !self[other].finished)?;
                 format!("thread {thread} joins thread {other}")

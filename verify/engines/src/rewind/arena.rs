@@ -14,6 +14,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::journal::Span;
 use crate::clock::MAX_THREADS;
 
 /// One for each thread, and one for the model.
@@ -93,13 +94,11 @@ impl Arena {
         NonNull::new(start).filter(|_| is_near).map(Self)
     }
 
-    /// The bytes that make up its state.
-    pub fn bytes(self) -> *mut [u8] {
-        let (top, words) = (self.top(), 8 * (1 + self.top().div_ceil(64)));
-        std::ptr::slice_from_raw_parts_mut(
-            self.0.as_ptr().wrapping_sub(words),
-            words + top * GRANULE,
-        )
+    /// The memory that makes up its state: its header, and its granules.
+    pub fn spans(self, is_hashed: bool) -> [Span; 2] {
+        let (origin, top) = (self.0.as_ptr(), self.top());
+        [(true, 8 * (1 + top.div_ceil(64))), (false, top * GRANULE)]
+            .map(|(grows_down, length)| Span { origin, grows_down, length, is_hashed })
     }
 
     /// A block of zeros, or `None` if there is no room.

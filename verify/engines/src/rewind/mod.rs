@@ -16,6 +16,7 @@
 
 mod allocator;
 mod arena;
+mod journal;
 mod sandbox;
 mod switch;
 

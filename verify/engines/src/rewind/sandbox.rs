@@ -8,6 +8,7 @@ use corosensei::stack::{DefaultStack, Stack};
 
 use super::allocator::{FREED_OUTSIDE, OVERFLOWED, OWNED, Selection};
 use super::arena::{ARENAS, Arena, Region, is_in_a_region};
+use super::journal::{Bookmark, Journal, Span};
 use super::switch::{self, IS_SUPPORTED, switch};
 use crate::clock::MAX_THREADS;
 
@@ -40,6 +41,7 @@ pub struct Sandbox {
     region: Option<Region>,
     stacks: Vec<DefaultStack>,
     pointers: StackPointers,
+    journal: Journal,
     /// What a thread runs, given its number. It must not unwind.
     run: fn(usize),
 }
@@ -48,9 +50,7 @@ pub struct Sandbox {
 #[derive(Default)]
 pub struct Snapshot {
     pointers: StackPointers,
-    /// Where each part of `bytes` came from.
-    parts: Vec<*mut [u8]>,
-    bytes: Vec<u8>,
+    bookmark: Bookmark,
 }
 
 impl Sandbox {
@@ -64,8 +64,8 @@ impl Sandbox {
         OWNED.set(Some(region.arena(MODEL)));
         MODEL_ARENA.set(OWNED.get());
         OVERFLOWED.set(false);
-        let sandbox =
-            Self { region: Some(region), stacks, pointers: StackPointers::default(), run };
+        let (pointers, journal) = Default::default();
+        let sandbox = Self { region: Some(region), stacks, pointers, journal, run };
         let mut probe = call_out(|| std::hint::black_box(Box::new(0_u8)));
         match is_in_a_region(&raw mut *probe) {
             true => Ok(sandbox),
@@ -128,40 +128,37 @@ impl Sandbox {
         }
     }
 
-    /// Starts a snapshot with the threads' stacks and arenas. Returns their sizes and their bytes.
-    pub fn save_threads<'a>(
-        &self,
-        snapshot: &'a mut Snapshot,
-    ) -> (impl Iterator<Item = usize> + use<'a>, &'a [u8]) {
+    /// Takes in what has changed. Returns a hash of the threads' stacks and arenas, and where each
+    /// stack ends.
+    pub fn observe(&mut self) -> (u128, StackPointers) {
+        let region = self.region.as_ref().expect("it has not been dropped");
+        let arenas = (0..ARENAS).flat_map(|index| region.arena(index).spans(index != MODEL));
+        let stacks = self.stacks.iter().zip(self.pointers).map(|(stack, pointer)| {
+            let origin = ptr::with_exposed_provenance_mut::<u8>(stack.base().get());
+            let length = if pointer.is_null() { 0 } else { origin.addr() - pointer.addr() };
+            Span { origin, grows_down: true, length, is_hashed: true }
+        });
+        // SAFETY: invariant 4: no thread is running. Stacks and arenas consist of whole lines.
+        unsafe { self.journal.update(arenas.chain(stacks)) };
+        (self.journal.hash(), self.pointers)
+    }
+
+    /// Saves the state that was last observed.
+    pub fn save(&self, snapshot: &mut Snapshot) {
         snapshot.pointers = self.pointers;
-        snapshot.parts.clear();
-        snapshot.bytes.clear();
-        for (thread, &pointer) in self.pointers.iter().enumerate() {
-            let size =
-                if pointer.is_null() { 0 } else { self.base(thread).addr() - pointer.addr() };
-            snapshot.append(ptr::slice_from_raw_parts_mut(pointer, size));
-            snapshot.append(self.arena(thread).bytes());
-        }
-        (snapshot.parts.iter().map(|part| part.len()), &snapshot.bytes)
+        self.journal.mark(&mut snapshot.bookmark);
     }
 
-    /// Completes a snapshot.
-    pub fn save_model(&self, snapshot: &mut Snapshot) {
-        snapshot.append(self.arena(MODEL).bytes());
-    }
-
+    /// Snapshots that were saved after this one lose their meaning.
+    ///
     /// # Safety
-    /// The snapshot is complete and of this sandbox, which is still sealed. Nothing in the sandbox is
-    /// borrowed from outside.
+    /// The snapshot is of this sandbox, which is still sealed and has not changed since it was last
+    /// observed or restored. Nothing in the sandbox is borrowed from outside.
     pub unsafe fn restore(&mut self, snapshot: &Snapshot) {
         self.check().expect("the threads have stayed in the sandbox");
         self.pointers = snapshot.pointers;
-        let mut source = snapshot.bytes.as_ptr();
-        for part in snapshot.parts.iter().filter(|part| !part.is_empty()) {
-            // SAFETY: invariants 4 and 5: no thread is running, and all that they use goes back together.
-            unsafe { part.cast::<u8>().copy_from_nonoverlapping(source, part.len()) };
-            source = source.wrapping_add(part.len());
-        }
+        // SAFETY: invariants 4 and 5: no thread is running, and all that they use goes back together.
+        unsafe { self.journal.rewind(&snapshot.bookmark) };
     }
 
     fn base(&self, thread: usize) -> *mut u8 {
@@ -178,22 +175,6 @@ impl Drop for Sandbox {
         [&OWNED, &THREAD_ARENA, &MODEL_ARENA].into_iter().for_each(|arena| arena.set(None));
         let stacks = std::mem::take(&mut self.stacks);
         IDLE.set(self.region.take().filter(Region::is_empty).map(|region| (region, stacks)));
-    }
-}
-
-impl Snapshot {
-    fn append(&mut self, part: *mut [u8]) {
-        self.parts.push(part);
-        if !part.is_empty() {
-            self.bytes.reserve(part.len());
-            let end = self.bytes.spare_capacity_mut().as_mut_ptr().cast::<u8>();
-            // SAFETY: invariant 4: no thread is running. `freeze` gives the bytes of padding a value.
-            unsafe {
-                end.copy_from_nonoverlapping(part.cast(), part.len());
-                switch::freeze(end);
-                self.bytes.set_len(self.bytes.len() + part.len());
-            }
-        }
     }
 }
 

@@ -1,48 +1,97 @@
 //! Finds every data race, although the clocks that detect them are not in the key of a state.
 //!
-//! Whether a later access races with a mark depends only on which views have reached that mark, and
-//! not on any other mark. The fewer have, the more can race. So a state is searched again only if it
-//! is reached with a mark whose set of views includes none of the sets that it had there before.
+//! A *hazard* is one thread's use of an object, with which another thread's later access could race.
+//! Whether it does depends only on which views have reached that use: the fewer have, the more can
+//! race. So a state is searched again only if it is reached with a hazard whose set of views includes
+//! none of the sets that it had there before.
+
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::fingerprint::{Hazard, ViewSet};
+use crate::clock::MAX_THREADS;
+use crate::fingerprint::{RaceClocks, Uses};
+use crate::model::memory::Touched;
 
-/// Numbers the sets of views, as few of them occur.
-#[derive(Default)]
-pub struct ViewSets {
-    sets: Vec<ViewSet>,
-    numbers: FxHashMap<ViewSet, u32>,
+/// For each thread, the objects that the others may yet touch.
+pub type Threats = [Touched; MAX_THREADS];
+
+/// Lists of hazards, each stored once. A hazard is written as its object, its thread and kind of use,
+/// the number of views that have reached it, and their places in order.
+pub struct Hazards {
+    lists: Vec<Rc<[u32]>>,
+    numbers: FxHashMap<Rc<[u32]>, u32>,
+    found: Vec<u32>,
 }
 
-/// The hazards with which one state has been searched, each as its mark and the number of its set.
-#[derive(Default)]
-pub struct Searched(Vec<(u32, u32)>);
-
-impl Searched {
-    /// Returns whether some hazard is new, and adds those that are.
-    pub fn add(&mut self, hazards: &[Hazard], sets: &mut ViewSets) -> bool {
-        let known = self.0.len();
-        self.0.reserve_exact(if known == 0 { hazards.len() } else { 0 });
-        for Hazard { mark, reached_by } in hazards {
-            let is_within =
-                |set: &ViewSet| set.iter().zip(reached_by).all(|(old, new)| old & !new == 0);
-            if !self.0[..known]
-                .iter()
-                .any(|&(it, set)| it == *mark && is_within(&sets.sets[set as usize]))
-            {
-                self.0.push((*mark, sets.number(reached_by)));
-            }
-        }
-        self.0.len() > known
+impl Default for Hazards {
+    fn default() -> Self {
+        let empty = Rc::<[u32]>::default();
+        let numbers = [(Rc::clone(&empty), Self::NONE)].into_iter().collect();
+        Self { lists: vec![empty], numbers, found: Vec::new() }
     }
 }
 
-impl ViewSets {
-    fn number(&mut self, set: &ViewSet) -> u32 {
-        *self.numbers.entry(*set).or_insert_with(|| {
-            self.sets.push(*set);
-            self.sets.len() as u32 - 1
+impl Hazards {
+    /// The number of the empty list.
+    pub const NONE: u32 = 0;
+
+    /// Whether a state has a hazard that the list `searched` does not cover.
+    pub fn has_new(&mut self, searched: u32, clocks: &RaceClocks, threats: &Threats) -> bool {
+        self.find_new(searched, clocks, threats);
+        !self.found.is_empty()
+    }
+
+    /// The number of the list that covers both `searched` and a state's hazards.
+    pub fn add(&mut self, searched: u32, clocks: &RaceClocks, threats: &Threats) -> u32 {
+        if !self.has_new(searched, clocks, threats) {
+            return searched;
+        }
+        self.found.extend(&*self.lists[searched as usize]);
+        self.numbers.get(&self.found[..]).copied().unwrap_or_else(|| {
+            let (list, number) = (Rc::<[u32]>::from(&self.found[..]), self.lists.len() as u32);
+            self.lists.push(Rc::clone(&list));
+            self.numbers.insert(list, number);
+            number
         })
     }
+
+    fn find_new(&mut self, searched: u32, clocks: &RaceClocks, threats: &Threats) {
+        let (found, searched) = (&mut self.found, &self.lists[searched as usize]);
+        found.clear();
+        let mut any = Touched::default();
+        threats.iter().for_each(|&touched| any.join(touched));
+        let is_threatened = |uses: &&Uses| any.has_used(uses.object as usize);
+        for &Uses { object, written, used } in clocks.uses.iter().filter(is_threatened) {
+            for (thread, threat) in threats.iter().enumerate() {
+                // Any access can race with a write, and an exclusive one with any use.
+                let marks = [
+                    (written[thread], threat.has_used(object as usize)),
+                    (used[thread], threat.has_used_exclusively(object as usize)),
+                ];
+                for (kind, (time, can_race)) in marks.into_iter().enumerate() {
+                    if can_race && time > clocks.floor[thread] {
+                        let start = found.len();
+                        found.extend([object, (2 * thread + kind) as u32, 0]);
+                        let views = clocks.views.iter().filter(|it| it.1.happened[thread] >= time);
+                        found.extend(views.map(|&(place, _)| place));
+                        found[start + 2] = (found.len() - start - 3) as u32;
+                        if hazards(searched).any(|old| covers(old, &found[start..])) {
+                            found.truncate(start);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn hazards(mut list: &[u32]) -> impl Iterator<Item = &[u32]> {
+    std::iter::from_fn(move || list.split_off(..3 + *list.get(2)? as usize))
+}
+
+/// Whether the two are of one use, and each view that had reached `old` has reached `new`.
+fn covers(old: &[u32], new: &[u32]) -> bool {
+    let mut places = new[3..].iter();
+    (old[0], old[1]) == (new[0], new[1]) && old[3..].iter().all(|old| places.any(|it| it == old))
 }

@@ -6,10 +6,12 @@ use std::panic::catch_unwind;
 use super::key;
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::{Driver, Execution, Intent, with};
-use crate::fingerprint::{Fingerprint, Hazard};
+use crate::fingerprint::{Fingerprint, RaceClocks};
+use crate::model::memory::Touched;
+use crate::report::Statistics;
 use crate::rewind::{self, Sandbox, Snapshot};
 use crate::schedule::{Choice, Schedule};
-use crate::step::{Dependence, ObjectId, Rule, Step};
+use crate::step::{Dependence, Features, ObjectId, Rule, Step};
 use crate::threads;
 
 thread_local! {
@@ -70,9 +72,12 @@ pub fn path() -> Vec<Choice> {
 pub struct Machine<'a> {
     sandbox: &'a mut Sandbox,
     fingerprint: Fingerprint,
-    /// How many records there were as the phase started.
-    first_record: usize,
     max_steps: usize,
+    /// What the last step accessed.
+    pub touched: Touched,
+    /// What the steps so far have used and met, on any path.
+    pub features: Features,
+    pub met: Statistics,
     /// The state as of the last step.
     pub now: Status,
 }
@@ -107,8 +112,8 @@ impl<'a> Machine<'a> {
     pub fn start(sandbox: &'a mut Sandbox) -> Self {
         PATH.with_borrow_mut(Vec::clear);
         let max_steps = with(|execution| execution.options.max_steps.into());
-        let (fingerprint, now) = Default::default();
-        let mut machine = Self { sandbox, fingerprint, first_record: 0, max_steps, now };
+        let (fingerprint, touched, features, met, now) = Default::default();
+        let mut machine = Self { sandbox, fingerprint, max_steps, touched, features, met, now };
         machine.resume(0);
         machine
     }
@@ -144,6 +149,10 @@ impl<'a> Machine<'a> {
         self.sandbox.resume(thread);
         self.now.objects[thread] = INTENDED.take();
         with(|execution| {
+            self.touched = std::mem::take(&mut execution.memory.touched);
+            self.features = self.features.with(execution.memory.features);
+            self.met.read_stale_value |= execution.memory.has_read_stale;
+            self.met.held_back_timeout |= execution.has_held_back_timeout;
             let threads = &execution.threads;
             let mut others = (1..threads.count()).map(|it| &threads[it]);
             self.now = Status {
@@ -165,11 +174,7 @@ impl<'a> Machine<'a> {
     /// Makes this the first state of the search.
     pub fn seal(&mut self) {
         self.sandbox.seal();
-        self.first_record = with(|execution| {
-            execution.memory.number_by_thread();
-            // Under RC11, a record made after the spawn precedes the new thread's only on some paths.
-            if execution.memory.is_rc11() { 0 } else { execution.records.len() }
-        });
+        with(|execution| execution.memory.is_searched_by_states = true);
     }
 
     /// Fails with the reason if the machine can no longer go back.
@@ -182,35 +187,33 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The key of this state. [`Self::save`] then completes `saved`.
-    pub fn key(&mut self, saved: &mut Saved, rules: &Dependence) -> u128 {
+    /// The key of this state, if the steps from here use only these features.
+    pub fn key(&mut self, features: Features, rules: &Dependence) -> u128 {
         let print = &mut self.fingerprint;
-        with(|execution| {
-            execution.memory.forget_unreadable(execution.threads.acting());
-            rewind::outside_sandbox(|| key::describe(execution, self.first_record, rules, print));
-        });
-        let (sizes, bytes) = self.sandbox.save_threads(&mut saved.snapshot);
-        sizes.for_each(|size| print.add(size as u32));
+        with(|execution| key::describe(execution, features, rules, print));
+        let (bytes, pointers) = self.sandbox.observe();
         if rules.heeds(Rule::KeyBytes) {
-            print.add_bulk(bytes);
+            print.add(bytes);
         }
+        print.add(pointers.map(<*mut u8>::addr));
         print.key(rules.heeds(Rule::KeyClocks))
     }
 
     /// Those of the state whose key was taken last.
-    pub fn hazards(&self) -> &[Hazard] {
-        self.fingerprint.hazards()
+    pub fn race_clocks(&mut self) -> &mut RaceClocks {
+        &mut self.fingerprint.clocks
     }
 
+    /// Saves the state whose key was taken last.
     pub fn save(&self, saved: &mut Saved) {
-        self.sandbox.save_model(&mut saved.snapshot);
+        self.sandbox.save(&mut saved.snapshot);
         saved.status = self.now;
     }
 
     /// Goes back to a state on the path to this one.
     ///
     /// # Safety
-    /// This machine's [`Self::save`] was the last to write to `saved`.
+    /// This machine saved it, and has taken no step since it last took a key or went back.
     pub unsafe fn restore(&mut self, saved: &Saved) {
         // SAFETY: invariant 4: the execution is borrowed only inside `with`. Only `finish` unseals.
         unsafe { self.sandbox.restore(&saved.snapshot) };

@@ -8,28 +8,31 @@
 //! is taken as a *shortcut*, with no state stored before it. If it turns out to have a rival, or to
 //! pick among writes, the search goes back to the last stored state and takes no shortcut there again.
 
+use std::collections::hash_map::Entry;
 use std::sync::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::futures::{Accesses, Bits, Futures};
-use super::hazards::{Searched, ViewSets};
+use super::futures::{Bits, Effect, Futures, StoredFutures};
+use super::hazards::{Hazards, Threats};
 use super::machine::{self, Machine, Place, Saved};
-use crate::clock::ThreadSet;
+use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::with;
+use crate::fingerprint::RaceClocks;
+use crate::model::memory::Touched;
 use crate::options::Search;
+use crate::report::Statistics;
 use crate::rewind::Sandbox;
 use crate::schedule::Choice;
 use crate::search::strategy::NOT_DETERMINISTIC;
-use crate::step::{Dependence, Rule};
+use crate::step::{Dependence, Features, Rule};
 
 /// What the searches of a scenario's phases have found. It outlives a search that fails.
 #[derive(Default)]
 pub struct Findings {
     /// A schedule for each state in which a phase ends.
     pub ends: Vec<Vec<Choice>>,
-    pub states: u64,
-    pub read_stale_value: bool,
+    pub statistics: Statistics,
     /// Why the scenario cannot be searched by its states.
     pub obstacle: Option<&'static str>,
 }
@@ -40,15 +43,15 @@ enum Stop {
     TooManyStates,
     /// The reduction does not hold here, so the search starts again with every thread tried.
     Unreducible,
+    /// The keys so far left out what a step has now turned out to need, so the search starts again.
+    NewFeature,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 enum Visit {
-    #[default]
-    New,
     /// The state is on the current path, after this many steps.
     Open { depth: u32 },
-    /// The index of its futures.
+    /// The number of its futures.
     Closed(u32),
 }
 
@@ -57,6 +60,7 @@ enum Visit {
 struct Frame {
     saved: Saved,
     key: u128,
+    race_clocks: RaceClocks,
     /// Whether only the newest writes are picked from here on.
     is_fair: bool,
     /// The threads that must be tried here, and those that have been.
@@ -75,7 +79,7 @@ struct Taken {
     was_alone: bool,
     /// How many writes it could pick from.
     ages: u16,
-    accesses: Accesses,
+    effect: Effect,
 }
 
 struct Pass<'a, 'b> {
@@ -88,11 +92,15 @@ struct Pass<'a, 'b> {
     bits: Bits,
     /// Where a shortcut was wrong.
     contested: FxHashSet<Place>,
-    visits: FxHashMap<[u64; 2], (Visit, Searched)>,
-    view_sets: ViewSets,
-    /// Many states have the same futures, so each is stored once.
-    futures: Vec<Futures>,
-    future_indices: FxHashMap<Futures, u32>,
+    /// Those that the keys allow for.
+    features: Features,
+    /// Each state, with the number of the hazards that it has been searched with.
+    visits: FxHashMap<[u64; 2], (Visit, u32)>,
+    hazards: Hazards,
+    stored: StoredFutures,
+    /// The futures of the state that the search is coming back from.
+    below: Futures,
+    states: u64,
     /// The first `height` are the current path. The rest are kept for their buffers.
     frames: Vec<Frame>,
     height: usize,
@@ -129,19 +137,25 @@ pub fn search_phase(
         bits: Bits::default(),
         contested: FxHashSet::default(),
         visits: FxHashMap::default(),
-        view_sets: ViewSets::default(),
-        futures: Vec::new(),
-        future_indices: FxHashMap::default(),
+        features: Features::default(),
+        hazards: Hazards::default(),
+        stored: StoredFutures::default(),
+        below: Futures::default(),
+        states: note(findings, |it| it.statistics.states),
         frames: Vec::new(),
         height: 0,
     };
-    let result = pass.run_until_sound();
+    let (result, states) = (pass.run_until_sound(), pass.states);
     drop(pass);
+    note(findings, |Findings { statistics, obstacle, .. }| {
+        statistics.states = states;
+        statistics.read_stale_value |= machine.met.read_stale_value;
+        statistics.held_back_timeout |= machine.met.held_back_timeout;
+        if let Err(Stop::Obstacle(why)) = result {
+            *obstacle = Some(why);
+        }
+    });
     machine.finish();
-    match result {
-        Err(Stop::Obstacle(obstacle)) => note(findings, |it| it.obstacle = Some(obstacle)),
-        Err(Stop::TooManyStates | Stop::Unreducible) | Ok(()) => {}
-    }
 }
 
 fn note<R>(findings: &Mutex<Findings>, change: impl FnOnce(&mut Findings) -> R) -> R {
@@ -152,91 +166,113 @@ impl Pass<'_, '_> {
     fn run_until_sound(&mut self) -> Result<(), Stop> {
         self.machine.check().map_err(Stop::Obstacle)?;
         let (mut root, ends) = (Saved::default(), note(self.findings, |it| it.ends.len()));
-        self.machine.key(&mut root, &self.rules);
+        self.machine.key(Features::ALL, &self.rules);
         self.machine.save(&mut root);
-        let result = self.run();
-        if !matches!(result, Err(Stop::Unreducible)) {
-            return result;
+        loop {
+            self.features = self.machine.features;
+            match self.run() {
+                Err(Stop::Unreducible) => self.is_reduced = false,
+                Err(Stop::NewFeature) => {}
+                result => return result,
+            }
+            self.machine.key(Features::ALL, &self.rules);
+            // SAFETY: `root` was saved above, and a key has just been taken.
+            unsafe { self.machine.restore(&root) };
+            note(self.findings, |it| it.ends.truncate(ends));
+            self.visits.clear();
+            self.height = 0;
         }
-        // SAFETY: `root` was saved above.
-        unsafe { self.machine.restore(&root) };
-        note(self.findings, |it| it.ends.truncate(ends));
-        self.visits.clear();
-        (self.is_reduced, self.height) = (false, 0);
-        self.run()
     }
 
     fn run(&mut self) -> Result<(), Stop> {
         loop {
-            let mut below = self.visit()?;
-            while let Some(futures) = below {
+            let mut is_closed = self.visit()?;
+            while is_closed {
                 let Some(top) = self.height.checked_sub(1) else { return Ok(()) };
-                below = self.return_to(top, futures)?;
+                is_closed = self.return_to(top)?;
             }
         }
     }
 
-    /// Arrives in a state. Returns its futures if they are known, and else takes a step from it.
-    fn visit(&mut self) -> Result<Option<Futures>, Stop> {
+    /// Arrives in a state. Returns whether its futures are known, and are now `self.below`. If not,
+    /// it has taken a step from the state.
+    fn visit(&mut self) -> Result<bool, Stop> {
         if self.frames.len() == self.height {
             self.frames.push(Frame::default());
         }
         let parent = self.frames[..self.height].last();
         let is_fair = parent.is_some_and(|it| it.is_fair || it.steps.is_empty());
-        let (frame, now) = (&mut self.frames[self.height], self.machine.now);
-        let key = self.machine.key(&mut frame.saved, &self.rules) ^ u128::from(is_fair);
-        (frame.key, frame.is_fair) = (key, is_fair);
-        let (visit, searched) = self.visits.entry(halves(key)).or_default();
-        let has_new_hazard = searched.add(self.machine.hazards(), &mut self.view_sets)
-            && self.rules.heeds(Rule::Hazards);
-        let earlier = *visit;
-        if has_new_hazard || matches!(earlier, Visit::New) {
-            *visit = Visit::Open { depth: now.depth as u32 };
+        let key = self.machine.key(self.features, &self.rules) ^ u128::from(is_fair);
+        let open = Visit::Open { depth: self.machine.now.depth as u32 };
+        let searched = match self.visits.entry(halves(key)) {
+            Entry::Vacant(place) => place.insert((open, Hazards::NONE)).1,
+            Entry::Occupied(place) => {
+                let (earlier, searched) = *place.get();
+                match earlier {
+                    Visit::Open { depth } => self.close_cycle(depth as usize)?,
+                    Visit::Closed(futures) => self.stored.load(futures, &mut self.below),
+                }
+                let threats = self.threats();
+                if !self.rules.heeds(Rule::Hazards)
+                    || !self.hazards.has_new(searched, self.machine.race_clocks(), &threats)
+                {
+                    return Ok(true);
+                }
+                self.visit_of(key).0 = open;
+                searched
+            }
+        };
+        // Without the reduction there can be cycles, so a state can be met again before it is closed.
+        if !self.is_reduced {
+            let threats = self.threats();
+            self.visit_of(key).1 = self.hazards.add(searched, self.machine.race_clocks(), &threats);
         }
-        if let Visit::Open { depth } = earlier {
-            self.close_cycle(depth as usize)?;
-        }
-        match earlier {
-            Visit::Closed(index) if !has_new_hazard => Ok(Some(self.futures[index as usize])),
-            Visit::Open { .. } if !has_new_hazard => Ok(Some(Futures::default())),
-            _ => self.open(),
-        }
+        self.open(key, is_fair)
+    }
+
+    fn visit_of(&mut self, key: u128) -> &mut (Visit, u32) {
+        self.visits.get_mut(&halves(key)).expect("it has been visited")
+    }
+
+    /// What could race with the past of the state whose futures are `self.below`.
+    fn threats(&self) -> Threats {
+        if self.is_reduced { self.below.touched_by_others() } else { [Touched::ALL; MAX_THREADS] }
     }
 
     /// As [`Self::visit`], for a state that is to be searched.
-    fn open(&mut self) -> Result<Option<Futures>, Stop> {
+    fn open(&mut self, key: u128, is_fair: bool) -> Result<bool, Stop> {
         let (frame, now) = (&mut self.frames[self.height], self.machine.now);
-        let states = note(self.findings, |findings| {
-            findings.ends.extend((now.ready.is_empty() && !frame.is_fair).then(machine::path));
-            findings.states += 1;
-            findings.states
-        });
-        if states > self.max_states {
+        self.states += 1;
+        if self.states > self.max_states {
             return Err(Stop::TooManyStates);
         }
-        frame.futures = Futures::default();
+        (frame.key, frame.is_fair) = (key, is_fair);
+        std::mem::swap(&mut frame.race_clocks, self.machine.race_clocks());
+        frame.futures.clear();
         frame.steps.clear();
-        let Some(first) = now.default_thread() else { return Ok(Some(self.close())) };
+        let Some(first) = now.default_thread() else {
+            note(self.findings, |it| it.ends.extend((!is_fair).then(machine::path)));
+            self.close();
+            return Ok(true);
+        };
         self.machine.save(&mut frame.saved);
         frame.tried = ThreadSet::NONE;
         frame.needed = if self.is_reduced { ThreadSet::NONE } else { now.ready };
         self.height += 1;
         // A livelock among stale cycles is found by first visiting the same state as a fair one.
-        if self.is_reduced || frame.is_fair || !self.search.is_rc11() {
+        if self.is_reduced || is_fair || !self.search.is_rc11() {
             self.try_choice(Choice::of(first))?;
         }
-        Ok(None)
+        Ok(false)
     }
 
-    /// Stores the futures of the state just above the path.
-    fn close(&mut self) -> Futures {
-        let Frame { key, futures, .. } = self.frames[self.height];
-        let index = *self.future_indices.entry(futures).or_insert_with(|| {
-            self.futures.push(futures);
-            self.futures.len() as u32 - 1
-        });
-        self.visits.get_mut(&halves(key)).expect("it was opened").0 = Visit::Closed(index);
-        futures
+    /// Stores the futures of the state just above the path, and makes them `self.below`.
+    fn close(&mut self) {
+        std::mem::swap(&mut self.below, &mut self.frames[self.height].futures);
+        let (threats, frame) = (self.threats(), &self.frames[self.height]);
+        let (visit, searched) = self.visits.get_mut(&halves(frame.key)).expect("it was opened");
+        *visit = Visit::Closed(self.stored.store(&self.below));
+        *searched = self.hazards.add(*searched, &frame.race_clocks, &threats);
     }
 
     /// A cycle is a livelock, unless it goes on missing a write, which becomes visible in the end.
@@ -248,43 +284,43 @@ impl Pass<'_, '_> {
         if self.is_reduced { Err(Stop::Unreducible) } else { Ok(()) }
     }
 
-    /// Comes back to the top frame from a state with these futures. Takes another step from it, or
-    /// returns its own futures if none is left to try.
-    fn return_to(&mut self, top: usize, mut below: Futures) -> Result<Option<Futures>, Stop> {
-        let frame = &mut self.frames[top];
+    /// Comes back to the top frame from a state whose futures are `self.below`. Takes another step
+    /// from it, or closes it if none is left to try. Returns whether it did the latter.
+    fn return_to(&mut self, top: usize) -> Result<bool, Stop> {
+        let (frame, below) = (&mut self.frames[top], &mut self.below);
         let ready = frame.saved.status.ready;
         let mut next = None;
-        if let Some((&Taken { choice, ages, accesses, .. }, shortcuts)) = frame.steps.split_first()
-        {
+        if let Some((&Taken { choice, ages, effect, .. }, shortcuts)) = frame.steps.split_first() {
             for step in shortcuts.iter().rev() {
                 let thread = step.choice.thread;
-                let has_rival = !step.was_alone
-                    && !below.rivals(thread, &step.accesses, &self.rules).is_empty();
+                let has_rival =
+                    !step.was_alone && !below.rivals(thread, &step.effect, &self.rules).is_empty();
                 if (has_rival || step.ages > 1) && self.rules.heeds(Rule::Shortcuts) {
                     self.contested.insert(step.place);
                     next = Some(choice);
                 }
-                below.add(thread, &step.accesses);
+                below.prepend(thread, &step.effect);
             }
             if next.is_none() {
-                let rivals = below.rivals(choice.thread, &accesses, &self.rules);
+                let rivals = below.rivals(choice.thread, &effect, &self.rules);
                 // Any thread might be the one to wake or start a rival that is not ready.
                 let are_ready =
                     (rivals - ready).is_empty() || !self.rules.heeds(Rule::BlockedRival);
                 frame.needed = frame.needed | if are_ready { rivals & ready } else { ready };
-                frame.futures.join(&below);
-                frame.futures.add(choice.thread, &accesses);
+                below.prepend(choice.thread, &effect);
+                frame.futures.join(below);
                 let older = Choice { age: choice.age + 1, ..choice };
                 next = (older.age < ages && !frame.is_fair).then_some(older);
             }
         }
         let Some(next) = next.or((frame.needed - frame.tried).first().map(Choice::of)) else {
             self.height = top;
-            return Ok(Some(self.close()));
+            self.close();
+            return Ok(true);
         };
-        // SAFETY: a frame is saved as it joins the path.
+        // SAFETY: a frame is saved as it joins the path, and every run of steps ends with a key.
         unsafe { self.machine.restore(&frame.saved) };
-        self.try_choice(next).map(|()| None)
+        self.try_choice(next).map(|()| false)
     }
 
     /// Takes a step from the top frame, and then any shortcuts.
@@ -315,17 +351,17 @@ impl Pass<'_, '_> {
         let (place, was_alone) =
             (self.machine.place(choice.thread), self.machine.now.ready.len() == 1);
         let step = self.machine.take(choice);
-        let accesses = self.bits.accesses(&step.footprint);
+        let effect = self.bits.effect(step.footprint, self.machine.touched);
         self.frames[self.height - 1].steps.push(Taken {
             choice,
             place,
             was_alone,
             ages: step.ages,
-            accesses,
+            effect,
         });
         self.machine.check().map_err(Stop::Obstacle)?;
-        if choice.age > 0 && with(|execution| execution.memory.has_read_stale) {
-            note(self.findings, |it| it.read_stale_value = true);
+        if self.machine.features != self.features && self.rules.heeds(Rule::Features) {
+            return Err(Stop::NewFeature);
         }
         if self.search == Search::StatesWithFreezes {
             self.check_freezes()?;

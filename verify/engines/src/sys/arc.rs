@@ -6,14 +6,14 @@ use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::ptr::NonNull;
 use std::sync::Arc as StdArc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Release;
 
 use super::word::Word;
 use crate::execution::{is_running, with};
 use crate::rewind::tidily;
 use crate::trace::Site;
 
-/// As [`std::sync::Arc`], without weak references. An execution that leaks one fails.
+/// As [`std::sync::Arc`], without weak references or any way to read its count. An execution that leaks one fails.
 pub struct Arc<T: ?Sized> {
     /// From `into_raw` of a std `Arc`. All the clones share that one reference, and the last frees it.
     value: NonNull<T>,
@@ -67,16 +67,6 @@ impl<T> Arc<T> {
         // SAFETY: the last clone owns the std reference.
         release(this.count).then(|| unsafe { this.take_std() }).and_then(StdArc::into_inner)
     }
-
-    pub fn try_unwrap(this: Self) -> Result<T, Self> {
-        if this.count.compare_exchange(1, 0, [Acquire, Relaxed], None).is_err() {
-            return Err(this);
-        }
-        let this = ManuallyDrop::new(this);
-        this.count.destroy();
-        // SAFETY: the last clone owns the std reference.
-        StdArc::try_unwrap(unsafe { this.take_std() }).map_err(arc_from_std)
-    }
 }
 
 #[allow(missing_docs)]
@@ -87,14 +77,6 @@ impl<T: ?Sized> Arc<T> {
 
     pub fn as_ptr(this: &Self) -> *const T {
         this.value.as_ptr()
-    }
-
-    pub fn get_mut(this: &mut Self) -> Option<&mut T> {
-        // SAFETY: `ManuallyDrop` keeps the std reference from being dropped.
-        let mut shared = ManuallyDrop::new(unsafe { this.take_std() });
-        let unique = this.count.load(Acquire, None) == 1 && StdArc::get_mut(&mut shared).is_some();
-        // SAFETY: this is the only reference, and it is borrowed mutably.
-        if unique { Some(unsafe { this.value.as_mut() }) } else { None }
     }
 
     /// # Safety

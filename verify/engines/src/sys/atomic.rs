@@ -112,7 +112,7 @@ macro_rules! atomic {
             pub fn fetch_update(&self, set: Ordering, fetch: Ordering, mut change: impl FnMut($type) -> Option<$type>) -> Result<$type, $type> {
                 let mut seen = self.load(fetch);
                 while let Some(new) = change(seen) {
-                    match self.compare_exchange(seen, new, set, fetch) {
+                    match self.compare_exchange_weak(seen, new, set, fetch) {
                         Ok(old) => return Ok(old),
                         Err(current) => seen = current,
                     }

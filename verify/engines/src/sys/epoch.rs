@@ -1,14 +1,16 @@
-//! Epoch-based reclamation. A pin, a deferral and an unpin are each a step.
+//! Epoch-based reclamation. A pin, a deferral and an unpin are each a step, unless reclaiming is
+//! postponed.
 
 use std::marker::PhantomData;
 use std::panic::Location;
 
+use crate::clock::View;
 use crate::execution::{Execution, Intent, step, with};
-use crate::model::epoch::Reclaim;
+use crate::model::epoch::{Garbage, Reclaim};
 use crate::model::memory::EPOCH;
-use crate::rewind::{self, tidily};
+use crate::rewind::tidily;
 use crate::step::Access;
-use crate::threads::with_view;
+use crate::threads::reclaim_postponed;
 use crate::trace::{Action, Site};
 
 /// While it lives, nothing that this thread can still reach is reclaimed.
@@ -26,11 +28,11 @@ pub fn pin() -> Guard {
 }
 
 fn add_guard(site: Site) -> Guard {
-    let is_outermost = with(|execution| {
+    let is_step = with(|execution| {
         execution.me().pins += 1;
-        execution.me().pins == 1
+        execution.me().pins == 1 && !execution.options.postpones_reclaiming
     });
-    if is_outermost {
+    if is_step {
         traced_step(Intent::PinOrUnpin, "pin", site, |execution, me| {
             execution.epoch.pin(me);
             execution.memory.view(me).visible.join(&execution.epoch.deferrals);
@@ -56,10 +58,14 @@ impl Guard {
 }
 
 fn defer(reclaim: Reclaim, site: Site) {
-    traced_step(Intent::Defer, "defer", site, |execution, me| {
+    if with(|execution| execution.options.postpones_reclaiming) {
+        return with(|execution| execution.me().postponed.push(reclaim));
+    }
+    traced_step(Intent::Defer, "defer", site, |execution, _| {
         if !execution.is_solo() {
             let released = execution.release();
             execution.epoch.deferrals.join(&released.visible);
+            execution.memory.features.deferrals = true;
         }
         execution.epoch.defer(reclaim);
         execution.set_footprint(EPOCH, Access::Write);
@@ -74,41 +80,41 @@ impl Drop for Guard {
 }
 
 fn remove_guard(site: Site) {
-    let is_outermost = with(|execution| {
+    let (pins, postpones) = with(|execution| {
         execution.me().pins -= 1;
-        execution.me().pins == 0
+        (execution.me().pins, execution.options.postpones_reclaiming)
     });
-    if is_outermost {
-        unpin(site).into_iter().for_each(reclaim);
+    match (pins, postpones) {
+        (1.., _) => {}
+        (0, true) => reclaim_postponed(),
+        (0, false) => (0..unpin(site)).for_each(|_| reclaim_next()),
     }
 }
 
-/// Returns the garbage that is now due.
-fn unpin(site: Site) -> Vec<Reclaim> {
+/// Returns how much garbage is now due.
+fn unpin(site: Site) -> usize {
     traced_step(Intent::PinOrUnpin, "unpin", site, |execution, me| {
-        if !execution.is_solo() {
-            let released = execution.release();
-            execution.epoch.unpins.join(&released);
-        }
+        let released = if execution.is_solo() { View::default() } else { execution.release() };
         // The order of two unpins matters only if it decides which of them reclaims.
-        // The searches of RC11 and of states also heed that code which reclaims acquires earlier unpins.
-        let search = execution.options.search;
-        let decides = match search.is_rc11() || search.is_of_states() {
-            true => execution.epoch.is_awaited(me),
-            false => execution.epoch.is_awaited_with_others(me),
-        };
+        let decides = execution.epoch.is_awaited_with_others(me);
         execution.set_footprint(EPOCH, if decides { Access::Write } else { Access::Read });
-        rewind::for_thread(|| execution.epoch.unpin(me))
+        let due = execution.epoch.unpin(me, &released);
+        let count = due.len();
+        execution.me().due.extend(due.into_iter().rev());
+        count
     })
 }
 
-fn reclaim(reclaim: Reclaim) {
-    let view = |execution: &mut Execution| {
-        let mut view = execution.epoch.unpins;
-        view.join(execution.view());
-        view
-    };
-    with_view(view, reclaim);
+/// Any thread might have been the one to reclaim, so this one keeps nothing that it acquires for that.
+fn reclaim_next() {
+    let reclaim = with(|execution| {
+        let Garbage { mut after, reclaim, .. } = execution.me().due.pop().expect("some is due");
+        after.join(execution.view());
+        execution.memory.borrow_view(execution.threads.current, after);
+        reclaim
+    });
+    reclaim();
+    with(|execution| execution.memory.return_view(execution.threads.current));
 }
 
 /// Traces the operation called `name`, and calls `act` with the number of the current thread.

@@ -244,6 +244,8 @@ fn value_of(execution: &mut Execution, index: usize) -> Option<*const dyn Any> {
     let Initialisation::Done { value, released } = &execution.globals[index].state else {
         return None;
     };
-    execution.memory.view(execution.threads.current).join(released);
+    if !released.visible.is_zero() {
+        execution.memory.view(execution.threads.current).join(released);
+    }
     Some(std::ptr::from_ref(&**value))
 }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::time::{self, Instant};
+use super::time;
 use crate::clock::ThreadSet;
 use crate::execution::{Execution, Intent, step, step_on, with};
 use crate::model::memory::SPAWNS;
@@ -50,7 +50,7 @@ impl Thread {
         step_on_parker(thread, |execution| {
             let view = execution.release();
             execution.log(Some(site), Action::Thread("unpark", thread));
-            if execution.threads[thread].waiting == Some(Wait::Unpark) {
+            if let Some(Wait::Unpark | Wait::UnparkOrTimeout) = execution.threads[thread].waiting {
                 execution.memory.view(thread).join(&view);
                 execution.wake(ThreadSet::only(thread));
             } else {
@@ -75,14 +75,9 @@ fn take_token(site: Site, otherwise: &'static str) -> bool {
     })
 }
 
-/// As [`std::thread::sleep`], except that the thread's next `park` returns at once.
-#[track_caller]
+/// Returns at once, with the clock moved on. Other threads may run for any time before that step.
 pub fn sleep(duration: Duration) {
-    let start = Instant::now();
-    while start.elapsed() < duration {
-        park_timeout(duration.saturating_sub(start.elapsed()));
-    }
-    current().unpark();
+    time::advance(duration);
 }
 
 /// As [`std::thread::park`].
@@ -101,11 +96,27 @@ pub fn park() {
 /// Returns at once: with the token of an `unpark` if there is one, and else with the clock moved on.
 ///
 /// Other threads may run for any time before this step, so it stands for every length of sleep.
+/// [`Options::max_timeouts`](crate::Options::max_timeouts) limits how often it does that.
 #[track_caller]
 pub fn park_timeout(timeout: Duration) {
-    if !take_token(Location::caller(), "park: times out") {
-        time::advance(timeout);
+    let may_be_early = with(|execution| {
+        execution.options.max_timeouts.is_none_or(|limit| execution.me().early_timeouts < limit)
+    });
+    if take_token(Location::caller(), if may_be_early { "park: times out" } else { "park" }) {
+        return;
     }
+    if may_be_early {
+        with(|it| it.me().early_timeouts += u8::from(it.options.max_timeouts.is_some()));
+    } else {
+        with(|execution| {
+            execution.has_held_back_timeout = true;
+            execution.block(Wait::UnparkOrTimeout);
+        });
+        if !step(Intent::Other, Execution::take_idle_wake) {
+            return;
+        }
+    }
+    time::advance(timeout);
 }
 
 /// Parks a thread that has no work, for at most `limit`.

@@ -6,7 +6,7 @@ use crate::execution::{self, Execution, Intent, await_step, step, with};
 use crate::model::memory::{Effect, Handle, Sharing, WriteKind};
 use crate::rewind::outside_sandbox;
 use crate::schedule::MISFIT;
-use crate::step::{Access, ObjectId};
+use crate::step::{Access, ObjectId, Pick};
 use crate::trace::{Action, Site};
 
 /// Each operation on it is a step.
@@ -68,6 +68,7 @@ impl Operation {
     fn pick(
         execution: &mut Execution,
         id: ObjectId,
+        pick: Pick,
         change: &dyn Fn(u64) -> (Self, Option<(u64, WriteKind)>),
     ) -> u64 {
         let effect = |old| {
@@ -84,7 +85,7 @@ impl Operation {
         let Some((index, old)) = picked else { execution.cut_short(MISFIT) };
         execution.memory.perform(thread, id, index, effect(old));
         let step = execution.steps.last_mut().expect("this is a step");
-        (step.age, step.ages) = (age, choices);
+        (step.age, step.ages, step.footprint.picks) = (age, choices, Some(pick));
         // The footprint is the same for every choice, so that a search can take them as one step.
         execution.set_footprint(id, if may_write { Access::Write } else { Access::Read });
         let (Self { name, order, site }, write) = change(old);
@@ -132,7 +133,7 @@ impl Word {
         with(|execution| {
             let id = load.check(execution, self);
             if execution.picks_writes() {
-                return Operation::pick(execution, id, &|_| (load, None));
+                return Operation::pick(execution, id, Pick::Load, &|_| (load, None));
             }
             load.read(execution, id, proposed)
         })
@@ -144,7 +145,9 @@ impl Word {
         step(Intent::Write(self.0, store.order), |execution| {
             let id = store.check(execution, self);
             if execution.picks_writes() {
-                Operation::pick(execution, id, &|_| (store, Some((value, WriteKind::Store))));
+                Operation::pick(execution, id, Pick::Store, &|_| {
+                    (store, Some((value, WriteKind::Store)))
+                });
                 return;
             }
             store.write(execution, id, value, WriteKind::Store);
@@ -165,7 +168,7 @@ impl Word {
             let id = update.check(execution, self);
             if execution.picks_writes() {
                 let change = |old| (update, Some((apply(old, operand), WriteKind::Update)));
-                return Operation::pick(execution, id, &change);
+                return Operation::pick(execution, id, Pick::Update, &change);
             }
             let old = execution.memory.objects[id].value;
             update.write(execution, id, apply(old, operand), WriteKind::Update);
@@ -187,10 +190,11 @@ impl Word {
         step(Intent::Cas { atomic: self.0, expected, success, failure }, |execution| {
             let id = exchange.check(execution, self);
             if execution.picks_writes() {
-                let old = Operation::pick(execution, id, &|old| match old == expected {
-                    true => (exchange, Some((new, WriteKind::Update))),
-                    false => (load, None),
-                });
+                let old =
+                    Operation::pick(execution, id, Pick::Update, &|old| match old == expected {
+                        true => (exchange, Some((new, WriteKind::Update))),
+                        false => (load, None),
+                    });
                 return if old == expected { Ok(old) } else { Err(old) };
             }
             if execution.memory.objects[id].value != expected {
@@ -220,10 +224,12 @@ impl Word {
                 _ => old.wrapping_sub(unit),
             };
             let mut old = execution.memory.objects[id].value;
-            if execution.picks_writes() {
+            // An update reads the newest write, and nothing else reads the count of an `Arc`.
+            if execution.picks_writes() && !execution.memory.objects[id].is_arc {
                 let change = |old| (operation, Some((changed(old), WriteKind::Update)));
-                old = Operation::pick(execution, id, &change);
+                old = Operation::pick(execution, id, Pick::Update, &change);
             } else {
+                execution.memory.note_other_event(execution.threads.current);
                 let new = changed(old);
                 let kind = if new < unit { WriteKind::Update } else { WriteKind::CommutingUpdate };
                 operation.write(execution, id, new, kind);

@@ -107,15 +107,13 @@ fn a_search_says_whether_it_read_a_stale_value() {
 #[test]
 fn a_reference_count_can_be_read_stale() {
     let is_unique_once_told = |order| {
-        let (mine, dropped) = (Arc::new(()), AtomicBool::new(false));
-        let clones = [mine.clone(), mine].map(|it| std::cell::Cell::new(Some(it)));
+        let (count, dropped) = (AtomicUsize::new(2), AtomicBool::new(false));
         race(2, |thread| {
-            let mut clone = clones[thread].take().unwrap();
             if thread == 0 {
-                drop(clone);
+                crate::sys::count_down(&count, 1, Release);
                 dropped.store(true, order);
             } else if dropped.load(Acquire) {
-                assert!(Arc::get_mut(&mut clone).is_some(), "still shared");
+                assert!(count.load(Acquire) == 1, "still shared");
             }
         });
     };

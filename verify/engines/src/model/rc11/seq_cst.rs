@@ -138,9 +138,14 @@ impl SeqCstOrder {
     }
 
     /// Adds a fence, given the writes of every atomic. Nothing follows it yet, so it closes no cycle.
-    pub fn add_fence(&mut self, thread: usize, happened: Clock, atomics: &[Vec<Write>]) {
+    pub fn add_fence<'a>(
+        &mut self,
+        thread: usize,
+        happened: Clock,
+        atomics: impl Iterator<Item = &'a [Write]>,
+    ) {
         let mut preceding = happened;
-        for writes in atomics.iter().filter(|writes| !writes.is_empty()) {
+        for writes in atomics {
             let made = writes.iter().rposition(|write| write.happens_before(&happened));
             writes[..made.unwrap_or(0)].iter().for_each(|it| preceding.join(&it.seq_cst_uses));
             let known = newest_known(writes, &happened);

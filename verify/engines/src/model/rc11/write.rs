@@ -24,6 +24,7 @@ pub struct Write {
 
 impl Write {
     /// Whether it was made or read before `clock`.
+    #[inline]
     pub fn is_known_to(&self, clock: &Clock) -> bool {
         self.seen.any_reached_by(clock)
     }
@@ -35,6 +36,7 @@ impl Write {
 
 /// The index of the newest write that was made or read before `clock`. A thread that has reached
 /// `clock` can read no older write, and its own writes come after this one.
+#[inline]
 pub fn newest_known(writes: &[Write], clock: &Clock) -> usize {
     writes.iter().rposition(|write| write.is_known_to(clock)).unwrap_or(0)
 }

@@ -5,12 +5,14 @@
 //! enforced here, so a driver may propose any. Under [`Rc11`], an access instead picks one of the
 //! [`Memory::choices`].
 
+mod key;
+
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
+use super::by_id::{ById, scatter};
 use super::rc11::{Candidate, Message, Rc11};
-use crate::clock::{Clock, MAX_THREADS, ThreadSet, View};
-use crate::fingerprint::Fingerprint;
-use crate::step::{Dependence, ObjectId, Rule};
+use crate::clock::{Clock, MAX_THREADS, View};
+use crate::step::{Features, ObjectId};
 use crate::trace::Site;
 
 // These objects have no value. Steps name them so that uses of the machine's own state conflict.
@@ -25,9 +27,6 @@ pub const HEAP: ObjectId = 3;
 
 /// The entry of a clock that counts `SeqCst` accesses, and belongs to no thread.
 const SEQUENTIAL: usize = MAX_THREADS;
-
-/// Under [`Memory::number_by_thread`], thread `t` gives out every `LANES`th id, as lane `t % LANES`.
-const LANES: usize = 4;
 
 /// What an atomic or cell holds. Its state is kept in [`Memory`], and outlives it to catch late uses.
 #[derive(Clone, Copy, Debug)]
@@ -84,9 +83,14 @@ struct ThreadViews {
 
 #[derive(Default)]
 pub struct Memory {
-    pub objects: Vec<Object>,
-    /// The next id of each lane, if objects are not numbered in order of creation.
-    lanes: Option<[ObjectId; LANES]>,
+    pub objects: ById<Object>,
+    /// If so, the id of an object does not depend on how many other threads have made, and
+    /// [`Self::touched`] is kept.
+    pub is_searched_by_states: bool,
+    /// In a search of states, what has been accessed since the search last took this.
+    pub touched: Touched,
+    /// Those that the execution has used while it had several threads.
+    pub features: Features,
     threads: Vec<ThreadViews>,
     /// The views that threads have put aside for borrowed ones, oldest first.
     own_views: Vec<(usize, View)>,
@@ -100,6 +104,33 @@ pub struct Memory {
     rc11: Option<Box<Rc11>>,
     /// Whether a read, in any execution so far, returned a write other than the newest.
     pub has_read_stale: bool,
+}
+
+/// The objects that some accesses were to. It may also hold a few that they were not to.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Touched {
+    used: u128,
+    used_exclusively: u128,
+}
+
+impl Touched {
+    pub const ALL: Self = Self { used: u128::MAX, used_exclusively: u128::MAX };
+
+    #[inline]
+    pub fn join(&mut self, other: Self) {
+        self.used |= other.used;
+        self.used_exclusively |= other.used_exclusively;
+    }
+
+    #[inline]
+    pub fn has_used(&self, id: ObjectId) -> bool {
+        self.used >> scatter(id) & 1 == 1
+    }
+
+    #[inline]
+    pub fn has_used_exclusively(&self, id: ObjectId) -> bool {
+        self.used_exclusively >> scatter(id) & 1 == 1
+    }
 }
 
 /// Why an access is illegal.
@@ -158,8 +189,8 @@ impl Memory {
     pub fn reset(&mut self, is_rc11: bool) {
         self.rc11 = is_rc11.then(Box::default);
         self.objects.clear();
-        self.objects.resize_with(HEAP + 1, Object::default);
-        self.lanes = None;
+        self.objects.get_or_default(HEAP);
+        (self.is_searched_by_states, self.features) = (false, Features::default());
         self.threads.clear();
         self.own_views.clear();
         self.add_thread(View::default());
@@ -185,8 +216,9 @@ impl Memory {
         &mut self.threads[thread].current
     }
 
+    /// Tells RC11 that a thread does something other than pick one of an atomic's writes.
     #[inline]
-    fn note_other_event(&mut self, thread: usize) {
+    pub fn note_other_event(&mut self, thread: usize) {
         if let Some(rc11) = &mut self.rc11 {
             rc11.other_event(thread, self.threads[thread].current.happened[thread]);
         }
@@ -222,29 +254,19 @@ impl Memory {
         view
     }
 
-    /// From now on, the id of an object does not depend on how many other threads have made.
-    pub fn number_by_thread(&mut self) {
-        self.lanes = Some(std::array::from_fn(|lane| self.objects.len() + lane));
+    #[inline]
+    fn lane(&self, thread: usize) -> usize {
+        if self.is_searched_by_states { thread + 1 } else { 0 }
     }
 
     /// The id of the next object that a thread makes.
-    #[inline]
     pub fn next_id(&self, thread: usize) -> ObjectId {
-        self.lanes.as_ref().map_or(self.objects.len(), |lanes| lanes[thread % LANES])
+        self.objects.next_id(self.lane(thread))
     }
 
     #[inline]
     fn add(&mut self, thread: usize, object: Object) -> ObjectId {
-        let id = self.next_id(thread);
-        match &mut self.lanes {
-            None => self.objects.push(object),
-            Some(lanes) => {
-                lanes[thread % LANES] += LANES;
-                self.objects.resize_with(self.objects.len().max(id + 1), Object::default);
-                self.objects[id] = object;
-            }
-        }
-        id
+        self.objects.push(self.lane(thread), object)
     }
 
     /// Makes an atomic or a cell.
@@ -262,16 +284,17 @@ impl Memory {
 
     /// Orders the making of the objects that a thread has made, from `first` on, before every thread.
     pub fn backdate(&mut self, first: ObjectId) {
-        let stride = if self.lanes.is_some() { LANES } else { 1 };
-        self.objects
-            .iter_mut()
-            .skip(first)
-            .step_by(stride)
-            .for_each(|object| object.written = Clock::default());
+        self.objects.from_mut(first).iter_mut().for_each(|it| it.written = Clock::default());
     }
 
+    /// The counts of the `Arc`s that have not been dropped.
+    pub fn live_arcs(&self) -> impl Iterator<Item = &Object> {
+        self.objects.lanes().flat_map(|lane| lane.1).filter(|it| it.is_arc && !it.dropped)
+    }
+
+    #[inline]
     pub fn owns(&self, handle: Handle) -> bool {
-        handle.stamp == self.stamp && handle.id() < self.objects.len()
+        handle.stamp == self.stamp && self.objects.contains(handle.id())
     }
 
     #[inline]
@@ -286,6 +309,11 @@ impl Memory {
     /// Notes an access, and checks that every access which conflicts with it happened before.
     #[inline]
     pub fn access(&mut self, thread: usize, id: ObjectId, sharing: Sharing) -> Result<(), Fault> {
+        if self.is_searched_by_states {
+            let used = 1 << scatter(id);
+            let used_exclusively = if sharing == Sharing::Exclusive { used } else { 0 };
+            self.touched.join(Touched { used, used_exclusively });
+        }
         let (happened, object) = (&self.threads[thread].current.happened, &mut self.objects[id]);
         object.used[thread] = happened[thread];
         if let Some(writer) = object.written.ahead_of(happened) {
@@ -408,7 +436,7 @@ impl Memory {
         let rc11 = self.rc11.as_deref_mut().expect("the search is under RC11");
         let newest = Message { value: *value, released: *released };
         rc11.begin_access(thread, &view, id, newest).rev().filter_map(move |index| {
-            let Message { value, released } = rc11.message(id, index);
+            let Message { value, released } = rc11.message(index);
             let (effect, mut happened) = (effect(value), view.happened);
             if effect.reads() && acquires(effect.order) {
                 happened.join(&released.happened);
@@ -421,8 +449,9 @@ impl Memory {
     pub fn perform(&mut self, thread: usize, id: ObjectId, index: usize, effect: Effect) {
         let rc11 = self.rc11.as_deref_mut().expect("the search is under RC11");
         let (views, mut released) = (&mut self.threads[thread], View::default());
+        self.features.seq_cst_accesses |= effect.order == SeqCst;
         if effect.reads() {
-            released = rc11.message(id, index).released;
+            released = rc11.message(index).released;
             views.acquire(&released, effect.order);
         }
         let access = candidate(thread, id, index, effect, views.current.happened);
@@ -446,6 +475,7 @@ impl Memory {
     }
 
     pub fn fence(&mut self, thread: usize, order: Ordering) {
+        self.features.fences = true;
         self.note_other_event(thread);
         let ThreadViews { current, unacquired, .. } = &mut self.threads[thread];
         if acquires(order) {
@@ -461,83 +491,6 @@ impl Memory {
         }
         if releases(order) {
             self.threads[thread].fenced = self.release(thread);
-        }
-    }
-}
-
-/// What a search of states needs. Under it, no thread borrows a view that is less than its own.
-impl Memory {
-    /// The least view that a thread can have from now on.
-    fn least_view(&self, thread: usize) -> View {
-        let own = self.own_views.iter().find(|it| it.0 == thread);
-        own.map_or(self.threads[thread].current, |&(_, own)| self.at_own_time(thread, own))
-    }
-
-    /// The times that all of these threads have reached for good.
-    pub fn floor(&self, threads: ThreadSet) -> Clock {
-        let clocks = threads.iter().map(|thread| self.least_view(thread).happened);
-        let floor = clocks.reduce(|mut floor, clock| {
-            floor.meet(&clock);
-            floor
-        });
-        floor.expect("some thread can act")
-    }
-
-    /// Under RC11, drops the writes that none of these threads can pick. No choice changes.
-    pub fn forget_unreadable(&mut self, threads: ThreadSet) {
-        if let Some(mut rc11) = self.rc11.take() {
-            let mut visible = [Clock::default(); MAX_THREADS];
-            visible
-                .iter_mut()
-                .zip(threads.iter())
-                .for_each(|(it, thread)| *it = self.least_view(thread).visible);
-            rc11.forget_unreadable(&visible[..threads.len()], |id| self.objects[id].dropped);
-            self.rc11 = Some(rc11);
-        }
-    }
-
-    pub fn describe(&self, unfinished: ThreadSet, rules: &Dependence, print: &mut Fingerprint) {
-        let is_weak = self.is_rc11();
-        print.add((self.lanes, self.objects.len(), self.threads.len(), unfinished));
-        for object in &self.objects {
-            let Object {
-                value,
-                released,
-                written,
-                used,
-                made_at,
-                dropped,
-                is_arc,
-                readers,
-                writing,
-            } = object;
-            if made_at.is_none() || *dropped {
-                print.add(u8::from(*dropped));
-                continue;
-            }
-            print.add(2 | u8::from(*is_arc) << 2 | u8::from(*writing) << 3);
-            print.add((readers, if rules.heeds(Rule::KeyValues) { *value } else { 0 }));
-            print.add_acquirable(released, is_weak);
-            print.add_uses(written);
-            print.add_uses(used);
-        }
-        for (thread, &ThreadViews { current, fenced, mut unacquired }) in
-            self.threads.iter().enumerate()
-        {
-            print.add_acquirable(&current, is_weak);
-            if unfinished.contains(thread) {
-                unacquired.join(&self.least_view(thread));
-                print.add_acquirable(&unacquired, is_weak);
-                print.add_acquirable(&fenced, is_weak);
-            }
-            let own_views = self.own_views.iter().filter(|it| it.0 == thread);
-            print.add(own_views.clone().count() as u32);
-            own_views.for_each(|&(_, own)| {
-                print.add_acquirable(&self.at_own_time(thread, own), is_weak)
-            });
-        }
-        if let Some(rc11) = &self.rc11 {
-            rc11.describe(rules, print);
         }
     }
 }
