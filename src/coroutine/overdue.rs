@@ -107,6 +107,16 @@ impl Wake for ShieldingWaker {
     }
 }
 
+/// Whether a pending suspension of `waiter`, polled with `waker`, must shield it.
+///
+/// Another thread may have won the suspension's slot, and have yet to wake the body when the time is
+/// up. A suspension that has a coroutine's waker is polled in the timeout's own turn, and can raise its
+/// shield then. Any other waker may be that of a combinator which polls only what has woken it.
+#[inline]
+pub(super) fn needs_shield(waiter: &Job, waker: &Waker) -> bool {
+    waiter.is_timed() && (waker::target(waker).is_none() || waiter.is_overdue())
+}
+
 /// Gives `poll` a waker to register that shields `waiter`, if there is one, until it is used or dropped.
 #[inline]
 pub(super) fn shielding<T>(

@@ -85,15 +85,14 @@ impl<T: Send + 'static, H: Hooks> Waiting<T, H> {
 
     pub(super) fn poll(&mut self, context: &task::Context<'_>) -> Poll<Result<T>> {
         let has_waited = std::mem::replace(&mut self.has_waited, true);
-        // In an overdue job this is pending only while another thread is about to fill the slot.
-        let overdue = self.waiter().filter(|waiter| waiter.is_overdue());
+        let slot = &self.suspension().slot;
+        let to_shield = self
+            .waiter()
+            .filter(|waiter| overdue::needs_shield(waiter, context.waker()) && !slot.is_filled());
         // SAFETY: there is one `Waiting` for each slot.
-        let poll = |waker: &Waker| unsafe { self.suspension().slot.poll(waker) };
-        let mut polled = poll(context.waker());
-        if polled.is_pending() && overdue.is_some() {
-            polled = overdue::shielding(overdue, (context.waker(), Resumer::Foreign), poll);
-        }
-        let filled = ready!(polled);
+        let poll = |waker: &Waker| unsafe { slot.poll(waker) };
+        let filled =
+            ready!(overdue::shielding(to_shield, (context.waker(), Resumer::Foreign), poll));
         let value = filled?;
         // MUTANT: queued-value-replaced
         let may_replace = |waiter: &&Job| !(H::CARRIES_VALUE && waiter.has(Safeguard::KeepValues));

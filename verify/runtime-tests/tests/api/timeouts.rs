@@ -1,6 +1,9 @@
 //! `RUST-12`: a timeout ends its block even if that waits on a future which ignores cancellation.
 
-use std::future::pending;
+use std::future::{pending, poll_fn};
+use std::sync::{Arc, Barrier, mpsc};
+use std::task::{self, Wake, Waker};
+use std::thread;
 
 use crate::support::*;
 use futures_util::FutureExt;
@@ -131,6 +134,73 @@ fn a_caller_goes_on_after_its_stuck_scope_on_any_dispatcher() {
         let timed = move || run_blocking_with(&dispatcher, move |_| with_timeout(ms(1), block));
         assert!(with_watchdog(move || (0..100).all(|_| timed() == Ok(true))));
     }
+}
+
+/// Stops whoever wakes `future` just before the wake, as the system may, for two rounds of `stop`.
+fn with_late_wake<F>(stop: Arc<Barrier>, mut future: F) -> impl Future<Output = F::Output>
+where
+    F: Future + Unpin,
+{
+    struct Late(Arc<Barrier>, Waker);
+
+    impl Wake for Late {
+        fn wake(self: Arc<Self>) {
+            self.0.wait();
+            self.0.wait();
+            self.1.wake_by_ref();
+        }
+    }
+
+    poll_fn(move |context| {
+        let late = Waker::from(Arc::new(Late(stop.clone(), context.waker().clone())));
+        future.poll_unpin(&mut task::Context::from_waker(&late))
+    })
+}
+
+#[test]
+fn a_value_whose_wake_is_on_its_way_to_a_set_of_futures_outlives_the_timeout() {
+    let outcome = |source| {
+        let (time, log, stop) = (VirtualTime::new(), Log::default(), Arc::new(Barrier::new(2)));
+        let ((sender, continuations), deferred) = (mpsc::channel(), CompletableDeferred::new());
+        let (its_log, awaited) = (log.clone(), deferred.clone());
+        let wait = match source {
+            "await" => awaited.into_future().boxed(),
+            "await_all" => await_all::<u8>([awaited]).map(|all| Ok(all?[0])).boxed(),
+            _ => suspend_cancellable(move |continuation| {
+                sender.send(continuation).unwrap();
+                move || its_log.add("called off")
+            })
+            .boxed(),
+        };
+        let mut set = FuturesUnordered::from_iter([with_late_wake(stop.clone(), wait)]);
+        let block = async move |_| set.next().await.unwrap();
+        let timed = Scope::global().spawn(|_| with_timeout_or_none(ms(50), block));
+        time.advance(ms(49));
+        let continuation = continuations.try_recv();
+        let giver = thread::spawn(move || match continuation {
+            Ok(continuation) => continuation.resume(Ok(7)),
+            Err(_) => deferred.complete(7),
+        });
+        stop.wait();
+        time.advance(ms(1));
+        stop.wait();
+        assert!(giver.join().unwrap());
+        time.run_until_idle();
+        (timed.result(), log.take())
+    };
+    let outcomes = with_watchdog(move || ["continuation", "await", "await_all"].map(outcome));
+    assert_eq!(outcomes, [(); 3].map(|()| (Some(Ok(Some(7))), vec![])));
+}
+
+#[test]
+fn a_set_of_waits_that_is_no_longer_polled_holds_up_no_timeout() {
+    let time = VirtualTime::new();
+    let mut all = FuturesUnordered::from_iter([10, 20, 90].map(|time| delay(ms(time))));
+    let block = async |_| all.next().await.unwrap().and(stuck(Log::default()).await);
+    assert_eq!(
+        (time.run(|_| with_timeout_or_none(ms(50), block)), time.elapsed()),
+        (Ok(None), ms(50))
+    );
 }
 
 #[test]
