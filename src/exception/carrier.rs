@@ -1,8 +1,10 @@
-//! An exception as a [`std::error::Error`], which can be found again inside an error that wraps it.
+//! An exception as a [`std::error::Error`], and the two ways to find it again inside a user's error:
+//! among that error's sources, or in what its `Debug` prints.
 
 use std::cell::Cell;
 use std::error::Error;
-use std::fmt;
+use std::fmt::{self, Write};
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
 use super::{Exception, Inner};
@@ -20,6 +22,9 @@ pub(super) struct Marker(pub(super) Arc<Inner>);
 
 std::thread_local! {
     static SEARCHING: Cell<bool> = const { Cell::new(false) };
+    /// What the running call of [`exceptions_printed_by`] has found. It has no destructor, so it
+    /// also works while the thread exits.
+    static PRINTED: Cell<Option<ManuallyDrop<Vec<Exception>>>> = const { Cell::new(None) };
 }
 
 impl Deref for Carrier {
@@ -52,6 +57,34 @@ pub(super) fn exception_within<'a>(
     });
     SEARCHING.set(outer);
     found.unwrap_or(None)
+}
+
+/// The exceptions that the `Debug` of `error` prints, without those that they hold in turn.
+///
+/// An error has one source at most, and may have none. But each error has a `Debug`, and a derived
+/// one visits every field.
+pub(super) fn exceptions_printed_by(error: &dyn Error) -> Vec<Exception> {
+    struct Discard;
+
+    impl Write for Discard {
+        fn write_str(&mut self, _: &str) -> fmt::Result {
+            Ok(())
+        }
+    }
+
+    let outer = PRINTED.replace(Some(ManuallyDrop::default()));
+    // `Debug` is the user's code, and this runs where nothing may unwind.
+    drop(Exception::catch(|| write!(Discard, "{error:?}")));
+    PRINTED.replace(outer).map(ManuallyDrop::into_inner).unwrap_or_default()
+}
+
+/// Gives `exception` to the running call of [`exceptions_printed_by`], and says whether there is one.
+/// If so it must print nothing, as printing what it holds would recurse (`RUST-7`).
+pub(super) fn note_printed(exception: &Exception) -> bool {
+    let Some(mut printed) = PRINTED.take() else { return false };
+    printed.push(exception.clone());
+    PRINTED.set(Some(printed));
+    true
 }
 
 impl fmt::Display for Carrier {

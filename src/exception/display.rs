@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
-use super::carrier::exception_within;
+use super::carrier::{exception_within, note_printed};
 use super::{Exception, Payload, SeenSet};
 
 /// Past this depth the report stops indenting, so that its size stays linear.
@@ -12,6 +12,9 @@ const DEEPEST_INDENT: usize = 16;
 /// The message alone.
 impl fmt::Display for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if note_printed(self) {
+            return Ok(());
+        }
         match &self.0.payload {
             Payload::Error(error) => fmt::Display::fmt(error, f),
             Payload::Words(subject, predicate, _) => write!(f, "{subject} {predicate}"),
@@ -42,6 +45,9 @@ impl Exception {
 /// The message and where it was raised, then each exception that it wraps or suppresses, and its cause.
 impl fmt::Debug for Exception {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if note_printed(self) {
+            return Ok(());
+        }
         let mut shown = SeenSet::default();
         let mut pending = vec![(self.clone(), "", 0)];
         while let Some((exception, relation, depth)) = pending.pop() {

@@ -116,6 +116,97 @@ fn exceptions_that_suppress_or_cause_each_other_are_freed() {
     }
 }
 
+/// Errors that hold exceptions which are not their source.
+#[derive(Debug, thiserror::Error)]
+enum Holder {
+    #[error("in a field")]
+    Field(Exception),
+    #[error("in a list")]
+    List(Vec<Exception>),
+    #[error("beside a source")]
+    Second { source: Exception, other: Exception },
+    #[error("in a box")]
+    Boxed(Box<dyn Error + Send + Sync>),
+    #[error("in anyhow's error")]
+    Anyhow(anyhow::Error),
+    #[error("set later")]
+    Later(std::sync::Mutex<Option<Exception>>),
+}
+
+#[test]
+fn a_failure_is_freed_with_the_errors_that_hold_it_other_than_as_their_source() {
+    let holders: [fn(Exception) -> Holder; 6] = [
+        Holder::Field,
+        |held| Holder::List(vec![Exception::msg("other"), held]),
+        |other| Holder::Second { source: Exception::msg("rollback"), other },
+        |held| Holder::Boxed(held.into()),
+        |held| Holder::Anyhow(anyhow::Error::from(held).context("why")),
+        |held| Holder::Field(Holder::Field(held).into()),
+    ];
+    let is_freed = |hold: fn(Exception) -> Holder| {
+        let alive = std::sync::Arc::new(());
+        let watched = Watched(alive.clone());
+        let result = VirtualTime::new().run(async |scope| {
+            // One error holds the failure itself, and the other a cancellation that it caused.
+            scope.launch(async move |_| Ok(await_cancellation().await.map_err(hold)?));
+            Ok(scope.spawn(async |_| Err::<(), _>(watched.into())).await.map_err(hold)?)
+        });
+        assert_eq!(result.unwrap_err().suppressed().len(), 2);
+        std::sync::Arc::strong_count(&alive) == 1
+    };
+    assert_eq!(holders.map(is_freed), [true; 6]);
+}
+
+#[test]
+fn the_copy_of_such_an_error_lists_what_the_error_held() {
+    let [first, source, other] = ["first", "source", "other"].map(Exception::msg);
+    let errors =
+        [Holder::List(vec![first.clone(), other.clone()]), Holder::Second { source, other }];
+    errors.into_iter().for_each(|error| first.add_suppressed(error.into()));
+    let expected = "Failure: first
+  suppressed Failure: in a list
+    suppressed Failure: first (shown above)
+    suppressed Failure: other
+  suppressed Failure: beside a source
+    suppressed Failure: other (shown above)
+    caused by Failure: source";
+    assert_eq!(without_locations(&first), expected);
+}
+
+#[test]
+fn an_error_that_does_not_lead_back_is_suppressed_as_it_is() {
+    let first = Exception::msg("first");
+    first.add_suppressed(Holder::Field(Exception::msg("other")).into());
+    assert!(first.suppressed()[0].is::<Holder>());
+}
+
+#[test]
+fn an_error_that_its_maker_has_made_hold_itself_can_be_suppressed() {
+    let (first, looped) = (Exception::msg("first"), Exception::new(Holder::Later(None.into())));
+    let Some(Holder::Later(cell)) = looped.downcast_ref() else { unreachable!() };
+    *cell.lock().unwrap() = Some(Holder::List(vec![looped.clone(), first.clone()]).into());
+    first.add_suppressed(looped.clone());
+    assert_eq!(first.suppressed(), std::slice::from_ref(&looped));
+    cell.lock().unwrap().take();
+}
+
+#[test]
+fn an_error_whose_debug_panics_is_suppressed_all_the_same() {
+    #[derive(thiserror::Error)]
+    #[error("unprintable")]
+    struct Unprintable;
+
+    impl std::fmt::Debug for Unprintable {
+        fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            Exception::msg("in Debug").raise()
+        }
+    }
+
+    let first = Exception::msg("first");
+    first.add_suppressed(Unprintable.into());
+    assert_eq!(without_locations(&first), "Failure: first\n  suppressed Failure: unprintable");
+}
+
 /// How many exceptions `root` leads to, counting each path, up to `most`.
 fn paths_from(root: Exception, most: usize) -> usize {
     let (mut open, mut count) = (vec![root], 0);
