@@ -164,8 +164,10 @@ fn outwait(wait: &mut FinalWait, target: &Job, context: &task::Context<'_>) -> P
 
 /// Starts all, and gives their values in order, or the exception of the first to end with one.
 ///
-/// It cancels none of them (`CAN-11`). With an exception it drops the handles that it was given, and
-/// so the others' values; their failures go to their parents, or are reported (`RUST-10`).
+/// It cancels none of them (`CAN-11`). With an exception it takes no value, and drops the handles that
+/// it was given. The others' failures go to their parents, or are reported (`RUST-10`). To use some
+/// values without the rest, keep the handles: call [`join_all`](crate::join_all) on a reference to
+/// them, and then await each.
 ///
 /// ```
 /// use jobtree::{await_all, run_blocking};

@@ -65,6 +65,48 @@ fn an_awaiter_that_is_cancelled_before_its_turn_gets_the_values() {
     }
 }
 
+/// Gives `wait` an input that has its value, which is not `Clone`, and one that fails or is timed out.
+fn with_one_value_of_two(wait: impl AsyncFn(Vec<Deferred<OnDrop>>, &Log)) -> [Vec<String>; 2] {
+    [10, 90].map(|fails_at| {
+        let log = Log::default();
+        let value = log.on_drop("dropped");
+        let block = async |scope: Scope| {
+            let failing = async move |_| delay(ms(fails_at)).await.and(fail("boom"));
+            wait(vec![scope.spawn(async |_| Ok(value)), scope.spawn(failing)], &log).await;
+            Ok(())
+        };
+        drop(VirtualTime::new().run(|_| with_timeout(ms(50), block)));
+        log.take()
+    })
+}
+
+#[test]
+fn await_all_that_throws_has_dropped_its_values_as_a_loop_of_awaits_would() {
+    let at_once = async |inputs, log: &Log| log.add(await_all::<OnDrop>(inputs).await.is_err());
+    assert_eq!(with_one_value_of_two(at_once), [["dropped", "true"]; 2]);
+}
+
+#[test]
+fn a_caller_that_joins_first_keeps_each_value_after_a_failure_or_a_timeout() {
+    let keeping = async |mut inputs: Vec<Deferred<OnDrop>>, log: &Log| {
+        assert!(join_all(&inputs).await.is_err());
+        let kept = inputs.remove(0).await;
+        log.add(kept.is_ok());
+    };
+    assert_eq!(with_one_value_of_two(keeping), [["true", "dropped"]; 2]);
+}
+
+#[test]
+fn await_all_that_throws_leaves_each_value_with_the_other_handles() {
+    let inputs = [(); 2].map(|()| CompletableDeferred::new());
+    inputs[0].complete(7);
+    let time = VirtualTime::new();
+    let all = |_| await_all::<u8>(inputs.clone());
+    assert_eq!(time.run(|_| with_timeout_or_none(ms(50), all)), Ok(None));
+    inputs[1].complete_exceptionally(Exception::msg("boom"));
+    assert_eq!((message(time.run(all)), inputs[0].result()), ("boom".into(), Some(Ok(7))));
+}
+
 #[test]
 fn a_timeout_waits_for_the_child_that_its_block_awaits() {
     let finishing = async |_| non_cancellable(|_| delay(ms(100))).await.map(|()| 7);
