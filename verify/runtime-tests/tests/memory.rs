@@ -57,6 +57,11 @@ fn live() -> (isize, isize) {
     // The timer thread never ends. It sweeps cancelled timers when it is woken, and frees its garbage
     // once it has then been idle for 50 ms.
     run_blocking_with(Dispatcher::unconfined(), async |_| delay(ms(1)).await).unwrap();
+    live_undisturbed()
+}
+
+/// As [`live`], but does not wake the timer thread, which has to hear of cancelled timers by itself.
+fn live_undisturbed() -> (isize, isize) {
     std::thread::sleep(ms(100));
     for _ in 0..2_000 {
         flush_garbage();
@@ -185,11 +190,12 @@ fn a_million_cancelled_timeouts_leave_nothing() {
         // This timer has the earliest deadline, so the cancelled ones never reach the top of the heap.
         let earliest =
             scope.with(Dispatcher::unconfined()).launch(async move |_| delay(HOUR / 2).await);
-        for _ in 0..1_000_000 {
-            // The loop takes the timer while the block yields, so it cannot be taken back.
-            with_timeout(HOUR, async |_| yield_now().await).await?;
+        let timed = || with_timeout(HOUR, async |_| yield_now().await);
+        for _ in 0..500_000 {
+            // Only the newest timer can be taken back, so the first of each two has to be swept.
+            futures_util::future::try_join(timed(), timed()).await?;
         }
-        eventually("the timeouts are freed", || live().1 - before < FIXED_OVERHEAD);
+        eventually("the timeouts are freed", || live_undisturbed().1 - before < FIXED_OVERHEAD);
         earliest.cancel_and_join().await
     })
     .unwrap();
