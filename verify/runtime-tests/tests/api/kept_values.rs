@@ -103,7 +103,7 @@ fn await_all_that_throws_leaves_each_value_with_the_other_handles() {
     let time = VirtualTime::new();
     let all = |_| await_all::<u8>(inputs.clone());
     assert_eq!(time.run(|_| with_timeout_or_none(ms(50), all)), Ok(None));
-    inputs[1].complete_exceptionally(Exception::msg("boom"));
+    assert!(inputs[1].complete_exceptionally(Exception::msg("boom")));
     assert_eq!((message(time.run(all)), inputs[0].result()), ("boom".into(), Some(Ok(7))));
 }
 
