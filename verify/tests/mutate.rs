@@ -82,6 +82,10 @@ fn main() {
 }
 "##;
 
+fn package(name: &str) -> String {
+    format!("[package]\nname = '{name}'\nedition = '2024'\n")
+}
+
 /// A checkout with no dependencies, which builds in a moment.
 struct Toy(TempDir);
 
@@ -89,13 +93,12 @@ impl Toy {
     /// Each defect is a name and its replacement for `$n + $_`. All expect the check `two`.
     fn new(defects: &[(&str, &str)]) -> Self {
         let toy = Self(TempDir::new().unwrap());
-        let package = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n");
-        toy.write("Cargo.toml", &(package("toy") + "[workspace]\nmembers = ['verify']"));
+        toy.write("Cargo.toml", &(package("jobtree") + "[workspace]\nmembers = ['verify']"));
         let markers: String = defects.iter().map(|it| format!("// MUTANT: {}\n", it.0)).collect();
         toy.write(LIBRARY, &format!("pub fn double(n: u32) -> u32 {{\n{markers}n + n\n}}\n"));
         toy.write(ORDERINGS, "version = 2");
-        let targets =
-            "[[bin]]\nname = 'jobtree'\npath = 'main.rs'\n[dependencies]\ntoy.path = '..'";
+        let targets = "[[bin]]\nname = 'jobtree'\npath = 'main.rs'\n\
+                       [dependencies]\ntoy = { package = 'jobtree', path = '..' }";
         toy.write("verify/Cargo.toml", &(package("jobtree-verify") + targets));
         toy.write("verify/main.rs", VERIFIER);
         let defect = |(name, replacement): &(&str, &str)| {
@@ -106,10 +109,14 @@ impl Toy {
         };
         let defects: String = defects.iter().map(defect).collect();
         toy.write(DEFECTS, &format!("version = 2\n{defects}"));
-        let mut lock = Command::new(env!("CARGO"));
-        lock.args(["generate-lockfile", "--offline", "--quiet"]).current_dir(toy.0.path());
-        assert!(lock.status().unwrap().success());
+        toy.lock_dependencies();
         toy
+    }
+
+    fn lock_dependencies(&self) {
+        let mut lock = Command::new(env!("CARGO"));
+        lock.args(["generate-lockfile", "--offline", "--quiet"]).current_dir(self.0.path());
+        assert!(lock.status().unwrap().success());
     }
 
     fn write(&self, file: &str, text: &str) {
@@ -376,4 +383,129 @@ fn it_needs_a_checkout_cargo_and_a_filter_that_matches() {
     assert_unusable(&mut mutate_in(empty.path(), &[]), &["inside a checkout"]);
     assert_unusable(toy.mutate(&[]).env("CARGO", empty.path().join("cargo")), &["needs cargo"]);
     assert_unusable(&mut toy.mutate(&["nothing"]), &["no mutant matches `nothing`"]);
+}
+
+/// A toy for `--sample`, whose cargo lists changes as cargo-mutants does.
+#[cfg(unix)]
+mod sample {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    /// The checks call `double`. The tests call all but `unused`.
+    const SOURCE: &str = "pub fn double(n: u32) -> u32 { n + n }
+        pub fn is_small(n: u32) -> bool { n < LIMIT }
+        pub fn unused() -> bool { true }
+        pub fn wait(until: u32) { while until == 0 { std::thread::park() } }
+        pub fn check(n: u32) { if n != 1 { std::process::abort() } }
+        const LIMIT: u32 = 5 * 2;";
+    const TESTS: &str = "#[test] fn doubles() { assert_eq!(toy::double(3), 6) }
+        #[test] fn compares() { assert!(toy::is_small(1), \"one is small\") }
+        #[test] fn returns() { toy::wait(1); toy::check(1) }";
+
+    /// Each change has a name, a genre, the text that it replaces, and the new text.
+    const CHANGES: [[&str; 4]; 8] = [
+        ["product", "BinaryOperator", "+", "*"],
+        ["reversed", "BinaryOperator", "<", ">"],
+        ["inclusive", "BinaryOperator", "<", "<="],
+        ["idle", "FnValue", "true", "false"],
+        ["hangs", "BinaryOperator", "==", "!="],
+        ["aborts", "BinaryOperator", "!=", "=="],
+        ["ill-typed", "FnValue", "n + n", "\"\""],
+        ["constant", "BinaryOperator", "*", "+"],
+    ];
+
+    fn toy() -> Toy {
+        let toy = Toy::new(&[]);
+        toy.write(LIBRARY, SOURCE);
+        toy.replace("Cargo.toml", "'verify'", "'verify', 'verify/checked', 'verify/tests'");
+        toy.write("verify/checked/Cargo.toml", &package("jobtree-checked"));
+        toy.write("verify/checked/src/lib.rs", "");
+        let targets = "[[test]]\nname = 'api'\npath = 'api.rs'\n\
+                       [dev-dependencies]\ntoy = { package = 'jobtree', path = '../..' }";
+        toy.write("verify/tests/Cargo.toml", &(package("jobtree-runtime-tests") + targets));
+        toy.write("verify/tests/api.rs", TESTS);
+        toy.write(
+            "Cargo.toml",
+            &(toy.read("Cargo.toml") + "\n[[test]]\nname = 'plain'\npath = 'verify/plain.rs'"),
+        );
+        toy.write("verify/plain.rs", "");
+        toy.lock_dependencies();
+
+        let listed = |file, [name, genre, old, new]: [&str; 4]| {
+            let mut lines = (1..).zip(SOURCE.lines());
+            let (line, start) = lines.find_map(|(n, it)| Some((n, it.find(old)? + 1))).unwrap();
+            let at = |column| json!({ "line": line, "column": column });
+            let span = json!({ "start": at(start), "end": at(start + old.len()) });
+            json!({ "name": name, "file": file, "genre": genre, "span": span, "replacement": new })
+        };
+        let mut list = CHANGES.map(|change| listed(LIBRARY, change)).to_vec();
+        // Neither a repeated change nor one to a test is part of the population.
+        list.extend([
+            list[0].clone(),
+            listed("src/tests.rs", ["test", "FnValue", "true", "false"]),
+        ]);
+        toy.write("list.json", &Value::from(list).to_string());
+        let script =
+            "#!/bin/sh\n[ $1 = mutants ] && exec cat list.json\nexec \"$REAL_CARGO\" \"$@\"\n";
+        toy.write("cargo", script);
+        fs::set_permissions(toy.0.path().join("cargo"), fs::Permissions::from_mode(0o755)).unwrap();
+        toy
+    }
+
+    fn sample(toy: &Toy, arguments: &[&str]) -> Command {
+        let mut command = toy.mutate(&[&["--timeout", "3", "--sample"], arguments].concat());
+        command.env("CARGO", toy.0.path().join("cargo")).env("REAL_CARGO", env!("CARGO"));
+        command
+    }
+
+    #[test]
+    fn only_a_violation_or_a_failed_assertion_is_a_catch() {
+        let toy = toy();
+        // This seed puts both unfit changes before the last fit one.
+        let output = sample(&toy, &["6", "--seed", "1", "--json"]).output().unwrap();
+        let found = report(&output);
+        let mut mutants = found["mutants"].as_array().unwrap().clone();
+        mutants.sort_by_key(|it| it["name"].to_string());
+        let summary =
+            |it: &Value| json!([it["name"], it["result"], it["caught_by"], it["reached_by"]]);
+        let expected = json!([
+            ["aborts", "crashed", null, 1],
+            ["hangs", "timed out", null, 1],
+            ["idle", "unreached", null, 0],
+            ["inclusive", "survived", null, 1],
+            ["product", "caught by a check", "three", 3],
+            ["reversed", "caught by a test", "api compares", 1],
+        ]);
+        assert_eq!(mutants.iter().map(summary).collect::<Value>(), expected);
+        assert!(mutants[5]["failure"]["message"].as_str().unwrap().contains("one is small"));
+        let counts =
+            ["population", "did_not_compile", "could_not_be_switched"].map(|it| &found[it]);
+        assert_eq!(json!(counts), json!([8, ["ill-typed"], ["constant"]]));
+        assert_eq!(
+            (output.status.code(), &found["totals"]["caught by a test"]),
+            (Some(1), &json!(1))
+        );
+        assert_eq!(toy.read("target/mutants/sample.jsonl").lines().count(), 6);
+
+        let built_at =
+            || fs::metadata(found["binary"].as_str().unwrap()).unwrap().modified().unwrap();
+        let before = built_at();
+        let output = sample(&toy, &["6", "product", "reversed"]).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        let totals = "drew 8 of 8 changes, of which 1 did not compile and 1 could not be switched\n\
+                      of 2 judged: 1 caught by a check, 1 caught by a test; in ";
+        assert!(text.contains(totals), "{text}");
+        assert_eq!((output.status.code(), built_at()), (Some(0), before));
+    }
+
+    #[test]
+    fn it_needs_enough_changes_passing_tests_and_cargo_mutants() {
+        let toy = toy();
+        assert_unusable(&mut sample(&toy, &["7"]), &["at most 6 of the 8 changes"]);
+        toy.replace("verify/tests/api.rs", "(3), 6", "(3), 7");
+        assert_unusable(&mut sample(&toy, &["1"]), &["with no mutant on, `api doubles` fails"]);
+        toy.replace("cargo", "exec cat list.json", "exit 101");
+        assert_unusable(&mut sample(&toy, &["1"]), &["needs cargo-mutants"]);
+    }
 }

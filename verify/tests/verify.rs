@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
-use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
@@ -16,22 +15,9 @@ fn checks(output: &Output) -> Vec<Value> {
     report["checks"].as_array().unwrap().clone()
 }
 
-static QUICK_TIER: LazyLock<Output> = LazyLock::new(|| verify(&["--quick", "--json"]));
-
-/// `verify/mutate/cargo-mutants.toml` makes this the only judge of random mutants. So it must not fail on
-/// a count or a limit, which would show a change and not a fault.
-#[test]
-fn no_check_finds_a_violation_in_the_quick_tier() {
-    let ran = checks(&QUICK_TIER);
-    assert!(!ran.is_empty());
-    for check in ran {
-        assert!(check["failure"].is_null(), "{check:#}");
-    }
-}
-
 #[test]
 fn every_check_covers_in_the_quick_tier_what_is_stored() {
-    let output = &*QUICK_TIER;
+    let output = &verify(&["--quick", "--json"]);
     let (ran, listed) = (checks(output), checks(&verify(&["--list", "--json"])));
     for check in &ran {
         assert_eq!(check["passed"], true, "{check:#}");

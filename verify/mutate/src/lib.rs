@@ -12,6 +12,7 @@ mod mutated_copy;
 mod orderings;
 mod pattern;
 mod plant;
+mod sample;
 mod sites;
 #[cfg(test)]
 mod stability;
@@ -21,13 +22,14 @@ mod trial;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use checkout::{Checkout, Source};
 use jobtree_io::terminal::progress_bar;
 use markers::Markers;
-use mutant::Mutant;
-use mutated_copy::MutatedCopy;
+use mutant::{Mutant, select};
+use mutated_copy::{Folder, MutatedCopy};
+pub use sample::Sample;
 use tester::{Finding, Tester};
 use trial::Runner;
 
@@ -35,6 +37,8 @@ use trial::Runner;
 pub struct Options {
     /// Each is a kind of mutant or part of a name. With none, every mutant is tried.
     pub filters: Vec<String>,
+    /// Tries a random sample, in place of the defects and orderings.
+    pub sample: Option<Sample>,
     /// Only describes the mutants.
     pub list: bool,
     /// Does not try the other checks on a mutant that the expected ones miss.
@@ -58,6 +62,9 @@ fn mutants(checkout: &Checkout, sources: &[Source]) -> Result<Vec<Mutant>> {
 pub fn mutate(options: &Options) -> Result<(String, u8)> {
     let checkout = Checkout::find()?;
     let sources = checkout.sources()?;
+    if let Some(sample) = options.sample {
+        return sample.run(&checkout, &sources, &options.filters, options.timeout, options.json);
+    }
     let all = mutants(&checkout, &sources)?;
     let selected = select(&all, &options.filters)?;
     // Filters do not change what is planted, so that they cause no rebuild.
@@ -68,28 +75,15 @@ pub fn mutate(options: &Options) -> Result<(String, u8)> {
 
     let (start, bar) = (Instant::now(), progress_bar(selected.len()));
     bar.set_message("building the copy");
-    let copy = MutatedCopy::build(&checkout, &planted)?;
-    let runner = Runner { copy: &copy, timeout: options.timeout };
+    let folder = Folder::lock(&checkout)?;
+    let binary = MutatedCopy::write(&checkout, &planted, &folder.path)?.build_command()?;
+    let runner = Runner { folder: &folder.path, binary: &binary, timeout: options.timeout };
     let mut tester = Tester::new(runner, &selected, options.expected_only, &bar)?;
     let findings: Vec<_> = selected.iter().map(|it| tester.test(it)).collect::<Result<_>>()?;
 
     let output = match options.json {
-        true => json::report(&findings, &copy.binary, start.elapsed()),
+        true => json::report(&findings, &binary, start.elapsed()),
         false => text::report(&findings, start.elapsed()),
     };
     Ok((output, u8::from(!findings.iter().all(Finding::passes))))
-}
-
-/// The mutants that any of the filters match, or all if there are none.
-fn select<'a>(mutants: &'a [Mutant], filters: &[String]) -> Result<Vec<&'a Mutant>> {
-    if let Some(unmatched) =
-        filters.iter().find(|&filter| !mutants.iter().any(|m| m.matches(filter)))
-    {
-        bail!(
-            "no mutant matches `{unmatched}`; a filter is a kind or part of a name, and \
-             `jobtree mutate --list` shows them"
-        );
-    }
-    let wanted = |it: &&Mutant| filters.is_empty() || filters.iter().any(|f| it.matches(f));
-    Ok(mutants.iter().filter(wanted).collect())
 }

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use anyhow::{Result, bail};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// One atomic operation or fence is weakened.
     Ordering,
     /// A mistake that is written out in `verify/mutate/defects`.
     Defect,
+    /// A change from the list of cargo-mutants.
+    Random,
 }
 
 impl Kind {
@@ -17,6 +21,7 @@ impl Kind {
         match self {
             Self::Ordering => "ordering",
             Self::Defect => "defect",
+            Self::Random => "random",
         }
     }
 }
@@ -41,6 +46,24 @@ impl Mutant {
         let filter = filter.to_lowercase();
         self.kind.name() == filter || self.name.to_lowercase().contains(&filter)
     }
+}
+
+/// The mutants that any of the filters match, or all if there are none.
+pub fn select<'a>(
+    mutants: impl IntoIterator<Item = &'a Mutant>,
+    filters: &[String],
+) -> Result<Vec<&'a Mutant>> {
+    let mutants = Vec::from_iter(mutants);
+    if let Some(unmatched) =
+        filters.iter().find(|&filter| !mutants.iter().any(|m| m.matches(filter)))
+    {
+        bail!(
+            "no mutant matches `{unmatched}`; a filter is a kind or part of a name, and \
+             `jobtree mutate --list` shows them"
+        );
+    }
+    let wanted = |it: &&Mutant| filters.is_empty() || filters.iter().any(|f| it.matches(f));
+    Ok(mutants.into_iter().filter(wanted).collect())
 }
 
 /// Code that runs in place of an expression, or of a statement.

@@ -4,10 +4,11 @@
 //! real ones, so in a shared directory a mutated library could pass for the shipped one.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
@@ -22,28 +23,106 @@ const PRODUCTS: [&str; 3] = ["target", "corpus", "artifacts"];
 /// The most bytes in a file that is copied.
 const MAX_FILE: usize = 64 << 20;
 
-pub struct MutatedCopy {
-    /// Holds the copy, its build and the output of the latest trial.
-    pub folder: PathBuf,
-    /// The copy's `jobtree`.
-    pub binary: PathBuf,
+/// Holds the copy, its build and the output of the latest trial.
+pub struct Folder {
+    pub path: PathBuf,
     /// Makes another `mutate` of this checkout wait.
     _lock: File,
 }
 
-impl MutatedCopy {
-    /// Brings the copy up to date, and builds what has changed.
-    pub fn build(checkout: &Checkout, planted: &Planted) -> Result<Self> {
-        let folder = checkout.target_directory()?.join("mutants");
-        let lock = fs::create_dir_all(&folder)
-            .and_then(|()| File::create(folder.join("lock")))
+impl Folder {
+    pub fn lock(checkout: &Checkout) -> Result<Self> {
+        let path = checkout.target_directory()?.join("mutants");
+        let lock = fs::create_dir_all(&path)
+            .and_then(|()| File::create(path.join("lock")))
             .and_then(|file| file.lock().map(|()| file))
-            .with_context(|| format!("cannot use {}", folder.display()))?;
-        let source = folder.join("source");
+            .with_context(|| format!("cannot use {}", path.display()))?;
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+pub struct MutatedCopy<'a> {
+    checkout: &'a Checkout,
+    planted: &'a Planted,
+    source: PathBuf,
+    target: PathBuf,
+}
+
+/// A program that cargo has built.
+pub struct Executable {
+    /// The name of its target.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+/// The error of a build that failed.
+#[derive(Debug)]
+pub struct BuildFailure {
+    /// The mutants that the compiler's errors point at.
+    pub at_fault: BTreeSet<String>,
+    report: String,
+}
+
+impl fmt::Display for BuildFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.at_fault.iter())
+            .try_for_each(|name| writeln!(f, "the mutant `{name}` does not compile"))?;
+        f.write_str(&self.report)
+    }
+}
+
+impl std::error::Error for BuildFailure {}
+
+impl<'a> MutatedCopy<'a> {
+    /// Brings the copy in `folder` up to date.
+    pub fn write(checkout: &'a Checkout, planted: &'a Planted, folder: &Path) -> Result<Self> {
+        let (source, target) = (folder.join("source"), folder.join("build"));
         mirror(checkout, planted, &source)
             .with_context(|| format!("cannot copy the checkout to {}", source.display()))?;
-        let binary = compile(checkout, planted, &source, &folder.join("build"))?;
-        Ok(Self { folder, binary, _lock: lock })
+        Ok(Self { checkout, planted, source, target })
+    }
+
+    /// Builds the copy's `jobtree` in the dev profile, which is optimised and incremental.
+    pub fn build_command(&self) -> Result<PathBuf> {
+        let built = self.cargo(&["build", "--package", "jobtree-verify", "--bin", "jobtree"])?;
+        Ok(built.into_iter().next().context("cargo built no `jobtree` from the copy")?.path)
+    }
+
+    /// Runs a command of cargo that compiles. If that fails, the error is a [`BuildFailure`].
+    pub fn cargo(&self, arguments: &[&str]) -> Result<Vec<Executable>> {
+        let output = cargo(&self.source, |command| {
+            (command.args(arguments).args(["--locked", "--quiet", "--message-format", "json"]))
+                .env("CARGO_TARGET_DIR", &self.target)
+                .env("CARGO_BUILD_BUILD_DIR", &self.target)
+        })?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let messages =
+            printed.lines().filter_map(|line| serde_json::from_str::<CargoMessage>(line).ok());
+        if output.status.success() {
+            let executable =
+                |it: CargoMessage| Some(Executable { name: it.target?.name, path: it.executable? });
+            return Ok(messages.filter_map(executable).collect());
+        }
+
+        let errors: Vec<_> =
+            messages.filter_map(|it| it.message).filter(|it| it.level == "error").collect();
+        let at_fault = errors.iter().filter_map(|error| self.mutant_behind(error)).collect();
+        let mut report = format!("`cargo {}` failed in {}:\n", arguments[0], self.source.display());
+        report.extend(errors.iter().map(|error| &*error.rendered));
+        report += String::from_utf8_lossy(&output.stderr).trim_end();
+        Err(BuildFailure { at_fault, report }.into())
+    }
+
+    /// The primary span decides if it can, since the others may lie in an innocent neighbour.
+    fn mutant_behind(&self, error: &Diagnostic) -> Option<String> {
+        let (primary, others): (Vec<_>, Vec<_>) = error.spans.iter().partition(|it| it.is_primary);
+        let mut spans = primary.into_iter().chain(others).flat_map(|span| {
+            std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|it| &it.span))
+        });
+        let mutant = spans.find_map(|span| {
+            planted_file(self.checkout, self.planted, &span.file_name)?.mutant_at(span.byte_start)
+        });
+        mutant.map(str::to_owned)
     }
 }
 
@@ -101,7 +180,13 @@ fn planted_file<'a>(
 #[derive(Deserialize)]
 struct CargoMessage {
     executable: Option<PathBuf>,
+    target: Option<Target>,
     message: Option<Diagnostic>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +200,7 @@ struct Diagnostic {
 struct Span {
     file_name: PathBuf,
     byte_start: usize,
+    is_primary: bool,
     /// The call of the macro that made this code.
     expansion: Option<Box<Expansion>>,
 }
@@ -122,44 +208,4 @@ struct Span {
 #[derive(Deserialize)]
 struct Expansion {
     span: Span,
-}
-
-/// Builds the copy in the dev profile, which is optimised and incremental. Returns the binary.
-fn compile(
-    checkout: &Checkout,
-    planted: &Planted,
-    source: &Path,
-    target: &Path,
-) -> Result<PathBuf> {
-    let output = cargo(source, |command| {
-        command
-            .args(["build", "--package", "jobtree-verify", "--bin", "jobtree", "--locked"])
-            .args(["--quiet", "--message-format", "json"])
-            .env("CARGO_TARGET_DIR", target)
-            .env("CARGO_BUILD_BUILD_DIR", target)
-    })?;
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let mut messages =
-        printed.lines().filter_map(|line| serde_json::from_str::<CargoMessage>(line).ok());
-    if output.status.success() {
-        return messages
-            .find_map(|it| it.executable)
-            .context("cargo built no `jobtree` from the copy");
-    }
-
-    let errors: Vec<_> =
-        messages.filter_map(|it| it.message).filter(|it| it.level == "error").collect();
-    let spans = errors.iter().flat_map(|error| &error.spans).flat_map(|span| {
-        std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|it| &it.span))
-    });
-    let at_fault: BTreeSet<_> = spans
-        .filter_map(|span| {
-            planted_file(checkout, planted, &span.file_name)?.mutant_at(span.byte_start)
-        })
-        .collect();
-    let mut report: String =
-        at_fault.iter().map(|name| format!("the mutant `{name}` does not compile\n")).collect();
-    report += &format!("`cargo build` failed in {}:\n", source.display());
-    report.extend(errors.iter().map(|error| &*error.rendered));
-    bail!("{report}{}", String::from_utf8_lossy(&output.stderr).trim_end())
 }

@@ -1,6 +1,6 @@
 //! Puts every mutant into the text of the source at once, each behind a switch.
 //!
-//! The code of an edit becomes `if crate::planted::is_on("name") { crate::planted::edit_7!(..) }
+//! The code of an edit becomes `if crate::planted::is_on(7, "name") { crate::planted::edit_7!(..) }
 //! else { original }`. The replacement is the body of that macro, which is defined at the root of
 //! the crate. Macro hygiene then keeps it from naming or hiding any local of the code around it.
 
@@ -17,8 +17,9 @@ use super::mutant::{Edit, Mutant};
 /// The environment variable that names the mutant which is on.
 pub const SWITCH: &str = "JOBTREE_MUTANT";
 
-/// The environment variable that names a file, which is created once that mutant's code has run.
-pub const REACHED_FLAG: &str = "JOBTREE_MUTANT_REACHED";
+/// The environment variable that names a file. A process adds a line with a mutant's name when it
+/// first comes to that mutant's code, whether or not the mutant is on.
+pub const REACHED_LOG: &str = "JOBTREE_MUTANT_REACHED";
 
 /// Each file that changes, by its path in the checkout.
 pub type Planted = BTreeMap<PathBuf, PlantedFile>;
@@ -51,8 +52,11 @@ struct NumberedEdit<'a> {
     edit: &'a Edit,
 }
 
-pub fn plant(sources: &[Source], mutants: &[Mutant]) -> Result<Planted> {
-    let edits = mutants.iter().flat_map(|it| it.edits.iter().map(|edit| (&*it.name, edit)));
+pub fn plant<'a>(
+    sources: &[Source],
+    mutants: impl IntoIterator<Item = &'a Mutant>,
+) -> Result<Planted> {
+    let edits = mutants.into_iter().flat_map(|it| it.edits.iter().map(|edit| (&*it.name, edit)));
     let edits: Vec<_> = edits
         .enumerate()
         .map(|(number, (mutant, edit))| NumberedEdit { number, mutant, edit })
@@ -70,6 +74,8 @@ pub fn plant(sources: &[Source], mutants: &[Mutant]) -> Result<Planted> {
         let mut file = PlantedFile { text: preamble.to_owned(), ..PlantedFile::default() };
         add_source(&mut file, &source.text, own).with_context(|| path.display().to_string())?;
         if !of_crate.is_empty() {
+            // The switch is unsafe code. The new text is as long as the old, so no addition moves.
+            file.text = file.text.replace("#![forbid(unsafe_code)]", "#![  deny(unsafe_code)]");
             add_module(&mut file, &of_crate);
         }
         planted.insert(path.clone(), file);
@@ -82,22 +88,49 @@ fn is_root_of(root: &Path, file: &Path) -> bool {
     root.ends_with("src/lib.rs") && root.parent().is_some_and(|folder| file.starts_with(folder))
 }
 
-/// Adds the module `planted`: the switch, and a macro for each edit. The switch uses std and not
-/// `sys`, so the checkers do not see it.
+/// Adds the module `planted`: the switch, and a macro for each edit.
+///
+/// The switch uses std and not `sys`, so the checkers do not see it. It calls C's `getenv` because
+/// it must not allocate: a search of states rewinds the heap, and some tests count allocations.
 fn add_module(root: &mut PlantedFile, edits: &[&NumberedEdit<'_>]) {
+    let switches = edits.last().map_or(0, |last| last.number + 1);
     root.text += &format!(
-        "
+        r#"
+#[allow(unsafe_code)]
 mod planted {{
-pub(crate) fn is_on(mutant: &str) -> bool {{
-    static ON: std::sync::OnceLock<String> = std::sync::OnceLock::new();
-    static REACHED: std::sync::Once = std::sync::Once::new();
-    let is_on = ON.get_or_init(|| std::env::var({SWITCH:?}).unwrap_or_default()) == mutant;
-    if is_on {{
-        REACHED.call_once(|| drop(std::env::var_os({REACHED_FLAG:?}).map(std::fs::File::create)));
+use std::ffi::{{CStr, c_char}};
+use std::io::{{IoSlice, Write}};
+use std::sync::atomic::{{AtomicU8, Ordering::Relaxed}};
+
+/// For each edit: 0 until it is first reached, then 1 for off and 2 for on.
+static SWITCHES: [AtomicU8; {switches}] = [const {{ AtomicU8::new(0) }}; {switches}];
+
+#[inline]
+pub(crate) fn is_on(edit: usize, mutant: &str) -> bool {{
+    let switch = SWITCHES[edit].load(Relaxed);
+    switch != 1 && (switch == 2 || first_reached(edit, mutant))
+}}
+
+#[cold]
+#[inline(never)]
+fn first_reached(edit: usize, mutant: &str) -> bool {{
+    if let Some(path) = variable(c{REACHED_LOG:?}) {{
+        let mut log = std::fs::File::options().create(true).append(true).open(path).unwrap();
+        log.write_vectored(&[IoSlice::new(mutant.as_bytes()), IoSlice::new(b"\n")]).unwrap();
     }}
+    let is_on = variable(c{SWITCH:?}) == Some(mutant);
+    SWITCHES[edit].store(1 + u8::from(is_on), Relaxed);
     is_on
 }}
-"
+
+fn variable(name: &CStr) -> Option<&'static str> {{
+    unsafe extern "C" {{
+        fn getenv(name: *const c_char) -> *const c_char;
+    }}
+    let value = unsafe {{ getenv(name.as_ptr()) }};
+    (!value.is_null()).then(|| unsafe {{ CStr::from_ptr(value) }})?.to_str().ok()
+}}
+"#
     );
     for NumberedEdit { number, mutant, edit: Edit { replacement, arguments, .. } } in edits {
         let parameters: String = arguments.keys().map(|name| format!("${name}:expr, ")).collect();
@@ -143,7 +176,7 @@ fn add_source(
         let is_statement = source[span.clone()].ends_with([';', '}']);
         let (bracket, closing) = if is_statement { ("", " }") } else { ("(", " })") };
         let opening = format!(
-            "{bracket}if crate::planted::is_on({mutant:?}) \
+            "{bracket}if crate::planted::is_on({number}, {mutant:?}) \
              {{ crate::planted::edit_{number}!({arguments}) }} else {{ "
         );
         insertions.push((span.start, mutant, opening));
@@ -179,7 +212,7 @@ mod tests {
         Ok(file
             .text
             .replace("crate::planted::", "")
-            .replace("if is_on", "")
+            .replace("if is_on(0, ", "(")
             .replace(" { edit_0!() } else", ""))
     }
 

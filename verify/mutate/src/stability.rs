@@ -156,7 +156,7 @@ fn essence(mutant: &Mutant, sources: &[Source]) -> String {
     edits.sort();
     // The name of an ordering says which file it is in, and how many like it come first.
     let name = match mutant.kind {
-        Kind::Defect => mutant.name.clone(),
+        Kind::Defect | Kind::Random => mutant.name.clone(),
         Kind::Ordering => {
             let [.., function, loss] = mutant.name.split('/').collect::<Vec<_>>()[..] else {
                 panic!()

@@ -58,13 +58,21 @@ impl Outcome {
     }
 }
 
+impl From<&NoVerdict> for Outcome {
+    fn from(reason: &NoVerdict) -> Self {
+        match reason {
+            NoVerdict::CutShort => Self::CutShort,
+            NoVerdict::TimedOut(_) => Self::TimedOut,
+            NoVerdict::Crashed { .. } => Self::Crashed,
+        }
+    }
+}
+
 impl Finding<'_> {
     pub fn outcome(&self) -> Outcome {
         match self.undecided.first() {
             _ if self.catch.is_some() => Outcome::Caught,
-            Some((.., NoVerdict::CutShort)) => Outcome::CutShort,
-            Some((.., NoVerdict::TimedOut(_))) => Outcome::TimedOut,
-            Some((.., NoVerdict::Crashed { .. })) => Outcome::Crashed,
+            Some((.., reason)) => reason.into(),
             None if self.mutant.argument.is_some() => Outcome::Argued,
             None if self.reached => Outcome::Survived,
             None => Outcome::Unreached,
@@ -113,7 +121,7 @@ impl<'a> Tester<'a> {
         });
 
         let mut finding = Finding { mutant, catch: None, reached: false, undecided: Vec::new() };
-        // An interrupted run may have left the flag set.
+        // An interrupted run may have left its log.
         self.runner.take_reached();
         for (check, tier) in trials {
             self.bar.set_message(format!("{}: {check}", mutant.name));
@@ -127,22 +135,18 @@ impl<'a> Tester<'a> {
                 }
             }
         }
-        finding.reached = self.runner.take_reached();
+        finding.reached = self.runner.take_reached().contains(&mutant.name);
         self.bar.inc(1);
         Ok(finding)
     }
 
-    /// Runs `check` with no mutant on, since a check that fails anyway would seem to catch everything.
+    /// Runs `check` with no mutant on, unless that has been done.
     fn ensure_holds_unmutated(&mut self, check: &str, tier: Tier) -> Result<()> {
         if !self.known_to_hold.insert((check.to_owned(), tier)) {
             return Ok(());
         }
         self.bar.set_message(format!("no mutant: {check}"));
-        let fault = match self.runner.run(None, check, tier)? {
-            Verdict::Holds => return Ok(()),
-            Verdict::Fails { failure, .. } => format!("fails: {}", failure.message),
-            Verdict::Undecided(reason) => reason.to_string(),
-        };
-        bail!("with no mutant on, the {} tier of `{check}` {fault}", tier.name())
+        let trial = format!("the {} tier of `{check}`", tier.name());
+        self.runner.run(None, check, tier)?.ensure_holds_unmutated(&trial)
     }
 }

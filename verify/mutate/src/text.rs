@@ -57,7 +57,7 @@ fn total(findings: &[Finding<'_>], kind: Kind) -> Option<String> {
     (all > 0).then(|| format!("{}s: {caught} of {all} caught{argued}; ", kind.name()))
 }
 
-fn table(header: &[&str]) -> Table {
+pub fn table(header: &[&str]) -> Table {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(header);
     for (column, &name) in table.column_iter_mut().zip(header) {
