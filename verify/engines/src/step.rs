@@ -55,17 +55,15 @@ pub struct Footprint {
 pub struct Features {
     pub fences: bool,
     pub seq_cst_accesses: bool,
-    pub deferrals: bool,
 }
 
 impl Features {
-    pub const ALL: Self = Self { fences: true, seq_cst_accesses: true, deferrals: true };
+    pub const ALL: Self = Self { fences: true, seq_cst_accesses: true };
 
     pub fn with(self, other: Self) -> Self {
         Self {
             fences: self.fences | other.fences,
             seq_cst_accesses: self.seq_cst_accesses | other.seq_cst_accesses,
-            deferrals: self.deferrals | other.deferrals,
         }
     }
 }

@@ -6,7 +6,6 @@
 
 use crate::clock::{Clock, ThreadSet, View};
 use crate::fingerprint::Fingerprint;
-use crate::step::Features;
 
 /// The code that frees a piece of garbage.
 pub type Reclaim = Box<dyn FnOnce()>;
@@ -49,14 +48,12 @@ impl Epoch {
         self.garbage.iter().any(|it| it.awaits.contains(thread) && it.awaits.len() > 1)
     }
 
-    pub fn describe(&self, features: Features, print: &mut Fingerprint) {
+    pub fn describe(&self, print: &mut Fingerprint) {
         let Self { pinned, garbage, unpins, deferrals } = self;
         print.add((pinned, garbage.len()));
         garbage.iter().for_each(|garbage| garbage.describe(print));
-        if features.deferrals {
-            print.add_view(unpins);
-            print.add_view(&View { visible: *deferrals, ..View::default() });
-        }
+        print.add_view(unpins);
+        print.add_view(&View { visible: *deferrals, ..View::default() });
     }
 
     /// Returns the garbage that waited only for this thread.

@@ -29,7 +29,7 @@ pub fn describe(
             threads.describe(print);
         }
         if rules.heeds(Rule::KeyEpoch) {
-            epoch.describe(features, print);
+            epoch.describe(print);
         }
         print.add((now, refusals, globals.len()));
         globals.iter().for_each(|global| global.describe(print));

@@ -65,7 +65,6 @@ fn defer(reclaim: Reclaim, site: Site) {
         if !execution.is_solo() {
             let released = execution.release();
             execution.epoch.deferrals.join(&released.visible);
-            execution.memory.features.deferrals = true;
         }
         execution.epoch.defer(reclaim);
         execution.set_footprint(EPOCH, Access::Write);
