@@ -36,6 +36,12 @@ impl Clock {
         self.0.iter().fold(0, |bits, time| bits | time) == 0
     }
 
+    /// The threads that have a time.
+    #[inline]
+    pub fn threads(&self) -> ThreadSet {
+        (0..MAX_THREADS).filter(|&thread| self.0[thread] != 0).collect()
+    }
+
     #[inline]
     pub fn to_bytes(self) -> [u8; 2 * (MAX_THREADS + 1)] {
         std::array::from_fn(|index| self.0[index / 2].to_ne_bytes()[index % 2])

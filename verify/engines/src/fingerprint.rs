@@ -11,9 +11,14 @@ use twox_hash::XxHash3_128;
 
 use crate::clock::{Clock, MAX_THREADS, View};
 
-/// The views of a state that are ahead of some thread, each with its place among all its views.
-/// States with one key give a view the same place.
-pub type Views = Vec<(u32, View)>;
+/// A view that is ahead of some thread.
+pub struct Ahead {
+    /// Its place among all the views of its state, which is the same in all states with one key.
+    pub place: u32,
+    /// The object that a thread must access to gain it, if there is one.
+    pub source: Option<u32>,
+    pub view: View,
+}
 
 /// What decides whether a later access is a data race.
 #[derive(Default)]
@@ -22,7 +27,9 @@ pub struct RaceClocks {
     pub floor: Clock,
     /// The objects that have a time above the floor.
     pub uses: Vec<Uses>,
-    pub views: Views,
+    pub views: Vec<Ahead>,
+    /// The least that each thread will know when it next does anything.
+    pub least: [Clock; MAX_THREADS],
 }
 
 /// The marks of one object.
@@ -58,7 +65,8 @@ struct Time {
 }
 
 impl Fingerprint {
-    pub fn start(&mut self, floor: Clock) {
+    pub fn start(&mut self, floor: Clock, least: [Clock; MAX_THREADS]) {
+        self.clocks.least = least;
         self.bytes.clear();
         self.marks.clear();
         self.clocks.uses.clear();
@@ -115,10 +123,21 @@ impl Fingerprint {
     /// Adds what a thread has, or gains by acquiring `view`.
     #[inline]
     pub fn add_view(&mut self, view: &View) {
+        self.add_view_from(None, view);
+    }
+
+    /// Adds what a thread gains by acquiring from an object.
+    #[inline]
+    pub fn add_view_of(&mut self, object: usize, view: &View) {
+        self.add_view_from(Some(object as u32), view);
+    }
+
+    #[inline]
+    fn add_view_from(&mut self, source: Option<u32>, view: &View) {
         self.view_count += 1;
         // No view has happened further than it is visible.
         if !view.visible.above(&self.clocks.floor).is_zero() {
-            self.clocks.views.push((self.view_count, *view));
+            self.clocks.views.push(Ahead { place: self.view_count, source, view: *view });
         }
     }
 
@@ -126,7 +145,7 @@ impl Fingerprint {
     /// floor must have no such rank.
     #[inline]
     pub fn add_ranks(&mut self, least: usize, rank: impl Fn(&View) -> usize) {
-        for (place, view) in &self.clocks.views {
+        for Ahead { place, view, .. } in &self.clocks.views {
             let rank = rank(view);
             if rank > least {
                 self.bytes.extend((u64::from(*place) << 32 | rank as u64).to_ne_bytes());
@@ -141,7 +160,8 @@ impl Fingerprint {
         if with_clocks && !self.marks.is_empty() {
             let RaceClocks { floor, views, .. } = &self.clocks;
             self.renumbered.clear();
-            self.renumbered.extend(views.iter().map(|(at, it)| (!at, it.happened.above(floor))));
+            self.renumbered
+                .extend(views.iter().map(|it| (!it.place, it.view.happened.above(floor))));
             (0..MAX_THREADS).for_each(|thread| self.renumber(thread));
             for (place, clock) in self.marks.iter().chain(&self.renumbered) {
                 if !clock.is_zero() {

@@ -4,6 +4,7 @@
 //! unpin reclaims it. Nobody blocks. Reclaiming happens after the deferral, the unpins before it and
 //! those that it waited for. A later pin sees what was written before the deferral. Nothing else is ordered.
 
+use super::memory::EPOCH;
 use crate::clock::{Clock, ThreadSet, View};
 use crate::fingerprint::Fingerprint;
 
@@ -52,7 +53,7 @@ impl Epoch {
         let Self { pinned, garbage, unpins, deferrals } = self;
         print.add((pinned, garbage.len()));
         garbage.iter().for_each(|garbage| garbage.describe(print));
-        print.add_view(unpins);
+        print.add_view_of(EPOCH, unpins);
         print.add_view(&View { visible: *deferrals, ..View::default() });
     }
 

@@ -11,3 +11,4 @@ mod rc11;
 pub mod record;
 pub mod statics;
 pub mod threads;
+pub mod touched;

@@ -10,8 +10,6 @@ use twox_hash::XxHash3_128;
 use super::switch;
 
 const LINE: usize = 64;
-/// So many lines are first compared as one, since most such blocks have no change.
-const BLOCK: usize = 8;
 
 /// Memory that starts at a fixed address, and whose length changes.
 #[derive(Clone, Copy)]
@@ -31,6 +29,8 @@ pub struct Journal {
     copies: Vec<SpanCopy>,
     undo: Vec<Overwritten>,
     hash: u128,
+    /// Kept for its buffer.
+    changed: Vec<usize>,
 }
 
 /// A moment that a journal can go back to.
@@ -137,24 +137,33 @@ impl Journal {
             false => self.hash.wrapping_add(sum(&copy.hashes[copy.used..used])),
         };
         copy.used = used;
-        for start in (0..used).step_by(BLOCK) {
-            let block = start..used.min(start + BLOCK);
-            // SAFETY: the lines are in use, and `freeze` has given the bytes of padding a value.
-            let live = unsafe { std::slice::from_raw_parts(copy.live(block.clone()), block.len()) };
-            if bytes(live) == bytes(copy.kept(block.clone())) {
-                continue;
-            }
-            for (offset, &line) in live.iter().enumerate() {
-                let distance = if grows_down { block.end - 1 - offset } else { start + offset };
-                let old = copy.kept(distance..distance + 1)[0];
-                if line.differs_from(&old) {
-                    let (hash, new_hash) = (copy.hashes[distance], copy.hash_of(distance, &line));
-                    copy.set(distance, line, new_hash);
-                    self.hash = self.hash.wrapping_sub(hash).wrapping_add(new_hash);
-                    let (copy, distance) = (index as u32, distance as u32);
-                    self.undo.push(Overwritten { line: old, hash, copy, distance });
-                }
-            }
+        // SAFETY: the lines are in use, and `freeze` has given the bytes of padding a value.
+        let live = unsafe { std::slice::from_raw_parts(copy.live(0..used), used) };
+        self.changed.clear();
+        switch::with_wide_vectors(
+            #[inline(always)]
+            || find_changes(live, copy.kept(0..used), &mut self.changed),
+        );
+        for &offset in &self.changed {
+            let (line, distance) =
+                (live[offset], if grows_down { used - 1 - offset } else { offset });
+            let (old, hash) = (copy.kept(distance..distance + 1)[0], copy.hashes[distance]);
+            let new_hash = copy.hash_of(distance, &line);
+            copy.set(distance, line, new_hash);
+            self.hash = self.hash.wrapping_sub(hash).wrapping_add(new_hash);
+            let (copy, distance) = (index as u32, distance as u32);
+            self.undo.push(Overwritten { line: old, hash, copy, distance });
+        }
+    }
+}
+
+/// Lists the offsets at which the lines differ.
+#[inline(always)]
+fn find_changes(live: &[Line], kept: &[Line], changed: &mut Vec<usize>) {
+    for (offset, (live, kept)) in live.iter().zip(kept).enumerate() {
+        // `==` would call `memcmp`, which takes longer than the comparison.
+        if live.0.iter().zip(&kept.0).fold(0, |bits, (a, b)| bits | (a ^ b)) != 0 {
+            changed.push(offset);
         }
     }
 }
@@ -203,18 +212,4 @@ impl SpanCopy {
         input[LINE..].copy_from_slice(&self.live(distance..distance + 1).addr().to_ne_bytes());
         XxHash3_128::oneshot(&input)
     }
-}
-
-impl Line {
-    /// `==` would call `memcmp`, which takes longer than the comparison.
-    #[inline]
-    fn differs_from(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).fold(0, |bits, (a, b)| bits | (a ^ b)) != 0
-    }
-}
-
-#[inline]
-fn bytes(lines: &[Line]) -> &[u8] {
-    // SAFETY: a line is nothing but its bytes.
-    unsafe { std::slice::from_raw_parts(lines.as_ptr().cast(), size_of_val(lines)) }
 }

@@ -3,7 +3,7 @@
 //! A coroutine library will not do, as it hides where a paused stack ends. The code here also clears
 //! what is no longer used, since left-over bytes make equal states look different.
 
-pub use processor::{IS_SUPPORTED, call_on, freeze, scrub, switch};
+pub use processor::{IS_SUPPORTED, call_on, freeze, scrub, switch, with_wide_vectors};
 
 /// How many registers [`switch`] pushes after its return address.
 const SAVED_REGISTERS: usize = 6;
@@ -90,6 +90,20 @@ mod processor {
         )
     }
 
+    /// Runs `work`, compiled for AVX2 if this processor has that.
+    #[inline]
+    pub fn with_wide_vectors(work: impl FnOnce()) {
+        #[target_feature(enable = "avx2")]
+        fn run(work: impl FnOnce()) {
+            work();
+        }
+        match is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has just been asked.
+            true => unsafe { run(work) },
+            false => work(),
+        }
+    }
+
     /// Makes the compiler take the bytes at `start` as initialised, with whatever values they have.
     pub fn freeze(start: *mut u8) {
         // SAFETY: it runs no instruction.
@@ -110,6 +124,10 @@ mod processor {
     }
 
     pub fn scrub() {}
+
+    pub fn with_wide_vectors(work: impl FnOnce()) {
+        work();
+    }
 
     pub fn freeze(_: *mut u8) {}
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::model::by_id::ById;
-use crate::model::memory::Touched;
+use crate::model::touched::Touched;
 use crate::step::{Access, Dependence, Footprint, Pick, Rule};
 
 /// A set of objects, with a bit for each.
@@ -178,14 +178,9 @@ impl Futures {
         others().filter(|(_, steps)| is_rival(steps)).map(|(other, _)| other).collect()
     }
 
-    /// For each thread, the objects that the other threads may yet touch.
-    pub fn touched_by_others(&self) -> [Touched; MAX_THREADS] {
-        let mut all = [Touched::default(); MAX_THREADS];
-        for (toucher, steps) in self.0.iter().enumerate() {
-            let others = all.iter_mut().enumerate().filter(|&(thread, _)| thread != toucher);
-            others.for_each(|(_, touched)| touched.join(steps.touched));
-        }
-        all
+    /// For each thread, the objects that it may yet touch.
+    pub fn touched(&self) -> [Touched; MAX_THREADS] {
+        std::array::from_fn(|thread| self.0.get(thread).map_or(Touched::default(), |it| it.touched))
     }
 
     fn of(&mut self, thread: usize) -> &mut Accesses {

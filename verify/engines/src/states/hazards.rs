@@ -1,7 +1,7 @@
 //! Finds every data race, although the clocks that detect them are not in the key of a state.
 //!
 //! A *hazard* is one thread's use of an object, with which another thread's later access could race.
-//! Whether it does depends only on which views have reached that use: the fewer have, the more can
+//! Whether it does depends only on which of the views that the others may yet acquire have reached that use: the fewer have, the more can
 //! race. So a state is searched again only if it is reached with a hazard whose set of views includes
 //! none of the sets that it had there before.
 
@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::clock::MAX_THREADS;
-use crate::fingerprint::{RaceClocks, Uses};
-use crate::model::memory::Touched;
+use crate::clock::{Clock, MAX_THREADS};
+use crate::fingerprint::{Ahead, RaceClocks, Uses};
+use crate::model::touched::Touched;
 
-/// For each thread, the objects that the others may yet touch.
+/// For each thread, the objects that it may yet touch.
 pub type Threats = [Touched; MAX_THREADS];
 
 /// Lists of hazards, each stored once. A hazard is written as its object, its thread and kind of use,
@@ -59,26 +59,39 @@ impl Hazards {
     fn find_new(&mut self, searched: u32, clocks: &RaceClocks, threats: &Threats) {
         let (found, searched) = (&mut self.found, &self.lists[searched as usize]);
         found.clear();
-        let mut any = Touched::default();
-        threats.iter().for_each(|&touched| any.join(touched));
-        let is_threatened = |uses: &&Uses| any.has_used(uses.object as usize);
-        for &Uses { object, written, used } in clocks.uses.iter().filter(is_threatened) {
-            for (thread, threat) in threats.iter().enumerate() {
-                // Any access can race with a write, and an exclusive one with any use.
-                let marks = [
-                    (written[thread], threat.has_used(object as usize)),
-                    (used[thread], threat.has_used_exclusively(object as usize)),
-                ];
-                for (kind, (time, can_race)) in marks.into_iter().enumerate() {
-                    if can_race && time > clocks.floor[thread] {
-                        let start = found.len();
-                        found.extend([object, (2 * thread + kind) as u32, 0]);
-                        let views = clocks.views.iter().filter(|it| it.1.happened[thread] >= time);
-                        found.extend(views.map(|&(place, _)| place));
-                        found[start + 2] = (found.len() - start - 3) as u32;
-                        if hazards(searched).any(|old| covers(old, &found[start..])) {
-                            found.truncate(start);
-                        }
+        let mut by_any = Touched::default();
+        threats.iter().for_each(|&touched| by_any.join(touched));
+        for &Uses { object, written, used } in &clocks.uses {
+            let id = object as usize;
+            if !by_any.has_used(id) {
+                continue;
+            }
+            // Any access can race with a write, and an exclusive one with any use.
+            let mut unordered = [Clock::default(); 2];
+            for (threat, least) in threats.iter().zip(&clocks.least) {
+                if threat.has_used(id) {
+                    unordered[0].join(&written.above(least));
+                }
+                if threat.has_used_exclusively(id) {
+                    unordered[1].join(&used.above(least));
+                }
+            }
+            for (kind, times) in [written, used].iter().enumerate() {
+                for thread in unordered[kind].threads().iter() {
+                    let start = found.len();
+                    found.extend([object, (2 * thread + kind) as u32, 0]);
+                    let can_be_gained = |source: u32| {
+                        let mut others = threats.iter().enumerate().filter(|it| it.0 != thread);
+                        others.any(|(_, threat)| threat.has_used(source as usize))
+                    };
+                    let orders = |it: &&Ahead| {
+                        it.view.happened[thread] >= times[thread]
+                            && it.source.is_none_or(can_be_gained)
+                    };
+                    found.extend(clocks.views.iter().filter(orders).map(|it| it.place));
+                    found[start + 2] = (found.len() - start - 3) as u32;
+                    if hazards(searched).any(|old| covers(old, &found[start..])) {
+                        found.truncate(start);
                     }
                 }
             }

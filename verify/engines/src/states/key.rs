@@ -18,7 +18,7 @@ pub fn describe(
     let least = execution.memory.least_views(execution.threads.acting());
     execution.memory.forget_unreadable(&least);
     rewind::outside_sandbox(|| {
-        print.start(least.floor());
+        print.start(least.floor(), least.by_thread());
         if rules.heeds(Rule::KeyHistory) {
             describe_history(execution, print);
         }

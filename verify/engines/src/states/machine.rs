@@ -7,7 +7,7 @@ use super::key;
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::{Driver, Execution, Intent, with};
 use crate::fingerprint::{Fingerprint, RaceClocks};
-use crate::model::memory::Touched;
+use crate::model::touched::Touched;
 use crate::report::Statistics;
 use crate::rewind::{self, Sandbox, Snapshot};
 use crate::schedule::{Choice, Schedule};

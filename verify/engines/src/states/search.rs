@@ -19,7 +19,7 @@ use super::machine::{self, Machine, Place, Saved};
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::with;
 use crate::fingerprint::RaceClocks;
-use crate::model::memory::Touched;
+use crate::model::touched::Touched;
 use crate::options::Search;
 use crate::report::Statistics;
 use crate::rewind::Sandbox;
@@ -236,7 +236,7 @@ impl Pass<'_, '_> {
 
     /// What could race with the past of the state whose futures are `self.below`.
     fn threats(&self) -> Threats {
-        if self.is_reduced { self.below.touched_by_others() } else { [Touched::ALL; MAX_THREADS] }
+        if self.is_reduced { self.below.touched() } else { [Touched::ALL; MAX_THREADS] }
     }
 
     /// As [`Self::visit`], for a state that is to be searched.

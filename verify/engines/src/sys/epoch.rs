@@ -65,6 +65,7 @@ fn defer(reclaim: Reclaim, site: Site) {
         if !execution.is_solo() {
             let released = execution.release();
             execution.epoch.deferrals.join(&released.visible);
+            execution.memory.touched.add(EPOCH, false);
         }
         execution.epoch.defer(reclaim);
         execution.set_footprint(EPOCH, Access::Write);

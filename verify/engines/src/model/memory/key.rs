@@ -7,7 +7,7 @@ use crate::fingerprint::{Fingerprint, Uses};
 use crate::step::{Dependence, Features, Rule};
 
 /// The least view of each thread that may yet act on its own.
-pub struct LeastViews([View; MAX_THREADS], usize);
+pub struct LeastViews([View; MAX_THREADS], ThreadSet);
 
 impl LeastViews {
     /// The times that all have reached for good.
@@ -17,8 +17,15 @@ impl LeastViews {
         floor
     }
 
+    /// By thread, the times that it will have reached when it next acts.
+    pub fn by_thread(&self) -> [Clock; MAX_THREADS] {
+        let mut clocks = [self.floor(); MAX_THREADS];
+        self.1.iter().zip(self.all()).for_each(|(thread, view)| clocks[thread] = view.happened);
+        clocks
+    }
+
     fn all(&self) -> &[View] {
-        &self.0[..self.1]
+        &self.0[..self.1.len()]
     }
 }
 
@@ -30,7 +37,7 @@ impl Memory {
     }
 
     pub fn least_views(&self, acting: ThreadSet) -> LeastViews {
-        let mut views = LeastViews(Default::default(), acting.len());
+        let mut views = LeastViews(Default::default(), acting);
         views
             .0
             .iter_mut()
@@ -100,6 +107,6 @@ fn describe_object(id: u32, object: &Object, rules: &Dependence, print: &mut Fin
     bytes[1..3].copy_from_slice(&readers.to_ne_bytes());
     bytes[3..].copy_from_slice(&if rules.heeds(Rule::KeyValues) { value } else { 0 }.to_ne_bytes());
     print.add_bytes(bytes);
-    print.add_view(released);
+    print.add_view_of(id as usize, released);
     print.add_uses(Uses { object: id, written, used });
 }

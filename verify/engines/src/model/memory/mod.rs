@@ -9,8 +9,9 @@ mod key;
 
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
-use super::by_id::{ById, scatter};
+use super::by_id::ById;
 use super::rc11::{Candidate, Message, Rc11};
+use super::touched::Touched;
 use crate::clock::{Clock, MAX_THREADS, View};
 use crate::step::{Features, ObjectId};
 use crate::trace::Site;
@@ -104,33 +105,6 @@ pub struct Memory {
     rc11: Option<Box<Rc11>>,
     /// Whether a read, in any execution so far, returned a write other than the newest.
     pub has_read_stale: bool,
-}
-
-/// The objects that some accesses were to. It may also hold a few that they were not to.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Touched {
-    used: u128,
-    used_exclusively: u128,
-}
-
-impl Touched {
-    pub const ALL: Self = Self { used: u128::MAX, used_exclusively: u128::MAX };
-
-    #[inline]
-    pub fn join(&mut self, other: Self) {
-        self.used |= other.used;
-        self.used_exclusively |= other.used_exclusively;
-    }
-
-    #[inline]
-    pub fn has_used(&self, id: ObjectId) -> bool {
-        self.used >> scatter(id) & 1 == 1
-    }
-
-    #[inline]
-    pub fn has_used_exclusively(&self, id: ObjectId) -> bool {
-        self.used_exclusively >> scatter(id) & 1 == 1
-    }
 }
 
 /// Why an access is illegal.
@@ -310,9 +284,7 @@ impl Memory {
     #[inline]
     pub fn access(&mut self, thread: usize, id: ObjectId, sharing: Sharing) -> Result<(), Fault> {
         if self.is_searched_by_states {
-            let used = 1 << scatter(id);
-            let used_exclusively = if sharing == Sharing::Exclusive { used } else { 0 };
-            self.touched.join(Touched { used, used_exclusively });
+            self.touched.add(id, sharing == Sharing::Exclusive);
         }
         let (happened, object) = (&self.threads[thread].current.happened, &mut self.objects[id]);
         object.used[thread] = happened[thread];

@@ -141,7 +141,7 @@ impl Rc11 {
             print.add((*id as u32, writes.len() as u32));
             for (write, next) in writes.iter().zip(&writes[1..]) {
                 print.add((write.value, next.is_update));
-                print.add_view(&write.released);
+                print.add_view_of(*id, &write.released);
             }
         }
         print.add(u32::MAX);
