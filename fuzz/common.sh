@@ -1,7 +1,9 @@
 # What the scripts here share. It leaves the shell at the root of the repository.
 set -euo pipefail
+called_from=$PWD
 cd "$(dirname "$0")/.."
 PATH="$PATH:$HOME/.cargo/bin"
+export LC_ALL=C
 
 die() {
     echo "$0: $*" >&2
@@ -29,6 +31,11 @@ check_target() {
 decode_token() {
     [[ $1 =~ ^v1:([a-z]+):([A-Za-z0-9+/=]*)$ ]] || die "a token reads v1:TARGET:BASE64"
     base64 -d <<<"${BASH_REMATCH[2]}" >"$2" || die "the token's bytes are not base64"
+}
+
+# Prints the token of a target's input file.
+encode_token() {
+    echo "v1:$1:$(base64 <"$2" | tr -d '\n')"
 }
 
 # Adds the seeds to a target's corpus.

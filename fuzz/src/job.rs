@@ -3,6 +3,7 @@
 use arbitrary::Arbitrary;
 use jobtree_checks::job::random::Program;
 use jobtree_engines::{Options, Search};
+use jobtree_spec::job::Semantics;
 
 use crate::{Passed, Verdict};
 
@@ -20,8 +21,9 @@ pub struct Input {
 }
 
 /// Runs the program on the checked build, and has the spec judge each history.
-pub fn check(input: Input) -> Verdict {
-    let (executions, seed) = (EXECUTIONS, input.seed.into());
+pub fn check(input: Input, semantics: &[Semantics]) -> Verdict {
+    let (has_threads, seed) = (input.program.races(), input.seed.into());
+    let executions = if has_threads { EXECUTIONS } else { 1 };
     let mut options = Options::new(match input.by_priorities {
         true => Search::Pct { depth: 3, executions, seed },
         false => Search::Random { executions, seed },
@@ -29,6 +31,7 @@ pub fn check(input: Input) -> Verdict {
     options.max_steps = u16::MAX;
     options.reuses_addresses = input.reuses_addresses;
     options.spurious = input.spurious;
-    input.program.search(&options).map_err(|violation| violation.to_string())?;
-    Ok(Passed::Judged)
+    input.program.search(semantics, &options).map_err(|violation| violation.to_string())?;
+    let runs = executions * semantics.len() as u64;
+    Ok(Passed { has_threads, ..Passed::judged(input.program.operations(), runs) })
 }

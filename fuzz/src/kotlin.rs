@@ -49,7 +49,11 @@ fn check_fault(source: &Source, fault: &Fault) -> Verdict {
     if fault.message.is_empty() || !shown.contains(&format!("input.kt:{}", fault.at.line)) {
         return Err(format!("the message lacks a reason or a place:\n{shown}"));
     }
-    Ok(Passed::Judged)
+    Ok(Passed::judged(lines(source), 0))
+}
+
+fn lines(source: &Source) -> usize {
+    source.text.lines().count()
 }
 
 fn compare_with_spec(source: &Source, program: &Arc<Program>) -> Verdict {
@@ -57,16 +61,17 @@ fn compare_with_spec(source: &Source, program: &Arc<Program>) -> Verdict {
         Ok(found) => found,
         Err(fault) => return check_fault(source, &fault),
     };
+    let undecided = |runs| Passed { is_judged: false, ..Passed::judged(lines(source), runs) };
     // A program that never finishes may spin, and the runtime takes seconds to give up on that.
     if found.cut.is_some() || found.outcomes.iter().any(|it| it.exit == NEVER_FINISHES) {
-        return Ok(Passed::InPart);
+        return Ok(undecided(0));
     }
     match simulate(program, None).seen() {
-        Some(seen) if found.outcomes.contains(&seen) => Ok(Passed::Judged),
+        Some(seen) if found.outcomes.contains(&seen) => Ok(Passed::judged(lines(source), 1)),
         Some(seen) => {
             Err(format!("the runtime did\n{seen:?}\nand the spec allows\n{:?}", found.outcomes))
         }
         // The virtual clock refuses some overlapping sleeps that the spec can follow.
-        None => Ok(Passed::InPart),
+        None => Ok(undecided(1)),
     }
 }

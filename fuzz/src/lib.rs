@@ -12,52 +12,90 @@ pub mod scenario;
 use std::fmt::Debug;
 
 use arbitrary::{Arbitrary, Unstructured};
+use jobtree_spec::job::Semantics;
 
-/// How thoroughly an input that shows no fault was checked.
+/// What the check of an input did, if it showed no fault. A campaign reports the averages, since
+/// any rate can be had with inputs that do nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passed {
-    /// Every oracle has accepted it.
-    Judged,
-    /// Some oracle could not decide, as the input is too large or outside what it models.
-    InPart,
+pub struct Passed {
+    /// The size of the input, in its calls, statements or lines.
+    pub operations: usize,
+    /// How often it ran on the runtime, each time under another schedule or semantics.
+    pub runs: u64,
+    /// Whether it may use several threads.
+    pub has_threads: bool,
+    /// False if some oracle could not decide, as the input is too large or outside what it models.
+    pub is_judged: bool,
+}
+
+impl Passed {
+    /// An input on one thread, which every oracle has accepted.
+    fn judged(operations: usize, runs: u64) -> Self {
+        Self { operations, runs, has_threads: false, is_judged: true }
+    }
 }
 
 /// The result of a check. An error is a finding.
 pub type Verdict = Result<Passed, String>;
 
-/// Decodes `bytes` as libFuzzer's entry point does, and checks them.
-pub fn replay<'a, I: Arbitrary<'a>>(bytes: &'a [u8], check: fn(I) -> Verdict) -> Verdict {
-    check(decode(bytes))
+/// A target, as functions of an input's bytes.
+pub struct Target {
+    /// Its name in a token, and on the command line.
+    pub name: &'static str,
+    /// Runs the input. `job` and `scenario` follow only the semantics that they are given.
+    pub check: fn(&[u8], &[Semantics]) -> Verdict,
+    /// The input in readable form.
+    pub describe: fn(&[u8]) -> String,
+}
+
+/// All that a token stands for.
+pub const BOTH_SEMANTICS: &[Semantics] = &[Semantics::Kotlin, Semantics::Rust];
+
+/// Every target.
+pub static TARGETS: [Target; 6] = [
+    Target {
+        name: "job",
+        check: |bytes, semantics| job::check(decode(bytes), semantics),
+        describe: describe::<job::Input>,
+    },
+    Target {
+        name: "queue",
+        check: |bytes, _| queue::check(decode(bytes)),
+        describe: describe::<queue::Input>,
+    },
+    Target {
+        name: "scenario",
+        check: |bytes, semantics| scenario::check(decode(bytes), semantics),
+        describe: describe::<scenario::Input>,
+    },
+    Target {
+        name: "misuse",
+        check: |bytes, _| misuse::check(decode(bytes)),
+        describe: describe::<misuse::Input>,
+    },
+    Target {
+        name: "kotlin",
+        check: |bytes, _| kotlin::check(decode(bytes)),
+        describe: |bytes| format!("{:?}", decode::<kotlin::Input>(bytes)),
+    },
+    Target {
+        name: "reprint",
+        check: |bytes, _| reprint::check(decode(bytes)),
+        describe: describe::<reprint::Input>,
+    },
+];
+
+impl Target {
+    /// The target with this name.
+    pub fn named(name: &str) -> Option<&'static Target> {
+        TARGETS.iter().find(|target| target.name == name)
+    }
 }
 
 fn decode<'a, I: Arbitrary<'a>>(bytes: &'a [u8]) -> I {
     I::arbitrary_take_rest(Unstructured::new(bytes)).expect("any bytes are an input")
 }
 
-/// Does for a target what libFuzzer's entry point must: describes the input, or panics on a finding.
-pub fn fuzz<'a, I: Arbitrary<'a> + Debug>(bytes: &'a [u8], check: fn(I) -> Verdict) {
-    static DESCRIBES: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var_os("JOBTREE_DESCRIBE").is_some());
-    if *DESCRIBES {
-        println!("{:#?}", decode::<I>(bytes));
-    } else if let Err(finding) = replay(bytes, check) {
-        panic!("{finding}");
-    }
-}
-
-/// Makes a binary of a target. Built without libFuzzer, it checks the files that it is given.
-#[macro_export]
-macro_rules! target {
-    ($name:ident) => {
-        #[cfg(fuzzing)]
-        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| $crate::fuzz(bytes, $crate::$name::check));
-
-        #[cfg(not(fuzzing))]
-        fn main() -> std::io::Result<()> {
-            for path in std::env::args_os().skip(1) {
-                $crate::fuzz(&std::fs::read(path)?, $crate::$name::check);
-            }
-            Ok(())
-        }
-    };
+fn describe<I: for<'a> Arbitrary<'a> + Debug>(bytes: &[u8]) -> String {
+    format!("{:#?}", decode::<I>(bytes))
 }

@@ -5,7 +5,6 @@ use std::cell::{Cell, RefCell};
 use arbitrary::{Arbitrary, Unstructured};
 use jobtree::queues::{Cursor, GlobalQueue, LocalQueue, Owner};
 use jobtree_spec::Law;
-use jobtree_spec::machine::Machine;
 use jobtree_spec::queue::{Item, Op, Queue, Reply, Stale};
 
 use crate::{Passed, Verdict};
@@ -95,11 +94,12 @@ fn came_out(parcel: Option<Box<Parcel>>) -> Reply {
 struct Model {
     machine: Queue,
     last_item: Cell<Item>,
+    calls: usize,
 }
 
 impl Model {
     fn new(machine: Queue) -> Self {
-        Self { machine, last_item: Cell::new(0) }
+        Self { machine, last_item: Cell::new(0), calls: 0 }
     }
 
     fn fresh_item(&self) -> Item {
@@ -107,18 +107,9 @@ impl Model {
         self.last_item.get()
     }
 
-    fn call(&mut self, op: Op) -> Reply {
-        let mut call = self.machine.begin(&op).expect("the queue has this call");
-        loop {
-            self.machine.step(&mut call, 0);
-            if let Some(reply) = self.machine.reply(&call) {
-                return reply;
-            }
-        }
-    }
-
     fn expect(&mut self, op: Op, seen: Reply) -> Result<(), String> {
-        match self.call(op) {
+        self.calls += 1;
+        match self.machine.call(op) {
             due if due == seen => Ok(()),
             due => Err(format!(
                 "{}: {op:?} gives {seen:?}, and in the spec {due:?}",
@@ -130,8 +121,8 @@ impl Model {
     fn expect_drop(mut self, queue: impl Sized) -> Verdict {
         DROPPED.take();
         drop(queue);
-        match (Reply::Dropped(DROPPED.take()), self.call(Op::Drop)) {
-            (dropped, held) if dropped == held => Ok(Passed::Judged),
+        match (Reply::Dropped(DROPPED.take()), self.machine.call(Op::Drop)) {
+            (dropped, held) if dropped == held => Ok(Passed::judged(self.calls, 1)),
             (dropped, held) => {
                 Err(format!("{}: {dropped:?}, and in the spec {held:?}", Law::Queue4))
             }
@@ -190,7 +181,7 @@ fn check_local(runs: &Runs<LocalCall>) -> Verdict {
             (LocalCall::TakeNewest, _) => (Op::TakeNewest, came_out(queue.take_newest())),
             (LocalCall::IsEmpty, _) => (Op::IsEmpty, Reply::Answer(queue.is_empty())),
             (LocalCall::Steal, _) => {
-                let ring_is_empty = model.call(Op::RingIsEmpty) == Reply::Answer(true);
+                let ring_is_empty = model.machine.call(Op::RingIsEmpty) == Reply::Answer(true);
                 (
                     if ring_is_empty { Op::TakeNewest } else { Op::TakeOldest },
                     came_out(queue.steal()),

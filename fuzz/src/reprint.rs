@@ -48,7 +48,9 @@ impl fmt::Debug for Input {
 
 /// Checks both round trips. A finding shows the smallest scenario that also fails.
 pub fn check(Input { line_end, scenario }: Input) -> Verdict {
-    let Err(mut finding) = round_trips(&scenario, line_end) else { return Ok(Passed::Judged) };
+    let Err(mut finding) = round_trips(&scenario, line_end) else {
+        return Ok(Passed::judged(scenario.statements().len(), 2));
+    };
     let smallest =
         scenario.shrink(|it| round_trips(it, line_end).map_err(|why| finding = why).is_err());
     Err(format!("{finding}\n\n{}", smallest.to_kotlin()))

@@ -4,8 +4,8 @@ use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
 use jobtree_checks::programs::corpus::Generated;
-use jobtree_checks::programs::runtime::{Schedules, test_generated};
-use jobtree_harness::Tier;
+use jobtree_checks::programs::observed;
+use jobtree_checks::programs::schedules::Schedules;
 use jobtree_spec::job::Semantics;
 use jobtree_spec::scenario::{Profile, Scenario};
 
@@ -15,6 +15,7 @@ use crate::{Passed, Verdict};
 pub struct Input {
     schedules: Schedules,
     generated: Generated,
+    has_threads: bool,
 }
 
 impl<'a> Arbitrary<'a> for Input {
@@ -24,7 +25,7 @@ impl<'a> Arbitrary<'a> for Input {
         let real_scheduler = Schedules::RealScheduler { schedules: 4, seed };
         let mut profile = Profile::default();
         let schedules;
-        // With threads, the spec can list the outcomes of small scenarios only.
+        // With threads, the spec can search small scenarios only.
         (schedules, profile.threads, profile.size) = *bytes.choose(&[
             (virtual_time, false, 40),
             (virtual_time, true, 14),
@@ -34,6 +35,7 @@ impl<'a> Arbitrary<'a> for Input {
         Ok(Self {
             schedules,
             generated: Generated::of(Scenario::generate(bytes, profile), on_default),
+            has_threads: profile.threads,
         })
     }
 }
@@ -44,15 +46,13 @@ impl fmt::Debug for Input {
     }
 }
 
-/// Lists the outcomes that the spec allows, and runs the scenario, under each semantics.
-pub fn check(Input { schedules, generated }: Input) -> Verdict {
-    let mut passed = Passed::Judged;
-    for semantics in [Semantics::Kotlin, Semantics::Rust] {
-        let tally = test_generated(&generated, semantics, schedules, Tier::Quick)
-            .map_err(|failure| format!("under {semantics:?}'s semantics, {}", failure.violation))?;
-        if tally.passed_over > 0 {
-            passed = Passed::InPart;
-        }
-    }
-    Ok(passed)
+/// Runs the scenario under each of `semantics`, and has the spec judge each outcome.
+pub fn check(
+    Input { schedules, generated, has_threads }: Input,
+    semantics: &[Semantics],
+) -> Verdict {
+    let runs =
+        observed::test(&generated, semantics, schedules).map_err(|it| it.violation.to_string())?;
+    let operations = generated.statements();
+    Ok(Passed { operations, runs: runs.count, has_threads, is_judged: runs.are_judged })
 }

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use jobtree::{Event, Semantics, add_probe};
-use jobtree_fuzz::{misuse, replay};
+use jobtree_fuzz::{BOTH_SEMANTICS, Target};
 
 thread_local! {
     /// How many failures were dropped under Kotlin's semantics, and under Rust's.
@@ -22,10 +22,11 @@ fn only_kotlins_semantics_drop_a_failure() {
             DROPPED.set(counts);
         }
     });
+    let misuse = Target::named("misuse").unwrap();
     for seed in 0..10_000 {
         let mut bytes = [0; 256];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
-        assert_eq!(replay(&bytes, misuse::check).err(), None, "seed {seed}");
+        assert_eq!((misuse.check)(&bytes, BOTH_SEMANTICS).err(), None, "seed {seed}");
         assert_eq!(DROPPED.get()[1], 0, "seed {seed}");
     }
     assert!(DROPPED.get()[0] > 100, "the scripts hardly try: {:?}", DROPPED.get());

@@ -29,11 +29,12 @@ pub fn check(input: Input) -> Verdict {
     record_panics();
     let under_kotlin = Semantics::Kotlin.apply(|| run(input.clone()));
     under_kotlin.map_err(|finding| format!("{finding}, under Kotlin's semantics"))?;
-    run(input)
+    let operations = input.0.0.len();
+    run(input).map(|()| Passed::judged(operations, 2))
 }
 
 /// Runs the script, and then ends and frees all that it made.
-fn run(Input(script): Input) -> Verdict {
+fn run(Input(script): Input) -> Result<(), String> {
     // This clock outlasts the script's own, so that nothing ever reaches a real thread.
     let time = VirtualTime::new();
     jobtree::with_last_resort(drop, || {
@@ -53,7 +54,7 @@ fn run(Input(script): Input) -> Verdict {
     let mut world = with(mem::take);
     world.require(!PANICKED.take(), Law::Rust1, "the library itself panics");
     world.require(!world.dropped.contains(&false), Law::Rust2, "a body, handler or value leaks");
-    world.finding.map_or(Ok(Passed::Judged), Err)
+    world.finding.map_or(Ok(()), Err)
 }
 
 thread_local! {

@@ -100,6 +100,34 @@ impl Queue {
         })
     }
 
+    /// Makes a whole call, with no other thread's step in between and no stale reading.
+    pub fn call(&mut self, mut op: Op) -> Reply {
+        loop {
+            match self.apply(op) {
+                Progress::Then(rest) => op = rest,
+                Progress::Return(reply) => return reply,
+            }
+        }
+    }
+
+    /// Takes one step, on the present state.
+    #[inline]
+    fn apply(&mut self, op: Op) -> Progress {
+        match self {
+            Queue::Local(local) => local.apply(op),
+            Queue::Global(items) => Progress::Return(match op {
+                Op::Push(item) => {
+                    items.push_back(item);
+                    Reply::Nothing
+                }
+                Op::Pop => items.pop_front().map_or(Reply::Nothing, Reply::Item),
+                Op::IsEmpty => Reply::Answer(items.is_empty()),
+                Op::Drop => Reply::Dropped(items.drain(..).collect()),
+                _ => unreachable!("{op} cannot begin"),
+            }),
+        }
+    }
+
     /// The law that this kind of queue keeps.
     pub fn law(&self) -> Law {
         if matches!(self, Queue::Global(_)) { Law::Queue1 } else { Law::Queue2 }
@@ -128,21 +156,11 @@ impl Machine for Queue {
     /// The last choice reads the present state. The judge tries that one first.
     fn step(&mut self, call: &mut Progress, choice: usize) -> (Law, Option<Infallible>) {
         let Progress::Then(op) = *call else { unreachable!("the call has ended") };
-        *call = match self {
-            Queue::Local(local) => {
-                local.out_of_date(op).into_iter().nth(choice).unwrap_or_else(|| local.apply(op))
-            }
-            Queue::Global(items) => Progress::Return(match op {
-                Op::Push(item) => {
-                    items.push_back(item);
-                    Reply::Nothing
-                }
-                Op::Pop => items.pop_front().map_or(Reply::Nothing, Reply::Item),
-                Op::IsEmpty => Reply::Answer(items.is_empty()),
-                Op::Drop => Reply::Dropped(items.drain(..).collect()),
-                _ => unreachable!("{op} cannot begin"),
-            }),
+        let stale = match self {
+            Queue::Local(local) => local.out_of_date(op).into_iter().nth(choice),
+            Queue::Global(_) => None,
         };
+        *call = stale.unwrap_or_else(|| self.apply(op));
         (self.law(), None)
     }
 

@@ -31,7 +31,7 @@ pub(super) const ARROWS: &[(&str, &str)] = &[
         "verify",
         "eval spec engines kotlin io host explain conform adapter-driver harness checks mutate",
     ),
-    ("fuzz", "jobtree eval spec engines kotlin host harness checks"),
+    ("fuzz", "jobtree eval spec engines kotlin host checks"),
     // These hold only tests and benchmarks.
     ("fuzz-replay", ""),
     ("runtime-tests", ""),

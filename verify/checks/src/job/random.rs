@@ -35,12 +35,23 @@ impl Program {
         Program(Scenario { setup, threads, reactions, ..Scenario::default() })
     }
 
-    /// Runs each schedule of a search, under both semantics, and judges its history.
-    pub fn search(&self, options: &Options) -> Result<(), Violation> {
-        self.search_under(Semantics::Kotlin, options)?;
-        self.search_under(Semantics::Rust, options).map_err(|violation| Violation {
-            message: format!("under Rust's semantics, {}", violation.message),
-            ..violation
+    /// How many operations it has, those of its handlers included.
+    pub fn operations(&self) -> usize {
+        self.0.ops().count()
+    }
+
+    /// Whether it has threads that race. If not, all its schedules do the same.
+    pub fn races(&self) -> bool {
+        self.0.threads.len() > 1
+    }
+
+    /// Runs each schedule of a search, under each of `semantics`, and judges its history.
+    pub fn search(&self, semantics: &[Semantics], options: &Options) -> Result<(), Violation> {
+        semantics.iter().try_for_each(|&semantics| {
+            self.search_under(semantics, options).map_err(|violation| Violation {
+                message: format!("under {semantics:?}'s semantics, {}", violation.message),
+                ..violation
+            })
         })
     }
 
@@ -140,7 +151,8 @@ pub fn programs() -> impl Strategy<Value = Program> {
 
 /// Runs every schedule with at most one preemption.
 pub fn test(program: &Program) -> Result<(), Violation> {
-    program.search(&Search::Bounded { preemptions: 1 }.into())
+    program
+        .search(&[Semantics::Kotlin, Semantics::Rust], &Search::Bounded { preemptions: 1 }.into())
 }
 
 /// Turns drafts into operations.

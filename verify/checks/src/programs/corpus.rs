@@ -6,7 +6,7 @@ use arbitrary::Unstructured;
 use jobtree_engines::Violation;
 use jobtree_eval::Program;
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::scenario::{Profile, Scenario};
+use jobtree_spec::scenario::{Profile, Scenario, Strictness};
 use serde::Deserialize;
 
 /// A program that races on `Dispatchers.Default`, with what kotlinx.coroutines printed on four
@@ -79,12 +79,25 @@ impl Generated {
             .replace("runBlocking<Unit>", &format!("runBlocking<Unit>{context}"))
     }
 
+    /// How many statements it has.
+    pub fn statements(&self) -> usize {
+        self.scenario.statements().len()
+    }
+
+    /// The program that its Kotlin stands for. Lowering takes far less time than reading that.
+    pub(super) fn lowered(&self) -> Arc<Program> {
+        Arc::new(match self.on_default {
+            true => self.scenario.to_program_on_default(),
+            false => self.scenario.to_program(Strictness::Exact),
+        })
+    }
+
     /// Gives the result of `test`, or its failure on the smallest scenario that is quickly found.
-    pub(super) fn test<T, E>(&self, test: impl Fn(&str) -> Result<T, E>) -> Result<T, E> {
-        test(&self.source()).map_err(|mut failure| {
+    pub(super) fn test<T, E>(&self, test: impl Fn(&Generated) -> Result<T, E>) -> Result<T, E> {
+        test(self).map_err(|mut failure| {
             self.scenario.clone().shrink(|scenario| {
                 let smaller = Generated { scenario: scenario.clone(), ..*self };
-                test(&smaller.source()).map_err(|smaller| failure = smaller).is_err()
+                test(&smaller).map_err(|smaller| failure = smaller).is_err()
             });
             failure
         })

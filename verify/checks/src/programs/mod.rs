@@ -1,11 +1,13 @@
 //! Whole programs: the spec against real Kotlin, its search against itself, and the runtime against the spec.
 
 pub mod corpus;
+pub mod observed;
 mod recordings;
 mod reduction;
-pub mod runtime;
+mod runtime;
+pub mod schedules;
 
-use jobtree_engines::Violation;
+use jobtree_engines::{Failure, Violation};
 use jobtree_spec::Law;
 use jobtree_spec::explore::{Explorer, Outcome};
 use jobtree_spec::job::Semantics;
@@ -78,6 +80,12 @@ fn note_laws(explorer: &Explorer) {
 
 fn violation(source: &str, complaint: impl AsRef<str>) -> Violation {
     Violation::unlabelled(format!("{}\n\n{}", complaint.as_ref(), source.trim_end()))
+}
+
+/// Adds the program to a failure's message.
+fn in_source(mut failure: Box<Failure>, source: &str) -> Box<Failure> {
+    failure.violation.message = violation(source, &failure.violation.message).message;
+    failure
 }
 
 fn json(outcome: &Outcome) -> String {

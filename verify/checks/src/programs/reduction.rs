@@ -137,7 +137,7 @@ fn cases_under(
             let results = (batch << 32..).filter_map(|seed| {
                 let generated = Generated::new(seed, size);
                 generated
-                    .test(|source| compare(source, semantics, generated.freedom, states, &visited))
+                    .test(|it| compare(&it.source(), semantics, it.freedom, states, &visited))
                     .transpose()
             });
             let result: Result<(), _> = results.take(BATCH as usize).collect();

@@ -3,52 +3,30 @@
 //! A loose spec would pass anything, so each case also says how many of the allowed outcomes the runtime reached.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use jobtree_engines::{Coverage, Failure, Options, Report, Search, Violation};
+use jobtree_engines::{Coverage, Failure, Report, Violation};
 use jobtree_eval::Program;
 use jobtree_spec::Litmus;
-use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
+use jobtree_spec::explore::Outcome;
 use jobtree_spec::job::Semantics;
 
 use super::corpus::{Generated, Race, read};
-use super::{json, note_laws, violation};
+use super::schedules::Schedules;
+use super::{in_source, json, note_laws};
 use jobtree_harness::{Case, Tier};
-use jobtree_host::{self as host, Clock};
 use jobtree_kotlin::on_large_stack;
 
 /// The most statements in a generated scenario with threads.
 const SIZE: u8 = 14;
 
-/// How a program is run, and how often.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub enum Schedules {
-    /// Once with tasks in order of arrival, and then shuffled by each of `seeds` consecutive seeds.
-    VirtualTime { seeds: u64, first_seed: u64 },
-    /// Under PCT, on the checked build.
-    RealScheduler { schedules: u64, seed: u64 },
-}
-
-impl Schedules {
-    /// A race whose outputs are known exactly tests one rare interleaving, so PCT gets more schedules.
-    fn for_race(self, race: &Race) -> Schedules {
-        match self {
-            Schedules::RealScheduler { schedules, seed } if race.exact => {
-                Schedules::RealScheduler { schedules: schedules * 20, seed }
-            }
-            how => how,
-        }
-    }
-}
-
 /// What some programs have shown.
 #[derive(Default)]
-pub struct Tally {
+struct Tally {
     programs: usize,
-    /// Programs that were skipped: they have too many states or, for the real scheduler, may never finish.
-    pub passed_over: usize,
+    /// Programs that were skipped: they have too many states or, for the real scheduler, too many threads
+    /// or a way never to finish.
+    passed_over: usize,
     runs: u64,
     allowed: usize,
     reached: usize,
@@ -60,7 +38,11 @@ pub(super) fn in_virtual_time(semantics: Semantics, tier: Tier) -> Vec<Case> {
     let count = tier.pick(150, 1_000, 50_000);
     let scenarios = move || (0..count).map(Generated::on_one_thread);
     cases.push(case("scenarios on one thread", move || {
-        scenarios().map(move |it| test_generated(&it, semantics, how, tier))
+        scenarios().map(move |it| match semantics {
+            // These go through their Kotlin, so that a row tests the printing of scenarios too.
+            Semantics::Kotlin => it.test(|it| test_source(&it.source(), semantics, how, tier)),
+            Semantics::Rust => test_generated(&it, semantics, how, tier),
+        })
     }));
     cases
 }
@@ -88,10 +70,15 @@ fn cases(semantics: Semantics, how: Schedules, tier: Tier, scenarios: u64) -> Ve
         }
     };
     let litmus = move || {
-        Litmus::all().iter().filter(suits).map(move |it| test(it.source, semantics, how, tier))
+        Litmus::all()
+            .iter()
+            .filter(suits)
+            .map(move |it| test_source(it.source, semantics, how, tier))
     };
     let races = move || {
-        Race::all().iter().map(move |race| test(&race.source, semantics, how.for_race(race), tier))
+        Race::all()
+            .iter()
+            .map(move |race| test_source(&race.source, semantics, how.for_race(race), tier))
     };
     let generated = move || {
         (0..scenarios)
@@ -132,89 +119,51 @@ fn case<I: Iterator<Item = Result<Tally, Box<Failure>>>>(
 }
 
 /// Holds the runtime to the spec on one scenario. A failure shows the smallest that also fails.
-pub fn test_generated(
+fn test_generated(
     generated: &Generated,
     semantics: Semantics,
     how: Schedules,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    generated.test(|source| test(source, semantics, how, tier))
+    generated.test(|it| {
+        test(&it.lowered(), semantics, how, tier)
+            .map_err(|failure| in_source(failure, &it.source()))
+    })
 }
 
-fn test(
+fn test_source(
     source: &str,
     semantics: Semantics,
     how: Schedules,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    let program = read(source)?;
-    // Under the checker a timer may fire at any step.
-    let any_timing = matches!(how, Schedules::RealScheduler { .. });
-    let limits =
-        Limits { states: tier.pick(1_000, 6_000, 500_000), outcomes: 10_000, ..Limits::default() };
-    let mut explorer = Explorer::new(&program, Freedom { any_order: false, any_timing })
-        .under(semantics)
-        .within(limits);
-    let found = explorer.explore().map_err(|fault| violation(source, fault.to_string()))?;
-    let allowed = &found.outcomes;
-    // The checker takes a program that never finishes for a deadlock of the runtime.
-    if found.cut.is_some() || (any_timing && allowed.iter().any(|it| it.exit == NEVER_FINISHES)) {
-        return Ok(Tally { passed_over: 1, ..Tally::default() });
+    test(&read(source)?, semantics, how, tier).map_err(|failure| in_source(failure, source))
+}
+
+fn test(
+    program: &Arc<Program>,
+    semantics: Semantics,
+    how: Schedules,
+    tier: Tier,
+) -> Result<Tally, Box<Failure>> {
+    let mut explorer = how.explorer(program, semantics, tier);
+    let found = explorer.explore().map_err(|fault| Violation::unlabelled(fault.to_string()))?;
+    let passed_over = Tally { passed_over: 1, ..Tally::default() };
+    if found.cut.is_some() || how.may_deadlock(&found.outcomes) {
+        return Ok(passed_over);
     }
 
     note_laws(&explorer);
-    let reached = Mutex::new(BTreeSet::new());
-    let judge = |outcome: host::Outcome| {
-        let seen =
-            outcome.seen().ok_or_else(|| format!("the run was stopped: {:?}", outcome.ending))?;
+    let (allowed, mut reached) = (&found.outcomes, BTreeSet::new());
+    let how = if allowed.len() == 1 { how.for_one_outcome() } else { how };
+    let runs = how.run(program, semantics, |seen| {
         let index =
             allowed.binary_search(&seen).map_err(|index| forbidden(&seen, allowed, index))?;
-        reached.lock().expect("nothing panics under it").insert(index);
-        Ok::<_, String>(())
-    };
-    let runs = match how {
-        Schedules::VirtualTime { seeds, first_seed } => {
-            // With one outcome, a few seeds show as well as many that they change nothing.
-            let seeds = if allowed.len() == 1 { seeds.min(2) } else { seeds };
-            for seed in
-                [None].into_iter().chain((0..seeds).map(|n| Some(first_seed.wrapping_add(n))))
-            {
-                let outcome = host::shipped::run(&program, semantics, Clock::Virtual { seed });
-                judge(outcome)
-                    .map_err(|why| violation(source, format!("with seed {seed:?}, {why}")))?;
-            }
-            seeds + 1
-        }
-        Schedules::RealScheduler { schedules, seed } => {
-            let schedules = if allowed.len() == 1 { schedules.div_ceil(4) } else { schedules };
-            let report = under_pct(&program, semantics, schedules, seed, |it| {
-                judge(it).map_err(Violation::unlabelled)
-            });
-            report.result.map_err(|mut failure| {
-                failure.violation.message = violation(source, &failure.violation.message).message;
-                failure
-            })?;
-            report.executions
-        }
-    };
-    let reached = reached.into_inner().expect("nothing panics under it").len();
-    Ok(Tally { programs: 1, passed_over: 0, runs, allowed: allowed.len(), reached })
-}
-
-fn under_pct(
-    program: &Arc<Program>,
-    semantics: Semantics,
-    executions: u64,
-    seed: u64,
-    judge: impl Fn(host::Outcome) -> Result<(), Violation> + Sync,
-) -> Report {
-    let mut options = Options::new(Search::Pct { depth: 3, executions, seed });
-    options.max_steps = u16::MAX;
-    jobtree_engines::explore(&options, || {
-        let outcome = host::checked::run(program, semantics, Clock::Real);
-        jobtree_checked::end_shared_threads();
-        judge(outcome)
-    })
+        reached.insert(index);
+        Ok(())
+    })?;
+    let Some(runs) = runs else { return Ok(passed_over) };
+    Ok(Tally { programs: 1, passed_over: 0, runs, allowed: allowed.len(), reached: reached.len() })
 }
 
 /// `index` is where the outcome would stand among those allowed.
