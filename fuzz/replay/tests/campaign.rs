@@ -69,7 +69,7 @@ fn the_report_sums_every_process_of_every_round() {
     let [job, queue] =
         <[Value; 2]>::try_from(targets(&output).as_array().unwrap().clone()).unwrap();
     assert_eq!([&job["name"], &queue["name"]], ["job", "queue"]);
-    assert_eq!([&job["executions"], &job["edges"]], [6_000, 42]);
+    assert_eq!([&job["executions"], &job["features"]], [6_000, 42]);
     assert!(job["cpu_seconds"].is_number() && job["finding"].is_null(), "{job}");
     let average = json!({ "operations": 7.0, "runs": 2.0, "with_threads": 0.5, "undecided": 0.01 });
     assert_eq!(job["average"], average);

@@ -16,7 +16,7 @@ case " $* " in
     printf found >"fuzz/corpus/$JOBTREE_FUZZ_TARGET/found"
     echo 'totals: inputs 10 operations 10 runs 10 with_threads 10 undecided 10'
     echo 'totals: inputs 100 operations 700 runs 200 with_threads 50 undecided 1'
-    echo '#990 DONE cov: 42 ft: 99'
+    echo '#990 DONE ft: 42 corp: 9/99b'
     echo 'stat::number_of_executed_units: 1000'
     ;;
 *)

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use jobtree_fuzz::{BOTH_SEMANTICS, Target};
+use jobtree_fuzz::{BOTH_SEMANTICS, TARGETS, Target};
 
 /// Each token, with its target and its bytes.
 fn seeds() -> impl Iterator<Item = (&'static str, &'static str, Vec<u8>)> {
@@ -55,4 +55,19 @@ fn files_are_refused_at_a_place_or_run_as_the_spec_says() {
 #[test]
 fn printed_scenarios_are_read_back() {
     replay_all("reprint");
+}
+
+/// Users keep tokens, so decoding bytes in another way needs a new version of them. If only the
+/// printing of an input has changed, store the new digests.
+#[test]
+fn version_1_tokens_stand_for_the_same_inputs() {
+    let digest = |target: &Target| {
+        let seeds = seeds().filter(|(_, name, _)| *name == target.name).take(12);
+        // Repeated, a seed is long enough to reach the decoder's limits.
+        let text =
+            String::from_iter(seeds.map(|(.., bytes)| (target.describe)(&bytes.repeat(8)) + "\n"));
+        text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+    };
+    let stored = [703936861, 1376980005, 1803413544, 2875756669, 2434558496, 2266373697];
+    assert_eq!(TARGETS.each_ref().map(digest), stored);
 }

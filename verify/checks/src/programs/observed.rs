@@ -13,7 +13,9 @@ use jobtree_spec::job::Semantics;
 use super::corpus::Generated;
 use super::schedules::Schedules;
 use super::{in_source, json};
-use jobtree_harness::Tier;
+
+/// The spec gives up on an outcome after so many states.
+const MAX_STATES: usize = 1_000;
 
 /// The runs of a scenario that showed no fault.
 pub struct Runs {
@@ -52,7 +54,7 @@ fn test_under(
     semantics: Semantics,
     how: Schedules,
 ) -> Result<Runs, Box<Failure>> {
-    let mut explorer = how.explorer(program, semantics, Tier::Quick);
+    let mut explorer = how.explorer(program, semantics, MAX_STATES);
     // Most programs have one outcome. One run of the spec then gives it, with no search.
     let sample = explorer.sample().map_err(stopped)?;
     if how.may_deadlock(std::slice::from_ref(&sample.outcome)) {

@@ -146,7 +146,7 @@ fn test(
     how: Schedules,
     tier: Tier,
 ) -> Result<Tally, Box<Failure>> {
-    let mut explorer = how.explorer(program, semantics, tier);
+    let mut explorer = how.explorer(program, semantics, tier.pick(1_000, 6_000, 500_000));
     let found = explorer.explore().map_err(|fault| Violation::unlabelled(fault.to_string()))?;
     let passed_over = Tally { passed_over: 1, ..Tally::default() };
     if found.cut.is_some() || how.may_deadlock(&found.outcomes) {

@@ -9,7 +9,6 @@ use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
 use jobtree_spec::job::Semantics;
 
 use super::corpus::Race;
-use jobtree_harness::Tier;
 use jobtree_host::{self as host, Clock};
 
 /// How a program is run, and how often.
@@ -49,16 +48,15 @@ impl Schedules {
         matches!(self, Schedules::RealScheduler { .. })
     }
 
-    /// A search of the spec that allows all that these schedules may do.
+    /// A search of the spec that allows all that these schedules may do, and gives up after `states`.
     pub(super) fn explorer(
         self,
         program: &Program,
         semantics: Semantics,
-        tier: Tier,
+        states: usize,
     ) -> Explorer<'_> {
         // Under the checker a timer may fire at any step.
         let freedom = Freedom { any_order: false, any_timing: self.is_checked() };
-        let states = tier.pick(1_000, 6_000, 500_000);
         let limits = Limits { states, outcomes: 10_000, ..Limits::default() };
         Explorer::new(program, freedom).under(semantics).within(limits)
     }
