@@ -54,7 +54,7 @@ fuzz_one() {
     shift 4
     # The entropic schedule would take a quarter of the time of `scenario`, whose inputs cover much.
     JOBTREE_FUZZ_LATEST=$stem.latest run "$binary" "$target" -max_len="$(longest_input "$target")" -len_control=0 -entropic=0 \
-        -seed=$((RANDOM << 15 | RANDOM | 1 << 30)) -print_final_stats=1 -exact_artifact_path=/dev/null \
+        -print_final_stats=1 -exact_artifact_path=/dev/null \
         -stop_file="$stop" "$@" >"$stem.log" 2>&1 || status=$?
     if [ $status != 0 ] && [ -s "$stem.latest" ]; then
         { read -r length && head -c "$length"; } <"$stem.latest" >"$stem.input"

@@ -80,6 +80,6 @@ mod manual {
 #[cfg(jt_checked)]
 pub mod scheduling {
     pub use crate::queue::{Cursor, GlobalQueue, Item, LocalQueue, Owner};
-    pub use crate::scheduler::{Config, Scheduler, Task};
+    pub use crate::scheduler::{Census, Config, Event, Order, Scheduler, Task};
     pub use crate::stack::GrowingStack;
 }

@@ -193,12 +193,10 @@ lazy_global! {
 
 impl SharedPool {
     fn new() -> Self {
-        let mut config = ThreadPool::builder().0;
-        if cfg!(jt_checked) {
-            // Under the checkers a timed wait may end at any step, which would advance the timers'
-            // clock by the whole keep-alive.
-            config.keep_alive = Duration::MAX;
-        }
+        // MUTANT: shared-pool-keeps-spare-workers
+        let config = ThreadPool::builder().0;
+        #[cfg(jt_checked)]
+        let config = checked::limit_retirement(config);
         let pool = ThreadPool::new(config, DEFAULT_NAME);
         let mut io = Limited::new(pool.blocking_dispatcher(), cores().max(LEAST_IO_LIMIT), IO_NAME);
         io.elastic = true;
@@ -207,6 +205,31 @@ impl SharedPool {
 
     pub(super) fn get() -> &'static Self {
         &SHARED
+    }
+}
+
+#[cfg(jt_checked)]
+mod checked {
+    use std::cell::Cell;
+
+    use super::{Config, Duration, SharedPool, ThreadPool};
+
+    crate::sys::global! {
+        static RETIRES: Cell<bool> = Cell::new(false);
+    }
+
+    /// Under the checkers a timed wait may end at any step, which would advance the timers' clock by
+    /// the whole keep-alive. So the shared pool's workers retire only in a check that asks for it.
+    pub(super) fn limit_retirement(config: Config) -> Config {
+        if RETIRES.get() { config } else { Config { keep_alive: Duration::MAX, ..config } }
+    }
+
+    impl ThreadPool {
+        /// Makes the pool of Default and IO with the shipped keep-alive. Call it before their first use.
+        pub fn shared_with_retirement() -> Self {
+            RETIRES.set(true);
+            SharedPool::get().pool.clone()
+        }
     }
 }
 

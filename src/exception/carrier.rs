@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
 use super::{Exception, Inner};
-use crate::sys::Arc;
+use crate::sys::{Arc, thread_local};
 
 /// What an [`Exception`] consists of, and dereferences to.
 #[derive(Clone)]
@@ -22,6 +22,9 @@ pub(super) struct Marker(pub(super) Arc<Inner>);
 
 std::thread_local! {
     static SEARCHING: Cell<bool> = const { Cell::new(false) };
+}
+
+thread_local! {
     /// What the running call of [`exceptions_printed_by`] has found. It has no destructor, so it
     /// also works while the thread exits.
     static PRINTED: Cell<Option<ManuallyDrop<Vec<Exception>>>> = const { Cell::new(None) };

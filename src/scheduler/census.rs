@@ -7,8 +7,10 @@
 //! | 42-62 | `workers` | workers, with those that are being started |
 //! | 63 | `closed` | the scheduler has been shut down |
 
+use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use super::{Event, Task};
 use crate::sys::AtomicU64;
 
 const FIELD_BITS: u32 = 21;
@@ -16,12 +18,14 @@ const FIELD_BITS: u32 = 21;
 /// The most that a field holds.
 pub(super) const LIMIT: usize = (1 << FIELD_BITS) - 1;
 
+/// The word, unpacked.
 #[derive(Clone, Copy)]
-pub(super) struct Census {
-    pub(super) permits: usize,
-    pub(super) idle: usize,
-    pub(super) workers: usize,
-    pub(super) closed: bool,
+#[allow(missing_docs, reason = "the table above has the fields")]
+pub struct Census {
+    pub permits: usize,
+    pub idle: usize,
+    pub workers: usize,
+    pub closed: bool,
 }
 
 impl Census {
@@ -39,17 +43,20 @@ impl Census {
 
 /// The census, packed into one word. It has a cache line to itself, as every submission reads it.
 #[repr(align(128))]
-pub(super) struct AtomicCensus(AtomicU64);
+pub(super) struct AtomicCensus<T>(AtomicU64, PhantomData<fn(T)>);
 
-impl AtomicCensus {
+impl<T: Task> AtomicCensus<T> {
     pub(super) fn new(permits: usize) -> Self {
-        Self(AtomicU64::new(Census { permits, idle: 0, workers: 0, closed: false }.pack()))
+        let census = Census { permits, idle: 0, workers: 0, closed: false };
+        Self(AtomicU64::new(census.pack()), PhantomData)
     }
 
     /// Reads the census without synchronising with those who changed it.
     #[inline]
     pub(super) fn peek(&self) -> Census {
-        Census::unpack(self.0.load(Relaxed))
+        let census = Census::unpack(self.0.load(Relaxed));
+        T::observe(Event::Read(census));
+        census
     }
 
     /// Reads the census, and sees all that other threads did before they changed it.
@@ -64,10 +71,12 @@ impl AtomicCensus {
     pub(super) fn try_change<R>(&self, change: impl Fn(&mut Census) -> Option<R>) -> Option<R> {
         loop {
             let before = self.load();
+            T::observe(Event::Read(before));
             let mut after = before;
             let result = change(&mut after)?;
             // ORDERING: Release, for `load`.
             if self.0.compare_exchange_weak(before.pack(), after.pack(), Release, Relaxed).is_ok() {
+                T::observe(Event::Wrote(after));
                 return Some(result);
             }
         }

@@ -4,9 +4,9 @@
 use std::cell::Cell;
 use std::{io, iter, ptr};
 
-use super::Task;
 use super::idle::Order;
 use super::pool::Pool;
+use super::{Event, Task};
 use crate::queue::LocalQueue;
 use crate::sys::{self, Arc};
 
@@ -66,7 +66,12 @@ impl<T: Task> Pool<T> {
     /// Takes a task that will never run. If the pool has gained a worker meanwhile, the task is
     /// submitted again instead (`SCHED-11`).
     fn take_doomed(this: &Arc<Self>) -> Option<T> {
-        let (task, order) = this.take_any()?;
+        let taken = this.take_any();
+        T::observe(Event::Took(taken.as_ref().map(|&(_, order)| order)));
+        let (task, order) = taken?;
+        if order == Order::Block {
+            this.finish_blocking();
+        }
         // Read after the task was taken, so that it counts the worker that submitted it.
         let census = this.census.peek();
         if census.closed || census.workers == 0 {
@@ -87,10 +92,7 @@ impl<T: Task> Pool<T> {
             .pop()
             .or_else(|| self.overflow.pop())
             .or_else(|| self.locals.iter().find_map(LocalQueue::steal));
-        cpu.map(|task| (task, Order::Compute)).or_else(|| {
-            let task = self.blocking.pop()?;
-            self.finish_blocking();
-            Some((task, Order::Block))
-        })
+        cpu.map(|task| (task, Order::Compute))
+            .or_else(|| Some((self.blocking.pop()?, Order::Block)))
     }
 }

@@ -7,15 +7,17 @@
 //! An order carries no data, so a node's state is Relaxed. A woken worker that misses its task
 //! finds it after the fence in `Worker::sleep`.
 
+use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use super::{Event, Task};
 use crate::sys::thread::{self, Thread};
 use crate::sys::{self, AtomicPtr, AtomicU32, AtomicUsize, Guard, Instant, UnsafeCell};
 
 /// What a worker is woken or started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub enum Order {
     /// Look for a CPU task. A permit comes with this order.
     Compute,
     /// Look for a blocking task.
@@ -61,17 +63,18 @@ impl Node {
     }
 }
 
-pub(super) struct IdleStack {
+pub(super) struct IdleStack<T: Task> {
     top: AtomicPtr<Node>,
+    observer: PhantomData<fn(T)>,
 }
 
-impl IdleStack {
+impl<T: Task> IdleStack<T> {
     pub(super) fn new() -> Self {
-        Self { top: AtomicPtr::new(ptr::null_mut()) }
+        Self { top: AtomicPtr::new(ptr::null_mut()), observer: PhantomData }
     }
 
     /// Puts the calling thread on the stack.
-    pub(super) fn push(&self) -> Sleeper<'_> {
+    pub(super) fn push(&self) -> Sleeper<'_, T> {
         let mut top = self.top.load(Relaxed);
         let node = sys::allocate(Node {
             state: AtomicU32::new(WAITING),
@@ -88,6 +91,7 @@ impl IdleStack {
             // SAFETY: the node is not shared until the exchange succeeds.
             unsafe { node.as_ref().below.with_mut(|below| *below = top.addr()) };
         }
+        T::observe(Event::Stacked);
         Sleeper { stack: self, node }
     }
 
@@ -99,6 +103,7 @@ impl IdleStack {
             if let Some(node) = self.pop_if(|_| true, &guard)
                 && node.settle(order as u32).is_ok()
             {
+                T::observe(Event::Ordered(order));
                 if node.thread.id() != thread::current().id() {
                     node.thread.unpark();
                 }
@@ -125,6 +130,7 @@ impl IdleStack {
             // SAFETY: `below` is fixed once the node is on the stack.
             let below = ptr::with_exposed_provenance_mut(node.below.with(|it| unsafe { *it }));
             if self.top.compare_exchange_weak(top.as_ptr(), below, Relaxed, Relaxed).is_ok() {
+                T::observe(Event::Popped(&node.thread));
                 // SAFETY: this is the stack's reference, and only pinned threads still rely on it.
                 unsafe { guard.defer(move || Node::release(top)) };
                 return Some(node);
@@ -133,7 +139,7 @@ impl IdleStack {
     }
 }
 
-impl Drop for IdleStack {
+impl<T: Task> Drop for IdleStack<T> {
     fn drop(&mut self) {
         self.sweep();
     }
@@ -141,12 +147,12 @@ impl Drop for IdleStack {
 
 /// A worker's place on the stack.
 #[must_use = "an order may come, which nobody else would carry out"]
-pub(super) struct Sleeper<'s> {
-    stack: &'s IdleStack,
+pub(super) struct Sleeper<'s, T: Task> {
+    stack: &'s IdleStack<T>,
     node: NonNull<Node>,
 }
 
-impl Sleeper<'_> {
+impl<T: Task> Sleeper<'_, T> {
     /// Sleeps until an order comes, or until the deadline if there is one.
     pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Order> {
         loop {
@@ -163,7 +169,9 @@ impl Sleeper<'_> {
     /// Leaves for good. The caller has lowered `Census::idle`, so if an order has come after all,
     /// there is another sleeper to pass it to.
     pub(super) fn leave(self) {
-        if let Err(order) = self.node().settle(GONE) {
+        let settled = self.node().settle(GONE);
+        T::observe(Event::Left);
+        if let Err(order) = settled {
             // MUTANT: r7-order-dies-with-worker
             self.stack.deliver(ORDERS[order as usize]);
         }
@@ -175,7 +183,7 @@ impl Sleeper<'_> {
     }
 }
 
-impl Drop for Sleeper<'_> {
+impl<T: Task> Drop for Sleeper<'_, T> {
     fn drop(&mut self) {
         // SAFETY: this is the sleeper's reference.
         unsafe { Node::release(self.node) };

@@ -7,10 +7,12 @@
 //! | `pool` | what all threads share, and how a worker is woken, started or stopped |
 //! | `worker` | one thread's search for tasks, its sleep and its retirement |
 //! | `discard` | dropping the tasks that will never run |
+//! | `event` | what the checks are told of each step |
 
 mod census;
 #[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod discard;
+mod event;
 #[expect(unsafe_code, reason = "a lock-free stack")]
 mod idle;
 mod pool;
@@ -23,8 +25,11 @@ use std::io;
 use std::time::Duration;
 
 pub(crate) use self::discard::outside_discard;
+pub use self::event::Event;
 use self::pool::Pool;
 use self::worker::Worker;
+#[cfg(jt_checked)]
+pub use self::{census::Census, idle::Order};
 use crate::queue::Item;
 use crate::sys::Arc;
 
@@ -35,6 +40,10 @@ pub trait Task: Item + Sized + 'static {
 
     /// Ends the task unrun, as there is no worker and the system would not start one (`SCHED-11`).
     fn refuse(self, _error: &io::Error) {}
+
+    /// Hears of each step of a scheduler that has such tasks. Only the checks define this.
+    #[inline(always)]
+    fn observe(_event: Event<'_>) {}
 }
 
 /// The shape of a pool.
@@ -46,6 +55,8 @@ pub struct Config {
     pub max_size: usize,
     /// How long a worker beyond the core size idles before it ends.
     pub keep_alive: Duration,
+    /// How often a worker searches again before it sleeps, as a wake-up costs its waker a system call.
+    pub retries: usize,
     /// Threads are named after this, with `-1`, `-2` and so on.
     pub thread_name: String,
     /// The size of each thread's stack, if not the standard library's.
@@ -57,6 +68,8 @@ impl Config {
     pub const MAX_CORE_SIZE: usize = 1 << 12;
     /// The largest `max_size`.
     pub const MAX_SIZE: usize = census::LIMIT;
+    /// The usual `retries`.
+    pub const RETRIES: usize = 16;
 
     /// `core_size` permits, no practical limit on workers, and a keep-alive of a minute.
     pub fn new(core_size: usize) -> Self {
@@ -64,6 +77,8 @@ impl Config {
             core_size,
             max_size: Self::MAX_SIZE,
             keep_alive: Duration::from_secs(60),
+            // Retries multiply the states of a search, so the checks that want them ask for them.
+            retries: if cfg!(jt_checked) { 0 } else { Self::RETRIES },
             thread_name: "jobtree-worker".to_owned(),
             stack_size: None,
         }

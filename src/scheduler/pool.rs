@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use super::census::{AtomicCensus, Census};
 use super::idle::{IdleStack, Order};
 use super::worker::Worker;
-use super::{Config, Task};
+use super::{Config, Event, Task};
 use crate::queue::{GlobalQueue, LocalQueue};
 use crate::stack::GrowingStack;
 use crate::sys::thread::{self, Thread};
@@ -18,7 +18,7 @@ use crate::sys::{self, Arc, AtomicUsize};
 
 pub(super) struct Pool<T: Task> {
     pub(super) config: Config,
-    pub(super) census: AtomicCensus,
+    pub(super) census: AtomicCensus<T>,
     /// One local queue for each permit. A worker owns a queue only while it holds a permit, so no
     /// worker retires with tasks in its queue.
     pub(super) locals: Box<[LocalQueue<T>]>,
@@ -30,7 +30,7 @@ pub(super) struct Pool<T: Task> {
     pub(super) blocking: GlobalQueue<T>,
     /// Blocking tasks that are queued or running. Each allows one worker beyond the core size.
     unfinished_blocking: AtomicUsize,
-    pub(super) idle: IdleStack,
+    pub(super) idle: IdleStack<T>,
     /// Numbers the threads' names.
     started: AtomicUsize,
     /// The threads that wait for the last worker to end.
@@ -83,7 +83,8 @@ impl<T: Task> Pool<T> {
     }
 
     pub(super) fn submit_blocking(this: &Arc<Self>, task: T) {
-        this.unfinished_blocking.fetch_add(1, Relaxed);
+        let unfinished = this.unfinished_blocking.fetch_add(1, Relaxed);
+        T::observe(Event::WroteUnfinished(unfinished + 1));
         this.blocking.push(task);
         // ORDERING: as in `announce_cpu_task`.
         write_before_read();
@@ -95,7 +96,15 @@ impl<T: Task> Pool<T> {
     }
 
     pub(super) fn finish_blocking(&self) {
-        self.unfinished_blocking.fetch_sub(1, Relaxed);
+        // MUTANT: ended-blocking-task-still-counts
+        let unfinished = self.unfinished_blocking.fetch_sub(1, Relaxed);
+        T::observe(Event::WroteUnfinished(unfinished - 1));
+    }
+
+    fn unfinished_blocking(&self) -> usize {
+        let unfinished = self.unfinished_blocking.load(Relaxed);
+        T::observe(Event::ReadUnfinished(unfinished));
+        unfinished
     }
 
     pub(super) fn take_permit(&self) -> bool {
@@ -145,8 +154,9 @@ impl<T: Task> Pool<T> {
         // The blocking tasks are counted after the census was read, so the count includes each task
         // for which a worker in that census was started.
         // MUTANT: blocking-task-takes-a-core
+        // MUTANT: pool-grows-with-no-blocking-task
         census.workers < core_size
-            || census.workers < max_size.min(core_size + self.unfinished_blocking.load(Relaxed))
+            || census.workers < max_size.min(core_size + self.unfinished_blocking())
     }
 
     fn start_worker(this: &Arc<Self>, order: Order) {
@@ -158,7 +168,9 @@ impl<T: Task> Pool<T> {
             builder = builder.stack_size(size);
         }
         let pool = Arc::clone(this);
-        if let Err(error) = builder.spawn(move || Worker::run(&pool, order)) {
+        let started = builder.spawn(move || Worker::run(&pool, order));
+        T::observe(Event::Started(started.as_ref().ok().map(|handle| handle.thread())));
+        if let Err(error) = started {
             Self::abandon_start(this, order, &error);
         }
     }
@@ -173,9 +185,9 @@ impl<T: Task> Pool<T> {
             return Self::discard_tasks(this, Some(error));
         }
         // A worker may have gone to sleep for want of the permit that has just come back.
-        if (!this.cpu.is_empty() || !this.overflow.is_empty() || this.has_local_task())
-            && this.reserve(Order::Compute, |_| false).is_some()
-        {
+        let sees_task = !this.cpu.is_empty() || !this.overflow.is_empty() || this.has_local_task();
+        T::observe(Event::Looked(Order::Compute, sees_task));
+        if sees_task && this.reserve(Order::Compute, |_| false).is_some() {
             this.idle.deliver(Order::Compute);
         }
     }

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::time::Duration;
 
-use super::Task;
 use super::idle::{Order, Sleeper};
 use super::pool::{Pool, write_before_read};
+use super::{Event, Task};
 use crate::queue::{Cursor, LocalQueue, Owner};
 use crate::sys::{self, Arc, Instant, thread};
 
@@ -18,8 +18,7 @@ const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
 const OVERFLOW_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 
-/// How often a worker searches again before it sleeps, as a wake-up costs its waker a system call.
-const RETRIES: usize = if cfg!(jt_checked) { 0 } else { 16 };
+/// How long a worker spins before each of its [retries](super::Config::retries).
 const SPINS_PER_RETRY: usize = 32;
 
 /// How long an idle worker waits before it steals another's newest task, which the owner is usually
@@ -27,9 +26,8 @@ const SPINS_PER_RETRY: usize = 32;
 const NEWEST_GRACE: Duration = Duration::from_micros(50);
 
 /// A worker cannot retire while an order is on its way to the idle stack, and tries again this much
-/// later. Under the checkers no time need pass between tries, so their number is bounded.
+/// later.
 const RETIREMENT_RETRY: Duration = Duration::from_millis(1);
-const RETIREMENT_TRIES: u64 = if cfg!(jt_checked) { 2 } else { u64::MAX };
 
 sys::thread_local! {
     /// The addresses of this thread's pool and worker.
@@ -51,6 +49,12 @@ pub(super) struct Worker<'p, T: Task> {
 enum Found<T> {
     Cpu(T),
     Blocking(T),
+}
+
+impl<T> Found<T> {
+    fn kind(&self) -> Order {
+        if matches!(self, Self::Cpu(_)) { Order::Compute } else { Order::Block }
+    }
 }
 
 /// Clears `CURRENT` before the worker that it points to is gone, and leaves no garbage behind.
@@ -78,9 +82,12 @@ impl<'p, T: Task> Worker<'p, T> {
         CURRENT.with(|current| current.set((Arc::as_ptr(pool).cast(), (&raw const worker).cast())));
         let _registration = Registration;
         let mut order = first;
-        while order != Order::Stop {
-            if order == Order::Compute {
-                worker.claim_queue();
+        loop {
+            T::observe(Event::Woke(order));
+            match order {
+                Order::Compute => worker.claim_queue(),
+                Order::Block => {}
+                Order::Stop => break,
             }
             worker.work();
             let Some(next) = worker.sleep() else { return };
@@ -126,6 +133,7 @@ impl<'p, T: Task> Worker<'p, T> {
     /// Runs tasks until there is none that this worker may run.
     fn work(&self) {
         while let Some(found) = self.search() {
+            T::observe(Event::Took(Some(found.kind())));
             // Read after the task was taken, so that none runs that came after a shutdown.
             let closed = self.pool.census.peek().closed;
             match found {
@@ -134,6 +142,7 @@ impl<'p, T: Task> Worker<'p, T> {
                 Found::Blocking(task) => self.block(task),
             }
         }
+        T::observe(Event::Took(None));
     }
 
     /// Law `SCHED-6`: runs a blocking task without a permit.
@@ -150,6 +159,7 @@ impl<'p, T: Task> Worker<'p, T> {
         task.run();
         self.pool.finish_blocking();
         // In a pool at its maximum size, nobody else may be left to use a free permit.
+        // MUTANT: unblocked-worker-leaves-permit-free
         let permit =
             self.pool.census.peek().permits > 0 && self.sees_cpu_task() && self.pool.take_permit();
         if permit {
@@ -159,7 +169,9 @@ impl<'p, T: Task> Worker<'p, T> {
 
     fn sees_cpu_task(&self) -> bool {
         // MUTANT: sleeper-overlooks-overflow
-        !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task()
+        let sees = !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task();
+        T::observe(Event::Looked(Order::Compute, sees));
+        sees
     }
 
     #[inline]
@@ -194,9 +206,10 @@ impl<'p, T: Task> Worker<'p, T> {
         };
         let retry = |_| {
             (0..SPINS_PER_RETRY).for_each(|_| std::hint::spin_loop());
+            // MUTANT: spinning-worker-drops-its-find
             shared()
         };
-        shared().or_else(|| std::iter::repeat_n((), RETRIES).find_map(retry)).or_else(|| {
+        shared().or_else(|| (0..self.pool.config.retries).find_map(retry)).or_else(|| {
             self.victims(tick).find(|queue| queue.has_newest())?;
             thread::park_timeout(NEWEST_GRACE);
             shared()
@@ -239,32 +252,33 @@ impl<'p, T: Task> Worker<'p, T> {
         if census.permits > 0 && self.sees_cpu_task() {
             Pool::recruit(pool, Order::Compute);
         }
-        if !self.blocking.is_empty() {
+        let sees_blocking_task = !self.blocking.is_empty();
+        T::observe(Event::Looked(Order::Block, sees_blocking_task));
+        if sees_blocking_task {
             Pool::recruit(pool, Order::Block);
         }
         self.wait_or_retire(sleeper, census.workers)
     }
 
     /// Law `SCHED-9`. `workers` is how many there were when this one became idle.
-    fn wait_or_retire(&self, sleeper: Sleeper<'_>, mut workers: usize) -> Option<Order> {
+    fn wait_or_retire(&self, sleeper: Sleeper<'_, T>, mut workers: usize) -> Option<Order> {
         let Pool { config, census, .. } = &**self.pool;
         let mut patience = config.keep_alive;
-        for _ in 0..RETIREMENT_TRIES {
-            if workers <= config.core_size || patience == Duration::MAX {
-                break;
-            }
+        while workers > config.core_size && patience != Duration::MAX {
             if let Some(order) = sleeper.wait(Instant::now().checked_add(patience)) {
                 return Some(order);
             }
             let retired = census.try_change(|census| {
                 census.idle = census.idle.checked_sub(1)?;
                 census.workers -= 1;
+                // MUTANT: core-worker-retires
                 (census.workers >= config.core_size && !census.closed).then_some(())
             });
             if retired.is_some() {
                 sleeper.leave();
                 return None;
             }
+            // MUTANT: spare-worker-tries-once
             (workers, patience) = (census.peek().workers, RETIREMENT_RETRY);
         }
         sleeper.wait(None)

@@ -23,6 +23,11 @@ pub trait Protocol: Eq + Hash + Sized {
     /// If a step finds that what it relies on is not so.
     fn successors(&self) -> Result<Vec<(Self::Step, Law, Self)>, Broken>;
 
+    /// Whether a thread has waited for some time before this step, and so may repeat it for ever.
+    fn follows_time_out(_: &Self::Step) -> bool {
+        false
+    }
+
     /// What the laws need to know.
     fn summary(&self) -> Summary;
 }
@@ -40,7 +45,8 @@ pub fn model_check<P: Protocol>(bounds: Bounds) -> Result<Counts, Broken> {
     search.start(P::new(bounds), [()]);
     let (state, broken) = loop {
         let Some((state, ())) = search.next_move() else {
-            let Some(state) = search.graph.state_on_cycle(|_| true) else { return Ok(counts) };
+            let on_cycle = search.graph.state_on_cycle(|step| !P::follows_time_out(step));
+            let Some(state) = on_cycle else { return Ok(counts) };
             break (
                 state,
                 Broken::new(Law::Sched8, "workers can stay busy for ever without a task"),
@@ -76,7 +82,7 @@ impl Summary {
         require(computing <= core, Law::Sched1, "more CPU tasks run than there are permits")?;
         require(in_tasks + self.asleep <= max, Law::Sched7, "there are too many workers")?;
         if self.active > 0 {
-            return Ok(());
+            return require(!is_last, Law::Sched8, "a thread has no step to take");
         }
         if self.closed {
             require(self.queued == [0, 0], Law::Sched10, "a task is neither run nor dropped")?;

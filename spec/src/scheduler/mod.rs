@@ -1,20 +1,27 @@
 //! How a pool's workers are woken and put to sleep: jobtree's protocol, Kotlin's, and a check of each.
+//! A [`Judge`] holds a real pool to jobtree's.
 //!
-//! Both models are sequentially consistent. They treat all CPU queues as one, and a look at the
-//! queues or a move on the idle stack as one step. A task may end at any time, or never.
+//! Both models are sequentially consistent, and treat all CPU queues as one. A task may end at any
+//! time, or never.
 
 mod check;
+mod event;
+mod judge;
 mod kotlin;
 mod protocol;
+mod successors;
 #[cfg(test)]
 mod tests;
+mod thread;
 
 pub use check::model_check;
+pub use event::{Census, Event, Order};
+pub use judge::Judge;
 pub use kotlin::KotlinPool;
 pub use protocol::Pool;
 
 /// A pool, and what its surroundings may do to it, in any order and overlapping in any way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bounds {
     /// The number of permits.
     pub core: u8,
@@ -30,9 +37,15 @@ pub struct Bounds {
 
 /// A kind of task, and the index of its queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Kind {
+pub enum Kind {
+    /// It runs only on a worker that holds a permit.
     Cpu,
+    /// It runs without one.
     Blocking,
+}
+
+impl Kind {
+    const ALL: [Self; 2] = [Self::Cpu, Self::Blocking];
 }
 
 /// What the laws need to know of a state.

@@ -1,378 +1,358 @@
-//! jobtree's protocol. Threads have no names, so states that differ only by swapping threads are equal.
+//! jobtree's protocol: which events a thread may have next, and what each does to the pool.
 
-use self::Order::{Block, Compute, Stop};
-use super::check::{Protocol, require};
+use std::hash::{Hash, Hasher};
+use std::mem::take;
+
+use super::event::Order::{Block, Compute, Stop};
+use super::event::{Census, Event, Order};
+use super::thread::{Place, Step, Thread};
 use super::{Bounds, Kind, Summary};
 use crate::Law;
-use crate::search::Broken;
+
+/// The most workers and calls at one time.
+pub(super) const THREADS: usize = 14;
 
 /// The scheduler of laws `SCHED-1` and `SCHED-6` to `SCHED-11`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pool {
-    /// Here `tasks`, `shutdown` and `refusals` count only what is still to come.
-    bounds: Bounds,
-    permits: u8,
-    /// The sleepers that nobody has reserved.
-    idle: u8,
-    workers: u8,
-    closed: bool,
-    refused: bool,
-    unfinished_blocking: u8,
+    /// In a model check, `tasks`, `shutdown` and `refusals` count only what is still to come.
+    pub(super) bounds: Bounds,
+    pub(super) census: Census,
+    pub(super) unfinished_blocking: u8,
+    pub(super) refused: bool,
     queued: [u8; 2],
-    /// Sorted.
-    threads: Vec<Thread>,
+    pub(super) threads: [Thread; THREADS],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Thread {
-    next: Step,
-    /// The step to take once the thread has finished recruiting, waking or discarding.
-    afterwards: Step,
-    permit: bool,
-    place: Place,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Place {
-    Awake,
-    /// On the idle stack, with this many below it.
-    Stacked(u8),
-    Ordered(Order),
-}
-
-/// What a worker is woken or started for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Order {
-    Compute,
-    Block,
-    Stop,
-}
-
-/// One atomic step of one thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Step {
-    CountBlocking,
-    Enqueue(Order),
-    SeeIfClosed(Order),
-
-    Recruit(Order),
-    /// Gives the order to this many sleepers, from the top of the idle stack, one in each step.
-    Deliver(Order, u8),
-    Start(Order),
-    UndoStart(Order),
-    LookAfterUndo,
-    RecruitSleeper,
-
-    Search,
-    DropIfClosed(Order),
-    RunCpu,
-    GiveBackPermit,
-    LookBeforeBlocking,
-    RunBlocking,
-    LookAfterBlocking,
-    TakePermit,
-
-    JoinStack,
-    CountIdle,
-    LookForCpu,
-    LookForBlocking,
-    Sleep,
-    LeaveStack,
-
-    Close,
-    Discard,
-    DropOrResubmit(Order),
-    Exit,
-    Done,
-}
-
-impl Step {
-    fn law(self) -> Law {
-        use Step::*;
-        match self {
-            Search | RunCpu => Law::Sched1,
-            CountBlocking | GiveBackPermit | RunBlocking | LookAfterBlocking | TakePermit => {
-                Law::Sched6
-            }
-            Recruit(_) | Deliver(..) | Start(_) => Law::Sched7,
-            Enqueue(_) | LookBeforeBlocking | JoinStack | CountIdle | LookForCpu
-            | LookForBlocking | Sleep => Law::Sched8,
-            LeaveStack => Law::Sched9,
-            SeeIfClosed(_) | DropIfClosed(_) | Close | Discard | Exit | Done => Law::Sched10,
-            UndoStart(_) | LookAfterUndo | RecruitSleeper | DropOrResubmit(_) => Law::Sched11,
-        }
-    }
-}
-
-impl Order {
-    fn queue(self) -> usize {
-        (if self == Compute { Kind::Cpu } else { Kind::Blocking }) as usize
-    }
-
-    fn permits(self) -> u8 {
-        (self == Compute).into()
-    }
-}
-
-impl Thread {
-    fn new(next: Step) -> Self {
-        Self { next, afterwards: Step::Done, permit: false, place: Place::Awake }
-    }
-
-    /// Takes the steps from `first` until they are done, and then goes on at `afterwards`.
-    fn call(&mut self, first: Step, afterwards: Step) -> Step {
-        self.afterwards = afterwards;
-        first
-    }
-
-    fn go_on(&mut self) -> Step {
-        std::mem::replace(&mut self.afterwards, Step::Done)
+/// Most places for a thread are vacant, and hashing those would take much of a model check's time.
+impl Hash for Pool {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.bounds, self.census, self.unfinished_blocking, self.refused, self.queued).hash(state);
+        self.threads.iter().filter(|it| it.next != Step::Done).for_each(|it| it.hash(state));
     }
 }
 
 impl Pool {
-    /// Takes `me`'s next step and returns the one after, or `None` if it cannot go that way now.
+    pub(super) fn empty(bounds: Bounds) -> Self {
+        Self {
+            bounds,
+            census: Census { permits: bounds.core, ..Census::default() },
+            unfinished_blocking: 0,
+            refused: false,
+            queued: [0, 0],
+            threads: [Thread::default(); THREADS],
+        }
+    }
+
+    /// Whether what a thread saw is what sequential consistency lets it see.
     ///
-    /// Three steps can go two ways, and `other` picks the second: the system refuses a thread, a worker
-    /// with a permit takes a blocking task, or a sleeper times out.
-    fn step(&mut self, me: &mut Thread, other: bool) -> Result<Option<Step>, Broken> {
+    /// There are several queues, so a look is not atomic. It may see any task that was queued while
+    /// it went on, and may miss all of them unless one stayed throughout.
+    pub(super) fn is_up_to_date(&self, who: usize, event: Event) -> bool {
+        match event {
+            Event::Read(census) => census == self.census,
+            Event::ReadUnfinished(count) => count == self.unfinished_blocking,
+            Event::Looked(_, true) => self.threads[who].could_see,
+            Event::Looked(_, false) | Event::Took(None) => self.threads[who].stayed == [0, 0],
+            _ => true,
+        }
+    }
+
+    /// Lets a thread have an event. If the protocol does not, it changes nothing and returns false.
+    ///
+    /// The thread acts on what the event says that it read. What it writes is worked out here. A
+    /// read that only prepares an exchange leaves it at the same step.
+    pub(super) fn step(&mut self, who: usize, event: Event) -> bool {
+        use Event::*;
         use Step::*;
-        let [cpu_queued, blocking_queued] = self.queued.map(|count| count > 0);
-        let next = match me.next {
-            Start(order) if other && self.bounds.refusals > 0 => {
-                (self.bounds.refusals, self.refused) = (self.bounds.refusals - 1, true);
-                UndoStart(order)
-            }
-            Search if blocking_queued && (other || !me.permit) => self.take(Block),
-            // The keep-alive time may pass at any moment, even as an order arrives.
-            Sleep if other && self.idle > 0 && self.workers > self.bounds.core && !self.closed => {
-                self.idle -= 1;
-                self.workers -= 1;
-                LeaveStack
-            }
-            _ if other => return Ok(None),
-
-            CountBlocking => {
+        let Bounds { core, max, .. } = self.bounds;
+        let (now, me) = (self.census, &mut self.threads[who]);
+        let may_call = me.next == Done || me.may_be_dropping();
+        let order = me.order;
+        let may_recruit = |census: Census| !census.closed && census.permits >= order.permits();
+        let may_retire =
+            |census: Census| !census.closed && census.idle > 0 && census.workers > core;
+        let has_to_close = |census: Census| !census.closed || census.idle > 0;
+        let next = match (me.next, event) {
+            (_, Submits(Kind::Cpu)) if may_call => me.call(Enqueue, Compute, Done),
+            (_, Submits(Kind::Blocking)) if may_call => me.call(CountBlocking, Block, Done),
+            (CountBlocking, WroteUnfinished(_)) => {
                 self.unfinished_blocking += 1;
-                Enqueue(Block)
+                Enqueue
             }
-            Enqueue(order) => {
-                self.queued[order.queue()] += 1;
-                SeeIfClosed(order)
+            (Enqueue, Queued) => {
+                self.enqueue(order.kind());
+                SeeIfClosed
             }
-            SeeIfClosed(_) if self.closed => Discard,
-            SeeIfClosed(order) => Recruit(order),
+            (SeeIfClosed, Read(seen)) if seen.closed => me.call(Discard, Compute, Done),
+            (SeeIfClosed | Recruit | AddWorker, Read(seen)) if !may_recruit(seen) => me.go_on(),
+            (SeeIfClosed, Read(_)) => Recruit,
 
-            Recruit(order) => self.reserve(order, self.has_room()).unwrap_or_else(|| me.go_on()),
-            Deliver(_, 0) => me.go_on(),
-            Deliver(order, times) => {
-                let places = self.threads.iter_mut().map(|thread| &mut thread.place);
-                let top = places.chain([&mut me.place]).filter(|p| p.is_stacked()).max();
-                let found = top.map(|place| *place = Place::Ordered(order)).is_some();
-                require(found, Law::Sched7, "an order finds no sleeper")?;
-                if times == 1 { me.go_on() } else { Deliver(order, times - 1) }
+            (Recruit | AddWorker, Read(seen)) if seen.idle > 0 || seen.workers < core => Recruit,
+            (AddWorker, Read(seen)) if seen.workers == me.workers_seen => AddWorker,
+            (Recruit | AddWorker, Read(seen)) => {
+                me.workers_seen = seen.workers;
+                SeeIfRoom
             }
-            Start(order) => {
-                self.threads.push(Thread { permit: order == Compute, ..Thread::new(Search) });
-                me.go_on()
+            (SeeIfRoom | AddWorker, ReadUnfinished(blocking)) => {
+                if me.workers_seen < max.min(core + blocking) { AddWorker } else { me.go_on() }
             }
-            UndoStart(order) => {
-                self.workers -= 1;
-                self.permits += order.permits();
-                if self.workers == 0 { Discard } else { LookAfterUndo }
+            (Recruit | RecruitSleeper, Wrote(_)) if may_recruit(now) && now.idle > 0 => {
+                self.census.permits -= order.permits();
+                self.census.idle -= 1;
+                me.deliveries = 1;
+                PopSleeper
             }
-            LookAfterUndo if cpu_queued => RecruitSleeper,
-            LookAfterUndo => me.go_on(),
-            RecruitSleeper => self.reserve(Compute, false).unwrap_or_else(|| me.go_on()),
+            (Recruit, Wrote(_)) if may_recruit(now) && now.workers < core => self.add_worker(order),
+            (AddWorker, Wrote(_))
+                if may_recruit(now) && now.idle == 0 && now.workers == me.workers_seen =>
+            {
+                self.add_worker(order)
+            }
+            (PopSleeper, Popped(sleeper)) => {
+                if self.latest_sleeper() != Some(sleeper) {
+                    return false;
+                }
+                self.pop(who, sleeper)
+            }
+            (GiveOrder, Ordered(given)) if given == order => self.give_order(who),
+            (Start, Started(worker)) => {
+                if self.threads[worker].next != Done {
+                    return false;
+                }
+                let place = Place::Ordered;
+                self.threads[worker] =
+                    Thread { next: Sleep, place, given: order, ..Thread::default() };
+                self.threads[who].go_on()
+            }
+            (Start, Refused) => {
+                self.refused = true;
+                UndoStart
+            }
+            (UndoStart, Wrote(_)) => {
+                self.census.workers -= 1;
+                self.census.permits += take(&mut me.order).permits();
+                if self.census.workers == 0 { Discard } else { LookAfterUndo }
+            }
+            (LookAfterUndo, Looked(Kind::Cpu, true)) => RecruitSleeper,
+            (LookAfterUndo, Looked(Kind::Cpu, false)) => me.go_on(),
+            (RecruitSleeper, Read(seen)) if !may_recruit(seen) || seen.idle == 0 => me.go_on(),
 
-            Search if me.permit && cpu_queued => self.take(Compute),
-            Search if blocking_queued => return Ok(None),
-            Search => JoinStack,
-            DropIfClosed(_) if self.closed => Search,
-            DropIfClosed(Compute) => RunCpu,
-            DropIfClosed(_) if me.permit => GiveBackPermit,
-            DropIfClosed(_) => RunBlocking,
-            RunCpu => Search,
-            GiveBackPermit => {
-                self.permits += u8::from(std::mem::take(&mut me.permit));
+            (step, Took(Some(kind))) if me.may_take(kind) && self.queued[kind as usize] > 0 => {
+                me.order = kind.into();
+                self.dequeue(kind);
+                match (step, kind) {
+                    (Search, _) => DropIfClosed,
+                    (_, Kind::Cpu) => DropOrResubmit,
+                    (_, Kind::Blocking) => UncountDiscarded,
+                }
+            }
+            (Search, Took(None)) => JoinStack,
+            (DropIfClosed, Read(seen)) => match take(&mut me.order) {
+                _ if seen.closed => DropTask,
+                Compute => RunCpu,
+                _ if me.permit => GiveBackPermit,
+                _ => RunBlocking,
+            },
+            (DropTask, Dropped) | (RunCpu, Ended) => Search,
+            (GiveBackPermit, Wrote(_)) => {
+                self.census.permits += u8::from(take(&mut me.permit));
                 LookBeforeBlocking
             }
-            LookBeforeBlocking if cpu_queued => me.call(Recruit(Compute), RunBlocking),
-            LookBeforeBlocking => RunBlocking,
-            RunBlocking => {
+            (LookBeforeBlocking, Looked(Kind::Cpu, true)) => me.call(Recruit, Compute, RunBlocking),
+            (LookBeforeBlocking, Looked(Kind::Cpu, false)) => RunBlocking,
+            (RunBlocking, Ended) => UncountBlocking,
+            (step @ (UncountBlocking | UncountDiscarded), WroteUnfinished(_)) => {
                 self.unfinished_blocking -= 1;
-                LookAfterBlocking
+                if step == UncountBlocking { SeeIfPermitFree } else { DropOrResubmit }
             }
-            LookAfterBlocking if cpu_queued => TakePermit,
-            LookAfterBlocking => Search,
-            TakePermit => {
-                me.permit = self.permits > 0;
-                self.permits -= u8::from(me.permit);
+            (SeeIfPermitFree | TakePermit, Read(seen)) if seen.permits == 0 => Search,
+            (SeeIfPermitFree, Read(_)) => LookAfterBlocking,
+            (LookAfterBlocking, Looked(Kind::Cpu, true)) => TakePermit,
+            (LookAfterBlocking, Looked(Kind::Cpu, false)) => Search,
+            (TakePermit, Wrote(_)) if now.permits > 0 => {
+                self.census.permits -= 1;
+                me.permit = true;
                 Search
             }
 
-            JoinStack => {
-                let below = self.threads.iter().filter(|thread| thread.place.is_stacked()).count();
-                me.place = Place::Stacked(below as u8);
+            (JoinStack, Stacked) => {
+                let below = self.threads.iter().filter(|it| it.place == Place::Stacked).count();
+                (self.threads[who].place, self.threads[who].rank) = (Place::Stacked, below as u8);
                 CountIdle
             }
-            CountIdle => {
-                self.idle += 1;
-                self.permits += u8::from(std::mem::take(&mut me.permit));
-                match (self.closed, self.permits) {
-                    (true, _) => me.call(Close, Sleep),
-                    (_, 0) => LookForBlocking,
+            (CountIdle, Wrote(_)) => {
+                self.census.idle += 1;
+                self.census.permits += u8::from(take(&mut me.permit));
+                me.is_spare = !now.closed && now.workers > core;
+                match self.census.permits {
+                    _ if now.closed => me.call(Close, Stop, Sleep),
+                    0 => LookForBlocking,
                     _ => LookForCpu,
                 }
             }
             // MUTANT: spec-sleeper-does-not-look
-            LookForCpu if cpu_queued => me.call(Recruit(Compute), LookForBlocking),
-            LookForCpu => LookForBlocking,
-            LookForBlocking if blocking_queued => me.call(Recruit(Block), Sleep),
-            LookForBlocking => Sleep,
-            Sleep => match std::mem::replace(&mut me.place, Place::Awake) {
-                Place::Ordered(Stop) => Exit,
-                Place::Ordered(order) => {
-                    me.permit = order == Compute;
-                    Search
+            (LookForCpu, Looked(Kind::Cpu, sees)) if sees => {
+                me.call(Recruit, Compute, LookForBlocking)
+            }
+            (LookForCpu, Looked(Kind::Cpu, _)) => LookForBlocking,
+            (LookForBlocking, Looked(Kind::Blocking, true)) => me.call(Recruit, Block, Sleep),
+            (LookForBlocking, Looked(Kind::Blocking, false)) => Sleep,
+            (Sleep, Woke(given)) if me.place == Place::Ordered && given == me.given => {
+                *me = Thread { permit: given == Compute, ..Thread::default() };
+                if given == Stop { Exit } else { Search }
+            }
+            // The keep-alive time may pass at any moment, even as an order arrives.
+            (Sleep, Read(seen)) if me.is_spare => {
+                if may_retire(seen) {
+                    Sleep
+                } else {
+                    SeeIfStillSpare
                 }
-                _ => return Ok(None),
-            },
-            LeaveStack => match me.place {
-                Place::Ordered(order) => Deliver(order, 1),
-                place => {
-                    self.close_gap(place);
-                    Done
-                }
-            },
+            }
+            (SeeIfStillSpare, Read(seen)) => {
+                me.is_spare = seen.workers > core;
+                Sleep
+            }
+            (Sleep, Wrote(_)) if me.is_spare && may_retire(now) => {
+                self.census.idle -= 1;
+                self.census.workers -= 1;
+                LeaveStack
+            }
+            (LeaveStack, Left) => self.leave_stack(who),
 
-            Close => {
-                self.closed = true;
-                Deliver(Stop, std::mem::take(&mut self.idle))
+            (_, ShutsDown) if may_call => me.call(Close, Stop, Discard),
+            (Close, Read(seen)) if !has_to_close(seen) => me.go_on(),
+            (Close, Wrote(_)) if has_to_close(now) => {
+                self.census.closed = true;
+                me.deliveries = take(&mut self.census.idle);
+                if me.deliveries == 0 { me.go_on() } else { PopSleeper }
             }
-            Discard if cpu_queued || blocking_queued => {
-                self.queued[usize::from(!cpu_queued)] -= 1;
-                self.unfinished_blocking -= u8::from(!cpu_queued);
-                DropOrResubmit(if cpu_queued { Compute } else { Block })
+            (DropOrResubmit, Read(seen)) if seen.closed || seen.workers == 0 => {
+                me.doomed += 1;
+                me.call(Discard, Compute, Done)
             }
-            DropOrResubmit(_) if self.closed || self.workers == 0 => Discard,
-            DropOrResubmit(Compute) => Enqueue(Compute),
-            DropOrResubmit(_) => CountBlocking,
-            Discard => me.go_on(),
-            Exit => {
-                self.workers -= 1;
+            (DropOrResubmit, Read(_)) if order == Compute => Enqueue,
+            (DropOrResubmit, Read(_)) => CountBlocking,
+            (_, Dropped) if me.may_be_dropping() => {
+                me.doomed -= 1;
+                Discard
+            }
+            (Discard, Took(None)) => me.go_on(),
+            (Exit, Wrote(_)) => {
+                self.census.workers -= 1;
                 Done
             }
-            Done => return Ok(None),
+
+            (RunCpu, Began(Kind::Cpu))
+            | (RunBlocking, Began(Kind::Blocking))
+            | (
+                UndoStart | RecruitSleeper | GiveBackPermit | TakePermit | CountIdle | Close
+                | DropDoomed | Exit,
+                Read(_),
+            ) => return true,
+            _ => return false,
         };
-        Ok(Some(next))
+        self.threads[who].advance(next, self.queued);
+        true
     }
 
-    fn take(&mut self, order: Order) -> Step {
-        self.queued[order.queue()] -= 1;
-        Step::DropIfClosed(order)
-    }
-
-    fn has_room(&self) -> bool {
-        self.workers < self.bounds.max.min(self.bounds.core + self.unfinished_blocking)
-    }
-
-    /// Reserves a sleeper for `order`, or else room for a new worker. Gives the step that follows.
-    fn reserve(&mut self, order: Order, may_start: bool) -> Option<Step> {
-        if self.closed || self.permits < order.permits() || (self.idle == 0 && !may_start) {
-            return None;
-        }
-        self.permits -= order.permits();
-        if self.idle > 0 {
-            self.idle -= 1;
-            return Some(Step::Deliver(order, 1));
-        }
-        self.workers += 1;
-        Some(Step::Start(order))
-    }
-
-    /// Moves down the sleepers that were above a place on the idle stack which has been `left`.
-    fn close_gap(&mut self, left: Place) {
-        for thread in self.threads.iter_mut().filter(|thread| thread.place > left) {
-            if let Place::Stacked(below) = &mut thread.place {
-                *below -= 1;
+    /// The law that a thread's next step applies, if this is its event.
+    pub(super) fn law(&self, who: usize, event: Event) -> Law {
+        use Step::*;
+        match (self.threads[who].next, event) {
+            (_, Event::ShutsDown) => Law::Sched10,
+            (_, Event::Read(Census { closed: true, .. })) | (Close | DropTask | Exit, _) => {
+                Law::Sched10
             }
-        }
-    }
-
-    fn with(mut self, thread: Thread) -> Self {
-        self.threads.extend((thread.next != Step::Done).then_some(thread));
-        self.threads.sort_unstable();
-        self
-    }
-
-    /// Each thread that could take a step, new calls included, and the pool without it.
-    fn candidates(&self) -> Vec<(Thread, Self)> {
-        let without = |index| {
-            let mut pool = self.clone();
-            (pool.threads.remove(index), pool)
-        };
-        let mut candidates: Vec<_> = (0..self.threads.len()).map(without).collect();
-        let mut begin = |thread, bounds| candidates.push((thread, Self { bounds, ..self.clone() }));
-        if let Some(tasks) = self.bounds.tasks.checked_sub(1) {
-            begin(Thread::new(Step::Enqueue(Compute)), Bounds { tasks, ..self.bounds });
-            begin(Thread::new(Step::CountBlocking), Bounds { tasks, ..self.bounds });
-        }
-        if self.bounds.shutdown {
-            let closer = Thread { afterwards: Step::Discard, ..Thread::new(Step::Close) };
-            begin(closer, Bounds { shutdown: false, ..self.bounds });
-        }
-        candidates
-    }
-}
-
-impl Place {
-    fn is_stacked(self) -> bool {
-        matches!(self, Place::Stacked(_))
-    }
-}
-
-impl Protocol for Pool {
-    type Step = Step;
-
-    fn new(bounds: Bounds) -> Self {
-        Self {
-            bounds,
-            permits: bounds.core,
-            idle: 0,
-            workers: 0,
-            closed: false,
-            refused: false,
-            unfinished_blocking: 0,
-            queued: [0, 0],
-            threads: Vec::new(),
-        }
-    }
-
-    fn successors(&self) -> Result<Vec<(Step, Law, Self)>, Broken> {
-        let mut successors = Vec::new();
-        for (thread, rest) in self.candidates() {
-            let twofold = matches!(thread.next, Step::Start(_) | Step::Search | Step::Sleep);
-            for (mut pool, other) in
-                twofold.then(|| (rest.clone(), true)).into_iter().chain([(rest, false)])
-            {
-                let mut me = thread;
-                if let Some(next) = pool.step(&mut me, other)? {
-                    successors.push((me.next, me.next.law(), pool.with(Thread { next, ..me })));
+            (_, Event::Refused) | (UndoStart | LookAfterUndo | RecruitSleeper, _) => Law::Sched11,
+            (Discard | UncountDiscarded | DropOrResubmit | DropDoomed, _) => {
+                if self.census.closed {
+                    Law::Sched10
+                } else {
+                    Law::Sched11
                 }
             }
+            (Sleep, Event::Read(_) | Event::Wrote(_)) | (SeeIfStillSpare | LeaveStack, _) => {
+                Law::Sched9
+            }
+            (Done | Search | DropIfClosed | RunCpu, _) => Law::Sched1,
+            (CountBlocking | GiveBackPermit | RunBlocking | UncountBlocking, _)
+            | (SeeIfPermitFree | LookAfterBlocking | TakePermit, _) => Law::Sched6,
+            (Recruit | SeeIfRoom | AddWorker | PopSleeper | GiveOrder | Start, _) => Law::Sched7,
+            (Enqueue | SeeIfClosed | LookBeforeBlocking | JoinStack | CountIdle, _)
+            | (LookForCpu | LookForBlocking | Sleep, _) => Law::Sched8,
         }
-        Ok(successors)
     }
 
-    fn summary(&self) -> Summary {
-        let Self { queued, closed, refused, .. } = *self;
+    fn enqueue(&mut self, kind: Kind) {
+        self.queued[kind as usize] += 1;
+        self.threads.iter_mut().for_each(|it| it.could_see |= it.looks_for() == Some(kind));
+    }
+
+    fn dequeue(&mut self, kind: Kind) {
+        self.queued[kind as usize] -= 1;
+        for stayed in self.threads.iter_mut().map(|it| &mut it.stayed[kind as usize]) {
+            *stayed = stayed.saturating_sub(1);
+        }
+    }
+
+    fn add_worker(&mut self, order: Order) -> Step {
+        self.census.permits -= order.permits();
+        self.census.workers += 1;
+        Step::Start
+    }
+
+    /// The thread on top of the idle stack.
+    pub(super) fn latest_sleeper(&self) -> Option<usize> {
+        let stacked = (0..THREADS).filter(|&it| self.threads[it].place == Place::Stacked);
+        stacked.max_by_key(|&it| self.threads[it].rank)
+    }
+
+    fn pop(&mut self, who: usize, sleeper: usize) -> Step {
+        let is_free = |&ticket: &u8| self.threads.iter().all(|it| it.ticket != ticket);
+        let ticket = (1..).find(is_free).expect("there are fewer threads than tickets");
+        (self.threads[sleeper].place, self.threads[sleeper].rank) = (Place::Popped, ticket);
+        self.threads[who].ticket = ticket;
+        Step::GiveOrder
+    }
+
+    fn give_order(&mut self, who: usize) -> Step {
+        let (ticket, order) = (take(&mut self.threads[who].ticket), self.threads[who].order);
+        let is_its_sleeper = |it: &&mut Thread| (it.place, it.rank) == (Place::Popped, ticket);
+        let sleeper = self.threads.iter_mut().find(is_its_sleeper).expect("a ticket has a sleeper");
+        (sleeper.place, sleeper.rank, sleeper.given) = (Place::Ordered, 0, order);
+        let me = &mut self.threads[who];
+        me.deliveries -= 1;
+        if me.deliveries == 0 { me.go_on() } else { Step::PopSleeper }
+    }
+
+    /// Takes a worker that has retired off the idle stack. An order that was meant for it goes to another.
+    fn leave_stack(&mut self, who: usize) -> Step {
+        let Thread { place, rank, given, .. } = take(&mut self.threads[who]);
+        for other in &mut self.threads {
+            if place == Place::Stacked && other.place == Place::Stacked && other.rank > rank {
+                other.rank -= 1;
+            } else if place == Place::Popped && other.ticket == rank {
+                (other.next, other.ticket) = (Step::PopSleeper, 0);
+            }
+        }
+        if place != Place::Ordered {
+            return Step::Done;
+        }
+        self.threads[who].deliveries = 1;
+        self.threads[who].call(Step::PopSleeper, given, Step::Done)
+    }
+
+    pub(super) fn summarise(&self) -> Summary {
+        let Self { queued, census: Census { closed, .. }, refused, .. } = *self;
         let mut summary = Summary { queued, closed, refused, ..Summary::default() };
         for thread in &self.threads {
             match thread.next {
-                Step::RunCpu => summary.running[Compute.queue()] += 1,
-                Step::RunBlocking => summary.running[Block.queue()] += 1,
-                Step::Sleep if thread.place.is_stacked() => summary.asleep += 1,
+                Step::Done => {}
+                Step::RunCpu => summary.running[Kind::Cpu as usize] += 1,
+                Step::RunBlocking => summary.running[Kind::Blocking as usize] += 1,
+                Step::Sleep if thread.place == Place::Stacked => summary.asleep += 1,
                 _ => summary.active += 1,
             }
         }

@@ -24,7 +24,7 @@ fn kotlins_order_loses_a_wake_up_and_ours_does_not() {
     // Worker 1 keeps the permit until the woken worker 2 has tried for it for the last time.
     let end = broken.trace[broken.trace.len() - 6..].join(" ");
     assert!(end.starts_with("(2, TakePermit) (1, GiveBackToPark) (2, Search)"), "{end}");
-    assert_eq!(model_check::<Pool>(SMALL).map(|counts| counts.states), Ok(1154));
+    assert_eq!(model_check::<Pool>(SMALL).map(|counts| counts.states), Ok(2679));
 }
 
 /// The states, steps and distinct summaries of a machine, with no law to stop the search.
@@ -105,6 +105,7 @@ fn each_law_rejects_a_state_that_breaks_it() {
         (Summary { queued: [0, 1], running: [1, 0], ..refused }, false, None),
         (Summary { queued: [0, 1], running: [1, 0], asleep: 1, ..refused }, false, blocking),
         (Summary { queued: [0, 1], ..refused }, false, blocking),
+        (Summary { active: 1, ..rest }, true, Some("a thread has no step")),
         (Summary { asleep: 2, ..rest }, false, None),
         (Summary { asleep: 2, ..rest }, true, Some("a spare worker")),
     ] {

@@ -1,8 +1,29 @@
 //! The searches that the rows of several subjects share.
 
-use jobtree_engines::{Coverage, Loads, Report, Search, Violation};
+use jobtree_engines::{Coverage, Loads, MemoryModel, Options, Report, Search, Violation};
 use jobtree_harness::{Case, applied};
 use jobtree_spec::search::{Broken, Counts};
+
+/// Every state, under sequential consistency.
+pub(super) const SC: Search = Search::States(MemoryModel::Sc);
+/// Every state, under weak memory.
+pub(super) const RC11: Search = Search::States(MemoryModel::Rc11);
+/// As [`SC`], with each thread frozen in each state.
+pub(super) const FREEZES: Search = Search::StatesWithFreezes;
+
+/// A search of states, or one within `preemptions` if the scenario has more than `max_states`.
+pub(super) fn or_bounded(search: Search, (max_states, preemptions): (u64, u8)) -> Options {
+    let mut options = Options::new(search);
+    (options.max_states, options.preemptions_if_too_large) = (max_states, Some(preemptions));
+    options
+}
+
+/// A search in which garbage is freed only after the race. Pins then order nothing and are no steps.
+pub(super) fn postponing(search: impl Into<Options>) -> Options {
+    let mut options = search.into();
+    options.postpones_reclaiming = true;
+    options
+}
 
 /// loom in both of its load modes, as neither covers the other, each with its bound on preemptions.
 pub(super) fn loom(stale: u8, latest: u8) -> [Search; 2] {
@@ -11,8 +32,9 @@ pub(super) fn loom(stale: u8, latest: u8) -> [Search; 2] {
 }
 
 /// Tells apart the cases that run one scenario.
-pub(super) fn search_suffix(search: Search) -> &'static str {
-    match search {
+pub(super) fn search_suffix(options: &Options) -> &'static str {
+    match options.search {
+        _ if options.postpones_reclaiming => " (reclaiming postponed)",
         Search::Loom { loads: Loads::Stale, .. } => " (stale loads)",
         Search::Loom { loads: Loads::Latest, .. } => " (latest loads)",
         _ => "",

@@ -2,10 +2,10 @@
 
 use jobtree_checked::scheduling::GrowingStack;
 use jobtree_checked::sys::UnsafeCell;
-use jobtree_engines::{Search, Violation, race};
+use jobtree_engines::{Violation, race};
 use jobtree_harness::{Case, Check, Engine, Memory, Subject};
 
-const SEARCH: Search = Search::Rc11;
+use crate::searches::RC11;
 
 /// The number of the thread that made it. Reading one that was not published is a data race.
 struct Value(UnsafeCell<usize>);
@@ -57,13 +57,12 @@ pub(super) fn checks() -> Vec<Check> {
                  epoch collector";
     let cases = |threads| {
         [
-            Case::threads(format!("{threads} first uses"), SEARCH, move || first_use(threads)),
-            Case::threads(format!("{threads} pushes"), SEARCH, move || pushes(threads)),
+            Case::threads(format!("{threads} first uses"), RC11, move || first_use(threads)),
+            Case::threads(format!("{threads} pushes"), RC11, move || pushes(threads)),
         ]
     };
-    let check =
-        Check::new("stack-weak", Subject::Queue, Engine::of(SEARCH), &[], about, move |_| {
-            (2..=3).flat_map(cases).collect()
-        });
-    vec![check.under(Memory::of(SEARCH))]
+    let check = Check::new("stack-rc11", Subject::Queue, Engine::States, &[], about, move |_| {
+        (2..=3).flat_map(cases).collect()
+    });
+    vec![check.under(Memory::Rc11)]
 }

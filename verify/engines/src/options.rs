@@ -155,7 +155,7 @@ pub struct Options {
     pub search: Search,
     /// A search that needs more executions is cut short.
     pub max_executions: u64,
-    /// A search of states that needs more of them is cut short. Each takes up to 60 bytes.
+    /// A search of states that needs more of them is cut short. Each takes about 100 bytes.
     pub max_states: u64,
     /// If set, a search under sequential consistency that needs more than `max_states` is not cut short,
     /// but replaced by one of executions with at most so many preemptions. Its coverage says so.
@@ -167,9 +167,10 @@ pub struct Options {
     pub reuses_addresses: bool,
     /// Whether garbage is reclaimed only once one thread is left. A pin then sees nothing that was
     /// written before a deferral, which is the least that crossbeam-epoch promises, and is no step.
+    /// A pin that is missing goes unseen.
     pub postpones_reclaiming: bool,
     /// How many of a thread's timed parks may time out while another thread could run. Later ones
-    /// time out only when none can. A search that meets this limit says that it is bounded.
+    /// time out only when none can, in a fixed order. A search that meets this limit says that it is bounded.
     pub max_timeouts: Option<u8>,
     /// Whether every second `compare_exchange_weak` of a thread fails for no reason, and every second
     /// `park` returns at once, starting with the first.

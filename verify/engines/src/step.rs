@@ -116,6 +116,8 @@ pub enum Rule {
     Features,
     /// A thread that is not ready conflicts with a step, so every thread that is ready is tried.
     BlockedRival,
+    /// The futures of a state include the paths that begin with a rival of its first step.
+    RivalFutures,
     /// A step that was taken as the only choice, but is not, is taken again from a stored state.
     Shortcuts,
     /// A racer that waits turns the reduction off, in a search with freezes.

@@ -226,21 +226,6 @@ impl Case {
     pub(crate) fn run_with_statistics(&self) -> (Report, Statistics) {
         match &self.work {
             Work::Threads(options, body) => {
-                // LAB
-                let mut options = options.clone();
-                match std::env::var("JT_SEARCH").as_deref() {
-                    Ok("sc") => options.search = Search::States(jobtree_engines::MemoryModel::Sc),
-                    Ok("rc11") => {
-                        options.search = Search::States(jobtree_engines::MemoryModel::Rc11)
-                    }
-                    Ok("freeze") => options.search = Search::StatesWithFreezes,
-                    _ => {}
-                }
-                if let Ok(cap) = std::env::var("JT_CAP") {
-                    options.max_states = cap.parse().unwrap();
-                    options.preemptions_if_too_large = None;
-                }
-                let options = &options;
                 let (Report { executions, result }, statistics) =
                     jobtree_engines::explore_with_statistics(options, body);
                 let simplify = |failure| jobtree_engines::simplify(options, failure, body);

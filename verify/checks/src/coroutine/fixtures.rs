@@ -11,9 +11,9 @@ use std::task::{Context, Poll, Wake, Waker};
 use jobtree_checked::sys::{AtomicBool, AtomicUsize, UnsafeCell, thread};
 use jobtree_checked::{
     Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionHandler, ExceptionKind, Job,
-    Result, Runnable, Scope, Semantics, Start, VirtualTime, end_shared_threads,
+    Result, Runnable, Scope, Semantics, Start, VirtualTime,
 };
-use jobtree_engines::race;
+use jobtree_engines::{race, wait_until_idle};
 
 use super::scenario::{Verdict, require};
 
@@ -157,6 +157,13 @@ pub fn wait_for(job: &Job) {
     while !job.is_completed() {
         thread::park();
     }
+}
+
+/// Ends the shared threads once they have nothing to do. As shipped they never end, so no race with
+/// their end is worth searching.
+pub fn end_shared_threads() {
+    wait_until_idle();
+    jobtree_checked::end_shared_threads();
 }
 
 /// Waits for the jobs, ends the shared threads, and says how each job has ended.

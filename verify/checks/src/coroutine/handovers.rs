@@ -19,10 +19,9 @@ pub fn scenarios() -> Vec<Scenario> {
             job_against_handle,
         ),
         end_against_children(),
-        passing_grandchild().size(Size::Large),
+        passing_grandchild().size(Size::Medium),
         value_against_child("child", nothing()),
-        value_against_child("child with a handler", on_completion("child", nothing()))
-            .size(Size::Medium),
+        value_against_child("child with a handler", on_completion("child", nothing())),
     ]
 }
 

@@ -31,13 +31,13 @@ pub fn scenarios() -> Vec<Scenario> {
         scenarios.extend([false, true].into_iter().flat_map(|fails| one_target(wait, fails)));
     }
     scenarios.extend([
-        two_inputs(false).size(Size::Medium),
-        two_inputs(true).size(Size::Large),
-        await_against_complete_and_cancel().but_under_rust(Law::Rust9).size(Size::Huge),
+        two_inputs(false),
+        two_inputs(true).size(Size::Medium),
+        await_against_complete_and_cancel().but_under_rust(Law::Rust9).size(Size::Medium),
         two_awaiters(),
-        queued_parent_joins().size(Size::Huge),
+        queued_parent_joins().size(Size::Large),
         resumed_parent_joins("a parent", Some("parent")).size(Size::Huge),
-        resumed_parent_joins("an Unconfined parent", None).size(Size::Huge),
+        resumed_parent_joins("an Unconfined parent", None).size(Size::Large),
     ]);
     scenarios
 }

@@ -19,7 +19,7 @@ pub fn scenarios() -> Vec<Scenario> {
         Scenario::always(name, Law::Can1, outcome, move || wake_among_handlers(is_handler_first))
     };
     vec![
-        wait_against_cancel().size(Size::Large),
+        wait_against_cancel().size(Size::Medium),
         two_cancellations(),
         Scenario::invariant(
             "a foreign future is ready as its waiter is cancelled",
@@ -36,7 +36,7 @@ pub fn scenarios() -> Vec<Scenario> {
         ),
         in_order("a wait is woken before a handler that came after it", "wait, handler", false),
         in_order("a wait is woken after a handler that came before it", "handler, wait", true),
-        wait_passes_on().size(Size::Medium),
+        wait_passes_on(),
     ]
 }
 

@@ -9,6 +9,7 @@ mod lifetimes;
 mod program;
 mod reports;
 mod resumes;
+pub(super) mod rows;
 pub(super) mod scenario;
 mod scopes;
 mod strays;
@@ -20,7 +21,8 @@ mod wakes;
 use jobtree_spec::Law;
 
 use jobtree_harness::{Check, Subject};
-use scenario::{Family, rows, under_both_semantics};
+use rows::{Family, rows};
+use scenario::under_both_semantics;
 
 const FAMILIES: &[Family] = &[
     Family {

@@ -19,13 +19,14 @@ pub fn scenarios() -> Vec<Scenario> {
     let either = |name, body: fn() -> Verdict| Scenario::invariant(name, Law::Rust10, 2, body);
     vec![
         owed("a deferred fails as its handle goes", ONCE, || handles_go(1)),
-        owed("a deferred fails as its two handles go", ONCE, || handles_go(2)).size(Size::Medium),
+        owed("a deferred fails as its two handles go", ONCE, || handles_go(2)),
         owed("one handle is read as the other goes", "failure; reported []", read_against_drop),
-        either("a deferred fails as its awaiter is cancelled", cancelled_awaiter).size(Size::Huge),
+        either("a deferred fails as its awaiter is cancelled", cancelled_awaiter)
+            .size(Size::Medium),
         owed("both inputs of await_all fail", "failure; reported [failure]", two_failing_inputs)
-            .size(Size::Huge),
+            .size(Size::Medium),
         owed("a scope's child fails as the scope's future goes", ONCE, dropped_scope)
-            .size(Size::Huge),
+            .size(Size::Large),
         either("a continuation fails as its waiter is cancelled", late_resume),
         owed("a bodiless deferred fails as it is cancelled", ONCE, late_completion),
         owed("a child's failure is recorded as its tree goes", ONCE, freed_tree),

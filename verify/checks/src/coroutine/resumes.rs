@@ -13,7 +13,7 @@ use super::fixtures::{
 };
 use super::program::Race;
 use super::program::steps::{await_cancellation, cancel, coroutine, drain, note_ending};
-use super::scenario::{Allowed, Scenario, Size, Verdict, require};
+use super::scenario::{Allowed, Scenario, Verdict, require};
 
 /// A call of `suspend_cancellable`, and the code that resumes it.
 #[derive(Clone, Default)]
@@ -81,9 +81,8 @@ pub fn scenarios() -> Vec<Scenario> {
         against_cancel(false, Turn::InPlace, Law::Can4, 2),
         against_cancel(true, Turn::InPlace, Law::Can5, 2),
         against_cancel(false, Turn::ByEitherThread, Law::Can5, 3)
-            .but_under_rust_only(Law::Rust9, Allowed::Invariant(2))
-            .size(Size::Medium),
-        against_cancel(true, Turn::ByEitherThread, Law::Can5, 2).size(Size::Medium),
+            .but_under_rust_only(Law::Rust9, Allowed::Invariant(2)),
+        against_cancel(true, Turn::ByEitherThread, Law::Can5, 2),
         Scenario::invariant("a dropped continuation against a cancel", Law::Can5, 2, || {
             let executor = Executor::new();
             let (callback, job) = Callback::suspended_on(&executor.dispatcher());
@@ -109,8 +108,7 @@ pub fn scenarios() -> Vec<Scenario> {
             executor.drain();
             drop(callback.continuation.take());
             callback.notes.text().replace(", cancellation", "")
-        })
-        .size(Size::Medium),
+        }),
         Scenario::invariant(
             "a resume against a poll with another waker",
             Law::Rust8,

@@ -1,4 +1,4 @@
-//! A race with its judge, and the rows that are made of such races.
+//! A race with its judge.
 //!
 //! Where the spec models what a race is about, the spec is the judge. Elsewhere the race states an
 //! invariant. Only races of dispatchers and timers list their outcomes.
@@ -7,26 +7,24 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use jobtree_checked::{Semantics, set_last_resort};
-use jobtree_engines::{Search, Violation, join_all};
-use jobtree_harness::{Case, Check, Engine, Subject, Tier, applied};
+use jobtree_engines::{Options, Search, Violation, join_all};
+use jobtree_harness::{Case, applied};
 use jobtree_spec::Law;
 use jobtree_spec::job::Semantics as SpecSemantics;
 
 use super::program::Race;
 
-/// How much searching a scenario can afford.
+/// Roughly how many states a scenario has, which decides how each tier searches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
-    /// Exhaustive in every tier.
+    /// Thousands.
     Small,
-    /// Exhaustive, except in the quick tier.
+    /// Tens of thousands.
     Medium,
-    /// Exhaustive only in the deep tier.
+    /// Up to a million, with reclaiming postponed.
     Large,
-    /// Never exhaustive.
+    /// More than that, at least under Rust's semantics.
     Huge,
-    /// As `Huge`, and with stale loads it can afford no preemption.
-    Vast,
 }
 
 /// What came of one execution, in a few words, or else how it broke an invariant.
@@ -74,11 +72,13 @@ impl Allowed {
 pub struct Scenario {
     pub name: String,
     /// The law that a wrong outcome breaks.
-    law: Law,
+    pub law: Law,
     allowed: Allowed,
-    size: Size,
+    pub size: Size,
     /// One of its threads sleeps until another has acted, so a frozen thread rightly holds it up.
-    sleeps: bool,
+    pub sleeps: bool,
+    /// It blocks, refuses or shuts down the threads that the whole process shares.
+    pub is_on_shared_threads: bool,
     semantics: Semantics,
     /// What replaces `law` and `allowed` under Rust's semantics, if it runs under both.
     under_rust: (Option<Law>, Option<Allowed>),
@@ -98,6 +98,7 @@ impl Scenario {
             allowed,
             size: Size::Small,
             sleeps: false,
+            is_on_shared_threads: false,
             semantics: Semantics::Rust,
             under_rust: (None, None),
             body: Arc::new(body),
@@ -149,6 +150,10 @@ impl Scenario {
         Self { sleeps: true, ..self }
     }
 
+    pub fn on_shared_threads(self) -> Self {
+        Self { is_on_shared_threads: true, ..self }
+    }
+
     /// For a race that is about one of Kotlin's laws, which `law` overrides under Rust's semantics.
     pub fn but_under_rust(self, law: Law) -> Self {
         Self { under_rust: (Some(law), None), ..self }
@@ -192,22 +197,13 @@ impl Scenario {
         }
     }
 
-    fn is_exhaustive_in(&self, tier: Tier) -> bool {
-        self.size <= tier.pick(Size::Small, Size::Medium, Size::Large)
-    }
-
-    /// The bound of a search. It is lower where threads sleep, as that makes executions long.
-    fn preemptions(&self, tier: Tier) -> u8 {
-        tier.pick(1, 2, if self.sleeps { 2 } else { 3 })
-    }
-
-    fn case(&self, search: Search) -> Case {
-        let name = match search {
+    pub fn case(&self, options: Options) -> Case {
+        let name = match options.search {
             Search::Loom { loads, .. } => format!("{}; {loads:?} loads", self.name),
             _ => self.name.clone(),
         };
         let scenario = self.clone();
-        Case::threads(name, search, move || scenario.run().map(drop))
+        Case::threads(name, options, move || scenario.run().map(drop))
     }
 }
 
@@ -223,67 +219,4 @@ pub fn under_both_semantics(scenarios: Vec<Scenario>) -> Vec<Scenario> {
         [kotlin, Scenario { name: rust.name + "; Rust's semantics", law, allowed, ..rust }]
     };
     scenarios.into_iter().flat_map(both).collect()
-}
-
-/// Scenarios on one theme, which share a row of exhaustive searches.
-#[derive(Clone, Copy)]
-pub struct Family {
-    pub name: &'static str,
-    pub about: &'static str,
-    /// The laws that its row checks, besides the law of each scenario.
-    pub laws: &'static [Law],
-    pub scenarios: fn() -> Vec<Scenario>,
-}
-
-/// An exhaustive row for each family, and then three rows for them all: the scenarios that were
-/// too large for that, weak memory, and progress.
-pub fn rows(prefix: &str, subject: Subject, families: &'static [Family]) -> Vec<Check> {
-    type Searches = fn(&Scenario, Tier) -> Vec<Search>;
-
-    let row = |name: &str, engine, families: &'static [Family], about: &str, searches: Searches| {
-        let scenarios = move || families.iter().flat_map(|family| (family.scenarios)());
-        let besides = families.iter().flat_map(|family| family.laws.iter().copied());
-        let laws: Vec<_> = scenarios().map(|scenario| scenario.law).chain(besides).collect();
-        Check::new(format!("{prefix}-{name}"), subject, engine, &laws, about, move |tier| {
-            let mut scenarios: Vec<_> = scenarios().collect();
-            scenarios.sort_by_key(|scenario| scenario.size);
-            let cases = |it: Scenario| searches(&it, tier).into_iter().map(move |s| it.case(s));
-            scenarios.into_iter().flat_map(cases).collect()
-        })
-    };
-    let own_row = |family: &'static Family| {
-        row(family.name, Engine::Shuttle, std::slice::from_ref(family), family.about, exhaustive)
-    };
-    let mut rows: Vec<_> = families.iter().map(own_row).collect();
-    let shared_rows: [(_, _, _, Searches); 3] = [
-        ("bounded", Engine::Shuttle, "the races that are too large to exhaust", bounded),
-        ("loom", Engine::Loom, "all these races, with weak memory", loom),
-        ("progress", Engine::Progress, "with one thread frozen, the others finish", progress),
-    ];
-    for (name, engine, about, searches) in shared_rows {
-        rows.push(row(name, engine, families, about, searches));
-    }
-    rows
-}
-
-fn exhaustive(scenario: &Scenario, tier: Tier) -> Vec<Search> {
-    scenario.is_exhaustive_in(tier).then_some(Search::Exhaustive).into_iter().collect()
-}
-
-fn bounded(scenario: &Scenario, tier: Tier) -> Vec<Search> {
-    let search = Search::Bounded { preemptions: scenario.preemptions(tier) };
-    (!scenario.is_exhaustive_in(tier)).then_some(search).into_iter().collect()
-}
-
-/// Stale loads cost about as much as a preemption, so the larger scenarios give one up for them.
-fn loom(scenario: &Scenario, tier: Tier) -> Vec<Search> {
-    let latest = scenario.preemptions(tier);
-    let stale = latest - u8::from(scenario.size >= Size::Large || scenario.sleeps);
-    let stale = if scenario.size == Size::Vast { 0 } else { stale };
-    crate::searches::loom(stale, latest).into()
-}
-
-fn progress(scenario: &Scenario, tier: Tier) -> Vec<Search> {
-    let search = Search::Progress { preemptions: tier.pick(0, 0, 1) };
-    (!scenario.sleeps).then_some(search).into_iter().collect()
 }

@@ -34,18 +34,16 @@ pub fn scenarios() -> Vec<Scenario> {
     for call in [Call::CoroutineScope, Call::WithContext] {
         scenarios.extend([false, true].into_iter().flat_map(|fails| one_worker(call, fails)));
     }
-    scenarios.extend([two_children(), dropped_scope()].map(|it| it.size(Size::Huge)));
+    scenarios.extend([two_children().size(Size::Medium), dropped_scope().size(Size::Large)]);
     scenarios
 }
 
 fn one_worker(call: Call, fails: bool) -> [Scenario; 2] {
     let (end, result) = if fails { (fail(), "failure") } else { (nothing(), "value") };
     let work = [note("log", text("work")), end];
-    let (caller, sizes) = match call {
-        Call::CoroutineScope => {
-            (caller(coroutine_scope(child("worker", work))), [Size::Huge, Size::Large])
-        }
-        Call::WithContext => (caller(with_context("worker", work)), [Size::Small; 2]),
+    let (caller, size) = match call {
+        Call::CoroutineScope => (caller(coroutine_scope(child("worker", work))), Size::Medium),
+        Call::WithContext => (caller(with_context("worker", work)), Size::Small),
     };
 
     let name = format!("{call:?} returns as its work ends with a {result}");
@@ -59,7 +57,7 @@ fn one_worker(call: Call, fails: bool) -> [Scenario; 2] {
         // `RUST-9`: `Ok(())` gives way to a cancel that reached a child. The spec has no such value.
         is_cancelled = is_cancelled.or_as_in_kotlin();
     }
-    [returns.size(sizes[0]), is_cancelled.size(sizes[1])]
+    [returns.size(size), is_cancelled.size(size)]
 }
 
 fn two_children() -> Scenario {

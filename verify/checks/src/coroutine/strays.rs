@@ -27,23 +27,23 @@ pub fn scenarios() -> Vec<Scenario> {
     });
     vec![
         race("a body throws a cancellation as it is cancelled", throws_cancellation()),
-        awaits_sibling("their parent is", cancel("parent")).size(Size::Huge),
-        awaits_sibling("all children are", cancel_children).size(Size::Huge),
-        awaits_sibling("only that is", cancel("sibling")).size(Size::Medium),
+        awaits_sibling("their parent is", cancel("parent")).size(Size::Large),
+        awaits_sibling("all children are", cancel_children).size(Size::Medium),
+        awaits_sibling("only that is", cancel("sibling")),
         Scenario::always(
             "a sibling drops a child's continuation as both are cancelled",
             Law::Rust11,
             "ending: cancellation; reported: ",
             dropped_by_sibling,
         )
-        .size(Size::Huge),
+        .size(Size::Medium),
         Scenario::invariant(
             "a child heeds its parent's cancel before its own has come",
             Law::Rust9,
             3,
             heeds_parent,
         )
-        .size(Size::Huge),
+        .size(Size::Medium),
         race("a launch against its parent's completion", late_launch()),
     ]
 }

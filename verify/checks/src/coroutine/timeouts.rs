@@ -26,7 +26,7 @@ const LIMIT: Duration = Duration::from_secs(1);
 
 pub fn scenarios() -> Vec<Scenario> {
     let race = |name, law, outcome, body: fn() -> String| {
-        Scenario::always(name, law, outcome, body).size(Size::Huge)
+        Scenario::always(name, law, outcome, body).size(Size::Large)
     };
     vec![
         race(
@@ -47,7 +47,8 @@ pub fn scenarios() -> Vec<Scenario> {
                     child.join().await
                 })
             },
-        ),
+        )
+        .size(Size::Huge),
         race(
             "a scope that is polled only when it wakes returns as the time is up",
             Law::Rust9,
@@ -112,13 +113,15 @@ pub fn scenarios() -> Vec<Scenario> {
                     child.join().await
                 })
             },
-        ),
+        )
+        .size(Size::Huge),
         race("a grandchild attaches as the time is up", Law::Rust12, "dropped, timeout", || {
             against_timeout(async |scope, work: Work| {
                 let child = scope.with(work.elsewhere.clone()).start(Start::Atomic);
                 child.launch(async move |scope| work.launch_stuck(&scope).join().await).join().await
             })
-        }),
+        })
+        .size(Size::Huge),
         race(
             "a shielded wait ends as the time is up",
             Law::Rust12,

@@ -12,7 +12,7 @@ use jobtree_spec::Law;
 use super::fixtures::{Executor, Notes, Untracked, at_once, ending, root};
 use super::program::Race;
 use super::program::steps::{Coroutine, await_value, complete, new_deferred, note, note_ending};
-use super::scenario::{Scenario, Size, require};
+use super::scenario::{Scenario, require};
 
 /// A foreign future that is ready once its flags are set. The flags are relaxed, so only a wake
 /// can make a poll see them.
@@ -118,8 +118,7 @@ pub fn scenarios() -> Vec<Scenario> {
             it.waker.wake_by_ref();
             at_once([&|| it.executor.drain(), &|| it.open_and_drain(0), &|| it.open_and_drain(1)]);
             it.outcome()
-        })
-        .size(Size::Medium),
+        }),
         Scenario::always("a wake against a yield", Law::Rust8, "completed", wake_against_yield),
         Scenario::always(
             "a wake during a turn, and then another task",
@@ -142,9 +141,8 @@ pub fn scenarios() -> Vec<Scenario> {
                 holds,
                 polls,
             )
-        })
-        .size(Size::Medium),
-        unconfined_resumed_twice().size(Size::Medium),
+        }),
+        unconfined_resumed_twice(),
     ]
 }
 

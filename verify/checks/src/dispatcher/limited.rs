@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jobtree_checked::sys::AtomicUsize;
-use jobtree_checked::{Dispatcher, Job, Start, end_shared_threads};
+use jobtree_checked::{Dispatcher, Job, Start};
 use jobtree_spec::Law;
 
 use crate::coroutine::fixtures::{
-    Executor, Notes, OnDispatch, Untracked, at_once, ending, root, wait_for, with_own_io,
+    Executor, Notes, OnDispatch, Untracked, at_once, end_shared_threads, ending, root, wait_for,
+    with_own_io,
 };
 use crate::coroutine::scenario::{Scenario, Size};
 
@@ -90,9 +91,9 @@ pub fn scenarios() -> Vec<Scenario> {
         two_submit(1, "a", ["", "b"], &["a, b"]),
         two_submit(1, "", ["a", "b"], &["a, b", "b, a"]),
         two_submit(1, "ab", ["", "c"], &["a, b, c"]),
-        two_submit(1, "", ["ab", "c"], &["a, b, c", "a, c, b", "c, a, b"]).size(Size::Medium),
-        two_submit(2, "", ["a", "b"], up_to_two).size(Size::Medium),
-        two_submit(2, "ab", ["", "c"], up_to_two).size(Size::Medium),
+        two_submit(1, "", ["ab", "c"], &["a, b, c", "a, c, b", "c, a, b"]),
+        two_submit(2, "", ["a", "b"], up_to_two),
+        two_submit(2, "ab", ["", "c"], up_to_two),
         Scenario::listed(
             "limit 2, \"ab\" queued; three threads drain, and one adds \"c\" first",
             Law::Disp8,
@@ -103,7 +104,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 it.outcome()
             },
         )
-        .size(Size::Large),
+        .size(Size::Medium),
     ];
     scenarios.extend(failing_bases());
     scenarios
@@ -147,6 +148,6 @@ fn failing_bases() -> Vec<Scenario> {
         end_shared_threads();
         it.outcome()
     });
-    scenarios.push(on_real_io.size(Size::Huge).sleeping());
+    scenarios.push(on_real_io.size(Size::Medium).sleeping());
     scenarios
 }

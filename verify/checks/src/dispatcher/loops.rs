@@ -80,7 +80,7 @@ pub fn scenarios() -> Vec<Scenario> {
             app.finish();
             notes.text()
         })
-        .size(Size::Huge),
+        .size(Size::Medium),
         Scenario::listed(
             "a task is sent as Main runs and is dropped",
             Law::Disp9,
@@ -104,7 +104,6 @@ pub fn scenarios() -> Vec<Scenario> {
                 result.take().to_owned()
             },
         )
-        .size(Size::Medium)
         .sleeping(),
         Scenario::listed(
             "a nested run_blocking goes to sleep as a coroutine of the outer one is resumed",
@@ -112,7 +111,7 @@ pub fn scenarios() -> Vec<Scenario> {
             &["value"],
             nested_awaits_outer,
         )
-        .size(Size::Huge)
+        .size(Size::Medium)
         .sleeping(),
         Scenario::listed(
             "run_blocking goes to sleep as its last child ends elsewhere",
@@ -120,7 +119,7 @@ pub fn scenarios() -> Vec<Scenario> {
             &["child, value"],
             child_ends_elsewhere,
         )
-        .size(Size::Huge)
+        .size(Size::Medium)
         .sleeping(),
         Scenario::listed(
             "a task is sent as run_blocking returns",
@@ -128,7 +127,7 @@ pub fn scenarios() -> Vec<Scenario> {
             &["completed"],
             send_against_return,
         )
-        .size(Size::Huge)
+        .size(Size::Medium)
         .sleeping(),
         Scenario::listed(
             "a single thread is sent two tasks, and ends",
@@ -141,7 +140,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 notes.text()
             },
         )
-        .size(Size::Huge)
+        .size(Size::Medium)
         .sleeping(),
     ]
 }

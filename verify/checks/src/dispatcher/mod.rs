@@ -8,7 +8,7 @@ mod timers;
 
 use jobtree_spec::Law;
 
-use super::coroutine::scenario::{Family, rows};
+use super::coroutine::rows::{Family, rows};
 use jobtree_harness::{Check, Subject};
 pub(super) use loops::AppLoop;
 

@@ -32,6 +32,7 @@ pub fn scenarios() -> Vec<Scenario> {
                 later,
             ])
         })
+        .size(Size::Huge)
     };
     let mut scenarios = vec![
         blocked("", 0),
@@ -44,19 +45,22 @@ pub fn scenarios() -> Vec<Scenario> {
                 thread::refuse_spawns(0b11);
                 endings(&[unconfined(delay(TIME)), unconfined(delay(TIME))])
             },
-        ),
+        )
+        .size(Size::Large),
         Scenario::listed(
             "two threads start the timer thread after a refusal",
             Law::Disp10,
             BOTH,
             start_after_refusal,
-        ),
+        )
+        .size(Size::Huge),
         Scenario::listed(
             "a foreign wake comes as its pool shuts down",
             Law::Rust6,
             &["completed: woken", "cancellation: woken"],
             wake_against_shutdown,
-        ),
+        )
+        .size(Size::Large),
     ];
     let refused_worker = Scenario::listed(
         "the first worker is refused",
@@ -80,10 +84,12 @@ pub fn scenarios() -> Vec<Scenario> {
         },
     );
     scenarios.extend(under_both_semantics(vec![
-        refused_worker.but_under_rust_only(Law::Rust11, Allowed::listed(&["failure, completed"])),
-        nested,
+        refused_worker
+            .but_under_rust_only(Law::Rust11, Allowed::listed(&["failure, completed"]))
+            .size(Size::Medium),
+        nested.size(Size::Huge),
     ]));
-    scenarios.into_iter().map(|scenario| scenario.size(Size::Vast).sleeping()).collect()
+    scenarios.into_iter().map(|scenario| scenario.sleeping().on_shared_threads()).collect()
 }
 
 /// Under Kotlin's semantics the timer thread starts no helper, which keeps this within loom's five threads.

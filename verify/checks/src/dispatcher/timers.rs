@@ -5,12 +5,14 @@ use std::time::Duration;
 use jobtree_checked::sys::{Instant, thread};
 use jobtree_checked::{
     CompletableDeferred, Dispatcher, Job, Result, Semantics, Start, await_cancellation, delay,
-    end_shared_threads, run_blocking, with_context, with_timeout,
+    run_blocking, with_context, with_timeout,
 };
 use jobtree_spec::Law;
 
 use super::loops::{AppLoop, own_dispatcher};
-use crate::coroutine::fixtures::{Notes, Untracked, at_once, endings, got, root, wait_for};
+use crate::coroutine::fixtures::{
+    Notes, Untracked, at_once, end_shared_threads, endings, got, root, wait_for,
+};
 use crate::coroutine::scenario::{Allowed, Scenario, Size, under_both_semantics};
 
 const SHORT: Duration = Duration::from_secs(1);
@@ -131,7 +133,7 @@ pub fn against_cancellation() -> Vec<Scenario> {
                 notes.text()
             },
         )
-        .size(Size::Huge)
+        .size(Size::Large)
         .sleeping(),
     ]
 }
@@ -208,19 +210,19 @@ pub fn against_the_loop() -> Vec<Scenario> {
 /// A body that passes on the cancellation of an abandoned timer was not cancelled itself, so under
 /// Rust's semantics it fails.
 fn against_the_drop_of_main() -> Vec<Scenario> {
-    let scenario = |what: &str, own_end: &str, body: fn() -> String| {
+    let scenario = |what: &str, own_end: &str, size, body: fn() -> String| {
         let name = format!("a {what} is set as Main is dropped");
         Scenario::listed(name, Law::Disp10, &["cancellation", own_end], body)
             .but_under_rust_only(
                 Law::Rust11,
                 Allowed::listed(&["cancellation", "failure", own_end]),
             )
-            .size(Size::Huge)
+            .size(size)
             .sleeping()
     };
     vec![
-        scenario("delay", "completed", || set_against_drop(delay(SHORT))),
-        scenario("timeout", "timeout", || {
+        scenario("delay", "completed", Size::Large, || set_against_drop(delay(SHORT))),
+        scenario("timeout", "timeout", Size::Huge, || {
             let endless = |_| with_context(Dispatcher::unconfined(), |_| await_cancellation());
             set_against_drop(with_timeout(SHORT, endless))
         }),

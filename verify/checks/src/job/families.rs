@@ -16,6 +16,7 @@ pub const CORE: &[Kind] = &[Job, Launch];
 const ALL: &[Kind] = &Kind::ALL;
 
 const BASIC: Alphabet = Alphabet::BASIC;
+const READS: Alphabet = Alphabet { reads: true, ..BASIC };
 const ATTACH: Alphabet = Alphabet { attach: CORE, ..BASIC };
 const WRITES: Alphabet = Alphabet { handlers: true, ..ATTACH };
 const FULL: Alphabet = Alphabet { timeouts: true, reads: true, ..WRITES };
@@ -115,7 +116,7 @@ pub fn wide_pairs(tier: Tier) -> Vec<Scenario> {
     contested(families, 2)
 }
 
-pub fn loom_pairs(tier: Tier) -> Vec<Scenario> {
+pub fn weak_pairs(tier: Tier) -> Vec<Scenario> {
     let families = tier.pick(
         vec![bare(1, CORE, FULL)],
         vec![bare(1, CORE, FULL), bare(2, &[Job], FULL)],
@@ -145,12 +146,23 @@ pub fn progress(tier: Tier) -> Vec<Scenario> {
 /// Races whose threads then drop their handles. A read of `isActive` stands for a thread that only
 /// drops its handle.
 pub fn drops(tier: Tier) -> Vec<Scenario> {
-    const READS: Alphabet = Alphabet { reads: true, ..BASIC };
     let families = tier.pick(
         vec![bare(2, &[Job], READS)],
         vec![with_handlers(1, &[Job], FULL), bare(2, &[Job], FULL), bare(2, CORE, READS)],
         vec![with_handlers(1, CORE, FULL), bare(2, CORE, FULL), bare(3, CORE, READS)],
     );
+    dropping(families)
+}
+
+pub fn weak_drops(tier: Tier) -> Vec<Scenario> {
+    dropping(tier.pick(
+        vec![bare(1, &[Job], READS)],
+        vec![with_handlers(1, CORE, READS)],
+        vec![with_handlers(1, CORE, FULL), bare(2, &[Job], READS)],
+    ))
+}
+
+fn dropping(families: Vec<Family>) -> Vec<Scenario> {
     let mut scenarios = generate(families, 2);
     let repeats = |op| matches!(op, Op::Read(_, Query::IsCompleted | Query::IsCancelled));
     scenarios.retain(|scenario| !scenario.ops().any(repeats));

@@ -63,12 +63,13 @@ pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options
         Handles::Dropped => "; every handle is dropped",
         Handles::RootKept => "; only j0's handle is kept",
     };
-    let loads = match options.search {
+    let search = match options.search {
         Search::Loom { loads, .. } => format!("; {loads:?} loads").to_lowercase(),
+        _ if options.postpones_reclaiming => "; reclaiming postponed".to_owned(),
         _ => String::new(),
     };
     let colon = if title.is_empty() { "" } else { ": " };
-    let name = format!("{title}{colon}{scenario}{holding}{loads}");
+    let name = format!("{title}{colon}{scenario}{holding}{search}");
     // The ending is added on first use, since a shard runs few of the cases that it lists.
     let whole = OnceLock::new();
     Case::threads(name, options.clone(), move || {

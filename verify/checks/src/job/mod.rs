@@ -1,5 +1,7 @@
 //! The Job's rows. `docs/evidence/job-checks.md` gives their bounds and limits.
 
+#[cfg(test)]
+mod agreement;
 mod execution;
 mod families;
 mod judge;
@@ -9,10 +11,11 @@ pub mod random;
 #[cfg(test)]
 mod tests;
 
-use jobtree_engines::{Loads, MemoryModel, Options, Search};
+use jobtree_engines::{Options, Search};
 use jobtree_spec::Law;
 use jobtree_spec::job::check::{CASES, LAWS, RUST_CASES, RUST_LAWS, Race, Scenario, races};
 
+use crate::searches::{FREEZES, RC11, SC, or_bounded, postponing};
 use execution::Handles;
 use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
 use judge::case;
@@ -35,30 +38,13 @@ fn row(
     Check::new(name, Subject::Job, engine, laws, about, cases)
 }
 
-/// Every state, with each thread frozen in each.
-fn states() -> Options {
-    Search::StatesWithFreezes.into()
-}
-
-/// As [`states`] if there are at most so many, and otherwise a search bounded by `preemptions`.
-fn states_or_bounded((max_states, preemptions): (u64, u8)) -> Options {
-    let mut options = Options::new(Search::States(MemoryModel::Sc));
-    (options.max_states, options.preemptions_if_too_large) = (max_states, Some(preemptions));
-    options
-}
-
-fn rc11() -> Options {
-    Search::States(MemoryModel::Rc11).into()
-}
-
 fn bounded(preemptions: u8) -> Options {
     Search::Bounded { preemptions }.into()
 }
 
 /// Stale loads multiply the executions, so they get one preemption fewer.
 fn loom(preemptions: u8) -> [Options; 2] {
-    [(Loads::Stale, preemptions - 1), (Loads::Latest, preemptions)]
-        .map(|(loads, bound)| Search::Loom { preemptions: Some(bound), loads }.into())
+    crate::searches::loom(preemptions - 1, preemptions).map(Options::new)
 }
 
 /// Each scenario, with each way of holding handles, under each search.
@@ -95,7 +81,7 @@ fn named() -> Vec<Check> {
     let race = |name, prefix: &'static str, about| {
         let laws = races_named(prefix).map(|race| race.law);
         let laws: Vec<_> = laws.chain((prefix == "R5").then_some(Law::Rust7)).collect();
-        row((name, Engine::States), &laws, about, move |_| race_cases(prefix, &[states()]))
+        row((name, Engine::States), &laws, about, move |_| race_cases(prefix, &[FREEZES.into()]))
     };
     let raced: Vec<_> = races().iter().map(|race| race.law).collect();
     vec![
@@ -121,15 +107,15 @@ fn named() -> Vec<Check> {
             ("job-races-rc11", Engine::States),
             &raced,
             "the named races, with weak memory",
-            |_| race_cases("", &[rc11()]),
+            |tier| race_cases(tier.pick("R5", "", ""), &[RC11.into(), postponing(RC11)]),
         )
         .under(Memory::Rc11),
-        row(
-            ("job-races-loom", Engine::Loom),
-            &raced,
-            "the named races, with weak memory",
-            |tier| race_cases("", &loom(tier.pick(2, 2, 3))),
-        ),
+        row(("job-races-shuttle", Engine::Shuttle), &raced, "the named races on shuttle", |tier| {
+            race_cases("", &[bounded(tier.pick(2, 3, 4))])
+        }),
+        row(("job-races-loom", Engine::Loom), &raced, "the named races on loom", |tier| {
+            race_cases("", &loom(tier.pick(2, 2, 3)))
+        }),
     ]
 }
 
@@ -141,29 +127,30 @@ fn generated() -> Vec<Check> {
             ("job-pairs", Engine::States),
             &laws,
             "every pair of operations, from every kind of state of small trees",
-            |tier| cases(families::pairs(tier), KEPT, &[states()]),
+            |tier| cases(families::pairs(tier), KEPT, &[FREEZES.into()]),
         ),
         row(
             ("job-pairs-rc11", Engine::States),
             &[&laws, MEMORY].concat(),
             "pairs of operations, with weak memory",
-            |tier| cases(families::loom_pairs(tier), KEPT, &[rc11()]),
+            |tier| cases(families::weak_pairs(tier), KEPT, &[RC11.into()]),
         )
         .under(Memory::Rc11),
         row(
-            ("job-pairs-wide", Engine::Shuttle),
+            ("job-pairs-wide", Engine::States),
             &laws,
             "pairs of operations on more kinds of tree, and larger ones",
-            |tier| cases(families::wide_pairs(tier), KEPT, &[bounded(tier.pick(1, 1, 2))]),
+            |tier| cases(families::wide_pairs(tier), KEPT, &[FREEZES.into()]),
         ),
         row(
             ("job-pairs-loom", Engine::Loom),
             &[&laws, MEMORY].concat(),
-            "pairs of operations, with weak memory",
-            |tier| cases(families::loom_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
+            "pairs of operations on loom",
+            |tier| cases(families::weak_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
         ),
-        row(("job-triples", Engine::Shuttle), &laws, "triples of operations", |tier| {
-            cases(families::triples(tier), KEPT, &[bounded(tier.pick(1, 1, 2))])
+        row(("job-triples", Engine::States), &laws, "triples of operations", |tier| {
+            let limits = tier.pick((1_000, 1), (5_000, 1), (3_000_000, 2));
+            cases(families::triples(tier), KEPT, &[or_bounded(SC, limits)])
         }),
         row(
             ("job-drops", Engine::States),
@@ -171,29 +158,47 @@ fn generated() -> Vec<Check> {
             "pairs of operations whose threads then drop the last handles",
             |tier| {
                 let handles = [Handles::Dropped, Handles::RootKept];
-                let limits = tier.pick((100, 1), (100, 2), (1_000, 3));
-                cases(families::drops(tier), &handles, &[states_or_bounded(limits)])
+                let limits = tier.pick((500, 1), (2_000, 2), (3_000_000, 3));
+                cases(families::drops(tier), &handles, &[or_bounded(SC, limits)])
             },
         ),
         row(
-            ("job-drops-loom", Engine::Loom),
+            ("job-drops-rc11", Engine::States),
             LIFETIME,
             "the last handles are dropped, with weak memory",
+            |tier| cases(families::weak_drops(tier), &[Handles::Dropped], &[RC11.into()]),
+        )
+        .under(Memory::Rc11),
+        row(
+            ("job-drops-loom", Engine::Loom),
+            LIFETIME,
+            "the last handles are dropped, on loom",
             |tier| {
                 let scenarios = families::drops(tier.pick(Tier::Quick, Tier::Quick, Tier::Default));
                 cases(scenarios, &[Handles::Dropped], &loom(tier.pick(1, 2, 3)))
             },
         ),
         row(
-            ("job-address-reuse", Engine::Shuttle),
+            ("job-address-reuse", Engine::States),
             &[Law::Job3, Law::Job4, Law::Job6],
             "a node leaves a list and a new one takes its address, during another operation",
-            |tier| {
-                let mut options = bounded(tier.pick(2, 3, 5));
+            |_| {
+                let mut options = Options::new(SC);
                 options.reuses_addresses = true;
                 cases(families::replacements(), &[Handles::RootKept], &[options])
             },
         ),
+        row(
+            ("job-handovers-rc11", Engine::States),
+            &[Law::Can1, Law::Job6, Law::Mem2, Law::Mem3],
+            "whoever finds a job final, or acts on a change to a list, sees what led to that",
+            |tier| {
+                let mut joins = families::joins();
+                joins.retain(|it| tier > Tier::Quick && it.threads.len() == 2);
+                cases([families::handovers(), joins].concat(), KEPT, &[RC11.into()])
+            },
+        )
+        .under(Memory::Rc11),
         row(
             ("job-joins-loom", Engine::Loom),
             &[Law::Mem2, Law::Mem3],
@@ -238,26 +243,28 @@ fn under_rust() -> Vec<Check> {
             ("job-rust-pairs", Engine::States),
             RUST_LAWS,
             "every pair of operations under Rust's semantics, with dropping a handle as one",
-            |tier| {
-                let limits = tier.pick((100, 1), (500, 2), (20_000, 3));
-                cases(families::rust_pairs(tier), KEPT, &[states_or_bounded(limits)])
-            },
+            |tier| cases(families::rust_pairs(tier), KEPT, &[FREEZES.into()]),
         ),
         row(
             ("job-rust-races", Engine::States),
             RUST_LAWS,
             "a parent against its child's handlers, and a failure against its last handle",
-            move |tier| {
-                let limits = tier.pick((2_000, 2), (20_000, 4), (5_000_000, 5));
-                safeguards(&[states_or_bounded(limits)])
-            },
+            move |_| safeguards(&[FREEZES.into()]),
         ),
         row(
-            ("job-rust-loom", Engine::Loom),
+            ("job-rust-rc11", Engine::States),
             RUST_LAWS,
             "those races, with weak memory",
-            move |tier| safeguards(&loom(tier.pick(2, 2, 3))),
-        ),
+            |tier| {
+                let mut scenarios = families::safeguards();
+                scenarios.retain(|it| tier > Tier::Quick || it.setup.len() < 4);
+                cases(scenarios, KEPT, &[RC11.into()])
+            },
+        )
+        .under(Memory::Rc11),
+        row(("job-rust-loom", Engine::Loom), RUST_LAWS, "those races on loom", move |tier| {
+            safeguards(&loom(tier.pick(2, 2, 3)))
+        }),
         row(
             ("job-rust-progress", Engine::Progress),
             RUST_LAWS,

@@ -11,7 +11,7 @@ use jobtree_spec::job::check::{Scenario, races};
 use jobtree_spec::job::{Event, Reply};
 
 use super::execution::{Handles, record_execution};
-use super::families::{drops, loom_pairs, pairs, progress, triples, wide_pairs};
+use super::families::{drops, pairs, progress, triples, weak_pairs, wide_pairs};
 use super::judge::execute;
 use super::loom;
 use jobtree_harness::Tier;
@@ -79,7 +79,7 @@ fn each_memory_law_fails_once_the_state_word_is_read_without_acquiring() {
 /// A change to a generator or to the spec must not shrink a row unnoticed.
 #[test]
 fn the_generated_rows_keep_their_numbers_of_scenarios() {
-    let families = [pairs, wide_pairs, loom_pairs, triples, drops, progress];
+    let families = [pairs, wide_pairs, weak_pairs, triples, drops, progress];
     let counts = families.map(|family| [Tier::Quick, Tier::Default].map(|tier| family(tier).len()));
     assert_eq!(
         counts,

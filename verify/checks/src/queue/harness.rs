@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use jobtree_checked::scheduling::{GlobalQueue, Item, LocalQueue, Owner};
 use jobtree_checked::sys::{self, UnsafeCell};
-use jobtree_engines::{History, Recorder, Search, Violation, race};
+use jobtree_engines::{History, Options, Recorder, Violation, race};
 use jobtree_spec::Law;
 use jobtree_spec::machine::{self, Event};
 use jobtree_spec::queue::{self as spec, Op, Reply, Stale};
@@ -88,20 +88,20 @@ fn came_out(parcel: Option<Parcel>) -> Reply {
     parcel.map_or(Reply::Nothing, |parcel| Reply::Item(parcel.open()))
 }
 
-pub(super) fn case(scenario: Scenario, search: Search) -> Case {
-    let allowed = Mutex::new(FxHashSet::default());
-    Case::threads(format!("{scenario}{}", search_suffix(search)), search, move || {
+pub(super) fn case(scenario: Scenario, options: Options) -> Case {
+    let (search, allowed) = (options.search, Mutex::new(FxHashSet::default()));
+    Case::threads(format!("{scenario}{}", search_suffix(&options)), options, move || {
         match scenario.queue {
             Queue::Local => run_local(&scenario),
             Queue::Global { cursors } => run_global(&scenario, cursors),
         }
-        if matches!(search, Search::Progress { .. }) {
+        if search.freezes() {
             applied(Law::Queue3);
         }
         let history = Recorder::new().history();
         let mut allowed = allowed.lock().expect("a failed execution holds no lock");
         if !allowed.contains(&history) {
-            judge(&scenario, &history, matches!(search, Search::Loom { .. }))?;
+            judge(&scenario, &history, search.has_weak_memory())?;
             allowed.insert(history);
         }
         Ok(())

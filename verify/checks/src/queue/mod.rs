@@ -4,27 +4,28 @@
 mod harness;
 mod scenarios;
 
-use jobtree_engines::Search;
+use jobtree_engines::{Options, Search};
 use jobtree_spec::Law::{self, Queue1, Queue2, Queue3, Queue4};
 
 use self::scenarios::{LONGEST_STALL, Scenario, Shape, global, local, r8};
-use super::searches::loom;
-use jobtree_harness::{Check, Engine, Subject, Tier};
+use super::searches::{FREEZES, RC11, loom, postponing};
+use jobtree_harness::{Check, Engine, Memory, Subject, Tier};
 
 fn row(
     name: &str,
     laws: &[Law],
     about: &str,
-    searches: &[Search],
+    searches: &[Options],
     scenarios: fn(Tier) -> Vec<Scenario>,
 ) -> Check {
-    let searches = searches.to_vec();
-    Check::new(name, Subject::Queue, Engine::of(searches[0]), laws, about, move |tier| {
+    let (search, searches) = (searches[0].search, searches.to_vec());
+    let check = Check::new(name, Subject::Queue, Engine::of(search), laws, about, move |tier| {
         let cases = |scenario: Scenario| {
-            searches.iter().map(move |&search| harness::case(scenario.clone(), search))
+            searches.iter().map(move |search| harness::case(scenario.clone(), search.clone()))
         };
         scenarios(tier).into_iter().flat_map(cases).collect()
-    })
+    });
+    check.under(Memory::of(search))
 }
 
 /// From the fewest calls to the most.
@@ -43,49 +44,64 @@ const OWNED_SHAPES: &[Shape] = &[
     &[3, 1, 1],
 ];
 
+fn stalls(tier: Tier) -> Vec<Scenario> {
+    r8(tier.pick(3, LONGEST_STALL, LONGEST_STALL))
+}
+
 pub(super) fn checks() -> Vec<Check> {
-    let (exhaustive, weak) = ([Search::Exhaustive], loom(2, 2));
-    let progress = [Search::Progress { preemptions: 1 }];
+    let (states, on_loom) = ([FREEZES.into()], loom(2, 2).map(Options::new));
+    let progress = [Search::Progress { preemptions: 1 }.into()];
     vec![
         row(
             "queue-global",
-            &[Queue1, Queue4],
+            &[Queue1, Queue3, Queue4],
             "pushes, pops and looks at the global queue, as it grows and frees segments",
-            &exhaustive,
+            &states,
             |tier| global(&SHAPES[..tier.pick(2, 4, 6)], 3),
         ),
         row(
-            "queue-global-weak",
+            "queue-global-rc11",
             &[Queue1, Queue4],
             "the global queue under weak memory",
-            &weak,
-            |tier| global(&SHAPES[..tier.pick(1, 2, 4)], 3),
+            &[RC11.into(), postponing(RC11)],
+            |tier| global(&SHAPES[..tier.pick(1, 4, 6)], 3),
         ),
+        row("queue-global-weak", &[Queue1, Queue4], "the global queue on loom", &on_loom, |tier| {
+            global(&SHAPES[..tier.pick(1, 2, 4)], 3)
+        }),
         row(
             "queue-global-progress",
             &[Queue1, Queue3],
-            "a frozen producer or consumer stops no other call and hides no other item",
+            "on shuttle, a frozen producer or consumer stops no other call and hides no other item",
             &progress,
             |tier| global(&SHAPES[..tier.pick(1, 2, 4)], 3),
         ),
         row(
             "queue-local",
-            &[Queue2, Queue4],
+            &[Queue2, Queue3, Queue4],
             "an owner and thieves on a local queue, through wrap-around, overflow and a change of owner",
-            &exhaustive,
+            &states,
             |tier| local(&OWNED_SHAPES[..tier.pick(4, 7, 10)]),
         ),
         row(
-            "queue-local-weak",
+            "queue-local-rc11",
             &[Queue2, Queue4],
-            "a local queue under weak memory",
-            &weak,
-            |tier| local(&OWNED_SHAPES[..tier.pick(1, 4, 7)]),
+            "a local queue under weak memory, with R8",
+            &[RC11.into()],
+            |tier| {
+                let races = local(&OWNED_SHAPES[..tier.pick(2, 7, 10)]);
+                let is_new = |stall: &Scenario| races.iter().all(|race| race != stall);
+                let stalls = stalls(tier).into_iter().filter(is_new).collect();
+                [races, stalls].concat()
+            },
         ),
+        row("queue-local-weak", &[Queue2, Queue4], "a local queue on loom", &on_loom, |tier| {
+            local(&OWNED_SHAPES[..tier.pick(1, 4, 7)])
+        }),
         row(
             "queue-local-progress",
             &[Queue2, Queue3],
-            "a frozen owner or thief stops no other call and hides no other item",
+            "on shuttle, a frozen owner or thief stops no other call and hides no other item",
             &progress,
             |tier| local(&OWNED_SHAPES[..tier.pick(2, 4, 7)]),
         ),
@@ -93,8 +109,8 @@ pub(super) fn checks() -> Vec<Check> {
             "queue-r8",
             &[Queue2, Queue3],
             "R8: a thief stalls while the owner laps the ring and its indices wrap",
-            &exhaustive,
-            |tier| r8(tier.pick(3, LONGEST_STALL, LONGEST_STALL)),
+            &states,
+            stalls,
         ),
     ]
 }

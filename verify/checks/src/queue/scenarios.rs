@@ -21,7 +21,7 @@ pub(super) enum Queue {
 /// How many threads make how many calls each: one number for each thread.
 pub(super) type Shape = &'static [usize];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Scenario {
     pub queue: Queue,
     start: String,
@@ -159,8 +159,6 @@ pub(super) fn r8(longest: usize) -> Vec<Scenario> {
 
 #[cfg(test)]
 mod tests {
-    use jobtree_engines::Search;
-
     use super::super::harness::case;
     use super::*;
 
@@ -175,7 +173,7 @@ mod tests {
     #[test]
     fn the_bound_on_a_stall_is_tight() {
         let too_long = stalled_thief(CAPACITY, LONGEST_STALL + 1);
-        let failure = case(too_long, Search::Bounded { preemptions: 1 }).run().result.unwrap_err();
+        let failure = case(too_long, crate::searches::SC.into()).run().result.unwrap_err();
         assert_eq!(failure.violation.law, Some("QUEUE-2"));
     }
 }

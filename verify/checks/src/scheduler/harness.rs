@@ -1,54 +1,25 @@
-//! Runs a program on the real scheduler, and watches the laws as it goes.
+//! Runs a program on the real scheduler, with the spec's model as its judge.
 //!
-//! The harness's own counters are Relaxed updates: the searches see them, and they order nothing.
+//! All tasks are made beforehand, so that no address depends on when an earlier task has ended.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::cell::{Cell, OnceCell};
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use jobtree_checked::scheduling::{Config, Scheduler, Task};
-use jobtree_checked::sys::thread::{self, Thread};
-use jobtree_checked::sys::{AtomicUsize, UnsafeCell};
-use jobtree_engines::{Search, Violation, race};
+use jobtree_checked::scheduling::{self, Config, Item, Scheduler, Task};
+use jobtree_checked::sys::{self, UnsafeCell, thread};
+use jobtree_engines::{Options, Violation, join_all, monitor, race, wait_until_idle};
+use jobtree_harness::{Case, applied};
 use jobtree_spec::Law;
+use jobtree_spec::scheduler::{self as spec, Event, Judge};
 
+use super::latch::Latch;
+use super::monitor::Monitor;
 use super::program::{Act, Kind, Program};
 use crate::searches::search_suffix;
-use jobtree_harness::{Case, applied};
 
 const LATCHES: usize = 3;
-
-struct Latch {
-    left: AtomicUsize,
-    /// The searches cannot see this lock. It is used only straight after a step on `left`, which
-    /// they see.
-    waiters: Mutex<Vec<Thread>>,
-}
-
-impl Latch {
-    fn new(count: usize) -> Self {
-        Self { left: AtomicUsize::new(count), waiters: Mutex::default() }
-    }
-
-    fn arrive(&self) {
-        if self.left.fetch_sub(1, Relaxed) == 1 {
-            let waiters =
-                std::mem::take(&mut *self.waiters.lock().expect("it is never held for long"));
-            waiters.iter().for_each(Thread::unpark);
-        }
-    }
-
-    fn wait(&self) {
-        let is_shut = || self.left.fetch_add(0, Relaxed) > 0;
-        if is_shut() {
-            self.waiters.lock().expect("it is never held for long").push(thread::current());
-            thread::park();
-            while is_shut() {
-                thread::park();
-            }
-        }
-    }
-}
 
 /// Plain memory. The engines report a data race on it if the scheduler does not order its uses.
 #[derive(Default)]
@@ -57,94 +28,143 @@ struct Mark(UnsafeCell<()>);
 // SAFETY: a mark holds no data, so a race on it harms nothing.
 unsafe impl Sync for Mark {}
 
-struct World {
-    scheduler: Scheduler<Box<Probe>>,
-    core: usize,
-    shuts_down: bool,
-    refuses: bool,
-    computing: AtomicUsize,
+sys::global! {
+    static MONITOR: Monitor = Monitor::default();
+}
+
+struct World<'p> {
+    program: &'p Program,
+    scheduler: Scheduler<Probe>,
+    tasks: Vec<Planned<'p>>,
     latches: [Latch; LATCHES],
-    unended: Latch,
     /// Each task reads this as it ends, and a wait for the workers then writes it.
     workers_gone: Mark,
-    violation: OnceLock<Violation>,
 }
 
-/// A task that checks the laws when it is run or dropped.
-struct Probe {
-    world: Arc<World>,
-    kind: Kind,
-    body: Vec<Act>,
+/// One of the program's tasks, and what has become of it.
+struct Planned<'p> {
+    act: &'p Act,
+    world: OnceCell<&'p World<'p>>,
     /// The submitter writes this, and the thread that runs or drops the task reads it.
     submitted: Mark,
-    after_shutdown: bool,
-    from_worker: bool,
-    ran: bool,
+    after_shutdown: Cell<bool>,
+    from_worker: Cell<bool>,
+    has_ended: Cell<bool>,
 }
 
-impl Task for Box<Probe> {
-    fn run(mut self) {
-        self.ran = true;
-        self.submitted.0.with(|_| ());
-        let (world, is_cpu) = (&self.world, self.kind != Kind::Blocking);
-        world.require(!self.after_shutdown, Law::Sched10, "a task ran that came after shutdown");
-        if is_cpu {
-            applied(Law::Sched1);
-            let others = world.computing.fetch_add(1, Relaxed);
-            world.require(
-                others < world.core,
-                Law::Sched1,
-                "more CPU tasks run than there are permits",
-            );
-        }
-        world.perform(&self.body, true, false);
-        if is_cpu {
-            world.computing.fetch_sub(1, Relaxed);
-        }
+/// A task that checks the laws when it is run or dropped. It points to a [`Planned`].
+struct Probe(NonNull<()>);
+
+// SAFETY: all threads of an execution share one OS thread.
+unsafe impl Send for Probe {}
+
+// SAFETY: a probe consists of one pointer.
+unsafe impl Item for Probe {
+    fn into_raw(self) -> NonNull<()> {
+        ManuallyDrop::new(self).0
+    }
+
+    unsafe fn from_raw(raw: NonNull<()>) -> Self {
+        Self(raw)
+    }
+}
+
+impl Probe {
+    /// The task, with its world, kind and body. The caller is about to run or drop it.
+    fn open(&self) -> (&Planned<'_>, &World<'_>, Kind, &[Act]) {
+        // SAFETY: `run` keeps the world until all threads have ended, and no task is left in a queue.
+        let task: &Planned<'_> = unsafe { self.0.cast().as_ref() };
+        let Act::Submit(kind, body) = task.act else { unreachable!("only this act is a task") };
+        task.submitted.0.with(|_| ());
+        require(!task.has_ended.replace(true), Law::Sched1, "a task is run or dropped twice");
+        (task, task.world.get().expect("it was set before any submission"), *kind, body)
+    }
+}
+
+impl Task for Probe {
+    fn run(self) {
+        let this = ManuallyDrop::new(self);
+        let (task, world, kind, body) = this.open();
+        require(!task.after_shutdown.get(), Law::Sched10, "a task ran that came after shutdown");
+        MONITOR.note(Event::Began(kind.into()));
+        world.perform(body, true, false);
         world.workers_gone.0.with(|_| ());
+        MONITOR.note(Event::Ended);
+    }
+
+    fn observe(event: scheduling::Event<'_>) {
+        MONITOR.hear(event);
     }
 }
 
 impl Drop for Probe {
     fn drop(&mut self) {
-        let world = &self.world;
-        if !self.ran {
-            self.submitted.0.with(|_| ());
-            let has_reason = world.shuts_down || world.refuses;
-            world.require(has_reason, Law::Sched1, "a task was dropped for no reason");
-            if world.refuses {
-                applied(Law::Sched11);
-            }
-            let had_worker = self.from_worker && !world.shuts_down;
-            world.require(!had_worker, Law::Sched11, "a task was dropped that a worker could run");
-            world.perform(&self.body, false, self.after_shutdown);
-        }
-        world.unended.arrive();
+        let (task, world, _, body) = self.open();
+        let had_worker = task.from_worker.get() && !world.program.shuts_down();
+        require(!had_worker, Law::Sched11, "a task was dropped that a worker could run");
+        world.perform(body, false, task.after_shutdown.get());
+        MONITOR.note(Event::Dropped);
     }
 }
 
-impl World {
-    fn require(&self, holds: bool, law: Law, message: &str) {
-        if !holds {
-            self.violation.get_or_init(|| Violation::new(law.id(), message));
+impl From<Kind> for spec::Kind {
+    fn from(kind: Kind) -> Self {
+        if kind == Kind::Blocking { Self::Blocking } else { Self::Cpu }
+    }
+}
+
+fn require(holds: bool, law: Law, message: &str) {
+    if !holds {
+        monitor(|| Err(Violation::new(law.id(), message)));
+    }
+}
+
+impl<'p> World<'p> {
+    fn new(program: &'p Program) -> Self {
+        let keep_alive = if program.keep_alive { Duration::from_secs(60) } else { Duration::MAX };
+        let Program { core, max: max_size, retries, .. } = *program;
+        let arrivals = |latch| program.count(|act| matches!(act, Act::Arrive(at) if *at == latch));
+        let plan = |act| Planned {
+            act,
+            world: OnceCell::new(),
+            submitted: Mark::default(),
+            after_shutdown: Cell::new(false),
+            from_worker: Cell::new(false),
+            has_ended: Cell::new(false),
+        };
+        Self {
+            program,
+            scheduler: Scheduler::new(Config {
+                max_size,
+                keep_alive,
+                retries,
+                ..Config::new(core)
+            }),
+            tasks: program.acts().filter(|act| matches!(act, Act::Submit(..))).map(plan).collect(),
+            latches: std::array::from_fn(|latch| Latch::new(arrivals(latch))),
+            workers_gone: Mark::default(),
         }
     }
 
-    fn perform(self: &Arc<Self>, acts: &[Act], may_wait: bool, mut after_shutdown: bool) {
+    fn perform(&self, acts: &[Act], may_wait: bool, mut after_shutdown: bool) {
         for act in acts {
             match act {
-                Act::Submit(kind, body) => self.submit(*kind, body.clone(), after_shutdown),
+                Act::Submit(kind, _) => self.submit(act, *kind, after_shutdown),
                 Act::Arrive(latch) => self.latches[*latch].arrive(),
                 Act::Await(latch) if may_wait => self.latches[*latch].wait(),
                 Act::Await(_) => {}
+                Act::Idle => {
+                    wait_until_idle();
+                    MONITOR.note_rest(self.program.keep_alive);
+                }
                 Act::Shutdown => {
-                    self.scheduler.shutdown_and_wait();
+                    MONITOR.call(Event::ShutsDown, || self.scheduler.shutdown_and_wait());
                     if !self.scheduler.is_current() {
                         self.workers_gone.0.with_mut(|_| ());
                     }
                     after_shutdown = true;
                 }
-                Act::Close => self.scheduler.shutdown(),
+                Act::Close => MONITOR.call(Event::ShutsDown, || self.scheduler.shutdown()),
                 Act::Race(threads) => {
                     race(threads.len(), |thread| {
                         self.perform(&threads[thread], true, after_shutdown)
@@ -154,58 +174,48 @@ impl World {
         }
     }
 
-    fn submit(self: &Arc<Self>, kind: Kind, body: Vec<Act>, after_shutdown: bool) {
-        let (world, submitted) = (Arc::clone(self), Mark::default());
-        submitted.0.with_mut(|_| ());
-        if after_shutdown {
-            applied(Law::Sched10);
-        }
-        let from_worker = self.scheduler.is_current();
-        let task = Box::new(Probe {
-            world,
-            kind,
-            body,
-            submitted,
-            after_shutdown,
-            from_worker,
-            ran: false,
+    fn submit(&self, act: &Act, kind: Kind, after_shutdown: bool) {
+        let task = self.tasks.iter().find(|it| ptr::eq(it.act, act)).expect("each task is planned");
+        task.submitted.0.with_mut(|_| ());
+        task.after_shutdown.set(after_shutdown);
+        task.from_worker.set(self.scheduler.is_current());
+        let probe = Probe(NonNull::from(task).cast());
+        MONITOR.call(Event::Submits(kind.into()), || match kind {
+            Kind::Cpu => self.scheduler.submit(probe),
+            Kind::Fair => self.scheduler.submit_fair(probe),
+            Kind::Blocking => self.scheduler.submit_blocking(probe),
         });
-        match kind {
-            Kind::Cpu => self.scheduler.submit(task),
-            Kind::Fair => self.scheduler.submit_fair(task),
-            Kind::Blocking => self.scheduler.submit_blocking(task),
-        }
     }
 }
 
-fn run(program: &Program) -> Result<(), Violation> {
+fn run(program: &Program, allows_stale_reads: bool) {
     thread::refuse_spawns(program.refusals);
-    let keep_alive = if program.keep_alive { Duration::from_secs(60) } else { Duration::MAX };
-    let config = Config { max_size: program.max, keep_alive, ..Config::new(program.core) };
-    let arrivals = |latch| program.count(|act| matches!(act, Act::Arrive(at) if *at == latch));
-    let shuts_down = program.count(|act| matches!(act, Act::Shutdown | Act::Close)) > 0;
-    let world = Arc::new(World {
-        scheduler: Scheduler::new(config),
-        core: program.core,
-        shuts_down,
-        refuses: program.refusals != 0,
-        computing: AtomicUsize::new(0),
-        latches: std::array::from_fn(|latch| Latch::new(arrivals(latch))),
-        unended: Latch::new(program.count(|act| matches!(act, Act::Submit(..)))),
-        workers_gone: Mark::default(),
-        violation: OnceLock::new(),
-    });
+    let world = World::new(program);
+    world.tasks.iter().for_each(|task| _ = task.world.set(&world));
+    MONITOR.start(Judge::new(program.core as u8, program.max as u8, allows_stale_reads));
     world.perform(&program.main, true, false);
-    // A lost wake-up leaves a task queued, and so this wait a deadlock.
-    applied(Law::Sched8);
-    world.unended.wait();
-    applied(Law::Sched7);
-    let fits = world.scheduler.workers() <= program.max;
-    world.require(fits, Law::Sched7, "there are too many workers");
+    world.perform(&[Act::Idle], true, false);
+    applied(Law::Sched1);
+    let have_ended = world.tasks.iter().all(|task| task.has_ended.get());
+    require(have_ended, Law::Sched1, "a task is neither run nor dropped");
     world.perform(&[Act::Shutdown], true, false);
-    world.violation.get().cloned().map_or(Ok(()), Err)
+    join_all();
+    MONITOR.note_rest(program.keep_alive);
+    MONITOR.stop();
 }
 
-pub(super) fn case(program: Program, search: Search) -> Case {
-    Case::threads(format!("{program}{}", search_suffix(search)), search, move || run(&program))
+pub(super) fn case(program: Program, options: Options) -> Case {
+    let (name, search) = (format!("{program}{}", search_suffix(&options)), options.search);
+    let options = if program.keep_alive { with_retirement(options) } else { options };
+    Case::threads(name, options, move || {
+        run(&program, search.has_weak_memory());
+        Ok(())
+    })
+}
+
+/// A worker that cannot retire yet tries again after each timeout, for as long as another thread
+/// stalls. So its first try and one more may come at any step, and later ones wait until all is idle.
+pub(super) fn with_retirement(mut options: Options) -> Options {
+    options.max_timeouts = Some(2);
+    options
 }

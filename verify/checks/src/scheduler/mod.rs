@@ -1,20 +1,29 @@
 //! The model of the scheduler's protocol, and the real scheduler on small programs.
 
-#[expect(unsafe_code, reason = "unguarded cells show a missing ordering")]
+#[expect(
+    unsafe_code,
+    reason = "a task is a pointer to its plan, and unguarded cells show a missing ordering"
+)]
 mod harness;
+mod latch;
+mod monitor;
 mod program;
 mod programs;
+mod shared;
 
-use jobtree_engines::Search;
-use jobtree_spec::Law::{self, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11};
+use jobtree_engines::{Options, Search};
+use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
+use jobtree_spec::Law::{
+    self, Disp1, Disp10, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11,
+};
 use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
 use self::program::Program;
 use self::programs::{
-    calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, wake_ups,
+    calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, spinning,
+    wake_ups,
 };
-use super::searches::{covered, loom, spec_case};
-use jobtree_harness::{Case, Check, Engine, Subject, Tier};
+use super::searches::{RC11, SC, covered, loom, or_bounded, spec_case};
 
 const ALL_LAWS: &[Law] = &[Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11];
 
@@ -36,99 +45,159 @@ fn models(tier: Tier) -> Vec<Case> {
 }
 
 fn row(
-    name: &str,
-    engine: Engine,
+    (name, engine): (&str, Engine),
     laws: &[Law],
     about: &str,
-    programs: fn() -> Vec<Program>,
-    searches: fn(Tier, &Program) -> Vec<Search>,
+    cases: impl Fn(Tier) -> Vec<Case> + 'static,
 ) -> Check {
-    Check::new(name, Subject::Scheduler, engine, laws, about, move |tier| {
-        let cases = |program: Program| {
-            let searches = searches(tier, &program).into_iter();
-            searches.map(move |search| harness::case(program.clone(), search))
-        };
-        programs().into_iter().flat_map(cases).collect()
-    })
+    Check::new(name, Subject::Scheduler, engine, laws, about, cases)
 }
 
-/// A crowded program gets one preemption fewer.
-fn bounded(name: &str, laws: &[Law], about: &str, programs: fn() -> Vec<Program>) -> Check {
-    row(name, Engine::Shuttle, laws, about, programs, |tier, program| {
-        let preemptions = tier.pick(1, 2, 3) - u8::from(program.is_crowded());
-        vec![Search::Bounded { preemptions }]
-    })
+fn cases(programs: Vec<Program>, search: impl Into<Options>) -> Vec<Case> {
+    let options = search.into();
+    programs.into_iter().map(|program| harness::case(program, options.clone())).collect()
+}
+
+/// For races that the default tier exhausts.
+fn exhaustive(tier: Tier) -> Options {
+    if tier == Tier::Quick { or_bounded(SC, (2_000, 1)) } else { SC.into() }
+}
+
+/// For races of which some have too many states.
+fn capped(tier: Tier) -> Options {
+    or_bounded(SC, tier.pick((1_000, 1), (40_000, 2), (10_000_000, 3)))
+}
+
+fn sleep_races() -> Vec<Program> {
+    [going_to_sleep(), vec![overflowing()]].concat()
 }
 
 pub(super) fn checks() -> Vec<Check> {
-    let protocol =
+    let about =
         "every state of the protocol's model, with time-outs, refused threads and a shutdown";
+    let model = row(("scheduler-model", Engine::Spec), ALL_LAWS, about, models);
+    [vec![model], by_states(), by_executions()].into_iter().flatten().collect()
+}
+
+fn by_states() -> Vec<Check> {
+    let row = |name, laws: &[Law], about, cases: fn(Tier) -> Vec<Case>| {
+        row((name, Engine::States), laws, about, cases)
+    };
     vec![
-        Check::new("scheduler-model", Subject::Scheduler, Engine::Spec, ALL_LAWS, protocol, models),
-        bounded(
+        row(
             "scheduler-wake-ups",
             &[Sched1, Sched5, Sched6, Sched7, Sched8],
             "two tasks of any kinds, from anywhere, run at once if the pool has room for both",
-            || wake_ups(2),
+            |tier| cases(wake_ups(2), exhaustive(tier)),
         ),
-        bounded(
+        row(
+            "scheduler-spinning",
+            &[Sched1, Sched8],
+            "the same, with workers that spin before they sleep",
+            |tier| cases(spinning(), exhaustive(tier)),
+        ),
+        row(
             "scheduler-sleep",
             &[Sched8],
             "a task comes as a worker goes to sleep, where Kotlin's order of steps loses it",
-            || [going_to_sleep(), vec![overflowing()]].concat(),
+            |tier| cases(sleep_races(), exhaustive(tier)),
         ),
-        bounded(
+        row(
             "scheduler-r7",
             &[Sched6, Sched8, Sched9],
             "R7: a task comes as a worker gives up its permit to block, or retires",
-            r7,
+            |tier| {
+                let (retiring, blocking) = r7().into_iter().partition(|it| it.keep_alive);
+                let mut all = cases(blocking, exhaustive(tier));
+                all.extend(cases(retiring, capped(tier)));
+                all
+            },
         ),
-        bounded(
+        row(
             "scheduler-shutdown",
             &[Sched1, Sched10],
             "a shutdown, from outside or inside, leaves no task and no worker behind",
-            shutdowns,
+            |tier| cases(shutdowns(), capped(tier)),
         ),
-        bounded(
+        row(
             "scheduler-refusals",
             &[Sched8, Sched11],
             "each task is run or dropped when threads cannot be started",
-            refusals,
+            |tier| cases(refusals(), capped(tier)),
         ),
         row(
-            "scheduler-pct",
-            Engine::Shuttle,
+            "scheduler-first-use",
+            &[Disp1, Disp10, Sched8],
+            "threads that race to make the shared pool or the timer thread get the same one",
+            |tier| shared::first_uses(&exhaustive(tier)),
+        ),
+        row(
+            "scheduler-retirement",
+            &[Sched7, Sched8, Sched9],
+            "a spare worker of the shared pool retires as a task comes",
+            |tier| shared::retirements(&capped(tier)),
+        ),
+        row(
+            "scheduler-rc11",
+            &[Sched1, Sched6, Sched7, Sched8],
+            "two tasks of any kinds, under weak memory",
+            |tier| {
+                let mut programs = wake_ups(2);
+                programs
+                    .retain(|it| tier.pick(it.max == 1 && !it.has_race(), !it.has_race(), true));
+                cases(programs, RC11)
+            },
+        )
+        .under(Memory::Rc11),
+    ]
+}
+
+/// These need no snapshots, and so check the search of states too.
+fn by_executions() -> Vec<Check> {
+    vec![
+        row(
+            ("scheduler-shuttle", Engine::Shuttle),
+            ALL_LAWS,
+            "two tasks of any kinds, and the races with sleep and blocking, on shuttle",
+            |tier| {
+                let search = Search::Bounded { preemptions: tier.pick(0, 1, 2) };
+                cases([wake_ups(2), sleep_races(), r7()].concat(), search)
+            },
+        ),
+        row(
+            ("scheduler-pct", Engine::Shuttle),
             ALL_LAWS,
             "the named races, three tasks of any kinds, and floods that overflow a ring",
-            || [going_to_sleep(), r7(), wake_ups(3), floods()].concat(),
-            |tier, _| {
-                vec![Search::Pct { depth: 5, executions: tier.pick(50, 500, 30_000), seed: 1 }]
+            |tier| {
+                let search =
+                    Search::Pct { depth: 5, executions: tier.pick(50, 500, 30_000), seed: 1 };
+                cases([going_to_sleep(), r7(), wake_ups(3), floods()].concat(), search)
             },
         ),
         row(
-            "scheduler-weak",
-            Engine::Loom,
+            ("scheduler-weak", Engine::Loom),
             ALL_LAWS,
-            "sleep, stealing, blocking, retirement, shutdown and refusals under weak memory",
-            hand_overs,
-            |tier, program| {
-                // Each load may have several values, so stale loads cost far more than preemptions.
-                let stale = match program.max {
-                    // With time-outs too, one preemption gives millions of executions.
-                    _ if program.keep_alive => 0,
-                    1 => tier.pick(0, 1, 2),
-                    _ => tier.pick(0, 0, 1),
+            "sleep, stealing, blocking, retirement, shutdown and refusals on loom",
+            |tier| {
+                let both = |program: Program| {
+                    // Each load may have several values, so stale loads cost far more than preemptions.
+                    let stale = match program.max {
+                        // With time-outs too, one preemption gives millions of executions.
+                        _ if program.keep_alive => 0,
+                        1 => tier.pick(0, 1, 2),
+                        _ => tier.pick(0, 0, 1),
+                    };
+                    let searches = loom(stale, tier.pick(0, 1, 2));
+                    searches.map(|search| harness::case(program.clone(), search.into()))
                 };
-                loom(stale, tier.pick(0, 1, 2)).into()
+                hand_overs().into_iter().flat_map(both).collect()
             },
         ),
         row(
-            "scheduler-progress",
-            Engine::Progress,
+            ("scheduler-progress", Engine::Progress),
             &[Sched7],
             "submitting and shutting down return with any other thread frozen",
-            calls,
-            |tier, _| vec![Search::Progress { preemptions: tier.pick(0, 1, 1) }],
+            |tier| cases(calls(), Search::Progress { preemptions: tier.pick(0, 1, 1) }),
         ),
     ]
 }

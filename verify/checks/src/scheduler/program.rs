@@ -18,6 +18,8 @@ pub(super) enum Act {
     Arrive(usize),
     /// Blocks the thread until every `Arrive` at that latch has been done.
     Await(usize),
+    /// Waits until no other thread can run. Only the main thread does this.
+    Idle,
     /// Shuts down, and waits for the workers unless the caller is a worker.
     Shutdown,
     /// Shuts down, and does not wait.
@@ -26,14 +28,16 @@ pub(super) enum Act {
     Race(Vec<Vec<Act>>),
 }
 
-/// A pool, and what the main thread does with it. That thread then waits for every task to end, so a
-/// task that is left queued shows as a deadlock.
+/// A pool, and what the main thread does with it. That thread then waits until the pool is idle,
+/// when every task must have ended, and shuts it down.
 #[derive(Clone, Debug)]
 pub(super) struct Program {
     pub core: usize,
     pub max: usize,
     /// Whether spare workers time out.
     pub keep_alive: bool,
+    /// How often a worker spins and searches again before it sleeps.
+    pub retries: usize,
     /// Which attempts to start a thread fail, lowest bit first.
     pub refusals: u32,
     pub main: Vec<Act>,
@@ -41,27 +45,34 @@ pub(super) struct Program {
 
 impl Program {
     pub fn new((core, max): (usize, usize), main: Vec<Act>) -> Self {
-        Self { core, max, keep_alive: false, refusals: 0, main }
+        Self { core, max, keep_alive: false, retries: 0, refusals: 0, main }
     }
 
-    /// Whether racing submitters meet workers that must all run at once.
-    pub fn is_crowded(&self) -> bool {
+    pub fn has_race(&self) -> bool {
         self.count(|act| matches!(act, Act::Race(_))) > 0
-            && self.count(|act| matches!(act, Act::Await(_))) > 1
+    }
+
+    pub fn shuts_down(&self) -> bool {
+        self.count(|act| matches!(act, Act::Shutdown | Act::Close)) > 0
     }
 
     /// How many of its acts are `wanted`, at any depth.
     pub fn count(&self, wanted: impl Fn(&Act) -> bool) -> usize {
-        let (mut open, mut count): (Vec<_>, _) = (self.main.iter().collect(), 0);
-        while let Some(act) = open.pop() {
-            count += usize::from(wanted(act));
+        self.acts().filter(|act| wanted(act)).count()
+    }
+
+    /// Its acts, at any depth.
+    pub fn acts(&self) -> impl Iterator<Item = &Act> {
+        let mut open: Vec<_> = self.main.iter().collect();
+        std::iter::from_fn(move || {
+            let act = open.pop()?;
             match act {
                 Act::Submit(_, body) => open.extend(body),
                 Act::Race(threads) => open.extend(threads.iter().flatten()),
                 _ => {}
             }
-        }
-        count
+            Some(act)
+        })
     }
 }
 
@@ -77,6 +88,7 @@ impl fmt::Display for Act {
             }
             Act::Arrive(latch) => write!(f, "arrive {latch}"),
             Act::Await(latch) => write!(f, "await {latch}"),
+            Act::Idle => write!(f, "idle"),
             Act::Shutdown => write!(f, "shutdown"),
             Act::Close => write!(f, "close"),
             Act::Race(threads) => {
@@ -92,6 +104,9 @@ impl fmt::Display for Program {
         write!(f, "core {}, max {}", self.core, self.max)?;
         if self.keep_alive {
             write!(f, ", keep-alive")?;
+        }
+        if self.retries > 0 {
+            write!(f, ", retries {}", self.retries)?;
         }
         for spawn in (0..u32::BITS).filter(|spawn| self.refusals >> spawn & 1 == 1) {
             write!(f, ", thread {} refused", spawn + 1)?;

@@ -1,5 +1,7 @@
 //! The programs that the rows run: whole families, and the known races by name.
 
+use jobtree_checked::scheduling::Config;
+
 use super::program::Act::{self, Arrive, Await, Race, Shutdown, Submit};
 use super::program::Kind::{self, Blocking, Cpu, Fair};
 use super::program::Program;
@@ -55,6 +57,13 @@ pub(super) fn wake_ups(tasks: usize) -> Vec<Program> {
             .extend(arrangements(&kinds, task).into_iter().map(|main| Program::new(pool, main)));
     }
     programs
+}
+
+/// The programs with two tasks, on workers that spin before they sleep, as shipped ones do.
+pub(super) fn spinning() -> Vec<Program> {
+    let programs = [wake_ups(2), going_to_sleep()].concat().into_iter();
+    let small = programs.filter(|it| it.count(|act| matches!(act, Submit(..))) == 2);
+    small.map(|program| Program { retries: Config::RETRIES, ..program }).collect()
 }
 
 /// Starts two workers, of which one is spare, and does `then` while their tasks finish.

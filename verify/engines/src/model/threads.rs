@@ -74,6 +74,8 @@ pub struct Threads {
     pub unjoined: ThreadSet,
     /// The thread that the progress search holds back for as long as any other can run.
     pub frozen: Option<usize>,
+    /// The last thread whose wait ended because no thread was ready.
+    last_idle_wake: usize,
 }
 
 impl Threads {
@@ -81,7 +83,7 @@ impl Threads {
     pub fn reset(&mut self, parker: ObjectId) {
         self.states.clear();
         self.states.push(ThreadState { parker, ..ThreadState::default() });
-        (self.current, self.ready) = (0, ThreadSet::only(0));
+        (self.current, self.ready, self.last_idle_wake) = (0, ThreadSet::only(0), 0);
     }
 
     pub fn count(&self) -> usize {
@@ -120,10 +122,13 @@ impl Threads {
     }
 
     /// If no thread is ready, the one whose wait that ends, if any. It is ordered after all the others.
+    /// Threads that can time out take turns, so that one which keeps doing so starves no other.
     pub fn end_wait_if_idle(&mut self) -> Option<usize> {
-        let first = |wait| self.waiting(|it| it == wait).first();
+        let next =
+            |wait| self.waiting(|it| it == wait).iter().min_by_key(|&it| it <= self.last_idle_wake);
         let is_idle = self.ready.is_empty();
-        let thread = is_idle.then(|| first(Wait::UnparkOrTimeout).or(first(Wait::Idle)))??;
+        let thread = is_idle.then(|| next(Wait::UnparkOrTimeout).or(next(Wait::Idle)))??;
+        self.last_idle_wake = thread;
         for other in 0..self.count() {
             self[thread].enabled_by[other] = self[other].last_step;
         }
@@ -134,6 +139,7 @@ impl Threads {
     /// Which thread ran last, and the numbers of steps, are left out.
     pub fn describe(&self, print: &mut Fingerprint) {
         print.add((self.count() as u8, self.ready, self.unjoined, self.unfinished()));
+        print.add(self.last_idle_wake as u8);
         for (thread, state) in self.states.iter().enumerate() {
             state.postponed.iter().for_each(|it| print.add((thread as u8, &raw const **it)));
         }

@@ -86,6 +86,8 @@ pub struct Machine<'a> {
 pub struct Status {
     /// How many steps have been taken.
     pub depth: usize,
+    /// How many threads have been started.
+    pub threads: usize,
     /// The thread that took the last one.
     pub current: usize,
     /// The threads that can take the next. It is empty once the phase has ended.
@@ -156,6 +158,7 @@ impl<'a> Machine<'a> {
             let threads = &execution.threads;
             let mut others = (1..threads.count()).map(|it| &threads[it]);
             self.now = Status {
+                threads: threads.count(),
                 current: threads.current,
                 ready: if execution.is_solo() { ThreadSet::NONE } else { threads.ready },
                 racer_waits: others.clone().any(|it| it.is_racer && it.waiting.is_some()),

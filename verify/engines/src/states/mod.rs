@@ -4,10 +4,12 @@
 //! them all. It only finds schedules, one for each state in which the phase can end, or one that
 //! fails. `explore` runs those as ordinary executions, so all that is judged or reported is real.
 
+mod accesses;
 mod futures;
 mod hazards;
 mod key;
 mod machine;
+mod rivalries;
 mod search;
 
 pub use machine::{Snapshots, run_thread};

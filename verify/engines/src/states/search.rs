@@ -1,8 +1,8 @@
 //! Depth-first search of the states of one phase.
 //!
-//! From each state it tries one thread first. That yields all the steps that the other threads take
-//! on the paths from there, which are stored with each state. Another thread is tried only if one of
-//! its steps conflicts with a step that was tried. So the threads tried form a persistent set.
+//! From each state it tries one thread first. That yields the state's *futures*: what the other threads
+//! can do while this one stands still. Another thread is tried only if it is a *rival*, that is, if one
+//! of those steps conflicts with a step that was tried. So the threads tried form a persistent set.
 //!
 //! Storing a state costs far more than a step. So a step that seems to be the only one worth trying
 //! is taken as a *shortcut*, with no state stored before it. If it turns out to have a rival, or to
@@ -11,11 +11,13 @@
 use std::collections::hash_map::Entry;
 use std::sync::Mutex;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::futures::{Bits, Effect, Futures, StoredFutures};
+use super::accesses::{Bits, Effect};
+use super::futures::{Futures, StoredFutures};
 use super::hazards::{Hazards, Threats};
 use super::machine::{self, Machine, Place, Saved};
+use super::rivalries::Rivalries;
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::with;
 use crate::fingerprint::RaceClocks;
@@ -68,15 +70,15 @@ struct Frame {
     tried: ThreadSet,
     /// The step that is being tried, and the shortcuts from there to the next stored state.
     steps: Vec<Taken>,
-    futures: Futures,
+    futures: Box<Futures>,
 }
 
 #[derive(Clone, Copy)]
 struct Taken {
     choice: Choice,
     place: Place,
-    /// Whether no other thread was ready.
-    was_alone: bool,
+    /// The threads that could not have run before it: those that it woke, or all if no other was ready.
+    held: ThreadSet,
     /// How many writes it could pick from.
     ages: u16,
     effect: Effect,
@@ -90,8 +92,7 @@ struct Pass<'a, 'b> {
     max_states: u64,
     is_reduced: bool,
     bits: Bits,
-    /// Where a shortcut was wrong.
-    contested: FxHashSet<Place>,
+    rivalries: Rivalries,
     /// Those that the keys allow for.
     features: Features,
     /// Each state, with the number of the hazards that it has been searched with.
@@ -99,7 +100,7 @@ struct Pass<'a, 'b> {
     hazards: Hazards,
     stored: StoredFutures,
     /// The futures of the state that the search is coming back from.
-    below: Futures,
+    below: Box<Futures>,
     states: u64,
     /// The first `height` are the current path. The rest are kept for their buffers.
     frames: Vec<Frame>,
@@ -135,12 +136,12 @@ pub fn search_phase(
         max_states,
         is_reduced: true,
         bits: Bits::default(),
-        contested: FxHashSet::default(),
+        rivalries: Rivalries::default(),
         visits: FxHashMap::default(),
         features: Features::default(),
         hazards: Hazards::default(),
         stored: StoredFutures::default(),
-        below: Futures::default(),
+        below: Box::default(),
         states: note(findings, |it| it.statistics.states),
         frames: Vec::new(),
         height: 0,
@@ -236,7 +237,7 @@ impl Pass<'_, '_> {
 
     /// What could race with the past of the state whose futures are `self.below`.
     fn threats(&self) -> Threats {
-        if self.is_reduced { self.below.touched() } else { [Touched::ALL; MAX_THREADS] }
+        if self.is_reduced { self.below.touched } else { [Touched::ALL; MAX_THREADS] }
     }
 
     /// As [`Self::visit`], for a state that is to be searched.
@@ -248,7 +249,7 @@ impl Pass<'_, '_> {
         }
         (frame.key, frame.is_fair) = (key, is_fair);
         std::mem::swap(&mut frame.race_clocks, self.machine.race_clocks());
-        frame.futures.clear();
+        frame.futures.clear(now.threads);
         frame.steps.clear();
         let Some(first) = now.default_thread() else {
             note(self.findings, |it| it.ends.extend((!is_fair).then(machine::path)));
@@ -261,6 +262,10 @@ impl Pass<'_, '_> {
         self.height += 1;
         // A livelock among stale cycles is found by first visiting the same state as a fair one.
         if self.is_reduced || is_fair || !self.search.is_rc11() {
+            // If the first thread has no rival, no other need be tried.
+            let odds =
+                |&it: &usize| (self.rivalries.percentage(self.machine.place(it)), it != first);
+            let first = now.ready.iter().min_by_key(odds).unwrap_or(first);
             self.try_choice(Choice::of(first))?;
         }
         Ok(false)
@@ -290,25 +295,35 @@ impl Pass<'_, '_> {
         let (frame, below) = (&mut self.frames[top], &mut self.below);
         let ready = frame.saved.status.ready;
         let mut next = None;
-        if let Some((&Taken { choice, ages, effect, .. }, shortcuts)) = frame.steps.split_first() {
+        if let Some((&Taken { choice, place, ages, effect, held }, shortcuts)) =
+            frame.steps.split_first()
+        {
             for step in shortcuts.iter().rev() {
                 let thread = step.choice.thread;
-                let has_rival =
-                    !step.was_alone && !below.rivals(thread, &step.effect, &self.rules).is_empty();
+                below.hold_back(step.held, thread);
+                let has_rival = !below.rivals(thread, &step.effect, &self.rules).is_empty();
                 if (has_rival || step.ages > 1) && self.rules.heeds(Rule::Shortcuts) {
-                    self.contested.insert(step.place);
+                    self.rivalries.note(step.place, true);
                     next = Some(choice);
                 }
                 below.prepend(thread, &step.effect);
             }
             if next.is_none() {
+                below.hold_back(held, choice.thread);
                 let rivals = below.rivals(choice.thread, &effect, &self.rules);
                 // Any thread might be the one to wake or start a rival that is not ready.
                 let are_ready =
                     (rivals - ready).is_empty() || !self.rules.heeds(Rule::BlockedRival);
                 frame.needed = frame.needed | if are_ready { rivals & ready } else { ready };
                 below.prepend(choice.thread, &effect);
-                frame.futures.join(below);
+                self.rivalries.note(place, !rivals.is_empty());
+                // Once two threads are tried, the paths without one come from trying the other.
+                let is_first = frame.tried.len() == 1;
+                let left_out =
+                    if is_first { ThreadSet::NONE } else { ThreadSet::only(choice.thread) };
+                if is_first || self.rules.heeds(Rule::RivalFutures) {
+                    frame.futures.join(below, left_out);
+                }
                 let older = Choice { age: choice.age + 1, ..choice };
                 next = (older.age < ages && !frame.is_fair).then_some(older);
             }
@@ -318,6 +333,11 @@ impl Pass<'_, '_> {
             self.close();
             return Ok(true);
         };
+        if let (1, Some(first)) = (frame.tried.len(), frame.tried.first())
+            && first != next.thread
+        {
+            frame.futures.clear_without(first);
+        }
         // SAFETY: a frame is saved as it joins the path, and every run of steps ends with a key.
         unsafe { self.machine.restore(&frame.saved) };
         self.try_choice(next).map(|()| false)
@@ -343,19 +363,22 @@ impl Pass<'_, '_> {
         }
         let mut threads = now.default_thread().into_iter().chain(now.ready.iter());
         threads.find(|&thread| {
-            self.is_reduced && !self.contested.contains(&self.machine.place(thread))
+            self.is_reduced && !self.rivalries.was_ever_contested(self.machine.place(thread))
         })
     }
 
     fn take(&mut self, choice: Choice) -> Result<(), Stop> {
-        let (place, was_alone) =
-            (self.machine.place(choice.thread), self.machine.now.ready.len() == 1);
+        let (place, ready) = (self.machine.place(choice.thread), self.machine.now.ready);
         let step = self.machine.take(choice);
+        let held = match ready.len() {
+            1 => (0..MAX_THREADS).collect(),
+            _ => self.machine.now.ready - ready,
+        };
         let effect = self.bits.effect(step.footprint, self.machine.touched);
         self.frames[self.height - 1].steps.push(Taken {
             choice,
             place,
-            was_alone,
+            held,
             ages: step.ages,
             effect,
         });

@@ -2,6 +2,7 @@
 
 mod axioms;
 mod faults;
+mod idling;
 mod litmus;
 mod program;
 mod progress;

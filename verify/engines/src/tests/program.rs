@@ -8,7 +8,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use crate::sys::{self, AtomicUsize, Instant, count_down, count_up, pin, thread};
-use crate::{History, Kind, Recorder, race};
+use crate::{History, Kind, Recorder, race, wait_until_idle};
 
 /// The count's unit. The bit below it is a flag.
 const REFERENCE: usize = 2;
@@ -41,6 +41,8 @@ pub enum Op {
     /// Starts a thread that unparks this one; parks, adds to this atomic, and joins.
     SpawnAndJoin(usize),
     Global,
+    /// Only the first racer does this: it waits until the others are idle, and reads this atomic.
+    AwaitIdle(usize),
 }
 
 /// Which operations a program is made of. Few kinds at a time make them meet often.
@@ -144,6 +146,7 @@ impl Op {
             (Theme::Parking, 3 | 4) => Self::Unpark,
             (Theme::Parking, 5) => Self::SpawnAndJoin(atomic),
             (Theme::Parking, 6 | 7) => Self::Global,
+            (Theme::Parking, 8) => Self::AwaitIdle(atomic),
             _ => match rng.u8(..6) {
                 0 | 1 => Self::Load(atomic),
                 2 => Self::Store(atomic, rng.usize(..3)),
@@ -159,7 +162,7 @@ impl Op {
             Self::IfOdd(op) => op.steps(),
             Self::Call(ops) => all(ops).max(1),
             Self::Pinned(ops) => 2 + all(ops),
-            Self::Global => 2,
+            Self::Global | Self::AwaitIdle(_) => 2,
             Self::Sleep => 3,
             Self::Defer(_) => 4,
             Self::SpawnAndJoin(_) => 6,
@@ -246,6 +249,11 @@ impl Runner<'_> {
                 return Some(10 * number + seen);
             }
             Op::Global => return Some(*MAKER),
+            Op::AwaitIdle(_) if thread::current().id().number() != 1 => {}
+            &Op::AwaitIdle(atomic) => {
+                wait_until_idle();
+                return Some(atomics[atomic].load(SeqCst));
+            }
         }
         None
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::litmus::{Litmus, Outcomes};
 use super::*;
-use crate::sys::{Arc, AtomicBool, AtomicUsize};
+use crate::sys::{AtomicBool, AtomicUsize};
 use crate::{explore_with_statistics, race};
 
 /// A litmus test and all its outcomes.

@@ -70,6 +70,29 @@ fn a_pin_that_comes_late_or_ends_early_protects_nothing() {
 }
 
 #[test]
+fn postponed_garbage_outlives_the_race_and_orders_nothing() {
+    let body = as_body(|| {
+        let (flags, reclaimed) = ([(); 2].map(|()| AtomicUsize::new(0)), Rc::new(Cell::new(0)));
+        let seen = race(2, |thread| {
+            flags[thread].store(1, Relaxed);
+            let count = reclaimed.clone();
+            // SAFETY: all threads of an execution share an OS thread.
+            unsafe { pin().defer(move || count.update(|it| it + 1)) };
+            let _guard = pin();
+            flags[1 - thread].load(Relaxed)
+        });
+        assert_eq!(reclaimed.get(), 2);
+        assert_ne!(seen, [0, 0], "both missed");
+    });
+    let postponing = |search: Search| Options { postpones_reclaiming: true, ..search.into() };
+    assert_eq!(explore(&RC11_STATES.into(), &body).result, Ok(Coverage::Exhaustive));
+    let coverage = explore(&postponing(STATES), &body).result.unwrap();
+    assert_eq!(coverage.to_string(), "exhaustive, reclaiming postponed");
+    let failure = explore(&postponing(RC11_STATES), &body).result.unwrap_err();
+    assert!(failure.violation.message.contains("both missed"), "{failure}");
+}
+
+#[test]
 fn garbage_is_reclaimed_at_the_first_moment_allowed() {
     passes_everywhere(|| {
         let reclaimed = Rc::new(Cell::new(false));

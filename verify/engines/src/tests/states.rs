@@ -126,10 +126,9 @@ fn share_a_cell(seed: u64) {
 
 /// What a thread remembers keeps states apart. These threads remember only their last read, so many
 /// of their states differ only in what RC11 keeps. Set `JOBTREE_PROGRAMS` for a longer run.
-#[test]
-fn the_search_of_states_misses_nothing_when_threads_forget() {
+fn forgetful_difference(rule: Option<Rule>) -> Option<u64> {
     let count = std::env::var("JOBTREE_PROGRAMS").map_or(150, |count| count.parse().unwrap());
-    for seed in 0..count {
+    (0..count).find(|&seed| {
         let mut litmus = Litmus::random(2 * seed);
         for (thread, more) in litmus.threads.iter_mut().zip(Litmus::random(2 * seed + 1).threads) {
             thread.extend(more.into_iter().take(1 + seed as usize % 2));
@@ -143,8 +142,13 @@ fn the_search_of_states_misses_nothing_when_threads_forget() {
                 run(thread).fold(0, |_, read| read)
             })
         };
-        assert!(agrees(RC11_STATES, None, last_reads), "{seed}: {litmus:?}");
-    }
+        !agrees(RC11_STATES, rule, last_reads)
+    })
+}
+
+#[test]
+fn the_search_of_states_misses_nothing_when_threads_forget() {
+    assert_eq!(forgetful_difference(None), None);
 }
 
 /// Two states that differ only in whether the first racer has a token.
@@ -194,16 +198,19 @@ fn buffer_a_store_of_either_ordering(variant: usize) -> Vec<bool> {
     })
 }
 
-/// Two states that differ only in whether the second racer has acquired the first one's event.
-fn acquire_one_of_two_equal_values() -> Option<bool> {
+/// Two states that differ only in whether the second racer has acquired the first one's event, or
+/// will do so `by_fence`.
+fn acquire_one_of_two_equal_values(by_fence: bool) -> Option<bool> {
     let ([link, other, flag], log) = ([(); 3].map(|()| AtomicBool::new(false)), Recorder::new());
+    let order = if by_fence { Relaxed } else { Acquire };
     race(2, |thread| {
         if thread == 0 {
             log.event(());
             link.store(false, Release);
             [&link, &other, &flag].into_iter().for_each(|it| it.store(true, Relaxed));
-        } else if flag.load(Relaxed) && !link.load(Acquire) && link.load(Relaxed) {
+        } else if flag.load(Relaxed) && !link.load(order) && link.load(Relaxed) {
             other.load(Relaxed);
+            by_fence.then(|| fence(Acquire));
             log.event(());
         }
     });
@@ -231,18 +238,41 @@ fn defer_before_or_after_a_pin() -> (usize, usize) {
     (seen[0], reclaimed.load(Relaxed))
 }
 
-/// Only a thread that has yet to start conflicts with the last racer.
-fn race_with_a_helper() -> Vec<usize> {
+/// Two racers conflict with each other, and with a helper that one of two others is about to start.
+/// The `variant` changes which racers those are.
+fn race_with_a_helper(variant: usize) -> Vec<usize> {
     let (word, is_taken) = (sys::Arc::new(AtomicUsize::new(0)), AtomicBool::new(false));
     let theirs = Mutex::new(Some(word.clone()));
-    race(3, |thread| match thread {
-        2 => word.load(SeqCst),
+    race(4, |thread| match (thread + variant) % 4 {
+        0 | 1 => word.fetch_add(1, SeqCst),
         _ if is_taken.swap(true, SeqCst) => usize::MAX,
         _ => {
             let word = theirs.lock().unwrap().take().unwrap();
-            thread::Builder::new().spawn(move || word.swap(1, SeqCst)).unwrap().join().unwrap()
+            let helper = thread::Builder::new().spawn(move || word.fetch_add(1, SeqCst));
+            helper.unwrap().join().unwrap()
         }
     })
+}
+
+/// Two states that differ only in which write the second racer has seen. The third keeps both readable.
+fn forget_a_value_and_read_again() -> Option<bool> {
+    let [data, flag] = [(); 2].map(|()| AtomicBool::new(false));
+    let seen = race(3, |thread| {
+        let mut seen = None;
+        if thread == 0 {
+            [&data, &flag].into_iter().for_each(|it| it.store(true, Relaxed));
+        } else if thread == 1 {
+            if flag.load(Relaxed) {
+                data.load(Relaxed);
+                seen = Some(data.load(Relaxed));
+            }
+            thread::Thread::numbered(3).unpark();
+        } else {
+            thread::park();
+        }
+        seen
+    });
+    seen[1]
 }
 
 /// A racer waits for a helper, and no two steps conflict.
@@ -279,14 +309,29 @@ fn each_rule_of_the_search_of_states_is_needed() {
     needed(KeySeqCst, &|rule| {
         (0..4).all(|it| agrees(RC11_STATES, rule, || buffer_a_store_of_either_ordering(it)))
     });
-    needed(KeyClocks, &|rule| agrees(RC11_STATES, rule, acquire_one_of_two_equal_values));
+    needed(KeyClocks, &|rule| agrees(RC11_STATES, rule, || acquire_one_of_two_equal_values(false)));
+    needed(Features, &|rule| agrees(RC11_STATES, rule, || acquire_one_of_two_equal_values(true)));
     needed(KeyThreads, &|rule| agrees(STATES, rule, unpark_before_or_after_a_park));
     needed(KeyEpoch, &|rule| agrees(STATES, rule, defer_before_or_after_a_pin));
-    needed(BlockedRival, &|rule| agrees(STATES, rule, race_with_a_helper));
+    needed(BlockedRival, &|rule| (0..4).all(|it| agrees(STATES, rule, || race_with_a_helper(it))));
+    needed(KeyKnownWrites, &|rule| agrees(RC11_STATES, rule, forget_a_value_and_read_again));
     needed(Waiting, &|rule| {
         observe(without(rule, &Search::StatesWithFreezes.into()), join_a_helper).is_none()
     });
-    let rules = [WriteWrite, ReadWrite, CallReturn, Shortcuts, KeyBytes, KeyValues, KeyHistory];
+    needed(LaterWrite, &|rule| rule.is_none() || forgetful_difference(rule).is_none());
+    let rules = [
+        WriteWrite,
+        ReadWrite,
+        CountWrite,
+        CountRead,
+        Revival,
+        CallReturn,
+        RivalFutures,
+        Shortcuts,
+        KeyBytes,
+        KeyValues,
+        KeyHistory,
+    ];
     spare.extend(rules.iter().filter(|&&it| first_difference(MemoryModel::Sc, Some(it)).is_none()));
     assert_eq!(spare, []);
 }
@@ -302,6 +347,17 @@ fn a_cycle_is_a_livelock_only_if_it_reads_no_stale_value() {
     passes(RC11_STATES, || retry_while_stale(false));
     fails(RC11_STATES, "livelock", || retry_while_stale(true));
     passes(STATES, || retry_while_stale(true));
+}
+
+#[test]
+fn objects_that_share_a_bit_still_conflict() {
+    assert!(agrees(STATES, None, || {
+        let (words, count) = ([(); 150].map(|()| AtomicUsize::new(0)), AtomicUsize::new(2));
+        race(2, |thread| {
+            words[75 * thread..][..75].iter().for_each(|it| it.store(1, Relaxed));
+            (words[149 - 75 * thread].load(Relaxed), sys::count_down(&count, 1, AcqRel))
+        })
+    }));
 }
 
 #[test]
@@ -350,11 +406,11 @@ fn a_scenario_may_borrow_from_outside_before_and_after_its_race() {
 fn what_a_snapshot_cannot_undo_is_searched_by_executions() {
     let falls_back = |obstacle: &str, work: &(dyn Fn() + Sync)| {
         let body = as_body(|| _ = race(2, |_| work()));
-        let coverage = explore(&STATES.into(), body).result.unwrap();
-        assert_eq!(
-            coverage.to_string(),
-            format!("exhaustive, by executions, as a thread {obstacle}")
-        );
+        let coverage = explore(&STATES.into(), &body).result.unwrap();
+        let expected = format!("exhaustive, by executions, as a thread {obstacle}");
+        assert_eq!(coverage.to_string(), expected);
+        let coverage = explore(&Search::StatesWithFreezes.into(), &body).result.unwrap();
+        assert_eq!(coverage.to_string(), expected + ", with freezes within 1 preemption");
     };
     falls_back("allocates too much", &|| drop(std::hint::black_box(vec![0_u8; 1 << 20])));
     falls_back("takes a step as it unwinds", &|| {
@@ -366,6 +422,31 @@ fn what_a_snapshot_cannot_undo_is_searched_by_executions() {
     falls_back("outlives the scenario", &|| drop(thread::Builder::new().spawn(|| ())));
     let outside = Mutex::new(vec![0_u8]);
     falls_back("frees memory from before its execution", &|| *outside.lock().unwrap() = vec![0]);
+}
+
+#[test]
+fn under_weak_memory_too_many_executions_give_way_to_loom() {
+    let run = |adds: usize, misses_are_wrong: bool| {
+        let (count, flags) = (AtomicUsize::new(0), [(); 2].map(|()| AtomicBool::new(false)));
+        let seen = race(2, |thread| {
+            drop(std::hint::black_box(vec![0_u8; 1 << 20]));
+            flags[thread].store(true, Relaxed);
+            let seen = flags[1 - thread].load(Relaxed);
+            (0..adds).for_each(|_| _ = count.fetch_add(1, Relaxed));
+            seen
+        });
+        assert!(!misses_are_wrong || seen != [false, false], "both missed");
+    };
+    let options = Options { max_executions: 500, ..RC11_STATES.into() };
+    let coverage = |adds| explore(&options, as_body(|| run(adds, false))).result.unwrap();
+    let remark = "by executions, as a thread allocates too much";
+    assert_eq!(coverage(1).to_string(), format!("exhaustive, {remark}"));
+    let bounded = format!("bounded: stale loads, at most 1 preemption, {remark}");
+    assert_eq!(coverage(6).to_string(), bounded);
+    let (options, body) = (Options { max_executions: 30, ..options }, as_body(|| run(6, true)));
+    let failure = explore(&options, &body).result.unwrap_err();
+    assert!(failure.schedule.loom_execution.is_some());
+    assert_eq!(replay(&options, &failure.schedule, &body).result, Err(failure));
 }
 
 #[test]

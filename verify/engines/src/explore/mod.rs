@@ -1,8 +1,11 @@
 //! The entry points: search a scenario, replay one execution of it, or simplify a failure.
 
+mod fallback;
+
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, Once, mpsc};
 
+use self::fallback::{ON_LOOM, by_executions, within_bound};
 use crate::driver::loom::{self, Loom};
 use crate::driver::shuttle::{self, Shuttle};
 use crate::execution::{self, Body, Driver, Execution};
@@ -38,7 +41,8 @@ pub fn explore_with_statistics(
 ) -> (Report, Statistics) {
     let (mut report, statistics) = run_search(options, &mut body);
     if let Some(limit) = options.max_timeouts.filter(|_| statistics.held_back_timeout) {
-        let bound = format!("at most {limit} early timeouts a thread");
+        let plural = if limit == 1 { "" } else { "s" };
+        let bound = format!("at most {limit} early timeout{plural} a thread");
         report.result = report.result.map(|coverage| coverage.within(&bound));
     }
     (report, statistics)
@@ -61,6 +65,9 @@ pub fn replay(
             let Report { executions, result } = run_search(&options, &mut body).0;
             let result = result.map(|_| if executions == number { replayed() } else { misfit() });
             Report { executions, result }
+        }
+        (Search::States(MemoryModel::Rc11), Some(_)) => {
+            replay(&Options { search: ON_LOOM, ..options.clone() }, schedule, body)
         }
         (Search::Loom { .. }, None) | (_, Some(_)) => {
             Report { executions: 0, result: Ok(misfit()) }
@@ -183,38 +190,6 @@ pub(crate) fn by_states(
         }
     };
     (Report { executions, result }, found().statistics)
-}
-
-/// What takes the place of a search of states that cannot run.
-fn by_executions(options: &Options, obstacle: &str, body: Body<'_>) -> (Report, Statistics) {
-    let search = match options.search {
-        Search::States(MemoryModel::Rc11) => Search::Rc11,
-        Search::StatesWithFreezes => Search::Progress { preemptions: 1 },
-        _ => Search::ExhaustiveOrBounded { executions: 20_000, preemptions: 2 },
-    };
-    instead(options, search, &format!(", by executions, as {obstacle}"), body)
-}
-
-/// What takes the place of a search that has too many states.
-fn within_bound(options: &Options, preemptions: u8, body: Body<'_>) -> (Report, Statistics) {
-    let search = match options.search {
-        Search::StatesWithFreezes => Search::Progress { preemptions },
-        _ => Search::Bounded { preemptions },
-    };
-    let remark = format!(", as it has over {} states", options.max_states);
-    let (report, statistics) = instead(options, search, &remark, body);
-    (report, Statistics { was_too_large: true, ..statistics })
-}
-
-fn instead(
-    options: &Options,
-    search: Search,
-    remark: &str,
-    body: Body<'_>,
-) -> (Report, Statistics) {
-    let (Report { executions, result }, statistics) =
-        run_search(&Options { search, ..options.clone() }, body);
-    (Report { executions, result: result.map(|coverage| coverage.with(remark)) }, statistics)
 }
 
 /// Searches the states of the phase after `prefix`. Of a failure, only the schedule has a meaning.
