@@ -189,8 +189,8 @@ impl Node {
                 before_revival();
             }
             // ORDERING: Release pairs with `unlink` and the last `release`, which must see the
-            // parent's count raised by `before_revival` before they lower it again. The checkers
-            // cannot see that, as they never reorder counts. A failure acquires as above.
+            // parent's count raised by `before_revival` before they lower it again. Only load
+            // buffering could break that, which RC11 forbids. A failure acquires as above.
             // MUTANT: child-revived
             match self.owners.compare_exchange(seen, seen + REFERENCE, Release, Acquire) {
                 Ok(_) => return Some(revives),

@@ -264,7 +264,7 @@ impl Job {
     /// Whether the other half was released already.
     fn release_half_of_parent(&self) -> bool {
         // ORDERING: AcqRel, so that the first caller raises the parent's count before the second
-        // lowers it, perhaps to zero. The checkers cannot see that, as they never reorder counts.
+        // lowers it, perhaps to zero. Only load buffering could break that, which RC11 forbids.
         // MUTANT: parent-half-released
         self.record().parent_half_released.swap(true, AcqRel)
     }

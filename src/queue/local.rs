@@ -162,7 +162,7 @@ impl<T: Item> Owner<'_, T> {
         let queue = self.queue;
         let tail = queue.tail.load(Relaxed);
         // ORDERING: Acquire pairs with `take_oldest`, whose read of a cell must come before the
-        // store that reuses it. Only load buffering could break that, which loom does not explore.
+        // store that reuses it. Only load buffering could break that, which RC11 forbids.
         // MUTANT: r8-indices-too-narrow
         // MUTANT: ring-cell-reused
         let held = tail.wrapping_sub(queue.head.load(Acquire)) & LAST_INDEX;

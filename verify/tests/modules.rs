@@ -252,7 +252,7 @@ fn the_engines_keep_to_their_table_of_layers() {
         layer.unwrap_or_else(|| panic!("the table in lib.rs lacks {module:?}"))
     };
     let graph = Crate::graph(&source.join("lib.rs"));
-    assert!(graph[Path::new("explore.rs")].contains(Path::new("driver/loom.rs")));
+    assert!(graph[Path::new("explore/executions.rs")].contains(Path::new("driver/loom.rs")));
     for (user, used) in &graph {
         // A macro that is exported counts as defined in lib.rs.
         for used in used.iter().filter(|&used| used != Path::new("lib.rs")) {

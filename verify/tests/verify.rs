@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use jobtree_harness::digest;
 use serde_json::{Value, json};
 
 fn verify(arguments: &[&str]) -> Output {
@@ -69,11 +70,22 @@ fn difference(file: &str, now: String) -> Option<String> {
 #[test]
 fn a_row_reports_the_laws_that_it_applied_and_not_those_that_it_is_meant_for() {
     let rows = checks(&verify(&["--quick", "--json", "--in-process", "queue-r8", "scheduler-r7"]));
-    assert_eq!(rows[0]["applied"], json!(["QUEUE-2", "QUEUE-4"]));
+    assert_eq!(rows[0]["applied"], json!(["QUEUE-2", "QUEUE-3", "QUEUE-4"]));
     assert_eq!(rows[1]["laws"], json!(["SCHED-6", "SCHED-8", "SCHED-9"]));
-    assert_eq!(rows[1]["applied"], json!(["SCHED-1", "SCHED-7", "SCHED-8"]));
+    assert_eq!(
+        rows[1]["applied"],
+        json!(["SCHED-1", "SCHED-6", "SCHED-7", "SCHED-8", "SCHED-9", "SCHED-10"])
+    );
     let table = String::from_utf8(verify(&["--quick", "queue-r8"]).stdout).unwrap();
-    assert!(table.contains(" QUEUE-2 QUEUE-4 "), "{table}");
+    assert!(table.contains(" QUEUE-2..4 "), "{table}");
+}
+
+#[test]
+fn a_token_finds_a_scenario_that_has_moved_to_a_deeper_tier() {
+    let scenario = digest("core 1, max 1: 3 tasks, 0 refused threads");
+    let token = format!("v1:scheduler-model:quick:{scenario:x}");
+    let rows = checks(&verify(&["--replay", &token, "--json"]));
+    assert_eq!((&rows[0]["scenarios"], &rows[0]["passed"]), (&json!(1), &json!(true)));
 }
 
 #[test]

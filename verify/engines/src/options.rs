@@ -106,7 +106,6 @@ impl Search {
         matches!(self, Self::Rc11 | Self::States(MemoryModel::Rc11))
     }
 
-    #[cfg(test)]
     pub(crate) fn is_of_states(self) -> bool {
         matches!(self, Self::States(_) | Self::StatesWithFreezes)
     }

@@ -48,16 +48,22 @@ pub fn plan<'a>(
     Ok(rows)
 }
 
-/// The one scenario that a token names.
+/// The one scenario that a token names. It may have moved to a deeper tier since the token was made.
 pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     let name = &token.check;
     let check = checks.iter().find(|check| check.name == *name);
     let check = check.with_context(|| format!("the token's check `{name}` does not exist"))?;
-    let mut requests = requests_of(check, token.tier)?.into_iter();
-    let request = (requests.find(|request| digest(&request.scenario) == token.scenario))
-        .with_context(|| {
-            format!("`{name}` has no such scenario; is the token from another version?")
-        })?;
+    let mut request = None;
+    for tier in Tier::ALL.into_iter().filter(|&tier| tier >= token.tier) {
+        let mut requests = requests_of(check, tier)?.into_iter();
+        request = requests.find(|request| digest(&request.scenario) == token.scenario);
+        if request.is_some() {
+            break;
+        }
+    }
+    let request = request.with_context(|| {
+        format!("`{name}` has no such scenario; is the token from another version?")
+    })?;
     let schedule = (token.schedule != Schedule::default()).then(|| token.schedule.to_string());
     Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
 }

@@ -214,13 +214,14 @@ fn summary(report: &Report) -> String {
     let count = |verdict| rows.iter().filter(|row| row.verdict() == verdict).count();
     let total =
         |part: fn(&Row) -> u64| HumanCount(rows.iter().map(part).fold(0, u64::saturating_add));
+    let states = total(|row| row.met.states);
+    let states = if states.0 == 0 { String::new() } else { format!("{states} states and ") };
     let mut text = not_exhaustive(rows);
     text += &format!(
-        "{} ok, {} failed, {} cut short; {} states and {} executions in {:.1} s ({} tier{})",
+        "{} ok, {} failed, {} cut short; {states}{} executions in {:.1} s ({} tier{})",
         count(Verdict::Holds),
         count(Verdict::Violated),
         count(Verdict::CutShort),
-        total(|row| row.met.states),
         total(|row| row.executions),
         report.seconds,
         report.tier.name(),

@@ -28,11 +28,17 @@ fn blocks(language: &str) -> Vec<String> {
     fenced.filter_map(|block| block.strip_prefix(&opening)).map(str::to_owned).collect()
 }
 
-/// A report of `verify` without its times, or the padding that depends on them.
-fn without_times(report: &str) -> String {
+/// A report of `verify` without its times, or its numbers of states and executions, which depend on
+/// the compiler.
+fn without_costs(report: &str) -> String {
     let line = |line: &str| {
         let words: Vec<_> = line.split_whitespace().collect();
-        let kept = (0..words.len()).filter(|at| words.get(at + 1) != Some(&"s"));
+        let is_cost = |at: usize| {
+            let mut next = words[at + 1..].iter().take(3);
+            let is_number = words[at].starts_with(|it: char| it.is_ascii_digit());
+            is_number && next.any(|&it| it == "s" || it == "and")
+        };
+        let kept = (0..words.len()).filter(|&at| !is_cost(at));
         kept.map(|at| words[at]).collect::<Vec<_>>().join(" ") + "\n"
     };
     report.lines().map(line).collect()
@@ -48,7 +54,7 @@ fn each_session_is_what_the_command_prints() {
         let arguments: Vec<_> = command.strip_prefix("$ jobtree ").unwrap().split(' ').collect();
         let output = jobtree(&arguments).output().unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        let comparable = if arguments[0] == "verify" { without_times } else { str::to_owned };
+        let comparable = if arguments[0] == "verify" { without_costs } else { str::to_owned };
         let (printed, shown) = (comparable(&printed), comparable(shown));
         let (mut rest, mut parts) = (&*printed, shown.split("...\n"));
         let differs =

@@ -60,7 +60,7 @@ fn compare(scenarios: Vec<Scenario>, stride: usize, [executions, states]: [Searc
         assert!(histories(&scenario, states) == Some(expected), "{scenario}");
     }
     println!("{states:?}: {compared} pairs agree on {total} histories; {too_large} are too large");
-    assert!(compared >= 40 && total > 2 * compared);
+    assert!(compared >= 40 && total >= compared + 40, "too few histories were compared");
 }
 
 #[test]

@@ -38,6 +38,11 @@ fn row(
     Check::new(name, Subject::Job, engine, laws, about, cases)
 }
 
+/// Every state, with freezes. The quick tier can afford that only for small scenarios.
+fn all_states(tier: Tier) -> Options {
+    if tier == Tier::Quick { or_bounded(SC, (300, 1)) } else { FREEZES.into() }
+}
+
 fn bounded(preemptions: u8) -> Options {
     Search::Bounded { preemptions }.into()
 }
@@ -127,20 +132,23 @@ fn generated() -> Vec<Check> {
             ("job-pairs", Engine::States),
             &laws,
             "every pair of operations, from every kind of state of small trees",
-            |tier| cases(families::pairs(tier), KEPT, &[FREEZES.into()]),
+            |tier| cases(families::pairs(tier), KEPT, &[all_states(tier)]),
         ),
         row(
             ("job-pairs-rc11", Engine::States),
             &[&laws, MEMORY].concat(),
             "pairs of operations, with weak memory",
-            |tier| cases(families::weak_pairs(tier), KEPT, &[RC11.into()]),
+            |tier| {
+                let pairs = families::weak_pairs(tier).into_iter().step_by(tier.pick(7, 1, 1));
+                cases(pairs.collect(), KEPT, &[RC11.into()])
+            },
         )
         .under(Memory::Rc11),
         row(
             ("job-pairs-wide", Engine::States),
             &laws,
             "pairs of operations on more kinds of tree, and larger ones",
-            |tier| cases(families::wide_pairs(tier), KEPT, &[FREEZES.into()]),
+            |tier| cases(families::wide_pairs(tier), KEPT, &[all_states(tier)]),
         ),
         row(
             ("job-pairs-loom", Engine::Loom),
@@ -243,13 +251,13 @@ fn under_rust() -> Vec<Check> {
             ("job-rust-pairs", Engine::States),
             RUST_LAWS,
             "every pair of operations under Rust's semantics, with dropping a handle as one",
-            |tier| cases(families::rust_pairs(tier), KEPT, &[FREEZES.into()]),
+            |tier| cases(families::rust_pairs(tier), KEPT, &[all_states(tier)]),
         ),
         row(
             ("job-rust-races", Engine::States),
             RUST_LAWS,
             "a parent against its child's handlers, and a failure against its last handle",
-            move |_| safeguards(&[FREEZES.into()]),
+            move |tier| safeguards(&[all_states(tier)]),
         ),
         row(
             ("job-rust-rc11", Engine::States),

@@ -41,7 +41,7 @@ fn models(tier: Tier) -> Vec<Case> {
         pools.map(|(core, max)| Bounds { core, max, tasks, shutdown, refusals })
     };
     let all = [bounds(2, true, 2), bounds(3, false, 0), bounds(3, true, 0), bounds(3, false, 2)];
-    all[..tier.pick(1, 2, 4)].iter().flatten().copied().map(model).collect()
+    all.into_iter().flatten().take(tier.pick(3, 10, 20)).map(model).collect()
 }
 
 fn row(
@@ -143,8 +143,8 @@ fn by_states() -> Vec<Check> {
             "two tasks of any kinds, under weak memory",
             |tier| {
                 let mut programs = wake_ups(2);
-                programs
-                    .retain(|it| tier.pick(it.max == 1 && !it.has_race(), !it.has_race(), true));
+                programs.retain(|it| tier == Tier::Deep || !it.has_race());
+                programs.truncate(tier.pick(4, usize::MAX, usize::MAX));
                 cases(programs, RC11)
             },
         )

@@ -1,6 +1,6 @@
 //! The searches of executions that take the place of a search of states.
 
-use super::run_search;
+use super::executions::search_executions;
 use crate::execution::Body;
 use crate::options::{Loads, Options, Search};
 use crate::report::{Coverage, Report, Statistics};
@@ -52,6 +52,6 @@ fn instead(
     body: Body<'_>,
 ) -> (Report, Statistics) {
     let (Report { executions, result }, statistics) =
-        run_search(&Options { search, ..options.clone() }, body);
+        search_executions(&Options { search, ..options.clone() }, body);
     (Report { executions, result: result.map(|coverage| coverage.with(remark)) }, statistics)
 }

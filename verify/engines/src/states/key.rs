@@ -3,6 +3,7 @@
 use crate::clock::Clock;
 use crate::execution::Execution;
 use crate::fingerprint::Fingerprint;
+use crate::model::memory::key;
 use crate::model::record::{Kind, Record};
 use crate::rewind;
 use crate::step::{Dependence, Features, Rule};
@@ -15,15 +16,15 @@ pub fn describe(
     rules: &Dependence,
     print: &mut Fingerprint,
 ) {
-    let least = execution.memory.least_views(execution.threads.acting());
-    execution.memory.forget_unreadable(&least);
+    let least = key::least_views(&execution.memory, execution.threads.acting());
+    key::forget_unreadable(&mut execution.memory, &least);
     rewind::outside_sandbox(|| {
         print.start(least.floor(), least.by_thread());
         if rules.heeds(Rule::KeyHistory) {
             describe_history(execution, print);
         }
         let Execution { threads, memory, heap, epoch, globals, now, refusals, .. } = &*execution;
-        memory.describe(threads.unfinished(), features, rules, print);
+        key::describe(memory, threads.unfinished(), features, rules, print);
         heap.describe(print);
         if rules.heeds(Rule::KeyThreads) {
             threads.describe(print);
@@ -33,7 +34,7 @@ pub fn describe(
         }
         print.add((now, refusals, globals.len()));
         globals.iter().for_each(|global| global.describe(print));
-        memory.describe_old_writes(&least, features, rules, print);
+        key::describe_old_writes(memory, &least, features, rules, print);
     });
 }
 

@@ -426,24 +426,21 @@ fn what_a_snapshot_cannot_undo_is_searched_by_executions() {
 
 #[test]
 fn under_weak_memory_too_many_executions_give_way_to_loom() {
-    let run = |adds: usize, misses_are_wrong: bool| {
-        let (count, flags) = (AtomicUsize::new(0), [(); 2].map(|()| AtomicBool::new(false)));
-        let seen = race(2, |thread| {
+    let run = |adds: usize, may_overtake: bool| {
+        let count = AtomicUsize::new(0);
+        let counts = race(2, |_| {
             drop(std::hint::black_box(vec![0_u8; 1 << 20]));
-            flags[thread].store(true, Relaxed);
-            let seen = flags[1 - thread].load(Relaxed);
-            (0..adds).for_each(|_| _ = count.fetch_add(1, Relaxed));
-            seen
+            (0..adds).map(|_| count.fetch_add(1, Relaxed)).min()
         });
-        assert!(!misses_are_wrong || seen != [false, false], "both missed");
+        assert!(may_overtake || counts[0] == Some(0), "the second racer was first");
     };
-    let options = Options { max_executions: 500, ..RC11_STATES.into() };
-    let coverage = |adds| explore(&options, as_body(|| run(adds, false))).result.unwrap();
+    let options = Options { max_executions: 200, ..RC11_STATES.into() };
+    let coverage = |adds| explore(&options, as_body(|| run(adds, true))).result.unwrap();
     let remark = "by executions, as a thread allocates too much";
     assert_eq!(coverage(1).to_string(), format!("exhaustive, {remark}"));
     let bounded = format!("bounded: stale loads, at most 1 preemption, {remark}");
     assert_eq!(coverage(6).to_string(), bounded);
-    let (options, body) = (Options { max_executions: 30, ..options }, as_body(|| run(6, true)));
+    let body = as_body(|| run(6, false));
     let failure = explore(&options, &body).result.unwrap_err();
     assert!(failure.schedule.loom_execution.is_some());
     assert_eq!(replay(&options, &failure.schedule, &body).result, Err(failure));

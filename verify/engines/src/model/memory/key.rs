@@ -29,70 +29,64 @@ impl LeastViews {
     }
 }
 
-impl Memory {
-    /// The least view that a thread can have from now on.
-    fn least_view(&self, thread: usize) -> View {
-        let own = self.own_views.iter().find(|it| it.0 == thread);
-        own.map_or(self.threads[thread].current, |&(_, own)| self.at_own_time(thread, own))
-    }
+/// The least view that a thread can have from now on.
+fn least_view(memory: &Memory, thread: usize) -> View {
+    let own = memory.own_views.iter().find(|it| it.0 == thread);
+    own.map_or(memory.threads[thread].current, |&(_, own)| memory.at_own_time(thread, own))
+}
 
-    pub fn least_views(&self, acting: ThreadSet) -> LeastViews {
-        let mut views = LeastViews(Default::default(), acting);
-        views
-            .0
-            .iter_mut()
-            .zip(acting.iter())
-            .for_each(|(it, thread)| *it = self.least_view(thread));
-        views
-    }
+pub fn least_views(memory: &Memory, acting: ThreadSet) -> LeastViews {
+    let mut views = LeastViews(Default::default(), acting);
+    views.0.iter_mut().zip(acting.iter()).for_each(|(it, thread)| *it = least_view(memory, thread));
+    views
+}
 
-    /// Under RC11, drops the writes that no thread can pick. No choice changes.
-    pub fn forget_unreadable(&mut self, least: &LeastViews) {
-        if let Some(rc11) = &mut self.rc11 {
-            rc11.forget_unreadable(least.all(), |id| self.objects[id].dropped);
+/// Under RC11, drops the writes that no thread can pick. No choice changes.
+pub fn forget_unreadable(memory: &mut Memory, least: &LeastViews) {
+    if let Some(rc11) = &mut memory.rc11 {
+        rc11.forget_unreadable(least.all(), |id| memory.objects[id].dropped);
+    }
+}
+
+pub fn describe(
+    memory: &Memory,
+    unfinished: ThreadSet,
+    features: Features,
+    rules: &Dependence,
+    print: &mut Fingerprint,
+) {
+    for (first, objects) in memory.objects.lanes() {
+        print.add(objects.len() as u32);
+        for (id, object) in (first..).zip(objects) {
+            describe_object(id as u32, object, rules, print);
         }
     }
-
-    pub fn describe(
-        &self,
-        unfinished: ThreadSet,
-        features: Features,
-        rules: &Dependence,
-        print: &mut Fingerprint,
-    ) {
-        for (first, objects) in self.objects.lanes() {
-            print.add(objects.len() as u32);
-            for (id, object) in (first..).zip(objects) {
-                describe_object(id as u32, object, rules, print);
-            }
+    print.add((memory.threads.len() as u8, unfinished));
+    for (thread, views) in memory.threads.iter().enumerate() {
+        let &ThreadViews { current, fenced, mut unacquired } = views;
+        print.add_view(&current);
+        // Only a fence uses the other two.
+        if unfinished.contains(thread) && features.fences {
+            unacquired.join(&least_view(memory, thread));
+            print.add_view(&unacquired);
+            print.add_view(&fenced);
         }
-        print.add((self.threads.len() as u8, unfinished));
-        for (thread, views) in self.threads.iter().enumerate() {
-            let &ThreadViews { current, fenced, mut unacquired } = views;
-            print.add_view(&current);
-            // Only a fence uses the other two.
-            if unfinished.contains(thread) && features.fences {
-                unacquired.join(&self.least_view(thread));
-                print.add_view(&unacquired);
-                print.add_view(&fenced);
-            }
-            let own_views = self.own_views.iter().filter(|it| it.0 == thread);
-            print.add(own_views.clone().count() as u32);
-            own_views.for_each(|&(_, own)| print.add_view(&self.at_own_time(thread, own)));
-        }
+        let own_views = memory.own_views.iter().filter(|it| it.0 == thread);
+        print.add(own_views.clone().count() as u32);
+        own_views.for_each(|&(_, own)| print.add_view(&memory.at_own_time(thread, own)));
     }
+}
 
-    /// Call this once all other views have been added.
-    pub fn describe_old_writes(
-        &self,
-        least: &LeastViews,
-        features: Features,
-        rules: &Dependence,
-        print: &mut Fingerprint,
-    ) {
-        if let Some(rc11) = &self.rc11 {
-            rc11.describe(least.all(), features, rules, print);
-        }
+/// Call this once all other views have been added.
+pub fn describe_old_writes(
+    memory: &Memory,
+    least: &LeastViews,
+    features: Features,
+    rules: &Dependence,
+    print: &mut Fingerprint,
+) {
+    if let Some(rc11) = &memory.rc11 {
+        rc11.describe(least.all(), features, rules, print);
     }
 }
 

@@ -5,7 +5,7 @@
 //! enforced here, so a driver may propose any. Under [`Rc11`], an access instead picks one of the
 //! [`Memory::choices`].
 
-mod key;
+pub mod key;
 
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
