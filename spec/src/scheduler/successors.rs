@@ -67,7 +67,8 @@ impl Protocol for Pool {
             "an order finds no sleeper",
         )?;
         let (events, mut successors, mut next) = (self.events(vacant), Vec::new(), *self);
-        for who in 0..=vacant {
+        // Equal threads have equal successors.
+        for who in (0..=vacant).filter(|&it| it == 0 || self.threads[it] != self.threads[it - 1]) {
             for &event in &events {
                 if self.is_up_to_date(who, event) && next.step(who, event) && next != *self {
                     let (step, law) = (self.threads[who].next, self.law(who, event));

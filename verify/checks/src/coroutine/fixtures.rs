@@ -1,5 +1,6 @@
 //! What the scenarios are built from: a small executor, and ways to watch a body.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::panic::resume_unwind;
@@ -8,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::task::{Context, Poll, Wake, Waker};
 
-use jobtree_checked::sys::{AtomicBool, AtomicUsize, UnsafeCell, thread};
+use jobtree_checked::sys::{self, AtomicBool, AtomicUsize, UnsafeCell, thread};
 use jobtree_checked::{
     Builder, Deferred, Dispatch, Dispatcher, Exception, ExceptionHandler, ExceptionKind, Job,
     Result, Runnable, Scope, Semantics, Start, VirtualTime,
@@ -159,10 +160,17 @@ pub fn wait_for(job: &Job) {
     }
 }
 
+sys::global! {
+    /// Set under loom, which has no room for the workers that a pool can start before it is idle.
+    pub static ENDS_THREADS_AT_ONCE: Cell<bool> = Cell::new(false);
+}
+
 /// Ends the shared threads once they have nothing to do. As shipped they never end, so no race with
 /// their end is worth searching.
 pub fn end_shared_threads() {
-    wait_until_idle();
+    if !ENDS_THREADS_AT_ONCE.get() {
+        wait_until_idle();
+    }
     jobtree_checked::end_shared_threads();
 }
 

@@ -12,6 +12,7 @@ use jobtree_harness::{Case, applied};
 use jobtree_spec::Law;
 use jobtree_spec::job::Semantics as SpecSemantics;
 
+use super::fixtures::ENDS_THREADS_AT_ONCE;
 use super::program::Race;
 
 /// Roughly how many states a scenario has, which decides how each tier searches it.
@@ -202,8 +203,11 @@ impl Scenario {
             Search::Loom { loads, .. } => format!("{}; {loads:?} loads", self.name),
             _ => self.name.clone(),
         };
-        let scenario = self.clone();
-        Case::threads(name, options, move || scenario.run().map(drop))
+        let (scenario, is_on_loom) = (self.clone(), matches!(options.search, Search::Loom { .. }));
+        Case::threads(name, options, move || {
+            ENDS_THREADS_AT_ONCE.set(is_on_loom);
+            scenario.run().map(drop)
+        })
     }
 }
 

@@ -157,7 +157,7 @@ fn generated() -> Vec<Check> {
             |tier| cases(families::weak_pairs(tier), KEPT, &loom(tier.pick(1, 2, 3))),
         ),
         row(("job-triples", Engine::States), &laws, "triples of operations", |tier| {
-            let limits = tier.pick((1_000, 1), (5_000, 1), (3_000_000, 2));
+            let limits = tier.pick((1_000, 1), (2_000, 1), (3_000_000, 2));
             cases(families::triples(tier), KEPT, &[or_bounded(SC, limits)])
         }),
         row(

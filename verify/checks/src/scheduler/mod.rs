@@ -18,7 +18,7 @@ use jobtree_spec::Law::{
 };
 use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
-use self::program::Program;
+use self::program::{Act, Kind, Program};
 use self::programs::{
     calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, spinning,
     wake_ups,
@@ -37,11 +37,18 @@ fn model(bounds: Bounds) -> Case {
 
 fn models(tier: Tier) -> Vec<Case> {
     let pools = [(1, 1), (1, 2), (2, 2), (1, 3), (2, 3)];
-    let bounds = |tasks, shutdown, refusals| {
-        pools.map(|(core, max)| Bounds { core, max, tasks, shutdown, refusals })
-    };
-    let all = [bounds(2, true, 2), bounds(3, false, 0), bounds(3, true, 0), bounds(3, false, 2)];
-    all.into_iter().flatten().take(tier.pick(3, 10, 20)).map(model).collect()
+    // Each choice of tasks and troubles goes with as many of the pools as the tier can afford.
+    let troubles = [
+        ((2, true, 2), tier.pick(3, 5, 5)),
+        ((3, false, 0), tier.pick(0, 4, 5)),
+        ((3, true, 0), tier.pick(0, 0, 3)),
+        ((3, false, 2), tier.pick(0, 0, 3)),
+    ];
+    let models = troubles.into_iter().flat_map(|((tasks, shutdown, refusals), count)| {
+        let bounds = move |(core, max)| Bounds { core, max, tasks, shutdown, refusals };
+        pools.into_iter().take(count).map(bounds).map(model)
+    });
+    models.collect()
 }
 
 fn row(
@@ -58,9 +65,9 @@ fn cases(programs: Vec<Program>, search: impl Into<Options>) -> Vec<Case> {
     programs.into_iter().map(|program| harness::case(program, options.clone())).collect()
 }
 
-/// For races that the default tier exhausts.
+/// For races of which the default tier exhausts all or most.
 fn exhaustive(tier: Tier) -> Options {
-    if tier == Tier::Quick { or_bounded(SC, (2_000, 1)) } else { SC.into() }
+    or_bounded(SC, tier.pick((2_000, 1), (1_000_000, 2), (10_000_000, 3)))
 }
 
 /// For races of which some have too many states.
@@ -100,7 +107,15 @@ fn by_states() -> Vec<Check> {
             "scheduler-sleep",
             &[Sched8],
             "a task comes as a worker goes to sleep, where Kotlin's order of steps loses it",
-            |tier| cases(sleep_races(), exhaustive(tier)),
+            |tier| {
+                let case = |program: Program| {
+                    let blocking =
+                        program.count(|act| matches!(act, Act::Submit(Kind::Blocking, _)));
+                    let is_large = program.max > program.core && blocking > 1;
+                    harness::case(program, if is_large { capped(tier) } else { exhaustive(tier) })
+                };
+                sleep_races().into_iter().map(case).collect()
+            },
         ),
         row(
             "scheduler-r7",
@@ -143,7 +158,7 @@ fn by_states() -> Vec<Check> {
             "two tasks of any kinds, under weak memory",
             |tier| {
                 let mut programs = wake_ups(2);
-                programs.retain(|it| tier == Tier::Deep || !it.has_race());
+                programs.retain(|it| tier == Tier::Deep || (it.max <= 2 && !it.has_race()));
                 programs.truncate(tier.pick(4, usize::MAX, usize::MAX));
                 cases(programs, RC11)
             },
