@@ -161,8 +161,13 @@ pub fn wait_for(job: &Job) {
 }
 
 sys::global! {
-    /// Set under loom, which has no room for the workers that a pool can start before it is idle.
-    pub static ENDS_THREADS_AT_ONCE: Cell<bool> = Cell::new(false);
+    static ENDS_THREADS_AT_ONCE: Cell<bool> = Cell::new(false);
+}
+
+/// Keeps [`end_shared_threads`] from waiting, in this execution. loom has no room for the workers
+/// that a pool can start before it is idle.
+pub fn end_threads_at_once() {
+    ENDS_THREADS_AT_ONCE.set(true);
 }
 
 /// Ends the shared threads once they have nothing to do. As shipped they never end, so no race with

@@ -12,7 +12,7 @@ use jobtree_harness::{Case, applied};
 use jobtree_spec::Law;
 use jobtree_spec::job::Semantics as SpecSemantics;
 
-use super::fixtures::ENDS_THREADS_AT_ONCE;
+use super::fixtures::end_threads_at_once;
 use super::program::Race;
 
 /// Roughly how many states a scenario has, which decides how each tier searches it.
@@ -205,7 +205,9 @@ impl Scenario {
         };
         let (scenario, is_on_loom) = (self.clone(), matches!(options.search, Search::Loom { .. }));
         Case::threads(name, options, move || {
-            ENDS_THREADS_AT_ONCE.set(is_on_loom);
+            if is_on_loom {
+                end_threads_at_once();
+            }
             scenario.run().map(drop)
         })
     }

@@ -64,7 +64,7 @@ pub(super) fn checks() -> Vec<Check> {
             &[Queue1, Queue4],
             "the global queue under weak memory",
             &[RC11.into(), postponing(RC11)],
-            |tier| global(&SHAPES[..tier.pick(1, 4, 6)], 3),
+            |tier| global(&SHAPES[..tier.pick(2, 4, 6)], 3),
         ),
         row("queue-global-weak", &[Queue1, Queue4], "the global queue on loom", &on_loom, |tier| {
             global(&SHAPES[..tier.pick(1, 2, 4)], 3)

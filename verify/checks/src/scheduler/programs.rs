@@ -80,7 +80,8 @@ pub(super) fn going_to_sleep() -> Vec<Program> {
         Program::new(pool, vec![Submit(first, vec![Arrive(0)]), Await(0), empty(second)])
     };
     let pairs = [(Cpu, Cpu), (Cpu, Blocking), (Blocking, Cpu), (Blocking, Blocking)];
-    let mut programs: Vec<_> = pairs.map(|(first, second)| again((1, 1), first, second)).into();
+    let on_pool = |pool| pairs.map(|(first, second)| again(pool, first, second));
+    let mut programs = [(1, 1), (1, 2)].map(on_pool).concat();
     programs.extend([Cpu, Blocking].map(|kind| with_spare_worker(vec![empty(kind)])));
     // The task goes to a busy worker's own queue, where only the sleeper can get it.
     let busy = nested(meeting(Cpu, 1), vec![Await(0), meeting(Cpu, 1)]);
