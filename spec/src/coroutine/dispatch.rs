@@ -51,6 +51,21 @@ impl Model<'_> {
             && dispatcher != world.dispatchers.event_loop
     }
 
+    /// The places in a queue of the tasks that may be taken next.
+    pub(super) fn next_tasks(
+        &self,
+        world: &World,
+        queue_id: QueueId,
+    ) -> impl Iterator<Item = usize> {
+        let tasks = world.dispatchers.queues.get(&queue_id).into_iter().flat_map(|it| &it.tasks);
+        let any_order = self.freedom.any_order;
+        let is_in_order = !any_order && !world.tree.has_safeguards();
+        let overtakes =
+            |task: &Work| matches!(task, Work::Resume(it) if world.coroutine(it.job).may_overtake);
+        let candidates = tasks.take(if is_in_order { 1 } else { usize::MAX }).enumerate();
+        candidates.filter(move |&(at, task)| at == 0 || any_order || overtakes(task)).map(|it| it.0)
+    }
+
     /// How many workers a queue may have. If its workers are tasks of another queue, and not threads,
     /// also that queue.
     fn worker_limit(&self, queue_id: QueueId) -> (u32, Option<QueueId>) {
@@ -94,6 +109,9 @@ impl Transition<'_, '_> {
             Route::Queue(queue_id) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
+                if resume.answer.is_some() {
+                    self.note_queued(resume.job);
+                }
                 self.enqueue(queue_id, Work::Resume(resume));
             }
             // `DISP-4`: the coroutine runs in place, or is queued if this thread has an Unconfined
@@ -115,7 +133,9 @@ impl Transition<'_, '_> {
     /// `CAN-4`: a cancellation replaces a value that was on its way. `START-1`: or the whole body.
     /// `CAN-5`: it does not replace an exception, except as `EXC-8` c says.
     pub fn resume(&mut self, Resume { job, answer, check }: Resume) {
-        let parked = std::mem::take(&mut self.world.edit(job).parked);
+        let coroutine = self.world.edit(job);
+        coroutine.may_overtake = false;
+        let parked = std::mem::take(&mut coroutine.parked);
         let is_replaced = !self.world.tree[job].phase.is_active()
             && match check {
                 Check::Nothing => false,
@@ -214,7 +234,9 @@ impl Transition<'_, '_> {
         self.do_next([task, then]);
     }
 
-    pub fn take_task(&mut self, queue_id: QueueId, index: usize) -> Option<Work> {
+    /// Takes the one at `choice` among the queue's [next tasks](Model::next_tasks).
+    pub fn take_task(&mut self, queue_id: QueueId, choice: usize) -> Option<Work> {
+        let index = self.model.next_tasks(self.world, queue_id).nth(choice)?;
         self.edit_queue(queue_id, |queue| queue.tasks.remove(index))
     }
 

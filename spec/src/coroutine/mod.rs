@@ -153,11 +153,7 @@ impl<'p> Model<'p> {
 
     /// In how many ways a thread can do `work` now. With none, it is blocked.
     fn ways_to_do(&self, world: &World, work: &Work) -> u32 {
-        let tasks = |queue_id| {
-            let queued =
-                world.dispatchers.queues.get(&queue_id).map_or(0, |queue| queue.tasks.len());
-            if self.freedom.any_order { queued as u32 } else { queued.min(1) as u32 }
-        };
+        let tasks = |queue_id| self.next_tasks(world, queue_id).count() as u32;
         match *work {
             Work::Asleep => 0,
             Work::Drain(queue_id, _) => tasks(queue_id).max(1),

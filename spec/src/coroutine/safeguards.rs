@@ -114,7 +114,24 @@ impl Transition<'_, '_> {
             return self
                 .do_next([call(Op::Cancel(job, timeout)), Work::SpreadTimeout(job, timeout)]);
         }
+        self.world.edit(job).is_overdue = true;
         let children = self.world.tree.visible_children(job);
         self.do_next(children.into_iter().map(|child| Work::SpreadTimeout(child, timeout)));
+    }
+
+    /// `RUST-12`: an extra turn may be queued already when a body is resumed, and then runs it. A scope
+    /// shares the turns of its caller.
+    pub fn note_queued(&mut self, job: JobId) {
+        let above = |&job: &JobId| {
+            let origin = self.model.origin(job);
+            match (origin.form, origin.made_by()) {
+                (Form::Scope(_), CodeId::Body(caller)) => Some(caller),
+                _ => origin.parent(),
+            }
+        };
+        let mut lineage = std::iter::successors(Some(job), above);
+        if self.has_safeguards() && lineage.any(|it| self.world.coroutine(it).is_overdue) {
+            self.world.edit(job).may_overtake = true;
+        }
     }
 }

@@ -277,6 +277,10 @@ pub(crate) struct Coroutine {
     pub serial: u32,
     /// How its body ended, if the program can ask for that.
     pub result: Option<Answer>,
+    /// Whether a timeout has given its body an extra turn (`RUST-12`).
+    pub is_overdue: bool,
+    /// Whether it is queued, and such a turn may run it before the tasks ahead of it.
+    pub may_overtake: bool,
 }
 
 /// A coroutine that is to begin or go on.
