@@ -13,6 +13,11 @@ use std::time::{Duration, Instant};
 use jobtree_fuzz::{BOTH_SEMANTICS, Passed, Target};
 use jobtree_spec::job::Semantics;
 
+// The sanitizers need their own allocator.
+#[cfg(all(fuzzing, not(jt_sanitized)))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> libfuzzer_sys::Corpus {
     match run(bytes) {
