@@ -94,6 +94,16 @@ fn virtual_time_reports_no_false_stall() {
 }
 
 #[test]
+fn a_true_stall_is_blamed_on_tokio_only_if_its_budget_could_be_the_cause() {
+    fn is_blamed() -> bool {
+        let (_sender, never_sent) = tokio::sync::oneshot::channel::<()>();
+        let stall = VirtualTime::new().run(async |_| Ok(never_sent.await?)).unwrap_err();
+        stall.to_string().contains(REFUSAL)
+    }
+    assert_eq!([is_blamed(), Caller::Main.call(is_blamed)], [false, !HAS_FEATURE]);
+}
+
+#[test]
 fn no_loop_spins_for_ever_in_tokio_main() {
     let loops: [fn() -> Result<usize>; 3] = [
         || run_blocking(count_items),

@@ -79,3 +79,9 @@ fn a_dump_shows_what_holds_a_tree_up() {
 ";
     assert_eq!(without_ids.replace(file!(), "FILE"), expected);
 }
+
+#[test]
+fn a_name_and_a_single_thread_give_back_their_text() {
+    assert_eq!(Name::new("ann").as_ref(), "ann");
+    assert_eq!(format!("{:?}", Dispatcher::single_thread("clerk").unwrap()), "clerk");
+}

@@ -241,3 +241,13 @@ fn run_blocking_nests_even_inside_an_unconfined_loop() {
         assert_eq!(outer.result(), Some(Ok(7)));
     });
 }
+
+#[test]
+fn a_yield_on_unconfined_does_not_suspend_if_no_other_task_waits() {
+    let poll_yield = async |_| {
+        let mut pause = std::pin::pin!(yield_now());
+        Ok(std::future::poll_fn(|context| pause.as_mut().poll(context).is_ready().into()).await)
+    };
+    assert_eq!(run_blocking_with(Dispatcher::unconfined(), poll_yield), Ok(true));
+    assert_eq!(run_blocking(poll_yield), Ok(false));
+}

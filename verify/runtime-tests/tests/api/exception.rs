@@ -283,3 +283,20 @@ fn a_cancellation_keeps_its_context_and_still_cancels() {
     time.run_until_idle();
     assert!(job.exception().unwrap().is_cancellation() && log.take().is_empty());
 }
+
+#[test]
+fn an_error_or_a_panic_whose_destructor_panics_is_dropped_quietly() {
+    #[derive(Debug, thiserror::Error)]
+    #[error("brittle")]
+    struct Brittle;
+
+    impl Drop for Brittle {
+        fn drop(&mut self) {
+            panic!("in a destructor");
+        }
+    }
+
+    assert_eq!(Exception::catch(|| drop(Exception::from(Brittle))), Ok(()));
+    let caught = Exception::catch::<()>(|| std::panic::panic_any(Brittle));
+    assert_eq!(message(caught), "a panic without a message");
+}

@@ -72,3 +72,38 @@ fn a_failure_that_a_stuck_coroutine_still_holds_fails_the_test_at_its_end() {
     time.run_until_idle();
     assert!(message(Exception::catch(|| drop(time))).contains("Failure: boom"));
 }
+
+#[test]
+fn a_stall_shows_the_failure_of_a_scopes_own_block() {
+    let result = VirtualTime::new().run(|_| {
+        coroutine_scope(async |scope| {
+            scope.start(Start::Atomic).launch(|_| std::future::pending());
+            fail::<()>("boom")
+        })
+    });
+    let stall = result.unwrap_err();
+    let failures = stall.downcast_ref::<Stalled>().unwrap().failures();
+    assert_eq!(Vec::from_iter(failures.iter().map(Exception::to_string)), ["boom"]);
+}
+
+#[test]
+fn a_delay_that_the_end_of_the_clock_cuts_short_fails_nothing() {
+    let time = VirtualTime::new();
+    let job = Scope::global().with(Dispatcher::unconfined()).launch(|_| delay(ms(100)));
+    assert_eq!(Exception::catch(|| drop(time)), Ok(()));
+    assert!(job.is_completed() && job.is_cancelled());
+}
+
+#[test]
+fn a_context_keeps_its_test_on_the_thread_of_another() {
+    let time = VirtualTime::new();
+    let context = time.run(async |_| Ok(current_context())).unwrap();
+    let other_test = move || {
+        let own_time = VirtualTime::new();
+        let scope = Scope::new(context + Job::clone(&CompletableJob::supervisor()) + Dispatcher::unconfined());
+        scope.launch(async |_| fail("boom"));
+        Exception::catch(|| drop(own_time))
+    };
+    assert_eq!(std::thread::spawn(other_test).join().unwrap(), Ok(()));
+    assert!(message(Exception::catch(|| drop(time))).contains("Failure: boom"));
+}

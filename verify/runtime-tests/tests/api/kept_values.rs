@@ -187,3 +187,13 @@ fn a_consumer_that_polls_with_a_timeout_loses_no_item() {
         assert!(taken.iter().copied().eq(0..ITEMS), "{} items arrived", taken.len());
     }
 }
+
+#[test]
+fn a_unit_value_is_not_kept_if_a_child_came_after_the_timeout() {
+    let block = async |scope: Scope| {
+        drop(delay(ms(100)).await);
+        scope.launch(async |_| Ok(()));
+        Ok(())
+    };
+    assert_eq!(VirtualTime::new().run(|_| with_timeout_or_none(ms(50), block)), Ok(None));
+}

@@ -130,3 +130,27 @@ fn seeds_reach_every_order_of_a_pool_and_keep_that_of_a_queue() {
     }
     assert!((0..20).all(|seed| order(seed, Dispatcher::io) == order(seed, Dispatcher::io)));
 }
+
+/// Users keep the seed of an order that failed.
+#[test]
+fn a_seed_keeps_its_order() {
+    let orders = Vec::from_iter((0..8).map(|seed| order(seed, Dispatcher::default)));
+    assert_eq!(orders.join(" "), "bac cba bac acb bac cab cba abc");
+}
+
+#[test]
+fn a_due_delay_goes_on_before_a_task_that_is_queued_later() {
+    let log = Log::default();
+    let (first, second) = (log.clone(), log.clone());
+    let result = run_blocking(async move |scope| {
+        let undispatched = scope.start(Start::Undispatched);
+        undispatched.launch(async move |_| delay(ms(1)).await.map(|()| first.add("delayed")));
+        std::thread::sleep(ms(5));
+        scope.launch(async move |_| {
+            second.add("queued");
+            Ok(())
+        });
+        Ok(())
+    });
+    assert_eq!((result, log.take()), (Ok(()), vec!["delayed".into(), "queued".into()]));
+}

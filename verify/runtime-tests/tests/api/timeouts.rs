@@ -245,3 +245,22 @@ fn a_timeout_keeps_what_its_block_has_suppressed() {
     let timeout = VirtualTime::new().run(|_| with_timeout(ms(1), block)).unwrap_err();
     assert_eq!(timeout.suppressed()[0].to_string(), "rollback");
 }
+
+#[test]
+fn a_timeout_that_is_dropped_lets_go_of_its_waker() {
+    struct Idle;
+
+    impl Wake for Idle {
+        fn wake(self: Arc<Self>) {}
+    }
+
+    let (_time, idle, mut kept) = (VirtualTime::new(), Arc::new(Idle), None);
+    let mut timeout = Box::pin(with_timeout(ms(100), |scope| {
+        kept = Some(scope);
+        pending::<Result<()>>()
+    }));
+    let polled = timeout.as_mut().poll(&mut task::Context::from_waker(&idle.clone().into()));
+    assert!(polled.is_pending() && Arc::strong_count(&idle) > 1);
+    drop(timeout);
+    assert_eq!((kept.is_some(), Arc::strong_count(&idle)), (true, 1));
+}

@@ -99,3 +99,19 @@ fn a_deadlock_over_the_last_thread_is_a_stall() {
     assert!(result.unwrap_err().is::<Stalled>());
     drop(time);
 }
+
+#[test]
+fn a_short_sleep_inside_a_long_one_makes_no_timer_late() {
+    let woke_after = VirtualTime::new().run(async |scope| {
+        let start = now();
+        let timer = scope.spawn(async move |_| delay(SLEEP / 2).await.map(|()| now() - start));
+        for time in [SLEEP, SLEEP / 10] {
+            scope.with(Dispatcher::io()).launch(async move |_| {
+                sleep_blocking(time);
+                Ok(())
+            });
+        }
+        timer.await
+    });
+    assert_eq!(woke_after, Ok(SLEEP / 2));
+}
