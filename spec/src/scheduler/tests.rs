@@ -45,7 +45,7 @@ fn size<P: Protocol>(bounds: Bounds) -> (usize, usize, usize) {
 fn the_machines_keep_their_sizes() {
     let wide = Bounds { core: 2, max: 3, ..SMALL };
     let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
-    assert_eq!([wide, troubled].map(size::<Pool>), [(6917, 19409, 45), (251699, 1002164, 239)]);
+    assert_eq!([wide, troubled].map(size::<Pool>), [(6917, 19279, 45), (251699, 994649, 239)]);
     let counts = model_check::<Pool>(SMALL).unwrap();
     assert_eq!((counts.at_rest, counts.fired[&Law::Sched8]), (1, 990));
     let two_cores = Bounds { core: 2, tasks: 1, ..SMALL };

@@ -89,7 +89,7 @@ fn retirement((name, next): Shared, options: Options) -> Case {
         let pool = ThreadPool::shared_with_retirement();
         let latches = [(); 3].map(|()| Arc::new(Latch::new(1)));
         let mut jobs = Vec::new();
-        for latch in latches.iter().cloned() {
+        for latch in latches.clone() {
             let block = async move {
                 latch.wait();
                 Ok(())

@@ -64,7 +64,7 @@ impl<T> ById<T> {
     }
 
     /// The entries of one lane, from `first` on.
-    pub fn from_mut(&mut self, first: ObjectId) -> &mut [T] {
+    pub fn starting_at(&mut self, first: ObjectId) -> &mut [T] {
         let (lane, index) = split(first);
         &mut self.0[lane][index..]
     }

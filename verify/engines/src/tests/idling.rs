@@ -66,7 +66,10 @@ fn a_monitor_fails_the_one_order_that_it_rejects() {
             let (flag, first) = (AtomicBool::new(false), Cell::new(None));
             race(2, |thread| {
                 flag.swap(true, Relaxed);
-                monitor(|| Ok(first.set(first.get().or(Some(thread)))));
+                monitor(|| {
+                    first.update(|it| it.or(Some(thread)));
+                    Ok(())
+                });
                 flag.swap(true, Relaxed);
             });
             monitor(|| match first.get() == Some(rejected) {

@@ -100,7 +100,9 @@ fn a_context_keeps_its_test_on_the_thread_of_another() {
     let context = time.run(async |_| Ok(current_context())).unwrap();
     let other_test = move || {
         let own_time = VirtualTime::new();
-        let scope = Scope::new(context + Job::clone(&CompletableJob::supervisor()) + Dispatcher::unconfined());
+        let scope = Scope::new(
+            context + Job::clone(&CompletableJob::supervisor()) + Dispatcher::unconfined(),
+        );
         scope.launch(async |_| fail("boom"));
         Exception::catch(|| drop(own_time))
     };

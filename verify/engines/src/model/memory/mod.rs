@@ -258,7 +258,7 @@ impl Memory {
 
     /// Orders the making of the objects that a thread has made, from `first` on, before every thread.
     pub fn backdate(&mut self, first: ObjectId) {
-        self.objects.from_mut(first).iter_mut().for_each(|it| it.written = Clock::default());
+        self.objects.starting_at(first).iter_mut().for_each(|it| it.written = Clock::default());
     }
 
     /// The counts of the `Arc`s that have not been dropped.
