@@ -74,16 +74,16 @@ fn a_failure_that_a_stuck_coroutine_still_holds_fails_the_test_at_its_end() {
 }
 
 #[test]
-fn a_stall_shows_the_failure_of_a_scopes_own_block() {
-    let result = VirtualTime::new().run(|_| {
+fn a_failure_that_a_stuck_scope_still_holds_fails_the_test_at_its_end() {
+    let time = VirtualTime::new();
+    Scope::global().launch(|_| {
         coroutine_scope(async |scope| {
             scope.start(Start::Atomic).launch(|_| std::future::pending());
-            fail::<()>("boom")
+            fail("boom")
         })
     });
-    let stall = result.unwrap_err();
-    let failures = stall.downcast_ref::<Stalled>().unwrap().failures();
-    assert_eq!(Vec::from_iter(failures.iter().map(Exception::to_string)), ["boom"]);
+    time.run_until_idle();
+    assert!(message(Exception::catch(|| drop(time))).contains("Failure: boom"));
 }
 
 #[test]
