@@ -47,7 +47,7 @@ fn the_machines_keep_their_sizes() {
     let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
     assert_eq!([wide, troubled].map(size::<Pool>), [(6917, 19279, 45), (251699, 994649, 239)]);
     let counts = model_check::<Pool>(SMALL).unwrap();
-    assert_eq!((counts.at_rest, counts.fired[&Law::Sched8]), (1, 990));
+    assert_eq!((counts.at_rest, counts.fired[&Law::Sched8]), (1, 2145));
     let two_cores = Bounds { core: 2, tasks: 1, ..SMALL };
     assert_eq!([SMALL, two_cores].map(size::<KotlinPool>), [(32042, 163402, 48), (1301, 4984, 18)]);
 }
