@@ -2,6 +2,8 @@
 # They are built with plain cargo, as cargo-fuzz would instrument every crate.
 
 export RUST_BACKTRACE=0
+# Memory that mimalloc gave back to the system would be needed again for the next input.
+export MIMALLOC_PURGE_DELAY=-1
 TIMEFORMAT='%3R %3U %3S'
 fast=$built/fuzzer/$host/fuzz/jobtree-fuzz
 sanitized=$built/fuzzer/$host/sanitized/jobtree-fuzz

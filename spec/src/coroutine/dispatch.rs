@@ -109,8 +109,8 @@ impl Transition<'_, '_> {
             Route::Queue(queue_id) => {
                 let on_main = self.model.origin(resume.job).dispatcher() == Some(Dispatcher::Main);
                 self.apply(if on_main { Law::Disp6 } else { Law::Disp1 });
-                if resume.answer.is_some() {
-                    self.note_queued(resume.job);
+                if resume.answer.is_some() && self.may_have_extra_turn(resume.job) {
+                    self.world.edit(resume.job).may_overtake = true;
                 }
                 self.enqueue(queue_id, Work::Resume(resume));
             }

@@ -119,9 +119,9 @@ impl Transition<'_, '_> {
         self.do_next(children.into_iter().map(|child| Work::SpreadTimeout(child, timeout)));
     }
 
-    /// `RUST-12`: an extra turn may be queued already when a body is resumed, and then runs it. A scope
-    /// shares the turns of its caller.
-    pub fn note_queued(&mut self, job: JobId) {
+    /// `RUST-12`: whether an extra turn may be queued already when a body is resumed. That turn then
+    /// runs it. A scope shares the turns of its caller.
+    pub fn may_have_extra_turn(&self, job: JobId) -> bool {
         let above = |&job: &JobId| {
             let origin = self.model.origin(job);
             match (origin.form, origin.made_by()) {
@@ -130,8 +130,6 @@ impl Transition<'_, '_> {
             }
         };
         let mut lineage = std::iter::successors(Some(job), above);
-        if self.has_safeguards() && lineage.any(|it| self.world.coroutine(it).is_overdue) {
-            self.world.edit(job).may_overtake = true;
-        }
+        self.has_safeguards() && lineage.any(|it| self.world.coroutine(it).is_overdue)
     }
 }

@@ -203,12 +203,25 @@ impl<'p> Explorer<'p> {
     /// As for [`explore`](Self::explore).
     pub fn judge(&mut self, expected: &Expected) -> Result<Judgement, Fault> {
         let search = self.search(Some(expected))?;
-        let verdict = match (self.schedule(&search.graph, expected), search.cut) {
+        let verdict = self.verdict(&search, expected);
+        Ok(Judgement { verdict, states: search.states, ties: search.ties })
+    }
+
+    /// As [`judge`](Self::judge), but faster, as it gives no verdict if the search meets what is expected.
+    ///
+    /// # Errors
+    /// As for [`explore`](Self::explore).
+    pub fn judge_if_in_doubt(&mut self, expected: &Expected) -> Result<Option<Verdict>, Fault> {
+        let search = self.search(Some(expected))?;
+        Ok((!search.found).then(|| self.verdict(&search, expected)))
+    }
+
+    fn verdict(&mut self, search: &Pass, expected: &Expected) -> Verdict {
+        match (self.schedule(&search.graph, expected), search.cut) {
             (Ok(Some(schedule)), _) => Verdict::Possible(schedule),
             (Err(limit), _) | (Ok(None), Some(limit)) => Verdict::Unknown(limit),
             (Ok(None), None) => Verdict::Impossible(search.divergence.clone()),
-        };
-        Ok(Judgement { verdict, states: search.states, ties: search.ties })
+        }
     }
 
     /// Runs a program that has no endless loop, and always takes the first choice.

@@ -31,7 +31,7 @@ type Search = search::Search<State, usize, Walk>;
 pub(super) struct Pass<'a> {
     /// With this, the pass drops each edge that prints something else, and stops at the first match.
     expected: Option<&'a Expected>,
-    found: bool,
+    pub found: bool,
     pub graph: Graph,
     /// How many states are stored, not counting those that have ended.
     pub states: usize,
@@ -57,7 +57,7 @@ impl<'a> Pass<'a> {
                 Walker { model, reduction: reduction.as_mut(), log, choices: Vec::new() };
             let search = pass.search(&mut walker, meter)?;
             if pass.is_over() || !is_broken(&walker) {
-                let stalls_clock = pass.end_silent_loops(&search, model);
+                let stalls_clock = !pass.found && pass.end_silent_loops(&search, model);
                 if !stalls_clock || pass.is_over() || model.looks_for_spins {
                     pass.cut = pass.cut.or(stalls_clock.then_some(Limit::BusyLoop));
                     let (walks, looks_for_spins) = (search.graph, model.looks_for_spins);

@@ -51,10 +51,12 @@ impl Source for Delay {
         vec![Work::SetTimer(self.0, TimerAction::Signal(ticket))]
     }
 
-    /// `DISP-2`: the main thread's own timers resume in place.
+    /// `DISP-2`: the main thread's own timers resume in place, unless the body is queued (`RUST-12`).
     fn signal(&self, transition: &mut Transition, ticket: Ticket, _: Option<Exception>) {
         let resumption = match transition.model.route_of(ticket.waiter) {
-            Route::Queue(QueueId::Main) => Resumption::InPlace,
+            Route::Queue(QueueId::Main) if !transition.may_have_extra_turn(ticket.waiter) => {
+                Resumption::InPlace
+            }
             _ => Resumption::PROMPT,
         };
         transition.fill(ticket, Ok(Value::Unit), resumption);

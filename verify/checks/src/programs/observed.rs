@@ -82,10 +82,12 @@ fn test_under(
         Err(failure) => return Err(failure),
     };
     for seen in &others {
-        match explorer.judge(&Expected::outcome(seen)).map_err(stopped)?.verdict {
-            Verdict::Possible(_) => {}
-            Verdict::Unknown(_) => runs.are_judged = false,
-            Verdict::Impossible(divergence) => return Err(forbidden(seen, &divergence).into()),
+        match explorer.judge_if_in_doubt(&Expected::outcome(seen)).map_err(stopped)? {
+            None | Some(Verdict::Possible(_)) => {}
+            Some(Verdict::Unknown(_)) => runs.are_judged = false,
+            Some(Verdict::Impossible(divergence)) => {
+                return Err(forbidden(seen, &divergence).into());
+            }
         }
     }
     Ok(runs)

@@ -18,7 +18,7 @@ use jobtree_spec::Law::{
 };
 use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
-use self::program::{Act, Kind, Program};
+use self::program::Program;
 use self::programs::{
     calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, spinning,
     wake_ups,
@@ -65,14 +65,19 @@ fn cases(programs: Vec<Program>, search: impl Into<Options>) -> Vec<Case> {
     programs.into_iter().map(|program| harness::case(program, options.clone())).collect()
 }
 
-/// For races of which the default tier exhausts all or most.
-fn exhaustive(tier: Tier) -> Options {
+/// For races that the default tier exhausts. The cap only keeps a bug from filling the memory.
+fn in_full(tier: Tier) -> Options {
     or_bounded(SC, tier.pick((2_000, 1), (1_000_000, 2), (10_000_000, 3)))
 }
 
 /// For races of which some have too many states.
 fn capped(tier: Tier) -> Options {
     or_bounded(SC, tier.pick((1_000, 1), (40_000, 2), (10_000_000, 3)))
+}
+
+fn cases_by_size(programs: Vec<Program>, tier: Tier) -> Vec<Case> {
+    let (large, small) = programs.into_iter().partition(Program::may_be_large);
+    cases(small, in_full(tier)).into_iter().chain(cases(large, capped(tier))).collect()
 }
 
 fn sleep_races() -> Vec<Program> {
@@ -95,38 +100,25 @@ fn by_states() -> Vec<Check> {
             "scheduler-wake-ups",
             &[Sched1, Sched5, Sched6, Sched7, Sched8],
             "two tasks of any kinds, from anywhere, run at once if the pool has room for both",
-            |tier| cases(wake_ups(2), exhaustive(tier)),
+            |tier| cases(wake_ups(2), in_full(tier)),
         ),
         row(
             "scheduler-spinning",
             &[Sched1, Sched8],
             "the same, with workers that spin before they sleep",
-            |tier| cases(spinning(), exhaustive(tier)),
+            |tier| cases(spinning(), in_full(tier)),
         ),
         row(
             "scheduler-sleep",
             &[Sched8],
             "a task comes as a worker goes to sleep, where Kotlin's order of steps loses it",
-            |tier| {
-                let case = |program: Program| {
-                    let blocking =
-                        program.count(|act| matches!(act, Act::Submit(Kind::Blocking, _)));
-                    let is_large = program.max > program.core && blocking > 1;
-                    harness::case(program, if is_large { capped(tier) } else { exhaustive(tier) })
-                };
-                sleep_races().into_iter().map(case).collect()
-            },
+            |tier| cases_by_size(sleep_races(), tier),
         ),
         row(
             "scheduler-r7",
             &[Sched6, Sched8, Sched9],
             "R7: a task comes as a worker gives up its permit to block, or retires",
-            |tier| {
-                let (retiring, blocking) = r7().into_iter().partition(|it| it.keep_alive);
-                let mut all = cases(blocking, exhaustive(tier));
-                all.extend(cases(retiring, capped(tier)));
-                all
-            },
+            |tier| cases_by_size(r7(), tier),
         ),
         row(
             "scheduler-shutdown",
@@ -144,7 +136,7 @@ fn by_states() -> Vec<Check> {
             "scheduler-first-use",
             &[Disp1, Disp10, Sched8],
             "threads that race to make the shared pool or the timer thread get the same one",
-            |tier| shared::first_uses(&exhaustive(tier)),
+            |tier| shared::first_uses(&in_full(tier)),
         ),
         row(
             "scheduler-retirement",

@@ -52,6 +52,12 @@ impl Program {
         self.count(|act| matches!(act, Act::Race(_))) > 0
     }
 
+    /// Whether spare workers retire, or several tasks can block on them. Each multiplies the states.
+    pub fn may_be_large(&self) -> bool {
+        let blocking = self.count(|act| matches!(act, Act::Submit(Kind::Blocking, _)));
+        self.keep_alive || (self.max > self.core && blocking > 1)
+    }
+
     pub fn shuts_down(&self) -> bool {
         self.count(|act| matches!(act, Act::Shutdown | Act::Close)) > 0
     }
