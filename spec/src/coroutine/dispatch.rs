@@ -198,6 +198,10 @@ impl Transition<'_, '_> {
 impl Transition<'_, '_> {
     /// `DISP-8`: a queue gets another worker while it has fewer than its limit.
     pub fn enqueue(&mut self, queue_id: QueueId, task: Work) {
+        // `DISP-10`: any task may take so long that a new timer thread goes on with the rest.
+        if queue_id == QueueId::Timers && self.has_safeguards() && self.model.freedom.any_timing {
+            return self.spawned.push((ThreadId::Worker(queue_id, 0), task));
+        }
         let (limit, _) = self.model.worker_limit(queue_id);
         let queue = self.world.dispatchers.edit().queues.entry(queue_id).or_default();
         queue.tasks.push_back(task);

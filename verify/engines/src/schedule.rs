@@ -12,7 +12,7 @@ pub(crate) const MISFIT: &str = "the schedule does not fit this scenario";
 pub(crate) struct Choice {
     /// The thread that takes the step.
     pub thread: usize,
-    /// Whether the thread that took the last step is frozen first.
+    /// Whether the thread that took the last step is frozen first. If only `thread` can run, it is that one.
     pub freeze: bool,
     /// Under RC11, which write the step picks among those that it may, counting back from the newest.
     pub age: u16,

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jobtree_kotlin::read;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Event, Freedom};
-use jobtree_spec::explore::{Explorer, Trace};
-use jobtree_spec::job::{JobId, Phase};
+use jobtree_spec::explore::{Expected, Explorer, Trace, Verdict};
+use jobtree_spec::job::{JobId, Phase, Semantics};
 
 use super::blocking;
 
@@ -83,4 +83,20 @@ fn a_trace_says_which_failure_suppresses_which_and_what_caused_each() {
         let messages: Vec<_> = suppressions.flatten().map(message).collect();
         assert_eq!(messages.join(" "), "first why second");
     });
+}
+
+#[test]
+fn only_under_rust_can_a_later_task_of_the_timer_thread_overtake_a_slow_one() {
+    let source = r#"fun main() {
+        runBlocking { for (name in listOf("a", "b")) launch(Job()) { yield(); println(name) } }
+        Thread.sleep(100)
+    }"#;
+    let program = read(source).unwrap();
+    let can_overtake = |semantics| {
+        let freedom = Freedom { any_order: false, any_timing: true };
+        let mut explorer = Explorer::new(&program, freedom).under(semantics);
+        let verdict = explorer.judge(&Expected::output(["b", "a"])).unwrap().verdict;
+        matches!(verdict, Verdict::Possible(_))
+    };
+    assert_eq!([Semantics::Kotlin, Semantics::Rust].map(can_overtake), [false, true]);
 }

@@ -103,7 +103,11 @@ fn choose(execution: &mut Execution) -> usize {
     let Choice { thread, freeze, age } =
         choice.unwrap_or_else(|reason| execution.cut_short(reason));
     execution.next_age = age;
-    if freeze {
+    if freeze && enabled.len() == 1 {
+        // No other thread can take a step, so this fails if a racer waits.
+        execution.threads.frozen = Some(thread);
+        execution.threads.enabled().unwrap_or_else(|stuck| execution.fail(stuck));
+    } else if freeze {
         execution.threads.frozen = Some(current);
         execution.froze_at = Some(execution.steps.len());
         execution.log(None, Action::Plain("FROZEN"));

@@ -17,7 +17,8 @@ impl Strategy for Replay {
         let Some(&choice) = self.0.get(position.steps.len()) else {
             return Ok(position.without_preemption());
         };
-        let can_freeze = position.running.is_some_and(|running| running != choice.thread);
+        let preempts = position.running.is_some_and(|running| running != choice.thread);
+        let can_freeze = preempts || position.enabled.len() == 1;
         let fits = position.enabled.contains(choice.thread) && (can_freeze || !choice.freeze);
         if fits { Ok(choice) } else { Err(MISFIT) }
     }

@@ -224,17 +224,20 @@ impl<'a> Machine<'a> {
         PATH.with_borrow_mut(|path| path.truncate(self.now.depth));
     }
 
-    /// The path here, with `thread` frozen where it last ran, unless it blocked there.
-    pub fn path_freezing(&self, thread: usize) -> Option<Vec<Choice>> {
-        let index = PATH.with_borrow(|path| {
+    /// The path here, with `thread` frozen where it was last preempted, or else before its next step.
+    pub fn path_freezing(&self, thread: usize) -> Vec<Choice> {
+        let preemption = PATH.with_borrow(|path| {
             let last = path
                 .iter()
                 .rposition(|it| it.choice.thread == thread || it.preempted == Some(thread));
             last.filter(|&last| path[last].choice.thread != thread)
-        })?;
+        });
         let mut choices = path();
-        choices[index].freeze = true;
-        Some(choices)
+        match preemption {
+            Some(index) => choices[index].freeze = true,
+            None => choices.push(Choice { freeze: true, ..Choice::of(thread) }),
+        }
+        choices
     }
 
     /// Ends the search with a schedule that fails.

@@ -404,10 +404,7 @@ impl Pass<'_, '_> {
             return Err(Stop::Unreducible);
         }
         let frozen = now.ready.first().filter(|_| now.racer_waits && now.ready.len() == 1);
-        match frozen.and_then(|thread| self.machine.path_freezing(thread)) {
-            Some(choices) => self.machine.fail(choices),
-            None => Ok(()),
-        }
+        frozen.map_or(Ok(()), |thread| self.machine.fail(self.machine.path_freezing(thread)))
     }
 }
 

@@ -343,6 +343,14 @@ fn a_racer_that_waits_for_a_helper_is_not_lock_free() {
 }
 
 #[test]
+fn a_helper_that_nobody_preempts_can_be_frozen_too() {
+    fails(Search::StatesWithFreezes, "while thread 2 is frozen", || {
+        let step = || _ = AtomicBool::new(false).load(Relaxed);
+        race(1, |_| thread::Builder::new().spawn(step).unwrap().join().unwrap());
+    });
+}
+
+#[test]
 fn a_cycle_is_a_livelock_only_if_it_reads_no_stale_value() {
     passes(RC11_STATES, || retry_while_stale(false));
     fails(RC11_STATES, "livelock", || retry_while_stale(true));
