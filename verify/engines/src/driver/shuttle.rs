@@ -57,7 +57,10 @@ impl Driver for Shuttle {
             freeze: execution.froze_at == Some(index),
             age: step.age,
         };
-        let choices = execution.steps.iter().enumerate().map(choice).collect();
+        let mut choices: Vec<_> = execution.steps.iter().enumerate().map(choice).collect();
+        let frozen_last =
+            execution.threads.frozen.filter(|_| execution.froze_at == Some(choices.len()));
+        choices.extend(frozen_last.map(|thread| Choice { freeze: true, ..Choice::of(thread) }));
         Schedule { choices, loom_execution: None }
     }
 }
@@ -103,14 +106,13 @@ fn choose(execution: &mut Execution) -> usize {
     let Choice { thread, freeze, age } =
         choice.unwrap_or_else(|reason| execution.cut_short(reason));
     execution.next_age = age;
-    if freeze && enabled.len() == 1 {
-        // No other thread can take a step, so this fails if a racer waits.
-        execution.threads.frozen = Some(thread);
-        execution.threads.enabled().unwrap_or_else(|stuck| execution.fail(stuck));
-    } else if freeze {
-        execution.threads.frozen = Some(current);
+    if freeze {
+        let frozen = if enabled.len() == 1 { thread } else { current };
+        (execution.threads.frozen, execution.threads.current) = (Some(frozen), frozen);
         execution.froze_at = Some(execution.steps.len());
         execution.log(None, Action::Plain("FROZEN"));
+        // If no other thread can take a step, this fails the racer that waits.
+        execution.threads.enabled().unwrap_or_else(|stuck| execution.fail(stuck));
     }
     thread
 }

@@ -284,6 +284,13 @@ fn join_a_helper() {
     });
 }
 
+/// In the first order that is tried, the helper has ended before the racer joins it.
+fn join_an_earlier_helper() {
+    let step = || _ = AtomicBool::new(false).load(Relaxed);
+    let helper = std::cell::Cell::new(thread::Builder::new().spawn(step).ok());
+    race(1, |_| helper.take().unwrap().join().unwrap());
+}
+
 /// Spins for as long as it misses a write, or for ever if it has missed one and `is_stuck`.
 fn retry_while_stale(is_stuck: bool) {
     let (data, flag) = (AtomicBool::new(false), AtomicBool::new(false));
@@ -316,7 +323,7 @@ fn each_rule_of_the_search_of_states_is_needed() {
     needed(BlockedRival, &|rule| (0..4).all(|it| agrees(STATES, rule, || race_with_a_helper(it))));
     needed(KeyKnownWrites, &|rule| agrees(RC11_STATES, rule, forget_a_value_and_read_again));
     needed(Waiting, &|rule| {
-        observe(without(rule, &Search::StatesWithFreezes.into()), join_a_helper).is_none()
+        observe(without(rule, &Search::StatesWithFreezes.into()), join_an_earlier_helper).is_none()
     });
     needed(LaterWrite, &|rule| rule.is_none() || forgetful_difference(rule).is_none());
     let rules = [
