@@ -1,0 +1,2 @@
+/** The process behind `jobtree run --kotlin` and `jobtree explore --kotlin`. */
+package jobtree.command;

@@ -1,0 +1,85 @@
+package jobtree.guest;
+
+import jobtree.hooks.Pools;
+import jobtree.hooks.TimeHooks;
+import jobtree.threads.Execution;
+import jobtree.threads.Mode;
+import kotlinx.coroutines.DefaultExecutor;
+import kotlinx.coroutines.EventLoopImplBase;
+
+/** What the library's dispatchers call, once they are rewritten. */
+public final class DispatcherHooks {
+  private DispatcherHooks() {}
+
+  /** For Default, and for views of IO. */
+  public static void toPool(Object scheduler, Object task) {
+    Pools.execute((Runnable) task);
+  }
+
+  /** For IO. */
+  public static void toPool(Object dispatcher, Object context, Object task) {
+    Pools.execute((Runnable) task);
+  }
+
+  /** Whether this event loop is that of the timer thread. */
+  public static boolean isTimerThread(Object loop) {
+    return loop instanceof DefaultExecutor && Execution.active() != null;
+  }
+
+  /** For a timer on the timer thread. */
+  public static void setTimer(Object loop, long now, Object timer) {
+    TimerThread.current().set((EventLoopImplBase.DelayedTask) timer);
+  }
+
+  /** For a task of an event loop that has closed. */
+  public static void leaveOver(Object loop, Object task) {
+    TimerThread.current().leaveOver((Runnable) task);
+  }
+
+  /** Comes before a timer of any loop is cancelled. */
+  public static void disposesTimer(Object timer) {
+    if (Execution.active() != null) {
+      TimerThread.current().cancel((EventLoopImplBase.DelayedTask) timer);
+    }
+  }
+
+  /** Follows the making of an event loop for `runBlocking`, or for Unconfined. */
+  public static void madeLoop(Object loop, Object thread) {
+    Execution execution = Execution.active();
+    if (execution != null
+        && ((Thread) thread).threadId() == 1
+        && !TimerThread.current().isStoodInFor()) {
+      execution.step(MainLoop.class, 0, Mode.WRITE);
+      TimerThread.current().mainLoop = (EventLoopImplBase) loop;
+    }
+  }
+
+  /** Comes before an event loop closes. */
+  public static void closesLoop(Object loop) {
+    Execution execution = Execution.active();
+    if (execution != null && TimerThread.current().mainLoop == loop) {
+      execution.step(MainLoop.class, 0, Mode.WRITE);
+      TimerThread.current().mainLoop = null;
+    }
+  }
+
+  /** For the address in a debug string. */
+  public static Object address(Object object) {
+    return Execution.ADDRESS;
+  }
+
+  /** The clock of the event loops. */
+  public static long nanos() {
+    return TimeHooks.nanos() + (Execution.active() == null ? 0 : TimerThread.current().timersSet);
+  }
+
+  /**
+   * A loop's heap keeps no order among equal deadlines, which a real clock seldom gives it. So each
+   * timer moves the loops' clock by a nanosecond.
+   */
+  public static long nanosForNewTimer() {
+    TimerThread timers = TimerThread.current();
+    timers.timersSet = Math.min(timers.timersSet + 1, TimeHooks.MILLISECOND - 1);
+    return nanos();
+  }
+}
