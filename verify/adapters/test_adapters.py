@@ -73,6 +73,13 @@ def test_every_line_fits_the_schema(name, tmp_path):
         assert json.loads(hello)["features"] == SCHEMA["$defs"]["hello"]["properties"]["features"]["items"]["enum"]
 
 
+@pytest.mark.parametrize("seed", ["1", "2", "3"])
+def test_the_search_finds_the_attach_race_of_an_old_kotlin(seed, tmp_path):
+    sizes = ["--programs", "0", "--races", "0", "--seed", seed, "--timeout", "60"]
+    report = conform(tmp_path, *sizes, "--", HERE / "kotlin/run", "1.8.0")
+    assert any(it["law"] == "JOB-4" and "R1" in it["name"] for it in report["findings"])
+
+
 def test_the_schema_refuses_what_the_kit_does():
     for wrong in [{"id": 1}, {"id": 1, "run": {"events": [{"at": 1, "saw": 2}], "uncaught": [], "end": "hung"}}]:
         assert not Draft202012Validator(SCHEMA).is_valid(wrong)

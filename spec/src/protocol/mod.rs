@@ -127,6 +127,10 @@ pub struct Answer {
     /// For a race, each distinct history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub histories: Option<Vec<History>>,
+    /// From an adapter that chooses the schedules of a race itself: whether it has tried them all. Its
+    /// histories then need not cover as many rounds as were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exhaustive: Option<bool>,
 }
 
 /// A runtime under test.
@@ -152,7 +156,7 @@ impl Request {
             Task::Program(program) => (Some(runtime.run(program)), None),
             Task::Race(race) => (None, Some(runtime.race(race))),
         };
-        Answer { id: self.id, run, histories }
+        Answer { id: self.id, run, histories, exhaustive: None }
     }
 }
 

@@ -38,7 +38,9 @@ use subject::{InProcess, Subject};
 /// What `jobtree conform` and the driver of adapters need beyond the kit's interface. It changes freely.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::generate::race as generated_race;
     pub use crate::lines::printable;
+    pub use crate::race::{Recorded, from_spec, to_spec};
     pub use crate::report::json_name;
     pub use crate::session::{RACES, ROUNDS};
     pub use crate::subject::{Fault, Subject};

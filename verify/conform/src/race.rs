@@ -33,6 +33,7 @@ fn call(op: Op, scenario: &check::Scenario) -> Option<Call> {
     Call::for_op(op, body)
 }
 
+/// The race as the spec has it.
 pub fn to_spec(race: &Race) -> check::Scenario {
     let ops = |calls: &[Call]| calls.iter().map(Call::op).collect::<Vec<_>>();
     let reaction = |call: &Call| match call.op() {

@@ -8,7 +8,7 @@ use jobtree_spec::explore::Outcome;
 use jobtree_spec::job::{self as spec, Attach};
 use jobtree_spec::machine::Impossible;
 use jobtree_spec::protocol::race::Race;
-use jobtree_spec::protocol::{Level, Task};
+use jobtree_spec::protocol::{Answer, Level, Task};
 use jobtree_spec::scenario::{Feature, Scenario, Strictness};
 
 use super::blame::Laws;
@@ -115,11 +115,12 @@ impl<'a> Trial<'a> {
         let (mut allowed, mut part, mut rounds) = (HashSet::new(), race.clone(), 0);
         while rounds < race.rounds {
             part.rounds = ROUNDS_AT_ONCE.min(race.rounds - rounds);
-            let histories = self.subject.ask(&Task::Race(part.clone()))?.histories;
+            let Answer { histories, exhaustive, .. } =
+                self.subject.ask(&Task::Race(part.clone()))?;
             let histories = histories.ok_or_else(|| nonsense("its answer has no `histories`"))?;
             let (seen, asked) =
                 (histories.iter().map(|it| u64::from(it.rounds)).sum::<u64>(), part.rounds);
-            if seen != u64::from(asked) {
+            if exhaustive.map_or(seen != u64::from(asked), |_| seen == 0) {
                 return Err(nonsense(format!("its histories cover {seen} rounds, not {asked}")));
             }
             rounds += asked;
@@ -135,6 +136,9 @@ impl<'a> Trial<'a> {
                     let (task, laws) = (Task::Race(race.clone()), race::laws(race));
                     return Ok(Tried::Differed(Box::new(Difference { task, laws, evidence })));
                 }
+            }
+            if exhaustive == Some(true) {
+                break;
             }
         }
         Ok(Tried::Agreed(race::laws(race)))

@@ -6,6 +6,7 @@ import com.google.gson.JsonArray
 import com.google.gson.JsonElement
 import com.google.gson.JsonObject
 import com.google.gson.JsonParser
+import java.util.function.BiFunction
 
 private val FEATURES = """
     yield await_cancellation ensure_active cancel cancel_children join async await_all inspect on_completion own_job
@@ -15,6 +16,12 @@ private val FEATURES = """
 """.trim().split(Regex("\\s+"))
 
 private val gson = GsonBuilder().serializeNulls().create()
+
+/** RaceSearch.java, which is built only if the JDK is new enough. */
+@Suppress("UNCHECKED_CAST")
+private val search = System.getProperty("jobtree.search")?.let {
+    Class.forName(it).getConstructor().newInstance() as BiFunction<JsonObject, Long, Map.Entry<Map<Any, Int>, Boolean>>
+}
 
 fun main(arguments: Array<String>) {
     val output = System.out.bufferedWriter()
@@ -28,10 +35,15 @@ fun main(arguments: Array<String>) {
     for (line in System.`in`.bufferedReader().lineSequence()) {
         val request = JsonParser.parseString(line).asJsonObject
         val program = request.optional("program")
-        val answer =
-            if (program != null) "run" to Program().run(program.asJsonObject)
-            else "histories" to race(request["race"].asJsonObject)
-        say("id" to request["id"], answer)
+        if (program != null) {
+            say("id" to request["id"], "run" to Program().run(program.asJsonObject))
+            continue
+        }
+        val race = request["race"].asJsonObject
+        val searched = search?.apply(race, request["id"].asLong)
+        val counts = searched?.key ?: Race(race).onRealThreads(race["rounds"].asInt)
+        val histories = counts.map { (history, rounds) -> history as Map<*, *> + ("rounds" to rounds) }
+        say("id" to request["id"], "histories" to histories, *listOfNotNull(searched?.let { "exhaustive" to it.value }).toTypedArray())
     }
 }
 

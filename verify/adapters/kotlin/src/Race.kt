@@ -1,4 +1,4 @@
-// Races Job operations on real threads, through the public API.
+// Races Job operations through the public API: under the search, or else on real threads.
 @file:OptIn(InternalCoroutinesApi::class, DelicateCoroutinesApi::class, ExperimentalCoroutinesApi::class)
 
 package adapter
@@ -7,6 +7,8 @@ import com.google.gson.JsonObject
 import java.io.IOException
 import java.util.concurrent.ThreadLocalRandom
 import java.util.concurrent.atomic.AtomicInteger
+import java.util.function.Consumer
+import java.util.function.Function
 import kotlin.coroutines.CoroutineContext
 import kotlin.coroutines.EmptyCoroutineContext
 import kotlinx.coroutines.*
@@ -26,25 +28,41 @@ private class Call(json: JsonObject) {
     val body: List<Call> = json.optional("body")?.objects()?.map(::Call) ?: listOf()
 }
 
-fun race(race: JsonObject): List<Map<String, Any?>> {
-    val (setup, finish) = listOf("setup", "finish").map { race[it].objects().map(::Call) }
-    val threads = race["threads"].asJsonArray.map { it.objects().map(::Call) }
-    val counts = LinkedHashMap<Map<String, Any?>, Int>()
-    for (batch in (0 until race["rounds"].asInt).chunked(BATCH)) {
-        val rounds = batch.map { Round(threads.size, setup + threads.flatten() + finish) }
-        val setups = rounds.map { it.play(setup) }
-        val racers = threads.map { calls -> Racer(rounds, calls).apply { start() } }
-        racers.forEach { it.join() }
-        rounds.forEachIndexed { index, round ->
-            val history = mapOf(
-                "setup" to round.describe(setups[index]),
-                "threads" to racers.map { round.describe(it.logs[index]) },
-                "finish" to round.describe(round.play(finish)),
-            )
-            counts.merge(history, 1, Int::plus)
-        }
+/** One race. As a function, it plays one round for the search, which says how to run tasks at once. */
+class Race(json: JsonObject) : Function<Consumer<List<Runnable>>, Any> {
+    private val setup = json["setup"].objects().map(::Call)
+    private val threads = json["threads"].asJsonArray.map { it.objects().map(::Call) }
+    private val finish = json["finish"].objects().map(::Call)
+    private val calls = setup + threads.flatten() + finish
+
+    override fun apply(atOnce: Consumer<List<Runnable>>): Any {
+        val round = Round(threads.size, calls)
+        val before = round.play(setup)
+        val logs = arrayOfNulls<Log>(threads.size)
+        atOnce.accept(threads.mapIndexed { index, calls -> Runnable { logs[index] = round.play(calls) } })
+        return conclude(round, before, logs.map { checkNotNull(it) { "a thread of the race never ends" } })
     }
-    return counts.map { (history, rounds) -> history + ("rounds" to rounds) }
+
+    /** How many of the rounds gave each history. */
+    fun onRealThreads(count: Int): Map<Any, Int> {
+        val counts = LinkedHashMap<Any, Int>()
+        for (batch in (0 until count).chunked(BATCH)) {
+            val rounds = batch.map { Round(threads.size, calls) }
+            val setups = rounds.map { it.play(setup) }
+            val racers = threads.map { calls -> Racer(rounds, calls).apply { start() } }
+            racers.forEach { it.join() }
+            rounds.forEachIndexed { index, round ->
+                counts.merge(conclude(round, setups[index], racers.map { it.logs[index] }), 1, Int::plus)
+            }
+        }
+        return counts
+    }
+
+    private fun conclude(round: Round, before: Log, logs: List<Log>) = mapOf(
+        "setup" to round.describe(before),
+        "threads" to logs.map(round::describe),
+        "finish" to round.describe(round.play(finish)),
+    )
 }
 
 private class Racer(val rounds: List<Round>, val calls: List<Call>) : Thread() {

@@ -17,6 +17,7 @@ use jobtree_spec::job::check::{CASES, LAWS, RUST_CASES, RUST_LAWS, Race, Scenari
 
 use crate::searches::{FREEZES, RC11, SC, or_bounded, postponing};
 use execution::Handles;
+pub use families::pairs;
 use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
 use judge::case;
 
