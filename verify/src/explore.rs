@@ -4,6 +4,7 @@ use std::io::{BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
 use jobtree_eval::{Fault, Position};
@@ -12,14 +13,19 @@ use jobtree_spec::explore::{Explorer, Limits};
 use serde::Serialize;
 
 use jobtree_explain::budget::Budget;
+use jobtree_explain::kotlin::Question;
 use jobtree_explain::report::{self, Report};
 use jobtree_explain::{Text, page};
 use jobtree_io::files;
 use jobtree_io::terminal::{Stream, note};
 use jobtree_kotlin::Source;
 
+use super::kotlin;
+
 /// The most bytes in the file of `--output`: all that `run` may print.
 const MAX_OUTPUT: usize = jobtree_host::Limits::OUTPUT;
+/// A search of real Kotlin that cannot end uses all its steps, so it gets a few seconds' worth.
+const STEPS_ON_KOTLIN: u64 = 20_000_000;
 /// The status for unusable input, or a page that cannot be written.
 const UNUSABLE: u8 = 2;
 
@@ -29,11 +35,13 @@ pub struct Arguments {
     /// A Kotlin program, or `-` for standard input
     file: PathBuf,
     /// Let single-threaded dispatchers run their tasks in any order
-    #[arg(long)]
+    #[arg(long, conflicts_with = "kotlin")]
     any_order: bool,
     /// Let computation take time: a timer may fire at any step after it is set
-    #[arg(long)]
+    #[arg(long, conflicts_with = "kotlin")]
     any_timing: bool,
+    #[command(flatten)]
+    on: kotlin::Choice,
     /// Only say whether the program can print exactly the lines of this file
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -46,12 +54,13 @@ pub struct Arguments {
     /// How many outcomes to explain
     #[arg(long, value_name = "N", default_value_t = 10)]
     show: usize,
-    /// Stop, incomplete, after storing this many states
+    /// Stop, incomplete, after storing this many states, or with --kotlin after so many executions
     #[arg(long, value_name = "N", default_value_t = Limits::default().states)]
     max_states: usize,
-    /// Stop, incomplete, after this many steps in all schedules together
-    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
-    max_steps: u64,
+    /// Stop, incomplete, after this many steps in all schedules together [default: 500000000, or
+    /// 20000000 with --kotlin]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
     /// Stop, incomplete, after this many seconds
     #[arg(long, value_name = "N", default_value_t = Budget::DEFAULT.seconds)]
     max_seconds: u64,
@@ -125,7 +134,10 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (source, report) = match answered {
         Ok((source, Ok(report))) => (source, report),
         Ok((source, Err(fault))) => {
-            note(source.render(&fault));
+            match arguments.on.kotlin {
+                None => kotlin::show_refusal(&source, &fault),
+                Some(_) => note(source.render(&fault)),
+            }
             if arguments.json {
                 print_failure(fault.message, Some(fault.at), None)?;
             }
@@ -165,13 +177,22 @@ fn answer(arguments: &Arguments) -> anyhow::Result<(Source, Result<Report, Fault
         files::refuse_to_overwrite(page, inputs.map(PathBuf::as_path))?;
     }
 
-    let report = source.read_with_notes().and_then(|(program, notes)| {
-        let limits = Limits {
-            states: arguments.max_states,
-            steps: arguments.max_steps,
-            ..Limits::default()
+    let usual_steps =
+        if arguments.on.kotlin.is_some() { STEPS_ON_KOTLIN } else { Limits::default().steps };
+    let steps = arguments.max_steps.unwrap_or(usual_steps);
+    let limits = Limits { states: arguments.max_states, steps, ..Limits::default() };
+    let budget = Budget { seconds: arguments.max_seconds, megabytes: arguments.max_memory };
+    if let Some(version) = &arguments.on.kotlin {
+        let time = Duration::from_secs(budget.seconds);
+        let question = Question { limits, time, show, output: output.as_deref() };
+        let report = match kotlin::start(&source, version, budget.megabytes)? {
+            Ok(mut session) => Ok(question.put_to(&mut session)?),
+            Err(fault) => Err(fault),
         };
-        let budget = Budget { seconds: arguments.max_seconds, megabytes: arguments.max_memory };
+        return Ok((source, report));
+    }
+
+    let report = source.read_with_notes().and_then(|(program, notes)| {
         let program = budget.hold(program);
         let explorer = Explorer::new(&program, Freedom { any_order, any_timing });
         let mut explorer = budget.watch(explorer.within(limits));

@@ -2,6 +2,7 @@
 
 mod conform;
 mod explore;
+mod kotlin;
 mod laws;
 mod mutate;
 mod run;
@@ -55,6 +56,7 @@ Exit status: as for `verify`")]
     #[command(after_help = "Examples:
   jobtree run race.kt
   jobtree run race.kt --seed 3 --explain
+  jobtree run flow.kt --kotlin
 
 Exit status: 0 main returned, 1 main threw, 2 unusable input, 3 never finishes")]
     Run(run::Arguments),
@@ -62,6 +64,7 @@ Exit status: 0 main returned, 1 main threw, 2 unusable input, 3 never finishes")
     #[command(after_help = "Examples:
   jobtree explore race.kt --html race.html
   jobtree explore race.kt --output seen.txt
+  jobtree explore flow.kt --kotlin=1.8.0
 
 Exit status: 0 complete, 1 the given output is impossible, 2 unusable input, 4 incomplete")]
     Explore(explore::Arguments),

@@ -67,7 +67,8 @@ fn a_refusal_shows_the_place_and_runs_nothing() {
     let ran = run("fun main() = runBlocking {\n    println(\"é\"); flow { }\n}");
     assert_eq!((ran.status, &*ran.stdout), (2, ""));
     let expected = "error: Flow (`flow`) is not supported\n --> <stdin>:2:19\n  |\n\
-        2 |     println(\"é\"); flow { }\n  |                   ^^^^\n";
+        2 |     println(\"é\"); flow { }\n  |                   ^^^^\n\
+        With --kotlin, the real compiler and library run it. That runs its code with your rights.\n";
     assert_eq!(ran.stderr, expected);
 }
 

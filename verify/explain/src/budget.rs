@@ -14,7 +14,7 @@ const BYTES_BETWEEN_LOOKS: usize = 2 * MEGABYTE;
 /// How often a search looks at its memory, and says how far it is.
 const WATCH_INTERVAL: Duration = Duration::from_millis(5);
 /// The time that explanations get even if the search has used it all.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
 /// What one command may use.
 #[derive(Clone, Copy)]

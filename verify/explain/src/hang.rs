@@ -6,43 +6,52 @@ use indexmap::IndexSet;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
 use jobtree_spec::job::JobId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::story::Remark;
+use super::story::{self, Remark};
 
 /// The most links that a [`Chain`] lists.
 const MAX_LINKS: usize = 40;
 
 /// The start of the chain of waits that keeps main from ending, as `jobtree run` reports it.
 #[derive(Debug, Serialize)]
-pub struct Chain<'a> {
-    pub(super) waits: Vec<Link<'a>>,
+pub struct Chain {
+    pub(super) waits: Vec<Link>,
     /// How many more links there are.
     pub(super) omitted: usize,
 }
 
 /// Why one job is not final.
-#[derive(Debug, Serialize)]
-pub(super) struct Link<'a> {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Link {
     /// How many links lead here from main.
     pub depth: usize,
-    job: &'a str,
+    job: String,
     reason: String,
     /// The line where the job waits, or else the line that made it.
-    line: u32,
+    line: Option<u32>,
     #[serde(skip)]
     law: Option<Law>,
 }
 
-impl<'a> Chain<'a> {
+impl Chain {
     /// The chain of `hang`.
-    pub fn of(hang: &'a Hang) -> Self {
-        let mut links = links(hang);
+    pub fn of(hang: &Hang) -> Self {
+        Chain::from_links(links(hang))
+    }
+
+    pub(super) fn from_links(mut links: impl Iterator<Item = Link>) -> Self {
         Chain { waits: links.by_ref().take(MAX_LINKS).collect(), omitted: links.count() }
     }
 }
 
-impl Link<'_> {
+impl From<&Link> for story::Link {
+    fn from(link: &Link) -> Self {
+        story::Link { depth: link.depth, remark: link.remark() }
+    }
+}
+
+impl Link {
     pub fn remark(&self) -> Remark {
         Remark::new(format!("{} {}", self.job, self.reason), self.line, self.law)
     }
@@ -50,7 +59,7 @@ impl Link<'_> {
 
 /// The links from main's coroutine down to each thing that will never happen, depth first. A job is
 /// listed once, and again only where it closes a cycle.
-pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link<'_>> {
+pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link> {
     let mut pending = Vec::from_iter(hang.root.map(|root| (root, 0)));
     let (mut listed, mut path) = (HashSet::new(), IndexSet::new());
     std::iter::from_fn(move || {
@@ -65,9 +74,9 @@ pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link<'_>> {
                 let reason = "is waiting already: this is a cycle".to_owned();
                 return Some(Link {
                     depth,
-                    job: name,
+                    job: name.clone(),
                     reason,
-                    line: *made_at,
+                    line: Some(*made_at),
                     law: Some(Law::Job3),
                 });
             }
@@ -76,7 +85,7 @@ pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link<'_>> {
                 let (reason, law, awaited) = explain(hang, obstacle);
                 pending.extend(awaited.into_iter().rev().map(|job| (job, depth + 1)));
                 let line = if let Obstacle::Body(line, _) = obstacle { *line } else { *made_at };
-                return Some(Link { depth, job: name, reason, line, law });
+                return Some(Link { depth, job: name.clone(), reason, line: Some(line), law });
             }
         }
     })

@@ -3,6 +3,7 @@
 
 pub mod budget;
 pub mod hang;
+pub mod kotlin;
 pub mod page;
 pub mod report;
 pub mod story;

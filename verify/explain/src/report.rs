@@ -6,9 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jobtree_eval::{Fault, Position};
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{
-    Divergence, Expected, Explorer, Limit, NEVER_FINISHES, Outcome, Verdict,
-};
+use jobtree_spec::explore::{Divergence, Expected, Explorer, NEVER_FINISHES, Outcome, Verdict};
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
@@ -27,8 +25,11 @@ pub struct Report {
     /// Why the question is not settled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) incomplete_because: Option<String>,
-    /// How many states were stored.
+    /// How many states were stored, or on real Kotlin how many executions were begun.
     pub states: usize,
+    /// Which kind of search of real Kotlin it was, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) search: Option<Search>,
     /// The answer to `--output`, if that was the question.
     #[serde(flatten)]
     pub(crate) answer: Option<Answer>,
@@ -41,6 +42,13 @@ pub struct Report {
     pub outcomes: Vec<Listed>,
 }
 
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Search {
+    Exhaustive,
+    Sampled,
+}
+
 /// An outcome in a report.
 #[derive(Debug, Serialize)]
 pub struct Listed {
@@ -50,6 +58,15 @@ pub struct Listed {
     /// How it comes about, if it is among those shown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Box<Story>>,
+    /// On real Kotlin, a schedule that gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+impl Listed {
+    pub(crate) fn plain(outcome: Outcome) -> Listed {
+        Listed { outcome, explanation: None, replay: None }
+    }
 }
 
 /// Whether a given output is possible.
@@ -60,6 +77,17 @@ pub(crate) struct Answer {
     /// Where it goes wrong, if it is impossible.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_impossible_line: Option<ImpossibleLine>,
+}
+
+impl Answer {
+    pub const POSSIBLE: Answer = Answer { possible: Some(true), first_impossible_line: None };
+    pub const UNKNOWN: Answer = Answer { possible: None, first_impossible_line: None };
+
+    pub fn impossible(output: &str, Divergence { line, instead, can_end }: Divergence) -> Answer {
+        let text = output.lines().nth(line).map(str::to_owned);
+        let line = ImpossibleLine { number: line + 1, text, instead, can_end };
+        Answer { possible: Some(false), first_impossible_line: Some(line) }
+    }
 }
 
 /// The first line of an output that no schedule prints after the lines before it.
@@ -119,20 +147,15 @@ impl Report {
     /// Lists every outcome, and explains up to `show` of them.
     pub fn of_all(explorer: &mut Explorer, source: &Source, show: usize) -> Result<Report, Fault> {
         let mut exploration = explorer.explore()?;
-        let mut outcomes = std::mem::take(&mut exploration.outcomes);
-        let summary = Summary::of(&outcomes);
-        put_unlike_first(&mut outcomes, show);
-        let list = |(index, outcome): (usize, Outcome)| {
-            let schedule =
-                (index < show).then(|| explorer.shortest(&exploration, &outcome)).flatten();
-            let story =
-                schedule.and_then(|schedule| Story::tell(explorer, source, &schedule).ok()?.1);
-            Listed { outcome, explanation: story.map(Box::new) }
-        };
-        let outcomes = outcomes.into_iter().enumerate().map(list).collect();
+        let outcomes = std::mem::take(&mut exploration.outcomes);
+        let mut report = Report::listing(outcomes, show, exploration.cut.map(|it| it.to_string()));
+        for listed in report.outcomes.iter_mut().take(show) {
+            let schedule = explorer.shortest(&exploration, &listed.outcome);
+            let story = schedule.and_then(|it| Story::tell(explorer, source, &it).ok()?.1);
+            listed.explanation = story.map(Box::new);
+        }
         let notes = notes(explorer.model().freedom(), &exploration.ties);
-        let report = Report::new(exploration.cut, exploration.states, notes);
-        Ok(Report { summary: Some(summary), outcomes, ..report })
+        Ok(Report { states: exploration.states, notes, ..report })
     }
 
     /// Decides whether the program can print exactly the lines of `output`.
@@ -142,43 +165,48 @@ impl Report {
         output: &str,
     ) -> Result<Report, Fault> {
         let judgement = explorer.judge(&Expected::output(output.lines()))?;
-        let (mut cut, mut outcomes, mut first_impossible_line) = (None, Vec::new(), None);
-        let possible = match judgement.verdict {
+        let report = match judgement.verdict {
             Verdict::Possible(schedule) => {
                 let told = Story::tell(explorer, source, &schedule);
                 let list = |(outcome, story): (_, Option<_>)| Listed {
-                    outcome,
                     explanation: story.map(Box::new),
+                    ..Listed::plain(outcome)
                 };
-                outcomes.extend(told.map(list));
-                Some(true)
+                Report::answering(Answer::POSSIBLE, Vec::from_iter(told.map(list)), None)
             }
-            Verdict::Impossible(Divergence { line, instead, can_end }) => {
-                let text = output.lines().nth(line).map(str::to_owned);
-                first_impossible_line =
-                    Some(ImpossibleLine { number: line + 1, text, instead, can_end });
-                Some(false)
+            Verdict::Impossible(divergence) => {
+                Report::answering(Answer::impossible(output, divergence), Vec::new(), None)
             }
             Verdict::Unknown(limit) => {
-                cut = Some(limit);
-                None
+                Report::answering(Answer::UNKNOWN, Vec::new(), Some(limit.to_string()))
             }
         };
         let notes = notes(explorer.model().freedom(), &judgement.ties);
-        let report = Report::new(cut, judgement.states, notes);
-        Ok(Report { answer: Some(Answer { possible, first_impossible_line }), outcomes, ..report })
+        Ok(Report { states: judgement.states, notes, ..report })
     }
 
-    fn new(cut: Option<Limit>, states: usize, notes: Vec<String>) -> Report {
+    /// The outcomes and their summary, with the `show` that are to be explained first.
+    pub(crate) fn listing(mut outcomes: Vec<Outcome>, show: usize, cut: Option<String>) -> Report {
+        let summary = Some(Summary::of(&outcomes));
+        put_unlike_first(&mut outcomes, show);
+        Report { summary, ..Report::new(outcomes.into_iter().map(Listed::plain).collect(), cut) }
+    }
+
+    pub(crate) fn answering(answer: Answer, ways: Vec<Listed>, cut: Option<String>) -> Report {
+        Report { answer: Some(answer), ..Report::new(ways, cut) }
+    }
+
+    fn new(outcomes: Vec<Listed>, cut: Option<String>) -> Report {
         Report {
             version: VERSION,
             complete: cut.is_none(),
-            incomplete_because: cut.map(|limit| limit.to_string()),
-            states,
+            incomplete_because: cut,
+            states: 0,
+            search: None,
             answer: None,
             summary: None,
-            notes,
-            outcomes: Vec::new(),
+            notes: Vec::new(),
+            outcomes,
         }
     }
 

@@ -93,6 +93,12 @@ impl Display for Text<'_> {
                 Some(story) => write!(f, "{story}")?,
                 None => writeln!(f, "  It is too long to explain within the limits.")?,
             }
+            if let Some(schedule) = listed.replay.as_ref().filter(|it| it.len() <= MAX_WIDTH) {
+                writeln!(
+                    f,
+                    "  To see it again, give `jobtree run` the same --kotlin, and --replay {schedule}"
+                )?;
+            }
         }
         if total > show {
             let rest = counted(total - show, "more outcome");
@@ -104,9 +110,13 @@ impl Display for Text<'_> {
 
 /// The answer in one sentence.
 pub(super) fn headline(report: &Report) -> String {
+    let unit = if report.search.is_some() { "execution" } else { "state" };
     let (outcomes, states) =
-        (counted(report.outcomes.len(), "outcome"), counted(report.states, "state"));
+        (counted(report.outcomes.len(), "outcome"), counted(report.states, unit));
     match (&report.incomplete_because, report.answer.as_ref().map(|answer| answer.possible)) {
+        (Some(why), None) if report.search.is_some() => {
+            format!("Sampled: {why}. {outcomes} found in {states}; there may be more.")
+        }
         (Some(why), None) => {
             format!("Incomplete: {why}. {outcomes} found in {states}; there may be more.")
         }
@@ -195,7 +205,7 @@ fn write_link(f: &mut Formatter<'_>, depth: usize, remark: &Remark) -> fmt::Resu
     Remark { text: "  ".repeat(depth.min(MAX_DEPTH)) + &remark.text, ..*remark }.fmt(f)
 }
 
-impl Display for Chain<'_> {
+impl Display for Chain {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "The program never finishes. Nothing can run, and main waits:")?;
         for link in &self.waits {

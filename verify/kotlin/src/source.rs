@@ -43,6 +43,11 @@ impl Source {
         Source { name, text: normalise(&String::from_utf8_lossy(bytes)).into_owned(), unreadable }
     }
 
+    /// Why the bytes are no text of a program, if they are not.
+    pub fn unreadable(&self) -> Option<&Fault> {
+        self.unreadable.as_ref()
+    }
+
     /// Reads the program.
     pub fn read(&self) -> Result<Program, Fault> {
         self.read_with_notes().map(|(program, _)| program)

@@ -1,14 +1,15 @@
 //! `jobtree run`.
 
-use std::io::{BufWriter, Write};
+mod arguments;
+mod json;
+mod on_kotlin;
+
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use jobtree_eval::{Fault, Position, Program};
-use serde::{Serialize, Serializer};
-use serde_json::json;
 
 use jobtree_explain::explain;
 use jobtree_explain::hang::Chain;
@@ -18,27 +19,12 @@ use jobtree_io::terminal::{Stream, note};
 use jobtree_kotlin::Source;
 use jobtree_spec::job::Semantics;
 
+use super::kotlin;
+pub use arguments::Arguments;
+use json::Json;
+
 /// The stack size of each thread of a run. It has room for [`Limits::NESTED_BODIES`](jobtree_host::Limits::NESTED_BODIES).
 const THREAD_STACK: usize = 64 << 20;
-
-/// The arguments of `jobtree run`.
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// The Kotlin file, or - for standard input
-    file: PathBuf,
-    /// Print the outcome as one JSON object
-    #[arg(long)]
-    json: bool,
-    /// Pick another order for the tasks that real threads would race
-    #[arg(long, value_name = "N", conflicts_with = "real")]
-    seed: Option<u64>,
-    /// Use the real scheduler and clock
-    #[arg(long)]
-    real: bool,
-    /// Say where each exception went, who cancelled each job, and what was lost
-    #[arg(long)]
-    explain: bool,
-}
 
 /// Runs the command. The process must have no other thread yet.
 pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -51,10 +37,12 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let source = crate::source::load(&arguments.file).inspect_err(|error| {
         if arguments.json {
-            let error = json!({"message": format!("{error:#}")});
-            Stream::Out.print(format_args!("{}\n", json!({"exit": 2, "error": error})));
+            drop(Json::failure(error).print());
         }
     })?;
+    if let Some(version) = &arguments.on.kotlin {
+        return on_kotlin::command(arguments, &source, version);
+    }
     let program = source.read_with_notes().map(|(program, notes)| {
         notes.iter().for_each(|text| note(format_args!("Note: {text}")));
         Arc::new(jobtree_explain::budget::Budget::RUN.hold(program))
@@ -77,7 +65,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     Stream::Out.flush()?;
     match &transcript.ending {
-        Ending::Fault(fault) => note(source.render(fault)),
+        Ending::Fault(fault) => kotlin::show_refusal(&source, fault),
         Ending::Hung(_) if story.is_some() => {}
         Ending::Hung(hang) => note(Chain::of(hang)),
         Ending::Returned | Ending::Threw => {}
@@ -120,38 +108,14 @@ fn story_of(
     seen.map(|seen| explain(source, program, &seen, real_clock)).transpose()
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<serde_json::Value>,
-    exit: u8,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    explanation: Option<&'a Story>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hang: Option<Chain<'a>>,
-    #[serde(serialize_with = "as_lines")]
-    stdout: &'a str,
-    uncaught: &'a [String],
-}
-
-fn as_lines<S: Serializer>(text: &&str, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(text.lines())
-}
-
 fn print_json(
     Transcript { stdout, uncaught, ending }: &Transcript,
     explanation: Option<&Story>,
 ) -> std::io::Result<()> {
-    let (error, hang) = match ending {
-        Ending::Fault(Fault { message, at, .. }) => {
-            (Some(json!({"message": message, "line": at.line, "column": at.column})), None)
-        }
-        Ending::Hung(hang) => (None, Some(Chain::of(hang))),
-        Ending::Returned | Ending::Threw => (None, None),
+    let json = match ending {
+        Ending::Fault(fault) => Json::fault(fault),
+        Ending::Hung(hang) => Json { hang: Some(Chain::of(hang)), ..Json::ending(ending.status()) },
+        Ending::Returned | Ending::Threw => Json::ending(ending.status()),
     };
-    let object = Json { error, exit: ending.status(), explanation, hang, stdout, uncaught };
-    let mut output = BufWriter::new(Stream::Out);
-    serde_json::to_writer(&mut output, &object)?;
-    writeln!(output)?;
-    output.flush()
+    Json { explanation, ..json }.showing(stdout, uncaught).print()
 }

@@ -19,8 +19,9 @@ pub(super) const ARROWS: &[(&str, &str)] = &[
     ("checked", "engines"),
     ("kotlin", "eval"),
     ("io", ""),
+    ("jvm", "io"),
     ("host", "jobtree eval spec engines checked kotlin io"),
-    ("explain", "eval spec kotlin"),
+    ("explain", "eval spec kotlin jvm"),
     ("conform", "eval spec"),
     ("adapter", "jobtree spec"),
     ("adapter-driver", "spec io conform"),
@@ -29,7 +30,7 @@ pub(super) const ARROWS: &[(&str, &str)] = &[
     ("mutate", "io harness"),
     (
         "verify",
-        "eval spec engines kotlin io host explain conform adapter-driver harness checks mutate",
+        "eval spec engines kotlin io jvm host explain conform adapter-driver harness checks mutate",
     ),
     ("fuzz", "jobtree eval spec engines kotlin host checks"),
     // These hold only tests and benchmarks.

@@ -7,13 +7,13 @@ use jobtree_eval::Landing;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{CodeId, Entry, Event, Form, ScopeForm};
 use jobtree_spec::job::{Effect, Exception, JobId, Source};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Remark;
 use super::run::{Run, line_of};
 
 /// The path that one exception took.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Route {
     /// Its class and message.
     pub exception: String,
@@ -21,14 +21,17 @@ pub(crate) struct Route {
     pub route: Vec<Remark>,
     /// What became of it in the end.
     pub fate: Fate,
+    /// On the spec, whether it is a failure and not a timeout.
     #[serde(skip)]
-    pub(super) identity: Exception,
+    pub(super) is_failure: bool,
 }
 
 /// What became of an exception. If several things did, it is the last in this list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Fate {
+    /// On real Kotlin: none of the program's own code got it, though the library's may have.
+    Unseen,
     /// No `catch`, handler or caller got it.
     Dropped,
     /// A timeout that came too late to matter, or that another exception took the place of.
@@ -47,6 +50,7 @@ impl Fate {
     /// A word or two for it.
     pub fn words(self) -> &'static str {
         match self {
+            Fate::Unseen => "not seen again",
             Fate::Dropped => "dropped",
             Fate::Superseded => "superseded",
             Fate::Suppressed => "suppressed",
@@ -72,9 +76,9 @@ pub(super) fn routes(run: &Run) -> Vec<Route> {
         tracker.follow(index, entry, last_throws.contains(&index));
     }
     tracker.mark_carried();
-    tracker.routes.values_mut().filter(|route| route.fate == Fate::Dropped).for_each(|route| {
-        route.route.extend(stranded(run, route.identity));
-    });
+    for (&exception, route) in tracker.routes.iter_mut().filter(|it| it.1.fate == Fate::Dropped) {
+        route.route.extend(stranded(run, exception));
+    }
     tracker.routes.into_values().collect()
 }
 
@@ -118,7 +122,8 @@ impl Tracker<'_> {
             return;
         }
         let exception = self.run.exception(identity);
-        let route = Route { exception, route: Vec::new(), fate: Fate::Dropped, identity };
+        let is_failure = identity.is_failure();
+        let route = Route { exception, route: Vec::new(), fate: Fate::Dropped, is_failure };
         let (route, remark) =
             (self.routes.entry(identity).or_insert(route), Remark::new(text, line, law));
         // A job offers its failure to its parent twice (`EXC-3`). The route lists that once.
@@ -301,8 +306,8 @@ impl Tracker<'_> {
                 suppressed.entry(winner).or_default().push(loser);
             }
         }
-        let seen = self.routes.values().filter(|route| route.fate > Fate::Suppressed);
-        let mut pending: Vec<_> = seen.map(|route| route.identity).collect();
+        let seen = self.routes.iter().filter(|(_, route)| route.fate > Fate::Suppressed);
+        let mut pending: Vec<_> = seen.map(|(&exception, _)| exception).collect();
         let mut visited: HashSet<_> = pending.iter().copied().collect();
         while let Some(carrier) = pending.pop() {
             let cause = run.model.cause(run.world, carrier).filter(|_| carrier.is_failure());

@@ -11,10 +11,11 @@ use jobtree_eval::address;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Entry, Event, Model};
 use jobtree_spec::explore::{Explorer, Limit, NEVER_FINISHES, Outcome, Schedule, Trace};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::hang;
-use exceptions::{Fate, Route};
+use exceptions::Fate;
+pub(crate) use exceptions::Route;
 use jobtree_kotlin::Source;
 use run::Run;
 pub use timeline::Moment;
@@ -41,14 +42,14 @@ fn size_of_story(trace: &Trace) -> usize {
 }
 
 /// A sentence about the program.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remark {
     /// What it says.
     pub text: String,
     /// The source line that it is about.
     pub line: Option<u32>,
     /// The law behind it.
-    #[serde(serialize_with = "law_id")]
+    #[serde(serialize_with = "law_id", skip_deserializing)]
     pub law: Option<Law>,
 }
 
@@ -67,12 +68,12 @@ fn law_id<S: Serializer>(law: &Option<Law>, serializer: S) -> Result<S::Ok, S::E
 }
 
 /// A job of the run.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct NamedJob {
     /// What the story calls it.
     pub name: String,
-    /// Where it was made.
-    pub line: u32,
+    /// Where it was made, unless the library did that.
+    pub line: Option<u32>,
     /// The index of the job that it was attached to.
     pub parent: Option<usize>,
 }
@@ -146,5 +147,5 @@ fn waits(run: &Run) -> Vec<Link> {
         let text = "main, or a coroutine that it lets run on, loops for ever".to_owned();
         return vec![Link { depth: 0, remark: Remark::new(text, None, None) }];
     }
-    hang::links(&hang).map(|link| Link { depth: link.depth, remark: link.remark() }).collect()
+    hang::links(&hang).map(|link| Link::from(&link)).collect()
 }

@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
     pub fn named_jobs(&self) -> Vec<NamedJob> {
         let named_job = |(&job, name): (&JobId, &String)| NamedJob {
             name: name.clone(),
-            line: self.line(job),
+            line: Some(self.line(job)),
             parent: self.parent(job).map(|parent| self.index(parent)),
         };
         self.names.iter().map(named_job).collect()

@@ -7,13 +7,13 @@ use jobtree_eval::{Landing, Value};
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{CodeId, Entry, Event, Form, QueueId, ThreadId};
 use jobtree_spec::job::{Effect, Exception, JobId, Phase, Source};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::run::{Run, line_of};
 use super::{Remark, quoted};
 
 /// One thing that happens.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Moment {
     /// `main`, `timer`, `worker 1` and so on, or `clock`.
     pub thread: String,

@@ -42,7 +42,7 @@ pub(super) fn find(run: &Run, routes: &[Route]) -> Vec<Warning> {
 
 fn dropped(route: &Route) -> Warning {
     let line = route.route.iter().find_map(|remark| remark.line);
-    let (kind, text, law) = if route.identity.is_failure() {
+    let (kind, text, law) = if route.is_failure {
         (WarningKind::DroppedFailure, "is dropped: no catch, handler or caller gets it", Law::Exc8)
     } else {
         let text = "goes unnoticed: it is a cancellation, so nothing reports it";

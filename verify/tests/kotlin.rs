@@ -1,0 +1,261 @@
+//! `run --kotlin` and `explore --kotlin`. Those tests that need a JDK and Maven are ignored by default.
+
+mod command;
+
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::sync::Once;
+
+use command::{Ran, jobtree};
+use jobtree_jvm::{Toolchain, Version};
+use serde_json::{Value, json};
+
+/// Declares the programs, and `PROGRAMS`, so that one start of the compiler serves them all.
+macro_rules! programs {
+    ($($name:ident = $text:expr;)*) => {
+        $(const $name: &str = $text;)*
+        const PROGRAMS: &[&str] = &[$($name),*];
+    };
+}
+
+programs! {
+    LOST_UPDATE = "import kotlin.concurrent.thread
+        var count = 0
+        fun main() { List(2) { thread { count++ } }.forEach { it.join() }; println(count) }";
+    LOCKED_UPDATE = "import kotlin.concurrent.thread
+        object Counter { var count = 0; init { println(\"made\") } }
+        fun main() {
+            List(2) { thread { synchronized(Counter) { Counter.count++ } } }.forEach { it.join() }
+            println(Counter.count)
+        }";
+    SHARED_LIST = "import kotlin.concurrent.thread
+        fun main() {
+            val list = mutableListOf<Int>()
+            val adder = thread { list += 1 }
+            println(\"$list\")
+            adder.join()
+        }";
+    DEADLOCK = "import kotlin.concurrent.thread
+        fun main() {
+            val (a, b) = Any() to Any()
+            thread(name = \"other\") { synchronized(a) { synchronized(b) { } } }
+            synchronized(b) { synchronized(a) { } }
+        }";
+    CLOCKS = "val start = System.nanoTime()
+        val poller = launch(Dispatchers.Default) { while (isActive) { } }
+        Thread.sleep(3_600_000)
+        withContext(Dispatchers.Main) { delay(500); println(Thread.currentThread().name) }
+        poller.cancelAndJoin()
+        println(java.time.Instant.now())
+        println((System.nanoTime() - start) / 1_000_000)";
+    RANDOM = "launch(Dispatchers.IO) { }; println(\"${(1..99).shuffled()} ${Math.random()} ${Any::class} ${Job()}\")";
+    HANG = "fun main() = runBlocking {
+            val never = CompletableDeferred<Int>()
+            coroutineScope {
+                launch { never.await() }
+            }
+            println(\"unreachable\")
+        }";
+    FORGOTTEN_EXECUTOR = "fun main() { java.util.concurrent.Executors.newFixedThreadPool(1).execute { println(1) } }";
+    STORY = "val job = launch { delay(10) }
+        yield()
+        job.cancel()
+        try { coroutineScope { launch { error(\"boom\") } } }
+        catch (e: IllegalStateException) { }";
+    TEST = "import kotlin.test.*
+        import kotlinx.coroutines.test.*
+        class Sample {
+            @get:org.junit.Rule val rule = org.junit.rules.TestRule { test, _ -> test.also { println(\"rule\") } }
+            @BeforeTest fun before() = println(\"before\")
+            @AfterTest fun after() = println(\"after\")
+            @Test fun fails() = runTest { kotlinx.coroutines.delay(9); error(\"at $currentTime\") }
+        }";
+    ILL_TYPED = "fun main() {\n    val x: Int = \"a\"\n}";
+    STUCK = "fun main() { println(1); java.math.BigInteger.TWO.pow(30_000).nextProbablePrime() }";
+    PARALLEL_STREAM = "fun main() { (1..99).toList().parallelStream().forEach { } }";
+}
+
+fn on_kotlin(arguments: &[&str], source: &str) -> Ran {
+    static COMPILED: Once = Once::new();
+    COMPILED.call_once(|| {
+        Toolchain::prepare(&Version::DEFAULT.parse().unwrap()).unwrap().compile(PROGRAMS).unwrap();
+    });
+    jobtree(&[arguments, &["--kotlin", "-"]].concat(), source)
+}
+
+#[track_caller]
+fn answer(arguments: &[&str], source: &str, status: i32) -> Value {
+    let ran = on_kotlin(&[arguments, &["--json"]].concat(), source);
+    assert_eq!(ran.status, status, "{}{}", ran.stdout, ran.stderr);
+    serde_json::from_str(&ran.stdout).unwrap()
+}
+
+fn outcomes(report: &Value) -> &[Value] {
+    report["outcomes"].as_array().unwrap()
+}
+
+/// Of a search that must end.
+#[track_caller]
+fn outputs(source: &str) -> BTreeSet<String> {
+    let report = answer(&["explore"], source, 0);
+    assert_eq!((&report["complete"], &report["search"]), (&json!(true), &json!("exhaustive")));
+    outcomes(&report).iter().map(|it| it["stdout"].to_string()).collect()
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_race_on_a_variable_or_a_list_has_each_of_its_outcomes() {
+    assert_eq!(outputs(LOST_UPDATE), [r#"["1"]"#.into(), r#"["2"]"#.into()].into());
+    assert_eq!(outputs(SHARED_LIST), [r#"["[]"]"#.into(), r#"["[1]"]"#.into()].into());
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn each_execution_initialises_the_programs_objects_anew() {
+    assert_eq!(outputs(LOCKED_UPDATE), [r#"["made","2"]"#.into()].into());
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn each_outcome_replays_in_another_jvm() {
+    let report = answer(&["explore"], DEADLOCK, 0);
+    let exits = Vec::from_iter(outcomes(&report).iter().map(|it| it["exit"].as_i64().unwrap()));
+    assert_eq!(exits, [0, 3]);
+    for (outcome, exit) in outcomes(&report).iter().zip([0, 3]) {
+        answer(&["run", "--replay", outcome["replay"].as_str().unwrap()], DEADLOCK, exit);
+    }
+    for (schedule, why) in [("v1:7x1", "does not fit"), ("v1:x", "THREADxSTEPS"), ("7", "`v1:`")] {
+        let refusal = answer(&["run", "--replay", schedule], DEADLOCK, 2);
+        assert!(refusal["error"]["message"].as_str().unwrap().contains(why), "{refusal}");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_search_that_does_not_end_is_called_a_sample() {
+    let report = answer(&["explore", "--max-states", "2"], LOST_UPDATE, 4);
+    assert_eq!((&report["complete"], &report["search"]), (&json!(false), &json!("sampled")));
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn an_output_is_possible_or_impossible() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let ask = |output: &str, status| {
+        std::fs::write(&file, output).unwrap();
+        answer(&["explore", "--output", file.path().to_str().unwrap()], LOST_UPDATE, status)
+    };
+    assert_eq!(ask("1\r\n", 0)["possible"], true);
+    assert_eq!(ask("3", 1)["first_impossible_line"]["instead"], json!(["1", "2"]));
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn time_is_virtual_and_randomness_is_seeded() {
+    let ran = answer(&["run"], CLOCKS, 0);
+    assert_eq!(ran["stdout"], json!(["main", "2026-01-01T01:00:00.500Z", "3600500"]));
+    let line = answer(&["run"], RANDOM, 0)["stdout"].to_string();
+    assert!(line.ends_with(r#"JobImpl{Active}"]"#), "{line}");
+    let report = on_kotlin(&["explore", "--json", "--max-states", "300"], RANDOM).stdout;
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(Vec::from_iter(outcomes(&report).iter().map(|it| it["stdout"].to_string())), [line]);
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_hang_says_who_waits_for_whom() {
+    let ran = on_kotlin(&["run"], HANG);
+    let chain = "The program never finishes. Nothing can run, and main waits:
+  line 3   runBlocking at line 1 waits in coroutineScope at line 3
+  line 3     coroutineScope at line 3 is done, but waits for its child launch at line 4
+  line 4       launch at line 4 waits in await of CompletableDeferred at line 2
+  line 2         CompletableDeferred at line 2 has no body to end it, and nobody calls complete() or cancel() on it
+";
+    assert_eq!((ran.status, ran.stdout.as_str(), ran.stderr.as_str()), (3, "", chain));
+    let ran = on_kotlin(&["run"], FORGOTTEN_EXECUTOR);
+    assert_eq!((ran.status, ran.stdout.as_str()), (3, "1\n"));
+    assert!(ran.stderr.contains("pool-1-thread-1 waits for a task"), "{}", ran.stderr);
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn an_explanation_has_the_line_that_cancels_and_the_route_of_an_exception() {
+    let story = &answer(&["run", "--explain"], STORY, 0)["explanation"];
+    let cancelled =
+        json!({"text": "launch at line 1 is cancelled by this line", "line": 3, "law": null});
+    assert_eq!(story["cancellations"][0], cancelled);
+    let route = &story["exceptions"][0];
+    assert_eq!(route["fate"], "caught");
+    let lines =
+        Vec::from_iter(route["route"].as_array().unwrap().iter().map(|it| it["line"].clone()));
+    assert_eq!(lines, [4, 4, 4, 5], "{route}");
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_test_runs_between_its_fixtures() {
+    let ran = answer(&["run"], TEST, 1);
+    assert_eq!(ran["stdout"], json!(["rule", "before", "after"]));
+    assert_eq!(ran["uncaught"], json!(["java.lang.IllegalStateException: at 9"]));
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn what_cannot_run_is_refused_with_its_reason() {
+    for command in ["run", "explore"] {
+        let error = &answer(&[command], ILL_TYPED, 2)["error"];
+        let message = error["message"].as_str().unwrap();
+        assert!(message.contains("does not compile") && message.contains("mismatch"), "{message}");
+        assert_eq!(error["line"], 2);
+        let error = &answer(&[command], PARALLEL_STREAM, 2)["error"];
+        assert!(error["message"].as_str().unwrap().contains("parallel streams"), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_jvm_that_is_stuck_in_the_jdk_is_killed_at_the_limit() {
+    let report = answer(&["explore", "--max-seconds", "1"], STUCK, 4);
+    assert_eq!(report["incomplete_because"], "the search reached its limit of time");
+}
+
+#[test]
+fn a_refusal_by_the_reader_suggests_real_kotlin() {
+    for command in ["run", "explore"] {
+        let ran = jobtree(&[command, "-"], "fun main() { flow { emit(1) } }");
+        assert!(ran.status == 2 && ran.stderr.contains("With --kotlin"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn unusable_options_are_refused_before_anything_is_fetched() {
+    let unusable: [&[&str]; 4] = [
+        &["run", "--kotlin=<x>", "-"],
+        &["run", "--kotlin", "--real", "-"],
+        &["run", "--replay", "v1:", "-"],
+        &["explore", "--kotlin", "--any-timing", "-"],
+    ];
+    for arguments in unusable {
+        let ran = jobtree(arguments, LOST_UPDATE);
+        assert!(ran.status == 2 && ran.stderr.contains("--kotlin"), "{}", ran.stderr);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_jdk_or_maven_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    let complaint = || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jobtree"));
+        command.args(["run", "--kotlin", "-"]).env("JOBTREE_JDK", home).env("PATH", home);
+        let output = command.env("XDG_CACHE_HOME", home).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(complaint().contains("no JDK 25 or later"));
+    std::fs::create_dir(home.join("bin")).unwrap();
+    std::fs::write(home.join("bin/javac"), "").unwrap();
+    std::fs::write(home.join("release"), "JAVA_VERSION=\"25\"").unwrap();
+    assert!(complaint().contains("needs Maven"));
+}
