@@ -2,7 +2,6 @@
 
 mod command;
 
-use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::Once;
 
@@ -22,19 +21,6 @@ programs! {
     LOST_UPDATE = "import kotlin.concurrent.thread
         var count = 0
         fun main() { List(2) { thread { count++ } }.forEach { it.join() }; println(count) }";
-    LOCKED_UPDATE = "import kotlin.concurrent.thread
-        object Counter { var count = 0; init { println(\"made\") } }
-        fun main() {
-            List(2) { thread { synchronized(Counter) { Counter.count++ } } }.forEach { it.join() }
-            println(Counter.count)
-        }";
-    SHARED_LIST = "import kotlin.concurrent.thread
-        fun main() {
-            val list = mutableListOf<Int>()
-            val adder = thread { list += 1 }
-            println(\"$list\")
-            adder.join()
-        }";
     DEADLOCK = "import kotlin.concurrent.thread
         fun main() {
             val (a, b) = Any() to Any()
@@ -75,10 +61,71 @@ programs! {
     PARALLEL_STREAM = "fun main() { (1..99).toList().parallelStream().forEach { } }";
 }
 
+/// Programs, and every output that each can have, with its lines joined by spaces.
+const OUTPUTS: &[(&str, &[&str])] = &[
+    (LOST_UPDATE, &["1", "2"]),
+    (
+        "object Counter { var count = 0; init { println(0) } }
+        List(2) { thread { synchronized(Counter) { Counter.count++ } } }.forEach { it.join() }
+        println(Counter.count)",
+        &["0 2"],
+    ),
+    ("val l = mutableListOf<Int>(); val t = thread { l += 1 }; println(\"$l\"); t.join()", &["[1]", "[]"]),
+    ("val a = IntArray(2); val t = thread { a[1] = 1 }; println(a.sum()); t.join()", &["0", "1"]),
+    ("val a = IntArray(2); val t = thread { a.fill(1) }; println(a[1]); t.join()", &["0", "1"]),
+    (
+        "val m = mutableMapOf<Int, Int>(); val keys = m.keys
+        val t = thread { m[1] = 1 }; println(keys.size); t.join()",
+        &["0", "1"],
+    ),
+    (
+        "val m = mutableMapOf(1 to 1)
+        val t = thread { for (e in m.entries) e.setValue(2) }; println(m[1]); t.join()",
+        &["1", "2"],
+    ),
+    (
+        "val l = java.util.Collections.synchronizedList(mutableListOf(1))
+        val t = thread { l.add(2) }; synchronized(l) { for (x in l) println(x) }; t.join()",
+        &["1", "1 2"],
+    ),
+    ("class A { init { thread { println(n) } }; var n = 1 }\nA()", &["0", "1"]),
+    ("@Volatile var stop = false\nthread { stop = true }; while (!stop) { }; println(1)", &["1"]),
+    (
+        "interface Source { companion object { var made = 0; fun make() = ++made } }
+        val t = thread { Source.make() }; println(Source.made); t.join()",
+        &["0", "1"],
+    ),
+    (
+        "open class P { companion object { init { println(1) } } }
+        class C(x: Unit) : P() { companion object { init { println(2) } } }
+        C(println(3))",
+        &["1 2 3"],
+    ),
+    (
+        "enum class E { A, B, C }
+        var x = 0; val t = thread { x = 1 }; x = 2; t.join()
+        println(java.util.EnumSet.allOf(E::class.java).first() == E.A); println(E.entries.toHashSet())",
+        &["true [A, B, C]"],
+    ),
+    (
+        "fun main() {
+            CoroutineScope(Dispatchers.Main.immediate).launch { delay(10); println(1) }
+            Thread.sleep(100)
+        }",
+        &["1"],
+    ),
+    (
+        "val start = System.currentTimeMillis()
+        println(List(200) { Thread.sleep(10); System.currentTimeMillis() - start }.last())",
+        &["2000"],
+    ),
+];
+
 fn on_kotlin(arguments: &[&str], source: &str) -> Ran {
     static COMPILED: Once = Once::new();
     COMPILED.call_once(|| {
-        Toolchain::prepare(&Version::DEFAULT.parse().unwrap()).unwrap().compile(PROGRAMS).unwrap();
+        let all = Vec::from_iter(PROGRAMS.iter().copied().chain(OUTPUTS.iter().map(|it| it.0)));
+        Toolchain::prepare(&Version::DEFAULT.parse().unwrap()).unwrap().compile(&all).unwrap();
     });
     jobtree(&[arguments, &["--kotlin", "-"]].concat(), source)
 }
@@ -86,7 +133,7 @@ fn on_kotlin(arguments: &[&str], source: &str) -> Ran {
 #[track_caller]
 fn answer(arguments: &[&str], source: &str, status: i32) -> Value {
     let ran = on_kotlin(&[arguments, &["--json"]].concat(), source);
-    assert_eq!(ran.status, status, "{}{}", ran.stdout, ran.stderr);
+    assert_eq!(ran.status, status, "{source}\n{}{}", ran.stdout, ran.stderr);
     serde_json::from_str(&ran.stdout).unwrap()
 }
 
@@ -94,25 +141,23 @@ fn outcomes(report: &Value) -> &[Value] {
     report["outcomes"].as_array().unwrap()
 }
 
-/// Of a search that must end.
-#[track_caller]
-fn outputs(source: &str) -> BTreeSet<String> {
-    let report = answer(&["explore"], source, 0);
-    assert_eq!((&report["complete"], &report["search"]), (&json!(true), &json!("exhaustive")));
-    outcomes(&report).iter().map(|it| it["stdout"].to_string()).collect()
-}
-
 #[test]
 #[ignore = "needs a JDK and Maven"]
-fn a_race_on_a_variable_or_a_list_has_each_of_its_outcomes() {
-    assert_eq!(outputs(LOST_UPDATE), [r#"["1"]"#.into(), r#"["2"]"#.into()].into());
-    assert_eq!(outputs(SHARED_LIST), [r#"["[]"]"#.into(), r#"["[1]"]"#.into()].into());
-}
-
-#[test]
-#[ignore = "needs a JDK and Maven"]
-fn each_execution_initialises_the_programs_objects_anew() {
-    assert_eq!(outputs(LOCKED_UPDATE), [r#"["made","2"]"#.into()].into());
+fn a_small_program_has_just_the_outputs_that_a_jvm_allows() {
+    for &(source, expected) in OUTPUTS {
+        let report = answer(&["explore", "--show", "0"], source, 0);
+        assert_eq!((&report["complete"], &report["search"]), (&json!(true), &json!("exhaustive")));
+        let output = |outcome: &Value| {
+            assert_eq!(
+                (&outcome["exit"], &outcome["uncaught"]),
+                (&json!(0), &json!([])),
+                "{source}"
+            );
+            let lines = outcome["stdout"].as_array().unwrap().iter();
+            Vec::from_iter(lines.map(|line| line.as_str().unwrap())).join(" ")
+        };
+        assert_eq!(Vec::from_iter(outcomes(&report).iter().map(output)), expected, "{source}");
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jetbrains.kotlin.cli.common.ExitCode;
 import org.jetbrains.kotlin.cli.common.arguments.K2JVMCompilerArguments;
 import org.jetbrains.kotlin.cli.common.messages.CompilerMessageSeverity;
 import org.jetbrains.kotlin.cli.common.messages.CompilerMessageSourceLocation;
@@ -70,7 +71,12 @@ public final class Compile implements MessageCollector {
     options.setNoReflect(true);
     options.setDisableDefaultScriptingPlugin(true);
     options.setOptIn(OPT_INS);
-    new K2JVMCompiler().exec(this, Services.EMPTY, options);
+    ExitCode verdict = new K2JVMCompiler().exec(this, Services.EMPTY, options);
+    // The cache must not keep this as the file's fault.
+    if (verdict != ExitCode.OK && verdict != ExitCode.COMPILATION_ERROR) {
+      System.err.println("The compiler itself failed: " + verdict + " " + errors);
+      System.exit(1);
+    }
     Result result = new Result(classesIn(folder), snippet.lines(), snippet.isBare(), errors);
     Files.writeString(folder.resolve("compiled.json"), new Gson().toJson(result));
   }

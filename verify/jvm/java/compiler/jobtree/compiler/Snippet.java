@@ -106,6 +106,7 @@ record Snippet(String text, int lines, boolean isBare) {
   private static boolean needsTopLevel(KtDeclaration item) {
     return item instanceof KtClassOrObject
         || item instanceof KtTypeAlias
+        || item instanceof KtProperty && !item.getAnnotationEntries().isEmpty()
         || List.of(
                 KtTokens.CONST_KEYWORD,
                 KtTokens.PRIVATE_KEYWORD,

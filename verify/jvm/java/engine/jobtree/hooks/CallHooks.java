@@ -1,5 +1,6 @@
 package jobtree.hooks;
 
+import java.lang.reflect.Array;
 import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
@@ -10,6 +11,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import jobtree.threads.Execution;
 import jobtree.threads.Location;
+import jobtree.threads.Locations;
 import jobtree.threads.Mode;
 import jobtree.threads.Registers;
 
@@ -32,6 +34,10 @@ public final class CallHooks {
     UNTRACKED,
     /** It is a location. */
     MUTABLE,
+    /** The same, and each call on it takes its monitor. */
+    LOCKING,
+    /** Each of its elements is a location. */
+    ARRAY,
     /** It may share state with objects that the call does not name. */
     SYNCHRONISER
   }
@@ -56,6 +62,14 @@ public final class CallHooks {
   private CallHooks() {}
 
   private static Kind kindOf(Class<?> type) {
+    if (type.isArray()) {
+      return Kind.ARRAY;
+    }
+    if (type.getName()
+        .matches(
+            "java\\.(util\\.(Vector|Stack|Hashtable|Collections\\$Synchronized.*)|lang\\.StringBuffer)")) {
+      return Kind.LOCKING;
+    }
     boolean isData =
         Collection.class.isAssignableFrom(type) && !BlockingQueue.class.isAssignableFrom(type)
             || Map.class.isAssignableFrom(type)
@@ -102,10 +116,19 @@ public final class CallHooks {
     int mode = effect == CHANGES || effect == GETS && isSynchroniser ? Mode.WRITE : Mode.READ;
     Location location =
         isSynchroniser ? execution.locations.jdk : execution.locations.of(behind(operand), 0);
-    if (!hasStepped) {
+    if (kind == Kind.LOCKING) {
+      // The JDK takes the real monitor, and the program the simulated one.
+      execution.monitors.enter(operand);
+      execution.monitors.exit(operand);
+    } else if (!hasStepped) {
       execution.awaitTurn(location, mode);
     }
     execution.use(location, mode);
+    int slots =
+        kind == Kind.ARRAY ? Math.min(Array.getLength(operand), Locations.INDEX_MASK + 1) : 1;
+    for (int slot = 1; slot < slots; slot++) {
+      execution.use(execution.locations.of(operand, slot), mode);
+    }
     execution.running().isInJdkStep |= isSynchroniser && mode == Mode.WRITE;
     hasStepped = true;
   }
@@ -113,7 +136,7 @@ public final class CallHooks {
   /** Follows a call that gives an iterator or a view of a collection. */
   public static void madeView(Object view, Object collection) {
     Execution execution = Execution.active();
-    if (execution == null || execution.isAlone()) {
+    if (execution == null) {
       return;
     }
     if (viewsOf != execution || VIEWS.size() == MAX_VIEWS) {
@@ -121,6 +144,13 @@ public final class CallHooks {
       viewsOf = execution;
     }
     VIEWS.put(view, behind(collection));
+  }
+
+  /** Follows a call that gives an iterator's next element. An entry is a view of its map. */
+  public static void gaveElement(Object element, Object iterator) {
+    if (element instanceof Map.Entry) {
+      madeView(element, iterator);
+    }
   }
 
   private static Object behind(Object view) {

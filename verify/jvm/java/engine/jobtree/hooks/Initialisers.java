@@ -4,7 +4,6 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.BitSet;
-import jdk.internal.misc.Unsafe;
 import jobtree.threads.Execution;
 import jobtree.threads.Mode;
 
@@ -15,8 +14,6 @@ import jobtree.threads.Mode;
 public final class Initialisers {
   /** That method. It first gives each static field its default value. */
   public static final String METHOD = "$initialise";
-
-  private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
   private enum Stage {
     NEW,
@@ -95,7 +92,6 @@ public final class Initialisers {
     int me = execution.running().index;
     initialiser.stage = Stage.BEGUN;
     initialiser.threadsThatKnow.set(me);
-    forgetEnumConstants(type);
     try {
       initialiser.method.invokeExact();
     } catch (Throwable thrown) {
@@ -106,14 +102,5 @@ public final class Initialisers {
     execution.step(initialiser, 0, Mode.WRITE);
     initialiser.stage = Stage.DONE;
     initialiser.isSettled = execution.isAlone();
-  }
-
-  /** The JDK keeps those of the first execution, for `valueOf` and `EnumSet`. */
-  private static void forgetEnumConstants(Class<?> type) {
-    if (type.isEnum()) {
-      for (String cache : new String[] {"enumConstants", "enumConstantDirectory"}) {
-        UNSAFE.putReference(type, UNSAFE.objectFieldOffset(Class.class, cache), null);
-      }
-    }
   }
 }

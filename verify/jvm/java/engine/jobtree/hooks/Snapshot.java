@@ -54,6 +54,11 @@ public final class Snapshot {
     }
   }
 
+  /** Adds a field that is to be null as each execution begins. */
+  static void addNull(Object base, long offset) {
+    POINTERS.add(new Pointer(base, offset, null));
+  }
+
   /** Puts back each value that has changed. */
   public static void restore() {
     for (Pointer pointer : POINTERS) {

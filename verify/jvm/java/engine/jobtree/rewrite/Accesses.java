@@ -12,6 +12,7 @@ import static org.objectweb.asm.Opcodes.GETSTATIC;
 import static org.objectweb.asm.Opcodes.IALOAD;
 import static org.objectweb.asm.Opcodes.IASTORE;
 import static org.objectweb.asm.Opcodes.LASTORE;
+import static org.objectweb.asm.Opcodes.NEW;
 import static org.objectweb.asm.Opcodes.PUTFIELD;
 import static org.objectweb.asm.Opcodes.PUTSTATIC;
 import static org.objectweb.asm.Opcodes.SALOAD;
@@ -23,6 +24,7 @@ import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TypeInsnNode;
 
 /** Makes a step of each use of a field or an array element that threads might share. */
 record Accesses(Hierarchy hierarchy, Role role, String owner, MethodNode method) {
@@ -34,11 +36,23 @@ record Accesses(Hierarchy hierarchy, Role role, String owner, MethodNode method)
 
   private static final String ACCESS = "(Ljava/lang/Object;II)V";
 
-  void rewrite(AbstractInsnNode instruction) {
+  /** `isConstructed` is false in a constructor until it has called that of its superclass. */
+  void rewrite(AbstractInsnNode instruction, boolean isConstructed) {
     int opcode = instruction.getOpcode();
     if (instruction instanceof FieldInsnNode use) {
-      method.instructions.insertBefore(use, beforeField(use).instructions);
-    } else if (opcode >= IALOAD && opcode <= SALOAD && role == Role.PROGRAM) {
+      // No hook may be given such an object. And a library shares none before its constructor ends.
+      boolean isPrivate = method.name.equals("<init>") && (!isConstructed || role != Role.PROGRAM);
+      if (!(opcode == PUTFIELD && use.owner.equals(owner) && isPrivate)) {
+        Statics.bypassInterface(hierarchy, use);
+        method.instructions.insertBefore(use, beforeField(use).instructions);
+      }
+    } else if (opcode == NEW) {
+      hierarchy
+          .outline(((TypeInsnNode) instruction).desc)
+          .flatMap(hierarchy::nearestReinitialised)
+          .ifPresent(
+              type -> method.instructions.insert(instruction, Statics.ensure(type).instructions));
+    } else if (opcode >= IALOAD && opcode <= SALOAD && role != Role.LIBRARY) {
       Code code = new Code().op(DUP2).push(Mode.READ).hook("MemoryHooks.accessElement", ACCESS);
       method.instructions.insertBefore(instruction, code.instructions);
     } else if (opcode >= IASTORE && opcode <= SASTORE) {
@@ -49,10 +63,6 @@ record Accesses(Hierarchy hierarchy, Role role, String owner, MethodNode method)
   private Code beforeField(FieldInsnNode use) {
     int opcode = use.getOpcode();
     boolean isWrite = opcode == PUTFIELD || opcode == PUTSTATIC;
-    // A constructor's object is not shared yet, and may not be fit to pass to a hook.
-    if (opcode == PUTFIELD && method.name.equals("<init>") && use.owner.equals(owner)) {
-      return new Code();
-    }
     Hierarchy.Declared declared = hierarchy.resolve(use).orElse(null);
     Code code = new Code();
     boolean isStatic = opcode == GETSTATIC || opcode == PUTSTATIC;
@@ -87,7 +97,7 @@ record Accesses(Hierarchy hierarchy, Role role, String owner, MethodNode method)
   }
 
   private Code beforeElementStore(int opcode) {
-    if (role != Role.PROGRAM) {
+    if (role == Role.LIBRARY) {
       return new Code().markActed();
     }
     Type value =

@@ -27,7 +27,7 @@ record Calls(Hierarchy hierarchy, Role role, MethodNode method) {
   private static final Pattern LOOKING =
       Pattern.compile(
           "size|length|is[A-Z].*|has[A-Z].*|contains.*|indexOf|lastIndexOf|peek.*|toString|hashCode"
-              + "|equals|toArray|charAt|[a-z]+Value|sum|availablePermits|iterator|listIterator"
+              + "|equals|toArray|charAt|(?!set)[a-z]+Value|sum|availablePermits|iterator|listIterator"
               + "|keySet|values|entrySet|subList"
               + "|get(Plain|Opaque|Acquire|Count|First|Last|Key|OrDefault|Class)");
 
@@ -36,6 +36,8 @@ record Calls(Hierarchy hierarchy, Role role, MethodNode method) {
 
   private static final Pattern MAKING_VIEWS =
       Pattern.compile("iterator|listIterator|keySet|values|entrySet|subList");
+
+  private static final Pattern WRAPPING = Pattern.compile("(unmodifiable|synchronized).*");
 
   private static final Pattern ON_THREAD_STATE =
       Pattern.compile("start|join|interrupt|interrupted|isInterrupted|isAlive|getState");
@@ -147,9 +149,14 @@ record Calls(Hierarchy hierarchy, Role role, MethodNode method) {
     Code.Operands operands = operands(call);
     // A static method, such as `Collections.sort`, may change any of its arguments.
     before.add(announce(operands, isStatic ? operands.count() : 1, gets ? CallHooks.GETS : effect));
-    if (!isStatic && MAKING_VIEWS.matcher(call.name).matches()) {
-      after.op(DUP).add(operands.get(0));
-      after.hook("CallHooks.madeView", "(Ljava/lang/Object;Ljava/lang/Object;)V");
+    boolean givesElement = owner.endsWith("Iterator") && ITERATING.contains(call.name);
+    boolean givesView =
+        isStatic
+            ? owner.equals("java/util/Collections") && WRAPPING.matcher(call.name).matches()
+            : MAKING_VIEWS.matcher(call.name).matches();
+    if (givesElement || givesView) {
+      String hook = givesView ? "CallHooks.madeView" : "CallHooks.gaveElement";
+      after.op(DUP).add(operands.get(0)).hook(hook, "(Ljava/lang/Object;Ljava/lang/Object;)V");
     }
   }
 
@@ -158,7 +165,7 @@ record Calls(Hierarchy hierarchy, Role role, MethodNode method) {
     Code hooks = new Code();
     for (int index = 0; index < operands.count(); index++) {
       Type type = operands.type(index);
-      if (type.getSort() == Type.OBJECT && !type.getInternalName().equals("java/lang/String")) {
+      if (type.getSort() >= Type.ARRAY && !type.getInternalName().equals("java/lang/String")) {
         hooks.add(operands.get(index)).push(index < affected ? effect : CallHooks.LOOKS);
         hooks.hook("CallHooks.operand", "(Ljava/lang/Object;I)V");
       }

@@ -39,7 +39,7 @@ final class Coroutines {
           replace(
               PACKAGE + "DefaultExecutor", "enqueue\\(.*", DISPATCHERS + "leaveOver", SIMULATING),
           watch(TIMER, "dispose\\(.*", DISPATCHERS + "disposesTimer"),
-          watch(PACKAGE + "BlockingEventLoop", "<init>.*", DISPATCHERS + "madeLoop"),
+          watch(PACKAGE + "EventLoop", "incrementUseCount\\(.*", DISPATCHERS + "usesLoop"),
           watch(LOOP, "shutdown\\(.*", DISPATCHERS + "closesLoop"),
           replace(
               PACKAGE + "DebugStringsKt", "getHexAddress.*", DISPATCHERS + "address", SIMULATING));

@@ -89,6 +89,13 @@ final class Hierarchy {
         || parent(outline).filter(parent -> isSubclass(parent, ancestor)).isPresent();
   }
 
+  /** The name of the class, or of its nearest ancestor, that each execution initialises. */
+  Optional<String> nearestReinitialised(Outline outline) {
+    return outline.isReinitialised()
+        ? Optional.of(outline.node().name)
+        : parent(outline).flatMap(this::nearestReinitialised);
+  }
+
   private Optional<Outline> parent(Outline outline) {
     return outline(outline.node().superName);
   }

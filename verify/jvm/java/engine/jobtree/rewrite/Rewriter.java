@@ -11,6 +11,7 @@ import static org.objectweb.asm.Opcodes.DUP;
 import static org.objectweb.asm.Opcodes.DUP_X1;
 import static org.objectweb.asm.Opcodes.GETFIELD;
 import static org.objectweb.asm.Opcodes.IRETURN;
+import static org.objectweb.asm.Opcodes.NEW;
 import static org.objectweb.asm.Opcodes.PUTFIELD;
 
 import java.util.HashMap;
@@ -61,7 +62,7 @@ record Rewriter(Hierarchy hierarchy, IntUnaryOperator sourceLine) {
     }
     Coroutines.intercept(type);
     if (hierarchy.outline(type.name).orElseThrow().isReinitialised()) {
-      Statics.reinitialise(type);
+      Statics.reinitialise(hierarchy, type);
     } else {
       Statics.save(type);
     }
@@ -77,11 +78,17 @@ record Rewriter(Hierarchy hierarchy, IntUnaryOperator sourceLine) {
     Loops.mark(method, role);
     Accesses accesses = new Accesses(hierarchy, role, type.name, method);
     Calls calls = new Calls(hierarchy, role, method);
+    // In a constructor this begins at 1, for its own object.
+    int unconstructed = method.name.equals("<init>") ? 1 : 0;
+    boolean isConstructed = false;
     for (AbstractInsnNode instruction : original) {
+      isConstructed |= unconstructed == 0;
+      unconstructed += instruction.getOpcode() == NEW ? 1 : 0;
       if (instruction instanceof MethodInsnNode call) {
+        unconstructed -= call.name.equals("<init>") ? 1 : 0;
         calls.rewrite(call);
       } else {
-        accesses.rewrite(instruction);
+        accesses.rewrite(instruction, isConstructed);
         Substitutes.replaceMonitor(method, instruction);
       }
     }
@@ -135,6 +142,13 @@ record Rewriter(Hierarchy hierarchy, IntUnaryOperator sourceLine) {
 
   /** The order of a hash table must be the same in each execution. */
   private static void addHashCode(ClassNode type) {
+    for (MethodNode method : type.methods) {
+      if (type.superName.equals("java/lang/Enum") && method.name.equals("<init>")) {
+        Code.beforeEachReturn(
+            method,
+            () -> new Code().load(Code.OBJECT, 0).hook("Enums.made", "(Ljava/lang/Enum;)V"));
+      }
+    }
     boolean inheritsIdentity =
         type.superName.equals("java/lang/Object") && (type.access & ACC_INTERFACE) == 0;
     if (!inheritsIdentity || type.methods.stream().anyMatch(it -> it.name.equals("hashCode"))) {

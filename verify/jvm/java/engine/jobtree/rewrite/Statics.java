@@ -5,6 +5,7 @@ import static org.objectweb.asm.Opcodes.ACC_PRIVATE;
 import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import static org.objectweb.asm.Opcodes.ACC_SYNTHETIC;
 import static org.objectweb.asm.Opcodes.ACONST_NULL;
+import static org.objectweb.asm.Opcodes.GETSTATIC;
 import static org.objectweb.asm.Opcodes.PUTSTATIC;
 import static org.objectweb.asm.Opcodes.RETURN;
 
@@ -29,7 +30,7 @@ final class Statics {
   }
 
   /** For a class of the program: hands its static initialiser to {@link Initialisers}. */
-  static void reinitialise(ClassNode type) {
+  static void reinitialise(Hierarchy hierarchy, ClassNode type) {
     MethodNode initialiser = initialiser(type).orElseGet(() -> addInitialiser(type));
     for (MethodNode method : type.methods) {
       boolean isTrigger = Code.isStatic(method) || method.name.equals("<init>");
@@ -38,6 +39,10 @@ final class Statics {
       }
     }
     Code reset = new Code();
+    hierarchy
+        .outline(type.superName)
+        .flatMap(hierarchy::nearestReinitialised)
+        .ifPresent(ancestor -> reset.add(ensure(ancestor)));
     for (FieldNode field : type.fields) {
       if (Hierarchy.isStaticVariable(field)) {
         field.access &= ~ACC_FINAL;
@@ -48,6 +53,18 @@ final class Statics {
     initialiser.instructions.insert(reset.instructions);
     initialiser.name = Initialisers.METHOD;
     initialiser.access = ACC_PRIVATE | ACC_STATIC | ACC_SYNTHETIC;
+  }
+
+  /** An interface's field would keep one companion object for ever. The companion has its own. */
+  static void bypassInterface(Hierarchy hierarchy, FieldInsnNode use) {
+    String companion = use.owner + "$" + use.name;
+    FieldInsnNode own = new FieldInsnNode(GETSTATIC, companion, "$$INSTANCE", use.desc);
+    boolean isCompanion = use.getOpcode() == GETSTATIC && use.desc.equals("L" + companion + ";");
+    if (isCompanion
+        && hierarchy.resolve(own).filter(it -> it.owner().isReinitialised()).isPresent()) {
+      use.owner = own.owner;
+      use.name = own.name;
+    }
   }
 
   /** For any other class: has {@link jobtree.hooks.Snapshot} save what its initialiser made. */

@@ -49,11 +49,14 @@ public final class BusyLoops {
   /** The program reads the clock. If it does little else, that takes time. */
   public void noteClockRead() {
     SimulatedThread me = execution.running();
-    me.polls = execution.steps() - me.lastPoll <= POLLING_DISTANCE ? me.polls + 1 : 0;
+    boolean hasWaited = execution.clock.peek() != me.timeAtLastPoll;
+    boolean hasWorked = execution.steps() - me.stepsAtLastPoll > POLLING_DISTANCE;
+    me.polls = hasWaited || hasWorked ? 0 : me.polls + 1;
     if (me.polls >= POLLS_BEFORE_WAITING && me.polls % POLLS_PER_MILLISECOND == 0) {
       execution.waits.await(execution.locations.gate(false), execution.clock.after(1), false);
     }
-    me.lastPoll = execution.steps();
+    me.stepsAtLastPoll = execution.steps();
+    me.timeAtLastPoll = execution.clock.peek();
   }
 
   private static boolean isUnchanged(List<Read> reads) {

@@ -79,7 +79,8 @@ public final class SimulatedThread {
   /** How many times in a row it has read the clock with little work between. */
   int polls;
 
-  long lastPoll;
+  long stepsAtLastPoll;
+  long timeAtLastPoll;
 
   SimulatedThread(int index, long key, Thread identity, Runnable body) {
     this.index = index;

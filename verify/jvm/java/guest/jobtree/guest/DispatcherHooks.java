@@ -43,12 +43,10 @@ public final class DispatcherHooks {
     }
   }
 
-  /** Follows the making of an event loop for `runBlocking`, or for Unconfined. */
-  public static void madeLoop(Object loop, Object thread) {
+  /** Comes before a thread uses its event loop, for `runBlocking` or for Unconfined. */
+  public static void usesLoop(Object loop, boolean isForUnconfined) {
     Execution execution = Execution.active();
-    if (execution != null
-        && ((Thread) thread).threadId() == 1
-        && !TimerThread.current().isStoodInFor()) {
+    if (!isForUnconfined && execution != null && execution.running().identity.threadId() == 1) {
       execution.step(MainLoop.class, 0, Mode.WRITE);
       TimerThread.current().mainLoop = (EventLoopImplBase) loop;
     }

@@ -45,7 +45,7 @@ public final class MainLoop extends MainCoroutineDispatcher implements Delay {
   private static EventLoopImplBase loop() {
     Execution.active().step(MainLoop.class, 0, Mode.READ);
     EventLoopImplBase loop = TimerThread.current().mainLoop;
-    return loop == null || !loop.isActive() ? DefaultExecutor.INSTANCE : loop;
+    return loop == null ? DefaultExecutor.INSTANCE : loop;
   }
 
   @Override

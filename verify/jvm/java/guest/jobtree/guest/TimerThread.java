@@ -26,7 +26,7 @@ import kotlinx.coroutines.Job;
 final class TimerThread {
   private static TimerThread current;
 
-  /** The event loop of the main thread, or null. */
+  /** The event loop of the main thread while that is in `runBlocking`, or null. */
   EventLoopImplBase mainLoop;
 
   long timersSet;
@@ -89,7 +89,7 @@ final class TimerThread {
 
   private void ring(Runnable task, long nanos, boolean isOfMain) {
     SimulatedThread main = execution.threads.withIndex(0);
-    boolean isMainFree = mainLoop != null && mainLoop.isActive() && main.blocker instanceof Job;
+    boolean isMainFree = mainLoop != null && main.blocker instanceof Job;
     if (isOfMain && isMainFree && !isRunning && !isStoodInFor()) {
       mainLoop.schedule(nanos, timerFor(nanos, () -> standIn(task)));
       execution.waits.release(main);
