@@ -208,6 +208,18 @@ fn time_is_virtual_and_randomness_is_seeded() {
 
 #[test]
 #[ignore = "needs a JDK and Maven"]
+fn an_older_library_can_be_chosen() {
+    let ran = jobtree(&["run", "--kotlin=1.8.0", "-"], CLOCKS);
+    assert_eq!(ran.stdout.lines().last(), Some("3600500"), "{}", ran.stderr);
+    let draining = "val p = Job(); launch(p, CoroutineStart.ATOMIC) { }; p.cancel()
+        val late = launch(p, CoroutineStart.ATOMIC) { }; println(late in p.children)";
+    let [old, new] =
+        ["--kotlin=1.8.0", "--kotlin"].map(|it| jobtree(&["run", it, "-"], draining).stdout);
+    assert_eq!((old.as_str(), new.as_str()), ("false\n", "true\n"));
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
 fn a_hang_says_who_waits_for_whom() {
     let ran = on_kotlin(&["run"], HANG);
     let chain = "The program never finishes. Nothing can run, and main waits:

@@ -112,9 +112,9 @@ impl<'a> Trial<'a> {
     }
 
     fn run_race(&mut self, race: &Race) -> Result<Tried, Fault> {
-        let (mut allowed, mut part, mut rounds) = (HashSet::new(), race.clone(), 0);
-        while rounds < race.rounds {
-            part.rounds = ROUNDS_AT_ONCE.min(race.rounds - rounds);
+        let (mut allowed, mut part, mut rounds) = (HashSet::new(), race.clone(), 0_u32);
+        for asked_before in (0..race.rounds).step_by(ROUNDS_AT_ONCE as usize) {
+            part.rounds = ROUNDS_AT_ONCE.min(race.rounds - asked_before);
             let Answer { histories, exhaustive, .. } =
                 self.subject.ask(&Task::Race(part.clone()))?;
             let histories = histories.ok_or_else(|| nonsense("its answer has no `histories`"))?;
@@ -123,7 +123,7 @@ impl<'a> Trial<'a> {
             if exhaustive.map_or(seen != u64::from(asked), |_| seen == 0) {
                 return Err(nonsense(format!("its histories cover {seen} rounds, not {asked}")));
             }
-            rounds += asked;
+            rounds = rounds.saturating_add(seen.try_into().unwrap_or(u32::MAX));
             for history in &histories {
                 let recorded = Recorded::new(race, history).map_err(nonsense)?;
                 let verdict =

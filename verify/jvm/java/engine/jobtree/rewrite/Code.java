@@ -3,6 +3,7 @@ package jobtree.rewrite;
 import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import static org.objectweb.asm.Opcodes.ATHROW;
 import static org.objectweb.asm.Opcodes.F_NEW;
+import static org.objectweb.asm.Opcodes.GETSTATIC;
 import static org.objectweb.asm.Opcodes.ICONST_0;
 import static org.objectweb.asm.Opcodes.ICONST_1;
 import static org.objectweb.asm.Opcodes.ILOAD;
@@ -74,9 +75,14 @@ final class Code {
     return op(ICONST_1).add(new FieldInsnNode(PUTSTATIC, REGISTERS, "hasActed", "Z"));
   }
 
-  /** Notes that no loop is being watched. */
-  Code leaveLoop() {
-    return op(ICONST_0).add(new FieldInsnNode(PUTSTATIC, REGISTERS, "loop", "I"));
+  /** Notes that no loop is being watched. A library's code leaves a loop of the program's alone. */
+  Code leaveLoop(Role role) {
+    op(ICONST_0);
+    if (role != Role.PROGRAM) {
+      add(new FieldInsnNode(GETSTATIC, REGISTERS, "loop", "I"))
+          .callStatic("java/lang/Math.max", "(II)I");
+    }
+    return add(new FieldInsnNode(PUTSTATIC, REGISTERS, "loop", "I"));
   }
 
   /** The values on top of the stack, held in spare variables while a hook looks at them. */

@@ -58,7 +58,9 @@ final class Loops {
             hooks.hook("MemoryHooks.compute", "()V");
           }
           if (!carries) {
-            hooks.push(++loopsMarked).hook("MemoryHooks.mayWait", "(I)V");
+            hooks
+                .push(role == Role.PROGRAM ? ++loopsMarked : - ++loopsMarked)
+                .hook("MemoryHooks.mayWait", "(I)V");
           } else if (mayWait) {
             // It may hold a marked loop, whose variables it changes.
             hooks.markActed();
@@ -67,8 +69,8 @@ final class Loops {
         });
     if (mayWait) {
       // Another call of this method is no further round of the same loop.
-      method.instructions.insert(new Code().leaveLoop().instructions);
-      Code.beforeEachReturn(method, () -> new Code().leaveLoop());
+      method.instructions.insert(new Code().leaveLoop(role).instructions);
+      Code.beforeEachReturn(method, () -> new Code().leaveLoop(role));
     }
   }
 

@@ -32,6 +32,10 @@ public final class BusyLoops {
 
   /** The running thread is at the top of the marked loop with this number. */
   public void atTop(int loop) {
+    // A wait of the program's may call into a loop of the library, which goes round only once.
+    if (loop < 0 && Registers.loop > 0 && !Registers.hasActed) {
+      return;
+    }
     SimulatedThread me = execution.running();
     if (Registers.loop == loop && !Registers.hasActed) {
       if (execution.isAlone()) {

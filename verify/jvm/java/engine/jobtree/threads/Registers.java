@@ -11,7 +11,9 @@ public final class Registers {
   /** Whether the thread has changed anything since it was at the top of {@link #loop}. */
   public static boolean hasActed;
 
-  /** The loop that may turn out to be a busy wait. */
+  /**
+   * The loop that may turn out to be a busy wait. The program's are positive, a library's negative.
+   */
   public static int loop;
 
   private Registers() {}
