@@ -40,6 +40,7 @@ record Snippet(String text, int lines, boolean isBare) {
           "kotlinx.coroutines.sync.*",
           "kotlinx.coroutines.test.*",
           "kotlin.concurrent.thread",
+          "kotlin.coroutines.*",
           "kotlin.system.*",
           "kotlin.test.*",
           "kotlin.time.Duration.Companion.milliseconds",
