@@ -52,7 +52,8 @@ final class HappensBefore {
   private final Ints rivals = new Ints();
 
   /**
-   * Analyses a trace, and tells of the races of steps from `firstNew` on. False if it is too big.
+   * Analyses a trace, and tells `races`, unless null, of those from step `firstNew` on. False if
+   * the trace is too big.
    */
   boolean analyse(Trace analysed, int locations, int firstNew, Races races) {
     trace = analysed;
@@ -97,7 +98,7 @@ final class HappensBefore {
     int holder = lastOpen.get(blocked.gate());
     int own = lastStepOfThread.get(blocked.thread());
     boolean isInPhase = holder >= trace.phaseStart.get(blocked.end() - 1);
-    if (isInPhase && (own < 0 || !precedes(holder, own))) {
+    if (races != null && isInPhase && (own < 0 || !precedes(holder, own))) {
       races.found(holder, blocked.end(), blocked.thread(), false);
     }
   }

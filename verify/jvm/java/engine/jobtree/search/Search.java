@@ -54,6 +54,7 @@ public final class Search {
   private final long start = System.nanoTime();
   private final Trace trace = new Trace();
   private final HappensBefore order = new HappensBefore();
+  private final Dpor dpor = new Dpor(trace, order);
   private final Sampler sampler;
   private final Set<Outcome> outcomes = new HashSet<>();
   private final Set<EventOrders.Shape> shapes = new HashSet<>();
@@ -96,8 +97,7 @@ public final class Search {
     return execution;
   }
 
-  /** For the user. */
-  public static String describe(Limit limit) {
+  private static String describe(Limit limit) {
     return switch (limit) {
       case ABANDONED -> "the schedule does not fit this program";
       case STEPS -> "the search reached its limit of steps";
@@ -108,7 +108,6 @@ public final class Search {
   }
 
   private void exhaust() {
-    Dpor dpor = new Dpor(trace, order);
     do {
       if (!mayGoOn(FOR_EXHAUSTING)) {
         return;
@@ -117,14 +116,14 @@ public final class Search {
       if (!dpor.isDeterministic()) {
         doubt("the program does not take the same steps each time");
       }
-      learn(execution, dpor.firstNew(), dpor);
+      learn(execution);
     } while (doubt == null && dpor.advance());
   }
 
   private void sample() {
     // A program that has had one thread so far has no other schedule.
     while (doubt != null && trace.size() + executions > 1 && mayGoOn(FOR_SAMPLING)) {
-      learn(execute(sampler.next()), Integer.MAX_VALUE, (earlier, later, thread, isFree) -> {});
+      learn(execute(sampler.next()));
     }
   }
 
@@ -165,14 +164,11 @@ public final class Search {
     return execution;
   }
 
-  private void learn(Execution execution, int firstNew, HappensBefore.Races races) {
-    // The races of an execution that is in doubt are of no use.
+  private void learn(Execution execution) {
+    // Only the exhaustive search needs races, and the first doubt ends it.
+    Dpor wantsRaces = doubt == null ? dpor : null;
     boolean isAnalysed =
-        order.analyse(
-            trace,
-            execution.locations.count(),
-            firstNew,
-            doubt == null ? races : (a, b, c, d) -> {});
+        order.analyse(trace, execution.locations.count(), dpor.firstNew(), wantsRaces);
     if (!isAnalysed) {
       doubt("an execution has too many steps or threads to be searched in full");
     }
