@@ -54,6 +54,8 @@ make_random_inputs() {
 fuzz_one() {
     local binary=$1 target=$2 stem=$3 stop=$4 length status=0
     shift 4
+    # Looking for shorter inputs with the same coverage would take a tenth of the time of `scenario`.
+    [ "$target" != scenario ] || set -- -reduce_inputs=0 "$@"
     # The entropic schedule would take a quarter of the time of `scenario`, whose inputs cover much.
     JOBTREE_FUZZ_LATEST=$stem.latest run "$binary" "$target" -max_len="$(longest_input "$target")" -len_control=0 -entropic=0 \
         -print_final_stats=1 -exact_artifact_path=/dev/null \
