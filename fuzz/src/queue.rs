@@ -166,7 +166,7 @@ fn check_global(runs: &Runs<(GlobalCall, Option<u8>)>) -> Verdict {
 }
 
 fn check_local(runs: &Runs<LocalCall>) -> Verdict {
-    let queue = LocalQueue::new();
+    let queue = LocalQueue::<_>::new();
     let mut model = Model::new(Queue::local(CAPACITY, NEWEST_STREAK, Stale::Never));
     let mut owner: Option<Owner<'_, _>> = None;
     for call in runs.calls() {

@@ -14,20 +14,15 @@ use super::Item;
 use crate::sys::{AtomicBool, AtomicPtr, AtomicU64};
 
 const CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
-const INDEX_BITS: u32 = if cfg!(jt_checked) { 3 } else { 64 };
-const LAST_INDEX: u64 = u64::MAX >> (u64::BITS - INDEX_BITS);
 
 /// How many items in a row the owner takes from the slot before it takes one from the ring.
 const NEWEST_STREAK: u8 = if cfg!(jt_checked) { 1 } else { 3 };
 
-fn after(index: u64) -> u64 {
-    // MUTANT: r8-indices-too-narrow
-    index.wrapping_add(1) & LAST_INDEX
-}
-
 /// A work-stealing queue of fixed capacity (`QUEUE-2`). It never allocates or pins.
+///
+/// Only the checks of this queue give it fewer `INDEX_BITS`, so that a few items lap the indices.
 #[repr(C, align(128))]
-pub struct LocalQueue<T: Item> {
+pub struct LocalQueue<T: Item, const INDEX_BITS: u32 = 64> {
     newest: AtomicPtr<()>,
     head: AtomicU64,
     tail: AtomicU64,
@@ -36,16 +31,24 @@ pub struct LocalQueue<T: Item> {
     items: PhantomData<fn(T) -> T>,
 }
 
-impl<T: Item> LocalQueue<T> {
+impl<T: Item, const INDEX_BITS: u32> LocalQueue<T, INDEX_BITS> {
+    /// The index that a number comes to, if it has more bits than an index.
+    fn wrap(index: u64) -> u64 {
+        // MUTANT: r8-indices-too-narrow
+        index & (u64::MAX >> (u64::BITS - INDEX_BITS))
+    }
+
+    fn after(index: u64) -> u64 {
+        Self::wrap(index.wrapping_add(1))
+    }
+
     /// Makes an empty queue with no owner.
     pub fn new() -> Self {
         Self {
             newest: AtomicPtr::new(ptr::null_mut()),
             // The very first item wraps the indices, so every test crosses that edge.
-            // MUTANT: r8-indices-too-narrow
-            head: AtomicU64::new(LAST_INDEX),
-            // MUTANT: r8-indices-too-narrow
-            tail: AtomicU64::new(LAST_INDEX),
+            head: AtomicU64::new(Self::wrap(u64::MAX)),
+            tail: AtomicU64::new(Self::wrap(u64::MAX)),
             owned: AtomicBool::new(false),
             ring: std::array::from_fn(|_| AtomicPtr::new(ptr::null_mut())),
             items: PhantomData,
@@ -53,7 +56,7 @@ impl<T: Item> LocalQueue<T> {
     }
 
     /// Makes the caller the owner, unless there is one. Items stay from one owner to the next.
-    pub fn claim(&self) -> Option<Owner<'_, T>> {
+    pub fn claim(&self) -> Option<Owner<'_, T, INDEX_BITS>> {
         // ORDERING: Acquire pairs with the drop of the last owner, and shows the `tail` that it
         // stored.
         let claimed = self.owned.compare_exchange(false, true, Acquire, Relaxed).is_ok();
@@ -68,7 +71,7 @@ impl<T: Item> LocalQueue<T> {
             // MUTANT: owner-waits-for-thief
             let raw = self.cell(head).load(Relaxed);
             // ORDERING: Release pairs with the loads of `head` in `front` and `push_back`.
-            if self.head.compare_exchange_weak(head, after(head), Release, Relaxed).is_ok() {
+            if self.head.compare_exchange_weak(head, Self::after(head), Release, Relaxed).is_ok() {
                 // MUTANT: owner-waits-for-thief
                 let raw = NonNull::new(raw).expect("a cell before the tail is filled");
                 // SAFETY: `push_back` made it, and only one thread moves `head` past it.
@@ -120,26 +123,26 @@ impl<T: Item> LocalQueue<T> {
     }
 }
 
-impl<T: Item> Default for LocalQueue<T> {
+impl<T: Item, const INDEX_BITS: u32> Default for LocalQueue<T, INDEX_BITS> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl<T: Item> Drop for LocalQueue<T> {
+impl<T: Item, const INDEX_BITS: u32> Drop for LocalQueue<T, INDEX_BITS> {
     fn drop(&mut self) {
         while self.steal().is_some() {}
     }
 }
 
 /// The right to add to a [`LocalQueue`].
-pub struct Owner<'q, T: Item> {
-    queue: &'q LocalQueue<T>,
+pub struct Owner<'q, T: Item, const INDEX_BITS: u32 = 64> {
+    queue: &'q LocalQueue<T, INDEX_BITS>,
     /// How many of the latest pops were from the slot, since the ring got its first item.
     streak: Cell<u8>,
 }
 
-impl<T: Item> Owner<'_, T> {
+impl<T: Item, const INDEX_BITS: u32> Owner<'_, T, INDEX_BITS> {
     /// Puts `item` in the slot, and what was there at the back of the ring.
     ///
     /// # Errors
@@ -163,9 +166,9 @@ impl<T: Item> Owner<'_, T> {
         let tail = queue.tail.load(Relaxed);
         // ORDERING: Acquire pairs with `take_oldest`, whose read of a cell must come before the
         // store that reuses it. Only load buffering could break that, which RC11 forbids.
-        // MUTANT: r8-indices-too-narrow
         // MUTANT: ring-cell-reused
-        let held = tail.wrapping_sub(queue.head.load(Acquire)) & LAST_INDEX;
+        let head = queue.head.load(Acquire);
+        let held = LocalQueue::<T, INDEX_BITS>::wrap(tail.wrapping_sub(head));
         if held == CAPACITY as u64 {
             return Err(item);
         }
@@ -177,7 +180,7 @@ impl<T: Item> Owner<'_, T> {
         // MUTANT: owner-waits-for-thief
         queue.cell(tail).store(item.into_raw().as_ptr(), Relaxed);
         // ORDERING: Release pairs with `front`, and publishes the cell and its item.
-        queue.tail.store(after(tail), Release);
+        queue.tail.store(LocalQueue::<T, INDEX_BITS>::after(tail), Release);
         Ok(())
     }
 
@@ -196,7 +199,7 @@ impl<T: Item> Owner<'_, T> {
     }
 }
 
-impl<T: Item> Drop for Owner<'_, T> {
+impl<T: Item, const INDEX_BITS: u32> Drop for Owner<'_, T, INDEX_BITS> {
     fn drop(&mut self) {
         // ORDERING: Release pairs with `claim`.
         self.queue.owned.store(false, Release);

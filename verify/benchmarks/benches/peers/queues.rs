@@ -43,7 +43,7 @@ fn with_thieves(
 }
 
 pub fn our_local(threads: usize) -> Run {
-    let queue = LocalQueue::new();
+    let queue = LocalQueue::<_>::new();
     let own = || {
         let owner = queue.claim().unwrap();
         fill_and_empty(ITEMS, |item| owner.push_back(item).unwrap(), || owner.pop())

@@ -12,11 +12,11 @@ use jobtree_spec::machine::{self, Event};
 use jobtree_spec::queue::{self as spec, Op, Reply, Stale};
 use rustc_hash::FxHashSet;
 
-use super::scenarios::{CAPACITY, NEWEST_STREAK, Queue, Scenario};
+use super::scenarios::{CAPACITY, INDEX_BITS, NEWEST_STREAK, Queue, Scenario};
 use crate::searches::search_suffix;
 use jobtree_harness::{Case, applied};
 
-type Ring = LocalQueue<Parcel>;
+type Ring = LocalQueue<Parcel, INDEX_BITS>;
 
 /// An item whose number is on the checked heap. So the engines fail an execution that loses one,
 /// gives one out twice, or hands one over without a happens-before edge.
@@ -151,9 +151,9 @@ fn run_local(scenario: &Scenario) {
 
 fn local_op<'q>(
     queue: &'q Ring,
-    mut owner: Option<Owner<'q, Parcel>>,
+    mut owner: Option<Owner<'q, Parcel, INDEX_BITS>>,
     op: Op,
-) -> Option<Owner<'q, Parcel>> {
+) -> Option<Owner<'q, Parcel, INDEX_BITS>> {
     match (op, &owner) {
         (Op::TakeOldest, _) => record(op, || came_out(queue.take_oldest())),
         (Op::TakeNewest, _) => record(op, || came_out(queue.take_newest())),

@@ -7,7 +7,9 @@ use jobtree_spec::queue::Op::{self, *};
 // The checked build's sizes are stated here, not read from it, so that a change to them is caught.
 pub(super) const CAPACITY: usize = 2;
 pub(super) const NEWEST_STREAK: u8 = 1;
-const INDICES: usize = 8;
+
+pub(super) const INDEX_BITS: u32 = 3;
+const INDICES: usize = 1 << INDEX_BITS;
 
 /// The most items that may enter the ring during one call (law `QUEUE-3`).
 pub(super) const LONGEST_STALL: usize = INDICES - CAPACITY - 1;
