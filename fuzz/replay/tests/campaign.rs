@@ -77,6 +77,12 @@ fn the_report_sums_every_process_of_every_round() {
 }
 
 #[test]
+fn a_process_that_reaches_its_limit_of_inputs_leaves_its_time_to_the_next() {
+    let output = Checkout::new().campaign("--json --jobs 1 120 scenario", &[]);
+    assert_eq!(targets(&output)[0]["executions"], 3_000);
+}
+
+#[test]
 fn a_failure_of_either_binary_is_a_finding_with_its_token() {
     for profile in ["fuzz", "sanitized"] {
         let checkout = Checkout::new();

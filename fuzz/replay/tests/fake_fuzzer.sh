@@ -17,6 +17,9 @@ case " $* " in
     echo 'totals: inputs 10 operations 10 runs 10 with_threads 10 undecided 10'
     echo 'totals: inputs 100 operations 700 runs 200 with_threads 50 undecided 1'
     echo '#990 DONE ft: 42 corp: 9/99b'
+    # A limit on its inputs ends it after 50 s.
+    case " $* " in *" -runs=-1 "*) took=120 ;; *) took=50 ;; esac
+    echo "Done 1000 runs in $took second(s)"
     echo 'stat::number_of_executed_units: 1000'
     ;;
 *)
