@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use jobtree_harness::digest;
+use jobtree_harness::{digest, scenario_of};
 use serde_json::{Value, json};
 
 fn verify(arguments: &[&str]) -> Output {
@@ -86,6 +86,16 @@ fn a_token_finds_a_scenario_that_has_moved_to_a_deeper_tier() {
     let token = format!("v1:scheduler-model:quick:{scenario:x}");
     let rows = checks(&verify(&["--replay", &token, "--json"]));
     assert_eq!((&rows[0]["scenarios"], &rows[0]["passed"]), (&json!(1), &json!(true)));
+}
+
+#[test]
+fn tokens_of_the_release_find_their_scenarios() {
+    let checks = jobtree_checks::all();
+    let stored = include_str!("stored/tokens-v1.txt").lines().filter(|it| !it.starts_with('#'));
+    for (token, scenario) in stored.map(|line| line.split_once(' ').unwrap()) {
+        let found = scenario_of(&checks, &token.parse().unwrap()).map_err(|it| it.to_string());
+        assert_eq!(found.as_deref(), Ok(scenario), "{token}");
+    }
 }
 
 #[test]

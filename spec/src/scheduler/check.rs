@@ -41,10 +41,18 @@ pub(super) fn require(holds: bool, law: Law, message: &str) -> Result<(), Broken
 /// # Errors
 /// The first broken law, with a shortest sequence of steps that leads there.
 pub fn model_check<P: Protocol>(bounds: Bounds) -> Result<Counts, Broken> {
+    model_check_nearest::<P>(bounds, u64::MAX)
+}
+
+/// As [`model_check`], in at most so many states: those that the fewest steps lead to.
+///
+/// # Errors
+/// As for [`model_check`].
+pub fn model_check_nearest<P: Protocol>(bounds: Bounds, states: u64) -> Result<Counts, Broken> {
     let (mut search, mut counts) = (Search::new(Order::BreadthFirst), Counts::default());
     search.start(P::new(bounds), [()]);
     let (state, broken) = loop {
-        let Some((state, ())) = search.next_move() else {
+        let Some((state, ())) = search.next_move().filter(|_| counts.states < states) else {
             let on_cycle = search.graph.state_on_cycle(|step| !P::follows_time_out(step));
             let Some(state) = on_cycle else { return Ok(counts) };
             break (

@@ -46,13 +46,18 @@ pub(super) fn spec_case(
     name: String,
     check: impl Fn() -> Result<u64, Broken> + Send + Sync + 'static,
 ) -> Case {
-    Case::custom(name, move || match check() {
+    Case::custom(name, move || spec_report(check()))
+}
+
+/// The report of a check of the spec that has covered so many states or outcomes, or found a fault.
+pub(super) fn spec_report(result: Result<u64, Broken>) -> Report {
+    match result {
         Ok(executions) => Report { executions, result: Ok(Coverage::Exhaustive) },
         Err(Broken { law, message, trace, visited }) => {
             let message = [vec![message], trace].concat().join("\n");
             Report { executions: visited, result: Err(Violation::new(law.id(), message).into()) }
         }
-    })
+    }
 }
 
 /// Notes the laws that a model check applied, and gives its number of states.

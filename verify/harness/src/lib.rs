@@ -20,7 +20,7 @@ mod worker;
 pub use applied::applied;
 pub use check::{Case, Check, Engine, Memory, Subject, Tier};
 pub use merge::merge_files;
-pub use plan::select;
+pub use plan::{scenario_of, select};
 pub use run::Run;
 pub use shard::Shard;
 pub use token::{Token, digest};

@@ -68,6 +68,11 @@ pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     Ok(Planned { check, requests: vec![Request { schedule, ..request }] })
 }
 
+/// The description of the scenario that a token names.
+pub fn scenario_of(checks: &[Check], token: &Token) -> Result<String> {
+    Ok(find(checks, token)?.requests.remove(0).scenario)
+}
+
 /// A request for each scenario. It refuses a check that would pass vacuously, misname its engine or memory, or print an ambiguous token.
 fn requests_of(check: &Check, tier: Tier) -> Result<Vec<Request>> {
     let (name, cases) = (&check.name, (check.cases)(tier));

@@ -11,28 +11,38 @@ mod program;
 mod programs;
 mod shared;
 
-use jobtree_engines::{Options, Search};
+use jobtree_engines::{Coverage, Options, Search};
 use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
 use jobtree_spec::Law::{
     self, Disp1, Disp10, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11,
 };
-use jobtree_spec::scheduler::{Bounds, Pool, model_check};
+use jobtree_spec::scheduler::{Bounds, Pool, model_check_nearest};
 
 use self::program::Program;
 use self::programs::{
     calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, spinning,
     wake_ups,
 };
-use super::searches::{RC11, SC, covered, loom, or_bounded, spec_case};
+use super::searches::{RC11, SC, covered, loom, or_bounded, spec_report};
 
 const ALL_LAWS: &[Law] = &[Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11];
+
+/// A search of the model keeps every state, so memory sets this limit.
+const MAX_MODEL_STATES: u64 = 8_000_000;
 
 fn model(bounds: Bounds) -> Case {
     let Bounds { core, max, tasks, shutdown, refusals } = bounds;
     let shutdown = if shutdown { ", a shutdown" } else { "" };
     let name =
         format!("core {core}, max {max}: {tasks} tasks, {refusals} refused threads{shutdown}");
-    spec_case(name, move || model_check::<Pool>(bounds).map(covered))
+    Case::custom(name, move || {
+        let mut report =
+            spec_report(model_check_nearest::<Pool>(bounds, MAX_MODEL_STATES).map(covered));
+        if report.result.is_ok() && report.executions == MAX_MODEL_STATES {
+            report.result = Ok(Coverage::Bounded(format!("the nearest {MAX_MODEL_STATES} states")));
+        }
+        report
+    })
 }
 
 fn models(tier: Tier) -> Vec<Case> {
@@ -41,8 +51,8 @@ fn models(tier: Tier) -> Vec<Case> {
     let troubles = [
         ((2, true, 2), tier.pick(3, 5, 5)),
         ((3, false, 0), tier.pick(0, 4, 5)),
-        ((3, true, 0), tier.pick(0, 0, 3)),
-        ((3, false, 2), tier.pick(0, 0, 3)),
+        ((3, true, 0), tier.pick(0, 0, 5)),
+        ((3, false, 2), tier.pick(0, 0, 5)),
     ];
     let models = troubles.into_iter().flat_map(|((tasks, shutdown, refusals), count)| {
         let bounds = move |(core, max)| Bounds { core, max, tasks, shutdown, refusals };
