@@ -17,7 +17,7 @@ use jobtree_explain::kotlin::Question;
 use jobtree_explain::report::{self, Report};
 use jobtree_explain::{Text, page};
 use jobtree_io::files;
-use jobtree_io::terminal::{Stream, note};
+use jobtree_io::terminal::{Stream, UNUSABLE, note};
 use jobtree_kotlin::Source;
 
 use super::kotlin;
@@ -26,8 +26,6 @@ use super::kotlin;
 const MAX_OUTPUT: usize = jobtree_host::Limits::OUTPUT;
 /// A search of real Kotlin that cannot end uses all its steps, so it gets a few seconds' worth.
 const STEPS_ON_KOTLIN: u64 = 20_000_000;
-/// The status for unusable input, or a page that cannot be written.
-const UNUSABLE: u8 = 2;
 
 /// The arguments of `jobtree explore`.
 #[derive(clap::Args)]

@@ -58,6 +58,14 @@ programs! {
         }";
     ILL_TYPED = "fun main() {\n    val x: Int = \"a\"\n}";
     STUCK = "fun main() { println(1); java.math.BigInteger.TWO.pow(30_000).nextProbablePrime() }";
+    MANY_VIEWS = "val m = mutableMapOf(1 to 1); val keys = m.keys
+        val many = java.util.stream.IntStream.range(0, 70_000).boxed().collect(java.util.stream.Collectors.toMap({ it }, { it }))
+        for (entry in many.entries) { }
+        val t = thread { m[2] = 2 }; println(keys.size); t.join()";
+    EVEN_SPINNER = "var x = 0
+        fun main() { thread(isDaemon = true) { x = 1; var n = 0L; while (n >= 0) n++ }; Thread.sleep(1); println(1) }";
+    ODD_SPINNER = "var x = 0
+        fun main() { thread(isDaemon = true) { x = 1; x = 2; var n = 0L; while (n >= 0) n++ }; Thread.sleep(1); println(1) }";
     PARALLEL_STREAM = "fun main() { (1..99).toList().parallelStream().forEach { } }";
 }
 
@@ -180,6 +188,21 @@ fn each_outcome_replays_in_another_jvm() {
 fn a_search_that_does_not_end_is_called_a_sample() {
     let report = answer(&["explore", "--max-states", "2"], LOST_UPDATE, 4);
     assert_eq!((&report["complete"], &report["search"]), (&json!(false), &json!("sampled")));
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_search_that_loses_track_of_a_view_is_called_a_sample() {
+    let report = answer(&["explore", "--show", "0", "--max-states", "20"], MANY_VIEWS, 4);
+    assert!(report["incomplete_because"].as_str().unwrap().contains("views"), "{report}");
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn a_loop_on_local_variables_starves_nobody() {
+    for source in [EVEN_SPINNER, ODD_SPINNER] {
+        assert_eq!(answer(&["run"], source, 0)["stdout"], json!(["1"]));
+    }
 }
 
 #[test]

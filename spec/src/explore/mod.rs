@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use expected::Expected;
 pub use graph::NEVER_FINISHES;
 pub use limits::{Limit, Limits, MAX_LISTED_TEXT, MAX_OUTCOME_TEXT, Watchdog};
+pub use pass::MAX_EXAMPLES;
 
 use crate::Law;
 use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};

@@ -13,7 +13,7 @@ use crate::search::{self, Edge, Order, StateId};
 use jobtree_eval::{Fault, FaultKind, Position};
 
 /// The most examples that are kept of lines that differ from the expected one, and of timers that tie.
-const MAX_EXAMPLES: usize = 8;
+pub const MAX_EXAMPLES: usize = 8;
 
 #[derive(PartialEq, Eq, Hash)]
 enum State {

@@ -1,13 +1,13 @@
 //! Reports on a program that has run on real Kotlin.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish};
 use jobtree_jvm::{Explore, Found, Ran, Run, Session};
-use jobtree_spec::explore::{Divergence, Limit, Limits, MAX_LISTED_TEXT, Outcome};
+use jobtree_spec::explore::{Divergence, Limit, Limits, MAX_EXAMPLES, MAX_LISTED_TEXT, Outcome};
 use serde::Deserialize;
 
 use super::budget::GRACE;
@@ -141,8 +141,8 @@ fn answer(output: &str, outcomes: Vec<Outcome>, doubt: Option<String>) -> Report
         (_, doubt @ Some(_)) => Report::answering(Answer::UNKNOWN, Vec::new(), doubt),
         (_, None) => {
             let next = nearest.iter().filter_map(|it| Some(it.stdout.get(line)?.to_string()));
-            let divergence =
-                Divergence { line, instead: next.take(8).collect(), can_end: ending.is_some() };
+            let instead = BTreeSet::from_iter(next).into_iter().take(MAX_EXAMPLES).collect();
+            let divergence = Divergence { line, instead, can_end: ending.is_some() };
             Report::answering(Answer::impossible(output, divergence), Vec::new(), None)
         }
     }

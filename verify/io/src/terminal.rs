@@ -14,7 +14,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The status for unusable arguments or input, and for output that cannot be written.
-const UNUSABLE: u8 = 2;
+pub const UNUSABLE: u8 = 2;
 
 /// Why each [`Stream`] stopped taking output, if it has.
 static WRITE_ERRORS: [OnceLock<io::Error>; 2] = [const { OnceLock::new() }; 2];

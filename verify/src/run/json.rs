@@ -5,12 +5,9 @@ use std::io::{BufWriter, Write};
 use jobtree_eval::Fault;
 use jobtree_explain::hang::Chain;
 use jobtree_explain::story::Story;
-use jobtree_io::terminal::Stream;
+use jobtree_io::terminal::{Stream, UNUSABLE};
 use serde::{Serialize, Serializer};
 use serde_json::json;
-
-/// The status for a program that is refused or stopped.
-pub const UNUSABLE: u8 = 2;
 
 #[derive(Serialize)]
 pub struct Json<'a> {

@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use jobtree_explain::budget::Budget;
 use jobtree_explain::kotlin::Told;
-use jobtree_io::terminal::{Stream, note};
+use jobtree_io::terminal::{Stream, UNUSABLE, note};
 use jobtree_jvm::{Found, Limit, Run, Version};
 use jobtree_kotlin::Source;
 use jobtree_spec::explore::NEVER_FINISHES;
 
 use super::arguments::Arguments;
-use super::json::{Json, UNUSABLE};
+use super::json::Json;
 use crate::kotlin;
 
 const MAX_STEPS: u64 = 500_000_000;

@@ -139,11 +139,15 @@ public final class CallHooks {
     if (execution == null) {
       return;
     }
-    if (viewsOf != execution || VIEWS.size() == MAX_VIEWS) {
+    Object viewed = behind(collection);
+    if (viewsOf != execution) {
       VIEWS.clear();
       viewsOf = execution;
+    } else if (VIEWS.size() == MAX_VIEWS) {
+      VIEWS.clear();
+      execution.forgetViews();
     }
-    VIEWS.put(view, behind(collection));
+    VIEWS.put(view, viewed);
   }
 
   /** Follows a call that gives an iterator's next element. An entry is a view of its map. */

@@ -6,6 +6,8 @@ public enum Doubt {
   LONG_COMPUTATION("a thread computes for so long that the result may depend on its speed"),
   /** A continuation cannot yield under a real lock, or under a frame of native code. */
   PINNED("a thread could not be stopped inside code that the JDK had called"),
+  /** A race between one of them and its collection would go unseen. */
+  FORGOTTEN_VIEWS("the program makes too many iterators and views of collections to keep track of"),
   /** They might print any number of lines before the JVM ends. */
   ENDLESS_DAEMON("a thread is still busy when the program ends");
 

@@ -64,6 +64,7 @@ public final class Execution {
 
   private boolean hasHadCompany;
   private boolean hasComputedLong;
+  private boolean hasForgottenViews;
   private long steps;
   private long nextCheck = STEPS_PER_MILLISECOND;
   private long stepsAtLastTick;
@@ -161,7 +162,17 @@ public final class Execution {
   /** Why reordering its steps might give another result, or null. */
   public Doubt doubt() {
     boolean isSpeedFelt = hasComputedLong && (hasHadCompany || clock.isUsed());
-    return doubt == null && isSpeedFelt ? Doubt.LONG_COMPUTATION : doubt;
+    if (doubt != null) {
+      return doubt;
+    } else if (isSpeedFelt) {
+      return Doubt.LONG_COMPUTATION;
+    }
+    return hasForgottenViews && hasHadCompany ? Doubt.FORGOTTEN_VIEWS : null;
+  }
+
+  /** Notes that a call on an older iterator or view no longer counts as one on its collection. */
+  public void forgetViews() {
+    hasForgottenViews = true;
   }
 
   /** What it has shown so far. */
@@ -247,9 +258,8 @@ public final class Execution {
 
   /** Counts work that uses no location. A thread that does nothing else still lets others run. */
   public void compute() {
-    if (isAlone || ++steps % ReadyThreads.FAIR_SHARE != 0) {
-      countStep();
-    } else {
+    countStep();
+    if (!isAlone && steps % ReadyThreads.FAIR_SHARE == 0) {
       awaitTurn(null, Mode.READ);
     }
   }
