@@ -24,13 +24,12 @@ impl<F: FnOnce() + Send> Batch for Errand<F> {
 /// system refuses to start that thread, `work` runs here after all. It must not unwind.
 pub(super) fn send(work: impl FnOnce() + Send + 'static) {
     let errand = Runnable::batch(Box::new(Errand(work)));
-    let unsent = match Simulation::with_current(Simulation::plain_lane) {
-        Some(simulation) => simulation.post(errand),
-        None => Err(errand),
-    };
-    let to_timer_thread = |errand| match LoopHandle::timer_thread() {
+    if let Some(simulation) = Simulation::current() {
+        return simulation.post_errand(errand);
+    }
+    let sent = match LoopHandle::timer_thread() {
         Ok(timer_thread) => timer_thread.post_orphan(errand),
         Err(_) => Err(errand),
     };
-    unsent.or_else(to_timer_thread).unwrap_or_else(Runnable::run);
+    sent.unwrap_or_else(Runnable::run);
 }

@@ -1,6 +1,7 @@
 //! One thread and a virtual clock, standing in for every dispatcher.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::time::Duration;
@@ -27,6 +28,8 @@ pub(crate) struct Simulation {
     pub(crate) patience: Cell<Duration>,
     /// The roots that `run_blocking` gave up on.
     pub(crate) stalled: RefCell<Vec<Job>>,
+    /// Errands that came after the loop had closed, for [`Self::uninstall`] to run.
+    late_errands: RefCell<VecDeque<Runnable>>,
 }
 
 thread_local! {
@@ -53,6 +56,7 @@ impl Simulation {
             event_loop,
             patience: Cell::default(),
             stalled: RefCell::default(),
+            late_errands: RefCell::default(),
         });
         INSTALLED.with_borrow_mut(|installed| installed.push(simulation.clone()));
         simulation
@@ -65,6 +69,7 @@ impl Simulation {
             root.task().cancel(&root, &crate::Exception::cancellation("Virtual time has ended"));
         }
         self.event_loop.abandon_all();
+        std::iter::from_fn(|| self.late_errands.borrow_mut().pop_front()).for_each(Runnable::run);
         INSTALLED.with_borrow_mut(|installed| {
             installed.retain(|other| !std::ptr::eq(&**other, self));
             installed.shrink_to_fit();
@@ -83,8 +88,10 @@ impl Simulation {
         self.event_loop.handle(self.blocking_lane.borrow().clone())
     }
 
-    pub(super) fn plain_lane(&self) -> LoopHandle {
-        self.event_loop.handle(Lane::PLAIN)
+    /// Has this thread run an errand later, even if the simulation is ending (`RUST-6`).
+    pub(super) fn post_errand(&self, errand: Runnable) {
+        let refused = self.event_loop.handle(Lane::PLAIN).post(errand).err();
+        self.late_errands.borrow_mut().extend(refused);
     }
 
     pub(crate) fn ordered_dispatcher(&self, name: &str) -> Dispatcher {

@@ -171,3 +171,34 @@ fn a_long_chain_of_deferreds_is_dropped_on_a_small_stack() {
     });
     assert_eq!(log.take().len(), 100_000);
 }
+
+#[test]
+fn a_body_that_is_woken_as_its_clock_ends_is_dropped_on_the_clocks_thread() {
+    struct TellsThread(mpsc::Sender<std::thread::ThreadId>);
+
+    impl Drop for TellsThread {
+        fn drop(&mut self) {
+            self.0.send(std::thread::current().id()).unwrap();
+        }
+    }
+
+    let (time, scope) = (VirtualTime::new(), Scope::global());
+    let ((to_waker, wakers), (to_test, threads)) = (mpsc::channel(), mpsc::channel());
+    scope.launch(async move |_| {
+        let _guard = TellsThread(to_test);
+        std::future::poll_fn(move |context| {
+            to_waker.send(context.waker().clone()).unwrap();
+            task::Poll::Pending
+        })
+        .await
+    });
+    time.run_until_idle();
+    let waker: Waker = wakers.recv().unwrap();
+    scope.with(Dispatcher::unconfined()).launch(async move |_| {
+        drop(delay(ms(1)).await);
+        waker.wake();
+        Ok(())
+    });
+    drop(time);
+    assert_eq!(threads.try_recv(), Ok(std::thread::current().id()));
+}
