@@ -8,7 +8,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::Item;
 use crate::sys::{AtomicBool, AtomicPtr, AtomicU64};
@@ -44,6 +44,7 @@ impl<T: Item, const INDEX_BITS: u32> LocalQueue<T, INDEX_BITS> {
 
     /// Makes an empty queue with no owner.
     pub fn new() -> Self {
+        const { assert!(INDEX_BITS == 64 || cfg!(jt_checked), "narrower indices can be lapped") };
         Self {
             newest: AtomicPtr::new(ptr::null_mut()),
             // The very first item wraps the indices, so every test crosses that edge.
@@ -86,9 +87,10 @@ impl<T: Item, const INDEX_BITS: u32> LocalQueue<T, INDEX_BITS> {
         if !self.has_newest() {
             return None;
         }
-        // ORDERING: Acquire pairs with the swap in `push`, and shows the item.
+        // ORDERING: Acquire pairs with the swap in `push`, and shows the item. Release is for
+        // `has_newest`.
         // MUTANT: newest-task-taken-twice
-        let raw = NonNull::new(self.newest.swap(ptr::null_mut(), Acquire))?;
+        let raw = NonNull::new(self.newest.swap(ptr::null_mut(), AcqRel))?;
         // SAFETY: `push` made it, and the swap took it out.
         Some(unsafe { T::from_raw(raw) })
     }
@@ -101,7 +103,9 @@ impl<T: Item, const INDEX_BITS: u32> LocalQueue<T, INDEX_BITS> {
     /// Whether the slot holds an item.
     #[inline]
     pub fn has_newest(&self) -> bool {
-        !self.newest.load(Relaxed).is_null()
+        // ORDERING: Acquire pairs with `take_newest`. Whoever finds an item gone sees all that its
+        // taker had seen (`QUEUE-4`).
+        !self.newest.load(Acquire).is_null()
     }
 
     /// Whether the slot and the ring were both empty, each when it was read.

@@ -17,6 +17,8 @@ pub enum Event<'a> {
     ReadUnfinished(usize),
     /// It changed that number to this.
     WroteUnfinished(usize),
+    /// It counted its CPU task as one that it is about to recruit for.
+    Announced,
     /// It took a task from the queues, or found none.
     Took(Option<Order>),
     /// It looked for a task of one kind, and saw one or none.

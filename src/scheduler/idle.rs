@@ -4,8 +4,8 @@
 //! Each sleep allocates a new node, so the stack has no ABA problem. The sleeper holds one
 //! reference to the node. The stack holds another, until a grace period after the node is popped.
 //!
-//! An order carries no data, so a node's state is Relaxed. A woken worker that misses its task
-//! finds it after the fence in `Worker::sleep`.
+//! A worker that gets an order sees all that its waker had seen, so a
+//! [`Look`](super::pool::Look) that finds a task gone sees the announcement that its taker came for.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -43,10 +43,15 @@ struct Node {
 }
 
 impl Node {
-    /// Changes the state from `WAITING`. If the sleeper or its waker got there first, returns the
-    /// state that it chose.
-    fn settle(&self, state: u32) -> Result<u32, u32> {
-        self.state.compare_exchange(WAITING, state, Relaxed, Relaxed)
+    /// Changes the state from `WAITING`. Returns false if the sleeper or its waker got there first.
+    fn settle(&self, state: u32) -> bool {
+        // ORDERING: Release pairs with the Acquire in `order`.
+        self.state.compare_exchange(WAITING, state, Release, Relaxed).is_ok()
+    }
+
+    fn order(&self) -> Option<Order> {
+        // ORDERING: Acquire, for `settle`.
+        ORDERS.get(self.state.load(Acquire) as usize).copied()
     }
 
     /// # Safety
@@ -101,7 +106,7 @@ impl<T: Task> IdleStack<T> {
         let guard = sys::pin();
         loop {
             if let Some(node) = self.pop_if(|_| true, &guard)
-                && node.settle(order as u32).is_ok()
+                && node.settle(order as u32)
             {
                 T::observe(Event::Ordered(order));
                 if node.thread.id() != thread::current().id() {
@@ -156,7 +161,7 @@ impl<T: Task> Sleeper<'_, T> {
     /// Sleeps until an order comes, or until the deadline if there is one.
     pub(super) fn wait(&self, deadline: Option<Instant>) -> Option<Order> {
         loop {
-            if let Some(&order) = ORDERS.get(self.node().state.load(Relaxed) as usize) {
+            if let Some(order) = self.node().order() {
                 return Some(order);
             }
             match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
@@ -169,11 +174,11 @@ impl<T: Task> Sleeper<'_, T> {
     /// Leaves for good. The caller has lowered `Census::idle`, so if an order has come after all,
     /// there is another sleeper to pass it to.
     pub(super) fn leave(self) {
-        let settled = self.node().settle(GONE);
+        let has_order = !self.node().settle(GONE);
         T::observe(Event::Left);
-        if let Err(order) = settled {
+        if has_order && let Some(order) = self.node().order() {
             // MUTANT: r7-order-dies-with-worker
-            self.stack.deliver(ORDERS[order as usize]);
+            self.stack.deliver(order);
         }
     }
 

@@ -3,6 +3,7 @@
 //! No wake-up is lost (law `SCHED-8`) because both sides write, fence, and then read what the other
 //! writes. A submitter queues its task, and then reads the census. Whoever adds a permit or an idle
 //! worker to the census then reads the queues. One of them sees both, and calls [`Pool::recruit`].
+//! The queues are read one by one, so a [`Look`] also asks whether a task was announced meanwhile.
 
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -30,6 +31,8 @@ pub(super) struct Pool<T: Task> {
     pub(super) blocking: GlobalQueue<T>,
     /// Blocking tasks that are queued or running. Each allows one worker beyond the core size.
     unfinished_blocking: AtomicUsize,
+    /// Counts the CPU tasks whose submitters went on to recruit. It may wrap.
+    announced: AtomicUsize,
     pub(super) idle: IdleStack<T>,
     /// Numbers the threads' names.
     started: AtomicUsize,
@@ -43,6 +46,27 @@ pub(super) struct Pool<T: Task> {
 pub(super) fn write_before_read() {
     // ORDERING: SeqCst. Each caller names its partner.
     sys::fence(SeqCst);
+}
+
+/// A look for a CPU task that has no worker coming for it (`SCHED-8`).
+///
+/// Such a task can slip past: a new one goes to a queue that has been read, and the worker that is
+/// recruited for the new one takes the old one from a queue that has not. So a look during which a
+/// task is announced counts as having seen one. It has to begin ahead of the caller's fence, so that
+/// it sees each task that was announced before.
+pub(super) struct Look<'p> {
+    announced: &'p AtomicUsize,
+    before: usize,
+}
+
+impl Look<'_> {
+    /// Whether to recruit, now that the queues have been read.
+    pub(super) fn end<T: Task>(self, saw_task: bool) -> bool {
+        // MUTANT: look-ignores-announcement
+        let is_needed = saw_task || self.announced.load(Relaxed) != self.before;
+        T::observe(Event::Looked(Order::Compute, is_needed));
+        is_needed
+    }
 }
 
 /// Where the worker for an order comes from.
@@ -60,6 +84,7 @@ impl<T: Task> Pool<T> {
             overflow: GlobalQueue::new(),
             blocking: GlobalQueue::new(),
             unfinished_blocking: AtomicUsize::new(0),
+            announced: AtomicUsize::new(0),
             idle: IdleStack::new(),
             started: AtomicUsize::new(0),
             waiters: GrowingStack::new(),
@@ -78,6 +103,11 @@ impl<T: Task> Pool<T> {
         if census.closed {
             Self::discard_tasks(this, None);
         } else if census.permits > 0 {
+            // A pool's only permit goes to the recruit, which looks for itself as it gives that back.
+            if this.config.core_size > 1 {
+                this.announced.fetch_add(1, Relaxed);
+                T::observe(Event::Announced);
+            }
             Self::recruit(this, Order::Compute);
         }
     }
@@ -111,6 +141,10 @@ impl<T: Task> Pool<T> {
         self.census
             .try_change(|census| census.permits.checked_sub(1).map(|left| census.permits = left))
             .is_some()
+    }
+
+    pub(super) fn begin_look(&self) -> Look<'_> {
+        Look { announced: &self.announced, before: self.announced.load(Relaxed) }
     }
 
     pub(super) fn has_local_task(&self) -> bool {
@@ -179,6 +213,7 @@ impl<T: Task> Pool<T> {
     fn abandon_start(this: &Arc<Self>, order: Order, error: &io::Error) {
         // MUTANT: refused-thread-keeps-permit
         let left = this.remove_worker(order == Order::Compute).workers;
+        let look = this.begin_look();
         // ORDERING: pairs with the fences of the submitters that counted on this worker.
         write_before_read();
         if left == 0 {
@@ -186,8 +221,7 @@ impl<T: Task> Pool<T> {
         }
         // A worker may have gone to sleep for want of the permit that has just come back.
         let sees_task = !this.cpu.is_empty() || !this.overflow.is_empty() || this.has_local_task();
-        T::observe(Event::Looked(Order::Compute, sees_task));
-        if sees_task && this.reserve(Order::Compute, |_| false).is_some() {
+        if look.end::<T>(sees_task) && this.reserve(Order::Compute, |_| false).is_some() {
             this.idle.deliver(Order::Compute);
         }
     }

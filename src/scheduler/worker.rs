@@ -149,9 +149,10 @@ impl<'p, T: Task> Worker<'p, T> {
     fn block(&self, task: T) {
         if self.permit.take().is_some() {
             self.pool.census.change(|census| census.permits += 1);
+            let look = self.pool.begin_look();
             // ORDERING: pairs with the fence in `Pool::announce_cpu_task`.
             write_before_read();
-            if self.sees_cpu_task() {
+            if look.end::<T>(self.sees_cpu_task()) {
                 // MUTANT: r7-blocker-strands-task
                 Pool::recruit(self.pool, Order::Compute);
             }
@@ -159,19 +160,19 @@ impl<'p, T: Task> Worker<'p, T> {
         task.run();
         self.pool.finish_blocking();
         // In a pool at its maximum size, nobody else may be left to use a free permit.
-        // MUTANT: unblocked-worker-leaves-permit-free
-        let permit =
-            self.pool.census.peek().permits > 0 && self.sees_cpu_task() && self.pool.take_permit();
-        if permit {
-            self.claim_queue();
+        if self.pool.census.peek().permits > 0 {
+            let sees_task = self.sees_cpu_task();
+            T::observe(Event::Looked(Order::Compute, sees_task));
+            // MUTANT: unblocked-worker-leaves-permit-free
+            if sees_task && self.pool.take_permit() {
+                self.claim_queue();
+            }
         }
     }
 
     fn sees_cpu_task(&self) -> bool {
         // MUTANT: sleeper-overlooks-overflow
-        let sees = !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task();
-        T::observe(Event::Looked(Order::Compute, sees));
-        sees
+        !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task()
     }
 
     #[inline]
@@ -245,11 +246,12 @@ impl<'p, T: Task> Worker<'p, T> {
             pool.stop_sleepers();
             return sleeper.wait(None);
         }
+        let look = (census.permits > 0).then(|| pool.begin_look());
         // ORDERING: pairs with the fences in `Pool::announce_cpu_task` and `Pool::submit_blocking`.
         // MUTANT: sleeper-has-no-fence
         write_before_read();
         // MUTANT: sleeper-takes-no-last-look
-        if census.permits > 0 && self.sees_cpu_task() {
+        if look.is_some_and(|look| look.end::<T>(self.sees_cpu_task())) {
             Pool::recruit(pool, Order::Compute);
         }
         let sees_blocking_task = !self.blocking.is_empty();

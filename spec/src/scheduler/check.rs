@@ -14,8 +14,8 @@ pub trait Protocol: Eq + Hash + Sized {
     /// Whether a spare worker ends after a keep-alive time.
     const RETIRES: bool = true;
 
-    /// A pool with no worker and no task.
-    fn new(bounds: Bounds) -> Self;
+    /// Its sizes, and what may still be done to it.
+    fn bounds(&self) -> Bounds;
 
     /// Every step that can come next, with the law that it applies.
     ///
@@ -36,21 +36,15 @@ pub(super) fn require(holds: bool, law: Law, message: &str) -> Result<(), Broken
     if holds { Ok(()) } else { Err(Broken::new(law, message)) }
 }
 
-/// Checks the laws in every state, and that no sequence of steps goes on for ever.
+/// Checks the laws in each state that `start` leads to, and that no sequence of steps goes on for
+/// ever. It visits at most `states` of them, the nearest first.
 ///
 /// # Errors
 /// The first broken law, with a shortest sequence of steps that leads there.
-pub fn model_check<P: Protocol>(bounds: Bounds) -> Result<Counts, Broken> {
-    model_check_nearest::<P>(bounds, u64::MAX)
-}
-
-/// As [`model_check`], in at most so many states: those that the fewest steps lead to.
-///
-/// # Errors
-/// As for [`model_check`].
-pub fn model_check_nearest<P: Protocol>(bounds: Bounds, states: u64) -> Result<Counts, Broken> {
+pub fn model_check<P: Protocol>(start: P, states: u64) -> Result<Counts, Broken> {
     let (mut search, mut counts) = (Search::new(Order::BreadthFirst), Counts::default());
-    search.start(P::new(bounds), [()]);
+    let bounds = start.bounds();
+    search.start(start, [()]);
     let (state, broken) = loop {
         let Some((state, ())) = search.next_move().filter(|_| counts.states < states) else {
             let on_cycle = search.graph.state_on_cycle(|step| !P::follows_time_out(step));

@@ -45,6 +45,8 @@ pub enum Event {
 
     /// It put its task in a queue.
     Queued,
+    /// It counted its CPU task as one that it is about to recruit for.
+    Announced,
     /// It went through the queues, and took a task or found none.
     Took(Option<Kind>),
     /// It looked at the queues of one kind, and saw a task or none.

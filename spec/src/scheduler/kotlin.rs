@@ -63,6 +63,12 @@ impl Thread {
 }
 
 impl KotlinPool {
+    /// A pool with no worker and no task.
+    pub fn empty(bounds: Bounds) -> Self {
+        let (stack, threads, permits) = (Vec::new(), vec![Thread::new(Step::Done)], bounds.core);
+        Self { bounds, permits, workers: 0, unfinished_blocking: 0, queued: [0, 0], stack, threads }
+    }
+
     /// Takes a thread's next step, unless it has none. A search prefers the queue of `kind`.
     fn step(mut self, id: usize, kind: Kind) -> Option<Self> {
         use Step::*;
@@ -159,9 +165,8 @@ impl Protocol for KotlinPool {
     type Step = (usize, Step);
     const RETIRES: bool = false;
 
-    fn new(bounds: Bounds) -> Self {
-        let (stack, threads, permits) = (Vec::new(), vec![Thread::new(Step::Done)], bounds.core);
-        Self { bounds, permits, workers: 0, unfinished_blocking: 0, queued: [0, 0], stack, threads }
+    fn bounds(&self) -> Bounds {
+        self.bounds
     }
 
     fn successors(&self) -> Result<Vec<(Self::Step, Law, Self)>, Broken> {

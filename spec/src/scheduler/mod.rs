@@ -14,7 +14,7 @@ mod successors;
 mod tests;
 mod thread;
 
-pub use check::{model_check, model_check_nearest};
+pub use check::model_check;
 pub use event::{Census, Event, Order};
 pub use judge::Judge;
 pub use kotlin::KotlinPool;

@@ -33,7 +33,8 @@ impl Hash for Pool {
 }
 
 impl Pool {
-    pub(super) fn empty(bounds: Bounds) -> Self {
+    /// A pool with no worker and no task.
+    pub fn empty(bounds: Bounds) -> Self {
         Self {
             bounds,
             census: Census { permits: bounds.core, ..Census::default() },
@@ -42,6 +43,17 @@ impl Pool {
             queued: [0, 0],
             threads: [Thread::default(); THREADS],
         }
+    }
+
+    /// A pool in which each permit is held by a worker that has just taken a blocking task, and a
+    /// CPU task is queued. `bounds` counts none of these, so a search from here gets further.
+    pub fn about_to_block(bounds: Bounds) -> Self {
+        let mut pool = Self::empty(bounds);
+        pool.census = Census { workers: bounds.core, ..Census::default() };
+        (pool.unfinished_blocking, pool.queued) = (bounds.core, [1, 0]);
+        let blocker = Thread { next: Step::GiveBackPermit, permit: true, ..Thread::default() };
+        pool.threads[..bounds.core.into()].fill(blocker);
+        pool
     }
 
     /// Whether what a thread saw is what sequential consistency lets it see.
@@ -86,7 +98,13 @@ impl Pool {
             }
             (SeeIfClosed, Read(seen)) if seen.closed => me.call(Discard, Compute, Done),
             (SeeIfClosed | Recruit | AddWorker, Read(seen)) if !may_recruit(seen) => me.go_on(),
+            (SeeIfClosed, Read(_)) if order == Compute && core > 1 => Announce,
             (SeeIfClosed, Read(_)) => Recruit,
+            (Announce, Announced) => {
+                // MUTANT: spec-look-ignores-announcement
+                self.announce();
+                Recruit
+            }
 
             (Recruit | AddWorker, Read(seen)) if seen.idle > 0 || seen.workers < core => Recruit,
             (AddWorker, Read(seen)) if seen.workers == me.workers_seen => AddWorker,
@@ -280,14 +298,22 @@ impl Pool {
             (CountBlocking | GiveBackPermit | RunBlocking | UncountBlocking, _)
             | (SeeIfPermitFree | LookAfterBlocking | TakePermit, _) => Law::Sched6,
             (Recruit | SeeIfRoom | AddWorker | PopSleeper | GiveOrder | Start, _) => Law::Sched7,
-            (Enqueue | SeeIfClosed | LookBeforeBlocking | JoinStack | CountIdle, _)
-            | (LookForCpu | LookForBlocking | Sleep, _) => Law::Sched8,
+            (Enqueue | SeeIfClosed | Announce | LookBeforeBlocking | JoinStack, _)
+            | (CountIdle | LookForCpu | LookForBlocking | Sleep, _) => Law::Sched8,
         }
     }
 
     fn enqueue(&mut self, kind: Kind) {
         self.queued[kind as usize] += 1;
         self.threads.iter_mut().for_each(|it| it.could_see |= it.looks_for() == Some(kind));
+    }
+
+    /// A look that hears of this says that it saw a task. One that does not began later.
+    fn announce(&mut self) {
+        let cpu = Kind::Cpu as usize;
+        for thread in self.threads.iter_mut().filter(|it| it.heeds_announcements()) {
+            (thread.could_see, thread.stayed[cpu]) = (true, self.queued[cpu]);
+        }
     }
 
     fn dequeue(&mut self, kind: Kind) {

@@ -17,7 +17,7 @@ impl Pool {
         let (census, unfinished) = (self.census, self.unfinished_blocking);
         let mut events = vec![Read(census), Wrote(census), Queued, Took(None), Ended, Dropped];
         events.extend([ReadUnfinished(unfinished), WroteUnfinished(unfinished)]);
-        events.extend([Started(vacant), Stacked, Left]);
+        events.extend([Announced, Started(vacant), Stacked, Left]);
         events.extend(self.latest_sleeper().map(Popped));
         for kind in Kind::ALL {
             events.extend([Took(Some(kind)), Looked(kind, true), Looked(kind, false), Began(kind)]);
@@ -53,8 +53,8 @@ impl Pool {
 impl Protocol for Pool {
     type Step = Step;
 
-    fn new(bounds: Bounds) -> Self {
-        Self::empty(bounds)
+    fn bounds(&self) -> Bounds {
+        self.bounds
     }
 
     fn successors(&self) -> Result<Vec<(Step, Law, Self)>, Broken> {

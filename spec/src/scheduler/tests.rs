@@ -3,13 +3,17 @@ use std::collections::HashSet;
 use super::check::Protocol;
 use super::{Bounds, KotlinPool, Pool, Summary, model_check};
 use crate::Law;
-use crate::search::{Broken, Order, Search};
+use crate::search::{Broken, Counts, Order, Search};
 
 const SMALL: Bounds = Bounds { core: 1, max: 2, tasks: 2, shutdown: false, refusals: 0 };
 
+fn check_all(start: impl Protocol) -> Result<Counts, Broken> {
+    model_check(start, u64::MAX)
+}
+
 #[test]
 fn every_law_of_the_protocol_fires() {
-    let counts = model_check::<Pool>(Bounds { shutdown: true, refusals: 1, ..SMALL }).unwrap();
+    let counts = check_all(Pool::empty(Bounds { shutdown: true, refusals: 1, ..SMALL })).unwrap();
     use Law::*;
     let fired: Vec<_> = counts.fired.into_keys().collect();
     assert_eq!(fired, [Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11]);
@@ -18,19 +22,19 @@ fn every_law_of_the_protocol_fires() {
 
 #[test]
 fn kotlins_order_loses_a_wake_up_and_ours_does_not() {
-    let broken = model_check::<KotlinPool>(SMALL).unwrap_err();
+    let broken = check_all(KotlinPool::empty(SMALL)).unwrap_err();
     assert_eq!(broken.message, "a CPU task is queued, a permit is free, and no worker will look");
     assert_eq!(broken.visited, 23_736);
     // Worker 1 keeps the permit until the woken worker 2 has tried for it for the last time.
     let end = broken.trace[broken.trace.len() - 6..].join(" ");
     assert!(end.starts_with("(2, TakePermit) (1, GiveBackToPark) (2, Search)"), "{end}");
-    assert_eq!(model_check::<Pool>(SMALL).map(|counts| counts.states), Ok(2679));
+    assert_eq!(check_all(Pool::empty(SMALL)).map(|counts| counts.states), Ok(2679));
 }
 
 /// The states, steps and distinct summaries of a machine, with no law to stop the search.
-fn size<P: Protocol>(bounds: Bounds) -> (usize, usize, usize) {
+fn size<P: Protocol>(start: P) -> (usize, usize, usize) {
     let mut search = Search::new(Order::DepthFirst);
-    search.start(P::new(bounds), [()]);
+    search.start(start, [()]);
     while let Some((state, ())) = search.next_move() {
         for (.., next) in search[state].successors().unwrap() {
             search.reach(state, (), next, [()]);
@@ -45,14 +49,20 @@ fn size<P: Protocol>(bounds: Bounds) -> (usize, usize, usize) {
 fn the_machines_keep_their_sizes() {
     let wide = Bounds { core: 2, max: 3, ..SMALL };
     let troubled = Bounds { shutdown: true, refusals: 1, ..SMALL };
-    assert_eq!([wide, troubled].map(size::<Pool>), [(6917, 19279, 45), (251699, 994649, 239)]);
-    let counts = model_check::<Pool>(SMALL).unwrap();
+    assert_eq!(
+        [wide, troubled].map(Pool::empty).map(size),
+        [(6985, 19416, 45), (251699, 994649, 239)]
+    );
+    let counts = check_all(Pool::empty(SMALL)).unwrap();
     assert_eq!((counts.at_rest, counts.fired[&Law::Sched8]), (1, 2145));
     let two_cores = Bounds { core: 2, tasks: 1, ..SMALL };
-    assert_eq!([SMALL, two_cores].map(size::<KotlinPool>), [(32042, 163402, 48), (1301, 4984, 18)]);
+    assert_eq!(
+        [SMALL, two_cores].map(KotlinPool::empty).map(size),
+        [(32042, 163402, 48), (1301, 4984, 18)]
+    );
 }
 
-/// Goes from each state to the next, and from the last back to state `max` if there is one.
+/// Goes from each state to the next, and from the last back to state `back_to` if there is one.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Chain {
     at: u8,
@@ -62,8 +72,8 @@ struct Chain {
 impl Protocol for Chain {
     type Step = ();
 
-    fn new(bounds: Bounds) -> Self {
-        Chain { at: 0, back_to: bounds.max }
+    fn bounds(&self) -> Bounds {
+        SMALL
     }
 
     fn successors(&self) -> Result<Vec<((), Law, Self)>, Broken> {
@@ -78,12 +88,12 @@ impl Protocol for Chain {
 
 #[test]
 fn a_cycle_is_a_broken_law() {
-    assert_eq!(model_check::<Chain>(Bounds { max: 4, ..SMALL }).map(|it| it.states), Ok(4));
-    for max in 0..=3 {
-        let broken = model_check::<Chain>(Bounds { max, ..SMALL }).unwrap_err();
+    assert_eq!(check_all(Chain { at: 0, back_to: 4 }).map(|it| it.states), Ok(4));
+    for back_to in 0..=3 {
+        let broken = check_all(Chain { at: 0, back_to }).unwrap_err();
         assert_eq!(
             (&*broken.message, broken.visited, broken.trace.len()),
-            ("workers can stay busy for ever without a task", 4, max.into())
+            ("workers can stay busy for ever without a task", 4, back_to.into())
         );
     }
 }

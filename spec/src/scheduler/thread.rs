@@ -33,7 +33,7 @@ pub(super) struct Thread {
 
     /// By kind, the tasks that were queued as its look began, less those taken since.
     pub stayed: [u8; 2],
-    /// Whether a task that it looks for has been queued at any time since then.
+    /// Whether a task that it looks for has been queued, or announced, at any time since then.
     pub could_see: bool,
 }
 
@@ -56,6 +56,7 @@ pub enum Step {
     CountBlocking,
     Enqueue,
     SeeIfClosed,
+    Announce,
 
     Recruit,
     SeeIfRoom,
@@ -124,6 +125,11 @@ impl Thread {
             LookForBlocking => Some(Kind::Blocking),
             _ => None,
         }
+    }
+
+    /// Whether its next step is a look that no CPU task may slip past.
+    pub fn heeds_announcements(&self) -> bool {
+        matches!(self.next, Step::LookAfterUndo | Step::LookBeforeBlocking | Step::LookForCpu)
     }
 
     /// Whether its next step takes a task of this kind, if it finds one.

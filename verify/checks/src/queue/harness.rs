@@ -108,6 +108,41 @@ pub(super) fn case(scenario: Scenario, options: Options) -> Case {
     })
 }
 
+/// `QUEUE-4`: a thread takes a queue's only item, from each place that one can be in. Another, if it
+/// finds the queue empty, reads plain memory that the taker wrote before.
+pub(super) fn items_found_gone(options: &Options) -> Vec<Case> {
+    fn run(take: impl Fn() -> Option<Parcel>, is_empty: impl Fn() -> bool) {
+        let written = UnsafeCell::new(());
+        race(2, |thread| {
+            if thread == 0 {
+                written.with_mut(|_| ());
+                take().map(Parcel::open);
+            } else if is_empty() {
+                written.with(|_| ());
+            }
+        });
+        applied(Law::Queue4);
+    }
+    let case = |place: &'static str| {
+        let name = format!("the only item is found gone from {place}{}", search_suffix(options));
+        Case::threads(name, options.clone(), move || {
+            let (local, global, item) = (Ring::new(), GlobalQueue::new(), Parcel::new(0));
+            let owner = local.claim().expect("the queue is new");
+            match place {
+                "the slot" => drop(owner.push(item)),
+                "the ring" => drop(owner.push_back(item)),
+                _ => global.push(item),
+            }
+            run(
+                || local.steal().or_else(|| global.pop()),
+                || local.is_empty() && global.is_empty(),
+            );
+            Ok(())
+        })
+    };
+    ["the slot", "the ring", "a global queue"].map(case).into()
+}
+
 /// The set-up uses each racer's cursor in rotation, which leaves some cursors behind the queue's ends.
 fn run_global(scenario: &Scenario, with_cursors: bool) {
     let queue = GlobalQueue::new();

@@ -112,5 +112,14 @@ pub(super) fn checks() -> Vec<Check> {
             &states,
             stalls,
         ),
+        Check::new(
+            "queue-gone-rc11",
+            Subject::Queue,
+            Engine::of(RC11),
+            &[Queue4],
+            "a thread that finds an item gone sees all that its taker had seen",
+            |_| harness::items_found_gone(&RC11.into()),
+        )
+        .under(Memory::Rc11),
     ]
 }

@@ -12,7 +12,7 @@ use jobtree_checked::sys::{self, UnsafeCell, thread};
 use jobtree_engines::{Options, Violation, join_all, monitor, race, wait_until_idle};
 use jobtree_harness::{Case, applied};
 use jobtree_spec::Law;
-use jobtree_spec::scheduler::{self as spec, Event, Judge};
+use jobtree_spec::scheduler::{self as spec, Event};
 
 use super::latch::Latch;
 use super::monitor::Monitor;
@@ -192,7 +192,7 @@ fn run(program: &Program, allows_stale_reads: bool) {
     thread::refuse_spawns(program.refusals);
     let world = World::new(program);
     world.tasks.iter().for_each(|task| _ = task.world.set(&world));
-    MONITOR.start(Judge::new(program.core as u8, program.max as u8, allows_stale_reads));
+    MONITOR.start(program.core, program.max, allows_stale_reads);
     world.perform(&program.main, true, false);
     world.perform(&[Act::Idle], true, false);
     applied(Law::Sched1);

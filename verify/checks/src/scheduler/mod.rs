@@ -16,7 +16,7 @@ use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
 use jobtree_spec::Law::{
     self, Disp1, Disp10, Sched1, Sched5, Sched6, Sched7, Sched8, Sched9, Sched10, Sched11,
 };
-use jobtree_spec::scheduler::{Bounds, Pool, model_check_nearest};
+use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
 use self::program::Program;
 use self::programs::{
@@ -30,19 +30,30 @@ const ALL_LAWS: &[Law] = &[Sched1, Sched6, Sched7, Sched8, Sched9, Sched10, Sche
 /// A search of the model keeps every state, so memory sets this limit.
 const MAX_MODEL_STATES: u64 = 8_000_000;
 
+fn model_from(start: Pool, name: String, max_states: u64) -> Case {
+    Case::custom(name, move || {
+        let mut report = spec_report(model_check(start, max_states).map(covered));
+        if report.result.is_ok() && report.executions == max_states {
+            report.result = Ok(Coverage::Bounded(format!("the nearest {max_states} states")));
+        }
+        report
+    })
+}
+
 fn model(bounds: Bounds) -> Case {
     let Bounds { core, max, tasks, shutdown, refusals } = bounds;
     let shutdown = if shutdown { ", a shutdown" } else { "" };
     let name =
         format!("core {core}, max {max}: {tasks} tasks, {refusals} refused threads{shutdown}");
-    Case::custom(name, move || {
-        let mut report =
-            spec_report(model_check_nearest::<Pool>(bounds, MAX_MODEL_STATES).map(covered));
-        if report.result.is_ok() && report.executions == MAX_MODEL_STATES {
-            report.result = Ok(Coverage::Bounded(format!("the nearest {MAX_MODEL_STATES} states")));
-        }
-        report
-    })
+    model_from(Pool::empty(bounds), name, MAX_MODEL_STATES)
+}
+
+/// Two workers look at the queues while a third, which was started for a new task, takes an old one.
+fn overlapping_looks(tier: Tier) -> Vec<Case> {
+    let start =
+        Pool::about_to_block(Bounds { core: 2, max: 4, tasks: 1, shutdown: false, refusals: 0 });
+    let name = "core 2, max 4: a task comes as both workers begin to block, with another queued";
+    vec![model_from(start, name.to_owned(), tier.pick(10_000, 200_000, MAX_MODEL_STATES))]
 }
 
 fn models(tier: Tier) -> Vec<Case> {
@@ -98,7 +109,10 @@ pub(super) fn checks() -> Vec<Check> {
     let about =
         "every state of the protocol's model, with time-outs, refused threads and a shutdown";
     let model = row(("scheduler-model", Engine::Spec), ALL_LAWS, about, models);
-    [vec![model], by_states(), by_executions()].into_iter().flatten().collect()
+    let about =
+        "the model's nearest states to one in which two looks at the queues can miss a task";
+    let looks = row(("scheduler-model-looks", Engine::Spec), &[Sched8], about, overlapping_looks);
+    [vec![model, looks], by_states(), by_executions()].into_iter().flatten().collect()
 }
 
 fn by_states() -> Vec<Check> {

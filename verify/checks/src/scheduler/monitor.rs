@@ -4,31 +4,48 @@
 //! judge holds only the model's state, which mostly follows from the scheduler's own. Telling it is
 //! no step, and nothing that it holds steers a thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use jobtree_checked::scheduling as real;
+use jobtree_checked::sys::UnsafeCell;
 use jobtree_checked::sys::thread::{self, Thread};
 use jobtree_engines::{Violation, monitor};
 use jobtree_harness::applied;
 use jobtree_spec::scheduler::{Census, Event, Judge, Kind, Order};
 use jobtree_spec::search::Broken;
 
+/// As many as a [`Judge`] can follow.
+const THREADS: usize = 7;
+
 /// It judges nothing before [`Self::start`] or after [`Self::stop`].
 #[derive(Default)]
-pub(super) struct Monitor(RefCell<Option<Judge>>);
+pub(super) struct Monitor {
+    judge: RefCell<Option<Judge>>,
+    has_weak_memory: Cell<bool>,
+    /// By thread, plain memory that a waker writes and its sleeper reads. The engines report a data
+    /// race on it unless the wake-up orders the two.
+    wake_ups: [UnsafeCell<()>; THREADS],
+}
 
 impl Monitor {
-    pub fn start(&self, judge: Judge) {
-        self.0.replace(Some(judge));
+    pub fn start(&self, core: usize, max: usize, has_weak_memory: bool) {
+        self.judge.replace(Some(Judge::new(core as u8, max as u8, has_weak_memory)));
+        self.has_weak_memory.set(has_weak_memory);
     }
 
     pub fn stop(&self) {
-        self.0.take();
+        self.judge.take();
     }
 
     /// An event that the scheduler reports.
     pub fn hear(&self, event: real::Event<'_>) {
         self.ask(|judge, thread| judge.follow(thread, translate(event), applied));
+        match event {
+            _ if !self.has_weak_memory.get() => {}
+            real::Event::Popped(sleeper) => self.wake_ups[number(sleeper)].with_mut(|_| ()),
+            real::Event::Woke(_) => self.wake_ups[number(&thread::current())].with(|_| ()),
+            _ => {}
+        }
     }
 
     /// An event that a task or a caller reports.
@@ -51,7 +68,7 @@ impl Monitor {
     fn ask(&self, question: impl FnOnce(&mut Judge, usize) -> Result<(), Broken>) {
         let thread = number(&thread::current());
         monitor(|| {
-            let answer = self.0.borrow_mut().as_mut().map_or(Ok(()), |it| question(it, thread));
+            let answer = self.judge.borrow_mut().as_mut().map_or(Ok(()), |it| question(it, thread));
             answer.map_err(|broken| Violation::new(broken.law.id(), broken.message))
         });
     }
@@ -78,6 +95,7 @@ fn translate(event: real::Event<'_>) -> Event {
         real::Event::Wrote(written) => Event::Wrote(census(written)),
         real::Event::ReadUnfinished(count) => Event::ReadUnfinished(small(count)),
         real::Event::WroteUnfinished(count) => Event::WroteUnfinished(small(count)),
+        real::Event::Announced => Event::Announced,
         real::Event::Took(taken) => Event::Took(taken.map(kind)),
         real::Event::Looked(wanted, saw) => Event::Looked(kind(wanted), saw),
         real::Event::Started(Some(worker)) => Event::Started(number(worker)),
