@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use jobtree_adapter_driver::{Adapter, Launcher};
 use jobtree_conform::internal::{Recorded, Subject, from_spec, generated_race, to_spec};
 use jobtree_harness::Tier;
-use jobtree_spec::job::check::{Outcome, outcomes};
-use jobtree_spec::job::{Attach, Event, Reply};
+use jobtree_spec::job::check::{Outcome, kotlin_outcomes};
+use jobtree_spec::job::{Event, Reply};
 use jobtree_spec::protocol::Task;
 use jobtree_spec::protocol::race::Race;
 
@@ -59,7 +59,7 @@ fn main() -> anyhow::Result<ExitCode> {
 
 fn compare(kotlin: &mut Adapter, race: &Race, tally: &mut Tally) -> anyhow::Result<()> {
     let scenario = to_spec(race);
-    let allowed = outcomes(&scenario, Attach::Kotlin);
+    let allowed = kotlin_outcomes(&scenario);
     let (mut seen, mut is_exhausted) = (BTreeSet::new(), false);
     for executions in EXECUTIONS {
         let mut race = race.clone();

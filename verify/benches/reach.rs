@@ -1,163 +1,133 @@
-//! How loose the spec is: `cargo bench -p jobtree-verify --bench reach`.
+//! Holds `explore` to real Kotlin in both directions: `cargo bench -p jobtree-verify --bench reach`.
 //!
-//! For each outcome that the spec allows the threaded programs of `verify`, it seeks a *witness*: a run
-//! that has that outcome. It tries far more schedules than those rows can afford, and prints the
-//! outcomes with no witness for a person to judge.
+//! For each outcome that the spec allows the threaded programs of `verify`, it seeks a *witness*: an
+//! execution of real Kotlin that has that outcome. After `--`, a word picks the programs that have it
+//! in their names.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::process::ExitCode;
+use std::time::Duration;
 
+use anyhow::{Context, Result, anyhow};
 use jobtree_checks::programs::corpus::{Generated, Race};
-use jobtree_engines::{Options, Search};
-use jobtree_eval::Program;
-use jobtree_host::{self as host, Clock};
-use jobtree_kotlin as kotlin;
+use jobtree_explain::kotlin::outcome_of;
+use jobtree_jvm::{Compiled, Explore, Toolchain, Version};
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{Explorer, Limits, NEVER_FINISHES, Outcome};
-use jobtree_spec::job::Semantics;
+use jobtree_spec::explore::{Explorer, Limits, Outcome};
 
 const SCENARIOS: u64 = 150;
-const SEEDS: u64 = 3_000;
-/// The real scheduler gets so many rounds, each of one random and two PCT searches.
-const ROUNDS: u64 = 8;
-const SCHEDULES: u64 = 200;
-const WITNESSES: [&str; 3] = ["virtual time", "or the real scheduler", "or Kotlin"];
+/// A program gets the next number of executions only while an allowed outcome has no witness.
+const EXECUTIONS: [u64; 3] = [500, 20_000, 600_000];
+const MEGABYTES: usize = 4_000;
+const TIME: Duration = Duration::from_secs(120);
 
-/// Outcomes, and *kinds*: outcomes up to the order of their lines.
-#[derive(Clone, Copy, Default)]
-struct Count {
-    outcomes: usize,
-    kinds: usize,
-}
-
-#[derive(Default)]
+/// A *kind* is an outcome up to the order of its lines.
+#[derive(Debug, Default)]
 struct Tally {
     programs: usize,
-    allowed: Count,
-    /// What still has no witness after each of [`WITNESSES`] has been tried.
-    unseen: [Count; 3],
+    exhausted: usize,
+    allowed_outcomes: usize,
+    witnessed_outcomes: usize,
+    allowed_kinds: usize,
+    witnessed_kinds: usize,
+    forbidden_outcomes: usize,
+    /// Allowed, and not shown by a search that ended.
+    impossible_outcomes: usize,
 }
 
-fn main() {
-    let (mut races, mut scenarios) = (Tally::default(), Tally::default());
-    for race in Race::all() {
-        races.add(&race.name, &race.source, &race.observed);
+fn main() -> Result<ExitCode> {
+    let word = std::env::args().skip(1).find(|it| !it.starts_with('-')).unwrap_or_default();
+    let toolchain = Toolchain::prepare(&Version::DEFAULT.parse()?)?;
+    let races = Race::all().iter().map(|race| (race.name.clone(), race.source.clone()));
+    let scenario = |seed| (format!("scenario {seed}"), Generated::new(seed, 14).source());
+    let families: [(_, Vec<_>); 2] =
+        [("races", races.collect()), ("scenarios", (0..SCENARIOS).map(scenario).collect())];
+
+    let mut differences = 0;
+    for (family, mut programs) in families {
+        programs.retain(|(name, _)| format!("{family}/{name}").contains(&word));
+        let compiled = toolchain.compile(&Vec::from_iter(programs.iter().map(|it| &*it.1)))?;
+        let mut tally = Tally::default();
+        for ((name, source), compiled) in programs.iter().zip(compiled) {
+            let compiled = compiled.map_err(|errors| anyhow!("{name}: {:?}", errors[0]))?;
+            let allowed = allowed(source).context(name.clone())?;
+            let (seen, is_exhausted) = search(&toolchain, &compiled, &allowed)?;
+            if tally.add(name, &allowed, &seen, is_exhausted) {
+                println!("{source}");
+            }
+        }
+        println!("{family}: {tally:#?}");
+        differences += tally.forbidden_outcomes + tally.impossible_outcomes;
     }
-    for seed in 0..SCENARIOS {
-        scenarios.add(&format!("scenario {seed}"), &Generated::new(seed, 14).source(), &[]);
+    Ok(u8::from(differences > 0).into())
+}
+
+fn allowed(source: &str) -> Result<BTreeSet<Outcome>> {
+    let program = jobtree_kotlin::read(source).map_err(|error| anyhow!("{error}"))?;
+    let limits = Limits { states: 500_000, ..Limits::default() };
+    let found = Explorer::new(&program, Freedom::default()).within(limits).explore()?;
+    anyhow::ensure!(found.cut.is_none(), "the spec's search is cut short");
+    Ok(found.outcomes.into_iter().collect())
+}
+
+/// The outcomes that Kotlin shows, and whether those are all.
+fn search(
+    toolchain: &Toolchain,
+    compiled: &Compiled,
+    allowed: &BTreeSet<Outcome>,
+) -> Result<(BTreeSet<Outcome>, bool)> {
+    let (mut session, mut seen) = (toolchain.start(compiled, MEGABYTES)?, BTreeSet::new());
+    for executions in EXECUTIONS {
+        let request = Explore { executions, steps: u64::MAX >> 1, output: None };
+        let searched = session.explore(&request, TIME, |found| {
+            seen.insert(outcome_of(&found));
+            let is_enough = executions > EXECUTIONS[0] && allowed.is_subset(&seen);
+            if is_enough { Err("each outcome has a witness".to_owned()) } else { Ok(()) }
+        })?;
+        if searched.doubt.is_none() || allowed.is_subset(&seen) || !session.is_open() {
+            return Ok((seen, searched.doubt.is_none()));
+        }
     }
-    races.print("race programs");
-    scenarios.print("scenarios");
+    Ok((seen, false))
 }
 
 impl Tally {
-    fn add(&mut self, name: &str, source: &str, recorded: &[Vec<Arc<str>>]) {
-        let program = read(source);
-        let Some(allowed) = allowed(&program, false) else { return };
-        let mut unseen = allowed.clone();
-        let mut note = |witness: usize, unseen: &BTreeSet<Outcome>| {
-            self.unseen[witness].outcomes += unseen.len();
-            self.unseen[witness].kinds += unseen_kinds(&allowed, unseen).len();
-        };
-        in_virtual_time(&program, &mut unseen);
-        note(0, &unseen);
-        on_real_scheduler(source, &mut unseen);
-        // The real Default has two threads, while the spec gives it one for each task, as IO has.
-        on_real_scheduler(&source.replace("Dispatchers.Default", "Dispatchers.IO"), &mut unseen);
-        note(1, &unseen);
-        unseen.retain(|outcome| !recorded.contains(&outcome.stdout));
-        note(2, &unseen);
-
+    /// Prints an example of each difference, and gives whether there was one.
+    fn add(
+        &mut self,
+        name: &str,
+        allowed: &BTreeSet<Outcome>,
+        seen: &BTreeSet<Outcome>,
+        is_exhausted: bool,
+    ) -> bool {
+        let (witnessed, unseen, forbidden) = (allowed & seen, allowed - seen, seen - allowed);
         self.programs += 1;
-        self.allowed.outcomes += allowed.len();
-        self.allowed.kinds += kinds(&allowed).len();
-        if !unseen.is_empty() {
-            println!("{name}: {} of {} outcomes have no witness", unseen.len(), allowed.len());
-        }
-        let missing = unseen_kinds(&allowed, &unseen);
-        for outcome in missing.iter().flat_map(|it| unseen.iter().find(|one| kind(one) == *it)) {
-            println!("  in no order: {}", serde_json::to_string(outcome).expect("plain data"));
-        }
-        if !missing.is_empty() {
-            println!("{source}");
-        }
-    }
+        self.exhausted += usize::from(is_exhausted);
+        self.allowed_outcomes += allowed.len();
+        self.witnessed_outcomes += witnessed.len();
+        self.allowed_kinds += kinds(allowed).len();
+        self.witnessed_kinds += kinds(&witnessed).len();
+        self.forbidden_outcomes += forbidden.len();
+        self.impossible_outcomes += if is_exhausted { unseen.len() } else { 0 };
 
-    fn print(&self, subject: &str) {
-        let Count { outcomes, kinds } = self.allowed;
-        println!(
-            "\n{} {subject} have {outcomes} outcomes of {kinds} kinds. Seen in:",
-            self.programs
-        );
-        for (witness, unseen) in WITNESSES.iter().zip(self.unseen) {
-            let (outcomes, kinds) = (outcomes - unseen.outcomes, kinds - unseen.kinds);
-            println!("  {witness:<24}{outcomes:>6} outcomes{kinds:>6} kinds");
-        }
+        let report = |what: &str, outcomes: &BTreeSet<Outcome>| {
+            let Some(first) = outcomes.first() else { return };
+            let first = serde_json::to_string(first).expect("plain data");
+            println!("{name}: {} {what}, such as {first}", outcomes.len());
+        };
+        report("FORBIDDEN", &forbidden);
+        report(if is_exhausted { "IMPOSSIBLE" } else { "with no witness" }, &unseen);
+        report("kinds with no witness", &(&kinds(allowed) - &kinds(&witnessed)));
+        allowed != seen
     }
 }
 
-fn read(source: &str) -> Arc<Program> {
-    Arc::new(kotlin::read(source).expect("it is in the subset"))
-}
-
-/// `None` if there are too many states.
-fn allowed(program: &Program, any_timing: bool) -> Option<BTreeSet<Outcome>> {
-    let limits = Limits { states: 500_000, ..Limits::default() };
-    let mut explorer =
-        Explorer::new(program, Freedom { any_order: false, any_timing }).within(limits);
-    let found = explorer.explore().expect("it stays in the subset");
-    found.cut.is_none().then(|| found.outcomes.into_iter().collect())
-}
-
-fn in_virtual_time(program: &Arc<Program>, unseen: &mut BTreeSet<Outcome>) {
-    for seed in (0..SEEDS).map(Some) {
-        let outcome = host::shipped::run(program, Semantics::Kotlin, Clock::Virtual { seed });
-        unseen.remove(&outcome.seen().expect("it is not stopped"));
-        if unseen.is_empty() {
-            return;
-        }
-    }
-}
-
-fn on_real_scheduler(source: &str, unseen: &mut BTreeSet<Outcome>) {
-    let program = &read(source);
-    // Under the checker a timer may fire at any step, and a program that hangs is a deadlock.
-    let always_ends = |all: BTreeSet<Outcome>| all.iter().all(|it| it.exit != NEVER_FINISHES);
-    if unseen.is_empty() || !allowed(program, true).is_some_and(always_ends) {
-        return;
-    }
-    let unseen = Mutex::new(unseen);
-    let left = || unseen.lock().expect("nothing panics under it");
-    let searches = (0..ROUNDS).flat_map(|seed| {
-        let pct = |depth| Search::Pct { depth, executions: SCHEDULES, seed };
-        [Search::Random { executions: SCHEDULES, seed }, pct(3), pct(12)]
-    });
-    for search in searches.take_while(|_| !left().is_empty()) {
-        let mut options = Options::new(search);
-        options.max_steps = u16::MAX;
-        let report = jobtree_engines::explore(&options, || {
-            let outcome = host::checked::run(program, Semantics::Kotlin, Clock::Real);
-            jobtree_checked::end_shared_threads();
-            left().remove(&outcome.seen().expect("it is not stopped"));
-            Ok(())
-        });
-        if let Err(failure) = report.result {
-            panic!("{source}\n{search:?}: {failure}");
-        }
-    }
-}
-
-fn kind(outcome: &Outcome) -> Outcome {
-    let mut kind = outcome.clone();
-    kind.stdout.sort_unstable();
-    kind.uncaught.sort_unstable();
-    kind
-}
-
-fn kinds<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> BTreeSet<Outcome> {
-    outcomes.into_iter().map(kind).collect()
-}
-
-fn unseen_kinds(allowed: &BTreeSet<Outcome>, unseen: &BTreeSet<Outcome>) -> BTreeSet<Outcome> {
-    &kinds(unseen) - &kinds(allowed.difference(unseen))
+fn kinds(outcomes: &BTreeSet<Outcome>) -> BTreeSet<Outcome> {
+    let kind = |outcome: &Outcome| {
+        let mut kind = outcome.clone();
+        kind.stdout.sort_unstable();
+        kind.uncaught.sort_unstable();
+        kind
+    };
+    outcomes.iter().map(kind).collect()
 }

@@ -1,6 +1,7 @@
 //! `run --kotlin` and `explore --kotlin`. Those tests that need a JDK and Maven are ignored by default.
 
 mod command;
+mod job_races;
 
 use std::process::Command;
 use std::sync::Once;
@@ -129,10 +130,16 @@ const OUTPUTS: &[(&str, &[&str])] = &[
     ),
 ];
 
+fn known_outputs() -> Vec<(String, &'static [&'static str])> {
+    let races = job_races::RACES.iter().map(|race| (race.source(), race.outputs));
+    OUTPUTS.iter().map(|&(source, outputs)| (source.to_owned(), outputs)).chain(races).collect()
+}
+
 fn on_kotlin(arguments: &[&str], source: &str) -> Ran {
     static COMPILED: Once = Once::new();
     COMPILED.call_once(|| {
-        let all = Vec::from_iter(PROGRAMS.iter().copied().chain(OUTPUTS.iter().map(|it| it.0)));
+        let known = known_outputs();
+        let all = Vec::from_iter(PROGRAMS.iter().copied().chain(known.iter().map(|it| &*it.0)));
         Toolchain::prepare(&Version::DEFAULT.parse().unwrap()).unwrap().compile(&all).unwrap();
     });
     jobtree(&[arguments, &["--kotlin", "-"]].concat(), source)
@@ -152,8 +159,8 @@ fn outcomes(report: &Value) -> &[Value] {
 #[test]
 #[ignore = "needs a JDK and Maven"]
 fn a_small_program_has_just_the_outputs_that_a_jvm_allows() {
-    for &(source, expected) in OUTPUTS {
-        let report = answer(&["explore", "--show", "0"], source, 0);
+    for (source, expected) in known_outputs() {
+        let report = answer(&["explore", "--show", "0"], &source, 0);
         assert_eq!((&report["complete"], &report["search"]), (&json!(true), &json!("exhaustive")));
         let output = |outcome: &Value| {
             assert_eq!(

@@ -79,6 +79,14 @@ theorem can_step : ((after [.begin (root 0 .job)]).move (.step 0)).isSome :=
 theorem drains : ∃ next : World, next.StepsFrom (after [.begin (root 0 .job)]) ∧ Acc World.StepsFrom next :=
   ⟨_, ⟨reachable, _, 0, .none, (Option.some_get can_step).symm⟩, JOB_3_work_drains.apply _⟩
 
+/-- A job that has ended in this way lets no other call begin before it is final. -/
+def ending : OneStepWorld := { world := after (inTurn [root 0 .job] ++ [.begin (.end 0 none), .step 1]), isOn := true }
+
+example : (ending.move (.begin (.start 0))).isNone := computed
+
+theorem goes_on : ((ending.move (.step 1)).get computed).world.Reachable :=
+  JOB_3_one_step_completion_adds_nothing (state := ending) reachable (Option.some_get _).symm
+
 theorem delayed : ∃ child, .child child ∈ (failing.tree.job 0).nodes ∧ (failing.tree.job child).phase.isFinal = false :=
   (JOB_3_only_a_child_delays reachable computed computed computed).resolve_left computed
 

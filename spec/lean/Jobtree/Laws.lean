@@ -2,6 +2,7 @@ import Jobtree.Proofs.Context
 import Jobtree.Proofs.Drain
 import Jobtree.Proofs.Failures
 import Jobtree.Proofs.Kinship
+import Jobtree.Spec.OneStep
 
 /-!
 # What is proved
@@ -63,6 +64,17 @@ theorem JOB_3_every_job_finishes (reachable : world.Reachable) (rests : world.At
     ∀ job ∈ world.tree.made, (world.tree.job job).phase.isFinal :=
   reachable.all_final rests whole ended
 
+/-- Kotlin's completion in one step reaches no world that the rules alone do not, so every theorem holds of it. -/
+theorem JOB_3_one_step_completion_adds_nothing {state next : OneStepWorld} {move : Move}
+    (reachable : state.world.Reachable) (moves : state.move move = some next) : next.world.Reachable := by
+  unfold OneStepWorld.move at moves
+  split at moves
+  · cases moves
+  split at moves
+  · cases moves; exact reachable
+  · obtain ⟨_, moved, rfl⟩ := Option.map_eq_some_iff.1 moves
+    exact reachable.leads (.move move .here moved)
+
 /-- A handler runs at most once for each time that it is registered. -/
 theorem JOB_6_at_most_once (reachable : world.Reachable) :
     world.firings job handler ≤ world.registrations job handler :=
@@ -89,7 +101,8 @@ theorem JOB_10_cancelling_ends_the_body {source : Source} (reachable : world.Rea
     (idle : !(world.tree.job job).kind.isCoroutine ∨ (world.tree.job job).phase = .new) :
     ((world.tree.step (.cancel job cause source)).tree.job job).ended := by
   have := (reachable.run.sound.coherent job).sealed
-  simp only [Tree.step, Rules.cancel, Rules.addCause, Rules.endBody]
+  have := reachable.run.hidden (job := job)
+  simp only [Tree.step, Rules.cancel, Rules.addCause, Rules.endBody, Rules.showCause]
   (repeat' split) <;> simp_all
 
 /-- With no work pending, every attached descendant of a cancelled job is cancelled or final. -/

@@ -46,20 +46,26 @@ def number : Element → Nat
   | ⟨.dispatcher, value⟩ => value
   | ⟨.other key, value⟩ => key * 100 + value
 
-structure State where
-  world : World := { tree := { attach := .strict } }
-  failures : Nat := 0
+structure State extends OneStepWorld where
+  failures : Nat
 
 def State.make (state : State) (move : Move) (call : Nat) : Option (State × String) := do
-  let world ← state.world.move move
-  let step := if move matches .step _ then world.history.head?.map (·.step) else none
-  some ({ state with world },
-    s!"{Print.option Print.step step} {Print.call (← world.calls[call]?)} {Print.tree state.failures world.tree}")
+  let next ← state.move move
+  let step : Option Step := match state.givesList move, move with
+    | some job, _ => some { tree := next.world.tree, job, law := .job 3 }
+    | none, .step _ => next.world.history.head?.map (·.step)
+    | none, _ => none
+  some ({ state with toOneStepWorld := next },
+    s!"{Print.option Print.step step} {Print.call (← next.world.calls[call]?)} {next.isAmidStep call} \
+      {Print.tree state.failures next}")
+
+def State.new (attach : Attach) (isOn : Bool) (failures : Nat) : State :=
+  { world := { tree := { attach } }, isOn, failures }
 
 def State.follow (state : State) : String → List Nat → Option (State × String)
-  | "new", [attach, failures] => do
-    let tree : Tree := { attach := ← [Attach.strict, .kotlin][attach]? }
-    some ({ world := { tree }, failures }, Print.tree failures tree)
+  | "new", [machine, failures] => do
+    let next ← [State.new .strict false, .new .kotlin false, .new .kotlin true][machine]?.map (· failures)
+    some (next, Print.tree failures next.toOneStepWorld)
   | "step", [call] => state.make (.step call) call
   | "throw", call :: thrown => do state.make (.throw call (← exception thrown)) call
   | "plus", length :: both =>
@@ -76,7 +82,7 @@ end Jobtree.Replay
 
 def main : IO Unit := do
   let (input, output) := (← IO.getStdin, ← IO.getStdout)
-  let mut state : Jobtree.Replay.State := {}
+  let mut state := Jobtree.Replay.State.new .strict false 0
   repeat
     let line ← input.getLine
     if line.isEmpty then break

@@ -1,4 +1,4 @@
-import Jobtree.Spec.World
+import Jobtree.Spec.OneStep
 
 /-!
 # States as Rust's derived `Debug` prints them
@@ -52,16 +52,18 @@ def blankNotes : String :=
   "Notes { has_handler: false, has_cancelling_handler: false, has_own_failure: false, owes: false, \
     is_released: false, is_delivered: false, is_doomed: false }"
 
-def job (job : Job) : String :=
+def job (lacksList : Bool) (job : Job) : String :=
   s!"Job \{ kind: {kind job.kind}, phase: {phase job.phase}, parent: {option id job.parent}, \
     taker: {job.taker}, ended: {job.ended}, sealed: {job.sealed}, causes: {list exception job.causes}, \
     nodes: {list node job.nodes}, closed_to_children: {job.closedToChildren}, \
-    closed_to_cancelling: {job.closedToCancelling}, notes: {blankNotes} }"
+    closed_to_cancelling: {job.closedToCancelling}, hides_cause: {job.hidesCause}, lacks_list: {lacksList}, \
+    notes: {blankNotes} }"
 
 /-- The driver's failures are numbered below `failures`. -/
-def tree (failures : Nat) (tree : Tree) : String :=
+def tree (failures : Nat) (state : OneStepWorld) : String :=
+  let tree := state.world.tree
   let ids := List.range (tree.made.foldl (fun count job => max count (job + 1)) 0)
-  let slot number := option job (if number ∈ tree.made then some (tree.job number) else none)
+  let slot number := option (job (state.lacksList number)) (if number ∈ tree.made then some (tree.job number) else none)
   let attachments it :=
     match tree.causeOf (.failure it), tree.suppressedBy (.failure it) with
     | none, [] => none
@@ -69,7 +71,8 @@ def tree (failures : Nat) (tree : Tree) : String :=
         suppressed: {list exception suppressed} }"
   let keys := (List.range failures).map .given ++ ids.flatMap fun job => [.wrapper job .cancelling, .wrapper job .final]
   s!"Tree \{ attach: {if tree.attach = .strict then "Strict" else "Kotlin"}, semantics: Kotlin, \
-    jobs: {list slot ids}, attachments: \{{", ".intercalate (keys.filterMap attachments)}} }"
+    has_one_step_completion: {state.isOn}, jobs: {list slot ids}, \
+    attachments: \{{", ".intercalate (keys.filterMap attachments)}} }"
 
 def source : Source → String
   | .caller => "Caller" | .body => "Body"
@@ -105,6 +108,8 @@ def work : Work → String
   | .register job it trigger => s!"Register({id job}, {handler it trigger})"
   | .dispose job it => s!"Dispose({id job}, HandlerId({it}))"
   | .read job it => s!"Read({id job}, {query it})"
+  | .listChildren job passed ahead =>
+    s!"ListChildren \{ job: {id job}, passed: {list node passed}, ahead: {list node ahead} }"
 
 def reply : Reply → String
   | .unit => "Unit"

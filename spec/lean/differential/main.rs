@@ -13,7 +13,7 @@ use runs::Move;
 
 const RULES: &str = "Start Create Inherit Link Cancel CloseToCancelling BeginCancelWalk CancelWalk \
     OfferFirst End Settle CloseToChildren Wait OfferFinal Unaccepted Publish Detach FinalWalk Rethrow \
-    ResumeCaller Register Dispose Read";
+    ResumeCaller Register Dispose Read ListChildren";
 const EFFECTS: &str =
     "StartBody Fire Report ResumeCaller Cancelled Recorded Refused Waits Ignored Held Dropped";
 

@@ -38,12 +38,16 @@ struct Run<'a, E> {
 /// Makes the run with this seed to its end, or until `show` fails.
 pub fn run<E>(seed: u64, show: &mut dyn FnMut(Move<'_>) -> Result<(), E>) -> Result<(), E> {
     let mut random = Rng::with_seed(seed);
-    let (attach, threads, throws) = (random.usize(..2), random.usize(1..=6), random.bool());
+    let (machine, threads, throws) = (random.usize(..3), random.usize(1..=6), random.bool());
     let jobs = if random.u8(..16) == 0 { random.u32(10..=40) } else { random.u32(1..10) };
     let mut unused: Vec<_> = (0..jobs).map(JobId).collect();
     random.shuffle(&mut unused);
-    let tree = Tree::new([Attach::Strict, Attach::Kotlin][attach]);
-    let line = format!("new {attach} {FAILURES}");
+    let tree = match machine {
+        0 => Tree::new(Attach::Strict),
+        1 => Tree::new(Attach::Kotlin),
+        _ => Tree::new(Attach::Kotlin).with_one_step_completion(),
+    };
+    let line = format!("new {machine} {FAILURES}");
     show(Move { line, state: format_args!("{tree:?}"), step: None })?;
 
     let mut run = Run { random, tree, calls: Vec::new(), unused, caught: Vec::new(), show };
@@ -66,7 +70,9 @@ pub fn run<E>(seed: u64, show: &mut dyn FnMut(Move<'_>) -> Result<(), E>) -> Res
 impl<E> Run<'_, E> {
     fn tell(&mut self, line: String, call: usize, step: Option<(String, Step)>) -> Result<(), E> {
         let (taken, call, tree) = (step.as_ref().map(|it| it.1), &self.calls[call], &self.tree);
-        (self.show)(Move { line, state: format_args!("{taken:?} {call:?} {tree:?}"), step })
+        let is_amid_step = tree.is_amid_step(call);
+        let state = format_args!("{taken:?} {call:?} {is_amid_step} {tree:?}");
+        (self.show)(Move { line, state, step })
     }
 
     fn begin(&mut self) -> Result<(), E> {
@@ -87,7 +93,7 @@ impl<E> Run<'_, E> {
             self.calls[call].throw(thrown);
             self.tell(format!("throw {call} {}", numbers(thrown)), call, None)?;
         }
-        Ok(())
+        if self.tree.is_amid_step(&self.calls[call]) { self.step(call, throws) } else { Ok(()) }
     }
 
     /// `None` while each job is still waiting to be made.

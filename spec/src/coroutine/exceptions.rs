@@ -218,7 +218,7 @@ impl Transition<'_, '_> {
     }
 
     pub fn describe_job(&self, job: JobId) -> String {
-        let (form, phase) = (self.model.origin(job).form, self.world.tree[job].phase);
+        let (form, phase) = (self.model.origin(job).form, self.world.tree[job].shown_phase());
         if let Form::Root(eval::Entry::Test { .. }) = form {
             let running = self.world.dispatchers.test.as_ref();
             return wording::test_scope(running.is_some_and(|test| test.root == job));

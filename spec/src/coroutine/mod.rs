@@ -46,7 +46,7 @@ pub use wait::Awaited;
 
 use rustc_hash::FxHashSet;
 
-use crate::job::{JobId, Semantics};
+use crate::job::{Attach, JobId, Semantics, Tree};
 use jobtree_eval::tree::Operation;
 use jobtree_eval::{self as eval, Fault, Machine, Position, Program};
 use names::Names;
@@ -81,6 +81,8 @@ pub struct Model<'p> {
     program: &'p Program,
     freedom: Freedom,
     pub(crate) semantics: Semantics,
+    /// Under Kotlin's semantics, see [`Tree::with_one_step_completion`].
+    pub(crate) has_one_step_completion: bool,
     /// Whether the program reads the wall clock. If not, worlds leave out the time.
     pub(crate) keeps_time: bool,
     /// The same for the clock of `runTest`.
@@ -100,6 +102,7 @@ impl<'p> Model<'p> {
             program,
             freedom,
             semantics: Semantics::Kotlin,
+            has_one_step_completion: true,
             keeps_time: program.asks(Operation::Now),
             keeps_test_time: program.asks(Operation::TestTime),
             looks_for_spins: false,
@@ -120,7 +123,14 @@ impl<'p> Model<'p> {
 
     /// The world in which main is about to begin.
     pub fn start(&self) -> World {
-        World::new(Machine::main(self.program), self.semantics)
+        let tree = match self.semantics {
+            Semantics::Rust => Tree::under(Semantics::Rust, Attach::Strict),
+            _ if self.has_one_step_completion => {
+                Tree::new(Attach::Kotlin).with_one_step_completion()
+            }
+            _ => Tree::new(Attach::Kotlin),
+        };
+        World::new(Machine::main(self.program), tree)
     }
 
     /// Replaces `choices` with all that may happen next. With none, the program has ended or never will.

@@ -92,6 +92,14 @@ impl ScopeForm {
 }
 
 impl Form {
+    /// Whether Kotlin puts a handler of its own on the job, which this model leaves out.
+    pub(super) fn has_hidden_handler(self) -> bool {
+        match self {
+            Form::Scope(form) => form.limit().is_some(),
+            form => matches!(form, Form::Root(Entry::Test { .. })),
+        }
+    }
+
     pub(super) fn kind(self) -> Kind {
         match self {
             Form::Builder(Builder::Launch, _) => Kind::Launch,

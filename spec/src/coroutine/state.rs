@@ -12,7 +12,7 @@ use super::erased::{DynEq, Erased};
 use super::names::{CodeId, Site};
 use super::shared::Shared;
 use super::wait::{Suspension, Ticket, Wait};
-use crate::job::{Attach, Call, Exception, JobId, Semantics, Tree};
+use crate::job::{Call, Exception, JobId, Tree};
 use jobtree_eval::{Access, Answer, Closure, Context, Dispatcher, Entry, Machine, Value};
 
 /// One moment of a program's run. Equal worlds have the same futures.
@@ -40,14 +40,12 @@ pub(crate) enum Spin {
 }
 
 impl World {
-    pub(super) fn new(main: Machine, semantics: Semantics) -> World {
-        // Only Kotlin has the looser attach.
-        let attach = if semantics == Semantics::Kotlin { Attach::Kotlin } else { Attach::Strict };
+    pub(super) fn new(main: Machine, tree: Tree) -> World {
         let main = Work::Evaluate(Code::new(main, CodeId::Main));
         World {
             threads: vec![(ThreadId::Main, Shared::new(Thread::new(main)))],
             coroutines: Vec::new(),
-            tree: Shared::new(Tree::under(semantics, attach)),
+            tree: Shared::new(tree),
             dispatchers: Shared::default(),
             memory: Shared::default(),
             exit: None,

@@ -246,6 +246,9 @@ impl Transition<'_, '_> {
 /// The Job machine.
 impl Transition<'_, '_> {
     fn step_call(&mut self, mut call: Call, then: Then) {
+        if self.makes_list_for(&call) {
+            return self.do_next([Work::Call(call, then)]);
+        }
         let had_ended = matches!(then, Then::Complete(job, _) if self.world.tree[job].ended);
         let step = self.step_tree(&mut call);
         let then = match then {
@@ -259,8 +262,17 @@ impl Transition<'_, '_> {
             }
             then => then,
         };
+        while self.world.tree.is_amid_step(&call) {
+            self.step_tree(&mut call);
+        }
         self.do_next([Work::Call(call, then)]);
         self.carry_out(step);
+    }
+
+    /// `JOB-3`: gives a job the list that it needs before `call` can go on, if there is such a job.
+    pub fn makes_list_for(&mut self, call: &Call) -> bool {
+        let job = self.world.tree.needs_list(call.upcoming());
+        job.inspect(|&job| self.world.tree.edit().give_list(job)).is_some()
     }
 
     /// Does an operation that has only one step.
@@ -270,11 +282,14 @@ impl Transition<'_, '_> {
     }
 
     fn step_tree(&mut self, call: &mut Call) -> job::Step {
-        let new_parent = match call.upcoming() {
-            job::Work::Create(_, recipe) => recipe.parent,
-            _ => None,
+        let (made, new_parent) = match *call.upcoming() {
+            job::Work::Create(job, recipe) => (Some(job), recipe.parent),
+            _ => (None, None),
         };
         let step = self.world.tree.edit().step(call).expect("the call has work");
+        if let Some(job) = made.filter(|&job| self.model.origin(job).form.has_hidden_handler()) {
+            self.world.tree.edit().give_list(job);
+        }
         self.count(step, new_parent);
         if let Some(effect) = step.effect {
             self.record(Some(step.law), |_| Event::Tree(step.job, effect));

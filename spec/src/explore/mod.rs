@@ -151,6 +151,12 @@ impl<'p> Explorer<'p> {
         self
     }
 
+    /// Lets every job take several steps to complete, as another runtime than Kotlin may (`JOB-3`).
+    pub fn without_one_step_completion(mut self) -> Self {
+        self.model.has_one_step_completion = false;
+        self
+    }
+
     /// Holds each search to these limits.
     pub fn within(self, limits: Limits) -> Self {
         Explorer { limits, ..self }

@@ -177,7 +177,7 @@ impl NextStep<'_> {
     }
 
     fn phase(&self, job: JobId) -> Phase {
-        self.world.tree[job].phase
+        self.world.tree[job].shown_phase()
     }
 
     /// Whether the timers of `job` can go off while this thread is still busy.
@@ -243,7 +243,20 @@ impl NextStep<'_> {
             }
             touch => self.is_undisturbed(touch, waiter),
         };
-        is_private && self.is_private_for_all(wait, Step::Withdraw, waiter)
+        is_private
+            && self.is_private_for_all(wait, Step::Withdraw, waiter)
+            && self.may_lose_entry(waiter)
+    }
+
+    /// Whether it makes no difference how soon an entry of `job` leaves. A later one could have made
+    /// the job need a list, and so take several steps to complete (`JOB-3`).
+    fn may_lose_entry(&mut self, job: JobId) -> bool {
+        let state = &self.world.tree[job];
+        !state.lacks_list
+            || (state.kind.is_coroutine()
+                && self.is_never_cancelled(job)
+                && self.never(Hazard::ForeignChild(job))
+                && self.never(Hazard::Describing))
     }
 
     /// Whether `job` stops holding up its parent as soon as it is final (`RUST-14`).
@@ -336,6 +349,11 @@ impl NextStep<'_> {
         use job::Work::*;
         let tree = &*self.world.tree;
         match *work {
+            // A job with a list can do all that it could without one.
+            _ if tree.needs_list(work).is_some() => true,
+            Cancel(job, ..) | CloseToCancelling(job) if tree[job].hides_cause => false,
+            End(job, None) if tree[job].lacks_list => false,
+
             Start(job) => tree[job].phase != Phase::New,
             Create(_, job::Recipe { parent: None, .. }) => true,
             Create(_, job::Recipe { parent: Some(parent), .. }) => {
@@ -352,7 +370,11 @@ impl NextStep<'_> {
             // Only `children` can show a final child that is still listed, or a child that has yet
             // to be linked.
             Link { .. } => self.never(Hazard::Listing),
-            Detach(job) => self.never(Hazard::Listing) && self.leaves_at_once(job),
+            Detach(job) => {
+                self.never(Hazard::Listing)
+                    && self.leaves_at_once(job)
+                    && tree[job].parent.is_none_or(|parent| self.may_lose_entry(parent))
+            }
             OrderHandlers(job) => self.leaves_at_once(job),
             OfferFirst(job) | OfferFinal(job) => {
                 tree[job].parent.is_some() || self.never(Hazard::Listing)
@@ -388,13 +410,13 @@ impl NextStep<'_> {
 
             Register(..) if tree.has_safeguards() => false,
             Register(job, ..) | List(job, ..) | Dispose(job, _) => tree[job].phase.is_final(),
-            Read(job, Query::IsActive | Query::IsCancelled) if tree[job].phase.is_cancelled() => {
+            Read(job, Query::IsActive | Query::IsCancelled) if self.phase(job).is_cancelled() => {
                 true
             }
             Read(job, Query::IsActive | Query::IsCancelled | Query::IsCompleted) => {
                 self.has_fixed_flags(job)
             }
-            Read(..) | Publish(_) => false,
+            Read(..) | ListChildren { .. } | Publish(_) => false,
             ReleaseAfterWalk(_)
             | ReportLate(..)
             | RunHandlers { .. }

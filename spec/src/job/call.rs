@@ -169,6 +169,7 @@ pub(crate) enum Work {
     Register(JobId, HandlerId, Trigger),
     Dispose(JobId, HandlerId),
     Read(JobId, Query),
+    ListChildren { job: JobId, passed: Vec<Node>, ahead: Vec<Node> },
 
     // Only Rust's semantics lead to these. Their rules are in `safeguards`.
     HoldForWalk(JobId),

@@ -34,6 +34,7 @@ pub mod check;
 mod exception;
 mod history;
 mod machine;
+mod one_step;
 mod rules;
 mod safeguards;
 mod state;

@@ -4,6 +4,8 @@
 //! `spec/lean` has the same rules, and `spec/lean/check` fails if the two differ.
 //! These are Kotlin's rules. Where Rust's semantics depart from them, they call on `safeguards`.
 
+use rustc_hash::FxHashSet;
+
 use super::call::Work;
 use super::state::Notes;
 use super::{
@@ -18,6 +20,10 @@ impl Tree {
     /// # Panics
     /// If the call names a job that has not been made, or makes one twice.
     pub fn step(&mut self, call: &mut Call) -> Option<Step> {
+        if let Some(job) = self.needs_list(call.pending.last()?) {
+            self.give_list(job);
+            return Some(step(job, Law::Job3));
+        }
         let work = call.pending.pop()?;
         let mut rules = Rules { tree: self, call };
         Some(match work {
@@ -50,7 +56,11 @@ impl Tree {
                 rules.register(job, handler, trigger)
             }
             Work::Dispose(job, handler) => rules.dispose(job, handler),
+            Work::Read(job, Query::Children) if rules.tree.attach == Attach::Kotlin => {
+                rules.list_children(job, Vec::new(), Vec::new())
+            }
             Work::Read(job, query) => rules.read(job, query),
+            Work::ListChildren { job, passed, ahead } => rules.list_children(job, passed, ahead),
             Work::HoldForWalk(job) => rules.hold_for_walk(job),
             Work::ReleaseAfterWalk(job) => rules.release_after_walk(job),
             Work::ReportLate(job, failure) => rules.report_late(job, failure),
@@ -60,6 +70,11 @@ impl Tree {
             Work::Release(job) => rules.release(job),
         })
     }
+}
+
+fn not_in(nodes: &[Node], others: &[Node]) -> Vec<Node> {
+    let others: FxHashSet<_> = others.iter().collect();
+    nodes.iter().copied().filter(|node| !others.contains(node)).collect()
 }
 
 pub(super) fn step(job: JobId, law: Law) -> Step {
@@ -103,6 +118,8 @@ impl Rules<'_> {
             nodes: Vec::new(),
             closed_to_children: false,
             closed_to_cancelling: false,
+            hides_cause: false,
+            lacks_list: self.tree.has_one_step_completion,
             notes: Notes::default(),
         };
         self.call.reply = Reply::Unit;
@@ -161,9 +178,11 @@ impl Rules<'_> {
     /// `CAN-1`: a job takes causes until it is sealed. If no body is going to end it, because it has
     /// none (`JOB-10`) or was never started (`JOB-2`), the cause ends it too.
     fn cancel(&mut self, job: JobId, cause: Exception, source: Source) -> Step {
-        let Job { kind, phase, ended, sealed, .. } = self.tree[job];
+        let Job { kind, phase, ended, sealed, hides_cause, .. } = self.tree[job];
         if sealed {
             return step(job, Law::Job1);
+        } else if hides_cause {
+            return self.show_cause(job, Work::Cancel(job, cause, source));
         }
         let law = match phase {
             Phase::New => Law::Job2,
@@ -173,7 +192,18 @@ impl Rules<'_> {
         if law != Law::Can1 {
             self.end_body(job);
         }
+        if phase == Phase::New && self.tree.attach == Attach::Kotlin {
+            self.tree.edit(job).hides_cause = true;
+        }
         step(job, law).with(self.add_cause(job, cause, source))
+    }
+
+    /// `JOB-2`, as Kotlin: a job that was cancelled while New reads as active until this step. No
+    /// cancel goes on before it, so the one that takes it has `later` still to do.
+    fn show_cause(&mut self, job: JobId, later: Work) -> Step {
+        self.tree.edit(job).hides_cause = false;
+        self.call.next([later]);
+        step(job, Law::Job2)
     }
 
     /// Only the first cause is announced: down the list, then up to the parent (`EXC-3`).
@@ -181,7 +211,7 @@ impl Rules<'_> {
         if self.tree[job].causes.is_empty() {
             let cancelled = self.tree.edit(job);
             cancelled.causes.push(cause);
-            cancelled.phase = Phase::Cancelling;
+            (cancelled.phase, cancelled.lacks_list) = (Phase::Cancelling, false);
             let first =
                 if self.tree.has_safeguards() { Work::HoldForWalk } else { Work::BeginCancelWalk };
             self.call.next([first(job), Work::OfferFirst(job)]);
@@ -199,6 +229,9 @@ impl Rules<'_> {
 
     /// `JOB-4`, as Kotlin: until this step a new child is left for the walk to cancel.
     fn close_to_cancelling(&mut self, job: JobId) -> Step {
+        if self.tree[job].hides_cause {
+            return self.show_cause(job, Work::CloseToCancelling(job));
+        }
         self.tree.edit(job).closed_to_cancelling = true;
         step(job, Law::Job4)
     }
@@ -384,6 +417,7 @@ impl Rules<'_> {
         let done = self.tree.edit(job);
         done.phase = if done.causes.is_empty() { Phase::Completed } else { Phase::Cancelled };
         done.nodes.retain(|node| !matches!(node, Node::Child(_)));
+        done.lacks_list = false;
         // The final walk is queued only now. Earlier, it would catch throws from before it began
         // (`JOB-8`).
         if self.tree.has_safeguards() {
@@ -429,7 +463,7 @@ impl Rules<'_> {
 impl Rules<'_> {
     /// `JOB-6`: a handler whose moment has passed fires inside the call.
     fn register(&mut self, job: JobId, handler: HandlerId, trigger: Trigger) -> Step {
-        let phase = self.tree[job].phase;
+        let phase = self.tree[job].shown_phase();
         if phase.is_final() || (phase == Phase::Cancelling && trigger == Trigger::Cancelling) {
             return step(job, Law::Job6)
                 .with(Effect::Fire(handler, self.tree[job].visible_cause()));
@@ -475,6 +509,23 @@ impl Rules<'_> {
         step(job, Law::Job8)
     }
 
+    /// `JOB-4`, as Kotlin: `children` goes on to the next entry. An entry that has left the list
+    /// leads only to those that were `ahead` of it then, unless a cause has closed the list: the mark
+    /// of that is an entry too, which never leaves and may come anywhere.
+    fn list_children(&mut self, job: JobId, mut passed: Vec<Node>, ahead: Vec<Node>) -> Step {
+        let Job { ref nodes, closed_to_cancelling, .. } = self.tree[job];
+        let has_left = passed.last().is_some_and(|last| !nodes.contains(last));
+        if has_left && !closed_to_cancelling {
+            passed.extend(ahead);
+        } else if let [next, ahead @ ..] = &not_in(nodes, &passed)[..] {
+            passed.push(*next);
+            self.call.next([Work::ListChildren { job, passed, ahead: ahead.to_vec() }]);
+            return step(job, Law::Job1);
+        }
+        self.call.reply = Reply::Jobs(passed.iter().filter_map(Node::as_child).collect());
+        step(job, Law::Job1)
+    }
+
     /// `JOB-1`: a read sees one moment of one job.
     fn read(&mut self, job: JobId, query: Query) -> Step {
         if query == Query::Exceptions && self.tree[job].phase.is_final() {
@@ -482,9 +533,9 @@ impl Rules<'_> {
         }
         let seen = &self.tree[job];
         self.call.reply = match query {
-            Query::IsActive => Reply::Bool(seen.phase.is_active()),
+            Query::IsActive => Reply::Bool(seen.shown_phase().is_active()),
             Query::IsCompleted => Reply::Bool(seen.phase.is_final()),
-            Query::IsCancelled => Reply::Bool(seen.phase.is_cancelled()),
+            Query::IsCancelled => Reply::Bool(seen.shown_phase().is_cancelled()),
             Query::Children => Reply::Jobs(self.tree.visible_children(job)),
             Query::Exceptions => Reply::Exceptions(match seen.final_exception() {
                 Some(winner) if seen.phase.is_final() => {

@@ -25,7 +25,8 @@ pub enum Semantics {
     Rust,
 }
 
-/// How attaching a child races with its parent's end. On one thread the two agree.
+/// How attaching a child races with its parent's end, and what else a race may show. On one thread
+/// the two agree.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -36,7 +37,8 @@ pub enum Attach {
     #[default]
     Strict,
     /// As kotlinx.coroutines 1.11, which closes its list in steps of their own, and links a child
-    /// to its parent only after listing it.
+    /// to its parent only after listing it. It also shows a New job as active while it cancels that
+    /// job, and reads `children` one entry at a time.
     Kotlin,
 }
 
@@ -158,6 +160,12 @@ pub enum Node {
     },
 }
 
+impl Node {
+    pub(super) fn as_child(&self) -> Option<JobId> {
+        if let &Node::Child(child) = self { Some(child) } else { None }
+    }
+}
+
 /// What the rules of [`Semantics::Rust`] know of a job. Under Kotlin's, all stays false.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Notes {
@@ -183,7 +191,7 @@ pub(crate) struct Notes {
 pub struct Job {
     /// What made it.
     pub kind: Kind,
-    /// What its flags show.
+    /// Where it is in its life.
     pub phase: Phase,
     /// The job that it was attached to. This stays when it detaches.
     pub parent: Option<JobId>,
@@ -206,10 +214,19 @@ pub struct Job {
     /// [`Attach::Kotlin`] only: new children cannot count on the walk to cancel them.
     #[doc(hidden)]
     pub closed_to_cancelling: bool,
+    /// [`Attach::Kotlin`] only: it was cancelled while New, and does not show its cause yet.
+    pub(crate) hides_cause: bool,
+    /// [`Tree::with_one_step_completion`] only: it has never needed a list of entries.
+    pub(crate) lacks_list: bool,
     pub(crate) notes: Notes,
 }
 
 impl Job {
+    /// What its flags show (`JOB-2`).
+    pub fn shown_phase(&self) -> Phase {
+        if self.hides_cause { Phase::Completing } else { self.phase }
+    }
+
     /// The cause that made it Cancelling.
     pub fn first_cause(&self) -> Option<Exception> {
         self.causes.first().copied()
@@ -222,7 +239,11 @@ impl Job {
 
     /// What others are told went wrong: the first cause, and once it is final, the final exception.
     pub fn visible_cause(&self) -> Option<Exception> {
-        if self.phase.is_final() { self.final_exception() } else { self.first_cause() }
+        match self.shown_phase() {
+            Phase::Cancelling => self.first_cause(),
+            Phase::Cancelled => self.final_exception(),
+            _ => None,
+        }
     }
 
     /// Whether a cause after the first could still bear on its result (`EXC-1`, `EXC-2`).
@@ -232,10 +253,7 @@ impl Job {
 
     /// Its attached children, oldest first. A final child stays until it detaches (`JOB-7`).
     pub fn children(&self) -> impl Iterator<Item = JobId> {
-        self.nodes.iter().filter_map(|node| match node {
-            Node::Child(child) => Some(*child),
-            _ => None,
-        })
+        self.nodes.iter().filter_map(Node::as_child)
     }
 }
 
@@ -251,6 +269,7 @@ pub(super) struct Attachments {
 pub struct Tree {
     pub(super) attach: Attach,
     semantics: Semantics,
+    pub(super) has_one_step_completion: bool,
     jobs: Vec<Option<Arc<Job>>>,
     pub(super) attachments: BTreeMap<Failure, Attachments>,
 }
@@ -263,7 +282,8 @@ impl Tree {
 
     /// A state with no jobs.
     pub fn under(semantics: Semantics, attach: Attach) -> Self {
-        Self { attach, semantics, jobs: Vec::new(), attachments: BTreeMap::new() }
+        let (jobs, attachments) = (Vec::new(), BTreeMap::new());
+        Self { attach, semantics, has_one_step_completion: false, jobs, attachments }
     }
 
     /// Whether it follows [`Semantics::Rust`].

@@ -24,7 +24,7 @@ pub enum Judgement {
 
 pub fn explorer(program: &Program, strictness: Strictness) -> Explorer<'_> {
     let freedom = Freedom { any_order: strictness == Strictness::Portable, any_timing: false };
-    Explorer::new(program, freedom).within(LIMITS)
+    Explorer::new(program, freedom).without_one_step_completion().within(LIMITS)
 }
 
 fn sample(program: &Program) -> Sample {

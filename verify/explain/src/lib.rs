@@ -32,8 +32,10 @@ pub fn explain(
     let expected = Expected::outcome(outcome);
     // A schedule in which computation takes no time is easier to follow, so even a real run tries that first.
     for any_timing in [false, true].into_iter().take(1 + usize::from(real_clock)) {
-        let mut explorer =
-            Budget::DEFAULT.watch(Explorer::new(program, Freedom { any_order: false, any_timing }));
+        let explorer = Explorer::new(program, Freedom { any_order: false, any_timing });
+        // Real threads can also come between the steps in which the runtime completes a job.
+        let explorer = if any_timing { explorer.without_one_step_completion() } else { explorer };
+        let mut explorer = Budget::DEFAULT.watch(explorer);
         match explorer.judge(&expected)?.verdict {
             Verdict::Possible(schedule) => {
                 let story =

@@ -69,7 +69,7 @@ fn a_limit_of_steps_counts_computation_too() {
             |&steps: &u64| explore(&program, Limits { steps, ..Limits::default() }).cut.is_some();
         Vec::from_iter(0..1_000).partition_point(is_cut)
     };
-    assert_eq!([0, 100].map(fewest), [20, 114]);
+    assert_eq!([0, 100].map(fewest), [16, 110]);
 }
 
 #[test]

@@ -3,12 +3,15 @@
 #[path = "../command/mod.rs"]
 mod command;
 mod evaluator;
+#[path = "../job_races/mod.rs"]
+mod job_races;
 mod large_values;
 mod limits;
 mod manual;
 mod model;
 mod outcomes;
 mod page;
+mod races;
 mod why;
 
 use std::path::PathBuf;

@@ -139,8 +139,8 @@ macro "each_rule" : tactic => `(tactic| (
     Rules.addCause, Rules.endBody, Rules.closeToCancelling, Rules.beginCancelWalk, Rules.cancelWalk,
     Rules.endWalk, Rules.offer, Rules.offerFirst, Rules.offerFinal, Rules.unaccepted, Rules.end,
     Rules.seal, Rules.settle, Rules.closeToChildren, Rules.wait, Rules.publish, Rules.detach,
-    Rules.finalWalk, Rules.register, Rules.dispose, Rules.rethrow, Tree.list, Tree.unlist,
-    set_job_self, set_set, set_attach, fold_skipGone] at does <;>
+    Rules.finalWalk, Rules.register, Rules.dispose, Rules.rethrow, Rules.showCause, Rules.read,
+    Rules.listChildren, Tree.list, Tree.unlist, set_job_self, set_set, set_attach, fold_skipGone] at does <;>
   (repeat' first
     | simp only [written_out] at does
       with_reducible change WrittenOut .. at does

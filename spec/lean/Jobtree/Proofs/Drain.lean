@@ -3,8 +3,9 @@ import Jobtree.Proofs.Reach
 /-!
 # Pending work drains
 
-Each step lowers three numbers, taken in this order: the changes that can happen only once and are
-still to come, the nodes that final jobs list, and the weight of the pending items.
+Each step lowers four numbers, taken in this order: the changes that can happen only once and are
+still to come, the nodes that final jobs list, the weight of the pending items, and the entries that
+reads of `children` have yet to pass.
 -/
 
 namespace Jobtree
@@ -30,13 +31,13 @@ theorem total_insert (distinct : tree.made.Nodup) (fresh : job ∉ tree.made) :
 grind_pattern total_set => total size (tree.set job new)
 grind_pattern total_insert => total size (tree.insert job new)
 
-/-- A first cause counts twice, as it brings a walk with it. -/
+/-- A first cause counts twice, as it brings a walk with it, and so does an end, which may hide that cause. -/
 @[grind] def credit (job : Job) : Nat :=
-  (if job.ended then 0 else 1) + (if job.causes = [] then 2 else 0) + (if job.phase.isFinal then 0 else 1) +
-    if job.closedToChildren then 0 else 1
+  (if job.ended then 0 else 2) + (if job.causes = [] then 2 else 0) + (if job.phase.isFinal then 0 else 1) +
+    (if job.closedToChildren then 0 else 1) + if job.hidesCause then 1 else 0
 
 @[simp] def Work.debt : Work → Nat
-  | .create .. => 6
+  | .create .. => 7
   | .beginCancelWalk _ => 1
   | _ => 0
 
@@ -48,7 +49,7 @@ grind_pattern total_insert => total size (tree.insert job new)
   | .publish _ => 4
   | .offerFinal _ => 3
   | .cancelWalk _ rest _ => 2 * rest.length + 2
-  | .inherit .. | .offerFirst _ | .link .. | .finalWalk .. => 2
+  | .inherit .. | .offerFirst _ | .link .. | .finalWalk .. | .read .. => 2
   | _ => 1
 
 /-- Its next step lowers the first number, so until then it need weigh nothing. -/
@@ -61,9 +62,28 @@ def weigh (tree : Tree) (stack : List Work) : Nat :=
 
 def debts (stack : List Work) : Nat := (stack.map Work.debt).sum
 
-def World.measure (world : World) : Nat × Nat × Nat :=
+@[simp] def Work.unpassed (tree : Tree) : Work → Nat
+  | .listChildren job passed _ => (Rules.unpassed tree job passed).length
+  | _ => 0
+
+def World.measure (world : World) : Nat × Nat × Nat × Nat :=
   (total credit world.tree + (world.stacks.map debts).sum, total leftover world.tree,
-    (world.stacks.map (weigh world.tree)).sum)
+    (world.stacks.map (weigh world.tree)).sum,
+    (world.stacks.map fun stack => (stack.map (Work.unpassed world.tree)).sum).sum)
+
+/-- The step takes a read of `children` one entry further, and does nothing else. -/
+def Passes (tree : Tree) (work : Work) (step : Step) : Prop :=
+  ∃ job passed ahead node rest, work = .listChildren job passed ahead ∧
+    Rules.unpassed tree job passed = node :: rest ∧
+    step = { tree, job, law := .job 1, next := [.listChildren job (passed ++ [node]) rest] }
+
+theorem unpassed_shrinks {passed rest : List Node} {node : Node}
+    (first : Rules.unpassed tree job passed = node :: rest) :
+    (Rules.unpassed tree job (passed ++ [node])).length < (Rules.unpassed tree job passed).length := by
+  have : Rules.unpassed tree job (passed ++ [node]) = (Rules.unpassed tree job passed).filter (· ≠ node) := by
+    simp [Rules.unpassed, Bool.and_comm]
+  rw [this, first]
+  exact List.length_filter_lt_length_iff_exists.2 ⟨node, by simp⟩
 
 def WeighsAlike (old new : Tree) : Prop := ∀ job,
   (new.job job).phase.isFinal = (old.job job).phase.isFinal ∧
@@ -78,13 +98,14 @@ def Lowers (tree : Tree) (work : Work) (new : Tree) (next : List Work) : Prop :=
 
 set_option maxHeartbeats 800000 in
 theorem step_lowers (sound : tree.Sound) (due : work.Due tree) (does : tree.step work = step) :
-    Lowers tree work step.tree step.next := by
+    Passes tree work step ∨ Lowers tree work step.tree step.next := by
   have distinct := sound.distinct
   have final := fun job => (sound.coherent job).final
   have sealed := fun job => (sound.coherent job).sealed
   have running := fun job => (sound.coherent job).running
   clear sound
-  each_rule <;> simp only [Work.Due] at due <;> unfold Lowers debts <;>
+  each_rule <;> (first | exact .inl ⟨_, _, _, _, _, rfl, ‹_›, rfl⟩ | refine .inr ?_) <;>
+    simp only [Work.Due] at due <;> unfold Lowers debts <;>
     simp only [apply_ite (List.map _), apply_ite List.sum, List.map_append, List.sum_append, List.map_cons,
       List.sum_cons, List.map_nil, List.sum_nil, Work.debt, Work.weight, WeighsAlike] <;>
     (have := flags; grind (splits := 30) [closesNext])
@@ -149,7 +170,7 @@ theorem World.Throws.keep {world next : World} (throws : world.Throws next) :
         simp [World.measure, tree, before, after, debts, weigh, closesNext]
 
 theorem World.StepsFrom.lowers {start next : World} (steps : next.StepsFrom start) :
-    Prod.Lex (· < ·) (Prod.Lex (· < ·) (· < ·)) next.measure start.measure := by
+    Prod.Lex (· < ·) (Prod.Lex (· < ·) (Prod.Lex (· < ·) (· < ·))) next.measure start.measure := by
   obtain ⟨reachable, world, _, throws, moves⟩ := steps
   replace reachable := reachable.leads throws.keep.1
   rw [← throws.keep.2]
@@ -162,7 +183,8 @@ theorem World.StepsFrom.lowers {start next : World} (steps : next.StepsFrom star
   have owed : debts (work :: rest) = work.debt + debts rest := rfl
   simp only [World.measure, before, after, tree, Prod.lex_def, List.map_append, List.sum_append, List.map_cons,
     List.sum_cons]
-  obtain fewer | ⟨same, fewer | ⟨_, alike, stays, lighter⟩⟩ := lowers
+  obtain ⟨_, _, _, _, _, rfl, first, passes⟩ | fewer | ⟨same, fewer | ⟨_, alike, stays, lighter⟩⟩ := lowers
+  · simpa [passes, Step.leaves, debts, weigh, closesNext] using unpassed_shrinks first
   · omega
   · omega
   · have := weigh_leaves (rest := rest) stays lighter
@@ -170,6 +192,7 @@ theorem World.StepsFrom.lowers {start next : World} (steps : next.StepsFrom star
 
 theorem stepsFrom_wellFounded : WellFounded World.StepsFrom :=
   Subrelation.wf (fun steps => steps.lowers)
-    (InvImage.wf World.measure (Prod.lex Nat.lt_wfRel (Prod.lex Nat.lt_wfRel Nat.lt_wfRel)).wf)
+    (InvImage.wf World.measure
+      (Prod.lex Nat.lt_wfRel (Prod.lex Nat.lt_wfRel (Prod.lex Nat.lt_wfRel Nat.lt_wfRel))).wf)
 
 end Jobtree

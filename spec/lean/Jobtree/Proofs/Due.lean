@@ -19,7 +19,7 @@ namespace Jobtree
   | .detach job | .finalWalk job _ => job ∈ tree.made ∧ (tree.job job).phase.isFinal
   | .start job | .closeToCancelling job | .beginCancelWalk job | .cancelWalk job .. | .offerFirst job
   | .end job _ | .closeToChildren job | .unaccepted job _ | .rethrow job .. | .resumeCaller job _
-  | .register job .. | .dispose job _ | .read job _ => job ∈ tree.made
+  | .register job .. | .dispose job _ | .read job _ | .listChildren job .. => job ∈ tree.made
 
 variable {tree : Tree} {work : Work} {step : Step}
 

@@ -51,7 +51,8 @@ theorem Passing.grows {new : Tree} {event : Event} {stack : List Work} (passing 
   | unaccepted top => exact .unaccepted (top.grows sound made grows)
 
 theorem cancel_records {parent : JobId} {source : Source} (open_ : (tree.job parent).sealed = false)
-    (fails : failure.isFailure) : failure ∈ ((Rules.cancel tree parent failure source).tree.job parent).causes := by
+    (shows : ¬(tree.job parent).hidesCause) (fails : failure.isFailure) :
+    failure ∈ ((Rules.cancel tree parent failure source).tree.job parent).causes := by
   simp only [Rules.cancel, Rules.addCause, Rules.endBody, set_job_self, set_set]
   (repeat' split) <;> grind
 
@@ -73,9 +74,13 @@ theorem Work.Passes.done (passes : work.Passes tree job failure) (sound : tree.S
             .unaccepted (by simp [isScoped, supervises, Tree.IsTop, linked])⟩
         · exact .inr ⟨.cancel parent failure (.child job), by simp [isScoped, supervises],
             .cancel (by simpa [isScoped, supervises] using sound.linked _ _ linked)⟩
-  | @cancel parent _ awaits =>
+  | @cancel parent source awaits =>
     have open_ : (tree.job parent).sealed = false := by have := sound.child_final awaits; grind
-    exact .inl (.inr (.inl ⟨parent, (step_changes sound due rfl).grows.older _ _ awaits.1, cancel_records open_ fails⟩))
+    have grows := (step_changes sound due rfl).grows
+    by_cases hides : (tree.job parent).hidesCause
+    · exact .inr ⟨.cancel parent failure source, by simp [Tree.step, Rules.cancel, Rules.showCause, open_, hides],
+        .cancel (grows.awaits _ _ awaits)⟩
+    · exact .inl (.inr (.inl ⟨parent, grows.older _ _ awaits.1, cancel_records open_ hides fails⟩))
   | unaccepted top =>
     have same : (tree.step (.unaccepted job failure)).tree = tree := by
       simp only [Tree.step, Rules.unaccepted]; (repeat' split) <;> rfl

@@ -61,6 +61,14 @@ theorem Run.taker (run : Run tree stacks history) : tree.attach = .strict → �
     | suppress _ ih => simp_all
     | _ => grind
 
+theorem step_hides (does : tree.step work = step) (before : (tree.job job).hidesCause → (tree.job job).ended) :
+    (step.tree.job job).hidesCause → (step.tree.job job).ended := by
+  each_rule <;> first | with_reducible exact before | branch
+
+theorem Run.hidden (run : Run tree stacks history) : (tree.job job).hidesCause → (tree.job job).ended :=
+  run.always (Claim := fun tree _ => (tree.job job).hidesCause → (tree.job job).ended) (by simp)
+    fun _ _ _ _ _ => step_hides rfl
+
 /-- Each failure of a sealed job is its final exception, or is suppressed by that. -/
 def Gathered (tree : Tree) (job : JobId) : Prop :=
   ∀ winner, finalException (tree.job job).causes = some winner → ∀ cause ∈ (tree.job job).causes,

@@ -63,9 +63,11 @@ theorem Run.ordered (run : Run tree stacks history) : ∀ stack ∈ stacks, Orde
     refine ⟨left, ?_, right⟩
     by_cases closes : ∃ job, work = .closeToCancelling job
     · obtain ⟨job, rfl⟩ := closes
+      by_cases hides : (tree.job job).hidesCause
+      · simpa [Tree.step, Rules.closeToCancelling, Rules.showCause, hides] using own
+      simp only [Tree.step, Rules.closeToCancelling, hides] at own ⊢
       refine ⟨own.urgent.tail, fun other => ?_⟩
       have := own.closed other
-      simp only [Tree.step, Rules.closeToCancelling] at this ⊢
       grind
     · exact (step_ordered rfl).above_calm (own.calm (by grind))
   | @caught tree _ work _ _ _ _ walk _ caught ih =>

@@ -84,6 +84,7 @@ inductive Work
   | register (job : JobId) (handler : HandlerId) (trigger : Trigger)
   | dispose (job : JobId) (handler : HandlerId)
   | read (job : JobId) (query : Query)
+  | listChildren (job : JobId) (passed ahead : List Node)
   deriving DecidableEq
 
 /-- An operation under way. -/

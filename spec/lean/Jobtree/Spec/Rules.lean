@@ -80,21 +80,27 @@ def addCause (step : Step) (cause : Exception) (source : Source) : Step :=
       effect := some (.recorded cause source) }
   else step
 
-def endBody (law : Law) (reply : Option Reply := none) : Step :=
+def endBody (law : Law) (reply : Option Reply := none) (hides := false) : Step :=
   let old := tree.job job
   let phase := if old.phase = .new ∨ old.phase = .active then .completing else old.phase
-  { tree := tree.set job { old with ended := true, phase }, job, law, reply,
+  { tree := tree.set job { old with ended := true, phase, hidesCause := hides }, job, law, reply,
     next := [.settle job false] }
+
+def showCause (later : Work) : Step :=
+  { tree := tree.set job { tree.job job with hidesCause := false }, job, law := .job 2, next := [later] }
 
 def cancel (cause : Exception) (source : Source) : Step :=
   let old := tree.job job
   if old.sealed then { tree, job, law := .job 1 }
-  else if old.phase = .new then addCause (endBody tree job (.job 2)) cause source
+  else if old.hidesCause then showCause tree job (.cancel job cause source)
+  else if old.phase = .new then
+    addCause (endBody tree job (.job 2) (hides := tree.attach = .kotlin)) cause source
   else if !old.kind.isCoroutine && !old.ended then addCause (endBody tree job (.job 10)) cause source
   else addCause { tree, job, law := .can 1 } cause source
 
 def closeToCancelling : Step :=
-  { tree := tree.set job { tree.job job with closedToCancelling := true }, job, law := .job 4 }
+  if (tree.job job).hidesCause then showCause tree job (.closeToCancelling job)
+  else { tree := tree.set job { tree.job job with closedToCancelling := true }, job, law := .job 4 }
 
 def beginCancelWalk : Step :=
   { tree, job, law := .can 1, next := [.cancelWalk job ((tree.job job).nodes.filter (·.isTold)) []] }
@@ -212,7 +218,7 @@ def finalWalk (thrown : List Exception) : Step :=
 
 def register (handler : HandlerId) (trigger : Trigger) : Step :=
   let old := tree.job job
-  if old.phase.isFinal ∨ (old.phase = .cancelling ∧ trigger = .cancelling) then
+  if old.phase.isFinal ∨ (old.shownPhase = .cancelling ∧ trigger = .cancelling) then
     { tree, job, law := .job 6, effect := some (.fire handler old.visibleCause) }
   else { tree := tree.list job (.handler handler trigger), job, law := .job 6 }
 
@@ -230,14 +236,29 @@ def rethrow (walk : Walk) (thrown : List Exception) : Step :=
   else { tree := wrapped, job, law := .job 8, throws := wrapper }
 
 def answer : Query → Reply
-  | .isActive => .bool (tree.job job).phase.isActive
+  | .isActive => .bool (tree.job job).shownPhase.isActive
   | .isCompleted => .bool (tree.job job).phase.isFinal
-  | .isCancelled => .bool (tree.job job).phase.isCancelled
+  | .isCancelled => .bool (tree.job job).shownPhase.isCancelled
   | .children => .jobs (tree.job job).children
   | .exceptions => .exceptions <|
     match (tree.job job).finalException.filter fun _ => (tree.job job).phase.isFinal with
     | some winner => winner :: tree.suppressedBy winner
     | none => []
+
+/-- The entries that a read of `children` has yet to pass. -/
+def unpassed (passed : List Node) : List Node := (tree.job job).nodes.filter (· ∉ passed)
+
+def listChildren (passed ahead : List Node) : Step :=
+  let old := tree.job job
+  if passed.getLast?.any (· ∉ old.nodes) && !old.closedToCancelling then
+    { tree, job, law := .job 1, reply := some (.jobs ((passed ++ ahead).filterMap (·.asChild))) }
+  else match unpassed tree job passed with
+    | node :: ahead => { tree, job, law := .job 1, next := [.listChildren job (passed ++ [node]) ahead] }
+    | [] => { tree, job, law := .job 1, reply := some (.jobs (passed.filterMap (·.asChild))) }
+
+def read (query : Query) : Step :=
+  if query = .children ∧ tree.attach = .kotlin then listChildren tree job [] []
+  else { tree, job, law := .job 1, reply := answer tree job query }
 
 end Rules
 
@@ -265,6 +286,7 @@ def Tree.step (tree : Tree) : Work → Step
   | .resumeCaller job waited => { tree, job, law := .disp 3, effect := some (.resumeCaller !waited) }
   | .register job handler trigger => register tree job handler trigger
   | .dispose job handler => dispose tree job handler
-  | .read job query => { tree, job, law := .job 1, reply := answer tree job query }
+  | .read job query => Rules.read tree job query
+  | .listChildren job passed ahead => listChildren tree job passed ahead
 
 end Jobtree

@@ -83,12 +83,20 @@ structure Job where
   nodes : List Node := []
   closedToChildren : Bool := false
   closedToCancelling : Bool := false
+  /-- It was cancelled while New, and does not show its cause yet. -/
+  hidesCause : Bool := false
+
+/-- `JOB-2`: what its flags show. -/
+def Job.shownPhase (job : Job) : Phase := if job.hidesCause then .completing else job.phase
 
 def Job.finalException (job : Job) : Option Exception :=
   if job.sealed then Jobtree.finalException job.causes else none
 
 def Job.visibleCause (job : Job) : Option Exception :=
-  if job.phase.isFinal then job.finalException else job.causes.head?
+  match job.shownPhase with
+  | .cancelling => job.causes.head?
+  | .cancelled => job.finalException
+  | _ => none
 
 def Job.isSwayedBy (job : Job) (cause : Exception) : Bool :=
   (cause.isFailure || cause.isTimeout) && cause ∉ job.causes

@@ -20,7 +20,7 @@ impl Transition<'_, '_> {
 
     /// `CAN-6`, `CAN-13`: a job that is not active throws.
     pub fn ensure_active(&mut self, job: JobId) {
-        if !self.world.tree[job].phase.is_active() {
+        if !self.world.tree[job].shown_phase().is_active() {
             self.apply(Law::Can6);
             let cancellation = self.cancellation_of(job);
             self.throw(cancellation);

@@ -279,8 +279,11 @@ impl Transition<'_, '_> {
     /// Has `job` signal `ticket`. `JOB-6`: a listener is a handler like any other, so it fires at once
     /// if its moment has passed.
     fn listen(&mut self, ticket: Ticket, job: JobId, trigger: Trigger) {
-        let handler = self.listener(ticket);
-        self.at_once(Call::listen(job, handler, trigger));
+        let call = Call::listen(job, self.listener(ticket), trigger);
+        if self.makes_list_for(&call) {
+            return self.do_next([Work::Register(ticket)]);
+        }
+        self.at_once(call);
     }
 
     /// Undoes [`listen`](Self::listen). Gives false if the job is final, and will still fire (`JOB-6`).

@@ -17,7 +17,7 @@ pub use races::{Race, races};
 pub use refinement::{refinement_scenarios, refines, two_attachers};
 pub use scenario::{Reaction, Scenario, ops};
 pub use starts::{Alphabet, Start, starts, trees};
-pub use world::{Outcome, outcomes};
+pub use world::{Outcome, kotlin_outcomes, outcomes};
 
 use crate::Law;
 use crate::search::Broken;

@@ -297,6 +297,7 @@ impl Checker {
         let tree = &state.tree;
         let suspension = |node: &Node| matches!(node, Node::Handler(_, Trigger::Cancelling));
         match *work {
+            Work::Cancel(job, ..) | Work::CloseToCancelling(job) if tree[job].hides_cause => false,
             // A cancel that would do nothing now never will.
             Work::Cancel(job, cause, _) => {
                 tree[job].sealed

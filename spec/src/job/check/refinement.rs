@@ -66,10 +66,8 @@ fn flags(world: &World) -> Vec<(JobId, [bool; 3])> {
             .any(|todo| matches!(todo, Todo::Run(_, Op::Create(made, _)) if *made == job))
     };
     let held = world.tree.jobs().filter(|(id, _)| !being_made(*id));
-    held.map(|(id, job)| {
-        (id, [job.phase.is_active(), job.phase.is_final(), job.phase.is_cancelled()])
-    })
-    .collect()
+    let shown = held.map(|(id, job)| (id, job.shown_phase()));
+    shown.map(|(id, it)| (id, [it.is_active(), it.is_final(), it.is_cancelled()])).collect()
 }
 
 /// The state graph of a scenario, which starts in state 0. A move that nobody notices has no label.

@@ -69,6 +69,9 @@ impl World {
                     let reply = call.reply().map(|reply| self.tree.observe_reply(reply));
                     return (None, reply.map(Event::Return));
                 };
+                while self.tree.is_amid_step(&call) {
+                    self.tree.step(&mut call);
+                }
                 todo.push(Todo::Run(call, op));
                 let event = self.tree.observe(step).map(Event::Callback);
                 if let Some(Event::Callback(Callback::Fire(_, handler, _))) = event
@@ -83,9 +86,18 @@ impl World {
     }
 }
 
-/// Every outcome that the spec allows a scenario, taking `children` as atomic.
+/// Every outcome that the spec allows a runtime. Strict attach takes `children` as atomic.
 pub fn outcomes(scenario: &Scenario, attach: Attach) -> BTreeSet<Outcome> {
-    let world = World::new(scenario, attach);
+    outcomes_from(World::new(scenario, attach), scenario)
+}
+
+/// Every outcome that the spec says kotlinx.coroutines itself can give.
+pub fn kotlin_outcomes(scenario: &Scenario) -> BTreeSet<Outcome> {
+    let World { tree, threads } = World::new(scenario, Attach::Kotlin);
+    outcomes_from(World { tree: tree.with_one_step_completion(), threads }, scenario)
+}
+
+fn outcomes_from(world: World, scenario: &Scenario) -> BTreeSet<Outcome> {
     let (mut search, mut outcomes) = (Search::new(Order::DepthFirst), BTreeSet::new());
     let ready = world.ready();
     search.start((vec![Vec::new(); world.threads.len()], world), ready);

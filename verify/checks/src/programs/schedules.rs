@@ -58,7 +58,10 @@ impl Schedules {
         // Under the checker a timer may fire at any step.
         let freedom = Freedom { any_order: false, any_timing: self.is_checked() };
         let limits = Limits { states, outcomes: 10_000, ..Limits::default() };
-        Explorer::new(program, freedom).under(semantics).within(limits)
+        Explorer::new(program, freedom)
+            .under(semantics)
+            .without_one_step_completion()
+            .within(limits)
     }
 
     /// The checker takes a program that never finishes for a deadlock of the runtime.

@@ -128,7 +128,8 @@ impl Race {
     pub fn allowed(&self, semantics: Semantics) -> Result<BTreeSet<String>, String> {
         let explore = || {
             let program = jobtree_kotlin::read(&self.to_kotlin()).map_err(|it| it.to_string())?;
-            let found = Explorer::new(&program, Freedom::default()).under(semantics).explore();
+            let explorer = Explorer::new(&program, Freedom::default()).under(semantics);
+            let found = explorer.without_one_step_completion().explore();
             let found = found.map_err(|fault| fault.to_string())?;
             match found.cut {
                 Some(limit) => Err(limit.to_string()),
