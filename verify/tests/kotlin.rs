@@ -192,6 +192,20 @@ fn each_outcome_replays_in_another_jvm() {
 
 #[test]
 #[ignore = "needs a JDK and Maven"]
+fn each_bug_of_kotlin_replays_as_its_page_says() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/kotlin-bugs"));
+    let mut pages = Vec::from_iter(folder.unwrap().map(|entry| entry.unwrap().path()));
+    pages.retain(|path| path.extension().is_some_and(|it| it == "md"));
+    assert_eq!(pages.len(), 4);
+    for page in pages.iter().map(|path| std::fs::read_to_string(path).unwrap()) {
+        let block = |opening| page.split_once(opening).unwrap().1.split_once("```").unwrap().0;
+        let ran = jobtree(&Vec::from_iter(block("```sh\njobtree ").split_whitespace()), "");
+        assert_eq!((ran.status, ran.stdout.as_str()), (0, block("```text\n")), "{}", ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
 fn a_search_that_does_not_end_is_called_a_sample() {
     let report = answer(&["explore", "--max-states", "2"], LOST_UPDATE, 4);
     assert_eq!((&report["complete"], &report["search"]), (&json!(false), &json!("sampled")));

@@ -28,7 +28,7 @@ final class Coroutines {
                   PACKAGE + "scheduling/CoroutineScheduler",
                   "dispatch\\(.*",
                   DISPATCHERS + "toPool",
-                  SIMULATING)
+                  DISPATCHERS + "isSharedPool")
               .passing(1),
           replace(
               PACKAGE + "scheduling/DefaultIoScheduler",

@@ -6,10 +6,16 @@ import jobtree.threads.Execution;
 import jobtree.threads.Mode;
 import kotlinx.coroutines.DefaultExecutor;
 import kotlinx.coroutines.EventLoopImplBase;
+import kotlinx.coroutines.scheduling.DefaultScheduler;
 
 /** What the library's dispatchers call, once they are rewritten. */
 public final class DispatcherHooks {
   private DispatcherHooks() {}
+
+  /** Whether this scheduler is the one behind Default and IO. Any other runs as it is. */
+  public static boolean isSharedPool(Object scheduler) {
+    return Execution.active() != null && scheduler == DefaultScheduler.INSTANCE.getExecutor();
+  }
 
   /** For Default, and for views of IO. */
   public static void toPool(Object scheduler, Object task) {
