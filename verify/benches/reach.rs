@@ -21,6 +21,18 @@ const EXECUTIONS: [u64; 3] = [500, 20_000, 600_000];
 const MEGABYTES: usize = 4_000;
 const TIME: Duration = Duration::from_secs(120);
 
+/// The spec leaves out the rest of these messages, which names the library's own objects.
+const SHORTENED: [&str; 2] =
+    ["Exception in completion handler", "Fatal exception in coroutines machinery"];
+
+/// A JVM may end a park for no reason, and `DISP-9` allows for that, but the search never does. So a
+/// scenario gets a second try with this, which wakes main whenever one of its timers can be due.
+const SPURIOUS_WAKE_UPS: &str = "val waker = Thread.currentThread().let { main ->
+    kotlin.concurrent.thread(isDaemon = true) {
+        repeat(40) { java.util.concurrent.locks.LockSupport.unpark(main); Thread.sleep(100) }
+    }
+}";
+
 /// A *kind* is an outcome up to the order of its lines.
 #[derive(Debug, Default)]
 struct Tally {
@@ -30,6 +42,7 @@ struct Tally {
     witnessed_outcomes: usize,
     allowed_kinds: usize,
     witnessed_kinds: usize,
+    witnessed_only_with_spurious_wake_ups: usize,
     forbidden_outcomes: usize,
     /// Allowed, and not shown by a search that ended.
     impossible_outcomes: usize,
@@ -51,7 +64,15 @@ fn main() -> Result<ExitCode> {
         for ((name, source), compiled) in programs.iter().zip(compiled) {
             let compiled = compiled.map_err(|errors| anyhow!("{name}: {:?}", errors[0]))?;
             let allowed = allowed(source).context(name.clone())?;
-            let (seen, is_exhausted) = search(&toolchain, &compiled, &allowed)?;
+            let (mut seen, is_exhausted) = search(&toolchain, &compiled, &allowed)?;
+            if !allowed.is_subset(&seen) {
+                let woken =
+                    toolchain.compile(&[&format!("{source}\n{SPURIOUS_WAKE_UPS}")])?.remove(0);
+                let woken = woken.map_err(|errors| anyhow!("{name}: {:?}", errors[0]))?;
+                let (more, _) = search(&toolchain, &woken, &(&allowed - &seen))?;
+                tally.witnessed_only_with_spurious_wake_ups += (&more - &seen).len();
+                seen.extend(more);
+            }
             if tally.add(name, &allowed, &seen, is_exhausted) {
                 println!("{source}");
             }
@@ -80,7 +101,7 @@ fn search(
     for executions in EXECUTIONS {
         let request = Explore { executions, steps: u64::MAX >> 1, output: None };
         let searched = session.explore(&request, TIME, |found| {
-            seen.insert(outcome_of(&found));
+            seen.insert(shortened(outcome_of(&found)));
             let is_enough = executions > EXECUTIONS[0] && allowed.is_subset(&seen);
             if is_enough { Err("each outcome has a witness".to_owned()) } else { Ok(()) }
         })?;
@@ -89,6 +110,16 @@ fn search(
         }
     }
     Ok((seen, false))
+}
+
+fn shortened(mut outcome: Outcome) -> Outcome {
+    for line in &mut outcome.uncaught {
+        if let Some(end) = SHORTENED.iter().find_map(|start| Some(line.find(start)? + start.len()))
+        {
+            *line = line[..end].into();
+        }
+    }
+    outcome
 }
 
 impl Tally {

@@ -124,6 +124,10 @@ const OUTPUTS: &[(&str, &[&str])] = &[
         &["1"],
     ),
     (
+        "fun main() = runBlocking { launch(Job()) { delay(9); println(2) }; delay(9); println(1) }",
+        &["1"],
+    ),
+    (
         "val start = System.currentTimeMillis()
         println(List(200) { Thread.sleep(10); System.currentTimeMillis() - start }.last())",
         &["2000"],

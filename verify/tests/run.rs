@@ -208,6 +208,24 @@ fn bare_statements_go_on_until_nothing_is_left() {
     }
 }
 
+/// The litmus programs have the timers that do ring. For these, real Kotlin has a race.
+#[test]
+fn a_timer_that_a_loop_may_not_have_queued_is_left_behind() {
+    for wait in ["delay(100)", "yield(); Thread.sleep(300)"] {
+        let source = format!(
+            "fun main() = runBlocking {{
+                launch(Job()) {{ delay(100); println(\"timer\") }}
+                {wait}; println(\"end\")
+            }}"
+        );
+        assert_eq!(outcome(&[], &source)["stdout"], json!(["end"]), "{source}");
+        let explored = jobtree(&["explore", "--json", "-"], &source).stdout;
+        let explored: Value = serde_json::from_str(&explored).unwrap();
+        assert_eq!(explored["summary"]["always"], json!(["end"]), "{source}");
+        assert_eq!(explored["summary"]["sometimes"], json!([]), "{source}");
+    }
+}
+
 #[test]
 fn a_markdown_fence_is_passed_over() {
     let ran = run("```kotlin\nprintln(\"\"\"\n```\"\"\")\n  ```\n");

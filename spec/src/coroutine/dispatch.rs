@@ -204,6 +204,9 @@ impl Transition<'_, '_> {
         }
         let (limit, _) = self.model.worker_limit(queue_id);
         let queue = self.world.dispatchers.edit().queues.entry(queue_id).or_default();
+        if queue_id == QueueId::Main && !matches!(task, Work::FireTimer(..)) {
+            queue.notice_timers();
+        }
         queue.tasks.push_back(task);
         if queue.workers < limit {
             queue.workers += 1;
@@ -241,7 +244,12 @@ impl Transition<'_, '_> {
     /// Takes the one at `choice` among the queue's [next tasks](Model::next_tasks).
     pub fn take_task(&mut self, queue_id: QueueId, choice: usize) -> Option<Work> {
         let index = self.model.next_tasks(self.world, queue_id).nth(choice)?;
-        self.edit_queue(queue_id, |queue| queue.tasks.remove(index))
+        self.edit_queue(queue_id, |queue| {
+            if queue_id == QueueId::Main {
+                queue.notice_timers();
+            }
+            queue.tasks.remove(index)
+        })
     }
 
     /// Changes a queue, and removes it if it has fallen out of use, so that equivalent states are equal.

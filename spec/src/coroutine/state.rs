@@ -215,7 +215,7 @@ pub(crate) enum Work {
     /// Sets a timer.
     SetTimer(i64, TimerAction),
     /// A timer goes off.
-    FireTimer(TimerAction),
+    FireTimer(TimerAction, Lateness),
     /// `Thread.sleep`, until an [`TimerAction::Wake`] takes this away.
     Asleep,
 
@@ -349,6 +349,16 @@ pub(crate) struct Timer {
     /// Milliseconds until it is due.
     pub left: i64,
     pub action: TimerAction,
+}
+
+/// What has happened to a timer in the main thread's queue. With both, it goes off even if its loop
+/// ends first (`DISP-9`).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Lateness {
+    /// The loop has taken or queued a task since the timer came due.
+    pub is_noticed: bool,
+    /// The clock has moved on from its deadline.
+    pub is_overdue: bool,
 }
 
 /// What a timer does.

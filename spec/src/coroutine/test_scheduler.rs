@@ -5,7 +5,7 @@
 //! waits for another thread. All other dispatchers, and the test's time limit, keep the real clock.
 
 use super::names::{MadeDispatcher, Maker};
-use super::state::{Test, Timer, TimerAction, Work};
+use super::state::{Lateness, Test, Timer, TimerAction, Work};
 use super::timers::NEVER;
 use super::transition::{Transition, call};
 use super::{Event, Model, QueueId, World};
@@ -80,7 +80,7 @@ impl Transition<'_, '_> {
         }
         self.test().timers.iter_mut().for_each(|timer| timer.left -= time);
         while let Some(due) = self.test().timers.pop_front_if(|timer| timer.left == 0) {
-            self.enqueue(QueueId::Main, Work::FireTimer(due.action));
+            self.enqueue(QueueId::Main, Work::FireTimer(due.action, Lateness::default()));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::dispatch::Route;
 use super::names::Maker;
-use super::state::{Resume, Timer, TimerAction, Work};
+use super::state::{Lateness, Queue, Resume, Timer, TimerAction, Work};
 use super::transition::{Transition, call};
 
 use super::{Entry, Event, Model, QueueId, ThreadId};
@@ -22,6 +22,26 @@ impl TimerAction {
             TimerAction::Signal(ticket) => Some(ticket.waiter),
             TimerAction::Timeout(scope) => Some(scope),
             TimerAction::TestTimeout(_) | TimerAction::Wake(_) | TimerAction::Handover => None,
+        }
+    }
+}
+
+impl Queue {
+    /// `DISP-2`: a loop looks for due timers as it takes a task or queues one.
+    pub(super) fn notice_timers(&mut self) {
+        for task in self.tasks.iter_mut().rev() {
+            match task {
+                Work::FireTimer(_, late) if !late.is_noticed => late.is_noticed = true,
+                _ => break,
+            }
+        }
+    }
+
+    fn outlast_timers(&mut self) {
+        for task in &mut self.tasks {
+            if let Work::FireTimer(_, late) = task {
+                late.is_overdue = true;
+            }
         }
     }
 }
@@ -66,13 +86,15 @@ impl Transition<'_, '_> {
         index.and_then(|index| self.world.dispatchers.edit().timers.remove(index)).is_some()
     }
 
-    /// For an event loop that ends: takes the due timers out of the main thread's queue, and sets
-    /// them again.
+    /// For an event loop that ends: takes out of the main thread's queue the timers that Kotlin may
+    /// not have moved there yet, and sets them again.
     pub fn hold_back_timers(&mut self) {
         let tasks = self.edit_queue(QueueId::Main, |queue| std::mem::take(&mut queue.tasks));
         for task in tasks {
             match task {
-                Work::FireTimer(action) => self.set_timer(0, action),
+                Work::FireTimer(action, late) if !(late.is_noticed && late.is_overdue) => {
+                    self.set_timer(0, action)
+                }
                 task => self.enqueue(QueueId::Main, task),
             }
         }
@@ -122,6 +144,9 @@ impl Transition<'_, '_> {
     fn advance(&mut self, time: i64) {
         let dispatchers = self.world.dispatchers.edit();
         dispatchers.timers.iter_mut().for_each(|timer| timer.left = (timer.left - time).max(0));
+        if time > 0 && dispatchers.test.is_none() {
+            dispatchers.queues.get_mut(&QueueId::Main).into_iter().for_each(Queue::outlast_timers);
+        }
         if self.model.keeps_time {
             dispatchers.now = dispatchers.now.saturating_add(time);
         }
@@ -142,18 +167,19 @@ impl Transition<'_, '_> {
             TimerAction::Wake(thread) => return self.wake(thread),
             TimerAction::Handover => return self.hand_over(),
         };
+        // Under `any_timing` the clock moves unseen.
+        let is_overdue = self.model.freedom.any_timing && self.world.dispatchers.test.is_none();
+        let work = Work::FireTimer(action, Lateness { is_overdue, is_noticed: false });
         let on_main = self.model.origin(job).dispatcher() == Some(Dispatcher::Main);
         let queue_id = match (self.model.route_of(job), action) {
             _ if self.model.is_abandoned(self.world, job) => QueueId::Timers,
-            (Route::Pool, _) => {
-                return self.spawned.push((ThreadId::Pool(job, 0), Work::FireTimer(action)));
-            }
+            (Route::Pool, _) => return self.spawned.push((ThreadId::Pool(job, 0), work)),
             (Route::Queue(QueueId::View(_)), _) => QueueId::Timers,
             (Route::Queue(_), TimerAction::Signal(_)) => QueueId::Main,
             _ if on_main || main_stands_in => QueueId::Main,
             _ => QueueId::Timers,
         };
-        self.enqueue(queue_id, Work::FireTimer(action));
+        self.enqueue(queue_id, work);
     }
 
     fn wake(&mut self, id: ThreadId) {

@@ -87,7 +87,7 @@ impl Transition<'_, '_> {
             Work::Drain(queue_id, run) => self.drain(queue_id, run, task),
             Work::Redispatch(queue_id) => self.start_worker(queue_id),
             Work::SetTimer(time, action) => self.set_timer(time, action),
-            Work::FireTimer(action) => self.fire_timer(action),
+            Work::FireTimer(action, _) => self.fire_timer(action),
             Work::Report(job, exception) => self.report(job, exception),
             Work::LastResort(exception) => self.last_resort(exception),
             Work::EndIfCancelled(job, thrown) => self.end_if_cancelled(job, thrown),

@@ -121,7 +121,7 @@ impl Reduction {
                 _ => {}
             },
             // The message of a test's timeout lists the test's children.
-            Work::FireTimer(TimerAction::TestTimeout(_)) => {
+            Work::FireTimer(TimerAction::TestTimeout(_), _) => {
                 self.meet(Hazard::Listing);
                 self.meet(Hazard::Describing);
             }
@@ -308,10 +308,10 @@ impl NextStep<'_> {
                     || self.model.keeps_order(action)
                     || (any_timing && self.model.keeps_time))
             }
-            &Work::FireTimer(TimerAction::Signal(ticket)) => {
+            &Work::FireTimer(TimerAction::Signal(ticket), _) => {
                 self.is_private_for_source(ticket, Step::Signal)
             }
-            Work::FireTimer(action) => !matches!(action, TimerAction::TestTimeout(_)),
+            Work::FireTimer(action, _) => !matches!(action, TimerAction::TestTimeout(_)),
             _ => false,
         }
     }

@@ -7,8 +7,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::iter;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Entry;
+use crate::sys::AtomicU64;
+use crate::time::Moment;
 
 /// One simulated dispatcher's share of an event loop. Clones are equal.
 #[derive(Clone)]
@@ -19,6 +22,9 @@ struct Places {
     kind: Kind,
     /// For a view of a view, the lane of the view beneath. A task takes a place in both.
     outer: Lane,
+    /// For a `run_blocking`, the latest [`Moment`] at which it took an entry or was sent a task. Only
+    /// the loop's thread uses it.
+    last_look: Option<AtomicU64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +44,8 @@ impl Lane {
     pub(in crate::dispatcher) const PLAIN: Lane = Lane(None);
 
     fn new(count: usize, kind: Kind, outer: Lane) -> Self {
-        Self(Some(Arc::new(Places { count, kind, outer })))
+        let last_look = (kind == Kind::RunBlocking).then(|| AtomicU64::new(0));
+        Self(Some(Arc::new(Places { count, kind, outer, last_look })))
     }
 
     pub(in crate::dispatcher) fn of_event_loop() -> Self {
@@ -66,6 +73,22 @@ impl Lane {
 
     pub(super) fn is_of_run_blocking(&self) -> bool {
         self.0.as_ref().is_some_and(|places| places.kind == Kind::RunBlocking)
+    }
+
+    /// Notes that a loop of its own would have looked for due timers at this moment (`DISP-2`).
+    pub(super) fn note_look(&self, moment: impl FnOnce() -> Moment) {
+        if let Some(last_look) = self.last_look() {
+            last_look.store(moment().0.max(last_look.load(Relaxed)), Relaxed);
+        }
+    }
+
+    /// Whether such a look has found a timer with this deadline.
+    pub(super) fn has_noticed(&self, deadline: Moment) -> bool {
+        self.last_look().is_some_and(|last_look| deadline.0 <= last_look.load(Relaxed))
+    }
+
+    fn last_look(&self) -> Option<&AtomicU64> {
+        self.0.as_ref()?.last_look.as_ref()
     }
 
     /// A key for shuffling: entries whose lanes have the same key keep their order. `None` allows

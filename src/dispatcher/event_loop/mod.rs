@@ -202,6 +202,9 @@ impl EventLoop {
         }
         let Some((entry, lane)) = queues.pick() else { return false };
         let admitted = queues.admit(entry, lane);
+        if let Some((_, lane)) = admitted.as_ref().filter(|it| queues.holds.full(&it.1).is_none()) {
+            lane.note_look(|| self.clock().now());
+        }
         drop(queues);
         admitted.into_iter().for_each(|(entry, lane)| self.run(entry, lane));
         true
@@ -229,9 +232,14 @@ impl EventLoop {
     pub(super) fn run_queued(self: &Rc<Self>, lane: &Lane) {
         let mut queues = self.queues.borrow_mut();
         queues.receive(self.port.inbox.take(), &self.port);
-        // Only on a virtual clock can a timer be due at the very instant of the one that ended the run.
-        let is_real = matches!(self.clock(), Clock::Real);
-        let counts = |entry: &Entry| is_real || matches!(entry, Entry::Task(_));
+        // In virtual time, a timer counts only if a real loop would be sure to have queued it.
+        let virtual_now = matches!(self.clock(), Clock::Virtual(_)).then(|| self.clock().now());
+        let counts = |entry: &Entry| match (entry, virtual_now) {
+            (Entry::Timer(timer), Some(now)) => {
+                timer.deadline < now && lane.has_noticed(timer.deadline)
+            }
+            _ => virtual_now.is_none() || matches!(entry, Entry::Task(_)),
+        };
         let is_chosen = |(entry, other): &(Entry, Lane)| other == lane && counts(entry);
         // The chosen entries stay in the queue until each is run, so that a task which re-enters
         // the loop finds the rest.

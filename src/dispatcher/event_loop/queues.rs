@@ -43,6 +43,7 @@ impl Queues {
                     self.timers.push(timer, lane);
                 }
                 task => {
+                    lane.note_look(|| moment);
                     self.release_due(moment);
                     self.ready.push_back((task, lane));
                 }

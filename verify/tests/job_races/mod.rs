@@ -56,7 +56,9 @@ pub const RACES: &[Race] = &[
     race(TWO_CHILDREN, ("d.complete(); Job(p)", COUNT), &["1", "2"]),
     race("val p = Job(); val c = Job(p)", ("c.complete(); Job(p)", COUNT), &["0", "1"]),
     race(
-        "val p = Job()",
+        "val p = GlobalScope.launch(start = CoroutineStart.UNDISPATCHED) {
+            withContext(NonCancellable) { awaitCancellation() }
+        }",
         ("p.cancel()", "println(p.isCancelled && Job(p).isActive)"),
         &["false", "true"],
     ),

@@ -38,6 +38,11 @@ final class Coroutines {
           replace(LOOP, "schedule\\(.*", DISPATCHERS + "setTimer", DISPATCHERS + "isTimerThread"),
           replace(
               PACKAGE + "DefaultExecutor", "enqueue\\(.*", DISPATCHERS + "leaveOver", SIMULATING),
+          replace(
+              LOOP + "$DelayedResumeTask",
+              "run\\(.*",
+              DISPATCHERS + "holdBack",
+              DISPATCHERS + "isHeldBack"),
           watch(TIMER, "dispose\\(.*", DISPATCHERS + "disposesTimer"),
           watch(PACKAGE + "EventLoop", "incrementUseCount\\(.*", DISPATCHERS + "usesLoop"),
           watch(LOOP, "shutdown\\(.*", DISPATCHERS + "closesLoop"),

@@ -42,6 +42,17 @@ public final class DispatcherHooks {
     TimerThread.current().leaveOver((Runnable) task);
   }
 
+  /** Whether this timer is in the queue of a closed loop, and must not ring there. */
+  public static boolean isHeldBack(Object timer) {
+    return Execution.active() != null
+        && TimerThread.current().isHeldBack((EventLoopImplBase.DelayedTask) timer);
+  }
+
+  /** For such a timer. */
+  public static void holdBack(Object timer) {
+    TimerThread.current().leaveOver((Runnable) timer);
+  }
+
   /** Comes before a timer of any loop is cancelled. */
   public static void disposesTimer(Object timer) {
     if (Execution.active() != null) {
@@ -61,7 +72,11 @@ public final class DispatcherHooks {
   /** Comes before an event loop closes. */
   public static void closesLoop(Object loop) {
     Execution execution = Execution.active();
-    if (execution != null && TimerThread.current().mainLoop == loop) {
+    if (execution == null) {
+      return;
+    }
+    TimerThread.current().closers.put(loop, execution.running());
+    if (TimerThread.current().mainLoop == loop) {
       execution.step(MainLoop.class, 0, Mode.WRITE);
       TimerThread.current().mainLoop = null;
     }

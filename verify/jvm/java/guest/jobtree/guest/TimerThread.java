@@ -1,6 +1,7 @@
 package jobtree.guest;
 
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.util.ArrayDeque;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -28,6 +29,9 @@ final class TimerThread {
 
   /** The event loop of the main thread while that is in `runBlocking`, or null. */
   EventLoopImplBase mainLoop;
+
+  /** For each event loop that has closed, its thread. */
+  final Map<Object, SimulatedThread> closers = new IdentityHashMap<>(2);
 
   long timersSet;
 
@@ -72,6 +76,21 @@ final class TimerThread {
     set(execution.clock.now(), DispatcherHooks.nanosForNewTimer(), task);
   }
 
+  /**
+   * A loop that closes still runs the timers that it has queued. But a real clock may not have
+   * reached one that is due at this very instant, so as in the spec, it is left over.
+   */
+  boolean isHeldBack(DelayedTask timer) {
+    return !closers.isEmpty()
+        && closers.get(loopOf(timer)) == execution.running()
+        && !isStoodInFor()
+        && isDueNow(timer.nanoTime);
+  }
+
+  private boolean isDueNow(long nanos) {
+    return nanos / TimeHooks.MILLISECOND == execution.clock.now();
+  }
+
   void cancel(DelayedTask timer) {
     execution.step(timer, 0, Mode.WRITE);
     Clock.Alarm alarm = alarms.remove(timer);
@@ -91,7 +110,7 @@ final class TimerThread {
     SimulatedThread main = execution.threads.withIndex(0);
     boolean isMainFree = mainLoop != null && main.blocker instanceof Job;
     if (isOfMain && isMainFree && !isRunning && !isStoodInFor()) {
-      mainLoop.schedule(nanos, timerFor(nanos, () -> standIn(task)));
+      mainLoop.schedule(nanos, timerFor(nanos, () -> standIn(task, nanos)));
       execution.waits.release(main);
       return;
     }
@@ -102,7 +121,11 @@ final class TimerThread {
     }
   }
 
-  private void standIn(Runnable task) {
+  private void standIn(Runnable task, long nanos) {
+    if (mainLoop == null && isDueNow(nanos)) {
+      leaveOver(task);
+      return;
+    }
     standIns++;
     execution.threads.impersonate(identity(), task);
     standIns--;
@@ -120,6 +143,17 @@ final class TimerThread {
       identity = Threads.newDaemon("kotlinx.coroutines.DefaultExecutor");
     }
     return identity;
+  }
+
+  /** The timer of a `delay` is of an inner class of its loop's. */
+  private static Object loopOf(DelayedTask timer) {
+    try {
+      Field outer = timer.getClass().getDeclaredField("this$0");
+      outer.setAccessible(true);
+      return outer.get(timer);
+    } catch (ReflectiveOperationException missing) {
+      throw new AssertionError(missing);
+    }
   }
 
   /** The library has no public way to make a timer for a given time. */
