@@ -57,6 +57,7 @@ programs! {
             @AfterTest fun after() = println(\"after\")
             @Test fun fails() = runTest { kotlinx.coroutines.delay(9); error(\"at $currentTime\") }
         }";
+    TWO_CRASHES = "fun main() { thread { error(\"other\") }; error(\"main\") }";
     ILL_TYPED = "fun main() {\n    val x: Int = \"a\"\n}";
     STUCK = "fun main() { println(1); java.math.BigInteger.TWO.pow(30_000).nextProbablePrime() }";
     MANY_VIEWS = "val m = mutableMapOf(1 to 1); val keys = m.keys
@@ -294,6 +295,17 @@ fn an_explanation_has_the_line_that_cancels_and_the_route_of_an_exception() {
     let lines =
         Vec::from_iter(route["route"].as_array().unwrap().iter().map(|it| it["line"].clone()));
     assert_eq!(lines, [4, 4, 4, 5], "{route}");
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn what_main_threw_is_listed_last() {
+    let report = answer(&["explore"], TWO_CRASHES, 0);
+    let uncaught = ["other", "main"].map(|it| format!("java.lang.IllegalStateException: {it}"));
+    assert_eq!(
+        Vec::from_iter(outcomes(&report).iter().map(|it| &it["uncaught"])),
+        [&json!(uncaught)]
+    );
 }
 
 #[test]

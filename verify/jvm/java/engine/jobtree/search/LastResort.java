@@ -25,7 +25,8 @@ public final class LastResort implements Thread.UncaughtExceptionHandler {
     Execution execution = Execution.active();
     if (execution != null) {
       ExceptionHooks.tell(exception, ExceptionHooks.Happening.UNCAUGHT);
-      execution.show(new Event.Uncaught(describe(exception)));
+      execution.show(
+          new Event.Uncaught(describe(exception), execution.threads.endsMain(exception)));
     }
   }
 }

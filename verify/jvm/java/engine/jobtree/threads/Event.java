@@ -6,7 +6,7 @@ public sealed interface Event {
   record Print(String text) implements Event {}
 
   /** An exception that has reached the handler of last resort. */
-  record Uncaught(String text) implements Event {}
+  record Uncaught(String text, boolean endsMain) implements Event {}
 
   /** The JVM ends. What threads do after that does not show. */
   record Exit(int status) implements Event {}

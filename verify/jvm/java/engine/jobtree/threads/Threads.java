@@ -22,6 +22,7 @@ public final class Threads {
   private final Map<Thread, SimulatedThread> byIdentity = new IdentityHashMap<>(4);
   private final List<SimulatedThread> nonDaemons = new ArrayList<>(0);
   private int alive;
+  private Throwable thrownByMain;
 
   Threads(Execution execution) {
     this.execution = execution;
@@ -153,6 +154,7 @@ public final class Threads {
       throw error;
     } catch (Throwable thrown) {
       Thread identity = execution.running().identity;
+      thrownByMain = identity.threadId() == 1 ? thrown : thrownByMain;
       try {
         identity.getUncaughtExceptionHandler().uncaughtException(identity, thrown);
       } catch (RuntimeException ignoredByTheJvm) {
@@ -160,6 +162,11 @@ public final class Threads {
       }
       return false;
     }
+  }
+
+  /** Whether the running thread is main, and is reporting that it ended with this exception. */
+  public boolean endsMain(Throwable exception) {
+    return exception == thrownByMain && execution.running().index == 0;
   }
 
   private void live(Runnable body) {
