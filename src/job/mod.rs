@@ -14,6 +14,7 @@
 mod agenda;
 mod causes;
 mod completable;
+mod doomed;
 #[cfg(jt_checked)]
 pub mod inspect;
 mod list;
@@ -35,6 +36,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use agenda::Ending;
 pub use completable::CompletableJob;
+use doomed::Doomed;
 pub use listener::DisposableHandle;
 pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
 use marks::Mark;
@@ -269,7 +271,7 @@ impl Job {
     /// Cancels each child, and leaves this job as it is.
     #[track_caller]
     pub fn cancel_children(&self) {
-        for child in &self.doom_children() {
+        for child in Doomed::children_of(self) {
             child.cancel();
         }
     }
@@ -277,18 +279,9 @@ impl Job {
     /// Like [`cancel_children`](Self::cancel_children), with a reason.
     #[track_caller]
     pub fn cancel_children_with(&self, reason: Exception) {
-        for child in &self.doom_children() {
+        for child in Doomed::children_of(self) {
             child.cancel_with(reason.clone());
         }
-    }
-
-    /// A child may pass on a sibling's cancellation before its own has come. That is no failure.
-    fn doom_children(&self) -> Vec<Job> {
-        let children = self.children();
-        if self.has(Safeguard::FailUnlessCancelled) {
-            children.iter().for_each(|child| child.marks().note(Mark::Doomed));
-        }
-        children
     }
 
     /// The attached children, oldest first. A final job has none.

@@ -19,6 +19,7 @@
 //! | `safeguards` | where Rust's semantics depart from all these (RUST-9 to RUST-12) |
 
 mod builders;
+mod cancel_children;
 mod dispatch;
 mod erased;
 mod event;

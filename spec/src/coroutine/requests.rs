@@ -1,5 +1,7 @@
 //! The spec as a host: the work that each of the evaluator's requests consists of.
 
+use std::ops::Bound;
+
 use super::names::{HandlerRole, number};
 use super::state::{Then, TimerAction, Work};
 use super::transition::{Transition, call};
@@ -100,8 +102,9 @@ impl Transition<'_, '_> {
                 self.do_next([cancel, UNIT]);
             }
             Immediate::CancelChildren(job, cause) => {
-                let list = Call::new(Op::Read(id(job), Query::Children));
-                self.do_next([Work::Call(list, Then::CancelEach(cause.map(identity))), UNIT]);
+                let cause = cause.map(identity);
+                self.do_next([UNIT]);
+                self.list_children_to_cancel(id(job), cause, Bound::Unbounded);
             }
             Immediate::Complete(job, Ok(value)) => {
                 let end = Call::new(Op::End(id(job), None));

@@ -4,6 +4,7 @@
 //! program reads one. So different schedules reach equal states, and an endless loop is a cycle of states.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -241,8 +242,8 @@ pub(crate) enum Then {
     Reply,
     /// As `Reply`. The first step also stores this value, if it ends the job's body.
     Complete(JobId, Value),
-    /// Each job in the reply is cancelled.
-    CancelEach(Option<Exception>),
+    /// The children in the reply are cancelled: all, or from where an earlier list left off.
+    CancelChildren { parent: JobId, cause: Option<Exception>, from: Bound<JobId> },
     /// Nothing, unless a handler throws (`JOB-8`): the call is the end of this coroutine's body.
     BodyEnded(JobId),
 }

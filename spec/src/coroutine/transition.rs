@@ -379,12 +379,8 @@ impl Transition<'_, '_> {
                 let jobs = jobs.iter().map(|&job| Value::Job(self.model.names.handle(job)));
                 self.answer(Ok(Value::list(jobs)));
             }
-            (Reply::Jobs(jobs), Then::CancelEach(cause)) => {
-                let cancels: Vec<_> = jobs.iter().map(|&job| self.cancel(job, cause)).collect();
-                self.do_next(cancels);
-                if self.has_safeguards() {
-                    self.do_next(jobs.iter().copied().map(Work::AnnounceCancel));
-                }
+            (Reply::Jobs(children), Then::CancelChildren { parent, cause, from }) => {
+                self.cancel_children(parent, cause, from, &children)
             }
             _ => {}
         }

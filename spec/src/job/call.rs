@@ -1,5 +1,7 @@
 //! Operations, the work that a call of one still owes, and what its steps tell the driver.
 
+use std::collections::VecDeque;
+
 use super::{Exception, HandlerId, JobId, Kind, Node, Trigger, Walk};
 use crate::Law;
 
@@ -169,7 +171,7 @@ pub(crate) enum Work {
     Register(JobId, HandlerId, Trigger),
     Dispose(JobId, HandlerId),
     Read(JobId, Query),
-    ListChildren { job: JobId, passed: Vec<Node>, ahead: Vec<Node> },
+    ListChildren { job: JobId, passed: Vec<Node>, ahead: VecDeque<Node> },
 
     // Only Rust's semantics lead to these. Their rules are in `safeguards`.
     HoldForWalk(JobId),

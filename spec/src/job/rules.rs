@@ -4,6 +4,8 @@
 //! `spec/lean` has the same rules, and `spec/lean/check` fails if the two differ.
 //! These are Kotlin's rules. Where Rust's semantics depart from them, they call on `safeguards`.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashSet;
 
 use super::call::Work;
@@ -57,7 +59,7 @@ impl Tree {
             }
             Work::Dispose(job, handler) => rules.dispose(job, handler),
             Work::Read(job, Query::Children) if rules.tree.attach == Attach::Kotlin => {
-                rules.list_children(job, Vec::new(), Vec::new())
+                rules.list_children(job, Vec::new(), VecDeque::new())
             }
             Work::Read(job, query) => rules.read(job, query),
             Work::ListChildren { job, passed, ahead } => rules.list_children(job, passed, ahead),
@@ -72,7 +74,7 @@ impl Tree {
     }
 }
 
-fn not_in(nodes: &[Node], others: &[Node]) -> Vec<Node> {
+fn not_in(nodes: &[Node], others: &[Node]) -> VecDeque<Node> {
     let others: FxHashSet<_> = others.iter().collect();
     nodes.iter().copied().filter(|node| !others.contains(node)).collect()
 }
@@ -512,14 +514,26 @@ impl Rules<'_> {
     /// `JOB-4`, as Kotlin: `children` goes on to the next entry. An entry that has left the list
     /// leads only to those that were `ahead` of it then, unless a cause has closed the list: the mark
     /// of that is an entry too, which never leaves and may come anywhere.
-    fn list_children(&mut self, job: JobId, mut passed: Vec<Node>, ahead: Vec<Node>) -> Step {
+    fn list_children(
+        &mut self,
+        job: JobId,
+        mut passed: Vec<Node>,
+        mut ahead: VecDeque<Node>,
+    ) -> Step {
         let Job { ref nodes, closed_to_cancelling, .. } = self.tree[job];
-        let has_left = passed.last().is_some_and(|last| !nodes.contains(last));
+        // Entries are added only at the end, so this spares a long list a search at each step.
+        let is_unchanged = nodes.len() == passed.len() + ahead.len()
+            && nodes.last() == ahead.back()
+            && nodes[..passed.len()].last() == passed.last();
+        let has_left = !is_unchanged && passed.last().is_some_and(|last| !nodes.contains(last));
         if has_left && !closed_to_cancelling {
-            passed.extend(ahead);
-        } else if let [next, ahead @ ..] = &not_in(nodes, &passed)[..] {
-            passed.push(*next);
-            self.call.next([Work::ListChildren { job, passed, ahead: ahead.to_vec() }]);
+            passed.extend(ahead.drain(..));
+        } else if !is_unchanged {
+            ahead = not_in(nodes, &passed);
+        }
+        if let Some(next) = ahead.pop_front() {
+            passed.push(next);
+            self.call.next([Work::ListChildren { job, passed, ahead }]);
             return step(job, Law::Job1);
         }
         self.call.reply = Reply::Jobs(passed.iter().filter_map(Node::as_child).collect());
