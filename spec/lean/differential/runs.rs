@@ -32,6 +32,8 @@ struct Run<'a, E> {
     unused: Vec<JobId>,
     /// Exceptions that the machine has handed out, which a program may throw again.
     caught: Vec<Exception>,
+    /// The job of each handler so far, by its id.
+    handlers: Vec<JobId>,
     show: &'a mut dyn FnMut(Move<'_>) -> Result<(), E>,
 }
 
@@ -50,7 +52,15 @@ pub fn run<E>(seed: u64, show: &mut dyn FnMut(Move<'_>) -> Result<(), E>) -> Res
     let line = format!("new {machine} {FAILURES}");
     show(Move { line, state: format_args!("{tree:?}"), step: None })?;
 
-    let mut run = Run { random, tree, calls: Vec::new(), unused, caught: Vec::new(), show };
+    let mut run = Run {
+        random,
+        tree,
+        calls: Vec::new(),
+        unused,
+        caught: Vec::new(),
+        handlers: Vec::new(),
+        show,
+    };
     let mut ops_left = 6 * jobs;
     loop {
         let busy = (0..run.calls.len()).filter(|&call| run.calls[call].reply().is_none());
@@ -96,7 +106,7 @@ impl<E> Run<'_, E> {
         if self.tree.is_amid_step(&self.calls[call]) { self.step(call, throws) } else { Ok(()) }
     }
 
-    /// `None` while each job is still waiting to be made.
+    /// `None` if there is no job or handler for it yet.
     fn op(&mut self) -> Option<Op> {
         let made: Vec<_> = self.tree.jobs().map(|(id, _)| id).collect();
         let job = self.random.choice(made);
@@ -108,17 +118,25 @@ impl<E> Run<'_, E> {
             let parent = job.filter(|_| self.random.u8(..8) > 0);
             return Some(Op::Create(new, Recipe { kind, lazy, parent }));
         }
-        let (job, handler) = (job?, HandlerId(self.random.u32(..3)));
+        let job = job?;
         Some(match self.random.u8(..16) {
             0 => Op::Start(job),
             1 | 2 => Op::Cancel(job, self.exception()),
             3..=6 => Op::End(job, None),
             7..=9 => Op::End(job, Some(self.exception())),
-            10..=12 => Op::Register(job, handler, Trigger::Completion),
-            13 => Op::Register(job, handler, Trigger::Cancelling),
-            14 => Op::Dispose(job, handler),
+            10..=12 => Op::Register(job, self.new_handler(job), Trigger::Completion),
+            13 => Op::Register(job, self.new_handler(job), Trigger::Cancelling),
+            14 => {
+                let handler = self.random.choice(0..self.handlers.len())?;
+                Op::Dispose(self.handlers[handler], HandlerId(handler as u32))
+            }
             _ => Op::Read(job, QUERIES[self.random.usize(..QUERIES.len())]),
         })
+    }
+
+    fn new_handler(&mut self, job: JobId) -> HandlerId {
+        self.handlers.push(job);
+        HandlerId(self.handlers.len() as u32 - 1)
     }
 
     fn exception(&mut self) -> Exception {

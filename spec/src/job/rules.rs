@@ -79,6 +79,16 @@ fn not_in(nodes: &[Node], others: &[Node]) -> VecDeque<Node> {
     nodes.iter().copied().filter(|node| !others.contains(node)).collect()
 }
 
+/// Whether `nodes` surely ends with `child` and then `rest`, as it once did. This spares a long list a
+/// search at each step: entries are added only at the end, and a child only once.
+fn still_ends_with(nodes: &[Node], child: &Node, rest: &VecDeque<Node>) -> bool {
+    let handlers = rest.iter().rev().take_while(|node| node.as_child().is_none()).count();
+    let compared = rest.len().min(handlers + 1);
+    child.as_child().is_some()
+        && nodes.iter().rev().nth(rest.len()) == Some(child)
+        && nodes.iter().rev().take(compared).eq(rest.iter().rev().take(compared))
+}
+
 pub(super) fn step(job: JobId, law: Law) -> Step {
     Step { job, law, effect: None }
 }
@@ -521,10 +531,7 @@ impl Rules<'_> {
         mut ahead: VecDeque<Node>,
     ) -> Step {
         let Job { ref nodes, closed_to_cancelling, .. } = self.tree[job];
-        // Entries are added only at the end, so this spares a long list a search at each step.
-        let is_unchanged = nodes.len() == passed.len() + ahead.len()
-            && nodes.last() == ahead.back()
-            && nodes[..passed.len()].last() == passed.last();
+        let is_unchanged = passed.last().is_some_and(|last| still_ends_with(nodes, last, &ahead));
         let has_left = !is_unchanged && passed.last().is_some_and(|last| !nodes.contains(last));
         if has_left && !closed_to_cancelling {
             passed.extend(ahead.drain(..));
