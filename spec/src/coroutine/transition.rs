@@ -380,7 +380,7 @@ impl Transition<'_, '_> {
                 self.answer(Ok(Value::list(jobs)));
             }
             (Reply::Jobs(children), Then::CancelChildren { parent, cause, from }) => {
-                self.cancel_children(parent, cause, from, &children)
+                self.cancel_children(parent, cause, from, children)
             }
             _ => {}
         }
