@@ -23,7 +23,7 @@ impl<'j> Doomed<'j> {
             listed.iter().for_each(|child| child.marks().note(Mark::Doomed));
             return Self { parent, listed, newest: None };
         }
-        // In Kotlin a lone child leads to no other.
+        // Kotlin mostly keeps a lone child outside a list, where it leads to no other.
         Self { parent, newest: listed.back().filter(|_| listed.len() > 1).cloned(), listed }
     }
 }
