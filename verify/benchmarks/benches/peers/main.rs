@@ -6,13 +6,14 @@ mod ours;
 mod plain;
 mod queues;
 mod report;
+mod service;
 mod structured;
 mod workload;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum, value_parser};
 use report::{Row, Timing};
-use workload::{Peer, Workload};
+use workload::{Peer, Run, Workload};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,6 +32,9 @@ struct Arguments {
     /// Leave Kotlin out, as is done without a JVM
     #[arg(long)]
     no_kotlin: bool,
+    /// For a profiler: run only jobtree, this many times on one worker, and print a run's operations
+    #[arg(long, value_name = "RUNS", conflicts_with_all = ["rounds", "json"])]
+    alone: Option<u16>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -43,6 +47,12 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let is_chosen =
         |it: &&Workload| arguments.workloads.is_empty() || arguments.workloads.contains(it);
+    if let Some(runs) = arguments.alone {
+        return Workload::value_variants()
+            .iter()
+            .filter(is_chosen)
+            .try_for_each(|&it| alone(it, runs));
+    }
     let mut peers_by_workers = [(1, peers(1, &arguments)?), (2, peers(2, &arguments)?)];
     let mut rows = Vec::new();
     for &workload in Workload::value_variants().iter().filter(is_chosen) {
@@ -57,6 +67,21 @@ fn main() -> Result<()> {
         false => println!("{}", report::table(&rows)),
     }
     Ok(())
+}
+
+fn alone(workload: Workload, runs: u16) -> Result<()> {
+    let mut ours = ours::Ours::new(1);
+    (0..runs).try_for_each(|_| checked_run(&mut ours, workload).map(drop))?;
+    println!("{}", workload.operations());
+    Ok(())
+}
+
+/// Fails if the run's result is wrong.
+fn checked_run(peer: &mut dyn Peer, workload: Workload) -> Result<Option<Run>> {
+    let Some(run) = peer.run(workload)? else { return Ok(None) };
+    let (peer, name, expected) = (peer.name(), workload.name(), workload.result());
+    ensure!(run.result == expected, "{peer} gave {} for {name}, not {expected}", run.result);
+    Ok(Some(run))
 }
 
 fn peers(workers: usize, arguments: &Arguments) -> Result<Vec<Box<dyn Peer>>> {
@@ -88,13 +113,7 @@ fn measure(
     for round in 0..WARM_UP + rounds {
         for offset in 0..peers.len() {
             let index = (offset + usize::from(round)) % peers.len();
-            let Some(run) = peers[index].run(workload)? else { continue };
-            let (peer, name, expected) = (peers[index].name(), workload.name(), workload.result());
-            ensure!(
-                run.result == expected,
-                "{peer} gave {} for {name}, not {expected}",
-                run.result
-            );
+            let Some(run) = checked_run(&mut *peers[index], workload)? else { continue };
             if round >= WARM_UP {
                 times[index].push(run.time.as_nanos() as f64 / workload.operations() as f64);
             }

@@ -8,8 +8,8 @@ use jobtree::{
     run_blocking_with, with_context, with_timeout, yield_now,
 };
 
-use crate::queues;
 use crate::workload::*;
+use crate::{queues, service};
 
 pub struct Ours {
     pool: ThreadPool,
@@ -57,6 +57,9 @@ impl Peer for Ours {
             Workload::PingPong => self.in_task(ping_pong)?,
             Workload::RoundTrip => self.in_task(|_| round_trips(io))?,
             Workload::Timers => self.in_task(|_| timers())?,
+            Workload::Service | Workload::ServiceP99 => {
+                self.in_task(move |scope| service::on_jobtree(scope, workload))?
+            }
             Workload::LocalQueue => queues::our_local(self.workers),
             Workload::GlobalQueue => queues::our_global(self.workers),
         }))

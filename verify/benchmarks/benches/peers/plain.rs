@@ -200,7 +200,7 @@ fn run<R: Runtime>(runtime: R, workload: Workload) -> Option<Run> {
             }
             Run::since(start, in_time)
         }),
-        Workload::Job | Workload::LocalQueue | Workload::GlobalQueue => return None,
+        _ => return None,
     })
 }
 

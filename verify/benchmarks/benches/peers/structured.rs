@@ -58,6 +58,9 @@ impl Peer for StructuredTokio {
             Workload::Yield => in_task(OnTokio, all_of(YIELDERS, yields::<OnTokio>)),
             Workload::Cancel => in_task(OnTokio, cancel()),
             Workload::Job => jobs(self.workers),
+            Workload::Service | Workload::ServiceP99 => {
+                in_task(OnTokio, crate::service::on_structured_tokio(workload))
+            }
             _ => return Ok(None),
         }))
     }

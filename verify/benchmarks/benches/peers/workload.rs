@@ -18,6 +18,9 @@ pub const WAKES: u64 = 100;
 pub const EXCHANGES: u64 = 100_000;
 pub const TRIPS: u64 = 5_000;
 pub const TIMERS: u64 = 100_000;
+pub const REQUESTS: u64 = 12_800;
+pub const CLIENTS: u64 = 64;
+pub const CALLS: u64 = 8;
 pub const ITEMS: u64 = 2_000_000;
 pub const HOUR: Duration = Duration::from_secs(3600);
 
@@ -42,6 +45,10 @@ pub enum Workload {
     RoundTrip,
     /// A timeout is set around one yield, and so is cancelled
     Timers,
+    /// Requests fan out under a timeout. A tenth are cancelled, and a twentieth fail
+    Service,
+    /// The 99th percentile of those requests' latency
+    ServiceP99,
     /// A worker's queue is filled and emptied by its owner, while any other thread steals
     LocalQueue,
     /// Each thread fills and empties the shared queue
@@ -64,6 +71,7 @@ impl Workload {
             Self::PingPong => EXCHANGES,
             Self::RoundTrip => TRIPS,
             Self::Timers => TIMERS,
+            Self::Service | Self::ServiceP99 => REQUESTS,
             Self::LocalQueue | Self::GlobalQueue => ITEMS,
         }
     }
@@ -72,6 +80,7 @@ impl Workload {
     pub fn result(self) -> u64 {
         match self {
             Self::Skynet => LEAVES * (LEAVES - 1) / 2,
+            Self::Service | Self::ServiceP99 => crate::service::result(),
             _ => self.operations(),
         }
     }

@@ -112,6 +112,57 @@ private inline fun repeated(times: Int, crossinline step: suspend (Long) -> Long
     }
 }
 
+/** How a request is to end. `value` is what it adds to the run's result. */
+private enum class Fate(val value: Long) { ANSWERED(28), CANCELLED(1_000), FAILED(1_000_000) }
+
+private fun fateOf(request: Int) = when (request % 20) {
+    0, 10 -> Fate.CANCELLED
+    5 -> Fate.FAILED
+    else -> Fate.ANSWERED
+}
+
+/** It has no stack trace, as the Rust peers' failures have none. */
+private class Down : RuntimeException("down", null, true, false)
+
+@Volatile private var computed = 0L
+
+private suspend fun call(fate: Fate, index: Int): Long {
+    yield()
+    if (fate != Fate.ANSWERED && index == 0) awaitCancellation()
+    if (fate == Fate.FAILED && index == 7) throw Down()
+    val hash = (0L until 100L).fold(index + computed) { hash, round -> (hash xor round) * 31 }
+    if (hash == 0L) computed = 1
+    return index.toLong()
+}
+
+/** Writes each request's latency to `latencies`, and returns what it has summed. */
+private suspend fun client(number: Int, latencies: LongArray) = supervisorScope {
+    latencies.indices.sumOf { index ->
+        val (fate, sent) = fateOf(number + index) to System.nanoTime()
+        val request = async { withTimeout(3_600_000) { List(8) { async { call(fate, it) } }.awaitAll().sum() } }
+        if (fate == Fate.CANCELLED) {
+            yield()
+            request.cancel()
+        }
+        val value = try {
+            request.await()
+        } catch (_: CancellationException) {
+            Fate.CANCELLED.value
+        } catch (_: Down) {
+            Fate.FAILED.value
+        }
+        latencies[index] = System.nanoTime() - sent
+        value
+    }
+}
+
+private fun service(reportsLatency: Boolean) = inTask {
+    val latencies = List(64) { LongArray(200) }
+    val run = timed { List(64) { async { client(it, latencies[it]) } }.awaitAll().sum() }
+    val sorted = latencies.flatMap(LongArray::asList).sorted()
+    if (reportsLatency) Run(sorted[sorted.size * 99 / 100] * sorted.size, run.result) else run
+}
+
 private fun run(workload: String, workers: Int): Run? = when (workload) {
     "spawn" -> allOf(CHILDREN) { count() }
     "skynet" -> inTask { timed { skynet(0, 100_000).await() } }
@@ -122,6 +173,8 @@ private fun run(workload: String, workers: Int): Run? = when (workload) {
     "ping-pong" -> pingPong()
     "round-trip" -> repeated(5_000) { withContext(Dispatchers.IO) { it + 1 } }
     "timers" -> repeated(100_000) { withTimeout(3_600_000) { yield(); it + 1 } }
+    "service" -> service(reportsLatency = false)
+    "service-p99" -> service(reportsLatency = true)
     else -> null
 }
 
