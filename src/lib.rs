@@ -19,16 +19,12 @@
 //!
 //! Ids such as `CAN-4` name the laws of the spec, which `jobtree laws CAN-4` prints.
 
+mod cell;
 mod context;
 mod coroutine;
 mod dispatcher;
 mod exception;
-#[expect(
-    unsafe_code,
-    reason = "a job and its list nodes share one allocation, and readers take no lock"
-)]
 mod job;
-#[expect(unsafe_code, reason = "cells hold tasks as raw pointers")]
 mod queue;
 mod scheduler;
 mod semantics;
@@ -39,6 +35,8 @@ mod sys;
 #[cfg(jt_checked)]
 pub mod sys;
 mod time;
+mod turn;
+mod wait;
 
 pub use context::{AnyElement, Context, Element, ExceptionHandler, Name, NonCancellable};
 pub use coroutine::*;
@@ -54,6 +52,7 @@ pub use exception::{Exception, ExceptionKind, Result};
 pub use job::inspect;
 pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
 pub use semantics::Semantics;
+pub use turn::current::{current_context, ensure_active, is_active};
 
 #[cfg(not(jt_checked))]
 #[doc(hidden)]
@@ -79,7 +78,8 @@ mod manual {
 /// The queues, the growing stack and the scheduler, for the checks.
 #[cfg(jt_checked)]
 pub mod scheduling {
-    pub use crate::queue::{Cursor, GlobalQueue, Item, LocalQueue, Owner};
+    pub use crate::cell::Pointer;
+    pub use crate::queue::{Cursor, GlobalQueue, LocalQueue, Owner};
     pub use crate::scheduler::{Census, Config, Event, Order, Scheduler, Task};
     pub use crate::stack::GrowingStack;
 }

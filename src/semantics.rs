@@ -70,12 +70,12 @@ impl Semantics {
     }
 
     /// Runs `code`, so that the root jobs which it makes, and all their descendants, follow these rules.
-    #[inline]
+    #[inline(always)]
     pub fn apply<T>(self, code: impl FnOnce() -> T) -> T {
         struct Restore(Semantics);
 
         impl Drop for Restore {
-            #[inline]
+            #[inline(always)]
             fn drop(&mut self) {
                 CURRENT.set(self.0);
             }

@@ -1,4 +1,11 @@
 //! A list that any thread can add to, and that never shrinks.
+//!
+//! ```text
+//! newest ──► link ──older──► link ──older──► link        each with its value
+//! ```
+//!
+//! 1. A link belongs to its maker until the exchange that makes it the newest, where its push takes effect.
+//! 2. From then on it does not change, and lives as long as the stack.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -41,7 +48,7 @@ impl<T> GrowingStack<T> {
         while let Err(current) = self.newest.compare_exchange(seen, link.as_ptr(), Release, Relaxed)
         {
             seen = current;
-            // SAFETY: the link is not shared until the exchange succeeds.
+            // SAFETY: invariant 1.
             unsafe { link.as_ref().older.with_mut(|older| *older = seen) };
         }
     }
@@ -55,7 +62,7 @@ impl<T> GrowingStack<T> {
         // ORDERING: Release, as in `push`.
         // MUTANT: timer-thread-started-twice
         if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
-            // SAFETY: the link was never shared.
+            // SAFETY: invariant 1: the link was never shared.
             unsafe { sys::free(link) };
         }
         self.newest_first().next().expect("the exchange has found or left a link")
@@ -71,12 +78,13 @@ impl<T> GrowingStack<T> {
     }
 
     /// The values that have been pushed so far.
+    #[inline]
     pub fn newest_first(&self) -> impl Iterator<Item = &T> {
         // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
         let newest = self.newest.load(Acquire);
-        // SAFETY: published links do not change, and live as long as `self`.
+        // SAFETY: invariant 2.
         let follow = |link: &&Link<T>| unsafe { link.older.with(|older| *older).as_ref() };
-        // SAFETY: `newest` is null or a published link, which lives as long as `self`.
+        // SAFETY: invariant 2.
         std::iter::successors(unsafe { newest.as_ref() }, follow).map(|link| &link.value)
     }
 
@@ -92,9 +100,9 @@ impl<T> GrowingStack<T> {
 
 impl<T> Drop for GrowingStack<T> {
     fn drop(&mut self) {
-        let mut next = self.newest.load(Relaxed);
+        let mut next = *self.newest.get_mut();
         while let Some(link) = NonNull::new(next) {
-            // SAFETY: `&mut self` excludes readers, and each link is visited once.
+            // SAFETY: invariant 2: `&mut self` excludes readers, and each link is visited once.
             unsafe {
                 next = link.as_ref().older.with(|older| *older);
                 sys::free(link);

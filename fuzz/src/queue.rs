@@ -11,7 +11,7 @@ use crate::{Passed, Verdict};
 
 // Stated here, not read from the library, so that a change to them is caught.
 const CAPACITY: usize = 256;
-const NEWEST_STREAK: u8 = 3;
+const STREAK: usize = 3;
 
 /// Items are numbered modulo this prime, so that an error of a lap or a segment shows.
 const NUMBERS: Item = 251;
@@ -64,7 +64,7 @@ pub enum LocalCall {
     PushBack,
     Pop,
     TakeOldest,
-    TakeNewest,
+    TakeBottom,
     Steal,
     IsEmpty,
 }
@@ -167,7 +167,7 @@ fn check_global(runs: &Runs<(GlobalCall, Option<u8>)>) -> Verdict {
 
 fn check_local(runs: &Runs<LocalCall>) -> Verdict {
     let queue = LocalQueue::<_>::new();
-    let mut model = Model::new(Queue::local(CAPACITY, NEWEST_STREAK, Stale::Never));
+    let mut model = Model::new(Queue::local(CAPACITY, STREAK, Stale::Never));
     let mut owner: Option<Owner<'_, _>> = None;
     for call in runs.calls() {
         let (op, seen) = match (call, &owner) {
@@ -178,12 +178,12 @@ fn check_local(runs: &Runs<LocalCall>) -> Verdict {
                 (Op::Claim, answer)
             }
             (LocalCall::TakeOldest, _) => (Op::TakeOldest, came_out(queue.take_oldest())),
-            (LocalCall::TakeNewest, _) => (Op::TakeNewest, came_out(queue.take_newest())),
+            (LocalCall::TakeBottom, _) => (Op::TakeBottom, came_out(queue.take_bottom())),
             (LocalCall::IsEmpty, _) => (Op::IsEmpty, Reply::Answer(queue.is_empty())),
             (LocalCall::Steal, _) => {
                 let ring_is_empty = model.machine.call(Op::RingIsEmpty) == Reply::Answer(true);
                 (
-                    if ring_is_empty { Op::TakeNewest } else { Op::TakeOldest },
+                    if ring_is_empty { Op::TakeBottom } else { Op::TakeOldest },
                     came_out(queue.steal()),
                 )
             }

@@ -1,6 +1,7 @@
 //! Contexts: the typed, immutable maps that coroutines inherit.
 
 mod element;
+mod spares;
 
 use std::any::{Any, TypeId};
 use std::fmt;
@@ -44,6 +45,12 @@ struct List {
     sink: Option<FailureSink>,
 }
 
+impl List {
+    fn has_only_names(&self) -> bool {
+        self.oldest_first.iter().all(|element| element.key() == TypeId::of::<Name>())
+    }
+}
+
 /// Carries failures from any thread to the test that their coroutine belongs to (`RUST-13`).
 pub(crate) type FailureSink = std::sync::mpsc::Sender<TestNews>;
 
@@ -68,10 +75,12 @@ impl Elements {
     }
 
     /// These elements, with `sink` if there is one.
+    #[inline]
     pub(crate) fn with_sink(self, sink: Option<FailureSink>) -> Self {
-        if sink.is_none() {
-            return self;
-        }
+        if sink.is_none() { self } else { self.copy_with_sink(sink) }
+    }
+
+    fn copy_with_sink(self, sink: Option<FailureSink>) -> Self {
         let (oldest_first, dispatcher) = (self.others().to_vec(), self.dispatcher().cloned());
         Self(Some(Arc::new(List { oldest_first, dispatcher, sink })))
     }
@@ -103,7 +112,7 @@ impl Elements {
     #[inline]
     pub(crate) fn plus(&self, right: Elements) -> Elements {
         match (&self.0, &right.0) {
-            (_, None) => self.clone(),
+            (_, None) => self.share(),
             (None, _) => right,
             _ => self.merge(&right),
         }

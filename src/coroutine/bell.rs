@@ -1,29 +1,17 @@
 //! How a timeout asks for another poll of a block that runs inside its caller's future.
 //!
 //! Such a block has no task to resume, so each poll that is pending leaves its waker here.
-//!
-//! | The word | Meaning |
-//! |---|---|
-//! | null | the block is being polled, or has ended |
-//! | a pointer | the boxed [`Sleeper`] of its last poll. Whoever swaps it out owns it |
-//! | `RUNG` | the bell has rung since the last poll began |
 
-use std::ptr;
-use std::sync::atomic::Ordering::AcqRel;
 use std::task::Waker;
 
-use super::overdue::WaitShield;
-use super::waker;
+use crate::cell::{Handoff, Held};
 use crate::job::Resumer;
-use crate::sys::{AtomicPtr, UnsafeCell};
+use crate::turn::overdue::WaitShield;
+use crate::turn::waker;
 
-/// In a cell, so that the checkers see it change hands.
-type Boxed = UnsafeCell<Option<Sleeper>>;
-
-/// No box has this address, as a sleeper is aligned.
-const RUNG: *mut Boxed = ptr::without_provenance_mut(1);
-
-pub(super) struct Bell(AtomicPtr<Boxed>);
+/// It holds the sleeper of the last poll, or nothing during a poll. It is closed if it has rung since
+/// the last poll began.
+pub(super) struct Bell(Handoff<Box<Sleeper>>);
 
 pub(super) struct Sleeper {
     pub(super) waker: Waker,
@@ -32,34 +20,26 @@ pub(super) struct Sleeper {
 }
 
 impl Bell {
+    #[inline]
     pub(super) fn new() -> Self {
-        Self(AtomicPtr::new(ptr::null_mut()))
+        Self(Handoff::new())
     }
 
     pub(super) fn ring(&self) {
-        if let (Some(sleeper), _) = self.replace(RUNG) {
+        if let Some(sleeper) = self.0.swap(Held::Closed).pointer() {
             waker::wake(sleeper.waker, Resumer::Library);
         }
     }
 
     /// For the start of a poll, and for the block's end. Gives back the last poll's sleeper.
-    pub(super) fn clear(&self) -> Option<Sleeper> {
-        self.replace(ptr::null_mut()).0
+    #[inline]
+    pub(super) fn clear(&self) -> Option<Box<Sleeper>> {
+        self.0.swap(Held::Nothing).pointer()
     }
 
     /// For a poll that is pending. False if the bell has rung during it, and the caller must poll again.
+    #[inline]
     pub(super) fn sleep(&self, sleeper: Sleeper) -> bool {
-        !self.replace(Box::into_raw(Box::new(UnsafeCell::new(Some(sleeper))))).1
-    }
-
-    /// Gives the sleeper that was there, and whether the bell had rung.
-    fn replace(&self, word: *mut Boxed) -> (Option<Sleeper>, bool) {
-        // ORDERING: AcqRel pairs with itself. It hands over a sleeper, and shows a poll why the bell rang.
-        let before = self.0.swap(word, AcqRel);
-        if before.is_null() || before == RUNG {
-            return (None, before == RUNG);
-        }
-        // SAFETY: `sleep` made this box, and the swap has made it ours.
-        (unsafe { Box::from_raw(before).with_mut(|sleeper| (*sleeper).take()) }, false)
+        !matches!(self.0.swap(Held::Pointer(Box::new(sleeper))), Held::Closed)
     }
 }

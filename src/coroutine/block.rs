@@ -4,12 +4,13 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::task::{self, Waker};
 
+use super::Scope;
 use super::bell::{Bell, Sleeper};
-use super::finish::finish;
-use super::overdue::{self, WaitShield};
-use super::{Scope, current, waker};
 use crate::exception::{Exception, Result};
 use crate::job::Job;
+use crate::turn::finish::finish;
+use crate::turn::overdue::{self, WaitShield};
+use crate::turn::{current, waker};
 
 /// Polls a block with `job` as the current job, and drops it. Also says whether it suspended.
 pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
@@ -40,7 +41,7 @@ pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
         loop {
             // It keeps its shield up until the next one is.
             let _last_sleeper = job.is_timed().then(|| bell.clear());
-            let polled = current::enter(job, None, || poll(context.waker()));
+            let polled = current::enter(job, || poll(context.waker()));
             suspended |= polled.is_pending();
             let sleeper = || Sleeper {
                 waker: waker::keep(context.waker()),

@@ -2,21 +2,21 @@
 
 use std::cell::OnceCell;
 use std::panic::Location;
-use std::pin::{Pin, pin};
-use std::ptr::NonNull;
-use std::task::{self, Poll, Wake, Waker};
+use std::pin::pin;
+use std::task::{Wake, Waker};
 
-use super::carried::Carried;
-use super::current::{self, Header};
-use super::finish::finish;
-use super::outlet::{ToCaller, outlet_of};
+use super::outlet::{Receiver, ToCaller};
 use super::unhandled::Unhandled;
 use super::{Scope, Stalled, Start, report};
+use crate::cell::lend_future;
 use crate::context::Context;
 use crate::dispatcher::{BlockingLoop, LoopHandle, Simulation, Watchdog};
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Claimant, Job, JobKind};
 use crate::semantics::{Safeguard, Semantics};
+use crate::turn::carried::Carried;
+use crate::turn::current::{self, Header};
+use crate::turn::finish::finish;
 
 /// Runs `body` as a root coroutine, and holds this thread until it and its children have ended.
 ///
@@ -51,14 +51,15 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
             job.note_value::<T>();
             Ok(())
         });
-        // SAFETY: the root runs on this thread's loop, which stays open and runs its tasks on no
-        // other thread. It has dropped its body when `drive` returns: it is final, or abandoned.
-        let lent = unsafe { Lent::new(local) };
         // It stays on this thread, and so needs nothing carried over.
         let from = (Location::caller(), Carried::default());
-        let give_up = |root: &Job| root.task().abandon(root, None);
-        ended = Unhandled::judge(|| {
-            BlockingLoop::open(|it| drive(it, Context::new(), from, |_| lent, give_up))
+        let give_up = |root: &Job| root.role().abandon(root, None);
+        // The root runs on this thread's loop, which stays open and runs its tasks on no other thread.
+        // It has dropped its body when `drive` returns: it is final, or abandoned.
+        ended = lend_future(local, |lent| {
+            Unhandled::judge(|| {
+                BlockingLoop::open(|it| drive(it, Context::new(), from, |_| lent, give_up))
+            })
         });
     }
     ended.map(|()| value.expect("a root that completes has returned a value"))
@@ -72,7 +73,7 @@ where
     F: FnOnce(Scope) -> Fut + Send + 'static,
     Fut: Future<Output = Result<T>> + Send + 'static,
 {
-    let from = (Location::caller(), Carried::capture(|| None));
+    let from = (Location::caller(), Carried::capture(None));
     let give_up = |root: &Job| {
         Simulation::current().inspect(|it| it.stalled.borrow_mut().push(root.clone()));
     };
@@ -101,16 +102,17 @@ where
         Header { elements: context.elements.with_sink(report::current_sink()), site, carried };
     let (how, parent) = ((JobKind::Blocking, mode), context.job.as_ref());
     let start = || super::task::start(how, parent, header, ToCaller::<T>::new(), body);
-    let root = Claimant::first(Exception::catch(start)?);
+    let mut root = Receiver::<T, ToCaller<T>>::first(Claimant::first(Exception::catch(start)?));
 
-    let outlet: &ToCaller<T> = outlet_of(&root);
-    let waker = Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone())));
-    // SAFETY: we are the root's one caller. The loop looks at the job itself, and only needs waking.
-    let _ = unsafe { outlet.finished.poll(&waker) };
+    let outlet = root.outlet();
+    // The loop looks at the job itself, and only needs waking.
+    let _ = outlet
+        .finished
+        .poll(|| Waker::from(std::sync::Arc::new(WakeLoop(event_loop.handle.clone()))));
     let (watchdog, refusal) = (Watchdog::new(site).over(&root), OnceCell::new());
     let is_done = || {
         if let Some(failure) = watchdog.after_turn() {
-            root.task().cancel(&root, refusal.get_or_init(|| failure));
+            root.role().cancel(&root, refusal.get_or_init(|| failure));
             give_up(&root);
         }
         // The slot is filled only after the root's own handlers have run.
@@ -119,7 +121,7 @@ where
             if waits_for_handlers { outlet.finished.is_filled() } else { root.is_completed() };
         has_ended || refusal.get().is_some()
     };
-    // No task should unwind, but the safety of `run_blocking` does not rest on that.
+    // No task should unwind. If one does, the root is given up.
     let ran = Exception::catch(|| event_loop.run_until(is_done, &watchdog));
     if ran != Ok(true) {
         let reason = ran.err().unwrap_or_else(|| watchdog.explain(Stalled::beneath(&root)));
@@ -130,8 +132,7 @@ where
         root.note_delivery(refusal);
         return Err(refusal.clone());
     }
-    // SAFETY: as above.
-    unsafe { outlet.cell.take(&root) }.map_err(Exception::delivered)
+    root.take().map_err(Exception::delivered)
 }
 
 struct WakeLoop(LoopHandle);
@@ -139,34 +140,5 @@ struct WakeLoop(LoopHandle);
 impl Wake for WakeLoop {
     fn wake(self: std::sync::Arc<Self>) {
         self.0.wake();
-    }
-}
-
-type Body<'a> = dyn Future<Output = Result<()>> + 'a;
-
-/// A future on the stack of `run_blocking`, posing as one that a coroutine can own.
-struct Lent(NonNull<Body<'static>>);
-
-// SAFETY: `new` demands that it is polled only on its own thread, and dropping it does nothing.
-unsafe impl Send for Lent {}
-
-impl Lent {
-    /// # Safety
-    /// The result is polled only on this thread, and only while `future` is borrowed.
-    unsafe fn new<'a>(future: Pin<&mut Body<'a>>) -> Self {
-        // SAFETY: the future is not moved, and the caller's promise stands in for the lifetime.
-        Self(unsafe {
-            let pointer = NonNull::from(future.get_unchecked_mut());
-            std::mem::transmute::<NonNull<Body<'a>>, NonNull<Body<'static>>>(pointer)
-        })
-    }
-}
-
-impl Future for Lent {
-    type Output = Result<()>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
-        // SAFETY: see `new`.
-        unsafe { Pin::new_unchecked(self.0.as_mut()) }.poll(context)
     }
 }

@@ -1,34 +1,22 @@
 //! Makes the jobs that have no body. They have no context either, but do report failures (`RUST-10`).
 
-use std::any::Any;
-
-use super::current;
 use super::report::{self, reporting_elements};
 use crate::context::Elements;
 use crate::exception::Exception;
-use crate::job::{Claimant, CompletableJob, Job, JobKind, Role};
+use crate::job::{Claimant, CompletableJob, Job, JobKind, Onset, Parts, Role};
+use crate::turn::current;
 
-struct Bodiless<O> {
-    /// Who takes its reports: whoever takes its parent's, or else those of the coroutine that made it.
-    reporting: Elements,
-    outlet: O,
-}
+/// Its header says who takes its reports: whoever takes its parent's, or else those of the coroutine
+/// that made it.
+type Bodiless<O> = Parts<Elements, O>;
 
 impl<O: Send + Sync + 'static> Role for Bodiless<O> {
     fn report(&self, job: &Job, exception: Exception) {
-        report::report_to(&self.reporting, Some(job), exception);
+        report::report_to(&self.header, Some(job), exception);
     }
 
     fn report_without_job(&self, exception: Exception) {
-        report::report_to(&self.reporting, None, exception);
-    }
-
-    fn header(&self) -> &dyn Any {
-        &self.reporting
-    }
-
-    fn outlet(&self) -> &dyn Any {
-        &self.outlet
+        report::report_to(&self.header, None, exception);
     }
 }
 
@@ -39,8 +27,9 @@ pub(super) fn attach(
     parent: Option<&Job>,
     outlet: impl Send + Sync + 'static,
 ) -> Claimant {
-    let reporting = current::with_job(|maker| reporting_elements(parent.or(maker)));
-    Claimant::first(Job::attach(kind, false, parent, Bodiless { reporting, outlet }))
+    let header = current::with_job(|maker| reporting_elements(parent.or(maker)));
+    let [job] = Job::attach(kind, Onset::Regardless, parent, || Parts { header, outlet, body: () });
+    Claimant::first(job)
 }
 
 impl CompletableJob {

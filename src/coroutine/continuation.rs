@@ -1,38 +1,29 @@
 //! Suspending on an API that takes a callback.
 
 use std::fmt;
-use std::sync::atomic::Ordering::AcqRel;
+use std::marker::PhantomData;
 
-use super::suspension::{Hooks, Suspension, Waiting};
-use super::{current, report};
+use super::report;
+use crate::cell::{Handoff, Held};
 use crate::context::Elements;
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::job::{Job, Resumer, Shared};
 use crate::semantics::{Safeguard, Semantics};
-use crate::sys::{AtomicU32, UnsafeCell};
+use crate::turn::current;
+use crate::wait::{Finder, Purpose, Source, Suspension, Wait};
 
 /// Resumes the coroutine that made it in [`suspend_cancellable`], from any thread.
 ///
 /// Dropping it unused resumes the coroutine with a failure, so that it does not wait for ever.
-pub struct Continuation<T: Send + 'static>(Option<Shared<Suspension<Answer<T>, CleanUp>>>);
+pub struct Continuation<T: Send + 'static>(Option<Shared<Suspension<Callback<T>>>>);
 
 /// What a continuation puts in the slot.
 enum Answer<T> {
     Value(T),
-    Failure(OwedFailure),
+    /// It is reported unless the waiter takes it (`RUST-10`).
+    Failure(Exception),
     /// It was dropped. Only the waiter can tell whether its own cancellation is the reason.
     None,
-}
-
-/// A failure that is reported unless the waiter takes it (`RUST-10`).
-struct OwedFailure(Option<Exception>, Elements);
-
-impl Drop for OwedFailure {
-    fn drop(&mut self) {
-        if let Some(failure) = self.0.take() {
-            report::report_to(&self.1, None, failure);
-        }
-    }
 }
 
 impl<T: Send + 'static> Continuation<T> {
@@ -42,23 +33,29 @@ impl<T: Send + 'static> Continuation<T> {
     /// An Unconfined coroutine runs inside this call, so hold no lock that it may want (`DISP-4`).
     pub fn resume(mut self, result: Result<T>) -> bool {
         let suspension = self.0.take().expect("only this call takes it");
-        let CleanUp { semantics, reporting, .. } = &suspension.hooks;
         let answer = result.map(Answer::Value).or_else(|exception| {
             exception.expect_delivery();
-            if exception.is_cancellation() || !semantics.has(Safeguard::ReportLostFailures) {
-                return Err(exception);
+            let is_owed = suspension.purpose.semantics.has(Safeguard::ReportLostFailures);
+            if is_owed && !exception.is_cancellation() {
+                Ok(Answer::Failure(exception))
+            } else {
+                Err(exception)
             }
-            Ok(Answer::Failure(OwedFailure(Some(exception), reporting.clone())))
         });
-        suspension.slot.fill(answer, Resumer::Library)
+        let Some(claim) = suspension.claim() else {
+            answer.into_iter().for_each(|late| suspension.purpose.discard(late));
+            return false;
+        };
+        claim.fill(answer, Resumer::Library);
+        true
     }
 }
 
 impl<T: Send + 'static> Drop for Continuation<T> {
     fn drop(&mut self) {
         let Some(suspension) = &self.0 else { return };
-        if let Some(claim) = suspension.slot.claim() {
-            let fails = suspension.hooks.semantics.has(Safeguard::FailUnlessCancelled);
+        if let Some(claim) = suspension.claim() {
+            let fails = suspension.purpose.semantics.has(Safeguard::FailUnlessCancelled);
             let answer =
                 if fails { Ok(Answer::None) } else { Err(dropped(ExceptionKind::Cancellation)) };
             // A destructor can run under any lock.
@@ -80,30 +77,31 @@ impl<T: Send + 'static> fmt::Debug for Continuation<T> {
 
 type Action = Box<dyn FnOnce() + Send>;
 
-const HAS_ACTION: u32 = 0b01;
-const CALLED_OFF: u32 = 0b10;
-
-/// The action comes from the waiter, and any thread can call the work off. Whoever sets the second
-/// of those two bits runs the action.
-struct CleanUp {
-    action: UnsafeCell<Option<Action>>,
-    state: AtomicU32,
+/// A wait for a [`Continuation`].
+struct Callback<T> {
+    /// The action comes from the waiter, and any thread can call the work off by closing this.
+    /// Whichever of the two is second runs the action.
+    action: Handoff<Box<Action>>,
     semantics: Semantics,
     reporting: Elements,
+    value: PhantomData<fn(T) -> T>,
 }
 
-// SAFETY: the waiter writes the action before it sets `HAS_ACTION`, and one thread reads it after.
-unsafe impl Sync for CleanUp {}
-
-impl CleanUp {
-    fn set(&self, bit: u32, waiter: Option<&Job>) {
-        let only_the_other_bit = (HAS_ACTION | CALLED_OFF) & !bit;
-        // ORDERING: Release publishes the action to the Acquire of the call that sets the other bit.
-        if self.state.fetch_or(bit, AcqRel) != only_the_other_bit {
-            return;
+impl<T> Callback<T> {
+    fn discard(&self, answer: Answer<T>) {
+        if let Answer::Failure(failure) = answer {
+            report::report_to(&self.reporting, None, failure);
         }
-        // SAFETY: this call set the second bit.
-        let action = self.action.with_mut(|action| unsafe { (*action).take() });
+    }
+
+    fn set_action(&self, action: Action, waiter: Option<&Job>) {
+        if let Held::Closed = self.action.swap(Held::Pointer(Box::new(action))) {
+            self.call_off(waiter);
+        }
+    }
+
+    fn call_off(&self, waiter: Option<&Job>) {
+        let action = self.action.swap(Held::Closed).pointer();
         let Some(thrown) = action.and_then(|action| Exception::catch(action).err()) else { return };
         let Some(job) = waiter else { return report::report_to(&self.reporting, None, thrown) };
         let what = if job.has(Safeguard::RustWords) {
@@ -119,32 +117,55 @@ impl CleanUp {
     }
 }
 
-impl Hooks for CleanUp {
+impl<T: Send + 'static> Purpose for Callback<T> {
+    type Value = Answer<T>;
+
     const CARRIES_VALUE: bool = true;
 
     fn cancelled(&self, waiter: &Job, cancellation: Exception) -> Exception {
-        self.set(CALLED_OFF, Some(waiter));
+        self.call_off(Some(waiter));
         cancellation
     }
 
-    fn value_discarded(&self, waiter: &Job) {
-        self.set(CALLED_OFF, Some(waiter));
+    fn undelivered(&self, answer: Answer<T>, found_by: Finder<'_>) {
+        // A waiter that has left calls the work off on its own thread.
+        if let Finder::Waiter(waiter) = found_by {
+            self.call_off(waiter);
+        }
+        self.discard(answer);
+    }
+}
+
+/// The user's code, as a source. It cannot be withdrawn, but its action calls it off.
+struct Begin<F>(F, Option<Job>);
+
+impl<T, A, F> Source<Callback<T>> for Begin<F>
+where
+    T: Send + 'static,
+    A: FnOnce() + Send + 'static,
+    F: FnOnce(Continuation<T>) -> A,
+{
+    type Registration = CallOffOnDrop<T>;
+
+    fn register(self, suspension: &Shared<Suspension<Callback<T>>>) -> CallOffOnDrop<T> {
+        let Self(begin, waiter) = self;
+        let action = begin(Continuation(Some(suspension.clone())));
+        suspension.purpose.set_action(Box::new(action), waiter.as_ref());
+        CallOffOnDrop { suspension: suspension.clone(), waiter, is_due: true }
     }
 }
 
 /// Calls the work off if the future is dropped before it has returned.
-struct CallOffOnDrop<T> {
-    waiting: Waiting<T, CleanUp>,
-    has_returned: bool,
+struct CallOffOnDrop<T: Send + 'static> {
+    suspension: Shared<Suspension<Callback<T>>>,
+    waiter: Option<Job>,
+    is_due: bool,
 }
 
-impl<T> Drop for CallOffOnDrop<T> {
+impl<T: Send + 'static> Drop for CallOffOnDrop<T> {
     fn drop(&mut self) {
-        if !self.has_returned {
-            let suspension = self.waiting.suspension();
-            // So that a later resume is told that it came too late.
-            let _unfilled = suspension.slot.claim();
-            suspension.hooks.set(CALLED_OFF, self.waiting.waiter());
+        if self.is_due {
+            self.suspension.purpose.call_off(self.waiter.as_ref());
         }
     }
 }
@@ -175,27 +196,23 @@ where
     T: Send + 'static,
     A: FnOnce() + Send + 'static,
 {
-    let hooks = CleanUp {
-        action: UnsafeCell::new(None),
-        state: AtomicU32::new(0),
+    let wait = Wait::begin(Callback {
+        action: Handoff::new(),
         semantics: Semantics::current(),
         reporting: current::with_job(report::reporting_elements),
-    };
-    let mut guard = CallOffOnDrop { waiting: Waiting::begin(hooks), has_returned: false };
-    let waiting = &mut guard.waiting;
-    let action: Action = Box::new(begin(Continuation(Some(waiting.suspension().clone()))));
-    let hooks = &waiting.suspension().hooks;
-    // SAFETY: nobody reads it before we set `HAS_ACTION`.
-    hooks.action.with_mut(|cell| unsafe { *cell = Some(action) });
-    hooks.set(HAS_ACTION, waiting.waiter());
-    let answer = waiting.wait().await;
-    guard.has_returned = true;
+        value: PhantomData,
+    });
+    let waiter = wait.job().cloned();
+    let mut wait = wait.or(Begin(begin, waiter));
+    let answer = wait.result().await;
+    let ((), call_off) = wait.sources();
+    call_off.is_due = false;
     let exception = match answer {
         Ok(Answer::Value(value)) => return Ok(value),
-        Ok(Answer::Failure(mut owed)) => owed.0.take().expect("only the waiter takes it"),
+        Ok(Answer::Failure(failure)) => failure,
         // Whoever held it may have been cancelled along with us, and got there first.
         Ok(Answer::None) if current::is_being_cancelled() => {
-            guard.has_returned = false;
+            call_off.is_due = true;
             dropped(ExceptionKind::Cancellation)
         }
         Ok(Answer::None) => dropped(ExceptionKind::Failure),

@@ -2,17 +2,17 @@
 
 use std::fmt;
 use std::future::poll_fn;
-use std::marker::PhantomData;
 use std::ops::Deref;
 use std::pin::Pin;
 use std::task::{self, Poll, ready};
 
+use super::bodiless;
 use super::join::{FinalWait, Wish, all_complete};
-use super::outlet::{Outlet, ValueCell, outlet_of};
-use super::{bodiless, current, overdue};
+use super::outlet::{Outlet, Receiver, ValueCell};
 use crate::exception::{Exception, Result};
 use crate::job::{Claimant, Job, JobKind, Resumer};
 use crate::semantics::Safeguard;
+use crate::turn::{current, overdue};
 
 /// A [`Job`] with a result, which `.await` gives. Any executor can await it.
 ///
@@ -33,24 +33,20 @@ use crate::semantics::Safeguard;
 /// # jobtree::Result::<()>::Ok(())
 /// ```
 pub struct Deferred<T> {
-    /// Its outlet is a `ValueCell<T>`. There is no other `Deferred` for it unless that is shared.
-    job: Claimant,
-    value: PhantomData<fn(T) -> T>,
+    job: Receiver<T>,
 }
 
 impl<T: Send + 'static> Deferred<T> {
+    /// For the maker of a job whose outlet is a `ValueCell<T>`.
+    #[inline]
     pub(super) fn sole_owner_of(job: Claimant) -> Self {
-        Self { job, value: PhantomData }
-    }
-
-    fn cell(&self) -> &ValueCell<T> {
-        outlet_of(&self.job)
+        Self { job: Receiver::first(job) }
     }
 
     /// The job is final.
-    fn into_result(self) -> Result<T> {
-        // SAFETY: this is the only handle, unless the cell is shared.
-        unsafe { self.cell().take(&self.job) }
+    #[inline]
+    fn into_result(mut self) -> Result<T> {
+        self.job.take()
     }
 
     /// Whether a cancelled caller should go on waiting, so that a value on its way is not lost.
@@ -61,14 +57,13 @@ impl<T: Send + 'static> Deferred<T> {
         let is_expiry = |cause: &Exception| cause.is_timeout() && cause.is_cancellation();
         let is_timed_out = |job: &Job| job.is_timed() && job.cause().is_some_and(is_expiry);
         let has_timed_out = |caller: &Job| caller.is_parent_of(self) && is_timed_out(caller);
-        !self.cell().is_shared() && current::with_job(|caller| caller.is_some_and(has_timed_out))
+        !self.job.is_shared() && current::with_job(|caller| caller.is_some_and(has_timed_out))
     }
 
     /// Whether the running code is part of this unfinished job. To give it the job's failure is no
     /// delivery, as it would throw that back into the same job.
     fn encloses_caller(&self) -> bool {
-        // SAFETY: the current job's body is running, on this very stack.
-        let is_above = |caller: &Job| unsafe { caller.lineage() }.any(|above| above == *self.job);
+        let is_above = |caller: &Job| caller.lineage().any(|above| above == *self.job);
         let encloses = |caller: &Job| !caller.is_parent_of(self) && is_above(caller);
         !self.is_completed() && current::with_job(|caller| caller.is_some_and(encloses))
     }
@@ -78,16 +73,13 @@ impl<T: Send + 'static> Deferred<T> {
     where
         T: Clone + Sync,
     {
-        // SAFETY: only the sole owner moves the value out, and that would be the one we borrow.
-        let read = || unsafe { self.cell().cloned(&self.job) }.map_err(Exception::delivered);
-        self.job.is_completed().then(read)
+        self.job.is_completed().then(|| self.job.cloned().map_err(Exception::delivered))
     }
 }
 
 impl<T: Clone + Send + Sync + 'static> Clone for Deferred<T> {
     fn clone(&self) -> Self {
-        self.cell().share();
-        Self { job: self.job.clone(), value: PhantomData }
+        Self { job: self.job.clone() }
     }
 }
 
@@ -95,6 +87,7 @@ impl<T: Send + 'static> IntoFuture for Deferred<T> {
     type Output = Result<T>;
     type IntoFuture = Await<T>;
 
+    #[inline]
     fn into_future(self) -> Await<T> {
         Await { deferred: Some(self), wait: FinalWait::default(), is_outwaiting: false }
     }
@@ -121,16 +114,31 @@ pub struct Await<T> {
 impl<T: Send + 'static> Future for Await<T> {
     type Output = Result<T>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<T>> {
-        const ONCE: &str = "a future is not polled again once it is ready";
-        let Self { deferred, wait, is_outwaiting } = self.get_mut();
+        let this = self.get_mut();
+        // A deferred that is final already is read even by a cancelled caller (`CAN-6`).
+        let is_final =
+            !this.wait.has_begun() && this.deferred.as_ref().is_some_and(|it| it.is_completed());
+        let waited = if is_final { Ok(()) } else { ready!(this.poll_wait(context)) };
+        let deferred = this.deferred.take().expect(ONCE);
+        Poll::Ready(waited.and_then(|()| deferred.into_result()).map_err(Exception::delivered))
+    }
+}
+
+const ONCE: &str = "a future is not polled again once it is ready";
+
+impl<T: Send + 'static> Await<T> {
+    /// `Ok` says that the deferred is final, and that its result is due.
+    #[inline(never)]
+    fn poll_wait(&mut self, context: &task::Context<'_>) -> Poll<Result<()>> {
+        let Self { deferred, wait, is_outwaiting } = self;
         let target = deferred.as_ref().expect(ONCE);
         let waited = loop {
             if *is_outwaiting {
                 ready!(outwait(wait, target, context));
                 break Ok(());
             }
-            // A deferred that is final already is read even by a cancelled caller (`CAN-6`).
             let waited = ready!(wait.poll(target, || Wish::Await(Job::clone(target)), context));
             match waited.unwrap_or(Ok(())) {
                 Err(thrown) if !target.has(Safeguard::KeepValues) => break Err(thrown),
@@ -148,8 +156,7 @@ impl<T: Send + 'static> Future for Await<T> {
             }
         };
         *wait = FinalWait::default();
-        let deferred = deferred.take().expect(ONCE);
-        Poll::Ready(waited.and_then(|()| deferred.into_result()).map_err(Exception::delivered))
+        Poll::Ready(waited)
     }
 }
 
@@ -245,8 +252,7 @@ impl<T: Clone + Send + Sync + 'static> CompletableDeferred<T> {
 
     /// Sets the value. True only for the call that ends the job (`JOB-9`).
     pub fn complete(&self, value: T) -> bool {
-        // SAFETY: this runs only for the call that ends the job, and before the job can be final.
-        self.0.job.complete_with_value(|| unsafe { self.0.cell().put(self, value) })
+        self.0.job.complete_with_value(|ender| self.0.job.outlet().put(ender, value))
     }
 
     /// Fails the job. True only for the call that ends it (`JOB-9`). A failure that comes too late

@@ -50,7 +50,7 @@ impl Job {
         let mut pending = vec![(self.clone(), 0)];
         while let Some((job, depth)) = pending.pop() {
             pending.extend(job.children().into_iter().rev().map(|child| (child, depth + 1)));
-            let activity = job.role().task().map(|task| task.activity(&job));
+            let activity = job.activity();
             entries.push(DumpEntry { phase: job.phase(), job, depth, activity });
         }
         Dump(entries)

@@ -5,25 +5,21 @@ use std::pin::pin;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
-use super::current::{self, ensure_active};
-use super::suspension::{Suspension, Waiting};
-use super::watch::CancellationWatch;
 use crate::dispatcher::{TimerUse, unconfined};
-use crate::exception::{Exception, Result};
-use crate::job::{Resumer, Shared};
+use crate::exception::Result;
 use crate::semantics::{Safeguard, Semantics};
 use crate::sys::Instant;
-use crate::time::{Alarm, Clock};
+use crate::time::Clock;
+use crate::turn::current::{self, ensure_active};
+use crate::wait::{CancellationWatch, Elapsed, Purpose, Wait};
 
-struct Resume(Shared<Suspension<(), ()>>);
+struct Delay;
 
-impl Alarm for Resume {
-    fn ring(self: Box<Self>) {
-        self.0.slot.fill(Ok(()), Resumer::Timer);
-    }
+impl Purpose for Delay {
+    type Value = ();
 
-    fn abandon(self: Box<Self>, cause: Exception) {
-        self.0.slot.fill(Err(cause), Resumer::Library);
+    fn elapsed(&self) -> Option<()> {
+        Some(())
     }
 }
 
@@ -35,10 +31,7 @@ pub async fn delay(time: Duration) -> Result<()> {
     if time.is_zero() {
         return Ok(());
     }
-    let mut waiting = Waiting::begin(());
-    let alarm = Box::new(Resume(waiting.suspension().clone()));
-    let _timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Delay, time, alarm));
-    waiting.wait().await
+    Wait::begin(Delay).or(Elapsed(time)).result().await
 }
 
 /// The time on the clock that [`delay`] uses here, which in [`VirtualTime`](crate::VirtualTime) is virtual.
@@ -48,24 +41,18 @@ pub fn now() -> Instant {
 }
 
 /// Checks for cancellation, and lets the dispatcher's other tasks run first (`DISP-1`, `DISP-5`).
-pub async fn yield_now() -> Result<()> {
-    ensure_active()?;
+#[inline]
+pub fn yield_now() -> impl Future<Output = Result<()>> + Send + Sync {
     let mut has_yielded = false;
-    poll_fn(|context| {
-        if has_yielded {
-            return Poll::Ready(ensure_active());
-        }
-        if current::is_unconfined()
-            && current::is_own(context.waker())
-            && !unconfined::others_wait()
-        {
-            return Poll::Ready(Ok(()));
-        }
-        has_yielded = true;
-        current::requeue(context.waker());
-        Poll::Pending
-    })
-    .await
+    poll_fn(
+        #[inline(always)]
+        move |context| {
+            ensure_active()?;
+            let goes_on = std::mem::replace(&mut has_yielded, true)
+                || !current::requeue_unless(context.waker(), || !unconfined::others_wait());
+            if goes_on { Poll::Ready(Ok(())) } else { Poll::Pending }
+        },
+    )
 }
 
 /// Suspends until the coroutine is cancelled. It never returns `Ok`, so `T` can be any type.

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::io::{self, Write};
 use std::rc::Rc;
 
-use super::current;
 use super::unhandled::Unhandled;
 use crate::context::{Context, Elements, ExceptionHandler, FailureSink, Name, TestNews};
 use crate::exception::{Exception, ExceptionKind};
@@ -12,6 +11,7 @@ use crate::job::Job;
 use crate::semantics::{Safeguard, Semantics};
 use crate::stack::GrowingStack;
 use crate::sys::{global, thread_local};
+use crate::turn::current;
 
 type LastResort = dyn Fn(Exception);
 
@@ -65,6 +65,7 @@ pub fn with_last_resort<T>(
 }
 
 /// The test that code running here belongs to, if any.
+#[inline]
 pub(super) fn current_sink() -> Option<FailureSink> {
     Semantics::current().has(Safeguard::FailTests).then_some(())?;
     Unhandled::current_sink().or_else(|| current::with_job(|job| job?.elements().sink().cloned()))
@@ -76,7 +77,7 @@ pub(super) fn reporting_elements(job: Option<&Job>) -> Elements {
     if !job.map_or_else(Semantics::current, Job::semantics).has(Safeguard::ReportLostFailures) {
         return Elements::default();
     }
-    let of_bodiless = job.and_then(|job| job.role().header().downcast_ref().cloned());
+    let of_bodiless = job.and_then(|job| job.header_as().cloned());
     let elements =
         of_bodiless.unwrap_or_else(|| job.map_or(Elements::NONE, Job::elements).for_reports());
     if elements.sink().is_some() { elements } else { elements.with_sink(current_sink()) }

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::panic::Location;
 
-use super::current::Header;
 use super::outlet::{Outlet, ValueCell};
 use super::{Deferred, report, task};
 use crate::context::{Context, Elements};
 use crate::dispatcher::Dispatcher;
-use crate::exception::Result;
+use crate::exception::{Result, Site};
 use crate::job::{Claimant, CompletableJob, Job, JobKind};
+use crate::turn::current::Header;
 
 /// A context to start coroutines in. Each body is given its own, so what it starts are its children.
 ///
@@ -127,23 +127,49 @@ impl Scope {
 
     /// Starts a child that has no result. See [`Builder::launch`].
     #[track_caller]
+    #[inline]
     pub fn launch<F, Fut>(&self, body: F) -> Job
     where
         F: FnOnce(Scope) -> Fut + Send + 'static,
         Fut: Future<Output = Result<()>> + Send + 'static,
     {
-        self.builder().launch(body)
+        self.build_plain(JobKind::Launch, (), body)
     }
 
     /// Starts a child that has a result: Kotlin's `async`. See [`Builder::spawn`].
     #[track_caller]
+    #[inline]
     pub fn spawn<T, F, Fut>(&self, body: F) -> Deferred<T>
     where
         T: Send + 'static,
         F: FnOnce(Scope) -> Fut + Send + 'static,
         Fut: Future<Output = Result<T>> + Send + 'static,
     {
-        self.builder().spawn(body)
+        let job = self.build_plain(JobKind::Async, ValueCell::<T>::new(), body);
+        Deferred::sole_owner_of(Claimant::first(job))
+    }
+
+    /// As a builder that has been given nothing. Most children are of a coroutine, and share its elements.
+    #[track_caller]
+    #[inline(never)]
+    fn build_plain<F, Fut, O>(&self, kind: JobKind, outlet: O, body: F) -> Job
+    where
+        F: FnOnce(Scope) -> Fut + Send + 'static,
+        Fut: Future<Output = Result<O::Value>> + Send + 'static,
+        O: Outlet,
+    {
+        if let Source::Coroutine(parent) = &self.0
+            && let Some(header) = parent.header()
+            && let Some(dispatcher) = header.elements.dispatcher()
+        {
+            return task::start_plain(
+                (kind, Location::caller()),
+                (parent, header, dispatcher),
+                outlet,
+                body,
+            );
+        }
+        self.builder().build(kind, outlet, body)
     }
 }
 
@@ -206,21 +232,26 @@ impl Builder<'_> {
     }
 
     #[track_caller]
+    #[inline(never)]
     fn build<F, Fut, O>(self, kind: JobKind, outlet: O, body: F) -> Job
     where
         F: FnOnce(Scope) -> Fut + Send + 'static,
         Fut: Future<Output = Result<O::Value>> + Send + 'static,
         O: Outlet,
     {
-        let mut elements = self.scope.elements().plus(self.added.elements);
+        let parent = self.added.job.as_ref().or(self.scope.job());
+        let header = self.header(Location::caller());
+        task::start((kind, self.mode), parent, header, outlet, body)
+    }
+
+    fn header(&self, site: Site) -> Header {
+        let mut elements = self.scope.elements().plus(self.added.elements.clone());
         if elements.dispatcher().is_none() {
             elements = elements.plus(Context::from(Dispatcher::default()).elements);
         }
-        let parent = self.added.job.as_ref().or(self.scope.job());
         if matches!(self.scope.0, Source::Context(_)) && elements.sink().is_none() {
             elements = elements.with_sink(report::current_sink());
         }
-        let header = Header::new(elements, Location::caller(), parent);
-        task::start((kind, self.mode), parent, header, outlet, body)
+        Header::new(elements, site, self.added.job.as_ref().or(self.scope.job()))
     }
 }

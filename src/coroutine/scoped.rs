@@ -1,37 +1,38 @@
 //! Scope functions: jobs whose caller waits for them, and gets their result (`DISP-3`).
 
-use std::any::Any;
 use std::future::poll_fn;
+use std::ops::Deref;
 use std::panic::Location;
 use std::task::{Poll, Waker};
 
 use super::bell::Bell;
 use super::block::run_block;
-use super::current::{self, Header, ensure_active};
-use super::finish::instead_of;
-use super::outlet::{ToCaller, outlet_of};
-use super::slot::{Slot, Waiter};
-use super::{Scope, Start, overdue, report, task};
+use super::outlet::{self, Receiver, ToCaller, outlet_of};
+use super::timeout::Expiry;
+use super::{Scope, Start, report, task};
+use crate::cell::Slot;
 use crate::context::{Context, Elements};
 use crate::exception::{Exception, ExceptionKind, Result, Site};
-use crate::job::{Claimant, Ending, Job, JobKind, Resumer, Role};
+use crate::job::{Claimant, Ending, Job, JobKind, Onset, Parts, Resumer, Role};
 use crate::semantics::Safeguard;
+use crate::turn::current::{self, Header, ensure_active};
+use crate::turn::finish::instead_of;
+use crate::turn::{overdue, waker};
 
 /// The role of a scope whose block runs inside its caller's future.
-struct Inline {
-    header: Header,
-    news: News,
-}
+type Inline = Parts<Header, News>;
 
 /// What the caller of such a scope is woken for.
 struct News {
     overdue: Bell,
     finished: Slot<()>,
+    /// `None` unless the scope has a time limit.
+    expiry: Option<Expiry>,
 }
 
 impl Role for Inline {
     fn wake_body(&self, _: &Job) {
-        self.news.overdue.ring();
+        self.outlet.overdue.ring();
     }
 
     fn report(&self, job: &Job, exception: Exception) {
@@ -51,21 +52,17 @@ impl Role for Inline {
     }
 
     fn resume_caller(&self, _: &Job) {
-        self.news.finished.fill((), Resumer::Library);
+        outlet::resume_caller(&self.outlet.finished);
     }
 
-    fn header(&self) -> &dyn Any {
-        &self.header
-    }
-
-    fn outlet(&self) -> &dyn Any {
-        &self.news
+    fn ring(&self, job: &Job, time_is_up: Result<()>) {
+        self.outlet.expiry.as_ref().expect("only a timeout is a timer").ring(job, time_is_up);
     }
 }
 
 /// A scope that has begun. Dropping it before it has returned cancels it (`RUST-3`).
-pub(super) struct Open {
-    pub(super) job: Claimant,
+pub(super) struct Open<J: Deref<Target = Job> = Claimant> {
+    pub(super) job: J,
     /// Whether ending the job's body is still up to us.
     owns_body: bool,
     has_returned: bool,
@@ -73,34 +70,49 @@ pub(super) struct Open {
     timed_caller: Option<Job>,
 }
 
-impl Open {
-    fn new(job: Job, owns_body: bool) -> Self {
-        Self {
-            job: Claimant::first(job),
-            owns_body,
-            has_returned: false,
-            // MUTANT: timeout-ignores-shield
-            timed_caller: overdue::timed_caller(),
-        }
+impl<J: Deref<Target = Job>> Open<J> {
+    #[inline]
+    fn new(job: J, owns_body: bool) -> Self {
+        // MUTANT: timeout-ignores-shield
+        Self { job, owns_body, has_returned: false, timed_caller: overdue::timed_caller() }
     }
+}
 
-    fn inline(kind: JobKind, parent: Option<&Job>, mut elements: Elements, site: Site) -> Self {
+impl Open {
+    #[inline]
+    fn inline(
+        (kind, expiry): (JobKind, Option<Expiry>),
+        parent: Option<&Job>,
+        mut elements: Elements,
+        site: Site,
+    ) -> Self {
         if parent.is_none() && elements.sink().is_none() {
             elements = elements.with_sink(report::current_sink());
         }
-        let news = News { overdue: Bell::new(), finished: Slot::new() };
-        let role = Inline { header: Header::new(elements, site, parent), news };
-        Self::new(Job::attach(kind, false, parent, role), true)
+        let header = Header::new(elements, site, parent);
+        let role = || Inline {
+            header,
+            outlet: News { overdue: Bell::new(), finished: Slot::new(), expiry },
+            body: (),
+        };
+        let [job] = Job::attach(kind, Onset::Regardless, parent, role);
+        Self::new(Claimant::first(job), true)
     }
 
-    pub(super) fn under_caller(kind: JobKind, site: Site) -> Self {
-        current::with_job(|caller| Self::inline(kind, caller, inherited(caller).clone(), site))
+    pub(super) fn under_caller(kind: JobKind, expiry: Option<Expiry>, site: Site) -> Self {
+        current::with_job(|caller| {
+            Self::inline((kind, expiry), caller, inherited(caller).share(), site)
+        })
     }
 
-    /// Runs the block, and waits for the scope. `own_timeout` is that of `CAN-9`.
+    /// Whether `thrown` is the timeout that this scope's own timer made.
+    pub(super) fn is_own_timeout(&self, thrown: &Exception) -> bool {
+        outlet_of::<News>(&self.job).expiry.as_ref().is_some_and(|it| it.has_made(thrown))
+    }
+
+    /// Runs the block, and waits for the scope.
     pub(super) async fn run<T, Fut: Future<Output = Result<T>>>(
-        mut self,
-        own_timeout: Option<&Exception>,
+        &mut self,
         block: impl FnOnce(Scope) -> Fut,
     ) -> Result<T> {
         let (job, timed_caller) = (&self.job, self.timed_caller.as_ref());
@@ -112,17 +124,14 @@ impl Open {
         let returned = match job.end_body(result.as_ref().err()) {
             Err(thrown) => return instead_of(result, thrown),
             Ok(Ending::Finished) => Ok(suspended || job.has(Safeguard::KeepValues)),
-            // SAFETY: we are the scope's one caller.
-            _ => unsafe { resumed(job, timed_caller, &outlet_of::<News>(job).finished) }
-                .await
-                .map(|()| true),
+            _ => resumed(job, timed_caller, &outlet_of::<News>(job).finished).await.map(|()| true),
         };
         self.has_returned = true;
         let thrown = returned.map_or_else(Some, |heeds_own_timeout| {
             if result.is_ok() && job.is_cancelled() {
                 job.note_value::<T>();
             }
-            job.thrown_at_caller().filter(|it| heeds_own_timeout || Some(it) != own_timeout)
+            job.thrown_at_caller().filter(|it| heeds_own_timeout || !self.is_own_timeout(it))
         });
         match thrown {
             // The block's own form of the same exception may have gained context.
@@ -133,11 +142,23 @@ impl Open {
     }
 }
 
-impl Drop for Open {
+impl<J: Deref<Target = Job>> Drop for Open<J> {
+    #[inline]
     fn drop(&mut self) {
-        if self.has_returned {
-            return;
+        self.cancel_unless_returned();
+    }
+}
+
+impl<J: Deref<Target = Job>> Open<J> {
+    #[inline]
+    pub(super) fn cancel_unless_returned(&mut self) {
+        if !std::mem::replace(&mut self.has_returned, true) {
+            self.cancel();
         }
+    }
+
+    #[cold]
+    fn cancel(&self) {
         // The caller's own cancellation, if that is why it has gone, has come first.
         let words = ("The scope's future", "was dropped");
         let cause =
@@ -156,22 +177,27 @@ fn inherited(caller: Option<&Job>) -> &Elements {
 
 /// Waits for a scope that was not final when its caller came to wait. `Err` is the caller's own
 /// cancellation, where Kotlin lets that take the place of the scope's result.
-///
-/// # Safety
-/// Only the scope's one caller waits for `finished`.
-async unsafe fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<()>) -> Result<()> {
-    // SAFETY: the caller's promise.
-    let mut waiter = unsafe { Waiter::new(finished) };
+async fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<()>) -> Result<()> {
+    /// Takes the waker back if the wait is dropped, as that may keep the caller alive.
+    struct Leave<'a>(&'a Slot<()>);
+
+    impl Drop for Leave<'_> {
+        fn drop(&mut self) {
+            self.0.leave();
+        }
+    }
+
+    let leave = Leave(finished);
     let (mut has_waited, mut is_final) = (false, false);
     let mut poll = |waker: &Waker, unshielded: &Waker| {
-        is_final |= waiter.has_just_been_filled(waker);
+        is_final = is_final || finished.poll(|| waker::keep(waker)).is_ready();
         if std::mem::replace(&mut has_waited, true) {
             return if is_final { Poll::Ready(()) } else { Poll::Pending };
         }
         if is_final {
             // Another thread has just finished it, and the caller is still due a dispatch.
             // MUTANT: scope-caller-never-woken
-            current::requeue(unshielded);
+            current::requeue_unless(unshielded, || false);
         }
         Poll::Pending
     };
@@ -181,6 +207,7 @@ async unsafe fn resumed(job: &Job, timed_caller: Option<&Job>, finished: &Slot<(
         })
     })
     .await;
+    std::mem::forget(leave);
     // A value gives way under `CAN-4`, and an exception only under `EXC-8c`.
     // MUTANT: scope-value-beats-cancel
     let gives_way = || current::resumed_in_place() || !job.is_cancelled();
@@ -213,7 +240,7 @@ pub fn coroutine_scope<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
 ) -> impl Future<Output = Result<T>> {
     let site = Location::caller();
-    async move { Open::under_caller(JobKind::Scope, site).run(None, block).await }
+    async move { Open::under_caller(JobKind::Scope, None, site).run(block).await }
 }
 
 /// Like [`coroutine_scope`], but each direct child fails on its own (`EXC-5`).
@@ -239,7 +266,7 @@ pub fn supervisor_scope<T, Fut: Future<Output = Result<T>>>(
     block: impl FnOnce(Scope) -> Fut,
 ) -> impl Future<Output = Result<T>> {
     let site = Location::caller();
-    async move { Open::under_caller(JobKind::SupervisorScope, site).run(None, block).await }
+    async move { Open::under_caller(JobKind::SupervisorScope, None, site).run(block).await }
 }
 
 /// Like [`coroutine_scope`], but the caller's cancellation does not reach it, so clean-up can suspend.
@@ -269,8 +296,8 @@ pub fn non_cancellable<T, Fut: Future<Output = Result<T>>>(
 ) -> impl Future<Output = Result<T>> {
     let site = Location::caller();
     async move {
-        let elements = current::with_job(|caller| inherited(caller).clone());
-        Open::inline(JobKind::WithContext, None, elements, site).run(None, block).await
+        let elements = current::with_job(|caller| inherited(caller).share());
+        Open::inline((JobKind::WithContext, None), None, elements, site).run(block).await
     }
 }
 
@@ -310,23 +337,19 @@ where
         let elements = before.plus(added.elements);
         if elements.dispatcher() == before.dispatcher() {
             let kind = if unchanged { JobKind::Scope } else { JobKind::WithContext };
-            return Open::inline(kind, parent, elements, site).run(None, block).await;
+            return Open::inline((kind, None), parent, elements, site).run(block).await;
         }
         let how = (JobKind::WithDispatcher, Start::Default);
         let header = Header::new(elements, site, parent);
         let job =
             Exception::catch(|| task::start(how, parent, header, ToCaller::<T>::new(), block))?;
-        let mut open = Open::new(job, false);
-        let outlet: &ToCaller<T> = outlet_of(&open.job);
-        // SAFETY: we are the scope's one caller, and so the owner of its value.
-        let result = unsafe {
-            let waited = if outlet.finished.is_filled() {
-                Ok(())
-            } else {
-                resumed(&open.job, open.timed_caller.as_ref(), &outlet.finished).await
-            };
-            waited.and_then(|()| outlet.cell.take(&open.job))
+        let mut open = Open::new(Receiver::<T, ToCaller<T>>::first(Claimant::first(job)), false);
+        let finished = &open.job.outlet().finished;
+        let waited = match finished.is_filled() {
+            true => Ok(()),
+            false => resumed(&open.job, open.timed_caller.as_ref(), finished).await,
         };
+        let result = waited.and_then(|()| open.job.take());
         open.has_returned = true;
         result.map_err(Exception::delivered)
     }

@@ -3,68 +3,79 @@
 use std::panic::Location;
 use std::time::Duration;
 
-use super::finish::instead_of;
 use super::scoped::Open;
-use super::{Scope, current, report};
+use super::{Scope, report};
 use crate::dispatcher::{SetTimer, TimerUse};
 use crate::exception::{Exception, Result, Site};
 use crate::job::{Job, JobKind};
 use crate::semantics::{Safeguard, Semantics};
-use crate::time::Alarm;
+use crate::stack::GrowingStack;
+use crate::turn::current;
+use crate::turn::finish::instead_of;
 
-struct CancelScope(Job, Exception);
+/// What a scope needs to be its own timer. Most never expire, so the timeout is made only then.
+pub(super) struct Expiry {
+    limit: Duration,
+    timeout: GrowingStack<Exception>,
+}
 
-impl Alarm for CancelScope {
-    fn outruns_sleep(&self) -> bool {
-        true
-    }
-
-    fn ring(self: Box<Self>) {
-        if let Err(thrown) = self.0.cancel_tree(&self.1) {
-            report::report(&self.0, thrown);
+impl Expiry {
+    /// Without its timer the block could wait for ever, so one that will never ring cancels it too (`DISP-10`).
+    pub(super) fn ring(&self, scope: &Job, time_is_up: Result<()>) {
+        let site = scope.location().expect("a scope has one");
+        let own = || self.timeout.newest_or_push(|| timeout(self.limit, Some(scope), site)).clone();
+        let cause = time_is_up.err().unwrap_or_else(own);
+        if let Err(thrown) = scope.cancel_tree(&cause) {
+            report::report(scope, thrown);
         }
-        self.0.mark_tree_overdue(&self.1);
+        scope.mark_tree_overdue(&cause);
     }
 
-    /// Without its timer the block could wait for ever (`DISP-10`).
-    fn abandon(mut self: Box<Self>, cause: Exception) {
-        self.1 = cause;
-        self.ring();
+    pub(super) fn has_made(&self, exception: &Exception) -> bool {
+        self.timeout.newest_first().next() == Some(exception)
     }
 }
 
-/// Holds a scope's timer. If the scope's future is dropped, its children may still need the timer to
+fn timeout(limit: Duration, named_after: Option<&Job>, site: Site) -> Exception {
+    Exception::timeout(limit, named_after.and_then(Job::name).map(Box::from), site)
+}
+
+/// A scope and its timer. If the scope's future is dropped, its children may still need the timer to
 /// end them, so the scope's job then holds it until that is final.
-struct Deadline {
-    scope: Job,
+struct Timed {
+    open: Open,
     timer: Option<SetTimer>,
 }
 
-impl Drop for Deadline {
+impl Drop for Timed {
+    #[inline]
     fn drop(&mut self) {
-        if self.scope.is_timed() && !self.scope.is_completed() {
-            let timer = self.timer.take();
-            self.scope.invoke_on_completion(|_| drop(timer));
+        self.open.cancel_unless_returned();
+        let (scope, timer) = (&self.open.job, self.timer.take());
+        if scope.is_timed() && !scope.is_completed() {
+            scope.invoke_on_completion(|_| drop(timer));
         }
     }
 }
 
-/// The block's result, and the timeout that this scope's own timer throws.
+/// The block's result, and whether that is the timeout of this scope's own timer.
 async fn timed<T, Fut: Future<Output = Result<T>>>(
     limit: Duration,
     site: Site,
     block: impl FnOnce(Scope) -> Fut,
-) -> (Result<T>, Exception) {
-    let name = current::with_job(|caller| Some(caller?.name()?.into()));
-    let timeout = Exception::timeout(limit, name, site);
+) -> (Result<T>, bool) {
     if limit.is_zero() {
-        return (instead_of(block, timeout.clone()), timeout);
+        return (instead_of(block, current::with_job(|caller| timeout(limit, caller, site))), true);
     }
-    let open = Open::under_caller(JobKind::Timeout, site);
-    let alarm = Box::new(CancelScope(Job::clone(&open.job), timeout.clone()));
-    let timer = current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, alarm));
-    let _deadline = Deadline { scope: Job::clone(&open.job), timer };
-    (open.run(Some(&timeout), block).await, timeout)
+    let expiry = Expiry { limit, timeout: GrowingStack::new() };
+    let open = Open::under_caller(JobKind::Timeout, Some(expiry), site);
+    let timer =
+        current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, open.job.arm()));
+    let mut timed = Timed { open, timer };
+    let result = timed.open.run(block).await;
+    // MUTANT: any-timeout-gives-none
+    let is_own = result.as_ref().is_err_and(|thrown| timed.open.is_own_timeout(thrown));
+    (result, is_own)
 }
 
 /// Like [`coroutine_scope`](crate::coroutine_scope), and cancels the scope after `limit` (`CAN-9`).
@@ -91,9 +102,7 @@ pub fn with_timeout<T, Fut: Future<Output = Result<T>>>(
     let site = Location::caller();
     async move {
         match timed(limit, site, block).await {
-            (Err(thrown), own)
-                if thrown == own && Semantics::current().has(Safeguard::FailUnlessCancelled) =>
-            {
+            (Err(thrown), true) if Semantics::current().has(Safeguard::FailUnlessCancelled) => {
                 Err(thrown.into_failure(Some(site)))
             }
             (result, _) => result,
@@ -126,8 +135,7 @@ pub fn with_timeout_or_none<T, Fut: Future<Output = Result<T>>>(
     let site = Location::caller();
     async move {
         match timed(limit, site, block).await {
-            // MUTANT: any-timeout-gives-none
-            (Err(thrown), own) if thrown == own => Ok(None),
+            (Err(_), true) => Ok(None),
             (result, _) => result.map(Some),
         }
     }

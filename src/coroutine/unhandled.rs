@@ -22,6 +22,8 @@ pub(super) struct Unhandled {
 }
 
 thread_local! {
+    /// It spares other threads the look at `INSTALLED`, which has a destructor and so costs more.
+    static HAS_INSTALLED: Cell<bool> = const { Cell::new(false) };
     /// The last that still lives is in force.
     static INSTALLED: RefCell<Vec<Weak<Unhandled>>> = const { RefCell::new(Vec::new()) };
 }
@@ -37,6 +39,7 @@ impl Unhandled {
             shown: RefCell::default(),
             is_running: Cell::new(false),
         });
+        HAS_INSTALLED.set(true);
         let _ = INSTALLED.try_with(|installed| {
             let mut installed = installed.borrow_mut();
             installed.retain(|other| other.strong_count() > 0);
@@ -49,8 +52,9 @@ impl Unhandled {
         INSTALLED.try_with(|it| it.borrow().iter().rev().find_map(Weak::upgrade)).ok()?
     }
 
+    #[inline]
     pub(super) fn current_sink() -> Option<FailureSink> {
-        Self::current().map(|own| own.sink.clone())
+        HAS_INSTALLED.get().then(Self::current)?.map(|own| own.sink.clone())
     }
 
     /// Calls `run`, and puts the failures so far in place of its result. A run inside another leaves

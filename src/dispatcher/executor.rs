@@ -46,7 +46,7 @@ impl<D: Dispatch> Backend for Custom<D> {
 
     fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
         let answer = task.lend(|task| match placement {
-            Placement::Any | Placement::Unhurried => self.dispatch.dispatch(task),
+            Placement::Any => self.dispatch.dispatch(task),
             Placement::Last => self.dispatch.dispatch_yield(task),
         })?;
         answer.or_else(|rejected| reject(rejected, placement))

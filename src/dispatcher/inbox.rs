@@ -1,34 +1,45 @@
 //! A closable queue with many senders and one reader, which takes all the messages at once.
 //!
+//! ```text
+//! newest ──► link ──older──► link ──older──► link        each with its message
+//!             ▲ its sender's Receipt
+//! ```
+//!
 //! The queue is a linked stack: the reader swaps out the whole stack and reverses it. A sender
 //! never follows a pointer to another's link, so no reclamation scheme is needed. The link that a
 //! sender saw on top may be freed and its address reused before the sender's exchange succeeds.
 //! That is harmless, as the reader takes each pointer's provenance from its address.
+//!
+//! 1. A link has two references, the stack's and its receipt's, and is freed with the last.
+//! 2. Whoever takes a link off the stack gets the stack's reference, and with it the message.
+//! 3. A link's `older` is written only before the link is pushed.
+//!
+//! Each operation takes effect at its exchange of `newest`.
 
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use crate::sys::{self, AtomicPtr, AtomicUsize, UnsafeCell};
+use crate::sys::{self, AtomicPtr, AtomicU64, UnsafeCell};
 
 struct Link<T> {
     message: UnsafeCell<Option<T>>,
     older: UnsafeCell<*mut Link<T>>,
     /// The stack holds one reference, and the [`Receipt`] another.
-    references: AtomicUsize,
+    references: AtomicU64,
 }
 
 /// Lets a sender take its message back. It keeps the link, and so its address, from being reused.
 pub(super) struct Receipt<T>(NonNull<Link<T>>);
 
-// SAFETY: at most one thread gets the message, and `older` is not written once the link is shared.
+// SAFETY: invariants 2 and 3: at most one thread gets the message, and nothing else is written.
 unsafe impl<T: Send> Send for Receipt<T> {}
-// SAFETY: a shared reference gives access to nothing.
+// SAFETY: invariant 2: a shared reference gives access to nothing.
 unsafe impl<T: Send> Sync for Receipt<T> {}
 
 impl<T> Drop for Receipt<T> {
     fn drop(&mut self) {
-        // SAFETY: this is the receipt's reference.
+        // SAFETY: invariant 1: this is the receipt's reference.
         unsafe { release(self.0) }
     }
 }
@@ -38,7 +49,7 @@ pub(super) struct Inbox<T> {
     owns: PhantomData<T>,
 }
 
-// SAFETY: each message passes from one thread to one other, and is never shared.
+// SAFETY: invariant 2: each message passes from one thread to one other.
 unsafe impl<T: Send> Sync for Inbox<T> {}
 
 impl<T> Inbox<T> {
@@ -53,7 +64,7 @@ impl<T> Inbox<T> {
         let link = sys::allocate(Link {
             message: UnsafeCell::new(Some(message)),
             older: UnsafeCell::new(ptr::null_mut()),
-            references: AtomicUsize::new(2),
+            references: AtomicU64::new(2),
         });
         let receipt = Receipt(link);
         link.expose_provenance();
@@ -63,11 +74,11 @@ impl<T> Inbox<T> {
         while let Err(current) = self.newest.compare_exchange(seen, link.as_ptr(), AcqRel, Relaxed)
         {
             if current == Self::CLOSED {
-                // SAFETY: the link was never shared.
+                // SAFETY: invariant 2: the link was never pushed, so the stack's reference is still ours.
                 return Err(unsafe { open(link) }.0);
             }
             seen = current;
-            // SAFETY: the link is not shared until the exchange succeeds.
+            // SAFETY: invariant 3: the link is not shared until the exchange succeeds.
             unsafe { link.as_ref().older.with_mut(|older| *older = seen) };
         }
         Ok(receipt)
@@ -75,7 +86,7 @@ impl<T> Inbox<T> {
 
     /// Takes a message back, if it is still here and is the newest.
     pub(super) fn recall(&self, receipt: Receipt<T>) -> Option<T> {
-        // SAFETY: the receipt keeps the link, which was last written before it was sent.
+        // SAFETY: invariants 1 and 3.
         let older = unsafe { receipt.0.as_ref().older.with(|older| *older) };
         // A link leaves the stack only from the top, or together with all the others. So if our
         // link is on top, `older` is still below it.
@@ -83,7 +94,7 @@ impl<T> Inbox<T> {
         // the release sequences of the other senders.
         // MUTANT: recall-loses-newer-timer
         self.newest.compare_exchange(receipt.0.as_ptr(), older, Relaxed, Relaxed).ok()?;
-        // SAFETY: the exchange took the link off the stack, and so gave us the stack's reference.
+        // SAFETY: invariant 2: the exchange took the link off the stack.
         Some(unsafe { open(receipt.0) }.0)
     }
 
@@ -104,7 +115,7 @@ impl<T> Inbox<T> {
         let mut next = self.newest.fetch_update(AcqRel, Relaxed, unless_closed).unwrap_or_default();
         let mut newest_first = Vec::new();
         while let Some(link) = NonNull::new(ptr::with_exposed_provenance_mut(next.addr())) {
-            // SAFETY: the update made the whole chain ours.
+            // SAFETY: invariant 2: the update made the whole chain ours.
             let (message, older) = unsafe { open(link) };
             newest_first.push(message);
             next = older;
@@ -116,7 +127,7 @@ impl<T> Inbox<T> {
 /// # Safety
 /// The caller has the stack's reference to the link, and does not use it again.
 unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
-    // SAFETY: the stack's reference keeps the link alive, and only its holder takes the message.
+    // SAFETY: invariants 1 to 3.
     unsafe {
         let message = link.as_ref().message.with_mut(|message| (*message).take());
         let older = link.as_ref().older.with(|older| *older);
@@ -128,8 +139,7 @@ unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
 /// # Safety
 /// The caller gives up a reference that it holds.
 unsafe fn release<T>(link: NonNull<Link<T>>) {
-    // SAFETY: the caller's reference keeps the link alive until the count falls. Whoever drops the
-    // last reference is its only user.
+    // SAFETY: invariant 1: the caller's reference keeps the link until the count falls.
     unsafe {
         // ORDERING: AcqRel orders both sides' use before the free.
         if sys::count_down(&link.as_ref().references, 1, AcqRel).is_some() {

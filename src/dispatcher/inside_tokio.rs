@@ -195,7 +195,7 @@ impl Watchdog {
     fn has_work_elsewhere(&self) -> bool {
         let mut unseen = Vec::from_iter(self.root.clone());
         while let Some(job) = unseen.pop() {
-            let activity = job.role().task().map(|task| task.activity(&job));
+            let activity = job.activity();
             if matches!(activity, Some(Activity::Running | Activity::Queued)) {
                 return true;
             }

@@ -22,7 +22,6 @@ pub(crate) mod inside_tokio;
 mod limited;
 mod main;
 mod pending;
-#[expect(unsafe_code, reason = "a runnable is queued as its pointer")]
 mod pool;
 #[expect(unsafe_code, reason = "a runnable is its job's pointer")]
 mod runnable;
@@ -48,8 +47,8 @@ pub use runnable::Runnable;
 pub(crate) use simulation::Simulation;
 
 use crate::exception::{Exception, ExceptionKind, Result};
+use crate::job::Alarm;
 use crate::sys::{self, Arc};
-use crate::time::Alarm;
 
 /// A view's name mentions at most this many of the views beneath it, so that a long chain's names
 /// take linear memory.
@@ -71,18 +70,23 @@ const NAMED_VIEWS: usize = 8;
 /// assert_eq!(found, Ok(vec![true, true, false]));
 /// ```
 #[derive(Clone)]
-pub struct Dispatcher(Option<Arc<dyn Backend>>);
+pub struct Dispatcher(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Unconfined,
+    /// Most dispatches go to a pool, so it is spared a virtual call.
+    Pool(Arc<pool::Pooled>),
+    Other(Arc<dyn Backend>),
+}
 
 /// Where in the queue a task goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Placement {
     /// The task may overtake others, since its data is likely to be in the cache.
     Any,
-    /// Behind all waiting tasks, since this one has just yielded.
+    /// Behind the tasks that wait, since this one has just yielded.
     Last,
-    /// For a task that has not yielded but will soon suspend again. A pool treats it as `Last`, and
-    /// other dispatchers as `Any`.
-    Unhurried,
 }
 
 /// What a timer is for, which decides who keeps it (`DISP-2`).
@@ -124,14 +128,23 @@ trait Backend: Send + Sync + 'static {
 
 impl Dispatcher {
     fn from_backend(backend: impl Backend) -> Self {
-        Self(Some(sys::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
+        Self(Kind::Other(sys::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
+    }
+
+    #[inline]
+    fn backend(&self) -> Option<&dyn Backend> {
+        match &self.0 {
+            Kind::Unconfined => None,
+            Kind::Pool(pool) => Some(&**pool),
+            Kind::Other(backend) => Some(&**backend),
+        }
     }
 
     /// Runs a coroutine on the thread that starts or resumes it, inside that call (`DISP-4`).
     ///
     /// When a foreign future wakes the coroutine, it goes on in Default instead (`RUST-5`).
     pub fn unconfined() -> Self {
-        Self(None)
+        Self(Kind::Unconfined)
     }
 
     /// A view that runs at most `limit` tasks at a time on this dispatcher, in order (`DISP-8`).
@@ -144,7 +157,7 @@ impl Dispatcher {
     #[track_caller]
     pub fn limited_parallelism(&self, limit: usize) -> Self {
         assert!(limit > 0, "the limit of a dispatcher's parallelism must be at least 1");
-        let backend = self.0.as_ref().expect("Unconfined has no parallelism to limit");
+        let backend = self.backend().expect("Unconfined has no parallelism to limit");
         let (base, view) = (backend.name(), ".limitedParallelism(");
         let name = match base.match_indices(view).nth(NAMED_VIEWS) {
             Some((cut, _)) => format!("{}…{view}{limit})", base[..cut].trim_end_matches('…')),
@@ -155,42 +168,53 @@ impl Dispatcher {
 
     #[inline]
     pub(crate) fn needs_dispatch(&self) -> bool {
-        self.0.as_ref().is_some_and(|backend| backend.needs_dispatch())
+        self.is_pool() || self.backend().is_some_and(Backend::needs_dispatch)
     }
 
     #[inline]
     pub(crate) fn is_unconfined(&self) -> bool {
-        self.0.is_none()
+        matches!(self.0, Kind::Unconfined)
+    }
+
+    #[inline]
+    pub(crate) fn is_pool(&self) -> bool {
+        matches!(self.0, Kind::Pool(_))
     }
 
     pub(crate) fn is_running_here(&self) -> bool {
-        self.0.as_ref().is_some_and(|backend| backend.is_running_here())
+        self.backend().is_some_and(|backend| backend.is_running_here())
     }
 
     /// Queues the task, and never runs it in place. On `Err` the coroutine has failed with that.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
         match &self.0 {
+            Kind::Pool(pool) => pool.dispatch(task, placement),
+            _ => self.dispatch_virtually(task, placement),
+        }
+    }
+
+    #[inline(never)]
+    fn dispatch_virtually(&self, task: Runnable, placement: Placement) -> Result<()> {
+        match self.backend() {
             Some(backend) => backend.dispatch(task, placement),
             None => Self::default().dispatch(task, placement),
         }
     }
 
     /// Rings `alarm` after `wait`, on the loop that keeps this dispatcher's time, unless the result
-    /// is dropped first. If the system refuses that loop a thread, the alarm is abandoned at once.
+    /// is dropped first. If the system refuses that loop a thread, the alarm rings at once, with that failure.
     pub(crate) fn set_timer(
         &self,
         purpose: TimerUse,
         wait: Duration,
-        alarm: Box<dyn Alarm>,
+        alarm: [Alarm; 2],
     ) -> Option<SetTimer> {
         let shared = || LoopHandle::timer_thread().map(TimerLoop::Borrowed);
         match self.own_timers(purpose).map(TimerLoop::Owned).map_or_else(shared, Ok) {
-            Ok(timer_loop) => {
-                Some(SetTimer::new(timer_loop, purpose, wait, pending::observed(alarm, wait)))
-            }
+            Ok(timer_loop) => Some(SetTimer::new(timer_loop, purpose, wait, alarm)),
             Err(refusal) => {
-                alarm.abandon(refusal);
+                alarm[0].take().expect("nobody else has it").ring(Err(refusal));
                 None
             }
         }
@@ -199,12 +223,12 @@ impl Dispatcher {
     /// The event loop that keeps this dispatcher's timers. `None` stands for the shared timer
     /// thread, which this call does not start.
     pub(crate) fn own_timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
-        (self.0.as_ref().and_then(|backend| backend.timers(purpose)))
+        (self.backend().and_then(|backend| backend.timers(purpose)))
             .or_else(|| Simulation::with_current(Simulation::timers))
     }
 
     fn identity(&self) -> Option<*const ()> {
-        self.0.as_ref().map(|backend| Arc::as_ptr(backend).cast())
+        self.backend().map(|backend| std::ptr::from_ref(backend).cast())
     }
 }
 
@@ -249,6 +273,6 @@ impl Hash for Dispatcher {
 
 impl fmt::Debug for Dispatcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_ref().map_or("Dispatchers.Unconfined", |backend| backend.name()))
+        f.write_str(self.backend().map_or("Dispatchers.Unconfined", |backend| backend.name()))
     }
 }

@@ -5,10 +5,6 @@
 //! piece ends. So once nothing is pending, the runtime stays idle until outside code calls it.
 
 use std::sync::OnceLock;
-use std::time::Duration;
-
-use crate::exception::Exception;
-use crate::time::{Alarm, Moment};
 
 /// A change in the work that is pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,41 +30,5 @@ impl PendingWork {
         if let Some(observer) = OBSERVER.get() {
             observer(self);
         }
-    }
-}
-
-/// Makes the timer of `alarm` a piece of work, if it can ever ring.
-pub(super) fn observed(alarm: Box<dyn Alarm>, wait: Duration) -> Box<dyn Alarm> {
-    if OBSERVER.get().is_none() || Moment(0).after(wait) == Moment::NEVER {
-        return alarm;
-    }
-    PendingWork::Added.tell();
-    Box::new(Observed { alarm, _piece: EndsOnDrop })
-}
-
-struct Observed {
-    alarm: Box<dyn Alarm>,
-    _piece: EndsOnDrop,
-}
-
-struct EndsOnDrop;
-
-impl Drop for EndsOnDrop {
-    fn drop(&mut self) {
-        PendingWork::Ended.tell();
-    }
-}
-
-impl Alarm for Observed {
-    fn ring(self: Box<Self>) {
-        self.alarm.ring();
-    }
-
-    fn abandon(self: Box<Self>, cause: Exception) {
-        self.alarm.abandon(cause);
-    }
-
-    fn outruns_sleep(&self) -> bool {
-        self.alarm.outruns_sleep()
     }
 }

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::io;
 use std::num::NonZero;
-use std::ptr::NonNull;
 use std::time::Duration;
 
 use super::limited::Limited;
-use super::{Abandonment, Backend, Dispatcher, Placement, Runnable, Simulation, refused_thread};
+use super::{
+    Abandonment, Backend, Dispatcher, Kind, Placement, Runnable, Simulation, refused_thread,
+};
 use crate::exception::Result;
-use crate::queue::Item;
+use crate::job::{self, Arrival};
 use crate::scheduler::{self, Config, Scheduler};
 use crate::sys::{Arc, lazy_global};
 
@@ -18,21 +19,18 @@ pub(super) const IO_NAME: &str = "Dispatchers.IO";
 
 pub(super) const LEAST_IO_LIMIT: usize = 64;
 
-// SAFETY: a runnable consists of one pointer, and converting it runs no user code.
-unsafe impl Item for Runnable {
-    fn into_raw(self) -> NonNull<()> {
-        Runnable::into_raw(self)
-    }
-
-    unsafe fn from_raw(raw: NonNull<()>) -> Self {
-        // SAFETY: the caller guarantees that `raw` came from `into_raw`, and is taken back once.
-        unsafe { Runnable::from_raw(raw) }
-    }
-}
-
 impl scheduler::Task for Runnable {
     fn run(self) {
         Runnable::run(self);
+    }
+
+    #[inline(always)]
+    fn run_in_series(self) -> Option<Self> {
+        self.run_as(Arrival::InSeries)
+    }
+
+    fn end_series() {
+        job::end_series();
     }
 
     fn refuse(self, error: &io::Error) {
@@ -40,7 +38,7 @@ impl scheduler::Task for Runnable {
     }
 }
 
-struct Pooled {
+pub(super) struct Pooled {
     name: String,
     scheduler: Arc<Scheduler<Runnable>>,
     blocking: bool,
@@ -51,11 +49,12 @@ impl Backend for Pooled {
         &self.name
     }
 
+    #[inline(always)]
     fn dispatch(&self, task: Runnable, placement: Placement) -> Result<()> {
         match placement {
             _ if self.blocking => self.scheduler.submit_blocking(task),
             Placement::Any => self.scheduler.submit(task),
-            Placement::Last | Placement::Unhurried => self.scheduler.submit_fair(task),
+            Placement::Last => self.scheduler.submit_fair(task),
         }
         Ok(())
     }
@@ -93,7 +92,11 @@ impl ThreadPool {
     fn new(config: Config, name: &str) -> Self {
         let scheduler = Arc::new(Scheduler::new(config));
         let dispatcher = |name, blocking| {
-            Dispatcher::from_backend(Pooled { name, scheduler: scheduler.clone(), blocking })
+            Dispatcher(Kind::Pool(Arc::new(Pooled {
+                name,
+                scheduler: scheduler.clone(),
+                blocking,
+            })))
         };
         let cpu = dispatcher(name.to_owned(), false);
         let blocking = dispatcher(format!("{name}.blocking"), true);

@@ -1,4 +1,16 @@
 //! The unit of work that dispatchers queue, and what becomes of one that is never run.
+//!
+//! ```text
+//! Runnable ──┬── lowest bit clear ──► a job, whose turn it is
+//!            └── lowest bit set ────► a boxed `Batch`
+//! ```
+//!
+//! 1. A runnable owns what it points to: a [`Job`] as its pointer, or with the bit `BATCH`, the
+//!    allocation that [`Runnable::batch`] made.
+//! 2. `LENT` is cleared only by the drop of the runnable that it names, which leaves that runnable to
+//!    the call of [`Runnable::lend`] further up the stack.
+//!
+//! Nothing here is atomic. A runnable changes hands through a queue.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -7,8 +19,9 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
 use super::{PendingWork, errand, unconfined};
+use crate::cell::Pointer;
 use crate::exception::Exception;
-use crate::job::{Arrival, Job};
+use crate::job::{self, Arrival, Job, Ran};
 use crate::semantics::Safeguard;
 use crate::sys::{self, thread_local};
 
@@ -22,10 +35,23 @@ const BATCH: usize = 1;
 #[must_use = "dropping it cancels its coroutine"]
 pub struct Runnable(NonNull<()>);
 
-// SAFETY: it owns either a `Job` or a `Batch`, and both are `Send`.
+// SAFETY: invariant 1: it owns either a `Job` or a `Batch`, and both are `Send`.
 unsafe impl Send for Runnable {}
-// SAFETY: a shared reference gives access to neither.
+// SAFETY: invariant 1: a shared reference gives access only to a `Job`, which is `Sync`.
 unsafe impl Sync for Runnable {}
+
+// SAFETY: invariant 1: the pointer carries all that the runnable owns.
+unsafe impl Pointer for Runnable {
+    #[inline]
+    fn into_raw(self) -> NonNull<()> {
+        ManuallyDrop::new(self).0
+    }
+
+    #[inline]
+    unsafe fn from_raw(raw: NonNull<()>) -> Self {
+        Self(raw)
+    }
+}
 
 /// A runnable that is no coroutine's turn: the drainer of a limited view, or an errand.
 pub(super) trait Batch: Send {
@@ -78,6 +104,7 @@ thread_local! {
 }
 
 impl Runnable {
+    #[inline]
     pub(crate) fn turn_of(job: Job) -> Self {
         PendingWork::Added.tell();
         Self(job.into_raw())
@@ -87,25 +114,14 @@ impl Runnable {
         Self(sys::allocate(Some(batch)).cast().map_addr(|address| address | BATCH))
     }
 
-    pub(super) fn into_raw(self) -> NonNull<()> {
-        ManuallyDrop::new(self).0
-    }
-
-    /// # Safety
-    /// `raw` came from [`Self::into_raw`], and is used only once.
-    pub(super) unsafe fn from_raw(raw: NonNull<()>) -> Self {
-        Self(raw)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn open(self) -> Work {
         let raw = self.into_raw();
         if raw.addr().get() & BATCH == 0 {
-            // SAFETY: without the `BATCH` bit, the pointer is the job handle that `turn_of` gave
-            // up.
+            // SAFETY: invariant 1.
             return Work::Turn(unsafe { Job::from_raw(raw) });
         }
-        // SAFETY: `batch` made it from this allocation, which is ours alone.
+        // SAFETY: invariant 1: the allocation is ours alone.
         unsafe {
             let mut boxed = raw.byte_sub(BATCH).cast::<Option<Box<dyn Batch>>>();
             let batch = boxed.as_mut().take().expect("only `open` takes it");
@@ -116,8 +132,7 @@ impl Runnable {
 
     /// Whether its coroutine has this safeguard. A batch has them all.
     pub(super) fn has(&self, safeguard: Safeguard) -> bool {
-        // SAFETY: without the `BATCH` bit, the pointer is a job handle. `self` keeps it, and
-        // `ManuallyDrop` only borrows it.
+        // SAFETY: invariant 1: `self` keeps the handle, and `ManuallyDrop` only borrows it.
         self.0.addr().get() & BATCH != 0
             || ManuallyDrop::new(unsafe { Job::from_raw(self.0) }).has(safeguard)
     }
@@ -125,25 +140,34 @@ impl Runnable {
     /// Takes the turn on this thread. It never panics: a panic in the body fails the coroutine.
     #[inline]
     pub fn run(self) {
-        self.run_as(Arrival::Dispatched);
+        drop(self.run_as(Arrival::Dispatched));
     }
 
-    #[inline]
-    pub(crate) fn run_as(self, arrival: Arrival) {
+    /// Only a turn in a series gives the runnable back, and only if it has yielded.
+    #[inline(always)]
+    pub(crate) fn run_as(self, arrival: Arrival) -> Option<Self> {
         match self.open() {
             Work::Turn(job) => {
-                job.task().run(&job, arrival);
+                if job.role().run(&job, arrival) == Ran::AndYielded {
+                    return Some(Self(job.into_raw()));
+                }
                 PendingWork::Ended.tell();
             }
-            Work::Batch(batch) => batch.run(),
+            Work::Batch(batch) => {
+                if arrival == Arrival::InSeries {
+                    job::end_series();
+                }
+                batch.run();
+            }
         }
+        None
     }
 
     /// Cancels the coroutine, which still gets this turn to clean up (`DISP-7`).
     pub(super) fn cancel(self, cause: &Exception) -> Self {
         match self.open() {
             Work::Turn(job) => {
-                job.task().cancel(&job, cause);
+                job.role().cancel(&job, cause);
                 Self(job.into_raw())
             }
             Work::Batch(mut batch) => {
@@ -172,7 +196,7 @@ impl Runnable {
         while let Some((task, why)) = next {
             match task.open() {
                 Work::Turn(job) => {
-                    job.task().abandon(&job, why.failure_of(&job));
+                    job.role().abandon(&job, why.failure_of(&job));
                     PendingWork::Ended.tell();
                 }
                 Work::Batch(batch) => batch.abandon(why),
@@ -190,8 +214,7 @@ impl Runnable {
         if LENT.replace(outer).is_none() {
             let why =
                 result.as_ref().err().cloned().map_or(Abandonment::Dropped, Abandonment::Failure);
-            // SAFETY: `LENT` is empty only if `Runnable::drop` cleared it, and so left the runnable
-            // to us.
+            // SAFETY: invariant 2.
             unsafe { Self::from_raw(raw) }.abandon(why);
         }
         result

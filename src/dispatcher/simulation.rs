@@ -66,7 +66,7 @@ impl Simulation {
     pub(crate) fn uninstall(&self) {
         self.event_loop.close();
         for root in self.stalled.take() {
-            root.task().cancel(&root, &crate::Exception::cancellation("Virtual time has ended"));
+            root.role().cancel(&root, &crate::Exception::cancellation("Virtual time has ended"));
         }
         self.event_loop.abandon_all();
         std::iter::from_fn(|| self.late_errands.borrow_mut().pop_front()).for_each(Runnable::run);

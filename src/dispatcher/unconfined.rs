@@ -40,7 +40,7 @@ pub(crate) fn run_in_place(task: Runnable) {
         closed => *closed = Some(VecDeque::new()),
     });
     let Some(first) = first else { return };
-    first.run_as(Arrival::InPlace);
+    drop(first.run_as(Arrival::InPlace));
     empty_and_close();
 }
 

@@ -8,6 +8,7 @@ mod delivery;
 mod display;
 mod identity;
 mod seen;
+mod spares;
 mod suppress;
 
 use std::error::Error;

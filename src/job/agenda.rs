@@ -1,18 +1,17 @@
 //! What one call still owes the rest of the tree.
 //!
-//! Each transition of a job is one CAS, and leaves its winner with duties: walk the list, tell the
+//! Each transition of a job is one exchange, and leaves its winner with duties: walk the list, tell the
 //! parent, finish. Kotlin does them by recursion. Here they go on an explicit stack, which gives
 //! the same depth-first order with constant native stack (`CAN-1`, `RUST-7`).
 
 use std::ptr::NonNull;
 
 use super::causes::{Stop, cancellation_for_child, climbs};
-use super::list;
-use super::listener::{Entry, Notice, Trigger};
-use super::node::{Class, Node};
+use super::list::Cause;
+use super::listener::{Notice, Trigger};
+use super::node::{Class, Entry};
 use super::record::Detached;
 use super::state::{Phase, Stage, State};
-use super::waiting::seal_or_wait;
 use super::{Job, Shield};
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::semantics::Safeguard;
@@ -24,8 +23,8 @@ enum Duty {
     Offer(Job, Exception),
     /// Wait for the next child, or else seal.
     Finish(Job),
-    /// Make a sealed job final.
-    Publish(Sealed),
+    /// Make a sealed job final. With it comes its final exception, if that is a failure that no parent accepted.
+    Publish(Job, Option<Exception>),
     ResumeCaller(Job),
     /// End the placeholder that kept a job from finishing during its cancelling walk (`RUST-14`).
     EndPlaceholder(Job),
@@ -34,7 +33,6 @@ enum Duty {
     /// Take a final job out of its parent's list, now that its handlers have run (`RUST-14`).
     Leave {
         job: Job,
-        offer_is_due: bool,
         has_waiting_parent: bool,
     },
 }
@@ -50,23 +48,10 @@ struct Walk {
 }
 
 enum Target {
-    /// With what it is to be cancelled with.
-    Child(Job, Exception),
+    Child(Job),
     Listener(Entry),
-    /// See [`Job::request_wake_on_cause`].
-    Body,
     /// Its wait is that entry, or else was a mark.
     WaitingParent(Option<Entry>, Job),
-}
-
-struct Sealed {
-    job: Job,
-    /// A state that it has had since, to spare a load.
-    state: State,
-    /// The final exception, if it is a failure that no parent accepted.
-    unaccepted: Option<Exception>,
-    /// Whether the first cause was, or is about to be, offered to the parent.
-    offers_first_cause: bool,
 }
 
 /// How a call to end a body came out.
@@ -94,6 +79,9 @@ struct Agenda {
 impl Job {
     /// Records `cause`, and does all that follows from it. `Err`: see [`Agenda::throw`].
     pub(crate) fn cancel_tree(&self, cause: &Exception) -> Result<()> {
+        if self.cancel_leaf(cause) {
+            return Ok(());
+        }
         let mut agenda = Agenda::default();
         agenda.stop(self, Stop::Cancel, Some(cause), || ());
         agenda.work().map(drop)
@@ -102,25 +90,55 @@ impl Job {
     /// Ends the body, and does all that follows from it.
     #[inline]
     pub(crate) fn end_body(&self, exception: Option<&Exception>) -> Result<Ending> {
-        let Some(state) = self.end_leaf(exception) else {
-            return self.end_body_and(exception, || ());
-        };
-        // SAFETY: we made it final.
-        let detached = unsafe { self.detach(false) };
-        if detached.as_ref().is_some_and(|it| it.parent_is_due) {
-            self.announce_leaf(state, detached)?;
-        } else if self.kind().is_scoped() {
-            drop(detached);
-            Exception::catch(|| self.role().resume_caller(self))?;
+        self.end_body_after(exception, || ())
+    }
+
+    /// As [`Self::end_body`]. It first calls `end_turns`, unless its one step does that too.
+    #[inline(always)]
+    pub(super) fn end_body_after(
+        &self,
+        exception: Option<&Exception>,
+        end_turns: impl FnOnce(),
+    ) -> Result<Ending> {
+        let is_plain = exception.is_none_or(|it| self.adds_no_cause(it)) && !self.has_lone_wait();
+        match is_plain.then(|| self.end_unlisted(exception.is_some())).flatten() {
+            Some(Detached { parent: None, .. }) if !self.kind().is_scoped() => Ok(Ending::Finished),
+            Some(detached) => self.announce_leaf(detached),
+            None => {
+                end_turns();
+                self.end_listed_body(exception, is_plain)
+            }
         }
-        Ok(Ending::Finished)
     }
 
     #[inline(never)]
-    fn announce_leaf(&self, state: State, detached: Option<Detached>) -> Result<()> {
-        let mut agenda = Agenda::default();
-        agenda.announce(self, state, detached);
-        agenda.work().map(drop)
+    fn end_listed_body(&self, exception: Option<&Exception>, is_plain: bool) -> Result<Ending> {
+        let seen = self.state_without_kept_children();
+        // With nothing listed, any cause is a cancellation, so there is none to settle or offer.
+        let is_leaf =
+            is_plain && seen.is_running_leaf() && (exception.is_none() || seen.has_cause());
+        if is_leaf && self.advance(seen, Stage::Final).is_ok() {
+            return self.announce_leaf(self.detach());
+        }
+        self.end_body_and(exception, || ())
+    }
+
+    /// Does what follows once a job that listed nothing is final and detached.
+    #[inline(never)]
+    fn announce_leaf(&self, Detached { parent, parent_is_due }: Detached) -> Result<Ending> {
+        if let Some(parent) = parent.filter(|_| parent_is_due)
+            && let Some(state) = parent.seal_or_wait()
+        {
+            let mut agenda = Agenda::default();
+            // What the parent's handlers throw is caught as in a walk of this job (`JOB-8`).
+            agenda.push(Duty::Walk(Walk::of(self, self.state(), 0)));
+            agenda.settle(&parent, state);
+            agenda.work()?;
+        }
+        if self.kind().is_scoped() {
+            Exception::catch(|| self.role().resume_caller(self))?;
+        }
+        Ok(Ending::Finished)
     }
 
     /// As [`Self::end_body`]. If this is the call that ends it, `on_win` runs before it can be final.
@@ -153,18 +171,16 @@ impl Agenda {
             match duty {
                 Duty::Walk(walk) => self.walk(walk),
                 Duty::Offer(parent, failure) => self.cancel(&parent, &failure),
-                Duty::Finish(job) => self.finish(job),
-                Duty::Publish(sealed) => self.publish(sealed),
+                Duty::Finish(job) => self.finish(&job),
+                Duty::Publish(job, unaccepted) => self.publish(&job, job.state(), unaccepted),
                 Duty::Lower(shield) => drop(shield),
                 Duty::EndPlaceholder(placeholder) => {
                     _ = self.stop(&placeholder, Stop::EndBody, None, || ())
                 }
-                Duty::Leave { job, offer_is_due, has_waiting_parent } => {
-                    // SAFETY: `publish` made it final, and left this call to us.
-                    let detached = unsafe { job.detach(offer_is_due) };
-                    if let Some(left) = detached.filter(|it| it.parent_is_due || has_waiting_parent)
-                    {
-                        self.push(Duty::Finish(left.parent));
+                Duty::Leave { job, has_waiting_parent } => {
+                    let Detached { parent, parent_is_due } = job.detach();
+                    if let Some(parent) = parent.filter(|_| parent_is_due || has_waiting_parent) {
+                        self.push(Duty::Finish(parent));
                     }
                 }
                 Duty::ResumeCaller(job) => {
@@ -205,8 +221,8 @@ impl Agenda {
             self.push(Duty::Finish(job.clone()));
         }
         if let Some((node, cause)) = stopped.first_cause.zip(exception) {
-            // SAFETY: a job has one first cause, and `finish` derives the same condition from it.
-            let parent = climbs(job.kind(), cause).then(|| unsafe { job.parent_for_offer() });
+            // If another thread has detached the job by now, it has made the offer.
+            let parent = climbs(job.kind(), cause).then(|| job.parent());
             // MUTANT: supervisor-hears-first-cause
             if let Some(parent) = parent.flatten().filter(|up| !up.kind().is_supervisor()) {
                 self.push(Duty::Offer(parent, cause.clone()));
@@ -221,88 +237,66 @@ impl Agenda {
                 self.push(Duty::EndPlaceholder(placeholder));
             }
             let floor = self.targets.len();
-            self.add_cancelling_targets(job, node, cause);
-            self.targets.extend(stopped.wakes_body.then_some(Target::Body));
-            self.begin_walk(job, Phase::Cancelling, Some(cause), floor);
+            self.add_cancelling_targets(job, node);
+            if self.targets.len() > floor {
+                let (job, phase, cause) = (job.clone(), Phase::Cancelling, Some(cause.clone()));
+                self.push(Duty::Walk(Walk { job, phase, cause, floor, thrown: None }));
+            }
+            if !job.kind().is_bodiless() {
+                job.tell_lone_wait(Phase::Cancelling, Some(cause));
+            }
         }
         true
     }
 
     /// Whatever was listed after the first cause saw it, and needs no telling.
-    fn add_cancelling_targets(&mut self, job: &Job, first_cause: NonNull<Node>, cause: &Exception) {
-        // SAFETY: a cause stays listed while its job lives.
-        if unsafe { list::older(first_cause) }.is_none() {
+    fn add_cancelling_targets(&mut self, job: &Job, first_cause: Cause<'_>) {
+        if !first_cause.has_older_node() {
             return;
         }
-        let mut has_noted = false;
-        // The children's cancellations are all made now. Later, that would raise the cause's count
-        // while children that run elsewhere lower it.
-        let mut with_cause = |child: Job| {
-            has_noted = has_noted || job.note_cancelled_child(&child);
-            Target::Child(child, cancellation_for_child(job, Phase::Cancelling, Some(cause)))
-        };
-        let reader = job.list().read();
-        // SAFETY: as above, and the reader keeps each node allocated.
-        self.targets.extend(unsafe {
-            reader.older_than(first_cause).filter_map(|node| match node.as_ref().class() {
-                Class::Job(_) => job.child_at(node).map(&mut with_cause),
-                Class::Listener(Trigger::Cancelling, _) => {
-                    Entry::if_armed(node).map(Target::Listener)
-                }
-                _ => None,
-            })
-        });
+        let (reading, mut has_noted) = (first_cause.list().read(), false);
+        for met in reading.older_than(first_cause) {
+            if let Some(child) = job.child_at(met) {
+                has_noted = has_noted || job.note_cancelled_child(&child);
+                self.targets.push(Target::Child(child));
+            } else if let Class::Listener(Trigger::Cancelling, _) = met.node().class() {
+                self.targets.extend(met.entry().map(Target::Listener));
+            }
+        }
     }
 
-    /// Queues what follows once a job is final and detached.
-    fn announce(&mut self, job: &Job, state: State, detached: Option<Detached>) {
-        if job.kind().is_scoped() {
-            self.push(Duty::ResumeCaller(job.clone()));
-        }
-        let floor = self.targets.len();
-        let is_due = detached.as_ref().is_some_and(|it| it.parent_is_due);
-        let mut parent = detached.map(|it| it.parent);
-        if state.newest().is_some() {
-            let reader = job.list().read();
-            // SAFETY: the reader keeps each node allocated.
-            self.targets.extend(reader.newest_first().filter_map(|node| unsafe {
-                match node.as_ref().class() {
-                    Class::Listener(..) => Entry::if_armed(node).map(Target::Listener),
-                    Class::WaitingParent => {
-                        Some(Target::WaitingParent(Some(Entry::if_armed(node)?), parent.take()?))
-                    }
-                    Class::Job(_) | Class::Cause => None,
-                }
-            }));
-        }
-        self.targets.extend(parent.filter(|_| is_due).map(|up| Target::WaitingParent(None, up)));
-        self.begin_walk(job, state.phase(), job.cause_in(state), floor);
-    }
-
-    /// As [`Self::announce`], for a job that stays attached until its handlers have run (`RUST-14`).
-    fn announce_before_leaving(&mut self, job: &Job, state: State, offer_is_due: bool) {
+    /// Queues what follows once a job is final. If it has a handler, it stays attached until that has
+    /// run (`RUST-14`).
+    fn announce(&mut self, job: &Job, state: State<'_>) {
+        let stays = job.record().has_handler();
+        let Detached { mut parent, parent_is_due } =
+            if stays { Detached::NO_PARENT } else { job.detach() };
         if job.kind().is_scoped() {
             self.push(Duty::ResumeCaller(job.clone()));
         }
         let (floor, mut has_waiting_parent) = (self.targets.len(), false);
-        let reader = job.list().read();
-        // SAFETY: the reader keeps each node allocated.
-        let entries = reader.newest_first().filter_map(|node| unsafe {
-            let is_entry =
-                matches!(node.as_ref().class(), Class::Listener(..) | Class::WaitingParent);
-            is_entry.then(|| Entry::if_armed(node))?
-        });
-        let entries = entries.inspect(|entry| has_waiting_parent |= entry.listener().is_none());
-        self.targets.extend(entries.map(Target::Listener));
-        drop(reader);
-        self.push(Duty::Leave { job: job.clone(), offer_is_due, has_waiting_parent });
-        self.begin_walk(job, state.phase(), job.cause_in(state), floor);
-    }
-
-    fn begin_walk(&mut self, job: &Job, phase: Phase, cause: Option<&Exception>, floor: usize) {
+        if let Some(list) = state.list.filter(|_| !state.lists_only_first_cause()) {
+            let reading = list.read();
+            for entry in reading.snapshot().1.filter_map(|met| met.entry()) {
+                let is_parent = entry.listener().is_none();
+                has_waiting_parent |= is_parent;
+                self.targets.push(match parent.take_if(|_| is_parent) {
+                    Some(parent) => Target::WaitingParent(Some(entry), parent),
+                    None => Target::Listener(entry),
+                });
+            }
+        }
+        self.targets
+            .extend(parent.filter(|_| parent_is_due).map(|up| Target::WaitingParent(None, up)));
+        if stays {
+            self.push(Duty::Leave { job: job.clone(), has_waiting_parent });
+        }
         if self.targets.len() > floor {
-            let (job, cause) = (job.clone(), cause.cloned());
-            self.push(Duty::Walk(Walk { job, phase, cause, floor, thrown: None }));
+            self.push(Duty::Walk(Walk::of(job, state, floor)));
+        }
+        // MUTANT: final-job-forgets-lone-wait
+        if job.has_lone_wait() {
+            job.tell_lone_wait(state.phase(), job.cause_in(state));
         }
     }
 
@@ -311,17 +305,16 @@ impl Agenda {
         while self.targets.len() > walk.floor {
             match self.targets.pop().expect("the length is above the floor") {
                 Target::Listener(entry) => walk.tell(&entry),
-                Target::Body => walk.job.role().wake_body(&walk.job),
-                Target::Child(child, cause) => {
-                    // SAFETY: only the walk of a job's first cause has children among its targets.
-                    if let Err(cause) = unsafe { child.cancel_leaf(cause) } {
+                Target::Child(child) => {
+                    let cause = cancellation_for_child(&walk.job, walk.phase, walk.cause.as_ref());
+                    if !child.cancel_leaf(&cause) {
+                        let cause = cause.into_owned();
                         self.push(Duty::Walk(walk));
                         return self.cancel(&child, &cause);
                     }
                 }
                 Target::WaitingParent(entry, parent) => {
-                    // SAFETY: it was met in this job's list. Nobody else disarms such an entry.
-                    entry.inspect(|entry| _ = unsafe { entry.disarm(&walk.job) });
+                    entry.inspect(|entry| _ = entry.unlink());
                     self.push(Duty::Walk(walk));
                     return self.push(Duty::Finish(parent));
                 }
@@ -353,57 +346,51 @@ impl Agenda {
         }
     }
 
-    fn finish(&mut self, job: Job) {
-        let Some(state) = seal_or_wait(&job) else { return };
-        let mut sealed = Sealed { job, state, unaccepted: None, offers_first_cause: false };
-        if !state.has_cause() {
-            return self.publish(sealed);
-        }
-        let job = &sealed.job;
-        // SAFETY: we sealed it, and it has a cause.
-        let (first, winner) = unsafe { job.settle_causes() };
-        if !climbs(job.kind(), winner) {
-            // A scope's failure is for its caller.
-            sealed.unaccepted = (!winner.is_cancellation()).then(|| winner.clone());
-            return self.publish(sealed);
-        }
-        let winner = winner.clone();
-        sealed.offers_first_cause = climbs(job.kind(), first);
-        // SAFETY: only we can detach it. The parent cannot be sealed yet, so it will record this.
-        let parent = unsafe { job.parent_while_attached() }.filter(|up| !up.kind().is_supervisor());
-        // MUTANT: exception-handler-runs-twice
-        if !parent.as_ref().is_some_and(|parent| parent.record().takes_failures) {
-            sealed.unaccepted = Some(winner.clone());
-        }
-        // MUTANT: r2-final-before-parent-hears
-        self.push(Duty::Publish(sealed));
-        // MUTANT: r2-final-before-parent-hears
-        if let Some(parent) = parent {
-            self.cancel(&parent, &winner);
+    fn finish(&mut self, job: &Job) {
+        if let Some(sealed) = job.seal_or_wait() {
+            self.settle(job, sealed);
         }
     }
 
-    fn publish(&mut self, Sealed { job, mut state, unaccepted, offers_first_cause }: Sealed) {
+    /// Goes on with a job that this thread has just sealed.
+    fn settle(&mut self, job: &Job, sealed: State<'_>) {
+        let winner = sealed.has_cause().then(|| job.settle_causes(sealed));
+        let failure = winner.filter(|it| !it.is_cancellation());
+        // A scope's failure is for its caller. The parent cannot be sealed yet, so it will record any other.
+        let parent = failure.filter(|it| climbs(job.kind(), it)).and_then(|_| job.parent());
+        let Some((parent, failure)) = parent.filter(|up| !up.kind().is_supervisor()).zip(failure)
+        else {
+            return self.publish(job, sealed, failure.cloned());
+        };
+        // MUTANT: exception-handler-runs-twice
+        let unaccepted = (!parent.record().traits.takes_failures).then(|| failure.clone());
+        // MUTANT: r2-final-before-parent-hears
+        self.push(Duty::Publish(job.clone(), unaccepted));
+        // MUTANT: r2-final-before-parent-hears
+        self.cancel(&parent, failure);
+    }
+
+    fn publish<'j>(&mut self, job: &'j Job, mut state: State<'j>, unaccepted: Option<Exception>) {
         if let Some(failure) = unaccepted {
             job.owe(failure);
         }
-        while let Err(current) = job.list().state.replace(state, state.at(Stage::Final)) {
+        while let Err(current) = job.advance(state, Stage::Final) {
             state = current;
         }
-        if job.has_handler() {
-            return self.announce_before_leaving(&job, state.at(Stage::Final), offers_first_cause);
-        }
-        // SAFETY: we made it final.
-        let detached = unsafe { job.detach(offers_first_cause) };
-        self.announce(&job, state.at(Stage::Final), detached);
+        self.announce(job, state.at(Stage::Final));
     }
 }
 
 impl Walk {
+    /// The final walk of `job`.
+    fn of(job: &Job, state: State<'_>, floor: usize) -> Self {
+        let cause = job.cause_in(state).cloned();
+        Self { job: job.clone(), phase: state.phase(), cause, floor, thrown: None }
+    }
+
     fn tell(&mut self, entry: &Entry) {
-        // SAFETY: it was met in this job's list.
         // MUTANT: completion-handler-told-twice
-        let is_ours = unsafe { entry.disarm(&self.job) };
+        let is_ours = entry.unlink();
         let Some(listener) = entry.listener().filter(|_| is_ours) else { return };
         let notice = Notice { job: &self.job, phase: self.phase, cause: self.cause.as_ref() };
         if let Err(thrown) = Exception::catch(|| listener.notify(notice)) {

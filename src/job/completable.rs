@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::marks::Mark;
-use super::{Claimant, Ending, Job};
+use super::{Claimant, Ender, Ending, Job};
 use crate::exception::{Exception, Result};
 use crate::semantics::Safeguard;
 
@@ -59,8 +59,8 @@ impl Job {
     }
 
     /// `put` runs only for the call that ends the job, and before the job can be final.
-    pub(crate) fn complete_with_value(&self, put: impl FnOnce()) -> bool {
-        has_won(self.end_body_and(None, put))
+    pub(crate) fn complete_with_value(&self, put: impl FnOnce(Ender<'_>)) -> bool {
+        has_won(self.end_body_and(None, || put(Ender(self))))
     }
 }
 

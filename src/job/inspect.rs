@@ -1,8 +1,8 @@
 //! A way in for the checkers. It is absent from the shipped library, and holds no job logic.
 
-use std::any::Any;
-
-use super::{Claimant, Ending, Job, JobKind, Role};
+use super::list::Met;
+use super::status::LINKED;
+use super::{Claimant, Ending, Job, JobKind, Onset, Parts, Role};
 use crate::exception::{Exception, Result};
 use crate::semantics::Safeguard;
 
@@ -19,30 +19,26 @@ pub enum Request {
     ResumeCaller,
 }
 
-struct Hooks<F> {
-    label: u32,
-    serve: F,
-}
+struct Label(u32);
 
-impl<F: Fn(Request) + Send + Sync + 'static> Role for Hooks<F> {
+/// Its body serves each request.
+type Scripted<F> = Parts<Label, (), F>;
+
+impl<F: Fn(Request) + Send + Sync + 'static> Role for Scripted<F> {
     fn start(&self, _: &Job) {
-        (self.serve)(Request::Start);
+        (self.body)(Request::Start);
     }
 
     fn discard_body(&self, _: &Job) {
-        (self.serve)(Request::DiscardBody);
+        (self.body)(Request::DiscardBody);
     }
 
     fn report(&self, _: &Job, exception: Exception) {
-        (self.serve)(Request::Report(exception));
+        (self.body)(Request::Report(exception));
     }
 
     fn resume_caller(&self, _: &Job) {
-        (self.serve)(Request::ResumeCaller);
-    }
-
-    fn outlet(&self) -> &dyn Any {
-        &self.label
+        (self.body)(Request::ResumeCaller);
     }
 }
 
@@ -54,12 +50,18 @@ pub fn scripted_job(
     lazy: bool,
     serve: impl Fn(Request) + Send + Sync + 'static,
 ) -> Job {
-    Job::attach(kind, lazy, parent, Hooks { label, serve })
+    let onset = if lazy { Onset::Lazy } else { Onset::Regardless };
+    let [job] = Job::attach(kind, onset, parent, || Parts {
+        header: Label(label),
+        outlet: (),
+        body: serve,
+    });
+    job
 }
 
 /// The label that a [`scripted_job`] was given.
 pub fn label(job: &Job) -> Option<u32> {
-    job.role().outlet().downcast_ref().copied()
+    job.header_as().map(|&Label(label)| label)
 }
 
 /// Ends the body of a job that is not New, as a coroutine or `complete` does. True for the call
@@ -76,14 +78,27 @@ pub fn release_claim(job: &Job) {
     drop(Claimant::first(job.clone()));
 }
 
-/// `cancel_with` for a cancellation, which returns what a handler threw instead of unwinding.
-pub fn cancel(job: &Job, cancellation: &Exception) -> Result<()> {
-    job.cancel_tree(cancellation)
+/// `cancel_with`, but a failure stays one, and it returns what a handler threw instead of unwinding.
+pub fn cancel(job: &Job, cause: &Exception) -> Result<()> {
+    job.cancel_tree(cause)
 }
 
 /// How many detached children and spent listeners are still in the job's list.
 pub fn dead_nodes(job: &Job) -> usize {
-    let reader = job.list().read();
-    // SAFETY: the reader keeps each node allocated.
-    reader.newest_first().filter(|node| !unsafe { node.as_ref() }.is_linked()).count()
+    let Some(list) = job.state().list else { return 0 };
+    let is_dead = |met: &Met<'_, '_>| met.node().status.peek() & LINKED == 0;
+    list.read().snapshot().1.filter(is_dead).count()
+}
+
+/// Runs `code` as a worker runs a series of turns, and so removes finished children in batches.
+pub fn in_series<T>(code: impl FnOnce() -> T) -> T {
+    super::continue_series(|| ());
+    let result = code();
+    super::end_series();
+    result
+}
+
+/// Allocates the job's list, as asking for its id does. Its state stays in its status word.
+pub fn allocate_list(job: &Job) {
+    job.unused_list();
 }

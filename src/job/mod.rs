@@ -2,51 +2,64 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `state` | the one word that every transition changes |
+//! | `status`, `state` | the words that every transition changes |
 //! | `node`, `record` | the memory of list nodes and jobs, and who keeps it alive |
-//! | `list` | children, listeners and causes, in order |
+//! | `list`, `burial` | children, listeners and causes, in order, and their removal |
 //! | `causes`, `listener` | the transitions that add a cause or a listener |
+//! | `turns` | which thread owns a body |
 //! | `waiting` | how a parent waits for its children |
 //! | `agenda` | what follows from a transition, across the tree |
 //! | `marks`, `outcome`, `overdue` | what the safeguards of Rust's semantics note, and what follows from it |
 //! | `teardown` | freeing a tree |
 
 mod agenda;
+mod burial;
 mod causes;
 mod completable;
 mod doomed;
 #[cfg(jt_checked)]
 pub mod inspect;
+#[expect(unsafe_code, reason = "a linked list whose readers take no lock")]
 mod list;
 mod listener;
 mod marks;
+#[expect(unsafe_code, reason = "a node and its payload share one counted allocation")]
 mod node;
 mod outcome;
 mod overdue;
+#[expect(unsafe_code, reason = "a handle is a pointer, and so is a child's way to its parent")]
 mod record;
 mod role;
 mod state;
+mod status;
 mod teardown;
+mod turns;
 mod waiting;
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use agenda::Ending;
+pub(crate) use burial::{continue_series, end_series};
 pub use completable::CompletableJob;
 use doomed::Doomed;
 pub use listener::DisposableHandle;
-pub(crate) use listener::{Listener, Notice, Registration, Shared, Trigger};
-use marks::Mark;
-pub(crate) use outcome::Claimant;
+pub(crate) use listener::{Listener, Notice, Trigger, WaitPlace};
+use marks::{Mark, Marks};
+pub(crate) use node::{Alarm, Shared};
+pub(crate) use outcome::{Claimant, Ender};
 pub(crate) use overdue::Shield;
+use record::Handles;
 pub use record::Job;
+use role::Traits;
 pub use role::{Activity, JobKind};
-pub(crate) use role::{Arrival, Resumer, Role, Task};
+pub(crate) use role::{Arrival, Onset, Parts, Ran, Resumer, Role};
 pub use state::Phase;
 use state::{Stage, State};
+pub(crate) use turns::{Pause, Paused, Turn};
 
 use crate::exception::{Exception, ExceptionKind, Result};
 use crate::semantics::{Safeguard, Semantics};
@@ -57,42 +70,73 @@ global! {
 }
 
 impl Job {
-    /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`).
-    pub(crate) fn attach(kind: JobKind, lazy: bool, parent: Option<&Job>, role: impl Role) -> Job {
-        let [job] = Self::attach_with_handles(kind, lazy, parent, || role);
-        job
-    }
-
-    /// As [`Self::attach`], for a caller that would go on to clone the handle.
+    /// Makes a job and attaches it (`JOB-2`, `JOB-4`, `JOB-5`). It gives `N` handles, which costs less than
+    /// cloning one.
     #[inline(always)]
-    pub(crate) fn attach_with_handles<const N: usize, R: Role>(
+    pub(crate) fn attach<const N: usize, H: Any, O: Any, B>(
         kind: JobKind,
-        lazy: bool,
+        onset: Onset,
         parent: Option<&Job>,
-        role: impl FnOnce() -> R,
-    ) -> [Job; N] {
-        let parent = parent.filter(|parent| parent.kind() != JobKind::NonCancellable);
-        if let Some(lazy_parent) = parent.filter(|parent| parent.record().lazy) {
-            lazy_parent.start();
+        role: impl FnOnce() -> Parts<H, O, B>,
+    ) -> [Job; N]
+    where
+        Parts<H, O, B>: Role,
+    {
+        let Some(parent) = parent.filter(|parent| parent.kind() != JobKind::NonCancellable) else {
+            return Job::allocate(Traits::new(kind, onset, None), None, role).0.split();
+        };
+        if parent.onset() == Onset::Lazy {
+            parent.start();
         }
-        let handles = Job::allocate(kind, lazy, parent, role);
-        // SAFETY: we have just made it.
-        parent.inspect(|parent| unsafe { handles[0].enter(parent) });
-        handles
+        parent.attach_child(kind, onset, role)
     }
 
-    /// # Safety
-    /// As for [`Self::enlist`].
-    unsafe fn enter(&self, parent: &Job) {
-        // SAFETY: the caller's promise.
-        let state = unsafe { self.enlist(parent) };
-        if state.has_cause() || state.stage() >= Stage::Sealed {
-            self.enter_too_late(parent, state);
+    /// As [`Self::attach`], under a job that can have children and is not New.
+    #[inline(always)]
+    pub(crate) fn attach_child<const N: usize, H: Any, O: Any, B>(
+        &self,
+        kind: JobKind,
+        onset: Onset,
+        role: impl FnOnce() -> Parts<H, O, B>,
+    ) -> [Job; N]
+    where
+        Parts<H, O, B>: Role,
+    {
+        let (handles, seen) = self.enlist(kind, onset, role);
+        if !seen.welcomes_child() {
+            handles.job().enter_too_late(self, seen);
         }
+        handles.split()
+    }
+
+    /// Makes a job and lists it under this one, unless that is sealed. Returns this job's state at that
+    /// moment. The insertion and the check are one exchange, as is sealing, so attach is linearizable
+    /// against completion.
+    #[inline(always)]
+    fn enlist<const N: usize, H: Any, O: Any, B>(
+        &self,
+        kind: JobKind,
+        onset: Onset,
+        role: impl FnOnce() -> Parts<H, O, B>,
+    ) -> (Handles<N>, State<'_>)
+    where
+        Parts<H, O, B>: Role,
+    {
+        let (traits, (list, seen)) =
+            (Traits::new(kind, onset, Some(&self.record().traits)), self.list());
+        let (handles, unlisted) = Job::allocate(traits, Some(list), role);
+        self.prepare_for(handles.job());
+        let pushed =
+            unlisted.expect("it is for a list").push_unless(seen, |it| it.stage() >= Stage::Sealed);
+        let seen = pushed.unwrap_or_else(|sealed| {
+            self.disown(handles.job());
+            sealed
+        });
+        (handles, seen)
     }
 
     #[cold]
-    fn enter_too_late(&self, parent: &Job, state: State) {
+    fn enter_too_late(&self, parent: &Job, state: State<'_>) {
         // MUTANT: late-child-is-cancelled
         if !state.has_cause() && self.has(Safeguard::FailUnlessCancelled) {
             let words = (self.noun(), "came too late: its scope or parent job has completed");
@@ -104,7 +148,7 @@ impl Job {
             parent.note_cancelled_child(self);
         }
         let cause = parent.cause_in(state);
-        self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause));
+        self.cancel_with(causes::cancellation_for_child(parent, state.phase(), cause).into_owned());
         // MUTANT: late-child-not-overdue
         self.inherit_overdue(parent);
     }
@@ -117,19 +161,36 @@ impl Job {
 
     /// A job that is always active, has no children and ignores `cancel`.
     pub(crate) fn non_cancellable() -> Job {
-        Job::attach(JobKind::NonCancellable, false, None, ())
+        let [job] = Job::attach(JobKind::NonCancellable, Onset::Regardless, None, || Parts::NONE);
+        job
+    }
+
+    /// Whether `part` lies in this job's role.
+    pub(crate) fn holds<P>(&self, part: &P) -> bool {
+        let role = std::ptr::from_ref(self.role()).addr();
+        (role..=role + size_of_val(self.role())).contains(&std::ptr::from_ref(part).addr())
     }
 
     /// What made this job.
     #[inline]
     pub fn kind(&self) -> JobKind {
-        self.record().kind
+        self.record().traits.kind
+    }
+
+    #[inline]
+    pub(crate) fn onset(&self) -> Onset {
+        self.record().traits.onset
+    }
+
+    #[inline]
+    fn marks(&self) -> &Marks {
+        &self.record().marks
     }
 
     /// Whose rules it follows.
     #[inline]
     pub fn semantics(&self) -> Semantics {
-        self.record().semantics
+        self.record().traits.semantics
     }
 
     #[inline]
@@ -144,7 +205,7 @@ impl Job {
 
     /// A number that no other job of this process has. Jobs are numbered as they are first asked.
     pub fn id(&self) -> u64 {
-        let id = &self.record().id;
+        let id = &self.unused_list().id;
         match id.load(Relaxed) {
             0 => {
                 let fresh = LAST_ID.fetch_add(1, Relaxed) + 1;
@@ -163,7 +224,7 @@ impl Job {
     /// Whether it is Active or Completing (`JOB-1`).
     #[inline]
     pub fn is_active(&self) -> bool {
-        matches!(self.phase(), Phase::Active | Phase::Completing)
+        self.state().is_active()
     }
 
     /// Whether it is final: Completed or Cancelled (`JOB-1`).
@@ -192,24 +253,16 @@ impl Job {
         Some(exception.clone())
     }
 
-    /// This job, and then each one above it.
-    ///
-    /// # Safety
-    /// The job's body has not ended, and does not while the result is in use.
-    pub(crate) unsafe fn lineage(&self) -> impl Iterator<Item = Job> + use<> {
-        // SAFETY: so neither this job nor any above it can be final, and each stays attached.
-        std::iter::successors(Some(self.clone()), |job| unsafe { job.parent_while_attached() })
+    /// This job, and then each one above it. They all stay attached while this job's body runs.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = Job> + use<> {
+        std::iter::successors(Some(self.clone()), Job::parent)
     }
 
     /// Whether it is cancelled, or another thread is on its way down the tree to cancel it. In that
     /// case the caller is to end early, so each job on that way has had a child cut short.
-    ///
-    /// # Safety
-    /// The job's body has not ended, and does not during the call.
-    pub(crate) unsafe fn is_being_cancelled(&self) -> bool {
+    pub(crate) fn is_being_cancelled(&self) -> bool {
         let is_source = |job: Job| job.is_cancelled() || job.marks().peek().has(Mark::Doomed);
-        // SAFETY: the caller's promise.
-        let lineage = || unsafe { self.lineage() };
+        let lineage = || self.lineage();
         let Some(height) = lineage().position(is_source) else { return false };
         for (child, parent) in lineage().zip(lineage().skip(1)).take(height) {
             // MUTANT: early-child-not-counted
@@ -222,10 +275,13 @@ impl Job {
     #[inline]
     pub fn ensure_active(&self) -> Result<()> {
         let state = self.state();
-        match state.phase() {
-            Phase::Active | Phase::Completing => Ok(()),
-            phase => Err(self.cancellation_from(phase, self.cause_in(state))),
-        }
+        if state.is_active() { Ok(()) } else { Err(self.cancellation_in(state)) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn cancellation_in(&self, state: State<'_>) -> Exception {
+        self.cancellation_from(state.phase(), self.cause_in(state))
     }
 
     /// Activates a lazy job. Of all calls that race, only the one that did so gets `true` (`JOB-2`).
@@ -233,7 +289,7 @@ impl Job {
         let mut seen = self.state();
         while seen.stage() == Stage::New {
             // MUTANT: r3-start-ignores-lost-race
-            match self.list().state.replace(seen, seen.at(Stage::Running)) {
+            match self.advance(seen, Stage::Running) {
                 Ok(()) => {
                     self.role().start(self);
                     return true;
@@ -289,14 +345,15 @@ impl Job {
     /// Under a race it holds each child that stays attached during the call, and perhaps others
     /// that were attached for part of it. What a child did before it left is visible (`MEM-2`).
     pub fn children(&self) -> Vec<Job> {
-        let reader = self.list().read();
-        let (state, nodes) = reader.snapshot();
+        let seen = self.state();
+        let Some(list) = seen.list.filter(|_| !seen.lists_nothing()) else { return Vec::new() };
+        let reading = list.read();
+        let (state, nodes) = reading.snapshot();
         // A job does not wait for its last children to detach before it becomes final.
         // MUTANT: final-job-lists-children
         let nodes = nodes.take_while(|_| state.stage() != Stage::Final);
-        // SAFETY: each node is met in our list, by the reader.
-        let mut children: Vec<Job> =
-            nodes.filter_map(|node| unsafe { self.child_at(node) }).collect();
+        let mut children: Vec<Job> = nodes.filter_map(|met| self.child_at(met)).collect();
+        drop(reading);
         if self.has(Safeguard::WaitForHandlers) {
             // Placeholders, and final children whose handlers still run, are only there to be waited for.
             children

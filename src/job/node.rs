@@ -1,68 +1,68 @@
-//! The header of whatever a job can list (a child, a listener, a cause), and its lifetime.
+//! The memory of whatever a job can list (a child, a listener, a cause), and who keeps it alive.
 //!
-//! A node is the first field of a [`Block`], so a child job and its list node are one allocation.
-//! One word says who still needs it:
+//! ```text
+//! Block ┌──────────────────────────────────────────────┬──────┬─────────┐
+//!       │ Node: status, vtable, list, older, newer, …  │ head │ payload │
+//!       └──────────────────────────────────────────────┴──────┴─────────┘
+//!          ▲ Job, Entry, Shared: a reference, which keeps the payload
+//!          ▲ Met, Dead, Alarm: these keep only the memory, with the node and the head
+//! ```
 //!
-//! | Bits | Meaning |
-//! |---|---|
-//! | `LINKED` | the child is attached, or the listener armed. The list may hand out new references |
-//! | `LISTED` | the list, or a pinned reader of it, may still touch the memory |
-//! | `FILLED` | the payload has not been dropped |
-//! | `AWAITED` | the parent waits for this child, ahead of all that the child lists (`JOB-7`) |
-//! | the rest | the number of references |
+//! 1. A node is the start of a block that [`Block::allocate`] made, and its vtable is that block's.
+//! 2. The payload lives while the node has a reference or is `LINKED`. A reference is added only to a
+//!    node that has one or is `LINKED`, and `LINKED` is never set again. So exactly one thread sees
+//!    the moment when both are gone, and gets the node's [`Unreachable`].
+//! 3. The memory lives while the node has a share of it (`MEMORY`), and whoever gives up the last
+//!    share frees it. That drops no payload, so it runs no user code, and may be done under a pin.
+//! 4. `ARMED` owns a reference, which passes to whoever clears that bit.
 //!
-//! 1. The payload is dropped when no reference is left and `LINKED` is clear. `LINKED` is never set
-//!    again, so exactly one thread sees that moment.
-//! 2. The memory is freed by whoever clears the last of `LISTED` and `FILLED`. `LISTED` may be
-//!    cleared under a pin, but freeing drops no payload, so no user code runs there.
+//! Each operation takes effect at its one update of the status word.
 
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::marker::PhantomData;
+use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
+use std::ops::Deref;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use super::list::{List, Unlisted};
 use super::listener::{Listener, Trigger};
-use super::role::Role;
+use super::record::JobLayout;
+use super::status::{ALARM, ARMED, IN_USE, LINKED, LISTED, MEMORY, REFERENCE, Status};
+use super::{Job, teardown};
+use crate::cell::Pointer;
 use crate::exception::Exception;
-use crate::sys::{self, AtomicPtr, AtomicUsize, UnsafeCell};
-
-const LINKED: usize = 0b0001;
-const LISTED: usize = 0b0010;
-const FILLED: usize = 0b0100;
-const AWAITED: usize = 0b1000;
-const REFERENCE: usize = 0b10000;
+use crate::sys::{self, AtomicPtr, UnsafeCell};
 
 pub(super) type Link = Option<NonNull<Node>>;
 
-/// The node that is at `address` now. A CAS compares only addresses, so the pointer that it stores
-/// may have been made for an earlier node there, and must not be followed as it is.
+/// The node that is at `address` now. An exchange compares only addresses, so the pointer that it
+/// stores may have been made for an earlier node there, and must not be followed as it is.
 #[inline]
 pub(super) fn link(address: usize) -> Link {
     NonNull::new(ptr::with_exposed_provenance_mut(address))
 }
 
 pub(super) struct Node {
-    owners: AtomicUsize,
+    pub(super) status: Status,
     vtable: &'static Vtable,
-    /// The list proper. Once the node is listed, only the list's claim holder writes it.
+    /// The list that it was made for. For a job, that is its parent's.
+    pub(super) list: Option<NonNull<List>>,
     pub(super) older: AtomicPtr<Node>,
-    /// The way back. Only the list's claim holder writes it.
     pub(super) newer: AtomicPtr<Node>,
-    /// Chains dead nodes that wait for the claim holder.
     pub(super) next_dead: UnsafeCell<Link>,
 }
 
-/// The alignment leaves four bits of a node's address for [`super::state::State`].
+/// The alignment leaves four bits of a node's address for the phase in the head of a list.
 #[repr(C, align(16))]
 pub(super) struct Block<Head, Payload> {
     node: Node,
-    /// Lives as long as the memory, so pinned readers may look at it. It has no destructor of note.
+    /// Lives as long as the memory, so readers of a list may look at it.
     head: Head,
     payload: ManuallyDrop<Payload>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Class {
-    Job(unsafe fn(NonNull<Node>) -> NonNull<dyn Role>),
+    Job(&'static JobLayout),
     Listener(Trigger, unsafe fn(NonNull<Node>) -> NonNull<dyn Listener>),
     /// The parent of the job that lists it waits for that job (`JOB-7`).
     WaitingParent,
@@ -75,243 +75,340 @@ pub(super) struct Vtable {
     free: unsafe fn(NonNull<Node>),
 }
 
-/// Who owns a node at first. A number counts the caller's references.
-#[derive(Clone, Copy)]
-pub(super) enum Owners {
-    Caller(usize),
-    /// It is about to be pushed. If that is refused, the maker calls [`Node::discard`].
-    List,
-    /// It is about to be pushed. If that is refused, the maker calls [`Node::mark_refused`].
-    CallerAndList(usize),
-}
-
-/// What the one who has unlinked a node learns.
-#[derive(Clone, Copy)]
-pub(super) struct Unlinked {
-    /// The caller now has the duty to finish the parent.
-    pub(super) was_awaited: bool,
-}
-
-/// What giving up a reference came to.
-#[must_use]
-pub(super) enum Released {
-    OthersRemain,
-    /// That was the last, but the list keeps the node. It must not be touched again.
-    OnlyLinked,
-    /// That was the last. The caller must [`Node::destroy`] it.
-    Unreachable(Unreachable),
-}
-
-/// Proof that a node's payload is the holder's to drop.
-pub(super) struct Unreachable {
-    pub(super) node: NonNull<Node>,
-    listed: bool,
-}
-
 impl<Head, Payload> Block<Head, Payload> {
+    pub(super) const PAYLOAD_OFFSET: usize = offset_of!(Self, payload);
+
     pub(super) const fn vtable(class: Class) -> Vtable {
         Vtable {
             class,
-            // SAFETY: `Node::destroy` calls this once, on a node of this block type.
+            // SAFETY: invariants 1 and 2: the holder of the `Unreachable` calls this, once.
             drop_payload: |node| unsafe { Self::payload(node).drop_in_place() },
-            // SAFETY: as above; `allocate` made the block.
+            // SAFETY: invariants 1 and 3: the holder of the last share calls this.
             free: |node| unsafe { sys::free(node.cast::<Self>()) },
         }
     }
 
+    /// Makes a node whose status has the bits of `status`. If it is for a list, it is `LINKED` and
+    /// `LISTED` from the start.
+    ///
     /// The payload is made once there is room for it, so that a large one is not copied. If that
     /// panics, the room is leaked.
     ///
     /// # Safety
-    /// `vtable` is [`Self::vtable`] of a class that fits this block type.
+    /// `vtable` is [`Self::vtable`] of a class that fits this block type (invariant 1).
     #[inline(always)]
-    pub(super) unsafe fn allocate(
+    pub(super) unsafe fn allocate<'j>(
         vtable: &'static Vtable,
-        owners: Owners,
+        (status, list): (u64, Option<&'j List>),
         head: Head,
         payload: impl FnOnce() -> Payload,
-    ) -> NonNull<Node> {
-        let owners = match owners {
-            Owners::Caller(references) => references * REFERENCE,
-            Owners::List => LINKED | LISTED,
-            Owners::CallerAndList(references) => (references * REFERENCE) | LINKED | LISTED,
-        };
+    ) -> (NonNull<Node>, Option<Unlisted<'j>>) {
         let block = sys::allocate(MaybeUninit::<Self>::uninit()).cast::<Self>();
         let node = Node {
-            owners: AtomicUsize::new(owners | FILLED),
+            status: Status::new(status | IN_USE | list.map_or(0, |_| LINKED | LISTED)),
             vtable,
+            list: list.map(List::as_pointer),
             older: AtomicPtr::new(ptr::null_mut()),
             newer: AtomicPtr::new(ptr::null_mut()),
             next_dead: UnsafeCell::new(None),
         };
-        // SAFETY: the block is ours, and holds nothing yet.
+        // SAFETY: invariant 3: the memory is ours, and holds nothing yet.
         unsafe { block.write(Self { node, head, payload: ManuallyDrop::new(payload()) }) };
         // For `link`.
         block.expose_provenance();
-        block.cast()
+        // SAFETY: invariants 2 and 3: the node is new, and has the bits that stand for this list.
+        (block.cast(), list.map(|list| unsafe { Unlisted::new(list, block.cast()) }))
     }
 
     /// # Safety
-    /// `node` is allocated, and starts a block with this `Head`. Its `Payload` may differ.
+    /// `node` has a share of its memory for `'a` (invariant 3), and its block has this `Head`.
+    #[inline]
     pub(super) unsafe fn head<'a>(node: NonNull<Node>) -> &'a Head {
-        // SAFETY: `repr(C)` puts the head at an offset that the payload does not affect.
-        unsafe { node.byte_add(std::mem::offset_of!(Self, head)).cast().as_ref() }
+        // SAFETY: invariant 1, and `repr(C)` puts the head at an offset that no payload affects.
+        unsafe { node.byte_add(offset_of!(Self, head)).cast().as_ref() }
     }
 
     /// # Safety
-    /// `node` is allocated, and starts a block of this type.
+    /// `node` has a share of its memory (invariant 3), and starts a block of this type.
+    #[inline]
     pub(super) unsafe fn payload(node: NonNull<Node>) -> NonNull<Payload> {
-        // SAFETY: the offset lies within the block.
-        unsafe { node.byte_add(std::mem::offset_of!(Self, payload)).cast() }
+        // SAFETY: invariant 1: the offset lies within the block.
+        unsafe { node.byte_add(Self::PAYLOAD_OFFSET).cast() }
     }
 }
 
 impl Node {
+    #[inline]
     pub(super) fn class(&self) -> Class {
         self.vtable.class
     }
 
-    /// Adds a reference. The caller has one.
-    #[inline]
-    pub(super) fn retain(&self) {
-        sys::count_up(&self.owners, REFERENCE);
-    }
-
-    /// Adds a reference to a node met in a list, unless it has been unlinked.
-    ///
-    /// If it had none, `before_revival` has run by then, and the result is `Some(true)`.
-    pub(super) fn retain_if_linked(&self, mut before_revival: impl FnMut()) -> Option<bool> {
-        // ORDERING: Acquire pairs with `unlink`, so whoever skips a child sees it final.
-        let mut seen = self.owners.load(Acquire);
-        while seen & LINKED != 0 {
-            let revives = seen < REFERENCE;
-            if revives {
-                before_revival();
-            }
-            // ORDERING: Release pairs with `unlink` and the last `release`, which must see the
-            // parent's count raised by `before_revival` before they lower it again. Only load
-            // buffering could break that, which RC11 forbids. A failure acquires as above.
-            // MUTANT: child-revived
-            match self.owners.compare_exchange(seen, seen + REFERENCE, Release, Acquire) {
-                Ok(_) => return Some(revives),
-                Err(current) => seen = current,
-            }
-        }
-        None
-    }
-
-    /// Gives up a reference.
+    /// Gives up a share of the memory.
     ///
     /// # Safety
-    /// The caller has one, and does not use it again.
+    /// The share is the caller's, and the caller does not use the node again (invariant 3).
     #[inline]
-    pub(super) unsafe fn release(node: NonNull<Node>) -> Released {
-        // SAFETY: the reference keeps the node alive up to the subtraction.
-        let owners = unsafe { &node.as_ref().owners };
-        // ORDERING: AcqRel, so that every use of the payload happens before its destruction.
-        match sys::count_down(owners, REFERENCE, AcqRel) {
-            None => Released::OthersRemain,
-            Some(last) if last & LINKED != 0 => Released::OnlyLinked,
-            Some(last) => Released::Unreachable(Unreachable { node, listed: last & LISTED != 0 }),
-        }
-    }
-
-    pub(super) fn is_linked(&self) -> bool {
-        self.owners.load(Relaxed) & LINKED != 0
-    }
-
-    /// The opposite of [`Self::is_linked`]. If it is true, the caller sees what came before `unlink`.
-    pub(super) fn has_left(&self) -> bool {
-        // ORDERING: Acquire pairs with `unlink`, so a parent that skips a child sees what its handlers did.
-        // MUTANT: child-has-left
-        self.owners.load(Acquire) & LINKED == 0
-    }
-
-    /// Clears `LINKED`. The caller has a reference; the one who gets `Some` buries the node.
-    #[inline]
-    pub(super) fn unlink(&self) -> Option<Unlinked> {
-        // ORDERING: Release shows why the node is dead to `retain_if_linked`, and to the Acquire of
-        // a loser here. That Acquire also pairs with a revival, and with `AWAITED`.
-        let before = self.owners.fetch_and(!(LINKED | AWAITED), AcqRel);
-        (before & LINKED != 0).then_some(Unlinked { was_awaited: before & AWAITED != 0 })
-    }
-
-    /// Hands the duty to finish the parent to whoever unlinks this child. False if that is too late.
-    #[inline]
-    pub(super) fn await_if_linked(&self) -> bool {
-        let mark = |seen| (seen & LINKED != 0).then_some(seen | AWAITED);
-        // ORDERING: Release pairs with `unlink`, whose caller may publish a value that was put after
-        // the parent's state changed. After a failure, `retain_if_linked` acquires the child's end.
-        // MUTANT: child-awaited
-        // MUTANT: parent-marks-detached-child
-        self.owners.fetch_update(Release, Relaxed, mark).is_ok()
-    }
-
-    /// Takes back the list's share of a node that was never pushed, and so is not shared yet.
-    pub(super) fn mark_refused(&self) {
-        self.owners.fetch_and(!(LINKED | LISTED), Relaxed);
-    }
-
-    /// Destroys a node that was made for a list, and never pushed.
-    ///
-    /// # Safety
-    /// Nobody else knows the node.
-    pub(super) unsafe fn discard(node: NonNull<Node>) {
-        Self::destroy(Unreachable { node, listed: false });
-    }
-
-    /// Takes the list's share of a node away, because the job that lists it is being destroyed.
-    ///
-    /// # Safety
-    /// The node is linked, and nobody can read that list any more.
-    pub(super) unsafe fn orphan(node: NonNull<Node>) -> Option<Unreachable> {
-        // SAFETY: `LISTED` keeps the node alive up to the update.
-        let owners = unsafe { &node.as_ref().owners };
-        // ORDERING: AcqRel, as in `release`.
-        let before = owners.fetch_and(!(LINKED | LISTED | AWAITED), AcqRel);
-        (before < REFERENCE).then_some(Unreachable { node, listed: false })
-    }
-
-    /// Drops the payload now, and the memory as soon as the list lets go of it.
-    #[inline]
-    pub(super) fn destroy(Unreachable { node, listed }: Unreachable) {
-        // SAFETY: `FILLED` keeps the node alive, and the proof makes the payload ours.
-        let vtable = unsafe { node.as_ref().vtable };
-        // A destructor that panics must not abandon what this thread owes other jobs. The panic
-        // hook has shown it already.
-        // SAFETY: as above.
-        drop(Exception::catch(|| unsafe { (vtable.drop_payload)(node) }));
-        if listed {
-            // SAFETY: `FILLED` is ours to clear.
-            unsafe { Self::give_up_memory(node, FILLED) }
-        } else {
-            // SAFETY: we are the last owner.
-            unsafe { (vtable.free)(node) }
-        }
-    }
-
-    /// Ends the list's share of the memory, once no reader can be looking at it.
-    ///
-    /// # Safety
-    /// The caller has taken the node out of its list. Unless it `has_reader`, nobody can meet it.
-    #[inline]
-    pub(super) unsafe fn retire(node: NonNull<Node>, has_reader: bool) {
-        // SAFETY: `LISTED` is ours to clear. Freeing runs no user code.
-        let give_up = move || unsafe { Self::give_up_memory(node, LISTED) };
-        // SAFETY: readers of a list are pinned.
-        // MUTANT: node-freed-before-grace-period
-        if has_reader { unsafe { sys::pin().defer(give_up) } } else { give_up() }
-    }
-
-    #[inline]
-    unsafe fn give_up_memory(node: NonNull<Node>, share: usize) {
-        // SAFETY: the caller's share keeps the node alive up to the update, and the last one frees it.
+    pub(super) unsafe fn give_up_memory(node: NonNull<Node>, share: u64) {
+        // SAFETY: invariant 3: our share keeps the node alive up to the update, and the last frees it.
         unsafe {
             let free = node.as_ref().vtable.free;
-            // ORDERING: AcqRel, so that the other owner's last use happens before the free.
-            if node.as_ref().owners.fetch_sub(share, AcqRel) == share {
+            if node.as_ref().status.change(|it| (it & MEMORY != share).then(|| it - share)).is_err()
+            {
                 free(node);
             }
+        }
+    }
+}
+
+/// A node that has no reference and is not `LINKED`. Its payload is the holder's to drop.
+#[must_use = "the node leaks unless it is destroyed"]
+pub(super) struct Unreachable {
+    node: NonNull<Node>,
+    /// Its last status with a reference or `LINKED`.
+    pub(super) status: u64,
+}
+
+impl Unreachable {
+    /// # Safety
+    /// The caller is the thread of invariant 2.
+    #[inline]
+    pub(super) unsafe fn new(node: NonNull<Node>, status: u64) -> Self {
+        Self { node, status }
+    }
+
+    #[inline]
+    pub(super) fn as_pointer(&self) -> NonNull<Node> {
+        self.node
+    }
+
+    #[inline]
+    pub(super) fn node(&self) -> &Node {
+        // SAFETY: invariant 3: `IN_USE` is ours.
+        unsafe { self.node.as_ref() }
+    }
+
+    /// Drops the payload, and all that a job lists.
+    pub(super) fn destroy(self) {
+        teardown::destroy(self);
+    }
+
+    /// For a node that is no job, and so has no list.
+    pub(super) fn free(self) {
+        assert!(!matches!(self.node().class(), Class::Job(_)));
+        // SAFETY: invariant 3: `IN_USE` is ours.
+        unsafe { Node::give_up_memory(self.drop_payload(), IN_USE) }
+    }
+
+    /// Leaves the caller with the share `IN_USE`.
+    #[inline]
+    pub(super) fn drop_payload(self) -> NonNull<Node> {
+        // A destructor that panics must not abandon what this thread owes other jobs. The panic
+        // hook has shown it already.
+        // SAFETY: invariant 2: the payload is ours to drop.
+        drop(Exception::catch(|| unsafe { (self.node().vtable.drop_payload)(self.node) }));
+        self.node
+    }
+}
+
+/// A reference to a listener, or to the entry of a waiting parent.
+pub(super) struct Entry(NonNull<Node>);
+
+// SAFETY: invariant 2: an entry gives only shared access to its listener, which is `Send + Sync`.
+unsafe impl Send for Entry {}
+// SAFETY: invariant 2, as for `Send`.
+unsafe impl Sync for Entry {}
+
+// SAFETY: invariant 2: the pointer carries the entry's reference.
+unsafe impl Pointer for Entry {
+    #[inline]
+    fn into_raw(self) -> NonNull<()> {
+        ManuallyDrop::new(self).as_raw()
+    }
+
+    #[inline]
+    unsafe fn from_raw(raw: NonNull<()>) -> Self {
+        Self(raw.cast())
+    }
+}
+
+impl Entry {
+    #[inline]
+    pub(super) fn as_raw(&self) -> NonNull<()> {
+        self.0.cast()
+    }
+
+    #[inline]
+    pub(super) fn node(&self) -> &Node {
+        // SAFETY: invariant 2: the entry is a reference.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// `None` for a waiting parent.
+    #[inline]
+    pub(super) fn listener(&self) -> Option<&dyn Listener> {
+        let Class::Listener(_, listener) = self.node().class() else { return None };
+        // SAFETY: invariants 1 and 2: the reference keeps the payload.
+        Some(unsafe { listener(self.0).as_ref() })
+    }
+}
+
+impl Clone for Entry {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.node().status.retain();
+        Self(self.0)
+    }
+}
+
+impl Drop for Entry {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(seen) = self.node().status.release_unless_last() else { return };
+        // A list may add a reference to a node that is linked, until the count is down.
+        let is_unreachable = |it: u64| it & LINKED == 0 && it / REFERENCE == 1;
+        let release = |it| (!is_unreachable(it)).then(|| it - REFERENCE);
+        if is_unreachable(seen) || self.node().status.change_with_references(release).is_err() {
+            // SAFETY: invariant 2: ours is the only reference, and no other can be added.
+            unsafe { Unreachable::new(self.0, seen) }.destroy();
+        }
+    }
+}
+
+/// A counted reference to a listener, which lives in its node.
+pub(crate) struct Shared<L> {
+    entry: Entry,
+    listener: PhantomData<fn(L) -> L>,
+}
+
+impl<L: Listener> Shared<L> {
+    const ON_CANCELLING: Vtable = Self::vtable(Trigger::Cancelling);
+    const ON_FINAL: Vtable = Self::vtable(Trigger::Final);
+
+    const fn vtable(trigger: Trigger) -> Vtable {
+        // SAFETY: invariant 1: this vtable is used only for blocks of this type.
+        Block::<(), L>::vtable(Class::Listener(trigger, |it| unsafe {
+            Block::<(), L>::payload(it)
+        }))
+    }
+
+    /// Makes a listener with `N` references. If it is for a list, the caller must push it next.
+    #[inline]
+    pub(super) fn allocate<const N: usize>(
+        trigger: Trigger,
+        list: Option<&List>,
+        listener: L,
+    ) -> ([Self; N], Option<Unlisted<'_>>) {
+        let vtable = match trigger {
+            Trigger::Cancelling => &Self::ON_CANCELLING,
+            Trigger::Final => &Self::ON_FINAL,
+        };
+        // SAFETY: invariant 1: the vtable is this block type's.
+        let (node, unlisted) =
+            unsafe { Block::allocate(vtable, (N as u64 * REFERENCE, list), (), || listener) };
+        ([node; N].map(|node| Self { entry: Entry(node), listener: PhantomData }), unlisted)
+    }
+
+    /// Makes the listener a timer. It has never been one before.
+    pub(crate) fn arm(&self) -> [Alarm; 2] {
+        // SAFETY: invariant 2: we have a reference.
+        unsafe { Alarm::arm(self.entry.0) }
+    }
+}
+
+impl<L> Shared<L> {
+    pub(super) fn entry(&self) -> &Entry {
+        &self.entry
+    }
+
+    pub(super) fn into_entry(self) -> Entry {
+        self.entry
+    }
+}
+
+impl<L> Clone for Shared<L> {
+    fn clone(&self) -> Self {
+        Self { entry: self.entry.clone(), listener: PhantomData }
+    }
+}
+
+impl<L> Deref for Shared<L> {
+    type Target = L;
+
+    #[inline]
+    fn deref(&self) -> &L {
+        // SAFETY: invariants 1 and 2: `allocate` made a block of this type, and we keep its payload.
+        unsafe { Block::<(), L>::payload(self.entry.0).as_ref() }
+    }
+}
+
+/// One of the two handles of a scope or a wait that is its own timer: its setter's, or its loop's.
+///
+/// Once the timer has rung or been cancelled, a handle keeps only memory, and no value of the user's.
+pub(crate) struct Alarm(NonNull<Node>);
+
+// SAFETY: invariant 4: a handle gives access only to the status, and to a reference that is `Send`.
+unsafe impl Send for Alarm {}
+// SAFETY: invariant 4, as for `Send`.
+unsafe impl Sync for Alarm {}
+
+/// The scope or wait behind an [`Alarm`]. To drop this is to cancel its timer.
+pub(crate) struct Disarmed(Result<Job, Entry>);
+
+impl Alarm {
+    /// # Safety
+    /// The caller has a reference to `node`, which is a job or a listener (invariant 2).
+    pub(super) unsafe fn arm(node: NonNull<Node>) -> [Self; 2] {
+        let is_new = |status| status & (ARMED | (3 * ALARM)) == 0;
+        let arm = |it| is_new(it).then_some(it + ARMED + REFERENCE + 2 * ALARM);
+        // SAFETY: invariant 2, which the caller vouches for.
+        let armed = unsafe { node.as_ref() }.status.change_with_references(arm);
+        armed.expect("a node is one timer at a time");
+        [Self(node), Self(node)]
+    }
+
+    fn node(&self) -> &Node {
+        // SAFETY: invariant 3: the handle is a share of the memory.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// When ringing races with cancelling, exactly one of the two gets `Some`.
+    #[inline]
+    pub(crate) fn take(&self) -> Option<Disarmed> {
+        let disarm = |it| (it & ARMED != 0).then_some(it & !ARMED);
+        // MUTANT: timer-spin-lock
+        // MUTANT: timer-taken-twice
+        self.node().status.change(disarm).ok()?;
+        Some(Disarmed(match self.node().class() {
+            // SAFETY: invariant 4: we have cleared `ARMED`.
+            Class::Job(_) => Ok(unsafe { Job::from_raw(self.0.cast()) }),
+            _ => Err(Entry(self.0)),
+        }))
+    }
+
+    pub(crate) fn is_armed(&self) -> bool {
+        self.node().status.peek() & ARMED != 0
+    }
+
+    /// Whether it is the timer of a scope, and not that of a wait.
+    pub(crate) fn is_timeout(&self) -> bool {
+        matches!(self.node().class(), Class::Job(_))
+    }
+}
+
+impl Drop for Alarm {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: invariant 3: the handle is this share.
+        unsafe { Node::give_up_memory(self.0, ALARM) }
+    }
+}
+
+impl Disarmed {
+    /// Says that the time is up, or with `Err`, that it never will be. It does not unwind.
+    pub(crate) fn ring(self, time_is_up: crate::Result<()>) {
+        match &self.0 {
+            Ok(scope) => scope.role().ring(scope, time_is_up),
+            Err(wait) => wait.listener().into_iter().for_each(|it| it.ring(time_is_up.clone())),
         }
     }
 }

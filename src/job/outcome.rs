@@ -10,7 +10,7 @@ use std::ops::Deref;
 use super::marks::{Mark, Seen};
 use super::record::Record;
 use super::{Job, JobKind, Phase};
-use crate::exception::{Exception, SeenSet};
+use crate::exception::{Exception, Result, SeenSet};
 use crate::semantics::Safeguard;
 
 /// A handle through which a caller can get the job's failure: that of a deferred or a bare job, or
@@ -53,11 +53,21 @@ impl Drop for Claimant {
     }
 }
 
+/// Shows that its holder is the one who ends a job's body, and that the job is not yet final.
+pub(crate) struct Ender<'j>(pub(super) &'j Job);
+
+impl<'j> Ender<'j> {
+    #[inline]
+    pub(crate) fn job(&self) -> &'j Job {
+        self.0
+    }
+}
+
 impl Record {
     /// Whether it must see to it that its failure reaches somebody. A bare job with no coroutine above
     /// it records the failures of its children, but leaves each child to deliver its own (`EXC-4`).
     pub(super) fn answers_for_failures(&self) -> bool {
-        self.takes_failures || self.marks.peek().has(Mark::OwnFailure)
+        self.traits.takes_failures || self.marks.peek().has(Mark::OwnFailure)
     }
 }
 
@@ -67,8 +77,8 @@ impl Job {
         // MUTANT: any-handle-reports
         if before.claimants() == 1 && before.has(Mark::Owes) {
             let before = self.marks().publish(Some(Mark::Delivered));
-            // SAFETY: `owe` set its mark after the causes were settled, and `publish` has shown them.
-            self.report_debt(unsafe { self.settled_cause() }, before);
+            // `owe` set its mark after the causes were settled, and `publish` has shown them.
+            self.report_debt(self.settled_cause(self.state()), before);
         }
     }
 
@@ -155,6 +165,19 @@ impl Job {
         exception.is_cancellation() && self.has(Safeguard::KeepValues) && {
             let marks = self.marks().peek();
             marks.has(Mark::HasValue) || marks.has(Mark::ReturnedUnit) && self.marks().judge_unit()
+        }
+    }
+
+    /// `Err` is what the caller of this job gets in place of a value.
+    ///
+    /// # Panics
+    /// Unless the job is final.
+    #[inline]
+    pub(crate) fn final_outcome(&self) -> Result<()> {
+        match self.phase() {
+            Phase::Completed => Ok(()),
+            Phase::Cancelled => self.thrown_at_caller().map_or(Ok(()), Err),
+            _ => panic!("only a final job has a result"),
         }
     }
 

@@ -34,7 +34,7 @@ impl Job {
     /// Whether a timeout can make this job overdue.
     #[inline]
     pub(crate) fn is_timed(&self) -> bool {
-        self.record().is_timed
+        self.record().traits.is_timed
     }
 
     /// Whether it is marked and cancelled. A poll that misses either is followed by the marker's wake.

@@ -1,9 +1,8 @@
 //! What sets one job apart from another: its kind, and the code behind it.
 
-use std::any::Any;
-
 use super::Job;
-use crate::exception::{Exception, Site};
+use crate::exception::{Exception, Result, Site};
+use crate::semantics::{Safeguard, Semantics};
 
 /// What made a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +89,49 @@ impl JobKind {
     }
 }
 
+/// When a job's body begins (`START-1`).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Onset {
+    /// Even if the job is cancelled first.
+    Regardless,
+    UnlessCancelled,
+    /// As `UnlessCancelled`, once the job has been started.
+    Lazy,
+}
+
+/// What is settled when a job is made.
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    pub(super) kind: JobKind,
+    pub(super) onset: Onset,
+    /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
+    pub(super) takes_failures: bool,
+    pub(super) semantics: Semantics,
+    /// Whether it is a timeout scope that may drop bodies, or lies beneath one (`RUST-12`).
+    pub(super) is_timed: bool,
+}
+
+impl Traits {
+    #[inline(always)]
+    pub(super) fn new(kind: JobKind, onset: Onset, parent: Option<&Traits>) -> Self {
+        let inherits = matches!(kind, JobKind::Bare | JobKind::Supervisor);
+        let semantics = parent.map_or_else(Semantics::current, |up| up.semantics);
+        // Kotlin has a bare job under a supervisor accept a failure that then goes nowhere (`EXC-8b`).
+        let accepts = |up: &Traits| {
+            up.takes_failures
+                && !(up.kind.is_supervisor() && semantics.has(Safeguard::ReportLostFailures))
+        };
+        let is_timeout = kind == JobKind::Timeout && semantics.has(Safeguard::BoundTimeouts);
+        Self {
+            kind,
+            onset,
+            takes_failures: !inherits || parent.is_some_and(accepts),
+            semantics,
+            is_timed: is_timeout || parent.is_some_and(|up| up.is_timed),
+        }
+    }
+}
+
 /// The code behind a job. It shares the job's allocation, and each method gets that job.
 pub(crate) trait Role: Send + Sync + 'static {
     /// This thread moved the job out of New by starting it.
@@ -124,59 +166,65 @@ pub(crate) trait Role: Send + Sync + 'static {
     /// A scoped job is final, and its handlers have run.
     fn resume_caller(&self, _job: &Job) {}
 
-    /// What all coroutines have in common, for the layer that knows its type.
-    fn header(&self) -> &dyn Any {
-        &()
+    /// A scope was made a timer, and its time is up. `Err` says why it never will be. Must not panic.
+    fn ring(&self, _job: &Job, _time_is_up: Result<()>) {}
+
+    /// Whether it has a body that takes turns on a dispatcher. The methods below are for such jobs,
+    /// and none of them unwinds.
+    fn has_turns(&self) -> bool {
+        false
     }
 
-    /// Where the result goes, for the job's maker, who knows its type.
-    fn outlet(&self) -> &dyn Any {
-        &()
-    }
-
-    /// The body, if a dispatcher can run it.
-    fn task(&self) -> Option<&dyn Task> {
-        None
-    }
-}
-
-impl Role for () {}
-
-/// A body that takes turns on a dispatcher. No method unwinds.
-pub(crate) trait Task {
     /// Takes a turn that was asked for.
-    fn run(&self, job: &Job, arrival: Arrival);
+    fn run(&self, _job: &Job, _arrival: Arrival) -> Ran {
+        Ran::AndIsDone
+    }
 
     /// Cancels the job, and reports what its handlers throw instead of unwinding.
-    fn cancel(&self, job: &Job, cause: &Exception);
+    fn cancel(&self, _job: &Job, _cause: &Exception) {}
 
     /// Ends the body where it stands, because its turn will never come (`RUST-6`).
-    fn abandon(&self, job: &Job, failure: Option<Exception>);
+    fn abandon(&self, _job: &Job, _failure: Option<Exception>) {}
 
     /// Asks for another turn.
-    fn resume(&self, job: &Job, by: Resumer);
-
-    /// What the body is doing, for a dump.
-    fn activity(&self, job: &Job) -> Activity;
+    fn resume(&self, _job: &Job, _by: Resumer) {}
 }
 
-impl Job {
-    /// The body of a job that is known to have one.
-    #[inline]
-    pub(crate) fn task(&self) -> &dyn Task {
-        self.role().task().expect("only jobs with a body are dispatched or woken")
-    }
+/// What a job holds for the layers above. They get at the first two parts by their types, with no
+/// virtual call.
+pub(crate) struct Parts<Header, Outlet, Body = ()> {
+    /// What all jobs of one family have in common.
+    pub(crate) header: Header,
+    /// Where the result goes.
+    pub(crate) outlet: Outlet,
+    pub(crate) body: Body,
 }
+
+impl Parts<(), ()> {
+    pub(super) const NONE: Self = Self { header: (), outlet: (), body: () };
+}
+
+impl Role for Parts<(), ()> {}
 
 /// How a turn came to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Arrival {
     /// From a queue, so the job may have been cancelled meanwhile (`CAN-4`).
     Dispatched,
+    /// As `Dispatched`, on a worker that runs one turn after another.
+    InSeries,
     /// Inside the call that resumed it.
     InPlace,
     /// Inside its builder, and so perhaps not on its dispatcher's thread (`START-1`).
     Undispatched,
+}
+
+/// What is left of a runnable after its turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ran {
+    AndIsDone,
+    /// It stands for the next turn too, and its worker must queue it again.
+    AndYielded,
 }
 
 /// What the body of a coroutine is doing.
@@ -200,9 +248,6 @@ pub enum Activity {
 pub(crate) enum Resumer {
     /// This library, at a point where Kotlin runs Unconfined coroutines in place (`DISP-4`).
     Library,
-    /// As `Library`, for the end of a child whose younger siblings are probably still queued. A parent
-    /// that overtook them would only wait again.
-    ElderChild,
     /// The timer of a delay, on the thread of an event loop (`DISP-2`).
     Timer,
     /// A `Waker`, whose caller may hold a lock (`RUST-5`).

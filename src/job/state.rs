@@ -1,10 +1,7 @@
-//! A job's state word: its phase and the newest node of its list, changed together by one CAS.
+//! A job's state: its phase and its newest entry, which one exchange changes together.
 //!
-//! | Bits | Meaning |
-//! |---|---|
-//! | 0-2 | [`Stage`], or `WAKES_BODY` |
-//! | 3 | a cause is recorded |
-//! | 4.. | address of the newest node, or zero |
+//! Most jobs never have an entry, and keep their phase in their status word. A job that needs one
+//! moves its phase to the head of its list, where it shares a word with the address of the newest node.
 //!
 //! | Stage | No cause | With a cause |
 //! |---|---|---|
@@ -13,17 +10,11 @@
 //! | `Ended`, `Sealed` | Completing | Cancelling |
 //! | `Final` | Completed | Cancelled |
 
-use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use super::list::List;
+use super::status::{HAS_CAUSE, STAGE};
 
-use super::node::{Node, link};
-use crate::sys::AtomicPtr;
-
-const STAGE: usize = 0b0111;
-/// `Running` with no cause, where the first cause must wake the body. Any transition ends it.
-const WAKES_BODY: usize = 0b0101;
-const HAS_CAUSE: usize = 0b1000;
-const FLAGS: usize = STAGE | HAS_CAUSE;
+/// The bits that a status word and the head of a list have in common.
+pub(super) const PHASE: usize = (STAGE | HAS_CAUSE) as usize;
 
 /// The six states of a job (`JOB-1`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,28 +45,43 @@ pub(super) enum Stage {
     Final,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct State(*mut Node);
+/// A state that a job has had.
+#[derive(Clone, Copy)]
+pub(super) struct State<'j> {
+    /// The bits of [`PHASE`], and the address of the newest node or zero.
+    pub(super) word: usize,
+    /// The list whose head this was read from. `None` if it was read from the status word.
+    pub(super) list: Option<&'j List>,
+}
 
-impl State {
-    fn flags(self) -> usize {
-        self.0.addr() & FLAGS
+impl State<'_> {
+    #[inline]
+    pub(super) fn of_status(status: u64) -> Self {
+        Self { word: status as usize & PHASE, list: None }
     }
 
+    #[inline]
     pub(super) fn stage(self) -> Stage {
-        match self.flags() & STAGE {
+        match self.word & STAGE as usize {
             0 => Stage::New,
-            1 | WAKES_BODY => Stage::Running,
+            1 => Stage::Running,
             2 => Stage::Ended,
             3 => Stage::Sealed,
             _ => Stage::Final,
         }
     }
 
-    pub(super) fn has_cause(self) -> bool {
-        self.flags() & HAS_CAUSE != 0
+    #[inline]
+    pub(super) fn at(self, stage: Stage) -> Self {
+        Self { word: self.word & !(STAGE as usize) | stage as usize, ..self }
     }
 
+    #[inline]
+    pub(super) fn has_cause(self) -> bool {
+        self.word & HAS_CAUSE as usize != 0
+    }
+
+    #[inline]
     pub(super) fn phase(self) -> Phase {
         match (self.stage(), self.has_cause()) {
             (Stage::Final, true) => Phase::Cancelled,
@@ -87,60 +93,26 @@ impl State {
         }
     }
 
-    pub(super) fn newest(self) -> Option<NonNull<Node>> {
-        link(self.0.addr() & !FLAGS)
+    /// Whether it is Active or Completing.
+    #[inline]
+    pub(super) fn is_active(self) -> bool {
+        (Stage::Running as usize..=Stage::Sealed as usize).contains(&(self.word & PHASE))
     }
 
-    pub(super) fn at(self, stage: Stage) -> Self {
-        Self(self.0.map_addr(|word| word & !STAGE | stage as usize))
+    /// Whether a child that attaches now is neither refused nor cancelled.
+    #[inline]
+    pub(super) fn welcomes_child(self) -> bool {
+        self.word & PHASE < Stage::Sealed as usize
     }
 
-    pub(super) fn with_cause(self) -> Self {
-        Self(self.at(self.stage()).0.map_addr(|word| word | HAS_CAUSE))
-    }
-
-    pub(super) fn wakes_body(self) -> bool {
-        self.flags() == WAKES_BODY
-    }
-
-    pub(super) fn waking_body(self) -> Self {
-        Self(self.0.map_addr(|word| word & !STAGE | WAKES_BODY))
+    #[inline]
+    pub(super) fn lists_nothing(self) -> bool {
+        self.word <= PHASE
     }
 
     /// Whether the body runs, and nothing is listed.
+    #[inline]
     pub(super) fn is_running_leaf(self) -> bool {
-        self.stage() == Stage::Running && self.newest().is_none()
-    }
-
-    pub(super) fn with_newest(self, node: Option<NonNull<Node>>) -> Self {
-        let node = node.map_or(ptr::null_mut(), NonNull::as_ptr);
-        Self(node.map_addr(|address| address | self.flags()))
-    }
-}
-
-/// Every write is a CAS, so all of them form one release sequence: whoever reads a state sees the
-/// nodes listed in it, and what came before each earlier transition (`MEM-1`).
-pub(super) struct StateWord(AtomicPtr<Node>);
-
-impl StateWord {
-    pub(super) fn new(stage: Stage) -> Self {
-        Self(AtomicPtr::new(State(ptr::null_mut()).at(stage).0))
-    }
-
-    #[inline]
-    pub(super) fn load(&self) -> State {
-        // ORDERING: Acquire pairs with the Release in `replace`.
-        // MUTANT: state-loaded
-        State(self.0.load(Acquire))
-    }
-
-    /// Moves from `seen` to `next`, or returns the state that stands in the way.
-    #[inline]
-    pub(super) fn replace(&self, seen: State, next: State) -> Result<(), State> {
-        // ORDERING: Release publishes the node or transition to `load`. Acquire, because `seen`
-        // can recur after a push and an unlink, whose writes the caller must then see too.
-        // MUTANT: r6-relaxed-registration
-        // MUTANT: state-replaced
-        self.0.compare_exchange(seen.0, next.0, AcqRel, Acquire).map(drop).map_err(State)
+        self.stage() == Stage::Running && self.lists_nothing()
     }
 }

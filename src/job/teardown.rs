@@ -3,85 +3,104 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
-use super::causes::exception_in;
 use super::marks::Mark;
-use super::node::{Class, Node, Unreachable};
-use super::record::{Record, role_of};
-use super::state::Stage;
+use super::node::Unreachable;
+use super::record::Remains;
+use super::state::{Stage, State};
 use crate::exception::{Exception, SeenSet};
 use crate::semantics::Safeguard;
 use crate::sys::thread_local;
 
-/// A job's value or body may hold the last handle to another tree, and so on. Past this depth the
+/// A job's value, body or handler may hold the last handle to another tree, and so on. Past this depth the
 /// next tree waits for the outermost call.
 const DEEPEST_NESTING: usize = 16;
 
 thread_local! {
     static NESTING: Cell<usize> = const { Cell::new(0) };
+    static HAS_POSTPONED: Cell<bool> = const { Cell::new(false) };
     /// It has no destructor, so it also works while the thread exits. It is empty by then.
     static POSTPONED: Cell<ManuallyDrop<Vec<Unreachable>>> =
         const { Cell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-/// Frees a job and whatever it still lists. No handler runs.
-pub(super) fn destroy_tree(root: Unreachable) {
+/// Frees a node, and whatever it still lists if it is a job. No handler runs.
+#[inline]
+pub(super) fn destroy(node: Unreachable) {
     let depth = NESTING.get();
     if depth == DEEPEST_NESTING {
-        let mut postponed = POSTPONED.take();
-        postponed.push(root);
-        return POSTPONED.set(postponed);
+        return postpone(node);
     }
     NESTING.set(depth + 1);
-    let (mut pending, mut next) = (Vec::new(), Some(root));
-    let mut reported = None;
-    while let Some(job) = next {
-        destroy_job(job, &mut pending, &mut reported);
-        if depth == 0 && pending.is_empty() {
-            pending = ManuallyDrop::into_inner(POSTPONED.take());
-        }
-        next = pending.pop();
+    destroy_now(node);
+    if depth == 0 && HAS_POSTPONED.get() {
+        destroy_postponed();
     }
     NESTING.set(depth);
 }
 
-/// Does not unwind. `reported` has the failures that jobs above this one have answered for.
-fn destroy_job(
-    job: Unreachable,
-    children: &mut Vec<Unreachable>,
-    reported: &mut Option<SeenSet<Exception>>,
-) {
-    // SAFETY: the proof keeps it allocated.
-    let record = unsafe { Record::of(job.node) };
-    // SAFETY: whoever reads or changes a list has a reference to its job, so nobody does.
-    let (state, nodes) = unsafe { record.list.drain() };
+#[inline(always)]
+fn destroy_now(node: Unreachable) {
+    match Remains::of(node) {
+        Ok(root) if root.listed_state().is_some_and(|it| !it.lists_nothing()) => {
+            destroy_all(vec![root])
+        }
+        Ok(leaf) => leaf.free(),
+        Err(other) => other.free(),
+    }
+}
+
+#[cold]
+fn postpone(node: Unreachable) {
+    let mut postponed = POSTPONED.take();
+    postponed.push(node);
+    POSTPONED.set(postponed);
+    HAS_POSTPONED.set(true);
+}
+
+#[cold]
+fn destroy_postponed() {
+    while HAS_POSTPONED.replace(false) {
+        ManuallyDrop::into_inner(POSTPONED.take()).into_iter().rev().for_each(destroy_now);
+    }
+}
+
+/// Does not unwind.
+#[inline(never)]
+fn destroy_all(mut pending: Vec<Remains>) {
+    // The failures that jobs further up have answered for.
+    let mut reported = None::<SeenSet<Exception>>;
+    while let Some(mut job) = pending.pop() {
+        let state = job.listed_state().filter(|state| !state.lists_nothing());
+        let (owed, lists_any) = (state.map(|state| owed_failures(&job, state)), state.is_some());
+        for orphan in if lists_any { job.orphan_all() } else { Vec::new() } {
+            match Remains::of(orphan) {
+                Ok(child) => pending.push(child),
+                Err(other) => other.free(),
+            }
+        }
+        for (arrival, failure) in owed.into_iter().flatten().enumerate() {
+            let is_delivered = arrival == 0 && job.record().marks.peek().has(Mark::FirstDelivered);
+            if reported.get_or_insert_default().insert(failure.clone()) && !is_delivered {
+                job.role().report_without_job(failure);
+            }
+        }
+        job.free();
+    }
+}
+
+/// The failures that the job would have passed on as it finished, oldest first (`RUST-10`).
+fn owed_failures(job: &Remains, state: State<'_>) -> Vec<Exception> {
+    let record = job.record();
     // MUTANT: freed-tree-keeps-quiet
     let owes_its_causes = state.has_cause()
         && state.stage() != Stage::Final
-        && record.semantics.has(Safeguard::ReportLostFailures)
+        && record.traits.semantics.has(Safeguard::ReportLostFailures)
         && record.answers_for_failures();
-    let mut failures = Vec::new();
-    for node in nodes {
-        // SAFETY: as above. An unlinked node is buried before its burier lets go of the job.
-        let (class, orphan) = unsafe { (node.as_ref().class(), Node::orphan(node)) };
-        if owes_its_causes && let Class::Cause = class {
-            // SAFETY: only the list owned the cause, and we destroy it below.
-            failures.extend(Some(unsafe { exception_in(node) }).filter(|it| !it.is_cancellation()));
-        }
-        match (class, orphan) {
-            (Class::Job(_), child) => children.extend(child),
-            (_, Some(other)) => Node::destroy(other),
-            (_, None) => {}
-        }
-    }
-    // The job can now never finish, which is when it would have passed these on (`RUST-10`).
-    for (arrival, failure) in failures.into_iter().rev().enumerate() {
-        let is_delivered = arrival == 0 && record.marks.peek().has(Mark::FirstDelivered);
-        if reported.get_or_insert_default().insert(failure.clone()) && !is_delivered {
-            // SAFETY: the proof makes the payload ours, and it is dropped below.
-            unsafe { role_of(job.node) }.report_without_job(failure);
-        }
-    }
-    // SAFETY: it too is used only through a reference.
-    drop(record.inherited.with_mut(|cause| unsafe { (*cause).take() }));
-    Node::destroy(job);
+    let causes = if owes_its_causes { state.listed_causes() } else { Vec::new() };
+    causes
+        .into_iter()
+        .map(|it| it.exception())
+        .filter(|it| !it.is_cancellation())
+        .cloned()
+        .collect()
 }

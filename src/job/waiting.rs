@@ -6,78 +6,65 @@
 //! Under Rust's semantics a child with handlers counts as unfinished until it has left the list, which
 //! it does after they have run (`RUST-14`). The wait for such a child is a mark too.
 
-use std::ptr::NonNull;
-
-use super::Job;
-use super::list::Oldest;
-use super::node::{Class, Node};
-use super::record::Record;
+use super::list::List;
 use super::state::{Stage, State};
+use super::{Job, burial};
 
-enum Attempt {
-    Sealed(State),
+enum Attempt<'j> {
+    Sealed(State<'j>),
     Marked,
     WaitFor(Job),
     Again,
 }
 
-/// Seals a job whose body has ended, or hands that duty to its oldest unfinished child.
-pub(super) fn seal_or_wait(job: &Job) -> Option<State> {
-    let seal = |seen: State| match job.list().state.replace(seen, seen.at(Stage::Sealed)) {
-        Ok(()) => Attempt::Sealed(seen.at(Stage::Sealed)),
-        Err(_) => Attempt::Again,
-    };
-    // SAFETY: `with_oldest` keeps each node allocated.
-    let wanted = |node| unsafe { is_unfinished_job(node) };
-    // It also keeps the newest node's address from being reused before the seal.
-    let act = |oldest: Oldest| match oldest {
-        // SAFETY: as above.
-        Ok(node) if unsafe { mark(node) } => Attempt::Marked,
-        // SAFETY: as above.
-        // MUTANT: r1-seal-misses-late-child
-        Ok(node) => unsafe { job.child_at(node) }.map_or(Attempt::Again, Attempt::WaitFor),
-        // MUTANT: r1-seal-misses-late-child
-        Err(seen) => seal(seen),
-    };
-    loop {
-        let seen = job.state();
-        // MUTANT: seal-after-claim
-        match if seen.newest().is_none() { seal(seen) } else { job.list().with_oldest(wanted, act) }
-        {
-            Attempt::Sealed(state) => return Some(state),
-            Attempt::Marked => return None,
-            Attempt::WaitFor(child) if child.hand_over_parent() => return None,
-            Attempt::WaitFor(_) | Attempt::Again => {}
+impl Job {
+    /// Seals a job whose body has ended, or hands that duty to its oldest unfinished child.
+    pub(super) fn seal_or_wait(&self) -> Option<State<'_>> {
+        loop {
+            let seen = self.state_without_kept_children();
+            let attempt = match seen.list {
+                Some(list) if !seen.lists_nothing() => self.seal_or_find_child(list),
+                _ => self.try_seal(seen),
+            };
+            match attempt {
+                Attempt::Sealed(state) => return Some(state),
+                Attempt::Marked => return None,
+                Attempt::WaitFor(child) if self.wait_in_list_of(&child) => return None,
+                Attempt::WaitFor(_) | Attempt::Again => {}
+            }
         }
     }
-}
 
-/// Hands the duty to finish its parent to a child that needs no node for it. False if it is not one.
-///
-/// # Safety
-/// The node is allocated, and is a job. The caller has that duty.
-#[inline]
-pub(super) unsafe fn mark(child: NonNull<Node>) -> bool {
-    // SAFETY: a job's record lives as long as its memory.
-    let (node, record) = unsafe { (child.as_ref(), Record::of(child)) };
-    let state = record.list.state.load();
-    // The wait counts as made at that load. Whatever the child lists afterwards comes later.
-    // MUTANT: parent-overtakes-handler
-    let lists_nothing = state.stage() != Stage::Final && state.newest().is_none();
-    (lists_nothing || record.has_handler()) && node.await_if_linked()
-}
+    /// The state, once this thread has removed the dead children that it kept.
+    #[inline]
+    pub(super) fn state_without_kept_children(&self) -> State<'_> {
+        let seen = self.state();
+        let has_buried = !seen.lists_nothing() && seen.list.is_some_and(burial::bury_kept_in);
+        if has_buried { self.state() } else { seen }
+    }
 
-/// # Safety
-/// The node is allocated.
-#[inline]
-pub(super) unsafe fn is_unfinished_job(node: NonNull<Node>) -> bool {
-    // SAFETY: the caller's promise.
-    let header = unsafe { node.as_ref() };
-    matches!(header.class(), Class::Job(_)) && {
-        // SAFETY: a job's record lives as long as its memory.
-        let record = unsafe { Record::of(node) };
-        // MUTANT: parent-skips-final-child
-        record.list.state.load().stage() != Stage::Final
-            || record.has_handler() && !header.has_left()
+    fn seal_or_find_child<'j>(&'j self, list: &'j List) -> Attempt<'j> {
+        // It also keeps the newest node's address from being reused before the seal.
+        let reading = list.read();
+        // MUTANT: seal-after-claim
+        match reading.oldest(|met| self.waits_for(met)) {
+            Ok(child) if self.mark_as_awaited(child) => Attempt::Marked,
+            Ok(child) => self.child_at(child).map_or(Attempt::Again, Attempt::WaitFor),
+            // MUTANT: r1-seal-misses-late-child
+            Err(seen) => self.try_seal(seen),
+        }
+    }
+
+    fn try_seal<'j>(&'j self, seen: State<'j>) -> Attempt<'j> {
+        self.advance(seen, Stage::Sealed)
+            .map_or(Attempt::Again, |()| Attempt::Sealed(seen.at(Stage::Sealed)))
+    }
+
+    /// Has whoever finishes `child` go on to finish this job. False if it is final already.
+    fn wait_in_list_of(&self, child: &Job) -> bool {
+        self.be_held_by(child);
+        let (list, seen) = child.list();
+        // MUTANT: parent-waits-for-final-child
+        list.new_waiting_parent().push_unless(seen, |it| it.stage() == Stage::Final).is_ok()
     }
 }

@@ -4,9 +4,9 @@
 //! stalled producer leaves no gap for a consumer to wait at.
 
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::sys::{self, AtomicPtr, AtomicUsize};
+use crate::sys::{self, AtomicPtr, AtomicU64, AtomicUsize};
 
 pub(super) const CELLS: usize = if cfg!(jt_checked) { 2 } else { 128 };
 const SPINS: usize = if cfg!(jt_checked) { 0 } else { 256 };
@@ -24,7 +24,7 @@ pub(super) struct Segment {
     /// filled already.
     pub(super) next: AtomicPtr<Segment>,
     /// The queue holds one reference, and each end of a cursor that rests here holds another.
-    references: AtomicUsize,
+    pub(super) references: AtomicU64,
 }
 
 /// A segment has no cell left for this operation, which must go on to the next.
@@ -38,7 +38,7 @@ impl Segment {
             cells: std::array::from_fn(|index| AtomicPtr::new(content(index))),
             filled: AtomicUsize::new(first.is_some().into()),
             next: AtomicPtr::new(ptr::null_mut()),
-            references: AtomicUsize::new(1),
+            references: AtomicU64::new(1),
         })
     }
 
@@ -90,23 +90,5 @@ impl Segment {
         // ORDERING: Acquire pairs with `push`.
         let item = self.cells.get(index).ok_or(UsedUp)?.load(Acquire);
         Ok(NonNull::new(item).map(|item| (index, item)))
-    }
-
-    /// Keeps the segment alive beyond the caller's pin.
-    pub(super) fn retain(&self) {
-        sys::count_up(&self.references, 1);
-    }
-
-    /// # Safety
-    /// The caller gives up a reference that it holds.
-    pub(super) unsafe fn release(segment: NonNull<Self>) {
-        // SAFETY: the caller's reference keeps the segment alive until the count falls. Whoever
-        // drops the last reference is its only user.
-        unsafe {
-            // ORDERING: AcqRel orders every holder's use before the free.
-            if sys::count_down(&segment.as_ref().references, 1, AcqRel).is_some() {
-                sys::free(segment);
-            }
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! Drops the tasks that will never run. Dropping one may submit another, so this uses a loop and
 //! not recursion.
 
-use std::cell::Cell;
-use std::{io, iter, ptr};
+use std::cell::RefCell;
+use std::mem::{self, ManuallyDrop};
+use std::{io, iter};
 
 use super::idle::Order;
 use super::pool::Pool;
@@ -10,34 +11,36 @@ use super::{Event, Task};
 use crate::queue::LocalQueue;
 use crate::sys::{self, Arc};
 
-/// A note, on the stack, that this thread is dropping one pool's tasks.
-struct Frame {
-    pool: *const (),
-    outer: *const Frame,
-}
-
 sys::thread_local! {
-    static INNERMOST: Cell<*const Frame> = const { Cell::new(ptr::null()) };
+    /// The addresses of the pools whose tasks this thread is dropping. It has no destructor, so it also
+    /// works while the thread exits.
+    static DISCARDING: RefCell<ManuallyDrop<Vec<usize>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
-impl Drop for Frame {
-    fn drop(&mut self) {
-        INNERMOST.with(|innermost| innermost.set(self.outer));
+/// Runs `block` as a thread that is dropping the tasks of these pools.
+fn discarding<R>(pools: Vec<usize>, block: impl FnOnce() -> R) -> R {
+    struct Swap(Vec<usize>);
+
+    impl Swap {
+        fn now(&mut self) {
+            DISCARDING.with_borrow_mut(|pools| mem::swap(&mut **pools, &mut self.0));
+        }
     }
-}
 
-fn is_discarding(pool: *const ()) -> bool {
-    // SAFETY: each frame is on this thread's stack, and unlinks itself as it is dropped.
-    let follow = |frame: *const Frame| unsafe { frame.as_ref() };
-    iter::successors(follow(INNERMOST.with(Cell::get)), |frame| follow(frame.outer))
-        .any(|frame| frame.pool == pool)
+    impl Drop for Swap {
+        fn drop(&mut self) {
+            self.now();
+        }
+    }
+
+    let mut swap = Swap(pools);
+    swap.now();
+    block()
 }
 
 /// Runs `block` as if no tasks were being dropped, since it may wait for one that it submits.
 pub(crate) fn outside_discard<R>(block: impl FnOnce() -> R) -> R {
-    let outer = INNERMOST.with(|innermost| innermost.replace(ptr::null()));
-    let _restore = Frame { pool: ptr::null(), outer };
-    block()
+    discarding(Vec::new(), block)
 }
 
 impl<T: Task> Pool<T> {
@@ -46,20 +49,19 @@ impl<T: Task> Pool<T> {
     /// work.
     #[cold]
     pub(super) fn discard_tasks(this: &Arc<Self>, refusal: Option<&io::Error>) {
-        let pool = Arc::as_ptr(this).cast();
-        while !is_discarding(pool) {
+        let pool = Arc::as_ptr(this).addr();
+        while !DISCARDING.with_borrow(|pools| pools.contains(&pool)) {
             // Take all before dropping any. Otherwise a drop that blocks would drop the next task
             // inside itself, and so on down the stack.
             let doomed: Vec<T> = iter::from_fn(|| Self::take_doomed(this)).collect();
             if doomed.is_empty() {
                 return;
             }
-            let frame = Frame { pool, outer: INNERMOST.with(Cell::get) };
-            INNERMOST.with(|innermost| innermost.set(&raw const frame));
-            match refusal.filter(|_| !this.census.peek().closed) {
+            let pools = DISCARDING.with_borrow(|outer| [outer, &[pool][..]].concat());
+            discarding(pools, || match refusal.filter(|_| !this.census.peek().closed) {
                 Some(error) => doomed.into_iter().for_each(|task| task.refuse(error)),
                 None => drop(doomed),
-            }
+            });
         }
     }
 

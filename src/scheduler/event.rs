@@ -19,6 +19,8 @@ pub enum Event<'a> {
     WroteUnfinished(usize),
     /// It counted its CPU task as one that it is about to recruit for.
     Announced,
+    /// It began to move a CPU task to its own queue, which is to take one and submit it again.
+    Moves,
     /// It took a task from the queues, or found none.
     Took(Option<Order>),
     /// It looked for a task of one kind, and saw one or none.

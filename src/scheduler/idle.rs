@@ -1,8 +1,17 @@
 //! The stack of sleeping workers. The latest sleeper is woken first, so workers that are not needed
 //! sleep through their keep-alive and end.
 //!
-//! Each sleep allocates a new node, so the stack has no ABA problem. The sleeper holds one
-//! reference to the node. The stack holds another, until a grace period after the node is popped.
+//! ```text
+//! top ──► node ──below──► node ──below──► node        each with its state and its thread
+//!          ▲ its Sleeper
+//! ```
+//!
+//! 1. Each sleep allocates a new node, so the stack has no ABA problem. The sleeper holds one reference
+//!    to the node. The stack holds another, until a grace period after the node is popped.
+//! 2. A node's `below` is written only before the node is pushed.
+//!
+//! A push and a pop take effect at their exchange of `top`. An order is given at the exchange of the
+//! node's state, where it races with the sleeper's retirement.
 //!
 //! A worker that gets an order sees all that its waker had seen, so a
 //! [`Look`](super::pool::Look) that finds a task gone sees the announcement that its taker came for.
@@ -13,7 +22,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::{Event, Task};
 use crate::sys::thread::{self, Thread};
-use crate::sys::{self, AtomicPtr, AtomicU32, AtomicUsize, Guard, Instant, UnsafeCell};
+use crate::sys::{self, AtomicPtr, AtomicU32, AtomicU64, Guard, Instant, UnsafeCell};
 
 /// What a worker is woken or started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +48,7 @@ struct Node {
     /// exchange succeeds, the node that it saw on top may have been freed, and another allocated at
     /// the same address.
     below: UnsafeCell<usize>,
-    references: AtomicUsize,
+    references: AtomicU64,
 }
 
 impl Node {
@@ -55,10 +64,9 @@ impl Node {
     }
 
     /// # Safety
-    /// The caller gives up a reference that it holds.
+    /// The caller gives up a reference that it holds (invariant 1).
     unsafe fn release(node: NonNull<Self>) {
-        // SAFETY: the caller's reference keeps the node alive until the count falls. Whoever drops
-        // the last reference is its only user.
+        // SAFETY: invariant 1: the caller's reference keeps the node until the count falls.
         unsafe {
             // ORDERING: AcqRel orders both sides' use before the free.
             if sys::count_down(&node.as_ref().references, 1, AcqRel).is_some() {
@@ -85,7 +93,7 @@ impl<T: Task> IdleStack<T> {
             state: AtomicU32::new(WAITING),
             thread: thread::current(),
             below: UnsafeCell::new(top.addr()),
-            references: AtomicUsize::new(2),
+            references: AtomicU64::new(2),
         });
         node.expose_provenance();
         // ORDERING: Release pairs with the Acquire in `pop_if`, and publishes the node.
@@ -93,7 +101,7 @@ impl<T: Task> IdleStack<T> {
             self.top.compare_exchange_weak(top, node.as_ptr(), Release, Relaxed)
         {
             top = current;
-            // SAFETY: the node is not shared until the exchange succeeds.
+            // SAFETY: invariant 2: the node is not shared until the exchange succeeds.
             unsafe { node.as_ref().below.with_mut(|below| *below = top.addr()) };
         }
         T::observe(Event::Stacked);
@@ -129,14 +137,13 @@ impl<T: Task> IdleStack<T> {
         loop {
             // ORDERING: Acquire pairs with every earlier `push`, as they form one release sequence.
             let top = NonNull::new(self.top.load(Acquire))?;
-            // SAFETY: the node was on the stack during this pin, so the stack's reference outlasts
-            // the guard.
+            // SAFETY: invariant 1: the node was on the stack during this pin.
             let node = Some(unsafe { top.as_ref() }).filter(|node| wanted(node))?;
-            // SAFETY: `below` is fixed once the node is on the stack.
+            // SAFETY: invariant 2.
             let below = ptr::with_exposed_provenance_mut(node.below.with(|it| unsafe { *it }));
             if self.top.compare_exchange_weak(top.as_ptr(), below, Relaxed, Relaxed).is_ok() {
                 T::observe(Event::Popped(&node.thread));
-                // SAFETY: this is the stack's reference, and only pinned threads still rely on it.
+                // SAFETY: invariant 1: only pinned threads still rely on the stack's reference.
                 unsafe { guard.defer(move || Node::release(top)) };
                 return Some(node);
             }
@@ -183,14 +190,14 @@ impl<T: Task> Sleeper<'_, T> {
     }
 
     fn node(&self) -> &Node {
-        // SAFETY: the sleeper holds a reference.
+        // SAFETY: invariant 1: the sleeper holds a reference.
         unsafe { self.node.as_ref() }
     }
 }
 
 impl<T: Task> Drop for Sleeper<'_, T> {
     fn drop(&mut self) {
-        // SAFETY: this is the sleeper's reference.
+        // SAFETY: invariant 1: this is the sleeper's reference.
         unsafe { Node::release(self.node) };
     }
 }

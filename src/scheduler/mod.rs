@@ -10,7 +10,6 @@
 //! | `event` | what the checks are told of each step |
 
 mod census;
-#[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod discard;
 mod event;
 #[expect(unsafe_code, reason = "a lock-free stack")]
@@ -18,7 +17,6 @@ mod idle;
 mod pool;
 #[cfg(all(test, not(jt_checked)))]
 mod tests;
-#[expect(unsafe_code, reason = "a thread-local points into the stack")]
 mod worker;
 
 use std::io;
@@ -30,13 +28,24 @@ use self::pool::Pool;
 use self::worker::Worker;
 #[cfg(jt_checked)]
 pub use self::{census::Census, idle::Order};
-use crate::queue::Item;
+use crate::cell::Pointer;
 use crate::sys::Arc;
 
 /// What a scheduler runs. Each task is run, refused or dropped, once, and none of these may unwind.
-pub trait Task: Item + Sized + 'static {
+pub trait Task: Pointer + Sized + 'static {
     /// Runs the task.
     fn run(self);
+
+    /// Runs a CPU task. It may put off some of its clean-up until [`Self::end_series`]. If it returns
+    /// a task, the worker submits that fairly, which spares a yield the search for its pool.
+    #[inline]
+    fn run_in_series(self) -> Option<Self> {
+        self.run();
+        None
+    }
+
+    /// The worker has found no task, or is about to run one that may block.
+    fn end_series() {}
 
     /// Ends the task unrun, as there is no worker and the system would not start one (`SCHED-11`).
     fn refuse(self, _error: &io::Error) {}
@@ -117,23 +126,26 @@ impl<T: Task> Scheduler<T> {
     }
 
     /// Submits a CPU task. From a CPU task of this scheduler, it is that worker's next.
-    #[inline]
+    #[inline(always)]
     pub fn submit(&self, task: T) {
-        Worker::with_current(&self.pool, |worker| match worker {
-            Some(worker) => worker.enqueue(task, |queue, task| queue.push(task)),
-            None => self.pool.cpu.push(task),
-        });
+        Worker::with_current(
+            &self.pool,
+            #[inline(always)]
+            |worker| match worker {
+                Some(worker) => worker.enqueue(task, |queue, task| queue.push(task)),
+                None => self.pool.cpu.push(task),
+            },
+        );
         Pool::announce_cpu_task(&self.pool);
     }
 
-    /// Submits a CPU task behind those that this worker already has, as a yield does.
+    /// Submits a CPU task to the back of this worker's ring, as a yield does (`SCHED-2`).
     #[inline]
     pub fn submit_fair(&self, task: T) {
         Worker::with_current(&self.pool, |worker| match worker {
-            Some(worker) => worker.enqueue(task, |queue, task| queue.push_back(task)),
-            None => self.pool.cpu.push(task),
+            Some(worker) => worker.submit_fair(task),
+            None => self.submit(task),
         });
-        Pool::announce_cpu_task(&self.pool);
     }
 
     /// Submits a task that may block its thread, and so runs without a permit.

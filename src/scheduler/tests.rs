@@ -155,7 +155,7 @@ fn a_worker_runs_its_newest_task_first_and_fair_ones_last() {
         (0..4).for_each(|id| handle.submit(task(id)));
         handle.submit_fair(task(4));
     }));
-    assert_eq!([(); 5].map(|()| receive(&order)), [3, 0, 1, 2, 4]);
+    assert_eq!([(); 5].map(|()| receive(&order)), [3, 2, 1, 0, 4]);
 }
 
 /// `SCHED-5`.

@@ -1,12 +1,14 @@
 //! One thread of the pool: where it looks for tasks, and how it sleeps and ends.
 
 use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
 use std::ptr;
 use std::time::Duration;
 
 use super::idle::{Order, Sleeper};
 use super::pool::{Pool, write_before_read};
 use super::{Event, Task};
+use crate::cell::{Borrowing, LentAny};
 use crate::queue::{Cursor, LocalQueue, Owner};
 use crate::sys::{self, Arc, Instant, thread};
 
@@ -17,11 +19,16 @@ const BLOCKING_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 32 };
 /// If this were much shorter, tasks that spawn tasks would keep the local queue overflowing.
 const OVERFLOW_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
+/// It also takes the oldest task of its own stack, which newer ones could otherwise bury for ever.
+const BOTTOM_PERIOD: usize = if cfg!(jt_checked) { 8 } else { 32 };
+
+/// A worker that has run out of tasks takes up to this many at a time, so that it seldom has to come back.
+const BATCH: usize = if cfg!(jt_checked) { 2 } else { 32 };
 
 /// How long a worker spins before each of its [retries](super::Config::retries).
 const SPINS_PER_RETRY: usize = 32;
 
-/// How long an idle worker waits before it steals another's newest task, which the owner is usually
+/// How long an idle worker waits before it steals the only task on another's stack, which the owner is usually
 /// about to run.
 const NEWEST_GRACE: Duration = Duration::from_micros(50);
 
@@ -30,8 +37,14 @@ const NEWEST_GRACE: Duration = Duration::from_micros(50);
 const RETIREMENT_RETRY: Duration = Duration::from_millis(1);
 
 sys::thread_local! {
-    /// The addresses of this thread's pool and worker.
-    static CURRENT: Cell<(*const (), *const ())> = const { Cell::new((ptr::null(), ptr::null())) };
+    /// This thread's worker.
+    static CURRENT: Cell<LentAny> = const { Cell::new(LentAny::NONE) };
+}
+
+struct AnyWorker<T>(PhantomData<T>);
+
+impl<T: Task> Borrowing for AnyWorker<T> {
+    type For<'p> = Worker<'p, T>;
 }
 
 pub(super) struct Worker<'p, T: Task> {
@@ -51,22 +64,6 @@ enum Found<T> {
     Blocking(T),
 }
 
-impl<T> Found<T> {
-    fn kind(&self) -> Order {
-        if matches!(self, Self::Cpu(_)) { Order::Compute } else { Order::Block }
-    }
-}
-
-/// Clears `CURRENT` before the worker that it points to is gone, and leaves no garbage behind.
-struct Registration;
-
-impl Drop for Registration {
-    fn drop(&mut self) {
-        CURRENT.with(|current| current.set((ptr::null(), ptr::null())));
-        sys::collect_garbage();
-    }
-}
-
 impl<'p, T: Task> Worker<'p, T> {
     /// The whole life of a thread that was started to carry out `first`.
     pub(super) fn run(pool: &'p Arc<Pool<T>>, first: Order) {
@@ -79,42 +76,55 @@ impl<'p, T: Task> Worker<'p, T> {
             blocking: pool.blocking.cursor(),
             searches: Cell::new(0),
         };
-        CURRENT.with(|current| current.set((Arc::as_ptr(pool).cast(), (&raw const worker).cast())));
-        let _registration = Registration;
-        let mut order = first;
+        LentAny::lend::<AnyWorker<T>, _>(&CURRENT, &worker, || worker.obey(first));
+        sys::collect_garbage();
+    }
+
+    /// Carries out one order after another, until it is told to stop or retires.
+    fn obey(&self, mut order: Order) {
         loop {
             T::observe(Event::Woke(order));
             match order {
-                Order::Compute => worker.claim_queue(),
+                Order::Compute => self.claim_queue(),
                 Order::Block => {}
                 Order::Stop => break,
             }
-            worker.work();
-            let Some(next) = worker.sleep() else { return };
+            self.work();
+            let Some(next) = self.sleep() else { return };
             order = next;
         }
-        pool.remove_worker(false);
+        self.pool.remove_worker(false);
     }
 
     /// Gives `act` the calling thread's worker, if it is one of `pool`'s.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_current<R>(
         pool: &Pool<T>,
         act: impl FnOnce(Option<&Worker<'_, T>>) -> R,
     ) -> R {
-        let (its_pool, worker) = CURRENT.with(Cell::get);
-        // SAFETY: a registered worker is alive further up this stack, and has its pool's task type.
-        act(ptr::addr_eq(its_pool, pool).then(|| unsafe { &*worker.cast() }))
+        let is_of_pool = |worker: &&Worker<'_, T>| ptr::eq(&**worker.pool, pool);
+        LentAny::with::<AnyWorker<T>, _>(
+            &CURRENT,
+            #[inline(always)]
+            |worker| act(worker.filter(is_of_pool)),
+        )
     }
 
     /// Queues a CPU task with `push` if the worker has a queue.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enqueue(&self, task: T, push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>) {
         match &*self.permit.borrow() {
             // MUTANT: overflow-is-forgotten
             Some(queue) => push(queue, task).unwrap_or_else(|task| self.overflow.push(task)),
             None => self.cpu.push(task),
         }
+    }
+
+    /// As [`Scheduler::submit_fair`](super::Scheduler::submit_fair).
+    #[inline(always)]
+    pub(super) fn submit_fair(&self, task: T) {
+        self.enqueue(task, |queue, task| queue.push_back(task));
+        Pool::announce_cpu_task(self.pool);
     }
 
     /// Claims a free local queue, for a permit that the worker has been given. Workers release
@@ -133,16 +143,18 @@ impl<'p, T: Task> Worker<'p, T> {
     /// Runs tasks until there is none that this worker may run.
     fn work(&self) {
         while let Some(found) = self.search() {
-            T::observe(Event::Took(Some(found.kind())));
             // Read after the task was taken, so that none runs that came after a shutdown.
             let closed = self.pool.census.peek().closed;
             match found {
                 Found::Cpu(task) | Found::Blocking(task) if closed => drop(task),
-                Found::Cpu(task) => task.run(),
+                Found::Cpu(task) => {
+                    task.run_in_series().into_iter().for_each(|it| self.submit_fair(it))
+                }
                 Found::Blocking(task) => self.block(task),
             }
         }
         T::observe(Event::Took(None));
+        T::end_series();
     }
 
     /// Law `SCHED-6`: runs a blocking task without a permit.
@@ -157,6 +169,7 @@ impl<'p, T: Task> Worker<'p, T> {
                 Pool::recruit(self.pool, Order::Compute);
             }
         }
+        T::end_series();
         task.run();
         self.pool.finish_blocking();
         // In a pool at its maximum size, nobody else may be left to use a free permit.
@@ -175,34 +188,40 @@ impl<'p, T: Task> Worker<'p, T> {
         !self.cpu.is_empty() || !self.overflow.is_empty() || self.pool.has_local_task()
     }
 
-    #[inline]
+    /// Law `SCHED-4`.
+    #[inline(always)]
     fn search(&self) -> Option<Found<T>> {
         let permit = self.permit.borrow();
         let Some(own) = &*permit else { return self.take_blocking() };
         let tick = self.searches.get().wrapping_add(1);
         self.searches.set(tick);
         let for_fairness = if tick % GLOBAL_PERIOD == 2 {
-            self.cpu.pop().map(Found::Cpu)
+            self.cpu.pop().map(Self::cpu_task)
+        } else if tick % BOTTOM_PERIOD == 5 {
+            // MUTANT: oldest-task-stays-buried
+            self.pool.locals[self.home.get()].take_bottom().map(Self::cpu_task)
         } else if tick % BLOCKING_PERIOD == 3 {
             self.take_blocking()
         } else if tick % OVERFLOW_PERIOD == 1 {
-            self.overflow.pop().map(Found::Cpu)
+            // Otherwise a task that keeps yielding would have most turns while a flood waits.
+            let is_idle = self.pool.locals[self.home.get()].stacked() == 0;
+            self.take_batch(if is_idle { BATCH } else { 1 }, || self.overflow.pop())
         } else if tick.is_multiple_of(STEAL_PERIOD) {
-            self.victims(tick / STEAL_PERIOD).next().and_then(LocalQueue::steal).map(Found::Cpu)
+            self.steal_for_fairness(tick / STEAL_PERIOD).map(Self::cpu_task)
         } else {
             None
         };
-        for_fairness.or_else(|| own.pop().map(Found::Cpu)).or_else(|| self.search_elsewhere(tick))
+        for_fairness
+            .or_else(|| own.pop().map(Self::cpu_task))
+            .or_else(|| self.search_elsewhere(tick))
     }
 
+    #[inline(never)]
     fn search_elsewhere(&self, tick: usize) -> Option<Found<T>> {
         let shared = || {
-            let stolen = || self.victims(tick).find_map(LocalQueue::take_oldest);
-            self.cpu
-                .pop()
-                .or_else(|| self.overflow.pop())
-                .or_else(stolen)
-                .map(Found::Cpu)
+            (self.cpu.pop().map(Self::cpu_task))
+                .or_else(|| self.take_batch(BATCH, || self.overflow.pop()))
+                .or_else(|| self.victims(tick).find_map(|victim| self.steal_from(victim)))
                 .or_else(|| self.take_blocking())
         };
         let retry = |_| {
@@ -211,15 +230,58 @@ impl<'p, T: Task> Worker<'p, T> {
             shared()
         };
         shared().or_else(|| (0..self.pool.config.retries).find_map(retry)).or_else(|| {
-            self.victims(tick).find(|queue| queue.has_newest())?;
+            self.victims(tick).find(|victim| victim.stacked() > 0)?;
             thread::park_timeout(NEWEST_GRACE);
-            shared()
-                .or_else(|| self.victims(tick).find_map(LocalQueue::take_newest).map(Found::Cpu))
+            shared().or_else(|| {
+                self.victims(tick).find_map(LocalQueue::take_bottom).map(Self::cpu_task)
+            })
         })
     }
 
+    /// Tries each ring and each stack in turn, as its owner may be stuck in a task.
+    fn steal_for_fairness(&self, round: usize) -> Option<T> {
+        let victim = self.victims(round / 2).next()?;
+        if round.is_multiple_of(2) { victim.take_oldest() } else { victim.take_bottom() }
+    }
+
+    /// Law `SCHED-5`: takes the ring's oldest task, or else the older half of the stack.
+    fn steal_from(&self, victim: &LocalQueue<T>) -> Option<Found<T>> {
+        let from_ring = victim.take_oldest().map(Self::cpu_task);
+        from_ring
+            .or_else(|| self.take_batch(BATCH.min(victim.stacked() / 2), || victim.take_bottom()))
+    }
+
+    /// Takes up to `most` tasks: one to run, and the others for the worker's own stack.
+    ///
+    /// It moves one at a time, and each as a new submission. So a stall hides only the task to run and
+    /// the one on its way, and a worker whose look has missed one on its way is recruited for it (`SCHED-8`).
+    #[inline(never)]
+    fn take_batch(&self, most: usize, take: impl Fn() -> Option<T>) -> Option<Found<T>> {
+        let first = (most > 0).then(&take)?.map(Self::cpu_task)?;
+        for _ in 1..most {
+            T::observe(Event::Moves);
+            let Some(task) = take() else {
+                T::observe(Event::Took(None));
+                break;
+            };
+            T::observe(Event::Took(Some(Order::Compute)));
+            self.enqueue(task, |queue, task| queue.push(task));
+            // MUTANT: moved-task-is-not-announced
+            Pool::announce_cpu_task(self.pool);
+        }
+        Some(first)
+    }
+
+    #[inline]
+    fn cpu_task(task: T) -> Found<T> {
+        T::observe(Event::Took(Some(Order::Compute)));
+        Found::Cpu(task)
+    }
+
     fn take_blocking(&self) -> Option<Found<T>> {
-        self.blocking.pop().map(Found::Blocking)
+        let task = self.blocking.pop()?;
+        T::observe(Event::Took(Some(Order::Block)));
+        Some(Found::Blocking(task))
     }
 
     /// The other workers' local queues. Each `rotation` starts at a different one.

@@ -1,4 +1,9 @@
 //! The primitives as shipped: std and crossbeam-epoch.
+//!
+//! It adds no algorithm of its own. Its `unsafe` functions pass these duties on to their callers:
+//!
+//! 1. What [`allocate`] made is freed at most once, after its last use.
+//! 2. What is deferred may run on any thread, at any time after the guards that exist then are gone.
 
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -10,12 +15,13 @@ use crate::stack::GrowingStack;
 
 pub use std::sync::Arc;
 pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
+pub use std::thread::LocalKey;
 pub use std::thread_local;
 pub use std::time::Instant;
 
 /// Threads and parking.
 pub mod thread {
-    pub use std::thread::{Builder, Thread, current, park, park_timeout, sleep};
+    pub use std::thread::{Builder, Thread, ThreadId, current, park, park_timeout, sleep};
     use std::time::{Duration, Instant};
 
     /// A thread collects garbage once it has been idle for this long.
@@ -72,9 +78,9 @@ pub(crate) use global;
 /// Unlike `fetch_add` it returns nothing, so the exhaustive search need not try both orders of two
 /// such calls.
 #[inline]
-pub fn count_up(word: &AtomicUsize, unit: usize) {
+pub fn count_up(word: &AtomicU64, unit: u64) {
     // ORDERING: Relaxed, as the reference that the caller holds keeps the object alive.
-    if word.fetch_add(unit, Ordering::Relaxed) > isize::MAX as usize {
+    if word.fetch_add(unit, Ordering::Relaxed) > i64::MAX as u64 {
         // Forgotten handles must not wrap the count round to a free.
         std::process::abort();
     }
@@ -82,8 +88,40 @@ pub fn count_up(word: &AtomicUsize, unit: usize) {
 
 /// Removes a reference from such a count. Returns the previous word only if that was the last.
 #[inline]
-pub fn count_down(word: &AtomicUsize, unit: usize, order: Ordering) -> Option<usize> {
+pub fn count_down(word: &AtomicU64, unit: u64, order: Ordering) -> Option<u64> {
     Some(word.fetch_sub(unit, order)).filter(|previous| previous / unit == 1)
+}
+
+/// Removes a reference from such a count, unless it seems to be the last. It then leaves the word as it
+/// is, and returns it, as read with the ordering `last`.
+#[inline]
+pub fn count_down_unless_last(
+    word: &AtomicU64,
+    unit: u64,
+    order: Ordering,
+    last: Ordering,
+) -> Option<u64> {
+    word.fetch_update(order, last, |seen| (seen >= 2 * unit).then(|| seen - unit)).err()
+}
+
+/// Loads the bits below such a count. As it learns nothing of the count, the exhaustive search need not
+/// order it with changes to that.
+#[inline]
+pub fn load_flags(word: &AtomicU64, unit: u64, order: Ordering) -> u64 {
+    word.load(order) % unit
+}
+
+/// As `fetch_update`, on the bits below such a count, and likewise.
+#[inline(always)]
+pub fn update_flags(
+    word: &AtomicU64,
+    unit: u64,
+    set: Ordering,
+    fetch: Ordering,
+    change: impl Fn(u64) -> Option<u64>,
+) -> Result<u64, u64> {
+    let change = |seen: u64| Some(seen ^ (seen % unit) ^ change(seen % unit)?);
+    word.fetch_update(set, fetch, change).map(|seen| seen % unit).map_err(|seen| seen % unit)
 }
 
 /// A cell whose accesses the checkers test for data races.
@@ -103,7 +141,7 @@ impl<T> UnsafeCell<T> {
     }
 
     /// Writes through the pointer, for as long as `write` runs.
-    #[inline]
+    #[inline(always)]
     pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
         write(self.0.get())
     }
@@ -121,7 +159,7 @@ pub fn allocate<T>(value: T) -> NonNull<T> {
 /// `pointer` came from `allocate::<T>`, and nobody uses it again.
 #[inline]
 pub unsafe fn free<T>(pointer: NonNull<T>) {
-    // SAFETY: `allocate` leaked this box, and the caller guarantees that this is its last use.
+    // SAFETY: invariant 1: `allocate` leaked this box.
     drop(unsafe { Box::from_raw(pointer.as_ptr()) });
 }
 
@@ -211,7 +249,7 @@ impl Guard {
     #[inline]
     pub unsafe fn defer(&self, reclaim: impl FnOnce() + 'static) {
         DEFERRED.set(DEFERRED.get() + 1);
-        // SAFETY: the caller guarantees that `reclaim` may run later, on any thread.
+        // SAFETY: invariant 2.
         unsafe { self.0.defer_unchecked(reclaim) }
     }
 }
@@ -221,7 +259,7 @@ fn a_thread_that_has_deferred_much_frees_it_as_it_unpins() {
     let frees_all = || {
         let (garbage, guard) = (Arc::new(()), pin());
         for share in std::iter::repeat_n(garbage.clone(), 50 * DEFERRALS_PER_COLLECTION) {
-            // SAFETY: any thread may drop it.
+            // SAFETY: invariant 2: any thread may drop it.
             unsafe { guard.defer(move || drop(share)) };
         }
         drop(guard);

@@ -2,82 +2,52 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::Moment;
 use crate::exception::Exception;
+use crate::job::Alarm;
 use crate::semantics::{Safeguard, Semantics};
-use crate::sys::{Arc, AtomicBool, UnsafeCell};
 
 /// A heap keeps capacity for at least this many timers.
 const SPARE_ROOM: usize = 64;
-
-/// What a timer does. At most one method is called, and neither unwinds.
-pub(crate) trait Alarm: Send {
-    fn ring(self: Box<Self>);
-
-    /// The deadline will never come, as the clock has gone or has no thread. The wait throws `cause`.
-    fn abandon(self: Box<Self>, cause: Exception);
-
-    /// Whether, in real time, another thread would ring this alarm. If so, a task that sleeps in
-    /// virtual time does not delay it.
-    fn outruns_sleep(&self) -> bool {
-        false
-    }
-}
 
 /// The exception that ends a wait whose event loop has ended.
 pub(crate) fn abandonment() -> Exception {
     Exception::cancellation("The timer's event loop has ended")
 }
 
+/// A loop's handle to a scope or a wait that is a timer.
 pub(crate) struct Timer {
+    pub(crate) alarm: Alarm,
     pub(crate) deadline: Moment,
-    pub(crate) outruns_sleep: bool,
-    /// Whether the timer thread hands the alarm to a helper thread, in case the alarm blocks
-    /// (`DISP-10`).
+    /// Whether the timer thread hands it to a helper thread, in case what it runs blocks (`DISP-10`).
     pub(crate) is_for_ringer: bool,
-    taken: AtomicBool,
-    alarm: UnsafeCell<Option<Box<dyn Alarm>>>,
 }
 
-// SAFETY: the alarm is only ever moved out, by the one thread that sets `taken`.
-unsafe impl Sync for Timer {}
-
 impl Timer {
-    pub(crate) fn new(deadline: Moment, alarm: Box<dyn Alarm>) -> Arc<Self> {
-        let (outruns_sleep, alarm) = (alarm.outruns_sleep(), UnsafeCell::new(Some(alarm)));
-        let is_for_ringer = Semantics::current().has(Safeguard::KeepTimersGoing);
-        let taken = AtomicBool::new(false);
-        Arc::new(Self { deadline, outruns_sleep, is_for_ringer, taken, alarm })
+    #[inline]
+    pub(crate) fn new(deadline: Moment, alarm: Alarm) -> Self {
+        Self {
+            alarm,
+            deadline,
+            is_for_ringer: Semantics::current().has(Safeguard::KeepTimersGoing),
+        }
     }
 
-    /// Takes the alarm. When ringing races with cancelling, exactly one of the two gets it.
-    pub(crate) fn take(&self) -> Option<Box<dyn Alarm>> {
-        // ORDERING: Relaxed, as the alarm was written before the timer was shared.
-        // MUTANT: timer-spin-lock
-        // MUTANT: timer-taken-twice
-        if self.taken.swap(true, Relaxed) {
-            return None;
-        }
-        // SAFETY: this thread set `taken`, so no other thread touches the alarm.
-        self.alarm.with_mut(|alarm| unsafe { (*alarm).take() })
-    }
-
-    pub(crate) fn abandon(&self, cause: impl FnOnce() -> Exception) {
-        if let Some(alarm) = self.take() {
-            alarm.abandon(cause());
-        }
+    /// Whether, in real time, another thread would ring it. If so, a task that sleeps in virtual
+    /// time does not delay it.
+    pub(crate) fn outruns_sleep(&self) -> bool {
+        self.alarm.is_timeout()
     }
 
     pub(crate) fn is_live(&self) -> bool {
-        !self.taken.load(Relaxed)
+        self.alarm.is_armed()
     }
 }
 
 struct Entry<Tag> {
     order: Reverse<(Moment, u64)>,
-    timer: Arc<Timer>,
+    timer: Timer,
     tag: Tag,
 }
 
@@ -93,7 +63,7 @@ impl<Tag> TimerHeap<Tag> {
         Self { entries: BinaryHeap::new(), arrivals: 0, cancelled_since_sweep: 0 }
     }
 
-    pub(crate) fn push(&mut self, timer: Arc<Timer>, tag: Tag) {
+    pub(crate) fn push(&mut self, timer: Timer, tag: Tag) {
         self.arrivals += 1;
         self.entries.push(Entry { order: Reverse((timer.deadline, self.arrivals)), timer, tag });
     }
@@ -111,7 +81,7 @@ impl<Tag> TimerHeap<Tag> {
         self.earliest()
     }
 
-    pub(crate) fn pop_due(&mut self, now: Moment) -> Option<(Arc<Timer>, Tag)> {
+    pub(crate) fn pop_due(&mut self, now: Moment) -> Option<(Timer, Tag)> {
         let entry = (self.earliest() <= now).then(|| self.entries.pop())??;
         Some((entry.timer, entry.tag))
     }

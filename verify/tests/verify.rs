@@ -94,7 +94,7 @@ fn tokens_of_the_release_find_their_scenarios() {
     let stored = include_str!("stored/tokens-v1.txt").lines().filter(|it| !it.starts_with('#'));
     for (token, scenario) in stored.map(|line| line.split_once(' ').unwrap()) {
         let found = scenario_of(&checks, &token.parse().unwrap()).map_err(|it| it.to_string());
-        assert_eq!(found.as_deref(), Ok(scenario), "{token}");
+        assert_eq!(found, Ok(scenario.replace("in the slot", "on the stack")), "{token}");
     }
 }
 

@@ -21,7 +21,7 @@ pub enum Op {
     PushBack(Item),
     Pop,
     TakeOldest,
-    TakeNewest,
+    TakeBottom,
     IsEmpty,
     /// Become the owner, if there is none.
     Claim,
@@ -29,11 +29,13 @@ pub enum Op {
     Release,
     /// Drop the queue, and with it the items that are left.
     Drop,
+    /// The rest of a `Push` that found room.
+    Stack(Item),
     /// The rest of a `PushBack` that found room.
     Append(Item),
-    /// The rest of a `Pop` that is to try the slot.
+    /// The rest of a `Pop` that is to try the stack.
     PopNewest,
-    /// The rest of an `IsEmpty` that found the slot empty.
+    /// The rest of an `IsEmpty` that found the stack empty.
     RingIsEmpty,
 }
 
@@ -87,17 +89,10 @@ impl Queue {
     }
 
     /// An empty local queue with no owner.
-    pub fn local(capacity: usize, longest_streak: u8, stale: Stale) -> Self {
-        let (newest, ring) = (None, VecDeque::new());
-        Queue::Local(Local {
-            capacity,
-            longest_streak,
-            stale,
-            newest,
-            ring,
-            owned: false,
-            streak: 0,
-        })
+    pub fn local(capacity: usize, streak: usize, stale: Stale) -> Self {
+        let (stack, ring) = Default::default();
+        let (owned, left_on_stack, lead) = (false, 0, streak);
+        Queue::Local(Local { capacity, streak, stale, stack, ring, owned, left_on_stack, lead })
     }
 
     /// Makes a whole call, with no other thread's step in between and no stale reading.
@@ -178,23 +173,26 @@ impl Machine for Queue {
 pub enum Stale {
     /// None: memory is sequentially consistent.
     Never,
-    /// Under weak memory, the ring may seem fuller than it is.
+    /// Under weak memory, the stack and the ring may seem fuller than they are.
     Fullness,
-    /// If the slot and the ring are both in use, any step that changes nothing may be stale too.
+    /// If the stack and the ring are both in use, any step that changes nothing may be stale too.
     AnyLook,
 }
 
-/// A worker's queue: a slot for its newest item, and a ring for the others (`QUEUE-2`).
+/// A worker's queue: a stack for what is to run soon, and a ring for what has yielded (`QUEUE-2`).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Local {
     capacity: usize,
-    longest_streak: u8,
+    streak: usize,
     stale: Stale,
-    newest: Option<Item>,
+    /// Both have their oldest item first.
+    stack: VecDeque<Item>,
     ring: VecDeque<Item>,
     owned: bool,
-    /// How many of the owner's latest pops were from the slot, since it found the ring empty.
-    streak: u8,
+    /// The owner's pushes less its pops, since it last found the stack empty.
+    left_on_stack: usize,
+    /// How many more pops try the stack first.
+    lead: usize,
 }
 
 impl Local {
@@ -202,14 +200,17 @@ impl Local {
         use Progress::{Return, Then};
         let taken = |item| Return(Reply::Item(item));
         match op {
-            Op::Push(item) => match self.newest.replace(item) {
-                Some(older) => Then(Op::PushBack(older)),
-                None => Return(Reply::Nothing),
-            },
+            Op::Push(item) if self.stack.len() == self.capacity => taken(item),
+            Op::Push(item) => Then(Op::Stack(item)),
+            Op::Stack(item) => {
+                self.stack.push_back(item);
+                self.left_on_stack = self.capacity.min(self.left_on_stack + 1);
+                Return(Reply::Nothing)
+            }
             Op::PushBack(item) if self.ring.len() == self.capacity => taken(item),
             Op::PushBack(item) => {
                 if self.ring.is_empty() {
-                    self.streak = 0;
+                    self.lead = self.streak.max(self.left_on_stack);
                 }
                 Then(Op::Append(item))
             }
@@ -218,25 +219,29 @@ impl Local {
                 Return(Reply::Nothing)
             }
             Op::TakeOldest => self.ring.pop_front().map_or(Return(Reply::Nothing), taken),
-            Op::TakeNewest => self.newest.take().map_or(Return(Reply::Nothing), taken),
-            Op::Pop if self.streak >= self.longest_streak && !self.ring.is_empty() => {
-                self.streak = 0;
-                self.apply(Op::TakeOldest)
+            Op::TakeBottom => self.stack.pop_front().map_or(Return(Reply::Nothing), taken),
+            Op::Pop if self.lead == 0 => {
+                self.lead = self.streak;
+                self.ring.pop_front().map_or(Then(Op::PopNewest), taken)
             }
             Op::Pop => Then(Op::PopNewest),
             Op::PopNewest => {
-                self.streak = if self.newest.is_some() { self.streak.saturating_add(1) } else { 0 };
-                self.newest.take().map_or(Then(Op::TakeOldest), taken)
+                let newest = self.stack.pop_back();
+                (self.left_on_stack, self.lead) = match newest {
+                    Some(_) => (self.left_on_stack.saturating_sub(1), self.lead - 1),
+                    None => (0, self.streak),
+                };
+                newest.map_or(Then(Op::TakeOldest), taken)
             }
-            Op::IsEmpty if self.newest.is_some() => Return(Reply::Answer(false)),
+            Op::IsEmpty if !self.stack.is_empty() => Return(Reply::Answer(false)),
             Op::IsEmpty => Then(Op::RingIsEmpty),
             Op::RingIsEmpty => Return(Reply::Answer(self.ring.is_empty())),
             Op::Claim => Return(Reply::Answer(!std::mem::replace(&mut self.owned, true))),
             Op::Drop => {
-                Return(Reply::Dropped(self.ring.drain(..).chain(self.newest.take()).collect()))
+                Return(Reply::Dropped(self.ring.drain(..).chain(self.stack.drain(..)).collect()))
             }
             Op::Release => {
-                (self.owned, self.streak) = (false, 0);
+                (self.owned, self.left_on_stack, self.lead) = (false, 0, self.streak);
                 Return(Reply::Nothing)
             }
         }
@@ -246,11 +251,12 @@ impl Local {
     fn out_of_date(&self, op: Op) -> Vec<Progress> {
         use Progress::{Return, Then};
         match (self.stale, op) {
+            (Stale::Fullness | Stale::AnyLook, Op::Push(item)) => vec![Return(Reply::Item(item))],
             (Stale::Fullness | Stale::AnyLook, Op::PushBack(item)) => {
                 let not_empty = self.ring.is_empty().then_some(Then(Op::Append(item)));
                 not_empty.into_iter().chain([Return(Reply::Item(item))]).collect()
             }
-            (Stale::AnyLook, Op::TakeOldest | Op::TakeNewest) => vec![Return(Reply::Nothing)],
+            (Stale::AnyLook, Op::TakeOldest | Op::TakeBottom) => vec![Return(Reply::Nothing)],
             (Stale::AnyLook, Op::IsEmpty) => [true, false].map(Reply::Answer).map(Return).into(),
             _ => Vec::new(),
         }

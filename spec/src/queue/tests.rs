@@ -49,9 +49,9 @@ fn an_unfinished_push_may_not_hide_a_finished_one() {
 }
 
 #[test]
-fn the_slot_goes_first_until_its_streak_ends() {
+fn the_stack_goes_first_until_its_streak_ends() {
     let calls = in_order(&[
-        (Push(0), Nothing),
+        (PushBack(0), Nothing),
         (Push(1), Nothing),
         (Pop, Item(1)),
         (Push(2), Nothing),
@@ -59,6 +59,16 @@ fn the_slot_goes_first_until_its_streak_ends() {
     ]);
     let allowed = [1, 2].map(|streak| allows(Queue::local(2, streak, Stale::Never), &calls, &[2]));
     assert_eq!(allowed, [true, false]);
+}
+
+#[test]
+fn a_first_item_in_the_ring_goes_behind_the_whole_stack() {
+    let pushes = [(Push(0), Nothing), (Push(1), Nothing), (PushBack(2), Nothing), (Pop, Item(1))];
+    let allows_next = |(next, left)| {
+        let calls = in_order(&[&pushes[..], &[(Pop, Item(next))]].concat());
+        allows(Queue::local(2, 1, Stale::Never), &calls, &[left])
+    };
+    assert_eq!([(0, 2), (2, 0)].map(allows_next), [true, false]);
 }
 
 #[test]
@@ -76,12 +86,14 @@ fn a_streak_that_kept_nothing_waiting_does_not_count() {
 }
 
 #[test]
-fn a_push_hides_only_the_item_that_it_moves() {
-    let mut calls = in_order(&[(Push(0), Nothing), (TakeNewest, Item(1)), (IsEmpty, Answer(true))]);
-    calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });
-    assert!(allows(Queue::local(2, 1, Stale::Never), &calls, &[0]));
-    calls[1] = Call { op: TakeNewest, reply: Nothing, after: vec![0] };
-    assert!(!allows(Queue::local(2, 1, Stale::Never), &calls, &[0, 1]));
+fn a_thief_takes_the_bottom_of_the_stack_and_a_push_hides_nothing() {
+    let allows_theft = |(stolen, left): (Reply, &[u8])| {
+        let mut calls = in_order(&[(Push(0), Nothing), (TakeBottom, stolen)]);
+        calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });
+        allows(Queue::local(2, 1, Stale::Never), &calls, left)
+    };
+    let thefts = [(Item(0), &[1][..]), (Item(1), &[0]), (Nothing, &[0, 1])];
+    assert_eq!(thefts.map(allows_theft), [true, false, false]);
 }
 
 #[test]
@@ -89,6 +101,7 @@ fn each_level_of_staleness_allows_only_its_own() {
     let levels = [Stale::Never, Stale::Fullness, Stale::AnyLook];
     let judge = |calls, left| levels.map(|l| allows(Queue::local(2, 1, l), &in_order(calls), left));
     assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
+    assert_eq!(judge(&[(Push(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Item(0))], &[0]), [false; 3]);
     assert_eq!(judge(&[(IsEmpty, Answer(false))], &[]), [false, false, true]);

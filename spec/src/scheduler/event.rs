@@ -32,6 +32,8 @@ pub enum Order {
 pub enum Event {
     /// It begins a call that submits a task.
     Submits(Kind),
+    /// It begins a call that takes a CPU task from one queue, and submits it to another.
+    Moves,
     /// It begins a call that shuts the pool down.
     ShutsDown,
     /// It read the census.

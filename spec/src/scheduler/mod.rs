@@ -27,7 +27,7 @@ pub struct Bounds {
     pub core: u8,
     /// The most workers.
     pub max: u8,
-    /// How many tasks are submitted, each of either kind.
+    /// How many tasks are submitted, each of either kind. To move a queued task counts as one.
     pub tasks: u8,
     /// Whether a thread may shut the pool down.
     pub shutdown: bool,

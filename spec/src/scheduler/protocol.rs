@@ -78,6 +78,7 @@ impl Pool {
         use Event::*;
         use Step::*;
         let Bounds { core, max, .. } = self.bounds;
+        let may_move = event == Moves && self.has_worker_with_new_cpu_task();
         let (now, me) = (self.census, &mut self.threads[who]);
         let may_call = me.next == Done || me.may_be_dropping();
         let order = me.order;
@@ -88,6 +89,8 @@ impl Pool {
         let next = match (me.next, event) {
             (_, Submits(Kind::Cpu)) if may_call => me.call(Enqueue, Compute, Done),
             (_, Submits(Kind::Blocking)) if may_call => me.call(CountBlocking, Block, Done),
+            (Done, Moves) if may_move => me.call(TakeToMove, Compute, Done),
+            (TakeToMove, Took(None)) => me.go_on(),
             (CountBlocking, WroteUnfinished(_)) => {
                 self.unfinished_blocking += 1;
                 Enqueue
@@ -161,6 +164,7 @@ impl Pool {
                 self.dequeue(kind);
                 match (step, kind) {
                     (Search, _) => DropIfClosed,
+                    (TakeToMove, _) => Enqueue,
                     (_, Kind::Cpu) => DropOrResubmit,
                     (_, Kind::Blocking) => UncountDiscarded,
                 }
@@ -298,9 +302,14 @@ impl Pool {
             (CountBlocking | GiveBackPermit | RunBlocking | UncountBlocking, _)
             | (SeeIfPermitFree | LookAfterBlocking | TakePermit, _) => Law::Sched6,
             (Recruit | SeeIfRoom | AddWorker | PopSleeper | GiveOrder | Start, _) => Law::Sched7,
-            (Enqueue | SeeIfClosed | Announce | LookBeforeBlocking | JoinStack, _)
+            (TakeToMove | Enqueue | SeeIfClosed | Announce | LookBeforeBlocking | JoinStack, _)
             | (CountIdle | LookForCpu | LookForBlocking | Sleep, _) => Law::Sched8,
         }
+    }
+
+    /// Only such a worker moves more tasks to its own queue (`SCHED-5`).
+    fn has_worker_with_new_cpu_task(&self) -> bool {
+        self.threads.iter().any(|it| (it.next, it.order) == (Step::DropIfClosed, Compute))
     }
 
     fn enqueue(&mut self, kind: Kind) {

@@ -26,6 +26,7 @@ impl Pool {
         for order in [Order::Compute, Order::Block, Order::Stop] {
             events.extend([Ordered(order), Woke(order)]);
         }
+        events.extend((self.bounds.tasks > 0 && self.summarise().queued[0] > 0).then_some(Moves));
         events.extend(self.bounds.shutdown.then_some(ShutsDown));
         events.extend((self.bounds.refusals > 0).then_some(Refused));
         events
@@ -34,7 +35,7 @@ impl Pool {
     /// Counts an event against the bounds, and forgets which thread is which and what no longer matters.
     fn settle(mut self, event: Event, vacant: usize) -> Self {
         match event {
-            Event::Submits(_) => self.bounds.tasks -= 1,
+            Event::Submits(_) | Event::Moves => self.bounds.tasks -= 1,
             Event::ShutsDown => self.bounds.shutdown = false,
             Event::Refused => self.bounds.refusals -= 1,
             _ => {}

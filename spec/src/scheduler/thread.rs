@@ -53,6 +53,7 @@ pub enum Step {
     #[default]
     Done,
 
+    TakeToMove,
     CountBlocking,
     Enqueue,
     SeeIfClosed,
@@ -136,6 +137,7 @@ impl Thread {
     pub fn may_take(&self, kind: Kind) -> bool {
         match self.next {
             Step::Search => self.permit || kind == Kind::Blocking,
+            Step::TakeToMove => kind == Kind::Cpu,
             next => next == Step::Discard,
         }
     }
@@ -145,9 +147,11 @@ impl Thread {
         self.next = next;
         let looks_for = self.looks_for();
         self.could_see = looks_for.is_some_and(|kind| queued[kind as usize] > 0);
-        self.stayed = Kind::ALL.map(|kind| {
-            if looks_for == Some(kind) || self.may_take(kind) { queued[kind as usize] } else { 0 }
-        });
+        // A move tries one queue alone, and so may miss any task.
+        let misses_none =
+            |kind| looks_for == Some(kind) || self.may_take(kind) && next != Step::TakeToMove;
+        self.stayed =
+            Kind::ALL.map(|kind| if misses_none(kind) { queued[kind as usize] } else { 0 });
         if !matches!(next, Step::SeeIfRoom | Step::AddWorker) {
             self.workers_seen = 0;
         }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use super::{Entry, Lane, Message, Port, running_in};
 use crate::dispatcher::inbox::Receipt;
-use crate::dispatcher::{Runnable, TimerUse};
+use crate::dispatcher::{PendingWork, Runnable, TimerUse};
+use crate::exception::Result;
+use crate::job::Alarm;
 use crate::semantics::Safeguard;
 use crate::sys::{Arc, thread};
-use crate::time::{self, Alarm, Clock, Moment, Timer};
+use crate::time::{self, Clock, Moment, Timer};
 
 /// After this many cancellations a loop is made to free its cancelled timers, which bounds their
 /// memory.
@@ -75,7 +77,7 @@ impl LoopHandle {
     }
 
     /// Sends a timer to the loop. Returns a receipt if the sender may take the timer back.
-    fn adopt(&self, timer: Arc<Timer>) -> Option<Receipt<Message>> {
+    fn adopt(&self, timer: Timer) -> Option<Receipt<Message>> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {
             // MUTANT: closed-loop-drops-timer
@@ -108,25 +110,35 @@ impl LoopHandle {
 
 impl Port {
     /// Leaves a timer of this closed loop to the timer thread.
-    pub(super) fn pass_on(&self, timer: Arc<Timer>) {
+    pub(super) fn pass_on(&self, timer: Timer) {
         match LoopHandle::timer_thread() {
             // This is the timer thread's own loop, which closes only under the checkers.
             Ok(timer_thread) if std::ptr::eq(&*timer_thread.port, self) => {
-                timer.abandon(time::abandonment)
+                ring(&timer, || Err(time::abandonment()))
             }
             Ok(timer_thread) => {
                 // ORDERING: Relaxed. A cancellation that misses it only delays a sweep.
                 self.timers_moved.store(true, Relaxed);
                 drop(timer_thread.adopt(timer));
             }
-            Err(refusal) => timer.abandon(|| refusal),
+            Err(refusal) => ring(&timer, || Err(refusal)),
         }
     }
 }
 
-/// A timer that has been set. Dropping this cancels the timer, and frees its alarm at once.
+/// Rings a timer that has been sent to a loop, unless it has been cancelled. It does not unwind.
+pub(super) fn ring(timer: &Timer, time_is_up: impl FnOnce() -> Result<()>) {
+    if let Some(due) = timer.alarm.take() {
+        due.ring(time_is_up());
+        PendingWork::Ended.tell();
+    }
+}
+
+/// A timer that has been set. Dropping this cancels the timer, which then keeps only memory.
 pub(crate) struct SetTimer {
-    timer: Arc<Timer>,
+    alarm: Alarm,
+    /// False if it can never ring, and so was sent to no loop.
+    is_sent: bool,
     timer_loop: TimerLoop,
     receipt: Option<Receipt<Message>>,
 }
@@ -136,17 +148,22 @@ pub(crate) struct SetTimer {
 pub(in crate::dispatcher) type TimerLoop = Cow<'static, LoopHandle>;
 
 impl SetTimer {
+    #[inline]
     pub(in crate::dispatcher) fn new(
         timer_loop: TimerLoop,
         purpose: TimerUse,
         wait: Duration,
-        alarm: Box<dyn Alarm>,
+        [alarm, for_loop]: [Alarm; 2],
     ) -> Self {
-        let timer = Timer::new(timer_loop.now().after(wait), alarm);
-        let receipt = (timer.deadline != Moment::NEVER).then(|| timer_loop.adopt(timer.clone()));
+        let deadline = timer_loop.now().after(wait);
+        let is_sent = deadline != Moment::NEVER;
+        let receipt = is_sent.then(|| {
+            PendingWork::Added.tell();
+            timer_loop.adopt(Timer::new(deadline, for_loop))
+        });
         // A receipt holds memory, and a delay is seldom cancelled.
         let receipt = receipt.flatten().filter(|_| purpose == TimerUse::Timeout);
-        Self { timer, timer_loop, receipt }
+        Self { alarm, is_sent, timer_loop, receipt }
     }
 }
 
@@ -156,7 +173,11 @@ impl Drop for SetTimer {
         // A timer that is recalled from the inbox never reaches the heap, so there is nothing to
         // sweep.
         let is_recalled = self.receipt.take().and_then(|it| port.inbox.recall(it)).is_some();
-        if self.timer.take().is_some() && !is_recalled {
+        if self.alarm.take().is_none() || !self.is_sent {
+            return;
+        }
+        PendingWork::Ended.tell();
+        if !is_recalled {
             let timer_thread = port.timers_moved.load(Relaxed).then(LoopHandle::timer_thread);
             timer_thread.and_then(Result::ok).unwrap_or(&self.timer_loop).note_cancellation();
         }

@@ -164,7 +164,7 @@ impl Holds {
 
     /// Gives the entry back if it has a place, and else keeps it waiting.
     pub(super) fn admit(&mut self, entry: Entry, lane: Lane) -> Option<(Entry, Lane)> {
-        let outruns = matches!(&entry, Entry::Timer(timer) if timer.outruns_sleep);
+        let outruns = matches!(&entry, Entry::Timer(timer) if timer.outruns_sleep());
         let Some(full) = self.full(&lane).filter(|_| !outruns).cloned() else {
             return Some((entry, lane));
         };

@@ -26,19 +26,19 @@ use self::ringers::Ringers;
 use super::Runnable;
 use super::inbox::Inbox;
 use crate::sys::{Arc, AtomicBool, AtomicU64, AtomicUsize, thread, thread_local};
-use crate::time::{self, Alarm, Clock, Moment, Timer};
+use crate::time::{self, Clock, Moment, Timer};
 
 /// An idle loop keeps capacity for this many entries.
 const SPARE_ROOM: usize = 64;
 
 enum Entry {
-    /// A task that must run on the loop's own thread. `run_blocking` relies on that for memory
-    /// safety.
+    /// A task that must run on the loop's own thread. `run_blocking` lends it a future
+    /// that can be polled nowhere else.
     Task(Runnable),
     /// A task whose own loop has ended. The timer thread has taken it over, and may hand it to a
     /// ringer.
     Orphan(Runnable),
-    Timer(Arc<Timer>),
+    Timer(Timer),
     /// A marker that lets the entries which were waiting for a simulated thread of this lane run
     /// next.
     Waiting,
@@ -80,14 +80,14 @@ impl Entry {
     fn run(self) {
         match self {
             Self::Task(task) | Self::Orphan(task) => task.run(),
-            Self::Timer(timer) => timer.take().into_iter().for_each(Alarm::ring),
+            Self::Timer(timer) => handle::ring(&timer, || Ok(())),
             Self::Waiting => {}
         }
     }
 
     fn abandon(self) {
         if let Self::Timer(timer) = self {
-            timer.abandon(time::abandonment);
+            handle::ring(&timer, || Err(time::abandonment()));
         }
     }
 

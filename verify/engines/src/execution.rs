@@ -50,6 +50,9 @@ pub trait Driver: Sync {
 
     /// Called at a fence. It must not use the execution or switch threads.
     fn fenced(&self, _order: Ordering) {}
+
+    /// Called when the rest of this execution can show nothing that another does not.
+    fn repeats_another(&self) {}
 }
 
 /// What a thread is about to do, for a driver that must know before the step.

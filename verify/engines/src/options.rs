@@ -159,6 +159,8 @@ pub struct Options {
     /// If set, a search under sequential consistency that needs more than `max_states` is not cut short,
     /// but replaced by one of executions with at most so many preemptions. Its coverage says so.
     pub preemptions_if_too_large: Option<u8>,
+    /// Where a search of states cannot run, one of every execution gives way to a bounded one after these.
+    pub max_fallback_executions: u64,
     /// An execution with more interleaved steps fails as a livelock.
     pub max_steps: u16,
     /// Whether `allocate` hands out the address that was freed last, to expose ABA faults. Each
@@ -186,6 +188,7 @@ impl Options {
             max_executions: u64::MAX,
             max_states: u64::MAX,
             preemptions_if_too_large: None,
+            max_fallback_executions: 20_000,
             max_steps: 5_000,
             reuses_addresses: false,
             postpones_reclaiming: false,

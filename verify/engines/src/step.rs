@@ -21,6 +21,11 @@ pub enum Access {
     CountUp,
     /// The step removed a reference other than the last. Removing the last is a write.
     CountDown,
+    /// The step used only the bits below the word's reference count, and learnt nothing of that.
+    ReadFlags,
+    WriteFlags,
+    /// Under RC11, where the order of two changes to a count matters, the step made one.
+    WriteCount,
 }
 
 /// What an access under RC11 does with the write that it picks.
@@ -175,14 +180,21 @@ impl Dependence {
     }
 
     fn conflict_in_memory(&self, a: &Footprint, b: &Footprint) -> bool {
-        use Access::{CountDown, CountUp, None, Read, Write};
-        match (a.access, b.access) {
+        use Access::{CountDown, CountUp, None, Read, ReadFlags, Write, WriteCount, WriteFlags};
+        let on_whole_word = |access| match access {
+            ReadFlags => Read,
+            WriteFlags | WriteCount => Write,
+            access => access,
+        };
+        let uses_flags = |it: &Footprint| matches!(it.access, ReadFlags | WriteFlags);
+        match (on_whole_word(a.access), on_whole_word(b.access)) {
+            _ if uses_flags(a) && b.is_count() || uses_flags(b) && a.is_count() => false,
             (None, _) | (_, None) | (Read, Read) => false,
             (Write, Write) => self.heeds(Rule::WriteWrite),
             (Read, Write) | (Write, Read) => self.heeds(Rule::ReadWrite),
             (CountUp | CountDown, CountUp | CountDown) => !self.counts_commute,
             (Write, _) | (_, Write) => self.heeds(Rule::CountWrite),
-            (Read, _) | (_, Read) => self.heeds(Rule::CountRead),
+            _ => self.heeds(Rule::CountRead),
         }
     }
 }

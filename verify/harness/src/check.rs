@@ -129,6 +129,7 @@ pub struct Check {
     pub laws: Vec<Law>,
     pub(crate) about: String,
     pub(crate) cases: Box<dyn Fn(Tier) -> Vec<Case>>,
+    pub(crate) released_name: fn(&str) -> String,
 }
 
 impl Check {
@@ -149,7 +150,12 @@ impl Check {
         laws.dedup();
         let (name, about, cases) = (name.into(), about.into(), Box::new(cases));
         let memory = if engine == Engine::Loom { Memory::Rc11 } else { Memory::Sc };
-        Self { name, subject, engine, memory, laws, about, cases }
+        Self { name, subject, engine, memory, laws, about, cases, released_name: str::to_owned }
+    }
+
+    /// The same, for scenarios that have been renamed. Stored tokens find them by their `released_name`.
+    pub fn once_named(self, released_name: fn(&str) -> String) -> Self {
+        Self { released_name, ..self }
     }
 
     /// The same, for cases that run under this memory. Without it, only loom's is weak.

@@ -53,10 +53,11 @@ pub fn find<'a>(checks: &'a [Check], token: &Token) -> Result<Planned<'a>> {
     let name = &token.check;
     let check = checks.iter().find(|check| check.name == *name);
     let check = check.with_context(|| format!("the token's check `{name}` does not exist"))?;
+    let digests = |name: &str| [digest(name), digest((check.released_name)(name))];
     let mut request = None;
     for tier in Tier::ALL.into_iter().filter(|&tier| tier >= token.tier) {
         let mut requests = requests_of(check, tier)?.into_iter();
-        request = requests.find(|request| digest(&request.scenario) == token.scenario);
+        request = requests.find(|request| digests(&request.scenario).contains(&token.scenario));
         if request.is_some() {
             break;
         }

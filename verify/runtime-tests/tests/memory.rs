@@ -164,8 +164,8 @@ fn a_suspended_coroutine_is_small() {
     let (own_state, before) = (size_of_val(&body(parent.clone())) as isize, live().1);
     (0..count).for_each(|_| drop(parent.launch(body)));
     let each = (live().1 - before) / count - own_state;
-    // This includes the word for the safeguards, and the Tokio handle and span that the features add.
-    assert!((100..=216).contains(&each), "each takes {each} bytes beyond its {own_state}");
+    // This includes the word for the safeguards, and the pointer for what the features carry over.
+    assert!((64..=128).contains(&each), "each takes {each} bytes beyond its {own_state}");
     parent.cancel();
 }
 

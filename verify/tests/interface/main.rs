@@ -9,6 +9,7 @@ mod files;
 mod json;
 mod manual;
 mod rust_api;
+mod unsafe_code;
 
 use std::collections::BTreeSet;
 use std::collections::btree_set::Difference;

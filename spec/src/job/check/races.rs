@@ -223,15 +223,22 @@ fn allowed() -> Vec<Race> {
 
 /// What a thread may see between two steps of another that finishes a job.
 fn windows() -> Vec<Race> {
-    vec![race(
-        ("odd: a final job lists no child that has yet to detach", Law::Job3),
-        Scenario::new(
-            &[root(0, Job), child(1, Job, 0)],
-            &[&[end(1)], &[end(0), read(0, IsCompleted), read(0, Children)]],
+    let lists_no_child = |name, setup: &[Op]| {
+        race(
+            (name, Law::Job3),
+            Scenario::new(setup, &[&[end(1)], &[end(0), read(0, IsCompleted), read(0, Children)]]),
+            |it| it.said(2, read(0, IsCompleted), true),
+            |it| it.reply(2, read(0, Children)) == Some(&Reply::Jobs(Vec::new())),
+        )
+    };
+    let family = [root(0, Job), child(1, Job, 0)];
+    vec![
+        lists_no_child("odd: a final job lists no child that has yet to detach", &family),
+        lists_no_child(
+            "odd: a final job lists no child that has a handler and has yet to detach",
+            &[&family[..], &[on_completion(1, 1)]].concat(),
         ),
-        |it| it.said(2, read(0, IsCompleted), true),
-        |it| it.reply(2, read(0, Children)) == Some(&Reply::Jobs(Vec::new())),
-    )]
+    ]
 }
 
 impl Race {

@@ -145,7 +145,7 @@ impl Explanation {
     /// The thread of the model that an event of a real thread belongs to.
     fn acting(&self, thread: usize, event: Event) -> usize {
         let is_calling = self.pool.threads[as_caller(thread)].next != Step::Done;
-        let calls = matches!(event, Event::Submits(_) | Event::ShutsDown);
+        let calls = matches!(event, Event::Submits(_) | Event::Moves | Event::ShutsDown);
         if is_calling || calls { as_caller(thread) } else { as_worker(thread) }
     }
 

@@ -108,6 +108,10 @@ impl Executor {
         self.tasks.get().pop_front()
     }
 
+    pub fn queued(&self) -> usize {
+        self.tasks.get().len()
+    }
+
     /// Runs tasks until it finds none.
     pub fn drain(&self) {
         std::iter::from_fn(|| self.pop()).for_each(Runnable::run);

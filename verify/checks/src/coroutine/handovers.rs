@@ -1,10 +1,10 @@
 //! Plain memory that passes between threads through a job or an exception, with no wake or dispatch
 //! to order it.
 
-use jobtree_checked::{CompletableDeferred, CompletableJob};
+use jobtree_checked::{CompletableDeferred, CompletableJob, JobKind, inspect};
 use jobtree_spec::Law;
 
-use super::fixtures::{Notes, Untracked, at_once, failure};
+use super::fixtures::{Notes, Untracked, at_once, ending, failure};
 use super::program::steps::*;
 use super::program::{Race, Step};
 use super::scenario::{Scenario, Size};
@@ -18,7 +18,25 @@ pub fn scenarios() -> Vec<Scenario> {
             "handler dropped",
             job_against_handle,
         ),
-        end_against_children(),
+        Scenario::always(
+            "a job that was found through its parent gets a child, and both lose their handles",
+            Law::Rust2,
+            "failure",
+            child_of_revived_job,
+        ),
+        Scenario::listed(
+            "a child is failed from outside as it ends, and is all that keeps its parent",
+            Law::Rust2,
+            &["completed", "failure"],
+            failure_against_end,
+        )
+        .size(Size::Medium),
+        end_against_children("a child ends as its parent's children are listed", nothing()),
+        // A reader that begins while another has the list's claim can see a removal as it happens.
+        end_against_children(
+            "a child ends after a listing that overlaps another",
+            note("before", has_no_child()),
+        ),
         passing_grandchild().size(Size::Medium),
         value_against_child("child", nothing()),
         value_against_child("child with a handler", on_completion("child", nothing())),
@@ -55,17 +73,45 @@ fn job_against_handle() -> String {
     notes.text()
 }
 
-/// The handler is the newest node, so the child leaves the list with no write to the parent's state.
-fn end_against_children() -> Scenario {
-    let has_left = Step::query("job_parent!!.children.none()", |env| {
+/// The child's handle is then all that keeps the tree, so its failure must still reach the top.
+fn child_of_revived_job() -> String {
+    let (top, notes) = (CompletableJob::new(), Notes::default());
+    notes.follow(&top);
+    let middle = CompletableJob::child_of(&top);
+    CompletableJob::child_of(&middle).complete();
+    drop(middle);
+    let middle = top.children().remove(0);
+    let bottom = CompletableJob::child_of(&middle);
+    let (top, middle) = (Untracked::holding(top), Untracked::holding(middle));
+    at_once([&|| drop(top.take()), &|| drop(middle.take())]);
+    bottom.complete_exceptionally(failure());
+    notes.text()
+}
+
+/// A dispatcher that panics fails a job in this way. The failure may then be on its way up as the
+/// other thread finishes both jobs, and frees the parent.
+fn failure_against_end() -> String {
+    let parent = CompletableJob::new();
+    let child = inspect::scripted_job(1, JobKind::Launch, Some(&parent), false, drop);
+    drop(parent);
+    at_once([&|| _ = inspect::cancel(&child, &failure()), &|| _ = inspect::end_body(&child, None)]);
+    ending(&child).to_owned()
+}
+
+fn has_no_child() -> Step {
+    Step::query("job_parent!!.children.none()", |env| {
         env.handle("parent").job().children().is_empty()
-    });
+    })
+}
+
+/// The handler is the newest node, so the child leaves the list with no write to the parent's state.
+fn end_against_children(name: &str, first: Step) -> Scenario {
     let race = Race::new(
         [new_job("parent"), new_child("child", "parent"), on_completion("parent", nothing())],
-        [write_then(complete("child")), read_if(has_left)],
+        [[first, write_then(complete("child"))].into(), read_if(has_no_child())],
         nothing(),
     );
-    Scenario::from_spec("a child ends as its parent's children are listed", Law::Mem2, race)
+    Scenario::from_spec(name, Law::Mem2, race)
 }
 
 /// The parent's state word may be the same after the grandchild as before it. Then only the exchange

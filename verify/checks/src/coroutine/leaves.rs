@@ -6,10 +6,11 @@ use std::task::Poll;
 
 use jobtree_checked::{
     CompletableJob, Dispatcher, Job, Result, Scope, Start, await_cancellation, cancellable,
+    suspend_cancellable, yield_now,
 };
 use jobtree_spec::Law;
 
-use super::fixtures::{Executor, NewWaker, Notes, Untracked, Wait, at_once, got, root};
+use super::fixtures::{Executor, NewWaker, Notes, Untracked, Wait, at_once, got, poll_once, root};
 use super::program::steps::{self, *};
 use super::program::{Race, Step};
 use super::scenario::{Allowed, Scenario, Size, Verdict, require};
@@ -33,6 +34,12 @@ pub fn scenarios() -> Vec<Scenario> {
             Law::Rust8,
             2,
             move_against_cancel,
+        ),
+        Scenario::invariant(
+            "a wait that has left its body is polled as that body ends",
+            Law::Rust8,
+            2,
+            stray_wait_against_end,
         ),
         in_order("a wait is woken before a handler that came after it", "wait, handler", false),
         in_order("a wait is woken after a handler that came before it", "handler, wait", true),
@@ -151,6 +158,24 @@ fn move_against_cancel() -> Verdict {
     // The body never ends by itself, so its next task is dropped, which drops the body.
     release.take().wake();
     drop(it.executor.pop());
+    waker.judge()
+}
+
+fn stray_wait_against_end() -> Verdict {
+    let (moved, waker, continuation) =
+        (Untracked::default(), NewWaker::new(), Untracked::default());
+    let (kept, unused) = (moved.clone(), continuation.clone());
+    let it = Leaf::new(async move {
+        let mut wait: Wait = Box::pin(suspend_cancellable(move |it| {
+            unused.put(it);
+            || ()
+        }));
+        poll_once(wait.as_mut()).await;
+        kept.put(wait);
+        yield_now().await
+    });
+    at_once([&|| waker.poll(&moved), &|| it.executor.drain()]);
+    drop((moved.take(), continuation.take()));
     waker.judge()
 }
 

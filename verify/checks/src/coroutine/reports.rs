@@ -4,7 +4,7 @@
 
 use jobtree_checked::{
     CompletableDeferred, CompletableJob, Continuation, Deferred, Exception, Job, Result, Scope,
-    Start, VirtualTime, await_all, coroutine_scope, suspend_cancellable,
+    Start, VirtualTime, await_all, await_cancellation, coroutine_scope, suspend_cancellable,
 };
 use jobtree_spec::Law;
 
@@ -28,6 +28,7 @@ pub fn scenarios() -> Vec<Scenario> {
         owed("a scope's child fails as the scope's future goes", ONCE, dropped_scope)
             .size(Size::Large),
         either("a continuation fails as its waiter is cancelled", late_resume),
+        owed("a continuation fails as its future goes", ONCE, resume_against_drop),
         owed("a bodiless deferred fails as it is cancelled", ONCE, late_completion),
         owed("a child's failure is recorded as its tree goes", ONCE, freed_tree),
         Scenario::always(
@@ -162,15 +163,38 @@ fn dropped_scope() -> String {
     reports.text()
 }
 
-fn late_resume() -> Verdict {
-    let (reports, continuation) =
-        (Reports::default(), Untracked::<Option<Continuation<()>>>::default());
+/// A wait, and the place where its first poll puts its continuation.
+fn callback() -> (impl Future<Output = Result<()>>, Untracked<Option<Continuation<()>>>) {
+    let continuation = Untracked::default();
     let kept = continuation.clone();
     let keep = move |continuation| {
         kept.put(continuation);
         || ()
     };
-    let waiter = Waiter::new(&reports, suspend_cancellable(keep));
+    (suspend_cancellable(keep), continuation)
+}
+
+fn resume_against_drop() -> String {
+    let (reports, executor, (wait, continuation)) =
+        (Reports::default(), Executor::new(), callback());
+    let future = Untracked::default();
+    let kept = future.clone();
+    let job = reports.builder(&executor).launch(async move |_| {
+        let mut wait = Box::pin(wait);
+        poll_once(&mut wait).await;
+        kept.put(wait);
+        await_cancellation().await
+    });
+    executor.drain();
+    at_once([&|| _ = continuation.take().resume(Err(failure())), &|| drop(future.take())]);
+    job.cancel();
+    executor.drain();
+    reports.text()
+}
+
+fn late_resume() -> Verdict {
+    let (reports, (wait, continuation)) = (Reports::default(), callback());
+    let waiter = Waiter::new(&reports, wait);
     at_once([&|| _ = continuation.take().resume(Err(failure())), &|| waiter.job.cancel()]);
     waiter.judge(&reports)
 }

@@ -29,7 +29,12 @@ impl Callback {
         let notes = self.notes.clone();
         let result = suspend_cancellable(|continuation| {
             self.continuation.put(continuation);
-            move || notes.add("clean-up")
+            let work = Notes::default();
+            work.add("begun");
+            move || {
+                work.add("called off");
+                notes.add("clean-up");
+            }
         })
         .await;
         self.notes.add(got(&result));

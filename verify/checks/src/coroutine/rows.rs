@@ -56,13 +56,21 @@ pub fn rows(prefix: &str, subject: Subject, families: &'static [Family]) -> Vec<
 fn states(scenario: &Scenario, tier: Tier) -> Vec<Options> {
     let search = if scenario.sleeps { SC } else { FREEZES };
     match (scenario.size, tier) {
-        (Size::Small, _) => vec![search.into()],
+        (Size::Small, Tier::Quick) => vec![search.into()],
         (_, Tier::Quick) => Vec::new(),
+        (Size::Small, _) => vec![with_room_to_fall_back(search)],
         (Size::Medium, _) | (Size::Large, Tier::Deep) => vec![search.into()],
         (Size::Large, Tier::Default) => vec![postponing(search)],
         (Size::Huge, Tier::Default) => vec![postponing(or_bounded(SC, (60_000, 2)))],
         (Size::Huge, Tier::Deep) => vec![postponing(or_bounded(SC, (20_000_000, 3)))],
     }
+}
+
+/// A race that unwinds is searched by executions, and the largest has about 50,000.
+fn with_room_to_fall_back(search: Search) -> Options {
+    let mut options = Options::new(search);
+    options.max_fallback_executions = 100_000;
+    options
 }
 
 fn rc11(scenario: &Scenario, tier: Tier) -> Vec<Options> {

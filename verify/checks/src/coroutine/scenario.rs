@@ -76,6 +76,8 @@ pub struct Scenario {
     pub law: Law,
     allowed: Allowed,
     pub size: Size,
+    /// What replaces `size` under Kotlin's semantics, if it runs under both.
+    size_under_kotlin: Option<Size>,
     /// One of its threads sleeps until another has acted, so a frozen thread rightly holds it up.
     pub sleeps: bool,
     /// It blocks, refuses or shuts down the threads that the whole process shares.
@@ -98,6 +100,7 @@ impl Scenario {
             law,
             allowed,
             size: Size::Small,
+            size_under_kotlin: None,
             sleeps: false,
             is_on_shared_threads: false,
             semantics: Semantics::Rust,
@@ -145,6 +148,10 @@ impl Scenario {
 
     pub fn size(self, size: Size) -> Self {
         Self { size, ..self }
+    }
+
+    pub fn size_under_kotlin(self, size: Size) -> Self {
+        Self { size_under_kotlin: Some(size), ..self }
     }
 
     pub fn sleeping(self) -> Self {
@@ -216,7 +223,8 @@ impl Scenario {
 /// Each scenario under Kotlin's semantics, and again under Rust's, which is otherwise the only one.
 pub fn under_both_semantics(scenarios: Vec<Scenario>) -> Vec<Scenario> {
     let both = |mut rust: Scenario| {
-        let mut kotlin = Scenario { semantics: Semantics::Kotlin, ..rust.clone() };
+        let size = rust.size_under_kotlin.unwrap_or(rust.size);
+        let mut kotlin = Scenario { semantics: Semantics::Kotlin, size, ..rust.clone() };
         if let Allowed::Spec(_, semantics, _) = &mut kotlin.allowed {
             *semantics = vec![SpecSemantics::Kotlin];
         }

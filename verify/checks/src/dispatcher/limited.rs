@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jobtree_checked::sys::AtomicUsize;
-use jobtree_checked::{Dispatcher, Job, Start};
+use jobtree_checked::{Dispatcher, Job, Runnable, Start, yield_now};
 use jobtree_spec::Law;
 
 use crate::coroutine::fixtures::{
@@ -105,9 +105,60 @@ pub fn scenarios() -> Vec<Scenario> {
             },
         )
         .size(Size::Medium),
+        Scenario::always(
+            "limit 1; a thread that is adding a task holds up no other",
+            Law::Disp8,
+            "completed",
+            || {
+                let (it, own_ending) = (View::new(1, ""), Untracked::default());
+                let add_and_drain = || {
+                    let job = root(&it.view, Start::Default).launch(async |_| Ok(()));
+                    it.base.drain();
+                    own_ending.put(ending(&job));
+                };
+                at_once([&|| it.submit("a"), &add_and_drain]);
+                it.base.drain();
+                own_ending.take().to_owned()
+            },
+        ),
     ];
+    scenarios.extend([few_drainers(), no_room_for_spare()]);
     scenarios.extend(failing_bases());
     scenarios
+}
+
+/// The running drainer takes each next turn itself, so those that the yields send only wait.
+fn few_drainers() -> Scenario {
+    let name = "limit 100; one coroutine keeps yielding";
+    Scenario::always(name, Law::Disp8, "the base held at most 1", || {
+        let it = View::new(100, "");
+        root(&it.view, Start::Default).launch(async |_| {
+            for _ in 0..6 {
+                yield_now().await?;
+            }
+            Ok(())
+        });
+        let run = |task: Runnable| {
+            task.run();
+            it.base.queued()
+        };
+        let most = std::iter::from_fn(|| it.base.pop()).map(run).max().unwrap_or(0);
+        format!("the base held at most {most}")
+    })
+}
+
+/// The second drainer is sent while the first has yet to be counted, and is dropped after that.
+fn no_room_for_spare() -> Scenario {
+    let name = "limit 1; two threads add a task, and the base drops any second drainer";
+    Scenario::listed(name, Law::Disp8, &["completed: a, b", "completed: b, a"], || {
+        let it = View::new(1, "");
+        at_once([&|| it.submit("a"), &|| it.submit("b")]);
+        let first = it.base.pop();
+        drop(it.base.pop());
+        first.into_iter().for_each(Runnable::run);
+        it.base.drain();
+        it.outcome()
+    })
 }
 
 /// When the base stops taking tasks, each task of the view must still end.

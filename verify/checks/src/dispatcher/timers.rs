@@ -225,7 +225,8 @@ fn against_the_drop_of_main() -> Vec<Scenario> {
         scenario("timeout", "timeout", Size::Huge, || {
             let endless = |_| with_context(Dispatcher::unconfined(), |_| await_cancellation());
             set_against_drop(with_timeout(SHORT, endless))
-        }),
+        })
+        .size_under_kotlin(Size::Large),
     ]
 }
 

@@ -25,10 +25,21 @@ use jobtree_harness::applied;
 pub enum Handles {
     /// Thread 0 holds them all, and lends them.
     Kept,
+    /// As `Kept`, and it has allocated the list of each job that it made. Otherwise a search has to
+    /// tell apart which thread did that, and which tried to.
+    KeptWithLists,
     /// Each racing thread holds only those that it uses, and drops each after its last use.
     Dropped,
     /// As `Dropped`, but thread 0 holds on to `j0`.
     RootKept,
+    /// As `RootKept`, and each racing thread is a worker, which removes finished children in batches.
+    InSeries,
+}
+
+impl Handles {
+    pub fn are_lent(self) -> bool {
+        matches!(self, Self::Kept | Self::KeptWithLists)
+    }
 }
 
 /// An event, as a trace shows it.
@@ -51,23 +62,33 @@ pub fn record_execution(
 ) -> Result<History<Line>, Violation> {
     let execution = Execution::new(scenario, handles);
     execution.perform_all(&scenario.setup);
-    if handles != Handles::Kept {
+    if handles == Handles::KeptWithLists {
+        execution
+            .held(|held| held.jobs.clone())
+            .iter()
+            .for_each(|(_, job)| inspect::allocate_list(job));
+    }
+    if !handles.are_lent() {
         execution.distribute_handles();
     }
-    race(scenario.threads.len(), |index| {
+    let run_thread = |index: usize| {
         let mut rest = &scenario.threads[index][..];
         while let Some((now, later)) = rest.split_at_checked(1) {
             execution.perform_all(now);
             execution.keep_only(index + 1, later);
             rest = later;
         }
+    };
+    race(scenario.threads.len(), |index| match handles {
+        Handles::InSeries => inspect::in_series(|| run_thread(index)),
+        _ => run_thread(index),
     });
     execution.nothing_lingers()?;
     execution.perform_all(&scenario.finish);
     execution.nothing_lingers()?;
     execution.lazy_bodies_are_used_once()?;
     execution.keep_only(0, &[]);
-    if handles != Handles::Kept {
+    if !handles.are_lent() {
         applied(Law::Rust2);
     }
     match execution.bookkeeping().alive.first() {
@@ -168,8 +189,7 @@ impl Execution {
     }
 
     fn held<R>(&self, work: impl FnOnce(&mut HeldHandles) -> R) -> R {
-        let holder =
-            if self.handles == Handles::Kept { 0 } else { thread::current().id().number() };
+        let holder = if self.handles.are_lent() { 0 } else { thread::current().id().number() };
         work(&mut self.bookkeeping().held_by[holder])
     }
 
@@ -198,7 +218,7 @@ impl Execution {
             };
             self.bookkeeping().held_by[index + 1] = held;
         }
-        if self.handles == Handles::RootKept {
+        if self.handles != Handles::Dropped {
             self.held(|held| held.jobs.push(all.jobs.remove(0)));
         }
     }
@@ -381,7 +401,7 @@ impl Execution {
             if inspect::dead_nodes(&job) > 0 {
                 return broken(format!("{id} still lists a dead node, with no call under way"));
             }
-            if self.handles != Handles::Kept {
+            if !self.handles.are_lent() {
                 reached.extend(job.children().into_iter().map(|it| (id_of(&it), Arc::new(it))));
             }
         }

@@ -218,3 +218,23 @@ pub fn replacements() -> Vec<Scenario> {
     }
     scenarios
 }
+
+/// Children end while a worker keeps other dead ones. In the checked build a batch has two.
+pub fn batches() -> Vec<Scenario> {
+    let siblings = [root(0, Launch), child(1, Launch, 0), child(2, Launch, 0)];
+    let lineage = [root(0, Launch), child(1, Launch, 0), child(2, Launch, 1)];
+    let rivals =
+        [end(0), cancel(0), child(3, Launch, 0), on_completion(0, 0), read(0, Query::Children)];
+    let against = |rival| Scenario::new(&siblings, &[&[end(1), end(2)], &[rival]]);
+    let mut scenarios = Vec::from(rivals.map(against));
+    scenarios.extend([
+        Scenario::new(&[&siblings[..], &[end(0)]].concat(), &[&[end(1)], &[end(2)]]),
+        Scenario::new(&siblings, &[&[end(1), end(0)], &[end(2)]]),
+        // The middle job is freed while its list still holds a child that the other worker keeps.
+        Scenario::new(&lineage, &[&[end(2)], &[end(1)]]),
+        Scenario::new(&lineage, &[&[fail(2)], &[end(1)]]),
+        Scenario::new(&lineage, &[&[end(2), end(1)], &[end(0)]]),
+    ]);
+    let finish = [Query::IsCompleted, Query::Children].map(|it| read(0, it));
+    scenarios.into_iter().map(|it| Scenario { finish: finish.to_vec(), ..it }).collect()
+}

@@ -14,6 +14,8 @@ use super::execution::{Handles, Line, record_execution};
 use super::memory;
 use jobtree_harness::{Case, applied};
 
+pub const WITH_LISTS: &str = "; lists are allocated beforehand";
+
 /// The histories that have passed for one scenario. Most executions repeat one.
 #[derive(Default)]
 struct Accepted {
@@ -60,8 +62,10 @@ pub fn execute(scenario: &Arc<Scenario>, handles: Handles) -> Result<(), Violati
 pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options) -> Case {
     let holding = match handles {
         Handles::Kept => "",
+        Handles::KeptWithLists => WITH_LISTS,
         Handles::Dropped => "; every handle is dropped",
         Handles::RootKept => "; only j0's handle is kept",
+        Handles::InSeries => "; only j0's handle is kept, and the threads are workers",
     };
     let search = match options.search {
         Search::Loom { loads, .. } => format!("; {loads:?} loads").to_lowercase(),
@@ -73,7 +77,7 @@ pub fn case(title: &str, scenario: Scenario, handles: Handles, options: &Options
     // The ending is added on first use, since a shard runs few of the cases that it lists.
     let whole = OnceLock::new();
     Case::threads(name, options.clone(), move || {
-        let needs_ending = handles == Handles::Kept && scenario.finish.is_empty();
+        let needs_ending = handles.are_lent() && scenario.finish.is_empty();
         let ended = || if needs_ending { scenario.clone().finished() } else { scenario.clone() };
         execute(whole.get_or_init(|| Arc::new(ended())), handles)
     })

@@ -19,7 +19,7 @@ use crate::searches::{FREEZES, RC11, SC, or_bounded, postponing};
 use execution::Handles;
 pub use families::pairs;
 use jobtree_harness::{Case, Check, Engine, Memory, Subject, Tier};
-use judge::case;
+use judge::{WITH_LISTS, case};
 
 const KEPT: &[Handles] = &[Handles::Kept];
 const MEMORY: &[Law] = &[Law::Mem1, Law::Mem2, Law::Mem3];
@@ -37,11 +37,17 @@ fn row(
     cases: impl Fn(Tier) -> Vec<Case> + 'static,
 ) -> Check {
     Check::new(name, Subject::Job, engine, laws, about, cases)
+        .once_named(|name| name.replace(WITH_LISTS, ""))
 }
 
 /// Every state, with freezes. The quick tier can afford that only for small scenarios.
 fn all_states(tier: Tier) -> Options {
     if tier == Tier::Quick { or_bounded(SC, (300, 1)) } else { FREEZES.into() }
+}
+
+/// For the rows of pairs. Only the deep tier can afford the race to allocate a list in every one.
+fn kept_in(tier: Tier) -> &'static [Handles] {
+    tier.pick(KEPT, &[Handles::KeptWithLists], KEPT)
 }
 
 fn bounded(preemptions: u8) -> Options {
@@ -133,7 +139,7 @@ fn generated() -> Vec<Check> {
             ("job-pairs", Engine::States),
             &laws,
             "every pair of operations, from every kind of state of small trees",
-            |tier| cases(families::pairs(tier), KEPT, &[all_states(tier)]),
+            |tier| cases(families::pairs(tier), kept_in(tier), &[all_states(tier)]),
         ),
         row(
             ("job-pairs-rc11", Engine::States),
@@ -141,7 +147,7 @@ fn generated() -> Vec<Check> {
             "pairs of operations, with weak memory",
             |tier| {
                 let pairs = families::weak_pairs(tier).into_iter().step_by(tier.pick(7, 1, 1));
-                cases(pairs.collect(), KEPT, &[RC11.into()])
+                cases(pairs.collect(), kept_in(tier), &[RC11.into()])
             },
         )
         .under(Memory::Rc11),
@@ -149,7 +155,7 @@ fn generated() -> Vec<Check> {
             ("job-pairs-wide", Engine::States),
             &laws,
             "pairs of operations on more kinds of tree, and larger ones",
-            |tier| cases(families::wide_pairs(tier), KEPT, &[all_states(tier)]),
+            |tier| cases(families::wide_pairs(tier), kept_in(tier), &[all_states(tier)]),
         ),
         row(
             ("job-pairs-loom", Engine::Loom),
@@ -170,6 +176,12 @@ fn generated() -> Vec<Check> {
                 let limits = tier.pick((500, 1), (2_000, 2), (3_000_000, 3));
                 cases(families::drops(tier), &handles, &[or_bounded(SC, limits)])
             },
+        ),
+        row(
+            ("job-batches", Engine::States),
+            &[Law::Job3, Law::Rust7],
+            "workers finish children, and take them out of their parent's list in batches",
+            |tier| cases(families::batches(), &[Handles::InSeries], &[all_states(tier)]),
         ),
         row(
             ("job-drops-rc11", Engine::States),
@@ -252,7 +264,7 @@ fn under_rust() -> Vec<Check> {
             ("job-rust-pairs", Engine::States),
             RUST_LAWS,
             "every pair of operations under Rust's semantics, with dropping a handle as one",
-            |tier| cases(families::rust_pairs(tier), KEPT, &[all_states(tier)]),
+            |tier| cases(families::rust_pairs(tier), kept_in(tier), &[all_states(tier)]),
         ),
         row(
             ("job-rust-races", Engine::States),

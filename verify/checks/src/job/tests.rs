@@ -70,7 +70,8 @@ fn each_memory_law_fails_once_the_state_word_is_read_without_acquiring() {
         run(&options).unwrap();
         options.reorder = Some(Arc::new(|site, name, order| {
             let reads = matches!(name, "load" | "failed cas");
-            if reads && site.file().ends_with("state.rs") { Relaxed } else { order }
+            let has_state = ["status.rs", "list.rs"].iter().any(|file| site.file().ends_with(file));
+            if reads && has_state { Relaxed } else { order }
         }));
         assert_eq!(run(&options).unwrap_err().violation.law, Some(law.id()));
     }

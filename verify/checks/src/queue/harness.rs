@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 
-use jobtree_checked::scheduling::{GlobalQueue, Item, LocalQueue, Owner};
+use jobtree_checked::scheduling::{GlobalQueue, LocalQueue, Owner, Pointer};
 use jobtree_checked::sys::{self, UnsafeCell};
 use jobtree_engines::{History, Options, Recorder, Violation, race};
 use jobtree_spec::Law;
@@ -12,7 +12,7 @@ use jobtree_spec::machine::{self, Event};
 use jobtree_spec::queue::{self as spec, Op, Reply, Stale};
 use rustc_hash::FxHashSet;
 
-use super::scenarios::{CAPACITY, INDEX_BITS, NEWEST_STREAK, Queue, Scenario};
+use super::scenarios::{CAPACITY, INDEX_BITS, Queue, STREAK, Scenario};
 use crate::searches::search_suffix;
 use jobtree_harness::{Case, applied};
 
@@ -26,7 +26,7 @@ pub(super) struct Parcel(NonNull<UnsafeCell<spec::Item>>);
 unsafe impl Send for Parcel {}
 
 // SAFETY: a parcel is only its pointer, so the conversions lose nothing.
-unsafe impl Item for Parcel {
+unsafe impl Pointer for Parcel {
     fn into_raw(self) -> NonNull<()> {
         std::mem::ManuallyDrop::new(self).0.cast()
     }
@@ -129,18 +129,20 @@ pub(super) fn items_found_gone(options: &Options) -> Vec<Case> {
             let (local, global, item) = (Ring::new(), GlobalQueue::new(), Parcel::new(0));
             let owner = local.claim().expect("the queue is new");
             match place {
-                "the slot" => drop(owner.push(item)),
+                "the stack" | BY_OWNER => drop(owner.push(item)),
                 "the ring" => drop(owner.push_back(item)),
                 _ => global.push(item),
             }
-            run(
-                || local.steal().or_else(|| global.pop()),
-                || local.is_empty() && global.is_empty(),
-            );
+            let is_gone = || match place {
+                BY_OWNER => owner.pop().is_none(),
+                _ => local.is_empty() && global.is_empty(),
+            };
+            run(|| local.steal().or_else(|| global.pop()), is_gone);
             Ok(())
         })
     };
-    ["the slot", "the ring", "a global queue"].map(case).into()
+    const BY_OWNER: &str = "the stack by its owner";
+    ["the stack", BY_OWNER, "the ring", "a global queue"].map(case).into()
 }
 
 /// The set-up uses each racer's cursor in rotation, which leaves some cursors behind the queue's ends.
@@ -191,7 +193,7 @@ fn local_op<'q>(
 ) -> Option<Owner<'q, Parcel, INDEX_BITS>> {
     match (op, &owner) {
         (Op::TakeOldest, _) => record(op, || came_out(queue.take_oldest())),
-        (Op::TakeNewest, _) => record(op, || came_out(queue.take_newest())),
+        (Op::TakeBottom, _) => record(op, || came_out(queue.take_bottom())),
         (Op::IsEmpty, _) => record(op, || Reply::Answer(queue.is_empty())),
         (Op::Claim, None) => record(op, || {
             owner = queue.claim();
@@ -214,14 +216,14 @@ fn local_op<'q>(
 }
 
 fn judge(scenario: &Scenario, history: &History<Record>, weak: bool) -> Result<(), Violation> {
-    let stale = match (weak, scenario.uses_slot_and_ring()) {
+    let stale = match (weak, scenario.uses_stack_and_ring()) {
         (false, _) => Stale::Never,
         (true, false) => Stale::Fullness,
         (true, true) => Stale::AnyLook,
     };
     let start = match scenario.queue {
         Queue::Global { .. } => spec::Queue::global(),
-        Queue::Local => spec::Queue::local(CAPACITY, NEWEST_STREAK, stale),
+        Queue::Local => spec::Queue::local(CAPACITY, STREAK, stale),
     };
     applied(start.law());
     // `sources` has the index in the history of each event.

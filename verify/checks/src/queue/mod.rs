@@ -7,7 +7,7 @@ mod scenarios;
 use jobtree_engines::{Options, Search};
 use jobtree_spec::Law::{self, Queue1, Queue2, Queue3, Queue4};
 
-use self::scenarios::{LONGEST_STALL, Scenario, Shape, global, local, r8};
+use self::scenarios::{LONGEST_STALL, Scenario, Shape, global, local, r8, released_name};
 use super::searches::{FREEZES, RC11, loom, postponing};
 use jobtree_harness::{Check, Engine, Memory, Subject, Tier};
 
@@ -25,7 +25,7 @@ fn row(
         };
         scenarios(tier).into_iter().flat_map(cases).collect()
     });
-    check.under(Memory::of(search))
+    check.under(Memory::of(search)).once_named(released_name)
 }
 
 /// From the fewest calls to the most.
@@ -108,7 +108,7 @@ pub(super) fn checks() -> Vec<Check> {
         row(
             "queue-r8",
             &[Queue2, Queue3],
-            "R8: a thief stalls while the owner laps the ring and its indices wrap",
+            "R8: a thief stalls while the owner laps the ring or the stack, and its indices wrap",
             &states,
             stalls,
         ),
@@ -120,6 +120,7 @@ pub(super) fn checks() -> Vec<Check> {
             "a thread that finds an item gone sees all that its taker had seen",
             |_| harness::items_found_gone(&RC11.into()),
         )
-        .under(Memory::Rc11),
+        .under(Memory::Rc11)
+        .once_named(released_name),
     ]
 }

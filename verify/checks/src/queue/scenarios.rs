@@ -6,7 +6,7 @@ use jobtree_spec::queue::Op::{self, *};
 
 // The checked build's sizes are stated here, not read from it, so that a change to them is caught.
 pub(super) const CAPACITY: usize = 2;
-pub(super) const NEWEST_STREAK: u8 = 1;
+pub(super) const STREAK: usize = 1;
 
 pub(super) const INDEX_BITS: u32 = 3;
 const INDICES: usize = 1 << INDEX_BITS;
@@ -48,12 +48,17 @@ impl Scenario {
         scenario
     }
 
-    /// Whether the ring, too, can hold an item during a race that uses the slot.
-    pub fn uses_slot_and_ring(&self) -> bool {
+    /// Whether the stack and the ring can both hold an item during the race.
+    pub fn uses_stack_and_ring(&self) -> bool {
         let ops = || self.before.iter().chain(self.threads.iter().flatten());
-        let pushes = ops().filter(|op| matches!(op, Push(_))).count();
-        pushes > 1 || (pushes == 1 && ops().any(|op| matches!(op, PushBack(_))))
+        ops().any(|op| matches!(op, Push(_))) && ops().any(|op| matches!(op, PushBack(_)))
     }
+}
+
+/// What released tokens call a scenario. They are of a queue that had a slot in place of the stack.
+pub(super) fn released_name(name: &str) -> String {
+    let name = name.replace("on the stack", "in the slot").replace("the stack", "the slot");
+    name.replace("TakeBottom", "TakeNewest")
 }
 
 impl fmt::Display for Scenario {
@@ -112,33 +117,41 @@ pub(super) fn global(shapes: &[Shape], most: usize) -> Vec<Scenario> {
     scenarios
 }
 
-/// A set-up that passes `passed` items through a new ring, and then adds `held`. A ring's indices
-/// begin just before they wrap.
-fn ring(passed: usize, held: usize, newest: bool) -> (String, Vec<Op>) {
+/// A set-up that passes `passed` items through a new ring, and then adds `held` there and `stacked` to
+/// the stack. The indices of both begin just before they wrap.
+fn ring(passed: usize, held: usize, stacked: usize) -> (String, Vec<Op>) {
     let passing = [PushBack(0), TakeOldest].repeat(passed);
-    let slot = if newest { ", 1 in the slot" } else { "" };
-    let ops = [vec![Claim], passing, vec![PushBack(0); held], vec![Push(0); newest.into()]];
-    (format!("{passed} passed, {held} in the ring{slot}"), ops.concat())
+    let stack = if stacked > 0 { format!(", {stacked} on the stack") } else { String::new() };
+    let ops = [vec![Claim], passing, vec![PushBack(0); held], vec![Push(0); stacked]];
+    (format!("{passed} passed, {held} in the ring{stack}"), ops.concat())
 }
 
 /// Starts have every number of items, with the head or the tail about to wrap. Thread 0 is the owner.
 pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
-    let (owner, thief) = ([Push(0), PushBack(0), Pop], [TakeOldest, TakeNewest, IsEmpty]);
+    let (owner, thief) = ([Push(0), PushBack(0), Pop], [TakeOldest, TakeBottom, IsEmpty]);
     let mut scenarios = Vec::new();
     for threads in shapes.iter().flat_map(|shape| programs(shape, &owner, &thief)) {
-        for (held, newest) in (0..=CAPACITY).flat_map(|held| [(held, false), (held, true)]) {
-            for passed in std::iter::once(0).chain((held > 0).then_some(INDICES - held)) {
-                let (start, before) = ring(passed, held, newest);
+        for (held, stacked) in
+            (0..=CAPACITY).flat_map(|held| (0..=CAPACITY).map(move |n| (held, n)))
+        {
+            let wraps_head = held > 0 && stacked < CAPACITY;
+            for passed in std::iter::once(0).chain(wraps_head.then_some(INDICES - held)) {
+                let (start, before) = ring(passed, held, stacked);
                 scenarios.push(Scenario::new(Queue::Local, start, before, threads.clone()));
             }
         }
     }
+    // A pop meets thieves only if they take all that lies beneath its item.
+    let threads = vec![vec![Pop, Pop], vec![TakeBottom, TakeBottom]];
+    let (start, before) = ring(0, 0, CAPACITY);
+    let pops_against_thief = Scenario::new(Queue::Local, start, before, threads);
+    scenarios.extend(Some(pops_against_thief).filter(|it| !scenarios.contains(it)));
     for (add, take) in [Push(0), PushBack(0)].into_iter().flat_map(|add| [(add, add), (add, Pop)]) {
         let threads = vec![vec![Claim, add, Release], vec![Claim, take, Release]];
         scenarios.push(Scenario::new(Queue::Local, "no owner".to_owned(), Vec::new(), threads));
     }
     for held in 0..CAPACITY {
-        let (start, before) = ring(0, held, true);
+        let (start, before) = ring(0, held, 1);
         let before = [before, vec![Pop, Push(0)]].concat();
         let threads = vec![vec![PushBack(0), Pop], vec![TakeOldest]];
         scenarios.push(Scenario::new(Queue::Local, start + " after a streak", before, threads));
@@ -148,15 +161,23 @@ pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
 
 /// A thief stalls anywhere while the owner passes `passing` items through the ring.
 fn stalled_thief(held: usize, passing: usize) -> Scenario {
-    let (start, before) = ring(0, held, false);
+    let (start, before) = ring(0, held, 0);
     let threads = vec![[Pop, PushBack(0)].repeat(passing), vec![TakeOldest]];
+    Scenario::new(Queue::Local, start, before, threads)
+}
+
+/// As [`stalled_thief`], on the stack. Each pop of the last item moves its head on.
+fn stalled_thief_of_stack(passing: usize) -> Scenario {
+    let (start, before) = ring(0, 0, 1);
+    let threads = vec![[Pop, Push(0)].repeat(passing), vec![TakeBottom]];
     Scenario::new(Queue::Local, start, before, threads)
 }
 
 /// Every stall of up to `longest` items. The indices wrap in each.
 pub(super) fn r8(longest: usize) -> Vec<Scenario> {
     let stalls = (1..=longest).flat_map(|passing| (1..=CAPACITY).map(move |held| (held, passing)));
-    stalls.map(|(held, passing)| stalled_thief(held, passing)).collect()
+    let of_ring = stalls.map(|(held, passing)| stalled_thief(held, passing));
+    of_ring.chain((1..=longest).map(stalled_thief_of_stack)).collect()
 }
 
 #[cfg(test)]
@@ -166,7 +187,7 @@ mod tests {
 
     #[test]
     fn programs_are_complete_up_to_the_order_of_like_threads() {
-        let (ops, others) = ([Push(0), Pop, IsEmpty], [TakeOldest, TakeNewest]);
+        let (ops, others) = ([Push(0), Pop, IsEmpty], [TakeOldest, TakeBottom]);
         let counts = [&[1, 1][..], &[2, 1], &[2, 2]].map(|shape| programs(shape, &ops, &ops).len());
         assert_eq!(counts, [6, 27, 45]);
         assert_eq!(programs(&[1, 1, 1], &ops, &others).len(), 3 * 3);

@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use jobtree_checked::scheduling::{self, Config, Item, Scheduler, Task};
+use jobtree_checked::scheduling::{self, Config, Pointer, Scheduler, Task};
 use jobtree_checked::sys::{self, UnsafeCell, thread};
 use jobtree_engines::{Options, Violation, join_all, monitor, race, wait_until_idle};
 use jobtree_harness::{Case, applied};
@@ -59,7 +59,7 @@ struct Probe(NonNull<()>);
 unsafe impl Send for Probe {}
 
 // SAFETY: a probe consists of one pointer.
-unsafe impl Item for Probe {
+unsafe impl Pointer for Probe {
     fn into_raw(self) -> NonNull<()> {
         ManuallyDrop::new(self).0
     }
@@ -90,6 +90,17 @@ impl Task for Probe {
         world.perform(body, true, false);
         world.workers_gone.0.with(|_| ());
         MONITOR.note(Event::Ended);
+    }
+
+    fn run_in_series(self) -> Option<Self> {
+        let task: *const Planned<'_> = self.0.cast().as_ptr();
+        self.run();
+        // SAFETY: as in `open`.
+        let Planned { act, world, .. } = unsafe { &*task };
+        let Act::Submit(_, body) = act else { unreachable!("only this act is a task") };
+        let next = body.last().filter(|act| matches!(act, Act::Submit(Kind::Returned, _)))?;
+        MONITOR.note(Event::Submits(spec::Kind::Cpu));
+        world.get().map(|world| world.probe_of(next, false))
     }
 
     fn observe(event: scheduling::Event<'_>) {
@@ -149,6 +160,7 @@ impl<'p> World<'p> {
     fn perform(&self, acts: &[Act], may_wait: bool, mut after_shutdown: bool) {
         for act in acts {
             match act {
+                Act::Submit(Kind::Returned, _) => {}
                 Act::Submit(kind, _) => self.submit(act, *kind, after_shutdown),
                 Act::Arrive(latch) => self.latches[*latch].arrive(),
                 Act::Await(latch) if may_wait => self.latches[*latch].wait(),
@@ -174,15 +186,19 @@ impl<'p> World<'p> {
         }
     }
 
-    fn submit(&self, act: &Act, kind: Kind, after_shutdown: bool) {
+    fn probe_of(&self, act: &Act, after_shutdown: bool) -> Probe {
         let task = self.tasks.iter().find(|it| ptr::eq(it.act, act)).expect("each task is planned");
         task.submitted.0.with_mut(|_| ());
         task.after_shutdown.set(after_shutdown);
         task.from_worker.set(self.scheduler.is_current());
-        let probe = Probe(NonNull::from(task).cast());
+        Probe(NonNull::from(task).cast())
+    }
+
+    fn submit(&self, act: &Act, kind: Kind, after_shutdown: bool) {
+        let probe = self.probe_of(act, after_shutdown);
         MONITOR.call(Event::Submits(kind.into()), || match kind {
             Kind::Cpu => self.scheduler.submit(probe),
-            Kind::Fair => self.scheduler.submit_fair(probe),
+            Kind::Fair | Kind::Returned => self.scheduler.submit_fair(probe),
             Kind::Blocking => self.scheduler.submit_blocking(probe),
         });
     }

@@ -20,8 +20,8 @@ use jobtree_spec::scheduler::{Bounds, Pool, model_check};
 
 use self::program::Program;
 use self::programs::{
-    calls, floods, going_to_sleep, hand_overs, overflowing, r7, refusals, shutdowns, spinning,
-    wake_ups,
+    buried, calls, floods, going_to_sleep, hand_overs, handed_back, moving, overflowing, r7,
+    refusals, returning, shutdowns, spinning, wake_ups,
 };
 use super::searches::{RC11, SC, covered, loom, or_bounded, spec_report};
 
@@ -139,6 +139,12 @@ fn by_states() -> Vec<Check> {
             |tier| cases_by_size(sleep_races(), tier),
         ),
         row(
+            "scheduler-moves",
+            &[Sched5, Sched8],
+            "no task is lost or left waiting as a worker moves a batch, requeues a yield or goes depth first",
+            |tier| cases([&moving()[..], &returning(), &[buried()]].concat(), in_full(tier)),
+        ),
+        row(
             "scheduler-r7",
             &[Sched6, Sched8, Sched9],
             "R7: a task comes as a worker gives up its permit to block, or retires",
@@ -221,7 +227,9 @@ fn by_executions() -> Vec<Check> {
                     let searches = loom(stale, tier.pick(0, 1, 2));
                     searches.map(|search| harness::case(program.clone(), search.into()))
                 };
-                hand_overs().into_iter().flat_map(both).collect()
+                let [stale, _] = loom(tier.pick(0, 2, 2), 0);
+                let handed_back = harness::case(handed_back(), stale.into());
+                hand_overs().into_iter().flat_map(both).chain([handed_back]).collect()
             },
         ),
         row(

@@ -96,6 +96,7 @@ fn translate(event: real::Event<'_>) -> Event {
         real::Event::ReadUnfinished(count) => Event::ReadUnfinished(small(count)),
         real::Event::WroteUnfinished(count) => Event::WroteUnfinished(small(count)),
         real::Event::Announced => Event::Announced,
+        real::Event::Moves => Event::Moves,
         real::Event::Took(taken) => Event::Took(taken.map(kind)),
         real::Event::Looked(wanted, saw) => Event::Looked(kind(wanted), saw),
         real::Event::Started(Some(worker)) => Event::Started(number(worker)),

@@ -7,6 +7,8 @@ use std::fmt;
 pub(super) enum Kind {
     Cpu,
     Fair,
+    /// As `Fair`, by returning it to the worker. It is the last act of a CPU task that nothing drops.
+    Returned,
     Blocking,
 }
 

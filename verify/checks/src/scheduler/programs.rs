@@ -3,7 +3,7 @@
 use jobtree_checked::scheduling::Config;
 
 use super::program::Act::{self, Arrive, Await, Race, Shutdown, Submit};
-use super::program::Kind::{self, Blocking, Cpu, Fair};
+use super::program::Kind::{self, Blocking, Cpu, Fair, Returned};
 use super::program::Program;
 
 /// Core and maximum sizes.
@@ -95,6 +95,27 @@ pub(super) fn overflowing() -> Program {
     Program::new((2, 2), vec![Submit(Cpu, flood)])
 }
 
+/// Two tasks overflow a stack. The worker that comes for them moves the second to its own queue.
+pub(super) fn moving() -> [Program; 2] {
+    let flood = |last| Submit(Cpu, [vec![empty(Cpu); 2], last].concat());
+    let meets = vec![meeting(Cpu, 0), meeting(Cpu, 0)];
+    [((1, 1), vec![empty(Cpu); 2]), ((2, 2), meets)]
+        .map(|(pool, last)| Program::new(pool, vec![flood(last)]))
+}
+
+/// The oldest task on a stack lies under a chain of newer ones, whose last waits for it.
+pub(super) fn buried() -> Program {
+    let chain = (0..8).fold(Await(0), |rest, _| Submit(Cpu, vec![rest]));
+    Program::new((1, 1), vec![Submit(Cpu, vec![Submit(Cpu, vec![Arrive(0)]), chain])])
+}
+
+/// A task hands its next turn back, as a yield does. It needs the other worker if its own is taken.
+pub(super) fn returning() -> [Program; 2] {
+    let meets = vec![meeting(Cpu, 0), meeting(Returned, 0)];
+    [((1, 1), vec![empty(Returned)]), ((2, 2), meets)]
+        .map(|(pool, body)| Program::new(pool, vec![Submit(Cpu, body)]))
+}
+
 /// A worker gives up its permit to block, or retires, as a task comes that needs a worker.
 pub(super) fn r7() -> Vec<Program> {
     let blocker = Submit(Blocking, vec![Await(0)]);
@@ -160,6 +181,12 @@ pub(super) fn calls() -> Vec<Program> {
     let pairs = [(Cpu, Cpu), (Cpu, Blocking), (Blocking, Blocking)];
     let racing = |(first, second)| Race(vec![vec![empty(first)], vec![empty(second), Act::Close]]);
     pairs.map(|pair| Program::new((1, 2), vec![racing(pair)])).into()
+}
+
+/// Both submitters are refused a thread, and the first hands the second's task back to it.
+pub(super) fn handed_back() -> Program {
+    let main = vec![Race(vec![vec![empty(Cpu)], vec![empty(Cpu)]])];
+    Program { refusals: 0b11, ..Program::new((1, 1), main) }
 }
 
 /// One small program for each pair of fences, and for each hand-over between two threads.

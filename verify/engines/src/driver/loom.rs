@@ -122,6 +122,10 @@ impl Driver for Loom {
     fn fenced(&self, order: Ordering) {
         loom::sync::atomic::fence(order);
     }
+
+    fn repeats_another(&self) {
+        loom::skip_branch();
+    }
 }
 
 /// Runs every execution that loom generates within a preemption bound.

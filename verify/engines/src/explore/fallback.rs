@@ -5,9 +5,6 @@ use crate::execution::Body;
 use crate::options::{Loads, Options, Search};
 use crate::report::{Coverage, Report, Statistics};
 
-/// A search of every execution that needs more than these gives way to a bounded one.
-const MOST_EXECUTIONS: u64 = 20_000;
-
 /// The bounded search under weak memory.
 pub const ON_LOOM: Search = Search::Loom { preemptions: Some(1), loads: Loads::Stale };
 
@@ -15,13 +12,14 @@ pub const ON_LOOM: Search = Search::Loom { preemptions: Some(1), loads: Loads::S
 pub fn by_executions(options: &Options, obstacle: &str, body: Body<'_>) -> (Report, Statistics) {
     let remark = format!(", by executions, as {obstacle}");
     if options.search.is_rc11() {
-        let max_executions = options.max_executions.min(MOST_EXECUTIONS);
+        let max_executions = options.max_executions.min(options.max_fallback_executions);
         let limited = Options { max_executions, ..options.clone() };
         let all = instead(&limited, Search::Rc11, &remark, body);
         let is_too_large = matches!(all.0.result, Ok(Coverage::CutShort(_)));
         return if is_too_large { instead(options, ON_LOOM, &remark, body) } else { all };
     }
-    let search = Search::ExhaustiveOrBounded { executions: MOST_EXECUTIONS, preemptions: 2 };
+    let executions = options.max_fallback_executions;
+    let search = Search::ExhaustiveOrBounded { executions, preemptions: 2 };
     if !options.search.freezes() {
         return instead(options, search, &remark, body);
     }

@@ -34,6 +34,9 @@ pub struct Bits {
 pub struct Accesses {
     reads: Objects,
     writes: Objects,
+    /// The words of which it uses only the flags.
+    flag_reads: Objects,
+    flag_writes: Objects,
     /// The counts that it changes without taking them to zero.
     counts: Objects,
     /// At index `n`, the counts from which, at some moment, it has removed over `n` more references than
@@ -55,7 +58,9 @@ impl Bits {
             object = *bit;
         }
         // Sharing a bit only makes more steps conflict, as long as no two counts are confused.
-        if (object == OVERFLOW && footprint.is_count()) || footprint.picks == Some(Pick::Update) {
+        let may_write =
+            footprint.picks == Some(Pick::Update) && footprint.access != Access::WriteCount;
+        if (object == OVERFLOW && footprint.is_count()) || may_write {
             footprint.access = Access::Write;
         }
         Effect { footprint, object, touched }
@@ -69,6 +74,9 @@ impl Accesses {
             Access::None => {}
             Access::Read => self.reads |= object,
             Access::Write => self.writes |= object,
+            Access::ReadFlags => self.flag_reads |= object,
+            Access::WriteFlags => self.flag_writes |= object,
+            Access::WriteCount => self.counts |= object,
             Access::CountDown => {
                 self.counts |= object;
                 (1..AMOUNTS).rev().for_each(|n| self.lowers[n] |= self.lowers[n - 1] & object);
@@ -86,6 +94,8 @@ impl Accesses {
     pub fn join(&mut self, other: &Self) {
         self.reads |= other.reads;
         self.writes |= other.writes;
+        self.flag_reads |= other.flag_reads;
+        self.flag_writes |= other.flag_writes;
         self.counts |= other.counts;
         self.lowers.iter_mut().zip(other.lowers).for_each(|(own, other)| *own |= other);
         self.calls |= other.calls;
@@ -96,16 +106,23 @@ impl Accesses {
     pub fn conflict_with(&self, step: &Effect, rules: &Dependence) -> bool {
         let Footprint { access, calls, returns, picks, .. } = step.footprint;
         let on = |objects: Objects, rule| objects & step.object != 0 && rules.heeds(rule);
+        let (reads, writes) = (self.reads | self.flag_reads, self.writes | self.flag_writes);
+        let counts =
+            if matches!(access, Access::ReadFlags | Access::WriteFlags) { 0 } else { self.counts };
         let in_memory = match access {
             Access::None => false,
             // An access that comes later can still pick an older write. So the order matters only
             // for what this step could read.
-            _ if picks.is_some() => picks != Some(Pick::Store) && on(self.writes, Rule::LaterWrite),
-            Access::Read => on(self.writes, Rule::ReadWrite) || on(self.counts, Rule::CountRead),
-            Access::Write => {
-                on(self.writes, Rule::WriteWrite)
-                    || on(self.reads, Rule::ReadWrite)
-                    || on(self.counts, Rule::CountWrite)
+            _ if picks.is_some() => {
+                picks != Some(Pick::Store) && on(writes | counts, Rule::LaterWrite)
+            }
+            Access::Read | Access::ReadFlags => {
+                on(writes, Rule::ReadWrite) || on(counts, Rule::CountRead)
+            }
+            Access::Write | Access::WriteFlags | Access::WriteCount => {
+                on(writes, Rule::WriteWrite)
+                    || on(reads, Rule::ReadWrite)
+                    || on(counts, Rule::CountWrite)
             }
             Access::CountUp | Access::CountDown => {
                 on(self.writes, Rule::CountWrite) || on(self.reads, Rule::CountRead)

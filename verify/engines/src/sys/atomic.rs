@@ -7,23 +7,59 @@ use std::sync::atomic::Ordering::{self, Relaxed};
 
 use super::word::{Operation, Word};
 use crate::execution::with;
+use crate::model::memory::Part;
 use crate::rewind::tidily;
 use crate::trace::Action;
 
 /// Adds a reference to a count kept in the bits from `unit` up. Fails if there was none.
 #[inline]
 #[track_caller]
-pub fn count_up(word: &AtomicUsize, unit: usize) {
+pub fn count_up(word: &AtomicU64, unit: u64) {
     let site = Some(Location::caller());
-    tidily(|| word.word.count_up(unit as u64, site));
+    tidily(|| word.word.count_up(unit, site));
 }
 
 /// Removes a reference from such a count. Returns the previous word only if that was the last.
 #[inline]
 #[track_caller]
-pub fn count_down(word: &AtomicUsize, unit: usize, order: Ordering) -> Option<usize> {
+pub fn count_down(word: &AtomicU64, unit: u64, order: Ordering) -> Option<u64> {
     let site = Some(Location::caller());
-    tidily(|| word.word.count_down(unit as u64, order, site)).map(|old| old as usize)
+    tidily(|| word.word.count_down(unit, order, site))
+}
+
+/// Removes a reference from such a count, unless it is the last. It then reads the word, and returns that.
+#[inline]
+#[track_caller]
+pub fn count_down_unless_last(
+    word: &AtomicU64,
+    unit: u64,
+    order: Ordering,
+    last: Ordering,
+) -> Option<u64> {
+    let site = Some(Location::caller());
+    tidily(|| word.word.count_down_unless_last(unit, [order, last], site))
+}
+
+/// Loads the bits below such a count. It commutes with changes to the count.
+#[inline]
+#[track_caller]
+pub fn load_flags(word: &AtomicU64, unit: u64, order: Ordering) -> u64 {
+    let site = Some(Location::caller());
+    tidily(|| word.word.load_part(Part::Flags(unit), order, site))
+}
+
+/// As `fetch_update`, on the bits below such a count. It commutes with changes to the count.
+#[inline]
+#[track_caller]
+pub fn update_flags(
+    word: &AtomicU64,
+    unit: u64,
+    set: Ordering,
+    fetch: Ordering,
+    change: impl Fn(u64) -> Option<u64>,
+) -> Result<u64, u64> {
+    let site = Some(Location::caller());
+    tidily(|| word.word.try_update(Part::Flags(unit), [set, fetch], site, &change))
 }
 
 /// As [`std::sync::atomic::fence`].
@@ -39,6 +75,17 @@ pub fn fence(order: Ordering) {
             execution.driver.fenced(order);
         }
     });
+}
+
+/// What `get_mut` gives. The runtime only reads through that.
+struct Exclusive<T>(T);
+
+impl<T> std::ops::Deref for Exclusive<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
 }
 
 fn fails_spuriously() -> bool {
@@ -108,16 +155,19 @@ macro_rules! atomic {
                 self.compare_exchange(expected, new, success, failure)
             }
 
+            /// One step. `change` must take no step, and depend only on its argument.
+            #[inline]
             #[track_caller]
-            pub fn fetch_update(&self, set: Ordering, fetch: Ordering, mut change: impl FnMut($type) -> Option<$type>) -> Result<$type, $type> {
-                let mut seen = self.load(fetch);
-                while let Some(new) = change(seen) {
-                    match self.compare_exchange_weak(seen, new, set, fetch) {
-                        Ok(old) => return Ok(old),
-                        Err(current) => seen = current,
-                    }
-                }
-                Err(seen)
+            pub fn fetch_update(&self, set: Ordering, fetch: Ordering, change: impl Fn($type) -> Option<$type>) -> Result<$type, $type> {
+                let (site, change) = (Some(Location::caller()), |old| change(Self::DECODE(old)).map(Self::ENCODE));
+                let result = tidily(|| self.word.try_update(Part::Whole, [set, fetch], site, &change));
+                result.map(Self::DECODE).map_err(Self::DECODE)
+            }
+
+            /// The value, with no step. Every other use must have happened before.
+            #[inline]
+            pub fn get_mut(&mut self) -> impl std::ops::Deref<Target = $type> {
+                Exclusive(Self::DECODE(tidily(|| self.word.read_exclusively())))
             }
         }
 

@@ -14,7 +14,8 @@ mod word;
 
 pub use arc::{Arc, arc_from_std};
 pub use atomic::{
-    AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, count_down, count_up, fence,
+    AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, count_down, count_down_unless_last,
+    count_up, fence, load_flags, update_flags,
 };
 pub use cell::UnsafeCell;
 pub use epoch::{Guard, collect_garbage, pin};

@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::sys::{self, AtomicUsize, Instant, count_down, count_up, pin, thread};
+use crate::sys::{
+    self, AtomicU64, AtomicUsize, Instant, count_down, count_down_unless_last, count_up, pin,
+    thread,
+};
 use crate::{History, Kind, Recorder, race, wait_until_idle};
 
 /// The count's unit. The bit below it is a flag.
-const REFERENCE: usize = 2;
+const REFERENCE: u64 = 2;
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -27,10 +30,14 @@ pub enum Op {
     /// Each thread starts with one reference, and skips `Retain` and `Release` once it has none.
     Retain,
     Release,
+    ReleaseUnlessLast,
     /// Adds a reference without holding one, which is a fault if there are none.
     Revive,
     ReadCount,
     FlagCount,
+    /// These use only the flag beside the count. The second sets it, unless it is set.
+    ReadFlag,
+    SetFlag,
     Pinned(Vec<Op>),
     /// Defers an addition to this atomic, and a note of who ran it.
     Defer(usize),
@@ -91,7 +98,7 @@ impl Program {
     pub fn run(&self) -> Observed {
         let shared = Rc::new(Shared {
             atomics: [AtomicUsize::new(0), AtomicUsize::new(0)],
-            count: AtomicUsize::new(self.0.len() * REFERENCE),
+            count: AtomicU64::new(self.0.len() as u64 * REFERENCE),
             start: Instant::now(),
             reclaimers: RefCell::default(),
         });
@@ -105,7 +112,7 @@ impl Program {
         reclaimers.sort_unstable();
         Observed {
             results,
-            memory: [a, b, &shared.count].map(|atomic| atomic.load(SeqCst)),
+            memory: [a.load(SeqCst), b.load(SeqCst), shared.count.load(SeqCst) as usize],
             reclaimers,
             history: order_of(&Recorder::new().history()),
         }
@@ -137,9 +144,12 @@ impl Op {
             (Theme::Histories, 8) => Self::Event,
             (Theme::Counts, 1..=5) => Self::Release,
             (Theme::Counts, 6 | 7) => Self::Retain,
-            (Theme::Counts, 8) => Self::ReadCount,
-            (Theme::Counts, 9) => Self::FlagCount,
+            (Theme::Counts, 8) if rng.bool() => Self::ReadCount,
+            (Theme::Counts, 9) if rng.bool() => Self::FlagCount,
+            (Theme::Counts, 8) => Self::ReadFlag,
+            (Theme::Counts, 9) => Self::SetFlag,
             (Theme::Counts, 10) if rng.bool() => Self::Revive,
+            (Theme::Counts, 11) => Self::ReleaseUnlessLast,
             (Theme::Epochs, 1..=4) => Self::Pinned(some(rng)),
             (Theme::Epochs, 5..=8) => Self::Defer(atomic),
             (Theme::Parking, 1 | 2) => Self::Sleep,
@@ -173,7 +183,7 @@ impl Op {
 
 struct Shared {
     atomics: [AtomicUsize; 2],
-    count: AtomicUsize,
+    count: AtomicU64,
     start: Instant,
     reclaimers: RefCell<Vec<(usize, usize)>>,
 }
@@ -218,17 +228,31 @@ impl Runner<'_> {
                 log.ret(());
             }
             Op::Event => log.event(()),
-            Op::Retain | Op::Release if self.references == 0 => {}
+            Op::Retain | Op::Release | Op::ReleaseUnlessLast if self.references == 0 => {}
             Op::Retain | Op::Revive => {
                 self.references += 1;
                 count_up(count, REFERENCE);
             }
             Op::Release => {
                 self.references -= 1;
-                return Some(count_down(count, REFERENCE, SeqCst).map_or(0, |last| 2 * last + 1));
+                return Some(
+                    count_down(count, REFERENCE, SeqCst).map_or(0, |last| 2 * last as usize + 1),
+                );
             }
-            Op::ReadCount => return Some(count.load(SeqCst)),
-            Op::FlagCount => return Some(count.fetch_xor(1, SeqCst)),
+            Op::ReleaseUnlessLast => {
+                let last = count_down_unless_last(count, REFERENCE, SeqCst, SeqCst);
+                self.references -= usize::from(last.is_none());
+                return Some(last.map_or(0, |last| 2 * last as usize + 1));
+            }
+            Op::ReadCount => return Some(count.load(SeqCst) as usize),
+            Op::FlagCount => return Some(count.fetch_xor(1, SeqCst) as usize),
+            Op::ReadFlag => return Some(sys::load_flags(count, REFERENCE, SeqCst) as usize),
+            Op::SetFlag => {
+                let set = |flag| (flag == 0).then_some(1);
+                return Some(
+                    sys::update_flags(count, REFERENCE, SeqCst, SeqCst, set).is_ok().into(),
+                );
+            }
             Op::Pinned(ops) => {
                 let _guard = pin();
                 self.run_all(ops);

@@ -12,7 +12,12 @@ const FREEZE: Search = Search::Progress { preemptions: 0 };
 fn a_retry_loop_is_lock_free() {
     let add = || {
         let count = AtomicUsize::new(0);
-        race(2, |_| count.fetch_update(SeqCst, SeqCst, |count| Some(count + 1)));
+        race(2, |_| {
+            let mut seen = count.load(SeqCst);
+            while let Err(current) = count.compare_exchange(seen, seen + 1, SeqCst, SeqCst) {
+                seen = current;
+            }
+        });
     };
     // Either thread goes first, and is frozen before its load, before its exchange or not at all.
     assert_eq!(passes(FREEZE, add), 6);

@@ -70,6 +70,46 @@ fn random_programs_have_the_outcomes_that_the_axioms_allow() {
     }
 }
 
+/// Three threads make an update that may decline, and then read data that the first has published.
+#[test]
+fn an_update_in_one_step_has_the_outcomes_of_its_loop() {
+    let change = |seen: usize| (seen != 1).then_some(seen + 1);
+    let outcomes = |(set, fetch), as_loop: bool| {
+        let update = |word: &AtomicUsize| {
+            if !as_loop {
+                return word.fetch_update(set, fetch, change);
+            }
+            let mut seen = word.load(fetch);
+            while let Some(next) = change(seen) {
+                let Err(current) = word.compare_exchange(seen, next, set, fetch) else {
+                    return Ok(seen);
+                };
+                seen = current;
+            }
+            Err(seen)
+        };
+        let found = std::sync::Mutex::new(std::collections::BTreeSet::new());
+        passes(Search::Rc11, || {
+            let [word, data] = [0, 0].map(AtomicUsize::new);
+            let results = race(3, |thread| {
+                if thread == 0 {
+                    data.store(1, Relaxed);
+                    word.store(2, Release);
+                }
+                (update(&word), data.load(Relaxed))
+            });
+            found.lock().unwrap().insert(results);
+        });
+        found.into_inner().unwrap()
+    };
+    let alike = [(Relaxed, Relaxed), (Acquire, Relaxed), (Acquire, Acquire)];
+    let in_one_step = alike.map(|orders| outcomes(orders, false));
+    assert!(in_one_step == alike.map(|orders| outcomes(orders, true)));
+    assert!(in_one_step[2].len() < in_one_step[0].len(), "acquiring rules out stale data");
+    // Here the loop's first load acquires, and the one step does not.
+    assert!(outcomes((Release, Acquire), false).is_superset(&outcomes((Release, Acquire), true)));
+}
+
 #[test]
 fn a_stale_read_is_traced_and_replayed() {
     let failure = fails(Search::Rc11, "no data", || {
@@ -107,7 +147,7 @@ fn a_search_says_whether_it_read_a_stale_value() {
 #[test]
 fn a_reference_count_can_be_read_stale() {
     let is_unique_once_told = |order| {
-        let (count, dropped) = (AtomicUsize::new(2), AtomicBool::new(false));
+        let (count, dropped) = (crate::sys::AtomicU64::new(2), AtomicBool::new(false));
         race(2, |thread| {
             if thread == 0 {
                 crate::sys::count_down(&count, 1, Release);

@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use super::*;
 use crate::race;
-use crate::sys::{Arc, AtomicPtr, AtomicUsize, UnsafeCell, allocate, count_down, fence, free, pin};
+use crate::sys::{
+    Arc, AtomicPtr, AtomicU64, AtomicUsize, UnsafeCell, allocate, count_down, fence, free, pin,
+};
 
 fn release(node: *mut AtomicUsize) {
     // SAFETY: the engine keeps freed memory, and stops the execution at any misuse.
@@ -123,7 +125,7 @@ fn each_misuse_of_the_heap_is_named() {
 #[test]
 fn the_last_owner_must_acquire_what_the_others_released() {
     let share = |order: Ordering, fenced: bool| {
-        let (count, node) = (AtomicUsize::new(2), allocate(AtomicUsize::new(0)).as_ptr());
+        let (count, node) = (AtomicU64::new(2), allocate(AtomicUsize::new(0)).as_ptr());
         race(2, |_| {
             read(node);
             if count_down(&count, 1, order).is_some() {
@@ -174,7 +176,7 @@ fn reused_addresses_expose_an_exchange_that_trusts_a_stale_pointer() {
 #[test]
 fn the_order_of_two_releases_that_commute_hides_no_data_race() {
     fails(Search::Exhaustive, "data race", || {
-        let (count, cell) = (AtomicUsize::new(3), UnsafeCell::new(0));
+        let (count, cell) = (AtomicU64::new(3), UnsafeCell::new(0));
         race(2, |thread| {
             if thread == 0 {
                 cell.with_mut(|_| ());

@@ -57,7 +57,7 @@ fn first_difference(memory: MemoryModel, rule: Option<Rule>) -> Option<Program> 
     let mut racy = 0;
     let [small, large] = if memory == MemoryModel::Sc { [8, 13] } else { [6, 9] };
     let small = programs(small, 20).map(|it| (it, true));
-    let mut programs = small.chain(programs(large, 30).map(|it| (it, false))).enumerate();
+    let mut programs = small.chain(programs(large, 34).map(|it| (it, false))).enumerate();
     let found = programs.find(|(seed, (program, is_small))| {
         let [executions, states] = match memory {
             MemoryModel::Sc => [Search::Exhaustive, STATES].map(Options::new),
@@ -367,7 +367,7 @@ fn a_cycle_is_a_livelock_only_if_it_reads_no_stale_value() {
 #[test]
 fn objects_that_share_a_bit_still_conflict() {
     assert!(agrees(STATES, None, || {
-        let (words, count) = ([(); 150].map(|()| AtomicUsize::new(0)), AtomicUsize::new(2));
+        let (words, count) = ([(); 150].map(|()| AtomicUsize::new(0)), sys::AtomicU64::new(2));
         race(2, |thread| {
             words[75 * thread..][..75].iter().for_each(|it| it.store(1, Relaxed));
             (words[149 - 75 * thread].load(Relaxed), sys::count_down(&count, 1, AcqRel))

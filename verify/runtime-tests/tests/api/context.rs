@@ -39,6 +39,45 @@ fn with_context_lasts_only_for_its_block() {
     assert_eq!(seen, Ok((Some("ann"), None)));
 }
 
+/// The other worker is busy until the drop has begun, so the next coroutine is still on this one's stack.
+#[test]
+fn the_drop_of_an_element_may_wait_for_the_next_coroutine_of_its_worker() {
+    use std::sync::{Arc, Barrier, mpsc};
+
+    #[derive(Debug)]
+    struct Service(Arc<Barrier>);
+    impl Element for Service {}
+    impl PartialEq for Service {
+        fn eq(&self, other: &Self) -> bool {
+            Arc::ptr_eq(&self.0, &other.0)
+        }
+    }
+    impl Drop for Service {
+        fn drop(&mut self) {
+            self.0.wait();
+            self.0.wait();
+        }
+    }
+
+    with_watchdog(|| {
+        let pool = ThreadPool::builder().core_size(2).build();
+        let (scope, meeting) = (Scope::new(pool.dispatcher()), Arc::new(Barrier::new(2)));
+        let meet = |meeting: Arc<Barrier>| async move |_| Ok(_ = meeting.wait());
+        let ((go_on, may_go_on), next) = (mpsc::channel(), meet(meeting.clone()));
+        let (outer, busy) = (scope.clone(), meet(meeting.clone()));
+        scope.launch(busy);
+        scope.with(Service(meeting)).launch(async move |_| {
+            may_go_on.recv()?;
+            outer.launch(next);
+            Ok(())
+        });
+        go_on.send(()).unwrap();
+        while !scope.job().unwrap().children().is_empty() {
+            std::thread::sleep(ms(1));
+        }
+    });
+}
+
 #[test]
 fn outside_a_coroutine_the_context_is_empty_and_active() {
     assert!(current_context().is_empty());

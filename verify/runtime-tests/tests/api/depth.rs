@@ -26,6 +26,18 @@ fn cancelling_the_root_reaches_the_leaf() {
 }
 
 #[test]
+fn handlers_that_hold_each_others_handles_are_freed() {
+    with_watchdog(|| {
+        let alive = std::sync::Arc::new(());
+        let hold = |before: Option<DisposableHandle>, alive| {
+            Some(CompletableJob::new().invoke_on_completion(move |_| drop((before, alive))))
+        };
+        drop(std::iter::repeat_n(alive.clone(), DEPTH).fold(None, hold));
+        assert_eq!(std::sync::Arc::strong_count(&alive), 1);
+    });
+}
+
+#[test]
 fn the_failure_of_the_leaf_reaches_the_root() {
     with_watchdog(|| {
         let (jobs, boom) = (chain(), Exception::msg("boom"));

@@ -18,8 +18,8 @@ fn note(scope: &Scope, log: &Log, name: impl ToString) -> Job {
 }
 
 #[test]
-fn a_parent_overtakes_its_queued_children_only_after_the_newest() {
-    for (joined, order) in [(0, ["2", "0", "1", "parent"]), (2, ["2", "parent", "0", "1"])] {
+fn children_run_newest_first_and_a_resumed_parent_goes_next() {
+    for (joined, order) in [(0, ["2", "1", "0", "parent"]), (2, ["2", "parent", "1", "0"])] {
         let log = Log::default();
         let shared = log.clone();
         let parent = async move |scope: Scope| {
@@ -29,6 +29,16 @@ fn a_parent_overtakes_its_queued_children_only_after_the_newest() {
         with_watchdog(|| run_blocking_with(one_worker(), parent)).unwrap();
         assert_eq!(log.take(), order);
     }
+}
+
+#[test]
+fn a_view_with_a_limit_of_one_runs_children_oldest_first() {
+    let log = Log::default();
+    let shared = log.clone();
+    let parent =
+        async move |scope: Scope| join_all([0, 1, 2].map(|it| note(&scope, &shared, it))).await;
+    with_watchdog(|| run_blocking_with(one_worker().limited_parallelism(1), parent)).unwrap();
+    assert_eq!(log.take(), ["0", "1", "2"]);
 }
 
 #[test]

@@ -92,8 +92,18 @@ pub fn describe_old_writes(
 
 #[inline]
 fn describe_object(id: u32, object: &Object, rules: &Dependence, print: &mut Fingerprint) {
-    let &Object { value, ref released, written, used, made_at, dropped, is_arc, readers, writing } =
-        object;
+    let &Object {
+        value,
+        ref released,
+        ref released_by_counts,
+        written,
+        used,
+        made_at,
+        dropped,
+        is_arc,
+        readers,
+        writing,
+    } = object;
     if made_at.is_none() || dropped {
         return print.add(u8::from(dropped));
     }
@@ -102,5 +112,6 @@ fn describe_object(id: u32, object: &Object, rules: &Dependence, print: &mut Fin
     bytes[3..].copy_from_slice(&if rules.heeds(Rule::KeyValues) { value } else { 0 }.to_ne_bytes());
     print.add_bytes(bytes);
     print.add_view_of(id as usize, released);
+    print.add_view_of(id as usize, released_by_counts);
     print.add_uses(Uses { object: id, written, used });
 }

@@ -48,8 +48,10 @@ impl Handle {
 pub struct Object {
     /// An atomic's latest value.
     pub value: u64,
-    /// The view that a thread gains by acquiring `value`.
+    /// The view that a thread gains by acquiring `value`, in two parts. Only an access to the whole word
+    /// gains the second.
     released: View,
+    released_by_counts: View,
     /// When it was made or, for a cell, last written.
     written: Clock,
     /// When each thread last used it.
@@ -61,6 +63,33 @@ pub struct Object {
     /// The accesses to a cell that are in progress.
     readers: u16,
     writing: bool,
+}
+
+impl Object {
+    #[inline]
+    fn released_to(&self, part: Part) -> View {
+        let mut released = self.released;
+        if part == Part::Whole {
+            released.join(&self.released_by_counts);
+        }
+        released
+    }
+}
+
+/// Which bits of a word an access uses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    /// Those below this unit of a reference count. Such an access commutes with a change to the count,
+    /// and so acquires nothing from one.
+    Flags(u64),
+}
+
+impl Part {
+    #[inline]
+    pub fn of(self, word: u64) -> u64 {
+        if let Self::Flags(unit) = self { word % unit } else { word }
+    }
 }
 
 /// One write to an atomic, kept so that a later load can still read it.
@@ -134,7 +163,7 @@ pub enum Sharing {
 pub enum WriteKind {
     Store,
     /// A read-modify-write, which continues the release sequence of the write that it reads.
-    Update,
+    Update(Part),
     /// An update that acquires nothing. The searches try only one order of steps that commute, so
     /// that order must not hide a data race which the other has.
     CommutingUpdate,
@@ -325,14 +354,29 @@ impl Memory {
 
     /// Keeps an atomic's writes, from its latest on, so that loads can read old ones.
     pub fn keep_writes(&mut self, id: ObjectId) {
-        let Object { value, released, .. } = self.objects[id];
+        let (value, released) = (self.objects[id].value, self.objects[id].released_to(Part::Whole));
         self.writes.resize(self.writes.len().max(id + 1), Vec::new());
         self.writes[id] = vec![Write { value, released, seen: Clock::default() }];
     }
 
     /// How many of an atomic's writes are kept.
     pub fn kept_writes(&self, id: ObjectId) -> usize {
-        self.writes.get(id).map_or(0, Vec::len)
+        self.kept(id).len()
+    }
+
+    /// The values that a load of an atomic could read now.
+    pub fn readable_values(
+        &self,
+        thread: usize,
+        id: ObjectId,
+        order: Ordering,
+    ) -> impl Iterator<Item = u64> {
+        let readable = self.kept(id).iter().skip(self.oldest_readable(thread, id, order));
+        readable.map(|write| write.value).chain([self.objects[id].value])
+    }
+
+    fn kept(&self, id: ObjectId) -> &[Write] {
+        self.writes.get(id).map_or(&[], Vec::as_slice)
     }
 
     /// Stops keeping writes. For when one thread is left, and has seen them all.
@@ -343,6 +387,20 @@ impl Memory {
         }
     }
 
+    fn visible_to_load(&self, thread: usize, order: Ordering) -> Clock {
+        let mut visible = self.threads[thread].current.visible;
+        if order == SeqCst {
+            visible.join(&self.sequential);
+        }
+        visible
+    }
+
+    /// The index of the oldest kept write that coherence lets a load read.
+    pub fn oldest_readable(&self, thread: usize, id: ObjectId, order: Ordering) -> usize {
+        let visible = self.visible_to_load(thread, order);
+        self.kept(id).iter().rposition(|write| write.seen.any_reached_by(&visible)).unwrap_or(0)
+    }
+
     /// Reads an atomic's latest write, or else the kept write at the index `proposed`. If coherence
     /// forbids that one, it reads the oldest that is allowed.
     #[inline]
@@ -350,20 +408,16 @@ impl Memory {
         &mut self,
         thread: usize,
         id: ObjectId,
-        order: Ordering,
+        (order, part): (Ordering, Part),
         proposed: Option<usize>,
     ) -> u64 {
-        let Object { mut value, mut released, .. } = self.objects[id];
+        let (mut value, mut released) =
+            (self.objects[id].value, self.objects[id].released_to(part));
         if let Some(latest) = self.kept_writes(id).checked_sub(1) {
-            let mut visible = self.view(thread).visible;
-            if order == SeqCst {
-                visible.join(&self.sequential);
-            }
-            let writes = &mut self.writes[id];
-            let known = writes.iter().rposition(|write| write.seen.any_reached_by(&visible));
-            let index = proposed.unwrap_or(latest).max(known.unwrap_or(0));
+            let visible = self.visible_to_load(thread, order);
+            let index = proposed.unwrap_or(latest).max(self.oldest_readable(thread, id, order));
             self.has_read_stale |= index < latest;
-            let write = &mut writes[index];
+            let write = &mut self.writes[id][index];
             write.mark_seen(thread, &visible, order, &mut self.sequential);
             (value, released) = (write.value, write.released);
         }
@@ -380,17 +434,21 @@ impl Memory {
         kind: WriteKind,
         order: Ordering,
     ) {
-        let mut released = View::default();
-        if kind != WriteKind::Store {
-            released = self.objects[id].released;
+        let (object, views) = (&mut self.objects[id], &mut self.threads[thread]);
+        match kind {
+            WriteKind::Store => (object.released, object.released_by_counts) = Default::default(),
+            WriteKind::Update(part) => views.acquire(&object.released_to(part), order),
+            WriteKind::CommutingUpdate => {}
         }
-        if kind == WriteKind::Update {
-            self.threads[thread].acquire(&released, order);
-        }
-        let view = self.threads[thread].release(thread);
-        released.join(if releases(order) { &view } else { &self.threads[thread].fenced });
-        (self.objects[id].value, self.objects[id].released) = (value, released);
+        let view = views.release(thread);
+        let released = match kind {
+            WriteKind::CommutingUpdate => &mut object.released_by_counts,
+            _ => &mut object.released,
+        };
+        released.join(if releases(order) { &view } else { &views.fenced });
+        object.value = value;
         if self.kept_writes(id) > 0 {
+            let released = self.objects[id].released_to(Part::Whole);
             let write = self.writes[id].push_mut(Write { value, released, seen: Clock::default() });
             write.mark_seen(thread, &view.visible, order, &mut self.sequential);
         }
@@ -442,7 +500,7 @@ impl Memory {
 
     /// Acquires all that was released to an atomic, as the last owner of an `Arc` does.
     pub fn acquire_latest(&mut self, thread: usize, id: ObjectId) {
-        let released = self.objects[id].released;
+        let released = self.objects[id].released_to(Part::Whole);
         self.view(thread).join(&released);
     }
 

@@ -22,8 +22,8 @@ use crate::sys::AtomicBool;
 const MOST_PROBES: u32 = 128;
 
 /// Polls the body of `job`. Gives its cancellation if the caller is to drop the body unfinished.
-#[inline]
-pub(super) fn poll_unless_stuck<T>(
+#[inline(always)]
+pub(crate) fn poll_unless_stuck<T>(
     job: &Job,
     waker: &Waker,
     mut poll: impl FnMut(&Waker) -> Poll<Result<T>>,
@@ -76,10 +76,10 @@ impl Wake for Probe {
 }
 
 /// The shield of a wait in the body of a job.
-pub(super) struct WaitShield(Option<Shield>);
+pub(crate) struct WaitShield(Option<Shield>);
 
 impl WaitShield {
-    pub(super) fn raise(waiter: &Job) -> Self {
+    pub(crate) fn raise(waiter: &Job) -> Self {
         waiter.note_shielded_wait();
         Self(Some(waiter.shield()))
     }
@@ -113,13 +113,13 @@ impl Wake for ShieldingWaker {
 /// up. A suspension that has a coroutine's waker is polled in the timeout's own turn, and can raise its
 /// shield then. Any other waker may be that of a combinator which polls only what has woken it.
 #[inline]
-pub(super) fn needs_shield(waiter: &Job, waker: &Waker) -> bool {
+pub(crate) fn needs_shield(waiter: &Job, waker: &Waker) -> bool {
     waiter.is_timed() && (waker::target(waker).is_none() || waiter.is_overdue())
 }
 
 /// Gives `poll` a waker to register that shields `waiter`, if there is one, until it is used or dropped.
 #[inline]
-pub(super) fn shielding<T>(
+pub(crate) fn shielding<T>(
     waiter: Option<&Job>,
     (waker, by): (&Waker, Resumer),
     poll: impl FnOnce(&Waker) -> T,
@@ -131,6 +131,6 @@ pub(super) fn shielding<T>(
 
 /// The running job, if a timeout could drop its body.
 #[inline]
-pub(super) fn timed_caller() -> Option<Job> {
+pub(crate) fn timed_caller() -> Option<Job> {
     current::with_job(|caller| caller.filter(|job| job.is_timed()).cloned())
 }

@@ -15,11 +15,11 @@ macro_rules! finish {
     }};
 }
 
-pub(super) use finish;
+pub(crate) use finish;
 
 /// Drops what `exception` takes the place of, and gives that.
 #[cold]
-pub(super) fn instead_of<T>(unused: impl Sized, exception: Exception) -> Result<T> {
+pub(crate) fn instead_of<T>(unused: impl Sized, exception: Exception) -> Result<T> {
     drop(unused);
     Err(exception)
 }
