@@ -424,9 +424,9 @@ impl<'r, 'j> Met<'r, 'j> {
 
     #[inline]
     fn older(self) -> Link {
-        // ORDERING: Relaxed, as an older node was published before this one. A reader that no longer
-        // meets a child acquires all that the child did as it leaves the list (`MEM-2`).
-        link(self.node().older.load(Relaxed).addr())
+        // ORDERING: Acquire pairs with the Release in `List::remove`. A cancel that finds nothing older
+        // than its cause never enters the list, and must still see that each child has ended (`CAN-1`).
+        link(self.node().older.load(Acquire).addr())
     }
 
     pub(super) fn cause(self) -> Option<Cause<'j>> {
@@ -708,8 +708,8 @@ impl List {
         let older = met.older();
         let newer = loop {
             if let Some(newer) = follow(&met.node().newer) {
-                // ORDERING: Relaxed, as `Met::older` says.
-                Met::new(self, newer).node().older.store(raw(older), Relaxed);
+                // ORDERING: Release pairs with `Met::older`.
+                Met::new(self, newer).node().older.store(raw(older), Release);
                 break Some(newer);
             }
             let seen = self.state().expect("it has a node").word;

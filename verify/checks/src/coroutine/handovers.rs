@@ -31,6 +31,12 @@ pub fn scenarios() -> Vec<Scenario> {
             failure_against_end,
         )
         .size(Size::Medium),
+        Scenario::always(
+            "a child ends as its parent is cancelled, and is then read",
+            Law::Can1,
+            "not active",
+            cancel_against_end,
+        ),
         end_against_children("a child ends as its parent's children are listed", nothing()),
         // A reader that begins while another has the list's claim can see a removal as it happens.
         end_against_children(
@@ -96,6 +102,20 @@ fn failure_against_end() -> String {
     drop(parent);
     at_once([&|| _ = inspect::cancel(&child, &failure()), &|| _ = inspect::end_body(&child, None)]);
     ending(&child).to_owned()
+}
+
+/// The parent's body runs on, so nothing but the cancel's own look at the list can show the child's end.
+fn cancel_against_end() -> String {
+    let parent = inspect::scripted_job(0, JobKind::Launch, None, false, drop);
+    // It has no list, and so ends in one step. A job that is sealed and not yet final would be active.
+    let child = inspect::scripted_job(1, JobKind::Launch, Some(&parent), false, drop);
+    let was_active = Untracked::default();
+    let cancel_and_read = || {
+        parent.cancel();
+        was_active.put(child.is_active());
+    };
+    at_once([&cancel_and_read, &|| _ = inspect::end_body(&child, None)]);
+    if was_active.take() { "active" } else { "not active" }.to_owned()
 }
 
 fn has_no_child() -> Step {
