@@ -125,6 +125,8 @@ pub enum Rule {
     RivalFutures,
     /// A step that was taken as the only choice, but is not, is taken again from a stored state.
     Shortcuts,
+    /// A thread that is asleep is tried again after a step that conflicts with its own.
+    Waking,
     /// A racer that waits turns the reduction off, in a search with freezes.
     Waiting,
     /// A state is searched again if it is reached with less happens-before.

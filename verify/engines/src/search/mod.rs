@@ -5,5 +5,5 @@ pub mod exhaustive;
 mod partial_order;
 pub mod replay;
 pub mod sampled;
-mod sleep_set;
+pub mod sleep_set;
 pub mod strategy;

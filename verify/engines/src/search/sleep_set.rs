@@ -3,7 +3,7 @@
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::step::{Dependence, Footprint, Step};
 
-/// ThreadSet whose next step need not be tried, as an equivalent execution took it earlier.
+/// Threads whose next step need not be tried, as an equivalent execution took it earlier.
 #[derive(Clone, Copy, Default)]
 pub struct SleepSet {
     pub threads: ThreadSet,

@@ -202,6 +202,11 @@ impl<'a> Machine<'a> {
         print.key(rules.heeds(Rule::KeyClocks))
     }
 
+    /// Lets the machine go back from a state that needs no key.
+    pub fn observe(&mut self) {
+        self.sandbox.observe();
+    }
+
     /// Those of the state whose key was taken last.
     pub fn race_clocks(&mut self) -> &mut RaceClocks {
         &mut self.fingerprint.clocks
@@ -216,7 +221,7 @@ impl<'a> Machine<'a> {
     /// Goes back to a state on the path to this one.
     ///
     /// # Safety
-    /// This machine saved it, and has taken no step since it last took a key or went back.
+    /// This machine saved it, and has taken no step since it last took a key, observed or went back.
     pub unsafe fn restore(&mut self, saved: &Saved) {
         // SAFETY: invariant 4: the execution is borrowed only inside `with`. Only `finish` unseals.
         unsafe { self.sandbox.restore(&saved.snapshot) };

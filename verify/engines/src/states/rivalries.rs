@@ -13,14 +13,21 @@ pub struct Rivalries(FxHashMap<Place, Tally>);
 struct Tally {
     steps: u64,
     contested: u64,
+    has_had_a_choice: bool,
 }
 
 impl Rivalries {
-    /// Notes a step, which was contested if it was not the only one worth trying.
-    pub fn note(&mut self, place: Place, was_contested: bool) {
+    /// Notes a step, which was contested if it was not the only one worth trying. It could pick from
+    /// `ages` writes.
+    pub fn note(&mut self, place: Place, was_contested: bool, ages: u16) {
         let tally = self.0.entry(place).or_default();
         tally.steps += 1;
         tally.contested += u64::from(was_contested);
+        tally.has_had_a_choice |= ages > 1;
+    }
+
+    pub fn has_had_a_choice(&self, place: Place) -> bool {
+        self.0.get(&place).is_some_and(|tally| tally.has_had_a_choice)
     }
 
     pub fn was_ever_contested(&self, place: Place) -> bool {

@@ -7,6 +7,10 @@
 //! Storing a state costs far more than a step. So a step that seems to be the only one worth trying
 //! is taken as a *shortcut*, with no state stored before it. If it turns out to have a rival, or to
 //! pick among writes, the search goes back to the last stored state and takes no shortcut there again.
+//!
+//! While a rival is on its way to the conflict, the threads that were tried before it are *asleep*: to
+//! take their step in between would only repeat an order that has been searched. So if no other thread
+//! is awake, all the rival's steps up to the conflict are shortcuts too.
 
 use std::collections::hash_map::Entry;
 use std::sync::Mutex;
@@ -26,8 +30,9 @@ use crate::options::Search;
 use crate::report::Statistics;
 use crate::rewind::Sandbox;
 use crate::schedule::Choice;
+use crate::search::sleep_set::SleepSet;
 use crate::search::strategy::NOT_DETERMINISTIC;
-use crate::step::{Dependence, Features, Rule};
+use crate::step::{Dependence, Features, Rule, Step};
 
 /// What the searches of a scenario's phases have found. It outlives a search that fails.
 #[derive(Default)]
@@ -67,7 +72,7 @@ struct Frame {
     is_fair: bool,
     /// The threads that must be tried here, and those that have been.
     needed: ThreadSet,
-    tried: ThreadSet,
+    tried: SleepSet,
     /// The step that is being tried, and the shortcuts from there to the next stored state.
     steps: Vec<Taken>,
     futures: Box<Futures>,
@@ -77,7 +82,7 @@ struct Frame {
 struct Taken {
     choice: Choice,
     place: Place,
-    /// The threads that could not have run before it: those that it woke, or all if no other was ready.
+    /// The threads that need not run before it: those that it woke, or all if no other was awake.
     held: ThreadSet,
     /// How many writes it could pick from.
     ages: u16,
@@ -176,8 +181,8 @@ impl Pass<'_, '_> {
                 Err(Stop::NewFeature) => {}
                 result => return result,
             }
-            self.machine.key(Features::ALL, &self.rules);
-            // SAFETY: `root` was saved above, and a key has just been taken.
+            self.machine.observe();
+            // SAFETY: `root` was saved above, and the machine has just been observed.
             unsafe { self.machine.restore(&root) };
             note(self.findings, |it| it.ends.truncate(ends));
             self.visits.clear();
@@ -257,7 +262,7 @@ impl Pass<'_, '_> {
             return Ok(true);
         };
         self.machine.save(&mut frame.saved);
-        frame.tried = ThreadSet::NONE;
+        frame.tried = SleepSet::default();
         frame.needed = if self.is_reduced { ThreadSet::NONE } else { now.ready };
         self.height += 1;
         // A livelock among stale cycles is found by first visiting the same state as a fair one.
@@ -290,7 +295,7 @@ impl Pass<'_, '_> {
     }
 
     /// Comes back to the top frame from a state whose futures are `self.below`. Takes another step
-    /// from it, or closes it if none is left to try. Returns whether it did the latter.
+    /// from it, or closes it if none is left to try. Returns whether there is nothing new to visit.
     fn return_to(&mut self, top: usize) -> Result<bool, Stop> {
         let (frame, below) = (&mut self.frames[top], &mut self.below);
         let ready = frame.saved.status.ready;
@@ -303,7 +308,7 @@ impl Pass<'_, '_> {
                 below.hold_back(step.held, thread);
                 let has_rival = !below.rivals(thread, &step.effect, &self.rules).is_empty();
                 if (has_rival || step.ages > 1) && self.rules.heeds(Rule::Shortcuts) {
-                    self.rivalries.note(step.place, true);
+                    self.rivalries.note(step.place, true, step.ages);
                     next = Some(choice);
                 }
                 below.prepend(thread, &step.effect);
@@ -316,9 +321,9 @@ impl Pass<'_, '_> {
                     (rivals - ready).is_empty() || !self.rules.heeds(Rule::BlockedRival);
                 frame.needed = frame.needed | if are_ready { rivals & ready } else { ready };
                 below.prepend(choice.thread, &effect);
-                self.rivalries.note(place, !rivals.is_empty());
+                self.rivalries.note(place, !rivals.is_empty(), ages);
                 // Once two threads are tried, the paths without one come from trying the other.
-                let is_first = frame.tried.len() == 1;
+                let is_first = frame.tried.threads.len() == 1;
                 let left_out =
                     if is_first { ThreadSet::NONE } else { ThreadSet::only(choice.thread) };
                 if is_first || self.rules.heeds(Rule::RivalFutures) {
@@ -328,31 +333,51 @@ impl Pass<'_, '_> {
                 next = (older.age < ages && !frame.is_fair).then_some(older);
             }
         }
-        let Some(next) = next.or((frame.needed - frame.tried).first().map(Choice::of)) else {
+        let Some(next) = next.or((frame.needed - frame.tried.threads).first().map(Choice::of)) else {
             self.height = top;
             self.close();
             return Ok(true);
         };
-        if let (1, Some(first)) = (frame.tried.len(), frame.tried.first())
+        if let (1, Some(first)) = (frame.tried.threads.len(), frame.tried.threads.first())
             && first != next.thread
         {
             frame.futures.clear_without(first);
         }
-        // SAFETY: a frame is saved as it joins the path, and every run of steps ends with a key.
+        // SAFETY: a frame is saved as it joins the path, and every run of steps is then observed.
         unsafe { self.machine.restore(&frame.saved) };
-        self.try_choice(next).map(|()| false)
+        self.try_choice(next)
     }
 
-    /// Takes a step from the top frame, and then any shortcuts.
-    fn try_choice(&mut self, choice: Choice) -> Result<(), Stop> {
-        let frame = &mut self.frames[self.height - 1];
-        frame.tried.insert(choice.thread);
-        frame.steps.clear();
-        self.take(choice)?;
-        while let Some(thread) = self.shortcut() {
-            self.take(Choice::of(thread))?;
+    /// Takes a step from the top frame, and then any shortcuts. Returns whether those led to where all
+    /// threads are asleep, which has no futures but those of the threads tried before.
+    fn try_choice(&mut self, choice: Choice) -> Result<bool, Stop> {
+        self.frames[self.height - 1].steps.clear();
+        let mut step = self.take(choice, ThreadSet::NONE)?;
+        let tried = &mut self.frames[self.height - 1].tried;
+        let mut asleep = if self.is_reduced { *tried } else { SleepSet::default() };
+        tried.add(&step);
+        loop {
+            if self.rules.heeds(Rule::Waking) {
+                asleep = asleep.after(&step, &self.rules);
+            }
+            let awake = self.machine.now.ready - asleep.threads;
+            if asleep.threads.is_empty() || awake.len() > 1 {
+                break;
+            }
+            let Some(thread) = awake.first() else {
+                self.machine.observe();
+                self.below.clear(self.machine.now.threads);
+                return Ok(true);
+            };
+            if self.search.is_rc11() && self.rivalries.has_had_a_choice(self.machine.place(thread)) {
+                break;
+            }
+            step = self.take(Choice::of(thread), asleep.threads)?;
         }
-        Ok(())
+        while let Some(thread) = self.shortcut() {
+            self.take(Choice::of(thread), ThreadSet::NONE)?;
+        }
+        Ok(false)
     }
 
     /// A thread whose next step seems to be the only one worth trying.
@@ -367,10 +392,10 @@ impl Pass<'_, '_> {
         })
     }
 
-    fn take(&mut self, choice: Choice) -> Result<(), Stop> {
+    fn take(&mut self, choice: Choice, asleep: ThreadSet) -> Result<Step, Stop> {
         let (place, ready) = (self.machine.place(choice.thread), self.machine.now.ready);
         let step = self.machine.take(choice);
-        let held = match ready.len() {
+        let held = match (ready - asleep).len() {
             1 => (0..MAX_THREADS).collect(),
             _ => self.machine.now.ready - ready,
         };
@@ -389,7 +414,7 @@ impl Pass<'_, '_> {
         if self.search == Search::StatesWithFreezes {
             self.check_freezes()?;
         }
-        Ok(())
+        Ok(Step { footprint: effect.footprint, ..step })
     }
 
     /// Fails if a racer waits while only one thread can run, as that thread could be frozen. A racer

@@ -153,16 +153,18 @@ fn the_search_of_states_misses_nothing_when_threads_forget() {
 
 /// Two states that differ only in whether the first racer has a token.
 fn unpark_before_or_after_a_park() -> (bool, bool) {
-    let (flag, start) = (AtomicBool::new(false), sys::Instant::now());
-    let saw_flag = race(2, |thread| {
+    let (count, start) = (AtomicUsize::new(0), sys::Instant::now());
+    let next = || count.fetch_add(1, Relaxed);
+    let came_second = race(2, |thread| {
         thread::Thread::numbered(1).unpark();
         if thread == 1 {
-            return flag.swap(true, Relaxed);
+            // The second step keeps the race open, so that a state is stored before it.
+            return next() < next();
         }
         thread::park();
-        flag.load(Relaxed).then(|| thread::park_timeout(Duration::from_secs(1))).is_some()
+        (next() == 1).then(|| thread::park_timeout(Duration::from_secs(1))).is_some()
     });
-    (saw_flag[0], start.elapsed().is_zero())
+    (came_second[0], start.elapsed().is_zero())
 }
 
 /// Two states that differ only in the order of two old writes.
@@ -335,6 +337,8 @@ fn each_rule_of_the_search_of_states_is_needed() {
         CallReturn,
         RivalFutures,
         Shortcuts,
+        Waking,
+        BecomesLast,
         KeyBytes,
         KeyValues,
         KeyHistory,
