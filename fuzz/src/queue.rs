@@ -5,12 +5,12 @@ use std::cell::{Cell, RefCell};
 use arbitrary::{Arbitrary, Unstructured};
 use jobtree::queues::{Cursor, GlobalQueue, LocalQueue, Owner};
 use jobtree_spec::Law;
-use jobtree_spec::queue::{Item, Op, Queue, Reply, Stale};
+use jobtree_spec::queue::{Capacity, Item, Op, Queue, Reply, Stale};
 
 use crate::{Passed, Verdict};
 
 // Stated here, not read from the library, so that a change to them is caught.
-const CAPACITY: usize = 256;
+const CAPACITY: Capacity = Capacity { stack: 1 << 18, ring: 256 };
 const STREAK: usize = 3;
 
 /// Items are numbered modulo this prime, so that an error of a lap or a segment shows.

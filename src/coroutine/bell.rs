@@ -1,15 +1,16 @@
 //! How a timeout asks for another poll of a block that runs inside its caller's future.
 //!
-//! Such a block has no task to resume, so each poll that is pending leaves its waker here.
+//! Such a block has no task to resume, so each poll that is pending leaves its waker here. Most
+//! blocks are polled by their parent with its own waker, and for those a mark is enough.
 
 use std::task::Waker;
 
 use crate::cell::{Handoff, Held};
-use crate::job::Resumer;
+use crate::job::{Job, Resumer};
 use crate::turn::overdue::WaitShield;
 use crate::turn::waker;
 
-/// It holds the sleeper of the last poll, or nothing during a poll. It is closed if it has rung since
+/// It holds the sleeper or mark of the last poll, or nothing during a poll. It is closed if it has rung since
 /// the last poll began.
 pub(super) struct Bell(Handoff<Box<Sleeper>>);
 
@@ -25,21 +26,29 @@ impl Bell {
         Self(Handoff::new())
     }
 
-    pub(super) fn ring(&self) {
-        if let Some(sleeper) = self.0.swap(Held::Closed).pointer() {
-            waker::wake(sleeper.waker, Resumer::Library);
+    /// `scope` is the job of the block.
+    pub(super) fn ring(&self, scope: &Job) {
+        match self.0.swap(Held::Closed) {
+            Held::Pointer(sleeper) => waker::wake(sleeper.waker, Resumer::Library),
+            // A scope leaves its parent only after its block has ended.
+            // MUTANT: marked-bell-wakes-nobody
+            Held::Marked => scope.wake_parent(),
+            Held::Nothing | Held::Closed => {}
         }
     }
 
     /// For the start of a poll, and for the block's end. Gives back the last poll's sleeper.
     #[inline]
     pub(super) fn clear(&self) -> Option<Box<Sleeper>> {
-        self.0.swap(Held::Nothing).pointer()
+        // Only a ring can have come since, and `sleep` will find that.
+        let is_clear = matches!(self.0.peek(), Held::Nothing);
+        if is_clear { None } else { self.0.swap(Held::Nothing).pointer() }
     }
 
-    /// For a poll that is pending. False if the bell has rung during it, and the caller must poll again.
+    /// For a poll that is pending, with `None` to wake the scope's parent. False if the bell has rung
+    /// during the poll, and the caller must poll again.
     #[inline]
-    pub(super) fn sleep(&self, sleeper: Sleeper) -> bool {
-        !matches!(self.0.swap(Held::Pointer(Box::new(sleeper))), Held::Closed)
+    pub(super) fn sleep(&self, sleeper: Option<Box<Sleeper>>) -> bool {
+        !matches!(self.0.swap(sleeper.map_or(Held::Marked, Held::Pointer)), Held::Closed)
     }
 }

@@ -43,16 +43,24 @@ pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
             let _last_sleeper = job.is_timed().then(|| bell.clear());
             let polled = current::enter(job, || poll(context.waker()));
             suspended |= polled.is_pending();
-            let sleeper = || Sleeper {
-                waker: waker::keep(context.waker()),
-                _shield: reached_caller.map(WaitShield::raise),
-            };
+            let sleeper = || sleeper(job, context.waker(), reached_caller);
             if polled.is_ready() || !job.is_timed() || bell.sleep(sleeper()) {
                 return polled;
             }
         }
     });
     (result.await, suspended)
+}
+
+/// `None` if it is enough to wake the parent of `scope`.
+#[inline]
+fn sleeper(scope: &Job, waker: &Waker, reached_caller: Option<&Job>) -> Option<Box<Sleeper>> {
+    let is_parents = |caller: &Job| waker::is_of(waker, caller.as_raw()) && caller.is_parent_of(scope);
+    if reached_caller.is_none() && current::with_job(|caller| caller.is_some_and(is_parents)) {
+        return None;
+    }
+    let (waker, _shield) = (waker::keep(waker), reached_caller.map(WaitShield::raise));
+    Some(Box::new(Sleeper { waker, _shield }))
 }
 
 /// Takes the last sleeper back if the block is dropped, as its waker may keep the caller alive.

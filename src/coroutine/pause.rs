@@ -1,8 +1,8 @@
 //! Suspensions that wait for no job.
 
 use std::future::poll_fn;
-use std::pin::pin;
-use std::task::{Poll, ready};
+use std::pin::{Pin, pin};
+use std::task::{self, Poll, ready};
 use std::time::Duration;
 
 use crate::dispatcher::{TimerUse, unconfined};
@@ -43,16 +43,24 @@ pub fn now() -> Instant {
 /// Checks for cancellation, and lets the dispatcher's other tasks run first (`DISP-1`, `DISP-5`).
 #[inline]
 pub fn yield_now() -> impl Future<Output = Result<()>> + Send + Sync {
-    let mut has_yielded = false;
-    poll_fn(
-        #[inline(always)]
-        move |context| {
-            ensure_active()?;
-            let goes_on = std::mem::replace(&mut has_yielded, true)
-                || !current::requeue_unless(context.waker(), || !unconfined::others_wait());
-            if goes_on { Poll::Ready(Ok(())) } else { Poll::Pending }
-        },
-    )
+    Yield { has_yielded: false }
+}
+
+/// Unlike that of a `poll_fn`, its `poll` can be inlined into each caller.
+struct Yield {
+    has_yielded: bool,
+}
+
+impl Future for Yield {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Result<()>> {
+        ensure_active()?;
+        let goes_on = std::mem::replace(&mut self.has_yielded, true)
+            || !current::requeue_unless(context.waker(), || !unconfined::others_wait());
+        if goes_on { Poll::Ready(Ok(())) } else { Poll::Pending }
+    }
 }
 
 /// Suspends until the coroutine is cancelled. It never returns `Ok`, so `T` can be any type.

@@ -31,8 +31,8 @@ struct News {
 }
 
 impl Role for Inline {
-    fn wake_body(&self, _: &Job) {
-        self.outlet.overdue.ring();
+    fn wake_body(&self, job: &Job) {
+        self.outlet.overdue.ring(job);
     }
 
     fn report(&self, job: &Job, exception: Exception) {

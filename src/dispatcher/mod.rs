@@ -127,6 +127,8 @@ trait Backend: Send + Sync + 'static {
 }
 
 impl Dispatcher {
+    pub(crate) const UNCONFINED: &Self = &Self(Kind::Unconfined);
+
     fn from_backend(backend: impl Backend) -> Self {
         Self(Kind::Other(sys::arc_from_std::<dyn Backend>(std::sync::Arc::new(backend))))
     }
@@ -222,6 +224,7 @@ impl Dispatcher {
 
     /// The event loop that keeps this dispatcher's timers. `None` stands for the shared timer
     /// thread, which this call does not start.
+    #[inline]
     pub(crate) fn own_timers(&self, purpose: TimerUse) -> Option<LoopHandle> {
         (self.backend().and_then(|backend| backend.timers(purpose)))
             .or_else(|| Simulation::with_current(Simulation::timers))

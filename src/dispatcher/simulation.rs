@@ -76,10 +76,12 @@ impl Simulation {
         });
     }
 
+    #[inline]
     pub(crate) fn current() -> Option<Rc<Self>> {
         INSTALLED.with_borrow(|installed| installed.last().cloned())
     }
 
+    #[inline]
     pub(super) fn with_current<T>(read: impl FnOnce(&Self) -> T) -> Option<T> {
         Self::current().as_deref().map(read)
     }

@@ -100,4 +100,9 @@ impl Job {
             self.marks().note(Mark::Overdue);
         }
     }
+
+    /// Gives the parent's body another turn, if this job is still attached.
+    pub(crate) fn wake_parent(&self) {
+        self.parent().inspect(|parent| parent.role().wake_body(parent));
+    }
 }

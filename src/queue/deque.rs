@@ -1,4 +1,4 @@
-//! The two bounded queues of a worker: a stack and a ring. Only their owner adds, and anyone takes.
+//! The two queues of a worker: a stack and a ring. Only their owner adds, and anyone takes.
 //!
 //! ```text
 //!              head                     tail
@@ -8,7 +8,8 @@
 //!        anyone takes here     the owner pushes here, and pops here too if it is the stack
 //! ```
 //!
-//! The stack is the deque of Chase and Lev, without growth. The ring is the same, less the pop.
+//! The stack is the deque of Chase and Lev. When its cells are full it *grows* into twice as many, which
+//! it keeps until an owner leaves it empty. The ring is the same, less the pop and the growth.
 //!
 //! 1. Each cell from `head` up to `tail` holds an item as its pointer. Only the holder of the [`Ends`]
 //!    writes a cell or `tail`, and there is at most one holder.
@@ -17,6 +18,8 @@
 //!    exchange fail, unless the indices have meanwhile come all the way round (`QUEUE-3`).
 //! 3. An item also belongs to the owner if that moves `tail` back over it, and then finds `head` before
 //!    it. The owner and each taker fence between their two accesses, so no later taker can reach it.
+//! 4. Only the holder of the [`Ends`] replaces the cells, by ones that hold each item at its index. Those
+//!    that it had allocated are freed after a grace period, and a taker reads them only while pinned.
 //!
 //! A push takes effect as it stores `tail`, and a take at its exchange of `head`. A pop takes effect at
 //! its store of `tail`, or as a take does if the item is the last.
@@ -28,18 +31,35 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::cell::Pointer;
 use crate::sys::{self, AtomicBool, AtomicPtr, AtomicU64};
 
-pub(super) const CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
+const RING_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
+pub(super) const STACK_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 1 << 18 };
+/// How many cells a stack has until it grows.
+const STACK_CELLS: usize = if cfg!(jt_checked) { 1 } else { 256 };
+
+type Cell = AtomicPtr<()>;
+/// Their number is a power of two.
+type Grown = Box<[Cell]>;
+
+type Ring<T, const INDEX_BITS: u32> = Deque<T, INDEX_BITS, RING_CAPACITY, false>;
+type Stack<T, const INDEX_BITS: u32> = Deque<T, INDEX_BITS, STACK_CELLS, true>;
+
+#[inline]
+fn cell_at(cells: &[Cell], index: u64) -> &Cell {
+    &cells[index as usize & (cells.len() - 1)]
+}
 
 /// `head` and `tail` lie at either end, so that takers and the owner write to different cache lines.
 #[repr(C, align(128))]
-pub(super) struct Deque<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> {
+pub(super) struct Deque<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool> {
     head: AtomicU64,
-    cells: [AtomicPtr<()>; CAPACITY],
+    cells: [Cell; CELLS],
+    /// Takes the place of `cells`, unless it is null.
+    grown: AtomicPtr<Grown>,
     tail: AtomicU64,
     items: PhantomData<fn(T) -> T>,
 }
 
-impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Deque<T, INDEX_BITS, IS_STACK> {
+impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool> Deque<T, INDEX_BITS, CELLS, IS_STACK> {
     /// The index that a number comes to, if it has more bits than an index.
     #[inline]
     fn wrap(index: u64) -> u64 {
@@ -63,7 +83,8 @@ impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Deque<T, INDEX_BIT
         // The very first item wraps the indices, so every test crosses that edge.
         let start = || AtomicU64::new(Self::wrap(u64::MAX));
         let cells = std::array::from_fn(|_| AtomicPtr::new(ptr::null_mut()));
-        Self { head: start(), cells, tail: start(), items: PhantomData }
+        let grown = AtomicPtr::new(ptr::null_mut());
+        Self { head: start(), cells, grown, tail: start(), items: PhantomData }
     }
 
     #[inline]
@@ -92,9 +113,41 @@ impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Deque<T, INDEX_BIT
         self.tail.store(tail, Release);
     }
 
+    /// The cells in use.
+    ///
+    /// # Safety
+    /// The caller holds the [`Ends`] or is pinned, and uses the result only while that lasts and it has
+    /// not replaced the cells (invariant 4).
     #[inline]
-    fn cell(&self, index: u64) -> &AtomicPtr<()> {
-        &self.cells[index as usize % CAPACITY]
+    unsafe fn cells(&self) -> &[Cell] {
+        // ORDERING: Acquire pairs with `replace_cells`, and shows the items that were copied.
+        let grown = if IS_STACK { self.grown.load(Acquire) } else { ptr::null_mut() };
+        // SAFETY: invariant 4, which the caller vouches for.
+        unsafe { grown.as_ref() }.map_or(&self.cells, |grown| grown)
+    }
+
+    /// For anyone who has seen `tail` beyond `index`, and so cells that held its item.
+    #[inline]
+    fn read_cell(&self, index: u64) -> *mut () {
+        if !IS_STACK || self.grown.load(Relaxed).is_null() {
+            return cell_at(&self.cells, index).load(Relaxed);
+        }
+        // MUTANT: thief-reads-cells-unpinned
+        let _pin = sys::pin();
+        // SAFETY: invariant 4: we are pinned.
+        cell_at(unsafe { self.cells() }, index).load(Relaxed)
+    }
+
+    /// For the holder of the [`Ends`]. `None` goes back to the cells that it began with.
+    #[cold]
+    fn replace_cells(&self, cells: Option<Grown>) {
+        let old = NonNull::new(self.grown.load(Relaxed));
+        // ORDERING: Release pairs with `Self::cells`.
+        self.grown.store(cells.map_or(ptr::null_mut(), |it| sys::allocate(it).as_ptr()), Release);
+        if let Some(old) = old {
+            // SAFETY: invariant 4: only a taker that is pinned now can still reach them.
+            unsafe { sys::pin().defer(move || sys::free(old)) };
+        }
     }
 
     #[inline]
@@ -109,17 +162,15 @@ impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Deque<T, INDEX_BIT
             if self.count_from(head) == 0 {
                 return None;
             }
-            if let Some(item) = self.claim_oldest(head) {
+            if let Some(item) = self.claim_oldest(head, self.read_cell(head)) {
                 return Some(item);
             }
         }
     }
 
-    /// Takes the item at `head`, unless another thread has. The caller has seen `tail` beyond it.
+    /// Takes the item at `head`, unless another thread has. `raw` was read from its cell.
     #[inline]
-    fn claim_oldest(&self, head: u64) -> Option<T> {
-        // MUTANT: owner-waits-for-thief
-        let raw = self.cell(head).load(Relaxed);
+    fn claim_oldest(&self, head: u64, raw: *mut ()) -> Option<T> {
         // ORDERING: Release pairs with `Self::head`.
         self.head.compare_exchange(head, Self::after(head), Release, Relaxed).ok()?;
         // SAFETY: invariants 1 and 2: we have moved `head` past it.
@@ -132,24 +183,43 @@ impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Deque<T, INDEX_BIT
     fn push(&self, item: T) -> Result<usize, T> {
         let tail = self.tail.load(Relaxed);
         let held = Self::count(self.head(), tail) as usize;
-        if held == CAPACITY {
-            return Err(item);
+        // SAFETY: invariant 4: we hold the ends.
+        let cells = unsafe { self.cells() };
+        if held == cells.len() {
+            return self.grow_and_push(item, tail, held);
         }
         // MUTANT: owner-waits-for-thief
-        self.cell(tail).store(item.into_raw().as_ptr(), Relaxed);
+        cell_at(cells, tail).store(item.into_raw().as_ptr(), Relaxed);
         self.set_tail(Self::after(tail));
         Ok(held)
     }
+
+    /// Its cells are full, with the `held` items before `tail`.
+    #[cold]
+    fn grow_and_push(&self, item: T, tail: u64, held: usize) -> Result<usize, T> {
+        if !IS_STACK || held == STACK_CAPACITY {
+            return Err(item);
+        }
+        let grown: Grown = (0..2 * held).map(|_| Cell::new(ptr::null_mut())).collect();
+        // SAFETY: invariant 4: we hold the ends, and replace the cells only after this loop.
+        let full = unsafe { self.cells() };
+        for index in (1..=held as u64).map(|age| tail.wrapping_sub(age)) {
+            // MUTANT: grown-stack-loses-items
+            cell_at(&grown, index).store(cell_at(full, index).load(Relaxed), Relaxed);
+        }
+        self.replace_cells(Some(grown));
+        self.push(item)
+    }
 }
 
-impl<T: Pointer, const INDEX_BITS: u32> Deque<T, INDEX_BITS, true> {
+impl<T: Pointer, const INDEX_BITS: u32> Stack<T, INDEX_BITS> {
     /// For the holder of the [`Ends`].
     #[inline]
     fn pop(&self) -> Option<T> {
         let (tail, head) = (self.tail.load(Relaxed), self.head());
         match Self::count(head, tail) {
             0 => return None,
-            1 => return self.claim_oldest(head).or_else(|| self.find_gone()),
+            1 => return self.claim_last(head),
             _ => {}
         }
         let newest = Self::wrap(tail.wrapping_sub(1));
@@ -159,14 +229,33 @@ impl<T: Pointer, const INDEX_BITS: u32> Deque<T, INDEX_BITS, true> {
         let head = self.head();
         // MUTANT: newest-task-taken-twice
         if Self::count(head, newest) > 0 {
-            let raw = NonNull::new(self.cell(newest).load(Relaxed)).expect("we have filled it");
+            let raw = NonNull::new(self.read_own_cell(newest)).expect("we have filled it");
             // SAFETY: invariant 3.
             return Some(unsafe { T::from_raw(raw) });
         }
         // Takers have reached it. The stack is left empty, whoever gets it.
-        let last = (head == newest).then(|| self.claim_oldest(head).or_else(|| self.find_gone()));
+        let last = (head == newest).then(|| self.claim_last(head));
         self.set_tail(tail);
         last.flatten()
+    }
+
+    #[inline]
+    fn read_own_cell(&self, index: u64) -> *mut () {
+        // SAFETY: invariant 4: only the holder of the ends pops.
+        cell_at(unsafe { self.cells() }, index).load(Relaxed)
+    }
+
+    #[inline]
+    fn claim_last(&self, head: u64) -> Option<T> {
+        self.claim_oldest(head, self.read_own_cell(head)).or_else(|| self.find_gone())
+    }
+
+    /// For the holder of the [`Ends`].
+    fn shrink_if_empty(&self) {
+        // MUTANT: stack-shrinks-with-items
+        if !self.grown.load(Relaxed).is_null() && self.len() == 0 {
+            self.replace_cells(None);
+        }
     }
 
     /// For a pop that has lost the last item, and so must see all that its taker had seen (`QUEUE-4`).
@@ -177,17 +266,21 @@ impl<T: Pointer, const INDEX_BITS: u32> Deque<T, INDEX_BITS, true> {
     }
 }
 
-impl<T: Pointer, const INDEX_BITS: u32, const IS_STACK: bool> Drop
-    for Deque<T, INDEX_BITS, IS_STACK>
+impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool> Drop
+    for Deque<T, INDEX_BITS, CELLS, IS_STACK>
 {
     fn drop(&mut self) {
         while self.take_oldest().is_some() {}
+        if let Some(grown) = NonNull::new(*self.grown.get_mut()) {
+            // SAFETY: invariant 4: no taker is left.
+            unsafe { sys::free(grown) };
+        }
     }
 }
 
 pub(super) struct Deques<T: Pointer, const INDEX_BITS: u32> {
-    pub(super) ring: Deque<T, INDEX_BITS, false>,
-    pub(super) stack: Deque<T, INDEX_BITS, true>,
+    pub(super) ring: Ring<T, INDEX_BITS>,
+    pub(super) stack: Stack<T, INDEX_BITS>,
     is_owned: AtomicBool,
 }
 
@@ -231,6 +324,7 @@ impl<T: Pointer, const INDEX_BITS: u32> Ends<'_, T, INDEX_BITS> {
 
 impl<T: Pointer, const INDEX_BITS: u32> Drop for Ends<'_, T, INDEX_BITS> {
     fn drop(&mut self) {
+        self.deques.stack.shrink_if_empty();
         // ORDERING: Release pairs with `claim`.
         self.deques.is_owned.store(false, Release);
     }

@@ -5,13 +5,13 @@
 
 use std::cell::Cell;
 
-use super::deque::{CAPACITY, Deques, Ends};
+use super::deque::{Deques, Ends, STACK_CAPACITY};
 use crate::cell::Pointer;
 
 /// How many items in a row the owner takes from the stack before it takes one from the ring.
 const STREAK: usize = if cfg!(jt_checked) { 1 } else { 3 };
 
-/// A work-stealing queue of fixed capacity (`QUEUE-2`). It never allocates or pins.
+/// A work-stealing queue (`QUEUE-2`). It allocates and pins only for a flood of items.
 ///
 /// Only the checks of this queue give it fewer `INDEX_BITS`, so that a few items lap the indices.
 pub struct LocalQueue<T: Pointer, const INDEX_BITS: u32 = 64>(Deques<T, INDEX_BITS>);
@@ -80,7 +80,7 @@ impl<T: Pointer, const INDEX_BITS: u32> Owner<'_, T, INDEX_BITS> {
     #[inline]
     pub fn push(&self, item: T) -> Result<(), T> {
         self.ends.push_on_stack(item)?;
-        self.stacked.update(|stacked| CAPACITY.min(stacked + 1));
+        self.stacked.update(|stacked| STACK_CAPACITY.min(stacked + 1));
         Ok(())
     }
 

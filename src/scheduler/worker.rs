@@ -22,6 +22,33 @@ const STEAL_PERIOD: usize = if cfg!(jt_checked) { 4 } else { 64 };
 /// It also takes the oldest task of its own stack, which newer ones could otherwise bury for ever.
 const BOTTOM_PERIOD: usize = if cfg!(jt_checked) { 8 } else { 32 };
 
+/// Where a worker looks before its own queue.
+#[derive(Clone, Copy)]
+enum Source {
+    Global,
+    Bottom,
+    Blocking,
+    Overflow,
+    Victim,
+}
+
+/// By the number of a search, modulo a length that each period divides.
+const FAIR_SOURCES: [Option<Source>; 64] = {
+    let (mut sources, mut tick) = ([None; 64], 0);
+    while tick < sources.len() {
+        sources[tick] = match () {
+            () if tick % GLOBAL_PERIOD == 2 => Some(Source::Global),
+            () if tick % BOTTOM_PERIOD == 5 => Some(Source::Bottom),
+            () if tick % BLOCKING_PERIOD == 3 => Some(Source::Blocking),
+            () if tick % OVERFLOW_PERIOD == 1 => Some(Source::Overflow),
+            () if tick % STEAL_PERIOD == 0 => Some(Source::Victim),
+            () => None,
+        };
+        tick += 1;
+    }
+    sources
+};
+
 /// A worker that has run out of tasks takes up to this many at a time, so that it seldom has to come back.
 const BATCH: usize = if cfg!(jt_checked) { 2 } else { 32 };
 
@@ -113,7 +140,17 @@ impl<'p, T: Task> Worker<'p, T> {
     /// Queues a CPU task with `push` if the worker has a queue.
     #[inline(always)]
     pub(super) fn enqueue(&self, task: T, push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>) {
-        match &*self.permit.borrow() {
+        self.enqueue_in(self.permit.borrow().as_ref(), task, push);
+    }
+
+    #[inline(always)]
+    fn enqueue_in(
+        &self,
+        own: Option<&Owner<'_, T>>,
+        task: T,
+        push: impl FnOnce(&Owner<'_, T>, T) -> Result<(), T>,
+    ) {
+        match own {
             // MUTANT: overflow-is-forgotten
             Some(queue) => push(queue, task).unwrap_or_else(|task| self.overflow.push(task)),
             None => self.cpu.push(task),
@@ -142,19 +179,33 @@ impl<'p, T: Task> Worker<'p, T> {
 
     /// Runs tasks until there is none that this worker may run.
     fn work(&self) {
-        while let Some(found) = self.search() {
-            // Read after the task was taken, so that none runs that came after a shutdown.
-            let closed = self.pool.census.peek().closed;
-            match found {
-                Found::Cpu(task) | Found::Blocking(task) if closed => drop(task),
-                Found::Cpu(task) => {
-                    task.run_in_series().into_iter().for_each(|it| self.submit_fair(it))
-                }
-                Found::Blocking(task) => self.block(task),
-            }
+        while let Some(task) = self.compute() {
+            self.block(task);
         }
         T::observe(Event::Took(None));
         T::end_series();
+    }
+
+    /// Runs CPU tasks until it finds a blocking task, or none at all.
+    fn compute(&self) -> Option<T> {
+        let permit = self.permit.borrow();
+        loop {
+            let found = match &*permit {
+                Some(own) => self.search(own),
+                None => self.take_blocking(),
+            };
+            match found? {
+                // Read after the task was taken, so that none runs that came after a shutdown.
+                _ if self.pool.census.peek().closed => {}
+                Found::Cpu(task) => {
+                    if let Some(yielded) = task.run_in_series() {
+                        self.enqueue_in(permit.as_ref(), yielded, |queue, it| queue.push_back(it));
+                        Pool::announce_cpu_task(self.pool);
+                    }
+                }
+                Found::Blocking(task) => return Some(task),
+            }
+        }
     }
 
     /// Law `SCHED-6`: runs a blocking task without a permit.
@@ -190,30 +241,29 @@ impl<'p, T: Task> Worker<'p, T> {
 
     /// Law `SCHED-4`.
     #[inline(always)]
-    fn search(&self) -> Option<Found<T>> {
-        let permit = self.permit.borrow();
-        let Some(own) = &*permit else { return self.take_blocking() };
+    fn search(&self, own: &Owner<'_, T>) -> Option<Found<T>> {
         let tick = self.searches.get().wrapping_add(1);
         self.searches.set(tick);
-        let for_fairness = if tick % GLOBAL_PERIOD == 2 {
-            self.cpu.pop().map(Self::cpu_task)
-        } else if tick % BOTTOM_PERIOD == 5 {
-            // MUTANT: oldest-task-stays-buried
-            self.pool.locals[self.home.get()].take_bottom().map(Self::cpu_task)
-        } else if tick % BLOCKING_PERIOD == 3 {
-            self.take_blocking()
-        } else if tick % OVERFLOW_PERIOD == 1 {
-            // Otherwise a task that keeps yielding would have most turns while a flood waits.
-            let is_idle = self.pool.locals[self.home.get()].stacked() == 0;
-            self.take_batch(if is_idle { BATCH } else { 1 }, || self.overflow.pop())
-        } else if tick.is_multiple_of(STEAL_PERIOD) {
-            self.steal_for_fairness(tick / STEAL_PERIOD).map(Self::cpu_task)
-        } else {
-            None
-        };
-        for_fairness
+        let source = FAIR_SOURCES[tick % FAIR_SOURCES.len()];
+        (source.and_then(|source| self.take_for_fairness(source, tick)))
             .or_else(|| own.pop().map(Self::cpu_task))
             .or_else(|| self.search_elsewhere(tick))
+    }
+
+    #[inline(never)]
+    fn take_for_fairness(&self, source: Source, tick: usize) -> Option<Found<T>> {
+        let own = &self.pool.locals[self.home.get()];
+        match source {
+            Source::Global => self.cpu.pop().map(Self::cpu_task),
+            // MUTANT: oldest-task-stays-buried
+            Source::Bottom => own.take_bottom().map(Self::cpu_task),
+            Source::Blocking => self.take_blocking(),
+            // Otherwise a task that keeps yielding would have most turns while a flood waits.
+            Source::Overflow => {
+                self.take_batch(if own.stacked() == 0 { BATCH } else { 1 }, || self.overflow.pop())
+            }
+            Source::Victim => self.steal_for_fairness(tick / STEAL_PERIOD).map(Self::cpu_task),
+        }
     }
 
     #[inline(never)]

@@ -122,10 +122,9 @@ pub(crate) fn is_being_cancelled() -> bool {
 }
 
 /// Outside a coroutine, or if its context has no dispatcher, that is Unconfined.
+#[inline]
 pub(crate) fn with_dispatcher<T>(read: impl FnOnce(&Dispatcher) -> T) -> T {
-    with_job(|job| {
-        read(job.and_then(|it| it.elements().dispatcher()).unwrap_or(&Dispatcher::unconfined()))
-    })
+    with_job(|job| read(job.and_then(|it| it.elements().dispatcher()).unwrap_or(Dispatcher::UNCONFINED)))
 }
 
 /// Whether this turn runs inside the call that resumed it, and so skips the check of `CAN-4`.
@@ -135,7 +134,7 @@ pub(crate) fn resumed_in_place() -> bool {
 
 /// Asks for another poll, behind the other tasks that wait. It does nothing and returns false if the
 /// coroutine is an Unconfined one, and `unconfined_goes_on`.
-#[inline]
+#[inline(always)]
 pub(crate) fn requeue_unless(waker: &Waker, unconfined_goes_on: impl FnOnce() -> bool) -> bool {
     Lent::with(&POLLING, |polling| {
         // The waker may also be that of an executor within the coroutine, or without.

@@ -89,7 +89,7 @@ impl Queue {
     }
 
     /// An empty local queue with no owner.
-    pub fn local(capacity: usize, streak: usize, stale: Stale) -> Self {
+    pub fn local(capacity: Capacity, streak: usize, stale: Stale) -> Self {
         let (stack, ring) = Default::default();
         let (owned, left_on_stack, lead) = (false, 0, streak);
         Queue::Local(Local { capacity, streak, stale, stack, ring, owned, left_on_stack, lead })
@@ -179,10 +179,19 @@ pub enum Stale {
     AnyLook,
 }
 
+/// How many items each part of a local queue can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Capacity {
+    /// Of the stack.
+    pub stack: usize,
+    /// Of the ring.
+    pub ring: usize,
+}
+
 /// A worker's queue: a stack for what is to run soon, and a ring for what has yielded (`QUEUE-2`).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Local {
-    capacity: usize,
+    capacity: Capacity,
     streak: usize,
     stale: Stale,
     /// Both have their oldest item first.
@@ -200,14 +209,14 @@ impl Local {
         use Progress::{Return, Then};
         let taken = |item| Return(Reply::Item(item));
         match op {
-            Op::Push(item) if self.stack.len() == self.capacity => taken(item),
+            Op::Push(item) if self.stack.len() == self.capacity.stack => taken(item),
             Op::Push(item) => Then(Op::Stack(item)),
             Op::Stack(item) => {
                 self.stack.push_back(item);
-                self.left_on_stack = self.capacity.min(self.left_on_stack + 1);
+                self.left_on_stack = self.capacity.stack.min(self.left_on_stack + 1);
                 Return(Reply::Nothing)
             }
-            Op::PushBack(item) if self.ring.len() == self.capacity => taken(item),
+            Op::PushBack(item) if self.ring.len() == self.capacity.ring => taken(item),
             Op::PushBack(item) => {
                 if self.ring.is_empty() {
                     self.lead = self.streak.max(self.left_on_stack);

@@ -3,6 +3,8 @@ use super::Reply::{Answer, Dropped, Item, Nothing};
 use super::{Op, Queue, Reply, Stale};
 use crate::machine::{Event, judge};
 
+const TWO_EACH: Capacity = Capacity { stack: 2, ring: 2 };
+
 /// A call on a thread of its own, which begins after the calls with the indices in `after` have ended.
 struct Call {
     op: Op,
@@ -57,7 +59,7 @@ fn the_stack_goes_first_until_its_streak_ends() {
         (Push(2), Nothing),
         (Pop, Item(0)),
     ]);
-    let allowed = [1, 2].map(|streak| allows(Queue::local(2, streak, Stale::Never), &calls, &[2]));
+    let allowed = [1, 2].map(|streak| allows(Queue::local(TWO_EACH, streak, Stale::Never), &calls, &[2]));
     assert_eq!(allowed, [true, false]);
 }
 
@@ -66,7 +68,7 @@ fn a_first_item_in_the_ring_goes_behind_the_whole_stack() {
     let pushes = [(Push(0), Nothing), (Push(1), Nothing), (PushBack(2), Nothing), (Pop, Item(1))];
     let allows_next = |(next, left)| {
         let calls = in_order(&[&pushes[..], &[(Pop, Item(next))]].concat());
-        allows(Queue::local(2, 1, Stale::Never), &calls, &[left])
+        allows(Queue::local(TWO_EACH, 1, Stale::Never), &calls, &[left])
     };
     assert_eq!([(0, 2), (2, 0)].map(allows_next), [true, false]);
 }
@@ -80,9 +82,9 @@ fn a_streak_that_kept_nothing_waiting_does_not_count() {
         (PushBack(2), Nothing),
         (Pop, Item(1)),
     ]);
-    assert!(allows(Queue::local(2, 1, Stale::Never), &calls, &[2]));
+    assert!(allows(Queue::local(TWO_EACH, 1, Stale::Never), &calls, &[2]));
     calls[4].reply = Item(2);
-    assert!(!allows(Queue::local(2, 1, Stale::Never), &calls, &[1]));
+    assert!(!allows(Queue::local(TWO_EACH, 1, Stale::Never), &calls, &[1]));
 }
 
 #[test]
@@ -90,7 +92,7 @@ fn a_thief_takes_the_bottom_of_the_stack_and_a_push_hides_nothing() {
     let allows_theft = |(stolen, left): (Reply, &[u8])| {
         let mut calls = in_order(&[(Push(0), Nothing), (TakeBottom, stolen)]);
         calls.push(Call { op: Push(1), reply: Nothing, after: vec![0] });
-        allows(Queue::local(2, 1, Stale::Never), &calls, left)
+        allows(Queue::local(TWO_EACH, 1, Stale::Never), &calls, left)
     };
     let thefts = [(Item(0), &[1][..]), (Item(1), &[0]), (Nothing, &[0, 1])];
     assert_eq!(thefts.map(allows_theft), [true, false, false]);
@@ -99,7 +101,7 @@ fn a_thief_takes_the_bottom_of_the_stack_and_a_push_hides_nothing() {
 #[test]
 fn each_level_of_staleness_allows_only_its_own() {
     let levels = [Stale::Never, Stale::Fullness, Stale::AnyLook];
-    let judge = |calls, left| levels.map(|l| allows(Queue::local(2, 1, l), &in_order(calls), left));
+    let judge = |calls, left| levels.map(|l| allows(Queue::local(TWO_EACH, 1, l), &in_order(calls), left));
     assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(Push(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);

@@ -78,14 +78,15 @@ impl Drop for OwnThread {
 impl LoopHandle {
     /// The thread that keeps time for all dispatchers which have no loop (`DISP-2`). If the system
     /// has refused it so far, each call tries again.
+    #[inline]
     pub(in crate::dispatcher) fn timer_thread() -> Result<&'static LoopHandle> {
-        let thread = match TIMER_THREAD.newest_first().next() {
-            Some(started) => started,
-            None => {
-                let fresh = OwnThread::spawn_timer_thread();
-                TIMER_THREAD.push_if_empty(fresh.map_err(|error| refused_thread(&error))?)
-            }
-        };
-        Ok(&thread.handle)
+        let started = TIMER_THREAD.newest_first().next();
+        started.map_or_else(Self::start_timer_thread, |thread| Ok(&thread.handle))
+    }
+
+    #[cold]
+    fn start_timer_thread() -> Result<&'static LoopHandle> {
+        let fresh = OwnThread::spawn_timer_thread().map_err(|error| refused_thread(&error))?;
+        Ok(&TIMER_THREAD.push_if_empty(fresh).handle)
     }
 }

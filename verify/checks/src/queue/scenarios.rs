@@ -150,6 +150,12 @@ pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
         let threads = vec![vec![Claim, add, Release], vec![Claim, take, Release]];
         scenarios.push(Scenario::new(Queue::Local, "no owner".to_owned(), Vec::new(), threads));
     }
+    // A stack with two items has grown. It shrinks if its owner leaves it empty, and may then grow again.
+    for (pops, pushes) in (0..=CAPACITY).flat_map(|pops| (0..=CAPACITY).map(move |n| (pops, n))) {
+        let owner = [vec![Pop; pops], vec![Release, Claim], vec![Push(0); pushes]].concat();
+        let (start, before) = ring(0, 0, CAPACITY);
+        scenarios.push(Scenario::new(Queue::Local, start, before, vec![owner, vec![TakeBottom]]));
+    }
     for held in 0..CAPACITY {
         let (start, before) = ring(0, held, 1);
         let before = [before, vec![Pop, Push(0)]].concat();
