@@ -55,7 +55,8 @@ pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
 /// `None` if it is enough to wake the parent of `scope`.
 #[inline]
 fn sleeper(scope: &Job, waker: &Waker, reached_caller: Option<&Job>) -> Option<Box<Sleeper>> {
-    let is_parents = |caller: &Job| waker::is_of(waker, caller.as_raw()) && caller.is_parent_of(scope);
+    let is_parents =
+        |caller: &Job| waker::is_of(waker, caller.as_raw()) && caller.is_parent_of(scope);
     if reached_caller.is_none() && current::with_job(|caller| caller.is_some_and(is_parents)) {
         return None;
     }

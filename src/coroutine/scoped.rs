@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::ops::Deref;
 use std::panic::Location;
 use std::task::{Poll, Waker};
+use std::time::Duration;
 
 use super::bell::Bell;
 use super::block::run_block;
@@ -28,6 +29,13 @@ struct News {
     finished: Slot<()>,
     /// `None` unless the scope has a time limit.
     expiry: Option<Expiry>,
+}
+
+impl News {
+    #[inline(always)]
+    fn new(limit: Option<Duration>) -> Self {
+        Self { overdue: Bell::new(), finished: Slot::new(), expiry: limit.map(Expiry::after) }
+    }
 }
 
 impl Role for Inline {
@@ -81,7 +89,7 @@ impl<J: Deref<Target = Job>> Open<J> {
 impl Open {
     #[inline]
     fn inline(
-        (kind, expiry): (JobKind, Option<Expiry>),
+        (kind, limit): (JobKind, Option<Duration>),
         parent: Option<&Job>,
         mut elements: Elements,
         site: Site,
@@ -89,19 +97,23 @@ impl Open {
         if parent.is_none() && elements.sink().is_none() {
             elements = elements.with_sink(report::current_sink());
         }
-        let header = Header::new(elements, site, parent);
-        let role = || Inline {
-            header,
-            outlet: News { overdue: Bell::new(), finished: Slot::new(), expiry },
-            body: (),
-        };
-        let [job] = Job::attach(kind, Onset::Regardless, parent, role);
+        let [job] = Job::attach(
+            kind,
+            Onset::Regardless,
+            parent,
+            #[inline(always)]
+            || Inline {
+                header: Header::new(elements, site, parent),
+                outlet: News::new(limit),
+                body: (),
+            },
+        );
         Self::new(Claimant::first(job), true)
     }
 
-    pub(super) fn under_caller(kind: JobKind, expiry: Option<Expiry>, site: Site) -> Self {
+    pub(super) fn under_caller(kind: JobKind, limit: Option<Duration>, site: Site) -> Self {
         current::with_job(|caller| {
-            Self::inline((kind, expiry), caller, inherited(caller).share(), site)
+            Self::inline((kind, limit), caller, inherited(caller).share(), site)
         })
     }
 

@@ -20,6 +20,11 @@ pub(super) struct Expiry {
 }
 
 impl Expiry {
+    #[inline]
+    pub(super) fn after(limit: Duration) -> Self {
+        Self { limit, timeout: GrowingStack::new() }
+    }
+
     /// Without its timer the block could wait for ever, so one that will never ring cancels it too (`DISP-10`).
     pub(super) fn ring(&self, scope: &Job, time_is_up: Result<()>) {
         let site = scope.location().expect("a scope has one");
@@ -67,8 +72,7 @@ async fn timed<T, Fut: Future<Output = Result<T>>>(
     if limit.is_zero() {
         return (instead_of(block, current::with_job(|caller| timeout(limit, caller, site))), true);
     }
-    let expiry = Expiry { limit, timeout: GrowingStack::new() };
-    let open = Open::under_caller(JobKind::Timeout, Some(expiry), site);
+    let open = Open::under_caller(JobKind::Timeout, Some(limit), site);
     let timer =
         current::with_dispatcher(|it| it.set_timer(TimerUse::Timeout, limit, open.job.arm()));
     let mut timed = Timed { open, timer };

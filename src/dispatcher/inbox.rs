@@ -60,6 +60,7 @@ impl<T> Inbox<T> {
     }
 
     /// Gives the message back if the inbox is closed.
+    #[inline(always)]
     pub(super) fn send(&self, message: T) -> Result<Receipt<T>, T> {
         let link = sys::allocate(Link {
             message: UnsafeCell::new(Some(message)),
@@ -85,6 +86,7 @@ impl<T> Inbox<T> {
     }
 
     /// Takes a message back, if it is still here and is the newest.
+    #[inline(always)]
     pub(super) fn recall(&self, receipt: Receipt<T>) -> Option<T> {
         // SAFETY: invariants 1 and 3.
         let older = unsafe { receipt.0.as_ref().older.with(|older| *older) };
@@ -126,6 +128,7 @@ impl<T> Inbox<T> {
 
 /// # Safety
 /// The caller has the stack's reference to the link, and does not use it again.
+#[inline(always)]
 unsafe fn open<T>(link: NonNull<Link<T>>) -> (T, *mut Link<T>) {
     // SAFETY: invariants 1 to 3.
     unsafe {

@@ -206,6 +206,7 @@ impl Dispatcher {
 
     /// Rings `alarm` after `wait`, on the loop that keeps this dispatcher's time, unless the result
     /// is dropped first. If the system refuses that loop a thread, the alarm rings at once, with that failure.
+    #[inline(always)]
     pub(crate) fn set_timer(
         &self,
         purpose: TimerUse,

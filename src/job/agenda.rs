@@ -49,9 +49,9 @@ struct Walk {
 
 enum Target {
     Child(Job),
-    Listener(Entry),
-    /// Its wait is that entry, or else was a mark.
-    WaitingParent(Option<Entry>, Job),
+    /// A listener, or the entry that kept a waiting parent's place.
+    Entry(Entry),
+    WaitingParent(Job),
 }
 
 /// How a call to end a body came out.
@@ -260,7 +260,7 @@ impl Agenda {
                 has_noted = has_noted || job.note_cancelled_child(&child);
                 self.targets.push(Target::Child(child));
             } else if let Class::Listener(Trigger::Cancelling, _) = met.node().class() {
-                self.targets.extend(met.entry().map(Target::Listener));
+                self.targets.extend(met.entry().map(Target::Entry));
             }
         }
     }
@@ -280,14 +280,11 @@ impl Agenda {
             for entry in reading.snapshot().1.filter_map(|met| met.entry()) {
                 let is_parent = entry.listener().is_none();
                 has_waiting_parent |= is_parent;
-                self.targets.push(match parent.take_if(|_| is_parent) {
-                    Some(parent) => Target::WaitingParent(Some(entry), parent),
-                    None => Target::Listener(entry),
-                });
+                self.targets.extend(parent.take_if(|_| is_parent).map(Target::WaitingParent));
+                self.targets.push(Target::Entry(entry));
             }
         }
-        self.targets
-            .extend(parent.filter(|_| parent_is_due).map(|up| Target::WaitingParent(None, up)));
+        self.targets.extend(parent.filter(|_| parent_is_due).map(Target::WaitingParent));
         if stays {
             self.push(Duty::Leave { job: job.clone(), has_waiting_parent });
         }
@@ -304,7 +301,7 @@ impl Agenda {
     fn walk(&mut self, mut walk: Walk) {
         while self.targets.len() > walk.floor {
             match self.targets.pop().expect("the length is above the floor") {
-                Target::Listener(entry) => walk.tell(&entry),
+                Target::Entry(entry) => walk.tell(&entry),
                 Target::Child(child) => {
                     let cause = cancellation_for_child(&walk.job, walk.phase, walk.cause.as_ref());
                     if !child.cancel_leaf(&cause) {
@@ -313,8 +310,7 @@ impl Agenda {
                         return self.cancel(&child, &cause);
                     }
                 }
-                Target::WaitingParent(entry, parent) => {
-                    entry.inspect(|entry| _ = entry.unlink());
+                Target::WaitingParent(parent) => {
                     self.push(Duty::Walk(walk));
                     return self.push(Duty::Finish(parent));
                 }

@@ -50,7 +50,8 @@ fn cell_at(cells: &[Cell], index: u64) -> &Cell {
 
 /// `head` and `tail` lie at either end, so that takers and the owner write to different cache lines.
 #[repr(C, align(128))]
-pub(super) struct Deque<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool> {
+pub(super) struct Deque<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool>
+{
     head: AtomicU64,
     cells: [Cell; CELLS],
     /// Takes the place of `cells`, unless it is null.
@@ -59,7 +60,9 @@ pub(super) struct Deque<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, c
     items: PhantomData<fn(T) -> T>,
 }
 
-impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool> Deque<T, INDEX_BITS, CELLS, IS_STACK> {
+impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool>
+    Deque<T, INDEX_BITS, CELLS, IS_STACK>
+{
     /// The index that a number comes to, if it has more bits than an index.
     #[inline]
     fn wrap(index: u64) -> u64 {

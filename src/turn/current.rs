@@ -124,7 +124,9 @@ pub(crate) fn is_being_cancelled() -> bool {
 /// Outside a coroutine, or if its context has no dispatcher, that is Unconfined.
 #[inline]
 pub(crate) fn with_dispatcher<T>(read: impl FnOnce(&Dispatcher) -> T) -> T {
-    with_job(|job| read(job.and_then(|it| it.elements().dispatcher()).unwrap_or(Dispatcher::UNCONFINED)))
+    with_job(|job| {
+        read(job.and_then(|it| it.elements().dispatcher()).unwrap_or(Dispatcher::UNCONFINED))
+    })
 }
 
 /// Whether this turn runs inside the call that resumed it, and so skips the check of `CAN-4`.

@@ -59,7 +59,8 @@ fn the_stack_goes_first_until_its_streak_ends() {
         (Push(2), Nothing),
         (Pop, Item(0)),
     ]);
-    let allowed = [1, 2].map(|streak| allows(Queue::local(TWO_EACH, streak, Stale::Never), &calls, &[2]));
+    let allowed =
+        [1, 2].map(|streak| allows(Queue::local(TWO_EACH, streak, Stale::Never), &calls, &[2]));
     assert_eq!(allowed, [true, false]);
 }
 
@@ -101,7 +102,8 @@ fn a_thief_takes_the_bottom_of_the_stack_and_a_push_hides_nothing() {
 #[test]
 fn each_level_of_staleness_allows_only_its_own() {
     let levels = [Stale::Never, Stale::Fullness, Stale::AnyLook];
-    let judge = |calls, left| levels.map(|l| allows(Queue::local(TWO_EACH, 1, l), &in_order(calls), left));
+    let judge =
+        |calls, left| levels.map(|l| allows(Queue::local(TWO_EACH, 1, l), &in_order(calls), left));
     assert_eq!(judge(&[(PushBack(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(Push(0), Item(0))], &[]), [false, true, true]);
     assert_eq!(judge(&[(PushBack(0), Nothing), (TakeOldest, Nothing)], &[0]), [false, false, true]);

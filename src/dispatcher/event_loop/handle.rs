@@ -50,6 +50,7 @@ impl LoopHandle {
         running_in(&self.port).is_some_and(|(_, lane)| lane == self.lane)
     }
 
+    #[inline(always)]
     fn send(&self, entry: Entry, moment: Moment) -> Result<Receipt<Message>, Entry> {
         let message = Message { entry, lane: self.lane.clone(), moment };
         self.port.inbox.send(message).map_err(|refused| refused.entry)
@@ -77,6 +78,7 @@ impl LoopHandle {
     }
 
     /// Sends a timer to the loop. Returns a receipt if the sender may take the timer back.
+    #[inline(always)]
     fn adopt(&self, timer: Timer) -> Option<Receipt<Message>> {
         let deadline = timer.deadline;
         match (self.send(Entry::Timer(timer), deadline), &self.port.clock) {

@@ -223,7 +223,9 @@ fn judge(scenario: &Scenario, history: &History<Record>, weak: bool) -> Result<(
     };
     let start = match scenario.queue {
         Queue::Global { .. } => spec::Queue::global(),
-        Queue::Local => spec::Queue::local(spec::Capacity { stack: CAPACITY, ring: CAPACITY }, STREAK, stale),
+        Queue::Local => {
+            spec::Queue::local(spec::Capacity { stack: CAPACITY, ring: CAPACITY }, STREAK, stale)
+        }
     };
     applied(start.law());
     // `sources` has the index in the history of each event.

@@ -333,7 +333,8 @@ impl Pass<'_, '_> {
                 next = (older.age < ages && !frame.is_fair).then_some(older);
             }
         }
-        let Some(next) = next.or((frame.needed - frame.tried.threads).first().map(Choice::of)) else {
+        let Some(next) = next.or((frame.needed - frame.tried.threads).first().map(Choice::of))
+        else {
             self.height = top;
             self.close();
             return Ok(true);
@@ -369,7 +370,8 @@ impl Pass<'_, '_> {
                 self.below.clear(self.machine.now.threads);
                 return Ok(true);
             };
-            if self.search.is_rc11() && self.rivalries.has_had_a_choice(self.machine.place(thread)) {
+            if self.search.is_rc11() && self.rivalries.has_had_a_choice(self.machine.place(thread))
+            {
                 break;
             }
             step = self.take(Choice::of(thread), asleep.threads)?;
