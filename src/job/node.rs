@@ -60,6 +60,16 @@ pub(super) struct Block<Head, Payload> {
     payload: ManuallyDrop<Payload>,
 }
 
+/// The memory of a block that has yet to be filled. It is freed if making the payload panics.
+struct Room<B>(NonNull<MaybeUninit<B>>);
+
+impl<B> Drop for Room<B> {
+    fn drop(&mut self) {
+        // SAFETY: invariant 3: nobody has a share of it yet.
+        unsafe { sys::free(self.0) }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Class {
     Job(&'static JobLayout),
@@ -91,8 +101,7 @@ impl<Head, Payload> Block<Head, Payload> {
     /// Makes a node whose status has the bits of `status`. If it is for a list, it is `LINKED` and
     /// `LISTED` from the start.
     ///
-    /// The payload is made once there is room for it, so that a large one is not copied. If that
-    /// panics, the room is leaked.
+    /// The payload is made once there is room for it, so that a large one is not copied.
     ///
     /// # Safety
     /// `vtable` is [`Self::vtable`] of a class that fits this block type (invariant 1).
@@ -103,7 +112,8 @@ impl<Head, Payload> Block<Head, Payload> {
         head: Head,
         payload: impl FnOnce() -> Payload,
     ) -> (NonNull<Node>, Option<Unlisted<'j>>) {
-        let block = sys::allocate(MaybeUninit::<Self>::uninit()).cast::<Self>();
+        let room = Room(sys::allocate(MaybeUninit::<Self>::uninit()));
+        let block = room.0.cast::<Self>();
         let node = Node {
             status: Status::new(status | IN_USE | list.map_or(0, |_| LINKED | LISTED)),
             vtable,
@@ -114,6 +124,7 @@ impl<Head, Payload> Block<Head, Payload> {
         };
         // SAFETY: invariant 3: the memory is ours, and holds nothing yet.
         unsafe { block.write(Self { node, head, payload: ManuallyDrop::new(payload()) }) };
+        std::mem::forget(room);
         // For `link`.
         block.expose_provenance();
         // SAFETY: invariants 2 and 3: the node is new, and has the bits that stand for this list.

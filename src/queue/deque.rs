@@ -31,8 +31,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::cell::Pointer;
 use crate::sys::{self, AtomicBool, AtomicPtr, AtomicU64};
 
-const RING_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
-pub(super) const STACK_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 1 << 18 };
+pub(super) const RING_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 256 };
+const STACK_CAPACITY: usize = if cfg!(jt_checked) { 2 } else { 1 << 18 };
 /// How many cells a stack has until it grows.
 const STACK_CELLS: usize = if cfg!(jt_checked) { 1 } else { 256 };
 
@@ -150,6 +150,8 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
         if let Some(old) = old {
             // SAFETY: invariant 4: only a taker that is pinned now can still reach them.
             unsafe { sys::pin().defer(move || sys::free(old)) };
+            // They may be large, and should not wait until this thread has more garbage.
+            sys::flush_garbage();
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use super::deque::{Deques, Ends, STACK_CAPACITY};
+use super::deque::{Deques, Ends, RING_CAPACITY};
 use crate::cell::Pointer;
 
 /// How many items in a row the owner takes from the stack before it takes one from the ring.
@@ -66,7 +66,8 @@ impl<T: Pointer, const INDEX_BITS: u32> Default for LocalQueue<T, INDEX_BITS> {
 /// The right to add to a [`LocalQueue`].
 pub struct Owner<'q, T: Pointer, const INDEX_BITS: u32 = 64> {
     ends: Ends<'q, T, INDEX_BITS>,
-    /// How many items this owner has left on the stack, if no thief has come.
+    /// How many items this owner has left on the stack, if none was taken from the bottom. Since that
+    /// can be far too many, it stops at the ring's capacity.
     stacked: Cell<usize>,
     /// How many more pops go to the stack before one goes to the ring.
     lead: Cell<usize>,
@@ -80,7 +81,7 @@ impl<T: Pointer, const INDEX_BITS: u32> Owner<'_, T, INDEX_BITS> {
     #[inline]
     pub fn push(&self, item: T) -> Result<(), T> {
         self.ends.push_on_stack(item)?;
-        self.stacked.update(|stacked| STACK_CAPACITY.min(stacked + 1));
+        self.stacked.update(|stacked| RING_CAPACITY.min(stacked + 1));
         Ok(())
     }
 

@@ -198,7 +198,7 @@ pub struct Local {
     stack: VecDeque<Item>,
     ring: VecDeque<Item>,
     owned: bool,
-    /// The owner's pushes less its pops, since it last found the stack empty.
+    /// The owner's pushes less its pops, since it last found the stack empty. It stops at the ring's capacity.
     left_on_stack: usize,
     /// How many more pops try the stack first.
     lead: usize,
@@ -213,7 +213,7 @@ impl Local {
             Op::Push(item) => Then(Op::Stack(item)),
             Op::Stack(item) => {
                 self.stack.push_back(item);
-                self.left_on_stack = self.capacity.stack.min(self.left_on_stack + 1);
+                self.left_on_stack = self.capacity.ring.min(self.left_on_stack + 1);
                 Return(Reply::Nothing)
             }
             Op::PushBack(item) if self.ring.len() == self.capacity.ring => taken(item),

@@ -1,6 +1,6 @@
 use super::Op::*;
 use super::Reply::{Answer, Dropped, Item, Nothing};
-use super::{Op, Queue, Reply, Stale};
+use super::{Capacity, Op, Queue, Reply, Stale};
 use crate::machine::{Event, judge};
 
 const TWO_EACH: Capacity = Capacity { stack: 2, ring: 2 };

@@ -13,7 +13,7 @@ use crate::model::memory::{Fault, Handle, Memory, Sharing};
 use crate::model::record::{Kind, Record, Value};
 use crate::model::statics::Global;
 use crate::model::threads::{ThreadState, Threads, Wait};
-use crate::options::Options;
+use crate::options::{Options, Search};
 use crate::report::{Coverage, Failure, Report, Statistics, Violation};
 use crate::rewind;
 use crate::schedule::Schedule;
@@ -111,6 +111,9 @@ thread_local! {
     static EXECUTION: Cell<Option<&'static RefCell<Execution>>> = const { Cell::new(None) };
     /// Takes the place of `EXECUTION` if the execution is in a sandbox, so that others pay nothing for that.
     static SANDBOXED: Cell<Option<&'static RefCell<Execution>>> = const { Cell::new(None) };
+    /// Copies of what each operation asks of the options, since [`with`] is slow in a sandbox.
+    static REORDERS: Cell<bool> = const { Cell::new(false) };
+    static IS_ON_LOOM: Cell<bool> = const { Cell::new(false) };
     /// The message of the first panic, until [`with`] reports it. The flag is faster to test.
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
     static PANICKED: Cell<bool> = const { Cell::new(false) };
@@ -119,6 +122,8 @@ thread_local! {
 /// Makes an execution available to [`with`] while `search` runs.
 pub fn scoped<R>(execution: Execution, is_sandboxed: bool, search: impl FnOnce() -> R) -> R {
     let slot = if is_sandboxed { &SANDBOXED } else { &EXECUTION };
+    REORDERS.set(execution.options.reorder.is_some());
+    IS_ON_LOOM.set(matches!(execution.options.search, Search::Loom { .. }));
     let execution = rewind::call_out(|| Box::into_raw(Box::new(RefCell::new(execution))));
     // SAFETY: the box is freed only below.
     slot.set(Some(unsafe { &*execution }));
@@ -131,6 +136,17 @@ pub fn scoped<R>(execution: Execution, is_sandboxed: bool, search: impl FnOnce()
 
 pub fn is_running() -> bool {
     EXECUTION.get().is_some() || SANDBOXED.get().is_some()
+}
+
+/// Whether the options give some operations another ordering.
+#[inline]
+pub fn reorders() -> bool {
+    REORDERS.get()
+}
+
+#[inline]
+pub fn is_on_loom() -> bool {
+    IS_ON_LOOM.get()
 }
 
 /// Gives access to the execution. `act` must not switch threads or run the code under test. Whatever

@@ -81,6 +81,7 @@ fn memory_comes_back() {
         delays_that_outlive_their_loop_and_are_cancelled_leave_nothing();
         timers_cancelled_by_a_task_that_never_suspends_leave_nothing();
         garbage_is_freed_once_its_thread_is_idle();
+        a_flood_of_launches_leaves_no_large_queue();
         nested_views_take_linear_memory();
     });
 }
@@ -287,6 +288,23 @@ fn garbage_is_freed_once_its_thread_is_idle() {
         }
     }
     parent.cancel();
+}
+
+fn a_flood_of_launches_leaves_no_large_queue() {
+    let pool = ThreadPool::builder().core_size(1).build();
+    let launch = |children| {
+        let flood = async move |scope: Scope| {
+            (0..children).for_each(|_| drop(scope.launch(async |_| Ok(()))));
+            Ok(())
+        };
+        run_blocking_with(pool.dispatcher(), flood).unwrap();
+    };
+    launch(1);
+    let before = live().1;
+    // More than a worker's stack can hold.
+    launch(300_000);
+    let kept = live().1 - before;
+    assert!(kept < FIXED_OVERHEAD, "{kept} bytes are kept");
 }
 
 fn nested_views_take_linear_memory() {

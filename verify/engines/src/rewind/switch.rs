@@ -25,8 +25,13 @@ pub unsafe fn prepare(base: *mut u8, entry: extern "C" fn() -> !) -> *mut u8 {
 #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", unix))]
 mod processor {
     use std::arch::{asm, naked_asm};
+    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::Ordering::Relaxed;
 
     pub const IS_SUPPORTED: bool = true;
+
+    /// For [`scrub`], which cannot ask. It stays false until [`with_wide_vectors`] has.
+    static HAS_AVX: AtomicBool = AtomicBool::new(false);
 
     /// Zeroes the registers that a call need not keep.
     macro_rules! clear_scratch {
@@ -81,12 +86,26 @@ mod processor {
         naked_asm!(
             "xorps xmm0, xmm0",
             "mov rax, -1024",
+            "cmp byte ptr [rip + {has_avx}], 0",
+            "je 2f",
+            "vxorps xmm0, xmm0, xmm0",
+            // An aligned store is twice as fast. These two cover what the rounding leaves.
+            "vmovups [rsp - 1024], ymm0; vmovups [rsp - 32], ymm0",
+            "mov rax, rsp",
+            "and rax, -32",
+            ".irp n, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31",
+            "vmovaps [rax - 32 * \\n], ymm0",
+            ".endr",
+            "xor eax, eax",
+            "vzeroupper",
+            "ret",
             "2:",
             "movups [rsp + rax], xmm0; movups [rsp + rax + 16], xmm0",
             "movups [rsp + rax + 32], xmm0; movups [rsp + rax + 48], xmm0",
             "add rax, 64",
             "jnz 2b",
             "ret",
+            has_avx = sym HAS_AVX,
         )
     }
 
@@ -97,7 +116,11 @@ mod processor {
         fn run(work: impl FnOnce()) {
             work();
         }
-        match is_x86_feature_detected!("avx2") {
+        let has_avx2 = is_x86_feature_detected!("avx2");
+        if has_avx2 && !HAS_AVX.load(Relaxed) {
+            HAS_AVX.store(true, Relaxed);
+        }
+        match has_avx2 {
             // SAFETY: the processor has just been asked.
             true => unsafe { run(work) },
             false => work(),

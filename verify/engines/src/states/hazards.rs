@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::clock::{Clock, MAX_THREADS};
+use crate::clock::{Clock, MAX_THREADS, ThreadSet};
 use crate::fingerprint::{Ahead, RaceClocks, Uses};
 use crate::model::touched::Touched;
 
@@ -22,13 +22,15 @@ pub struct Hazards {
     lists: Vec<Rc<[u32]>>,
     numbers: FxHashMap<Rc<[u32]>, u32>,
     found: Vec<u32>,
+    /// Kept for their buffers. By thread, the views that could order its uses: their times and places.
+    gainable: [Vec<(u16, u32)>; MAX_THREADS],
 }
 
 impl Default for Hazards {
     fn default() -> Self {
         let empty = Rc::<[u32]>::default();
         let numbers = [(Rc::clone(&empty), Self::NONE)].into_iter().collect();
-        Self { lists: vec![empty], numbers, found: Vec::new() }
+        Self { lists: vec![empty], numbers, found: Vec::new(), gainable: Default::default() }
     }
 }
 
@@ -59,7 +61,7 @@ impl Hazards {
     fn find_new(&mut self, searched: u32, clocks: &RaceClocks, threats: &Threats) {
         let (found, searched) = (&mut self.found, &self.lists[searched as usize]);
         found.clear();
-        let mut by_any = Touched::default();
+        let (mut by_any, mut has_gainable) = (Touched::default(), ThreadSet::NONE);
         threats.iter().for_each(|&touched| by_any.join(touched));
         for &Uses { object, written, used } in &clocks.uses {
             let id = object as usize;
@@ -80,21 +82,41 @@ impl Hazards {
                 for thread in unordered[kind].threads().iter() {
                     let start = found.len();
                     found.extend([object, (2 * thread + kind) as u32, 0]);
-                    let can_be_gained = |source: u32| {
-                        let mut others = threats.iter().enumerate().filter(|it| it.0 != thread);
-                        others.any(|(_, threat)| threat.has_used(source as usize))
-                    };
-                    let orders = |it: &&Ahead| {
-                        it.view.happened[thread] >= times[thread]
-                            && it.source.is_none_or(can_be_gained)
-                    };
-                    found.extend(clocks.views.iter().filter(orders).map(|it| it.place));
+                    let gainable = &mut self.gainable[thread];
+                    if !has_gainable.contains(thread) {
+                        has_gainable.insert(thread);
+                        list_gainable(thread, clocks, threats, gainable);
+                    }
+                    for &(time, place) in gainable.iter() {
+                        if time >= times[thread] {
+                            found.push(place);
+                        }
+                    }
                     found[start + 2] = (found.len() - start - 3) as u32;
                     if hazards(searched).any(|old| covers(old, &found[start..])) {
                         found.truncate(start);
                     }
                 }
             }
+        }
+    }
+}
+
+/// Lists the views that are ahead in the time of `thread`, and that another thread may yet acquire.
+fn list_gainable(
+    thread: usize,
+    clocks: &RaceClocks,
+    threats: &Threats,
+    list: &mut Vec<(u16, u32)>,
+) {
+    let mut by_others = Touched::default();
+    let others = threats.iter().enumerate().filter(|it| it.0 != thread);
+    others.for_each(|(_, &threat)| by_others.join(threat));
+    list.clear();
+    for &Ahead { place, source, ref view } in &clocks.views {
+        let time = view.happened[thread];
+        if time > clocks.floor[thread] && source.is_none_or(|it| by_others.has_used(it as usize)) {
+            list.push((time, place));
         }
     }
 }

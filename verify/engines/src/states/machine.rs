@@ -1,7 +1,10 @@
 //! An execution in a sandbox, which takes one step at a time and can go back to an earlier state.
 
 use std::cell::{Cell, RefCell};
+use std::hash::{Hash, Hasher};
 use std::panic::catch_unwind;
+
+use rustc_hash::FxHasher;
 
 use super::key;
 use crate::clock::{MAX_THREADS, ThreadSet};
@@ -102,6 +105,9 @@ pub struct Status {
 /// Tells roughly which step a thread takes next: the thread, its stack pointer and the step's object.
 pub type Place = (usize, usize, ObjectId);
 
+/// A thread's place, and a hash of the places of the other threads that are ready.
+pub type Situation = (Place, u64);
+
 /// A state that the machine can go back to.
 #[derive(Default)]
 pub struct Saved {
@@ -172,6 +178,13 @@ impl<'a> Machine<'a> {
 
     pub fn place(&self, thread: usize) -> Place {
         (thread, self.sandbox.stack_pointer(thread), self.now.objects[thread])
+    }
+
+    pub fn situation(&self, thread: usize) -> Situation {
+        let mut others = FxHasher::default();
+        let ready = self.now.ready - ThreadSet::only(thread);
+        ready.iter().for_each(|other| self.place(other).hash(&mut others));
+        (self.place(thread), others.finish())
     }
 
     /// Makes this the first state of the search.

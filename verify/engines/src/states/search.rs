@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use super::accesses::{Bits, Effect};
 use super::futures::{Futures, StoredFutures};
 use super::hazards::{Hazards, Threats};
-use super::machine::{self, Machine, Place, Saved};
+use super::machine::{self, Machine, Saved, Situation};
 use super::rivalries::Rivalries;
 use crate::clock::{MAX_THREADS, ThreadSet};
 use crate::execution::with;
@@ -81,7 +81,7 @@ struct Frame {
 #[derive(Clone, Copy)]
 struct Taken {
     choice: Choice,
-    place: Place,
+    situation: Situation,
     /// The threads that need not run before it: those that it woke, or all if no other was awake.
     held: ThreadSet,
     /// How many writes it could pick from.
@@ -300,7 +300,7 @@ impl Pass<'_, '_> {
         let (frame, below) = (&mut self.frames[top], &mut self.below);
         let ready = frame.saved.status.ready;
         let mut next = None;
-        if let Some((&Taken { choice, place, ages, effect, held }, shortcuts)) =
+        if let Some((&Taken { choice, situation, ages, effect, held }, shortcuts)) =
             frame.steps.split_first()
         {
             for step in shortcuts.iter().rev() {
@@ -308,7 +308,7 @@ impl Pass<'_, '_> {
                 below.hold_back(step.held, thread);
                 let has_rival = !below.rivals(thread, &step.effect, &self.rules).is_empty();
                 if (has_rival || step.ages > 1) && self.rules.heeds(Rule::Shortcuts) {
-                    self.rivalries.note(step.place, true, step.ages);
+                    self.rivalries.note(step.situation, true, step.ages);
                     next = Some(choice);
                 }
                 below.prepend(thread, &step.effect);
@@ -321,7 +321,7 @@ impl Pass<'_, '_> {
                     (rivals - ready).is_empty() || !self.rules.heeds(Rule::BlockedRival);
                 frame.needed = frame.needed | if are_ready { rivals & ready } else { ready };
                 below.prepend(choice.thread, &effect);
-                self.rivalries.note(place, !rivals.is_empty(), ages);
+                self.rivalries.note(situation, !rivals.is_empty(), ages);
                 // Once two threads are tried, the paths without one come from trying the other.
                 let is_first = frame.tried.threads.len() == 1;
                 let left_out =
@@ -390,12 +390,15 @@ impl Pass<'_, '_> {
         }
         let mut threads = now.default_thread().into_iter().chain(now.ready.iter());
         threads.find(|&thread| {
-            self.is_reduced && !self.rivalries.was_ever_contested(self.machine.place(thread))
+            // Under RC11, going back for a second write costs more than the situation saves.
+            let situation = || (!self.search.is_rc11()).then(|| self.machine.situation(thread));
+            self.is_reduced
+                && !self.rivalries.may_be_contested(self.machine.place(thread), situation)
         })
     }
 
     fn take(&mut self, choice: Choice, asleep: ThreadSet) -> Result<Step, Stop> {
-        let (place, ready) = (self.machine.place(choice.thread), self.machine.now.ready);
+        let (situation, ready) = (self.machine.situation(choice.thread), self.machine.now.ready);
         let step = self.machine.take(choice);
         let held = match (ready - asleep).len() {
             1 => (0..MAX_THREADS).collect(),
@@ -404,7 +407,7 @@ impl Pass<'_, '_> {
         let effect = self.bits.effect(step.footprint, self.machine.touched);
         self.frames[self.height - 1].steps.push(Taken {
             choice,
-            place,
+            situation,
             held,
             ages: step.ages,
             effect,

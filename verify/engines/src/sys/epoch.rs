@@ -45,6 +45,9 @@ fn add_guard(site: Site) -> Guard {
 /// Does nothing, as the model leaves no garbage that could be freed.
 pub fn collect_garbage() {}
 
+/// Does nothing, for the same reason.
+pub fn flush_garbage() {}
+
 impl Guard {
     /// Runs `reclaim`, on any thread, once every guard that exists now is gone.
     ///

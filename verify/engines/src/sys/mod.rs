@@ -18,7 +18,7 @@ pub use atomic::{
     count_up, fence, load_flags, update_flags,
 };
 pub use cell::UnsafeCell;
-pub use epoch::{Guard, collect_garbage, pin};
+pub use epoch::{Guard, collect_garbage, flush_garbage, pin};
 pub use heap::{allocate, free};
 pub use statics::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
 
 use crate::execution::{self, Execution, Intent, await_step, step, with};
 use crate::model::memory::{Effect, Handle, Part, Sharing, WriteKind};
-use crate::options::Search;
 use crate::rewind::outside_sandbox;
 use crate::schedule::MISFIT;
 use crate::step::{Access, ObjectId, Pick};
@@ -28,10 +27,15 @@ impl Operation {
     /// With the ordering that [`Options::reorder`](crate::Options::reorder) gives in place of `order`.
     #[inline]
     pub fn new(name: &'static str, order: Ordering, site: Option<Site>) -> Self {
-        let order = with(|execution| match (&execution.options.reorder, site) {
-            (Some(reorder), Some(site)) => outside_sandbox(|| reorder(site, name, order)),
-            _ => order,
+        let reordered = site.filter(|_| execution::reorders()).and_then(|site| {
+            with(|it| {
+                it.options
+                    .reorder
+                    .as_ref()
+                    .map(|reorder| outside_sandbox(|| reorder(site, name, order)))
+            })
         });
+        let order = reordered.unwrap_or(order);
         Self { name, order, site, part: Part::Whole }
     }
 
@@ -265,12 +269,13 @@ impl Word {
         change: &dyn Fn(u64) -> Option<u64>,
     ) -> Result<u64, u64> {
         // loom must know before a step whether it writes, and offers stale values only to a load.
-        let may_decline = with(|execution| {
-            let Search::Loom { .. } = execution.options.search else { return false };
-            let id = execution.access(self.0, Sharing::Shared, "cas", site);
-            let mut values = execution.memory.readable_values(execution.threads.current, id, fetch);
-            values.any(|it| change(part.of(it)).is_none())
-        });
+        let may_decline = execution::is_on_loom()
+            && with(|execution| {
+                let id = execution.access(self.0, Sharing::Shared, "cas", site);
+                let mut values =
+                    execution.memory.readable_values(execution.threads.current, id, fetch);
+                values.any(|it| change(part.of(it)).is_none())
+            });
         if may_decline {
             let seen = self.load_part(part, fetch, site);
             if change(seen).is_none() {

@@ -152,19 +152,17 @@ fn the_search_of_states_misses_nothing_when_threads_forget() {
 }
 
 /// Two states that differ only in whether the first racer has a token.
-fn unpark_before_or_after_a_park() -> (bool, bool) {
+fn unpark_before_or_after_a_park() -> ([usize; 3], bool) {
     let (count, start) = (AtomicUsize::new(0), sys::Instant::now());
-    let next = || count.fetch_add(1, Relaxed);
-    let came_second = race(2, |thread| {
+    let turns = race(2, |thread| {
         thread::Thread::numbered(1).unpark();
-        if thread == 1 {
-            // The second step keeps the race open, so that a state is stored before it.
-            return next() < next();
-        }
-        thread::park();
-        (next() == 1).then(|| thread::park_timeout(Duration::from_secs(1))).is_some()
+        (thread == 0).then(thread::park);
+        // These keep the race open, so that states are stored after both unparks.
+        let turns = [(); 3].map(|()| count.fetch_add(1, Relaxed));
+        (thread == 0 && turns[2] == 5).then(|| thread::park_timeout(Duration::from_secs(1)));
+        turns
     });
-    (came_second[0], start.elapsed().is_zero())
+    (turns[0], start.elapsed().is_zero())
 }
 
 /// Two states that differ only in the order of two old writes.
@@ -227,7 +225,7 @@ fn defer_before_or_after_a_pin() -> (usize, usize) {
     let seen = race(2, |thread| {
         let (atomics, guard) = (atomics.clone(), pin());
         if thread == 1 {
-            return progress.swap(1, Relaxed) + progress.swap(2, Relaxed);
+            return (1..=3).map(|step| progress.swap(step, Relaxed)).sum();
         }
         let reclaim = move || {
             let [progress, reclaimed] = &*atomics;
@@ -235,7 +233,7 @@ fn defer_before_or_after_a_pin() -> (usize, usize) {
         };
         // SAFETY: the closure can run on any thread.
         unsafe { guard.defer(reclaim) };
-        progress.load(Relaxed)
+        progress.load(Relaxed) + 10 * progress.load(Relaxed)
     });
     (seen[0], reclaimed.load(Relaxed))
 }

@@ -196,6 +196,33 @@ fn shutting_a_pool_down_abandons_its_coroutines_and_strands_no_parent() {
 }
 
 #[test]
+fn a_yield_does_not_wait_ever_longer_beside_a_chain_of_launches() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    const LINKS: usize = 100_000;
+    static RUN: AtomicUsize = AtomicUsize::new(0);
+    fn launch_next(scope: Scope) {
+        scope.clone().launch(async move |_| {
+            if RUN.fetch_add(1, Relaxed) < LINKS {
+                launch_next(scope);
+            }
+            Ok(())
+        });
+    }
+    let pool = ThreadPool::builder().core_size(1).build();
+    let longest_wait = run_blocking_with(pool.dispatcher(), async |scope| {
+        launch_next(scope);
+        let mut longest = 0;
+        while let before @ ..LINKS = RUN.load(Relaxed) {
+            yield_now().await?;
+            longest = longest.max(RUN.load(Relaxed) - before);
+        }
+        Ok(longest)
+    });
+    // 256 pops (`QUEUE-2`), and the searches between them that begin at the bottom (`SCHED-4`).
+    assert!((256..300).contains(&longest_wait.clone().unwrap()), "{longest_wait:?}");
+}
+
+#[test]
 fn a_single_thread_ends_with_its_last_user() {
     thread_local! {
         static AT_EXIT: std::cell::Cell<Option<OnDrop>> = const { std::cell::Cell::new(None) };
