@@ -107,7 +107,19 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
     /// How many items it held at about one moment.
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.count_from(self.head()) as usize
+        let mut head = self.head();
+        loop {
+            let count = self.count_from(head) as usize;
+            // A pop that ends up with the last item moves `head` on and puts `tail` back. The old `head`
+            // and that `tail` would show an item again, which others have already found gone.
+            // MUTANT: popped-item-seems-to-return
+            if !IS_STACK || count == 0 {
+                return count;
+            }
+            if std::mem::replace(&mut head, self.head()) == head {
+                return count;
+            }
+        }
     }
 
     #[inline]

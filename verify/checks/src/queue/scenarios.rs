@@ -142,10 +142,14 @@ pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
         }
     }
     // A pop meets thieves only if they take all that lies beneath its item.
-    let threads = vec![vec![Pop, Pop], vec![TakeBottom, TakeBottom]];
-    let (start, before) = ring(0, 0, CAPACITY);
-    let pops_against_thief = Scenario::new(Queue::Local, start, before, threads);
-    scenarios.extend(Some(pops_against_thief).filter(|it| !scenarios.contains(it)));
+    let looks = programs(&[2], &thief[1..], &[])
+        .into_iter()
+        .map(|looks| vec![vec![Pop], [&[TakeBottom], &looks[0][..]].concat()]);
+    for threads in looks.chain([vec![vec![Pop, Pop], vec![TakeBottom, TakeBottom]]]) {
+        let (start, before) = ring(0, 0, CAPACITY);
+        let pop_against_thief = Scenario::new(Queue::Local, start, before, threads);
+        scenarios.extend(Some(pop_against_thief).filter(|it| !scenarios.contains(it)));
+    }
     for (add, take) in [Push(0), PushBack(0)].into_iter().flat_map(|add| [(add, add), (add, Pop)]) {
         let threads = vec![vec![Claim, add, Release], vec![Claim, take, Release]];
         scenarios.push(Scenario::new(Queue::Local, "no owner".to_owned(), Vec::new(), threads));
