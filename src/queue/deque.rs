@@ -147,7 +147,6 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
         if !IS_STACK || self.grown.load(Relaxed).is_null() {
             return cell_at(&self.cells, index).load(Relaxed);
         }
-        // MUTANT: thief-reads-cells-unpinned
         let _pin = sys::pin();
         // SAFETY: invariant 4: we are pinned.
         cell_at(unsafe { self.cells() }, index).load(Relaxed)
@@ -161,6 +160,7 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
         self.grown.store(cells.map_or(ptr::null_mut(), |it| sys::allocate(it).as_ptr()), Release);
         if let Some(old) = old {
             // SAFETY: invariant 4: only a taker that is pinned now can still reach them.
+            // MUTANT: cells-freed-under-thief
             unsafe { sys::pin().defer(move || sys::free(old)) };
             // They may be large, and should not wait until this thread has more garbage.
             sys::flush_garbage();
@@ -179,6 +179,7 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
             if self.count_from(head) == 0 {
                 return None;
             }
+            // MUTANT: owner-waits-for-thief
             if let Some(item) = self.claim_oldest(head, self.read_cell(head)) {
                 return Some(item);
             }
@@ -191,7 +192,6 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
         // ORDERING: Release pairs with `Self::head`.
         self.head.compare_exchange(head, Self::after(head), Release, Relaxed).ok()?;
         // SAFETY: invariants 1 and 2: we have moved `head` past it.
-        // MUTANT: owner-waits-for-thief
         Some(unsafe { T::from_raw(NonNull::new(raw).expect("a cell before the tail is filled")) })
     }
 
