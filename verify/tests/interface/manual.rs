@@ -36,7 +36,7 @@ fn without_costs(report: &str) -> String {
         let is_cost = |at: usize| {
             let mut next = words[at + 1..].iter().take(3);
             let is_number = words[at].starts_with(|it: char| it.is_ascii_digit());
-            is_number && next.any(|&it| it == "s" || it == "and")
+            is_number && next.any(|it| ["s", "and", "executions"].contains(it))
         };
         let kept = (0..words.len()).filter(|&at| !is_cost(at));
         kept.map(|at| words[at]).collect::<Vec<_>>().join(" ") + "\n"
