@@ -40,7 +40,7 @@ impl Bell {
     /// For the start of a poll, and for the block's end. Gives back the last poll's sleeper.
     #[inline]
     pub(super) fn clear(&self) -> Option<Box<Sleeper>> {
-        // Only a ring can have come since, and `sleep` will find that.
+        // If this load is stale, it has missed only a ring. The swap in `sleep` then finds that.
         let is_clear = matches!(self.0.peek(), Held::Nothing);
         if is_clear { None } else { self.0.swap(Held::Nothing).pointer() }
     }

@@ -52,7 +52,8 @@ pub(super) async fn run_block<T, Fut: Future<Output = Result<T>>>(
     (result.await, suspended)
 }
 
-/// `None` if it is enough to wake the parent of `scope`.
+/// What a pending poll leaves in the bell. `None` if the parent of `scope` polls it with its own waker and
+/// needs no shield, as it is then enough to wake that parent.
 #[inline]
 fn sleeper(scope: &Job, waker: &Waker, reached_caller: Option<&Job>) -> Option<Box<Sleeper>> {
     let is_parents =

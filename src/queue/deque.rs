@@ -116,9 +116,11 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
             if !IS_STACK || count == 0 {
                 return count;
             }
-            if std::mem::replace(&mut head, self.head()) == head {
+            let head_now = self.head();
+            if head_now == head {
                 return count;
             }
+            head = head_now;
         }
     }
 
@@ -141,7 +143,7 @@ impl<T: Pointer, const INDEX_BITS: u32, const CELLS: usize, const IS_STACK: bool
         unsafe { grown.as_ref() }.map_or(&self.cells, |grown| grown)
     }
 
-    /// For anyone who has seen `tail` beyond `index`, and so cells that held its item.
+    /// For a taker that has seen `tail` beyond `index`. That shows it cells which held the item, or newer ones.
     #[inline]
     fn read_cell(&self, index: u64) -> *mut () {
         if !IS_STACK || self.grown.load(Relaxed).is_null() {

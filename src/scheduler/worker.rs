@@ -143,6 +143,7 @@ impl<'p, T: Task> Worker<'p, T> {
         self.enqueue_in(self.permit.borrow().as_ref(), task, push);
     }
 
+    /// As [`Self::enqueue`], for a caller that has already borrowed the worker's queue.
     #[inline(always)]
     fn enqueue_in(
         &self,

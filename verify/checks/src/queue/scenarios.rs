@@ -141,11 +141,16 @@ pub(super) fn local(shapes: &[Shape]) -> Vec<Scenario> {
             }
         }
     }
-    // A pop meets thieves only if they take all that lies beneath its item.
-    let looks = programs(&[2], &thief[1..], &[])
-        .into_iter()
-        .map(|looks| vec![vec![Pop], [&[TakeBottom], &looks[0][..]].concat()]);
-    for threads in looks.chain([vec![vec![Pop, Pop], vec![TakeBottom, TakeBottom]]]) {
+    // A pop meets a thief only if that takes all that lies beneath its item. The thief then takes or looks again.
+    let after_theft = [
+        [TakeBottom, TakeBottom],
+        [IsEmpty, TakeBottom],
+        [TakeBottom, IsEmpty],
+        [IsEmpty, IsEmpty],
+    ];
+    let thefts =
+        after_theft.map(|[second, third]| vec![vec![Pop], vec![TakeBottom, second, third]]);
+    for threads in thefts.into_iter().chain([vec![vec![Pop, Pop], vec![TakeBottom, TakeBottom]]]) {
         let (start, before) = ring(0, 0, CAPACITY);
         let pop_against_thief = Scenario::new(Queue::Local, start, before, threads);
         scenarios.extend(Some(pop_against_thief).filter(|it| !scenarios.contains(it)));

@@ -30,7 +30,8 @@ mod processor {
 
     pub const IS_SUPPORTED: bool = true;
 
-    /// For [`scrub`], which cannot ask. It stays false until [`with_wide_vectors`] has.
+    /// Lets [`scrub`] use wider stores. It is all assembly and cannot detect features, so
+    /// [`with_wide_vectors`] sets this for it.
     static HAS_AVX: AtomicBool = AtomicBool::new(false);
 
     /// Zeroes the registers that a call need not keep.
