@@ -15,11 +15,13 @@
 //!
 //! Start at [`run_blocking`] and [`Scope`]. Each coroutine is a [`Job`] in a tree: a parent waits for
 //! its children, cancellation flows down, and a failure climbs. A body returns a [`Result`], and gets
-//! its cancellation as an `Err` where it suspends. [`VirtualTime`] makes tests deterministic.
+//! its cancellation as an `Err` where it suspends. Coroutines talk through [`channel`]s,
+//! [`select!`] and the locks of [`sync`]. [`VirtualTime`] makes tests deterministic.
 //!
 //! Ids such as `CAN-4` name the laws of the spec, which `jobtree laws CAN-4` prints.
 
 mod cell;
+pub mod channel;
 mod context;
 mod coroutine;
 mod dispatcher;
@@ -27,9 +29,11 @@ mod exception;
 mod job;
 mod queue;
 mod scheduler;
+mod select;
 mod semantics;
 #[expect(unsafe_code, reason = "a lock-free list")]
 mod stack;
+pub mod sync;
 #[cfg(not(jt_checked))]
 mod sys;
 #[cfg(jt_checked)]
@@ -51,6 +55,7 @@ pub use exception::{Exception, ExceptionKind, Result};
 #[cfg(jt_checked)]
 pub use job::inspect;
 pub use job::{Activity, CompletableJob, DisposableHandle, Job, JobKind, Phase};
+pub use select::{Clause, on_timeout, select, select_unbiased};
 pub use semantics::Semantics;
 pub use turn::current::{current_context, ensure_active, is_active};
 
@@ -73,6 +78,12 @@ mod manual {
     struct Tutorial;
     #[doc = include_str!("../docs/guide/library.md")]
     struct Guide;
+}
+
+/// Runs `code` as a turn of `job`'s body would, for a check that plays that body.
+#[cfg(jt_checked)]
+pub fn as_body_of<T>(job: &Job, code: impl FnOnce() -> T) -> T {
+    turn::current::enter(job, code)
 }
 
 /// The queues, the growing stack and the scheduler, for the checks.

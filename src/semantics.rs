@@ -21,7 +21,7 @@ use crate::sys::thread_local;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Semantics {
-    /// Nothing is lost in silence (`RUST-9` to `RUST-14`).
+    /// Nothing is lost in silence (`RUST-9` to `RUST-15`).
     #[default]
     Rust,
     /// Exactly what kotlinx.coroutines does, for programs that model it.
@@ -50,6 +50,8 @@ pub(crate) enum Safeguard {
     ContainHandlerPanics,
     /// `RUST-14`: a parent is final only after the handlers of its children have run.
     WaitForHandlers,
+    /// `RUST-15`: a channel keeps or hands back the element of a call that does not happen.
+    KeepElements,
     /// `DISP-10`: code that a timer runs may block without holding up other timers for long.
     KeepTimersGoing,
     /// `DISP-9`: the body of a nested `run_blocking` begins ahead of the shared loop's queue.

@@ -25,16 +25,12 @@ pub struct GrowingStack<T> {
 }
 
 impl<T> GrowingStack<T> {
-    #[cfg(not(jt_checked))]
-    pub(crate) const fn new() -> Self {
-        Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
-    }
-
-    /// The checkers' atomics cannot be made in a constant.
-    #[cfg(jt_checked)]
-    #[expect(clippy::new_without_default, reason = "it is exported only to the checks")]
-    pub fn new() -> Self {
-        Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
+    sys::const_if_shipped! {
+        /// An empty stack.
+        #[allow(clippy::new_without_default, reason = "it is exported only to the checks")]
+        pub fn new() -> Self {
+            Self { newest: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
+        }
     }
 
     /// Adds `value` as the newest.
@@ -53,8 +49,8 @@ impl<T> GrowingStack<T> {
         }
     }
 
-    /// Pushes `value` if the stack is empty, and drops it otherwise. Returns the newest value.
-    pub(crate) fn push_if_empty(&self, value: T) -> &T
+    /// Pushes `value` if the stack is empty, and says so. Drops it otherwise.
+    pub(crate) fn try_push_first(&self, value: T) -> bool
     where
         T: Send,
     {
@@ -64,7 +60,17 @@ impl<T> GrowingStack<T> {
         if self.newest.compare_exchange(ptr::null_mut(), link.as_ptr(), Release, Relaxed).is_err() {
             // SAFETY: invariant 1: the link was never shared.
             unsafe { sys::free(link) };
+            return false;
         }
+        true
+    }
+
+    /// As [`Self::try_push_first`], and returns the newest value.
+    pub(crate) fn push_if_empty(&self, value: T) -> &T
+    where
+        T: Send,
+    {
+        self.try_push_first(value);
         self.newest_first().next().expect("the exchange has found or left a link")
     }
 

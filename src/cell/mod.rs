@@ -7,6 +7,7 @@
 //! | `slot` | a value that is put once, and taken once |
 //! | `lent` | borrowed values, for callees that cannot be given a reference |
 //! | `spares` | counted handles that a thread reuses |
+//! | `versions` | a small state that threads replace as a whole |
 
 #[expect(unsafe_code, reason = "it erases the lifetime of a borrow, and ends the loan in time")]
 mod lent;
@@ -15,9 +16,12 @@ mod pointer;
 #[expect(unsafe_code, reason = "the bits of a word say who owns the cells beside it")]
 mod slot;
 mod spares;
+#[expect(unsafe_code, reason = "a word counts the readers of the version that it points to")]
+mod versions;
 
 pub(crate) use lent::{Borrowing, Lent, LentAny, lend_future};
 pub use pointer::Pointer;
 pub(crate) use pointer::{Handoff, Held};
-pub(crate) use slot::{Claim, Filled, Slot, TakeOnce};
+pub(crate) use slot::{Claim, Filled, Signal, Slot, TakeOnce};
 pub(crate) use spares::Spares;
+pub(crate) use versions::{MOST_INLINE, Reading, State, Versions};

@@ -12,6 +12,8 @@
 //!    setting `WAITING`. The cell then belongs to whoever clears `WAITING`.
 //! 3. The cell of a `TakeOnce` belongs to whoever sets its flag.
 //!
+//! A slot can also be claimed and filled in one update, with a [`Signal`] in its state in place of a value.
+//!
 //! The race for a slot is decided at the update that sets `CLAIMED`. The waiter can see the value from
 //! the update that sets `FILLED`.
 
@@ -28,6 +30,10 @@ const TAKEN: u32 = 1 << 2;
 const LEFT: u32 = 1 << 3;
 const STORING: u32 = 1 << 4;
 const WAITING: u32 = 1 << 5;
+const SIGNAL_SHIFT: u32 = 6;
+
+/// A number of up to 26 bits that a slot can be filled with. Zero stands for none.
+pub(crate) type Signal = u32;
 
 pub(crate) struct Slot<T> {
     state: AtomicU32,
@@ -69,16 +75,37 @@ impl<T> Slot<T> {
         (self.state.fetch_or(CLAIMED, Relaxed) & CLAIMED == 0).then_some(Claim(self))
     }
 
+    /// Claims and fills the slot in one step, and gives the waker of a waiter that sleeps. If somebody
+    /// else came first, it gives what [`Self::signal`] would.
+    #[inline]
+    pub(crate) fn fill_with_signal(&self, signal: Signal) -> Result<Option<Waker>, Signal> {
+        let fill = |it: u32| it & !WAITING | CLAIMED | FILLED | signal << SIGNAL_SHIFT;
+        // ORDERING: as in `change`. One who comes second acquires what the winner has published.
+        // MUTANT: signal-ignores-claim
+        let filled =
+            self.state.fetch_update(AcqRel, Acquire, |it| (it & CLAIMED == 0).then(|| fill(it)));
+        let before = filled.map_err(|state| state >> SIGNAL_SHIFT)?;
+        // SAFETY: invariant 2: we have cleared `WAITING`.
+        Ok((before & WAITING != 0).then(|| unsafe { self.take_waker() }).flatten())
+    }
+
+    /// `None` while the slot can be claimed. From then on the answer never changes.
+    #[inline]
+    pub(crate) fn signal(&self) -> Option<Signal> {
+        // ORDERING: Acquire pairs with `fill_with_signal`.
+        Some(self.state.load(Acquire)).filter(|it| it & CLAIMED != 0).map(|it| it >> SIGNAL_SHIFT)
+    }
+
     pub(crate) fn is_filled(&self) -> bool {
         // ORDERING: Acquire pairs with `change`, so the caller sees what the filler did before.
         self.state.load(Acquire) & FILLED != 0
     }
 
-    /// Takes the value, or else leaves the waker that `waker` gives in place of any earlier one.
+    /// Takes the value or signal, or else leaves the waker that `waker` gives in place of any earlier one.
     ///
     /// # Panics
     /// If the value has been taken, or another poll is under way.
-    pub(crate) fn poll(&self, waker: impl FnOnce() -> Waker) -> Poll<T> {
+    pub(crate) fn poll(&self, waker: impl FnOnce() -> Waker) -> Poll<Result<T, Signal>> {
         // A foreign waker's `clone` may panic, so that comes before any change.
         let waker = (!self.is_filled()).then(waker);
         // MUTANT: waiter-spins-for-filler
@@ -100,7 +127,7 @@ impl<T> Slot<T> {
         }
         assert!(before & TAKEN == 0, "a slot has one waiter, which takes one value");
         // SAFETY: invariant 1: we have set `TAKEN`.
-        Poll::Ready(unsafe { self.take_value() })
+        Poll::Ready(unsafe { self.take_value() }.ok_or(before >> SIGNAL_SHIFT))
     }
 
     /// Refuses any later value, and drops the waker. Returns a value that the waiter has not taken.
@@ -111,7 +138,7 @@ impl<T> Slot<T> {
             drop_waker(unsafe { self.take_waker() });
         }
         // SAFETY: invariant 1: we have set `TAKEN`.
-        (before & (FILLED | TAKEN) == FILLED).then(|| unsafe { self.take_value() })
+        (before & (FILLED | TAKEN) == FILLED).then(|| unsafe { self.take_value() }).flatten()
     }
 
     /// Returns the state as it was.
@@ -123,9 +150,9 @@ impl<T> Slot<T> {
 
     /// # Safety
     /// The caller owns the cell (invariant 1), and it has been filled.
-    unsafe fn take_value(&self) -> T {
+    unsafe fn take_value(&self) -> Option<T> {
         // SAFETY: invariant 1, which the caller vouches for.
-        self.value.with_mut(|cell| unsafe { (*cell).take() }).expect("it is filled")
+        self.value.with_mut(|cell| unsafe { (*cell).take() })
     }
 
     /// # Safety
@@ -158,7 +185,7 @@ impl<T> Claim<'_, T> {
         // MUTANT: value-stays-with-departed-waiter
         if before & LEFT != 0 {
             // SAFETY: invariant 1: we have set `TAKEN`.
-            return Filled::Unwanted(unsafe { slot.take_value() });
+            return Filled::Unwanted(unsafe { slot.take_value() }.expect("we have filled it"));
         }
         // SAFETY: invariant 2: we have cleared `WAITING`.
         Filled::ForWaiter((before & WAITING != 0).then(|| unsafe { slot.take_waker() }).flatten())

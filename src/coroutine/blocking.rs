@@ -65,6 +65,20 @@ pub fn run_blocking<T, Fut: Future<Output = Result<T>>>(
     ended.map(|()| value.expect("a root that completes has returned a value"))
 }
 
+/// Holds this thread until `future` is ready, and never loses its output. `Err` says why it gave up.
+#[track_caller]
+pub(crate) fn block_on<F: Future>(future: F) -> Result<F::Output> {
+    let mut output = None;
+    let ended = run_blocking(async |_| {
+        output = Some(future.await);
+        Ok(())
+    });
+    let Some(output) = output else { return Err(ended.expect_err("only an error ends it early")) };
+    // In a test, that is the failure of some other coroutine (`RUST-13`).
+    ended.unwrap_or_else(|failure| current::with_job(|job| report::report_for(job, failure)));
+    Ok(output)
+}
+
 /// Like [`run_blocking`], in `context`. If that has a dispatcher, this thread only waits.
 #[track_caller]
 pub fn run_blocking_with<T, F, Fut>(context: impl Into<Context>, body: F) -> Result<T>

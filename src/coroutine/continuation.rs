@@ -120,7 +120,9 @@ impl<T> Callback<T> {
 impl<T: Send + 'static> Purpose for Callback<T> {
     type Value = Answer<T>;
 
-    const CARRIES_VALUE: bool = true;
+    fn carries_value(&self) -> bool {
+        true
+    }
 
     fn cancelled(&self, waiter: &Job, cancellation: Exception) -> Exception {
         self.call_off(Some(waiter));

@@ -99,6 +99,11 @@ pub(super) fn report(job: &Job, exception: Exception) {
     report_to(job.elements(), Some(job), exception);
 }
 
+/// For a failure that the code of `job`, or plain code, has no caller to give to. Never unwinds.
+pub(crate) fn report_for(job: Option<&Job>, exception: Exception) {
+    report_to(job.map_or(Elements::NONE, Job::elements), job, exception);
+}
+
 /// Never unwinds.
 pub(super) fn report_to(elements: &Elements, job: Option<&Job>, exception: Exception) {
     let context = job

@@ -188,6 +188,12 @@ pub struct Builder<'a> {
     mode: Start,
 }
 
+impl<'a> From<&'a Scope> for Builder<'a> {
+    fn from(scope: &'a Scope) -> Self {
+        scope.builder()
+    }
+}
+
 impl Builder<'_> {
     /// Adds more to the context.
     pub fn with(self, context: impl Into<Context>) -> Self {

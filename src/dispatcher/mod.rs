@@ -23,6 +23,7 @@ mod limited;
 mod main;
 mod pending;
 mod pool;
+mod random;
 #[expect(unsafe_code, reason = "a runnable is its job's pointer")]
 mod runnable;
 mod simulation;
@@ -42,6 +43,7 @@ pub(crate) use inside_tokio::Watchdog;
 pub use main::MainLoop;
 pub use pending::PendingWork;
 pub use pool::{ThreadPool, ThreadPoolBuilder};
+pub(crate) use random::random_below;
 use runnable::Abandonment;
 pub use runnable::Runnable;
 pub(crate) use simulation::Simulation;

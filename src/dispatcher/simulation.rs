@@ -20,6 +20,8 @@ pub(crate) struct Simulation {
     blocking_lane: RefCell<Lane>,
     /// How many blocking calls have returned, each of which frees a simulated thread.
     waits_ended: Cell<u64>,
+    /// The state of the generator for the choices of an unbiased `select`.
+    pub(super) choices: Cell<u64>,
     pub(super) default: Dispatcher,
     pub(super) io: Dispatcher,
     pub(super) main: Dispatcher,
@@ -48,6 +50,7 @@ impl Simulation {
         let immediate = Simulated::new(main::IMMEDIATE_NAME, main.clone());
         let simulation = Rc::new(Self {
             blocking_lane: RefCell::new(Lane::of_event_loop()),
+            choices: Cell::new(!shuffle_seed.unwrap_or(0)),
             waits_ended: Cell::new(0),
             default: simulated(pool::DEFAULT_NAME, event_loop.handle(Lane::PLAIN)),
             io: simulated(pool::IO_NAME, io),

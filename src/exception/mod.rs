@@ -167,6 +167,14 @@ impl Exception {
         Self::assemble(ExceptionKind::Failure, Payload::of(error.into()), cause, site)
     }
 
+    pub(crate) fn of_kind_at(
+        site: Option<Site>,
+        kind: ExceptionKind,
+        error: impl Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::assemble(kind, Payload::of(error.into()), None, site)
+    }
+
     pub(crate) fn worded(
         kind: ExceptionKind,
         words: (&'static str, &'static str),

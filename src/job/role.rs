@@ -32,6 +32,8 @@ pub enum JobKind {
     Timeout,
     /// `run_blocking`.
     Blocking,
+    /// One block of `race` or `race_all`.
+    Race,
 }
 
 impl JobKind {
@@ -43,7 +45,10 @@ impl JobKind {
     /// It rethrows to its caller, and offers nothing to its parent (`EXC-4`).
     pub(super) fn is_scoped(self) -> bool {
         use JobKind::*;
-        matches!(self, Scope | SupervisorScope | WithContext | WithDispatcher | Timeout | Blocking)
+        matches!(
+            self,
+            Scope | SupervisorScope | WithContext | WithDispatcher | Timeout | Blocking | Race
+        )
     }
 
     /// It ignores the failures of its children (`EXC-5`).
@@ -65,6 +70,7 @@ impl JobKind {
             Self::WithContext | Self::WithDispatcher => "with_context",
             Self::Timeout => "with_timeout",
             Self::Blocking => "run_blocking",
+            Self::Race => "race",
         }
     }
 
@@ -79,7 +85,7 @@ impl JobKind {
             Self::Launch => "StandaloneCoroutine",
             Self::Async if lazy => "LazyDeferredCoroutine",
             Self::Async => "DeferredCoroutine",
-            Self::Scope => "ScopeCoroutine",
+            Self::Scope | Self::Race => "ScopeCoroutine",
             Self::SupervisorScope => "SupervisorCoroutine",
             Self::WithContext => "UndispatchedCoroutine",
             Self::WithDispatcher => "DispatchedCoroutine",
@@ -107,7 +113,7 @@ pub(super) struct Traits {
     /// Whether a child's failure counts as handled once it is recorded here (`EXC-4`).
     pub(super) takes_failures: bool,
     pub(super) semantics: Semantics,
-    /// Whether it is a timeout scope that may drop bodies, or lies beneath one (`RUST-12`).
+    /// Whether it is the scope of a timeout or a race that may drop bodies, or lies beneath one (`RUST-12`).
     pub(super) is_timed: bool,
 }
 
@@ -121,7 +127,8 @@ impl Traits {
             up.takes_failures
                 && !(up.kind.is_supervisor() && semantics.has(Safeguard::ReportLostFailures))
         };
-        let is_timeout = kind == JobKind::Timeout && semantics.has(Safeguard::BoundTimeouts);
+        let is_timeout = matches!(kind, JobKind::Timeout | JobKind::Race)
+            && semantics.has(Safeguard::BoundTimeouts);
         Self {
             kind,
             onset,

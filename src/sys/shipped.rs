@@ -73,6 +73,15 @@ macro_rules! global {
 }
 pub(crate) use global;
 
+/// Makes a function `const`. The checkers' atomics cannot be made in a constant.
+macro_rules! const_if_shipped {
+    ($(#[$attribute:meta])* $visibility:vis fn $($function:tt)*) => {
+        $(#[$attribute])*
+        $visibility const fn $($function)*
+    };
+}
+pub(crate) use const_if_shipped;
+
 /// Adds a reference to a count kept in the bits from `unit` up. The caller holds one already.
 ///
 /// Unlike `fetch_add` it returns nothing, so the exhaustive search need not try both orders of two

@@ -13,6 +13,11 @@
 mod cancellation;
 mod elapsed;
 mod joined;
+#[expect(
+    unsafe_code,
+    reason = "its state points to waiters and elements that other threads remove"
+)]
+pub(crate) mod queue;
 
 use std::future::poll_fn;
 use std::task::{self, Poll, Waker, ready};
@@ -22,7 +27,7 @@ pub(crate) use cancellation::CancellationWatch;
 pub(crate) use elapsed::Elapsed;
 pub(crate) use joined::{Final, Joined, OnFinal};
 
-use crate::cell::{self, Filled, Slot};
+use crate::cell::{self, Filled, Signal, Slot};
 use crate::exception::{Exception, Result};
 use crate::job::{Job, Resumer, Shared};
 use crate::semantics::Safeguard;
@@ -33,7 +38,9 @@ pub(crate) trait Purpose: Send + Sync + 'static {
     type Value: Send + 'static;
 
     /// Whether a value is something that the waiter would miss (`RUST-9`).
-    const CARRIES_VALUE: bool = false;
+    fn carries_value(&self) -> bool {
+        false
+    }
 
     /// The waiter's cancellation has won the slot. Returns what the wait throws.
     fn cancelled(&self, _waiter: &Job, cancellation: Exception) -> Exception {
@@ -49,6 +56,12 @@ pub(crate) trait Purpose: Send + Sync + 'static {
     /// The value that [`Elapsed`] gives, if that is one of its sources.
     fn elapsed(&self) -> Option<Self::Value> {
         None
+    }
+
+    /// The value that a signal stands for, if it has a source that gives one. Such a value is never
+    /// undelivered, since the signal stays in the slot for that source to read.
+    fn signalled(&self, _: Signal) -> Self::Value {
+        unreachable!("only a wait in a queue is given a signal")
     }
 }
 
@@ -167,6 +180,12 @@ impl<P: Purpose, R> Wait<P, R> {
         Wait { waiter: self.waiter, sources: (self.sources, registration) }
     }
 
+    /// For a source whose registration must outlive the wait, or is kept elsewhere.
+    #[inline]
+    pub(crate) fn suspension(&self) -> &Shared<Suspension<P>> {
+        &self.waiter.suspension
+    }
+
     pub(crate) fn sources(&mut self) -> &mut R {
         &mut self.sources
     }
@@ -199,9 +218,9 @@ impl<P: Purpose> Waiter<P> {
         let poll = |waker: &Waker| slot.poll(|| waker::keep(waker));
         let filled = ready!(overdue::shielding(to_shield, (waker, Resumer::Foreign), poll));
         self.has_left = true;
-        let value = filled?;
+        let value = filled.unwrap_or_else(|signal| Ok(purpose.signalled(signal)))?;
         // MUTANT: queued-value-replaced
-        let may_replace = |job: &&Job| !(P::CARRIES_VALUE && job.has(Safeguard::KeepValues));
+        let may_replace = |job: &&Job| !(purpose.carries_value() && job.has(Safeguard::KeepValues));
         // A value gives way to a cancellation that came while it was on its way (`CAN-4`).
         if !(has_waited && current::resumed_in_place())
             && let Some(job) = job.filter(may_replace)

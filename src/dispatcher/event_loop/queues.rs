@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::lane::Holds;
 use super::{Entry, Lane, Message, Port};
+use crate::dispatcher::random::splitmix;
 use crate::time::{Moment, TimerHeap};
 
 /// A shuffled loop chooses among this many of its oldest entries.
@@ -115,12 +116,4 @@ impl Queues {
         }
         taken
     }
-}
-
-/// The SplitMix64 generator.
-fn splitmix(state: &mut u64) -> u64 {
-    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ (mixed >> 31)
 }

@@ -8,6 +8,7 @@ mod queues;
 mod report;
 mod service;
 mod structured;
+mod talking;
 mod workload;
 
 use anyhow::{Result, ensure};
@@ -87,11 +88,13 @@ fn checked_run(peer: &mut dyn Peer, workload: Workload) -> Result<Option<Run>> {
 fn peers(workers: usize, arguments: &Arguments) -> Result<Vec<Box<dyn Peer>>> {
     let tokio = plain::Tokio::new(workers)?;
     let structured = structured::StructuredTokio { runtime: tokio.0.clone(), workers };
+    let flume = plain::FlumeOnTokio(tokio.0.clone());
     let mut peers: Vec<Box<dyn Peer>> = vec![
         Box::new(ours::Ours::new(workers)),
         Box::new(tokio),
         Box::new(structured),
         Box::new(plain::Smol::new(workers)),
+        Box::new(flume),
         Box::new(queues::Crossbeam { threads: workers }),
     ];
     if !arguments.no_kotlin {

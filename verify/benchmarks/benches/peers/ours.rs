@@ -3,11 +3,13 @@
 use std::time::Instant;
 
 use anyhow::anyhow;
+use jobtree::sync::Mutex;
 use jobtree::{
     CompletableJob, Dispatcher, Result, Scope, ThreadPool, await_cancellation, coroutine_scope,
     run_blocking_with, with_context, with_timeout, yield_now,
 };
 
+use crate::talking::{self, OurChannel, Spawner};
 use crate::workload::*;
 use crate::{queues, service};
 
@@ -62,7 +64,34 @@ impl Peer for Ours {
             }
             Workload::LocalQueue => queues::our_local(self.workers),
             Workload::GlobalQueue => queues::our_global(self.workers),
+            _ => self.in_task(async move |scope| {
+                Ok(match talking::locking::<_, Mutex<u64>>(scope.clone(), workload) {
+                    Some(body) => body.await,
+                    None => {
+                        talking::sending::<_, OurChannel>(scope, workload)
+                            .expect("no other is left")
+                            .await
+                    }
+                })
+            })?,
         }))
+    }
+}
+
+impl Spawner for Scope {
+    fn start<F>(&self, task: F) -> impl Future<Output = ()> + Send + use<F>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let job = self.launch(async |_| {
+            task.await;
+            Ok(())
+        });
+        async move { job.join().await.unwrap() }
+    }
+
+    async fn yield_now() {
+        yield_now().await.unwrap();
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use smol::future::FutureExt;
 
+use crate::talking::{self, AsyncChannel, Channel, Flume, Lock, Spawner, TokioChannel};
 use crate::workload::*;
 
 /// What the workloads need of a runtime. Each runtime does these in its own fastest way.
@@ -139,7 +140,37 @@ impl Peer for Tokio {
 
     fn run(&mut self, workload: Workload) -> anyhow::Result<Option<Run>> {
         let _entered = self.0.enter();
-        Ok(run(OnTokio, workload))
+        Ok(run::<_, tokio::sync::Mutex<u64>, TokioChannel>(OnTokio, workload))
+    }
+}
+
+pub struct FlumeOnTokio(pub Arc<tokio::runtime::Runtime>);
+
+impl Peer for FlumeOnTokio {
+    fn name(&self) -> &'static str {
+        "flume"
+    }
+
+    fn run(&mut self, workload: Workload) -> anyhow::Result<Option<Run>> {
+        let _entered = self.0.enter();
+        Ok(talking::sending::<_, Flume>(Plain(OnTokio), workload)
+            .map(|body| in_task(OnTokio, body)))
+    }
+}
+
+#[derive(Clone)]
+struct Plain<R>(R);
+
+impl<R: Runtime> Spawner for Plain<R> {
+    fn start<F>(&self, task: F) -> impl Future<Output = ()> + Send + use<R, F>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        R::join(self.0.spawn(task))
+    }
+
+    fn yield_now() -> impl Future<Output = ()> + Send {
+        R::yield_now()
     }
 }
 
@@ -161,7 +192,7 @@ impl Peer for Smol {
     }
 
     fn run(&mut self, workload: Workload) -> anyhow::Result<Option<Run>> {
-        Ok(run(self.0, workload))
+        Ok(run::<_, smol::lock::Mutex<u64>, AsyncChannel>(self.0, workload))
     }
 }
 
@@ -169,7 +200,7 @@ pub fn in_task<R: Runtime>(runtime: R, body: impl Future<Output = Run> + Send + 
     smol::future::block_on(R::join(runtime.spawn(body)))
 }
 
-fn run<R: Runtime>(runtime: R, workload: Workload) -> Option<Run> {
+fn run<R: Runtime, L: Lock, C: Channel + 'static>(runtime: R, workload: Workload) -> Option<Run> {
     Some(match workload {
         Workload::Spawn => in_task(runtime, all_of(runtime, CHILDREN, || async { count() })),
         Workload::Skynet => in_task(runtime, async move {
@@ -200,7 +231,10 @@ fn run<R: Runtime>(runtime: R, workload: Workload) -> Option<Run> {
             }
             Run::since(start, in_time)
         }),
-        _ => return None,
+        _ => match talking::locking::<_, L>(Plain(runtime), workload) {
+            Some(body) => in_task(runtime, body),
+            None => in_task(runtime, talking::sending::<_, C>(Plain(runtime), workload)?),
+        },
     })
 }
 

@@ -22,6 +22,10 @@ pub const REQUESTS: u64 = 12_800;
 pub const CLIENTS: u64 = 64;
 pub const CALLS: u64 = 8;
 pub const ITEMS: u64 = 2_000_000;
+pub const MESSAGES: u64 = 160_000;
+pub const LOCKERS: u64 = 16;
+pub const SENDERS: u64 = 16;
+pub const BUFFER: usize = 64;
 pub const HOUR: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
@@ -53,6 +57,18 @@ pub enum Workload {
     LocalQueue,
     /// Each thread fills and empties the shared queue
     GlobalQueue,
+    /// 16 tasks lock one mutex and add to its number. Only threads contend
+    Mutex,
+    /// The same, and each yields while it holds the lock, so that every lock waits
+    MutexHeld,
+    /// One task sends numbers to another, through a channel that holds none
+    Rendezvous,
+    /// The same, with 16 senders
+    RendezvousMany,
+    /// One task sends numbers to another, through a channel that holds 64
+    Buffered,
+    /// The same, with 16 senders
+    BufferedMany,
 }
 
 impl Workload {
@@ -73,6 +89,10 @@ impl Workload {
             Self::Timers => TIMERS,
             Self::Service | Self::ServiceP99 => REQUESTS,
             Self::LocalQueue | Self::GlobalQueue => ITEMS,
+            Self::Mutex | Self::MutexHeld => MESSAGES,
+            Self::Rendezvous | Self::RendezvousMany | Self::Buffered | Self::BufferedMany => {
+                MESSAGES
+            }
         }
     }
 

@@ -10,8 +10,11 @@ import java.util.concurrent.atomic.AtomicLongArray
 import kotlin.concurrent.thread
 import kotlinx.coroutines.*
 import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.sync.Mutex
+import kotlinx.coroutines.sync.withLock
 
 private const val CHILDREN = 100_000
+private const val MESSAGES = 160_000
 
 private class Run(val nanos: Long, val result: Long)
 
@@ -104,6 +107,27 @@ private fun pingPong() = inTask {
     }
 }
 
+private fun locking(isHeldAcrossYield: Boolean) = inTask {
+    val mutex = Mutex()
+    var total = 0L
+    timed {
+        List(16) {
+            launch { repeat(MESSAGES / 16) { mutex.withLock { if (isHeldAcrossYield) yield(); total++ } } }
+        }.joinAll()
+        total
+    }
+}
+
+private fun sending(capacity: Int, senders: Int) = inTask {
+    val channel = Channel<Long>(capacity)
+    timed {
+        repeat(senders) { launch { repeat(MESSAGES / senders) { channel.send(1) } } }
+        var sum = 0L
+        repeat(MESSAGES) { sum += channel.receive() }
+        sum
+    }
+}
+
 private inline fun repeated(times: Int, crossinline step: suspend (Long) -> Long) = inTask {
     timed {
         var value = 0L
@@ -171,6 +195,12 @@ private fun run(workload: String, workers: Int): Run? = when (workload) {
     "job" -> jobs(workers)
     "wake" -> wakeUps()
     "ping-pong" -> pingPong()
+    "mutex" -> locking(isHeldAcrossYield = false)
+    "mutex-held" -> locking(isHeldAcrossYield = true)
+    "rendezvous" -> sending(capacity = 0, senders = 1)
+    "rendezvous-many" -> sending(capacity = 0, senders = 16)
+    "buffered" -> sending(capacity = 64, senders = 1)
+    "buffered-many" -> sending(capacity = 64, senders = 16)
     "round-trip" -> repeated(5_000) { withContext(Dispatchers.IO) { it + 1 } }
     "timers" -> repeated(100_000) { withTimeout(3_600_000) { yield(); it + 1 } }
     "service" -> service(reportsLatency = false)

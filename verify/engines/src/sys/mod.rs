@@ -24,8 +24,8 @@ pub use statics::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;
 
 pub use crate::{
-    checked_global as global, checked_lazy_global as lazy_global,
-    checked_thread_local as thread_local,
+    checked_const_if_shipped as const_if_shipped, checked_global as global,
+    checked_lazy_global as lazy_global, checked_thread_local as thread_local,
 };
 
 /// Makes the call. No scenario recurses far enough to need another stack.

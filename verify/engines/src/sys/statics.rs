@@ -11,6 +11,15 @@ use crate::model::threads::Wait;
 use crate::rewind::tidily;
 use crate::step::Access;
 
+/// Leaves a function as it is, since atomics cannot be made in a constant here.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! checked_const_if_shipped {
+    ($function:item) => {
+        $function
+    };
+}
+
 /// As [`std::thread_local!`].
 #[doc(hidden)]
 #[macro_export]

@@ -1,0 +1,152 @@
+//! The elements of a channel: a singly linked list, oldest first.
+//!
+//! ```text
+//! Buffer { oldest, newest, unlinked, len }      part of the queue's state
+//!             │       │       └─► the node whose link to the newest may not be written yet
+//!             ▼       ▼
+//!           Node ──► Node
+//! ```
+//!
+//! 1. A node belongs to one [`Element`], or else to the buffer. It passes to the buffer at the change
+//!    that pushes it. Its value passes to the thread whose change pops it, and its memory is garbage of
+//!    that change. So a reader of a state may follow the pointers in that state, and reads no value.
+//! 2. A link only ever gets one value. Each reader of the state that needs it writes it.
+//! 3. A pointer that is read from a link is only copied into the next state.
+
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sys::{self, AtomicPtr, UnsafeCell};
+
+pub(super) struct Node<T> {
+    newer: AtomicPtr<Node<T>>,
+    value: UnsafeCell<MaybeUninit<T>>,
+}
+
+/// A value in the node that a buffer would keep it in.
+pub(crate) struct Element<T>(NonNull<Node<T>>);
+
+// SAFETY: invariant 1: it owns its node, as a box would.
+unsafe impl<T: Send> Send for Element<T> {}
+// SAFETY: invariant 1: a shared reference gives no access to the value.
+unsafe impl<T> Sync for Element<T> {}
+
+impl<T> Element<T> {
+    #[inline]
+    pub(crate) fn new(value: T) -> Self {
+        let value = UnsafeCell::new(MaybeUninit::new(value));
+        Self(sys::allocate(Node { newer: AtomicPtr::default(), value }))
+    }
+
+    #[inline]
+    pub(crate) fn into_value(self) -> T {
+        // SAFETY: invariant 1: the node is ours, and has never been in a buffer.
+        unsafe { Spent::take_value(self.into_raw()).0 }
+    }
+
+    #[inline]
+    pub(super) fn as_raw(&self) -> NonNull<Node<T>> {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn into_raw(self) -> NonNull<Node<T>> {
+        ManuallyDrop::new(self).0
+    }
+
+    /// # Safety
+    /// `node` came from `into_raw`, has never been in a buffer, and is the caller's (invariant 1).
+    #[inline]
+    pub(super) unsafe fn from_raw(node: NonNull<Node<T>>) -> Self {
+        Self(node)
+    }
+}
+
+impl<T> Drop for Element<T> {
+    fn drop(&mut self) {
+        drop(Self(self.0).into_value());
+    }
+}
+
+/// The memory of a node whose value has been taken.
+pub(super) struct Spent<T>(NonNull<Node<T>>);
+
+impl<T> Spent<T> {
+    /// # Safety
+    /// The node's value is the caller's, and so is its memory once the result is dropped (invariant 1).
+    #[inline]
+    pub(super) unsafe fn take_value(node: NonNull<Node<T>>) -> (T, Self) {
+        // SAFETY: invariant 1, which the caller vouches for.
+        (unsafe { node.as_ref().value.with_mut(|it| (*it).assume_init_read()) }, Self(node))
+    }
+}
+
+impl<T> Drop for Spent<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: invariant 1: garbage is dropped after its last reader.
+        unsafe { sys::free(self.0) }
+    }
+}
+
+/// The methods that follow pointers are for a reader of the state that this is a copy of. It calls
+/// [`Self::mend_link`] first, and then pops at most once.
+pub(super) struct Buffer<T> {
+    oldest: *mut Node<T>,
+    newest: *mut Node<T>,
+    unlinked: *mut Node<T>,
+    pub(super) len: usize,
+}
+
+impl<T> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Buffer<T> {}
+
+impl<T> Buffer<T> {
+    pub(super) const EMPTY: Self = Self {
+        oldest: ptr::null_mut(),
+        newest: ptr::null_mut(),
+        unlinked: ptr::null_mut(),
+        len: 0,
+    };
+
+    /// # Safety
+    /// The caller is a reader (invariant 1).
+    #[inline]
+    pub(super) unsafe fn mend_link(&mut self) {
+        // SAFETY: invariant 1: it is in the state.
+        if let Some(node) = unsafe { std::mem::take(&mut self.unlinked).as_ref() } {
+            // ORDERING: Relaxed, as the next change of the state publishes it (invariant 2).
+            node.newer.store(self.newest, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, node: NonNull<Node<T>>) {
+        self.unlinked = std::mem::replace(&mut self.newest, node.as_ptr());
+        if self.len == 0 {
+            self.oldest = node.as_ptr();
+        }
+        self.len += 1;
+    }
+
+    /// # Safety
+    /// The caller is a reader (invariant 1).
+    #[inline]
+    pub(super) unsafe fn pop(&mut self) -> Option<NonNull<Node<T>>> {
+        let oldest = NonNull::new(self.oldest)?;
+        if self.len == 1 {
+            *self = Self::EMPTY;
+        } else {
+            // SAFETY: invariants 1 and 3.
+            self.oldest = unsafe { oldest.as_ref() }.newer.load(Relaxed);
+            self.len -= 1;
+        }
+        Some(oldest)
+    }
+}

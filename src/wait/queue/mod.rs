@@ -1,0 +1,413 @@
+//! [`WaitQueue`]: the waiters of a semaphore or a channel in order of arrival, and a channel's elements.
+//!
+//! ```text
+//! word ──► state { header, buffer, waiters }
+//!                    │        │        └─► Place ◄─► Place      all senders, or all receivers
+//!                    │        └─► Node ──► Node
+//!                    └─ the user's: permits, or whether it is closed
+//! ```
+//!
+//! The state is one of [`Versions`], so each change is sequential code on a [`View`], and takes effect
+//! at one exchange. Serving a waiter is the exception, since its cancellation or another queue may be
+//! racing for the same slot. That takes effect as the slot gets its [`Verdict`]. The waiter stays the
+//! oldest until some thread dismisses it, and each thread does so before it relies on the state.
+//!
+//! 1. Each change is made by a reader of the state, so it may follow the pointers in that.
+//! 2. A sender's place has its element from the start. A receiver's gets at most one, from a sender.
+//! 3. A verdict that moves an element is given only to a place that has one. `Stored` and `Reserved` give
+//!    the element to the buffer, at the change that dismisses the place. `Passed` gives it to the receiver.
+//! 4. After any other verdict the element is the sender's again. Whoever swaps it out of a sender's
+//!    place has it.
+
+mod buffer;
+mod call;
+mod place;
+mod verdict;
+
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+pub(crate) use buffer::Element;
+pub(crate) use call::{Call, Seat, perform};
+pub(crate) use verdict::{Kind, Queued, Verdict, Wakes};
+
+use self::buffer::{Buffer, Node, Spent};
+use self::place::{Listing, Place, Unlisted, Waiters};
+use super::Suspension;
+use crate::cell::{Held, Reading, State, Versions};
+use crate::job::{Job, Shared};
+use crate::sys;
+
+/// What a queue's user keeps in its state. It is at most two words.
+pub(crate) trait Header: Copy {
+    /// As a number, for a state with no waiter and no element.
+    fn pack(self) -> usize;
+
+    fn unpack(packed: usize) -> Self;
+}
+
+struct Contents<H, T> {
+    header: H,
+    buffer: Buffer<T>,
+    waiters: Waiters,
+}
+
+impl<H: Copy, T> Clone for Contents<H, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H: Copy, T> Copy for Contents<H, T> {}
+
+/// The node that a change has popped, and the place that it has removed.
+type Garbage<T> = (Option<Spent<T>>, Option<Unlisted>);
+
+impl<H: Header, T> State for Contents<H, T> {
+    type Garbage = Garbage<T>;
+
+    #[inline]
+    fn pack(&self) -> Option<usize> {
+        (self.buffer.len == 0 && self.waiters.oldest().is_none()).then(|| self.header.pack())
+    }
+
+    #[inline]
+    fn unpack(packed: usize) -> Self {
+        Self { header: H::unpack(packed), buffer: Buffer::EMPTY, waiters: Waiters::NONE }
+    }
+}
+
+pub(crate) struct WaitQueue<H: Header, T>(Versions<Contents<H, T>>, PhantomData<T>);
+
+// SAFETY: invariants 3 and 4: an element has one owner at a time, and nobody else reads it.
+unsafe impl<H: Header, T: Send> Sync for WaitQueue<H, T> {}
+
+impl<H: Header, T> WaitQueue<H, T> {
+    sys::const_if_shipped! {
+        pub(crate) fn new(packed_header: usize) -> Self {
+            Self(Versions::new(packed_header), PhantomData)
+        }
+    }
+
+    /// Changes the packed header of an empty queue, unless `change` declines. `Err` is that header, if
+    /// the queue is empty.
+    #[inline]
+    pub(crate) fn change_if_empty(
+        &self,
+        change: impl Fn(usize) -> Option<usize>,
+    ) -> Result<(), Option<usize>> {
+        self.0.change_inline(change)
+    }
+
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        ptr::from_ref(self).addr()
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_, H, T> {
+        loop {
+            let mut reading = self.0.read();
+            // SAFETY: invariant 1.
+            let removed = unsafe {
+                reading.state.buffer.mend_link();
+                reading.state.waiters.mend_links()
+            };
+            let view = View { reading, queue: self };
+            match removed {
+                None => return view,
+                Some(removed) => _ = view.commit_without(removed),
+            }
+        }
+    }
+
+    /// Ends a wait's stay in the queue. Its slot has been filled or left.
+    ///
+    /// Gives the verdict, and the element if that is the waiter's: one that a receiver was passed, or
+    /// that a sender has not sent.
+    #[inline]
+    pub(crate) fn leave(&self, ticket: Ticket<T>) -> (Verdict, Option<Element<T>>) {
+        assert!(ticket.queue == self.address(), "a ticket is for one queue");
+        let place = ticket.wait.purpose.place(ticket.index);
+        let verdict = ticket.wait.verdict(ticket.index).expect("the wait has ended");
+        if verdict == Verdict::Lost {
+            self.withdraw(place);
+        }
+        let is_ours =
+            if ticket.is_sender { !verdict.moves_element() } else { verdict == Verdict::Passed };
+        // SAFETY: invariants 3 and 4.
+        (verdict, is_ours.then(|| unsafe { take_element(place) }).flatten())
+    }
+
+    #[cold]
+    fn withdraw(&self, place: &Place) {
+        loop {
+            let mut view = self.view();
+            let waiters = &mut view.reading.state.waiters;
+            // SAFETY: invariant 1, and the ticket was for this queue.
+            let has_left = if waiters.oldest() == Some(NonNull::from(place)) {
+                view.dismiss_oldest()
+            // MUTANT: cancelled-waiter-stays-listed
+            } else if unsafe { waiters.remove(place) } {
+                // The next view frees the place, which would otherwise stay until the queue is used again.
+                view.commit() && {
+                    drop(self.view());
+                    true
+                }
+            } else {
+                view.reading.leave()
+            };
+            if has_left {
+                return;
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The place's element, if it has one, is an `Element<T>` that the caller may have (invariants 3 and 4).
+#[inline]
+unsafe fn take_element<T>(place: &Place) -> Option<Element<T>> {
+    // ORDERING: Relaxed, as the caller has seen the verdict or the state that came after the element.
+    let element = NonNull::new(place.element.swap(ptr::null_mut(), Relaxed))?;
+    // SAFETY: invariant 4: the swap gives it to one caller.
+    Some(unsafe { Element::from_raw(element.cast()) })
+}
+
+impl<H: Header, T> Drop for WaitQueue<H, T> {
+    /// A waiter borrows the queue, so one that is left has been forgotten (`RUST-4`).
+    fn drop(&mut self) {
+        while self.change_if_empty(|_| None) == Err(None) {
+            let view = self.view();
+            if let Some(oldest) = view.oldest() {
+                oldest.listing.wait.slot.leave();
+                view.dismiss_oldest();
+            } else {
+                drop(view.pop());
+            }
+        }
+    }
+}
+
+/// A waiter's proof that it has joined a queue. It must be given to [`WaitQueue::leave`].
+#[must_use]
+pub(crate) struct Ticket<T> {
+    wait: Shared<Suspension<Queued>>,
+    index: u32,
+    is_sender: bool,
+    queue: usize,
+    element: PhantomData<fn(T) -> T>,
+}
+
+impl<T> Ticket<T> {
+    /// Has a sender's element given to `action` inside the cancel, if that ends the wait. It must not unwind.
+    pub(crate) fn on_cancel(&self, action: impl FnOnce(T, &Job) + Send + 'static) {
+        assert!(self.is_sender);
+        let action = |place: &Place, waiter: &Job| {
+            // SAFETY: invariant 4: the cancellation has won the slot.
+            unsafe { take_element(place) }
+                .into_iter()
+                .zip([action])
+                .for_each(|(it, action)| action(it.into_value(), waiter));
+        };
+        let place = self.wait.purpose.place(self.index);
+        place.on_cancel.swap(Held::Pointer(Box::new(Box::new(action))));
+    }
+}
+
+/// The state of a queue at one moment. Each change uses it up, and fails if the state has moved on.
+pub(crate) struct View<'q, H: Header, T> {
+    reading: Reading<'q, Contents<H, T>>,
+    queue: &'q WaitQueue<H, T>,
+}
+
+impl<H: Header, T> View<'_, H, T> {
+    #[inline]
+    pub(crate) fn header(&self) -> H {
+        self.reading.state.header
+    }
+
+    /// The header that a change will leave.
+    #[inline]
+    pub(crate) fn header_mut(&mut self) -> &mut H {
+        &mut self.reading.state.header
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.reading.state.buffer.len
+    }
+
+    #[inline]
+    pub(crate) fn oldest(&self) -> Option<Oldest<'_, T>> {
+        // SAFETY: invariant 1: the result borrows the reading.
+        let place = unsafe { self.reading.state.waiters.oldest()?.as_ref() };
+        // SAFETY: invariant 1, likewise.
+        Some(Oldest { place, listing: unsafe { place.listing() }, element: PhantomData })
+    }
+
+    /// Changes only the header.
+    #[inline]
+    pub(crate) fn commit(self) -> bool {
+        self.reading.replace(|| ((), Garbage::default())).is_some()
+    }
+
+    #[inline]
+    fn commit_without(self, removed: NonNull<Place>) -> bool {
+        // SAFETY: invariant 1 of place.rs: no later state has it.
+        self.reading.replace(|| ((), (None, Some(unsafe { Unlisted::new(removed) })))).is_some()
+    }
+
+    /// Adds an element to the buffer, or gives it back.
+    #[inline(always)]
+    pub(crate) fn push(mut self, element: Element<T>) -> Result<(), Element<T>> {
+        self.reading.state.buffer.push(element.as_raw());
+        if self.commit() { Ok(std::mem::forget(element)) } else { Err(element) }
+    }
+
+    /// Takes the oldest element of the buffer, which is not empty.
+    #[inline(always)]
+    pub(crate) fn pop(self) -> Option<T> {
+        self.pop_and_push(None)
+    }
+
+    /// As [`Self::pop`] and then [`Self::push`], in one change.
+    pub(crate) fn displace_oldest(self, element: Element<T>) -> Result<T, Element<T>> {
+        let Some(oldest) = self.pop_and_push(Some(element.as_raw())) else { return Err(element) };
+        std::mem::forget(element);
+        Ok(oldest)
+    }
+
+    #[inline(always)]
+    fn pop_and_push(mut self, new: Option<NonNull<Node<T>>>) -> Option<T> {
+        let buffer = &mut self.reading.state.buffer;
+        // SAFETY: invariant 1.
+        let node = unsafe { buffer.pop() }.expect("the buffer is not empty");
+        new.inspect(|&new| buffer.push(new));
+        self.reading.replace(|| {
+            // SAFETY: invariant 1 of buffer.rs: our change has popped it.
+            let (value, spent) = unsafe { Spent::take_value(node) };
+            (value, (Some(spent), None))
+        })
+    }
+
+    /// Removes the oldest waiter, which has a verdict, and stores its element if the verdict says so.
+    #[inline(always)]
+    pub(crate) fn dismiss_oldest(mut self) -> bool {
+        let oldest = self.oldest().expect("there is a waiter");
+        let (place, verdict) = (NonNull::from(oldest.place), oldest.verdict().expect("it has one"));
+        if let Verdict::Stored | Verdict::Reserved = verdict {
+            // ORDERING: Relaxed, as the verdict came after the element (invariant 3).
+            let element = NonNull::new(oldest.place.element.load(Relaxed).cast());
+            self.reading.state.buffer.push(element.expect("invariant 3"));
+        }
+        // SAFETY: invariant 1.
+        unsafe { self.reading.state.waiters.pop() };
+        self.commit_without(place)
+    }
+
+    /// Adds a waiter, which has an element if it is a sender. If that fails, gives back what it was given.
+    #[inline(always)]
+    pub(crate) fn enqueue<'w>(
+        mut self,
+        seat: Seat<'w>,
+        kind: Kind,
+        element: Option<Element<T>>,
+    ) -> Result<Ticket<T>, (Seat<'w>, Option<Element<T>>)> {
+        let (place, is_sender) = (seat.wait.purpose.place(seat.index), kind == Kind::Sender);
+        assert!(is_sender == element.is_some());
+        let raw = element.as_ref().map_or(ptr::null_mut(), |it| it.as_raw().as_ptr().cast());
+        place.element.store(raw, Relaxed);
+        // SAFETY: invariant 1, and a place has one seat, which a successful change uses up.
+        unsafe {
+            place.set_listing(Some(Listing { wait: seat.wait.clone(), kind }));
+            self.reading.state.waiters.push(place);
+        }
+        let queue = self.queue.address();
+        if !self.commit() {
+            // SAFETY: invariant 1 of place.rs: it was never listed.
+            unsafe { place.set_listing(None) };
+            return Err((seat, element));
+        }
+        std::mem::forget(element);
+        let Seat { wait, index } = seat;
+        Ok(Ticket { wait: wait.clone(), index, is_sender, queue, element: PhantomData })
+    }
+}
+
+/// The waiter that has waited longest.
+pub(crate) struct Oldest<'v, T> {
+    place: &'v Place,
+    listing: &'v Listing,
+    element: PhantomData<fn(T) -> T>,
+}
+
+impl<T> Oldest<'_, T> {
+    #[inline]
+    pub(crate) fn kind(&self) -> Kind {
+        self.listing.kind
+    }
+
+    #[inline]
+    fn is_sender(&self) -> bool {
+        self.kind() == Kind::Sender
+    }
+
+    /// Whether it has called [`Ticket::on_cancel`].
+    pub(crate) fn has_cancel_action(&self) -> bool {
+        matches!(self.place.on_cancel.peek(), Held::Pointer(()))
+    }
+
+    /// `None` while it still waits.
+    #[inline]
+    pub(crate) fn verdict(&self) -> Option<Verdict> {
+        self.listing.wait.verdict(self.place.index)
+    }
+
+    #[inline]
+    pub(crate) fn has_element(&self) -> bool {
+        // ORDERING: Acquire pairs with `offer`, so a verdict passes the element on.
+        !self.place.element.load(Acquire).is_null()
+    }
+
+    /// Ends its wait with `verdict`, or else gives the verdict that came first.
+    #[inline]
+    pub(crate) fn decide(&self, verdict: Verdict, wakes: &mut Wakes) -> Result<(), Verdict> {
+        // Invariant 3. A sender's place has its element for as long as it has no verdict.
+        assert!(!verdict.moves_element() || self.is_sender() || self.has_element());
+        self.listing.wait.decide(self.place.index, verdict, wakes)
+    }
+
+    /// Ends a sender's wait with `Passed` or `Refused`, and takes its element.
+    #[inline]
+    pub(crate) fn take(&self, verdict: Verdict, wakes: &mut Wakes) -> Option<Element<T>> {
+        assert!(self.is_sender() && matches!(verdict, Verdict::Passed | Verdict::Refused));
+        // MUTANT: sender-taken-without-verdict
+        self.decide(verdict, wakes).ok()?;
+        // SAFETY: invariants 3 and 4: the verdict is ours.
+        unsafe { take_element(self.place) }
+    }
+
+    /// Offers a receiver an element, and ends its wait with `verdict`. Gives the element back if another
+    /// offer or another ending came first.
+    #[inline]
+    pub(crate) fn offer(
+        &self,
+        element: Element<T>,
+        verdict: Verdict,
+        wakes: &mut Wakes,
+    ) -> Result<(), Element<T>> {
+        assert!(!self.is_sender() && verdict.moves_element());
+        let raw = element.as_raw().as_ptr().cast();
+        // ORDERING: Release pairs with `has_element`, for a thread that gives the verdict in our place.
+        // MUTANT: second-offer-replaces-first
+        if self.place.element.compare_exchange(ptr::null_mut(), raw, Release, Relaxed).is_err() {
+            return Err(element);
+        }
+        match self.listing.wait.decide(self.place.index, verdict, wakes) {
+            Err(earlier) if !earlier.moves_element() => Err(element),
+            _ => Ok(std::mem::forget(element)),
+        }
+    }
+}
