@@ -8,7 +8,9 @@
 //! | `lent` | borrowed values, for callees that cannot be given a reference |
 //! | `spares` | counted handles that a thread reuses |
 //! | `versions` | a small state that threads replace as a whole |
+//! | `backoff` | what a thread does when another has replaced that first |
 
+mod backoff;
 #[expect(unsafe_code, reason = "it erases the lifetime of a borrow, and ends the loan in time")]
 mod lent;
 #[expect(unsafe_code, reason = "an atomic word owns a value as its raw pointer")]

@@ -60,11 +60,14 @@ pub(crate) enum Filled<T> {
 impl<T> Slot<T> {
     #[inline]
     pub(crate) fn new() -> Self {
-        Self {
-            state: AtomicU32::new(0),
-            value: UnsafeCell::new(None),
-            waker: UnsafeCell::new(None),
-        }
+        Self::with_sleeper(None)
+    }
+
+    /// One that is as a poll with this waker would leave it.
+    #[inline(always)]
+    pub(crate) fn with_sleeper(waker: Option<Waker>) -> Self {
+        let state = AtomicU32::new(if waker.is_some() { WAITING } else { 0 });
+        Self { state, value: UnsafeCell::new(None), waker: UnsafeCell::new(waker) }
     }
 
     /// `None` if somebody else came first, or the waiter has left.
@@ -92,22 +95,31 @@ impl<T> Slot<T> {
     /// `None` while the slot can be claimed. From then on the answer never changes.
     #[inline]
     pub(crate) fn signal(&self) -> Option<Signal> {
-        // ORDERING: Acquire pairs with `fill_with_signal`.
-        Some(self.state.load(Acquire)).filter(|it| it & CLAIMED != 0).map(|it| it >> SIGNAL_SHIFT)
+        Some(self.load()).filter(|it| it & CLAIMED != 0).map(|it| it >> SIGNAL_SHIFT)
     }
 
     pub(crate) fn is_filled(&self) -> bool {
-        // ORDERING: Acquire pairs with `change`, so the caller sees what the filler did before.
-        self.state.load(Acquire) & FILLED != 0
+        self.load() & FILLED != 0
+    }
+
+    #[inline]
+    fn load(&self) -> u32 {
+        // ORDERING: Acquire pairs with each fill, so the caller sees what the filler did before.
+        self.state.load(Acquire)
     }
 
     /// Takes the value or signal, or else leaves the waker that `waker` gives in place of any earlier one.
     ///
     /// # Panics
     /// If the value has been taken, or another poll is under way.
+    #[inline]
     pub(crate) fn poll(&self, waker: impl FnOnce() -> Waker) -> Poll<Result<T, Signal>> {
+        let seen = self.load();
+        if seen >> SIGNAL_SHIFT != 0 {
+            return Poll::Ready(Err(seen >> SIGNAL_SHIFT));
+        }
         // A foreign waker's `clone` may panic, so that comes before any change.
-        let waker = (!self.is_filled()).then(waker);
+        let waker = (seen & FILLED == 0).then(waker);
         // MUTANT: waiter-spins-for-filler
         let mut before = self.change(|it| take_or(it, it & !WAITING | STORING));
         assert!(before & (TAKEN | STORING) == 0, "a slot has one waiter, which takes one value");

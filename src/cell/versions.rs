@@ -12,7 +12,7 @@
 //! A thread counts itself as a reader, works out the next state, and exchanges the word. If another
 //! thread came first, it tries again. A change takes effect at that exchange.
 //!
-//! 1. A version's state never changes.
+//! 1. The word has a state, or else the address of a version. A version's state never changes.
 //! 2. A version is held by each of its readers, by the version before it, and by the word while it is
 //!    current. It is freed when it has no holder, so versions are freed oldest first.
 //! 3. Readers of the current version are counted in the word. Whoever replaces it moves that count to
@@ -28,6 +28,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use super::backoff::give_way;
 use crate::sys::{self, AtomicPtr, AtomicU64, UnsafeCell, thread_local};
 
 /// The bits that a version's alignment leaves free.
@@ -36,16 +37,13 @@ const READERS: usize = align_of::<Block>() - 1;
 const INLINE: usize = READERS;
 /// The word's share of `holders`. It is larger than any count of readers.
 const CURRENT: u64 = 1 << 16;
-const SPINS: usize = if cfg!(jt_checked) { 0 } else { 64 };
 
-pub(crate) trait State: Copy {
+pub(crate) trait State {
     /// What a change has made unreachable. Dropping it must not unwind.
     type Garbage: Default;
 
     /// A state that points to nothing may be kept in the word, as a number up to [`MOST_INLINE`].
     fn pack(&self) -> Option<usize>;
-
-    fn unpack(packed: usize) -> Self;
 }
 
 pub(crate) const MOST_INLINE: usize = usize::MAX / (READERS + 1);
@@ -53,8 +51,11 @@ pub(crate) const MOST_INLINE: usize = usize::MAX / (READERS + 1);
 struct Version<S: State> {
     state: S,
     holders: AtomicU64,
-    ending: UnsafeCell<(S::Garbage, *mut Block)>,
+    /// Its garbage and its successor. A version that is freed as it is replaced never gets them.
+    ending: UnsafeCell<MaybeUninit<Ending<S>>>,
 }
+
+type Ending<S> = (<S as State>::Garbage, Option<NonNull<Version<S>>>);
 
 /// The memory of a version. It has one size, so that a thread's spare fits any state.
 #[repr(align(128))]
@@ -62,9 +63,17 @@ struct Block(#[expect(dead_code, reason = "it is only room")] MaybeUninit<Larges
 
 type LargestVersion = ([usize; 12], AtomicU64, UnsafeCell<[usize; 3]>);
 
+impl Block {
+    #[cold]
+    fn allocate() -> NonNull<Self> {
+        sys::allocate(Self(MaybeUninit::uninit()))
+    }
+}
+
 struct Spare(Cell<Option<NonNull<Block>>>);
 
 impl Drop for Spare {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: invariant 2: a spare holds no version.
         self.0.take().inspect(|&block| unsafe { sys::free(block) });
@@ -76,25 +85,25 @@ thread_local! {
 }
 
 impl<S: State> Version<S> {
-    #[inline]
-    fn allocate(state: S, holders: u64) -> NonNull<Self> {
-        const { assert!(size_of::<Self>() <= size_of::<Block>()) };
+    #[inline(always)]
+    fn allocate(state: S) -> NonNull<Self> {
+        const { assert!(size_of::<Self>() <= size_of::<Block>() && !std::mem::needs_drop::<S>()) };
         let spare = SPARE.try_with(|spare| spare.0.take()).ok().flatten();
-        let version = spare.unwrap_or_else(|| sys::allocate(Block(MaybeUninit::uninit()))).cast();
-        let ending = UnsafeCell::new((S::Garbage::default(), ptr::null_mut()));
+        let version = spare.unwrap_or_else(Block::allocate).cast();
+        let ending = UnsafeCell::new(MaybeUninit::uninit());
         // SAFETY: invariant 2: the block holds no version, and is ours.
-        unsafe { version.write(Self { state, holders: AtomicU64::new(holders), ending }) };
+        unsafe { version.write(Self { state, holders: AtomicU64::new(CURRENT), ending }) };
         version
     }
 
     /// # Safety
     /// The version has no holder but the caller (invariant 2).
-    #[inline]
+    #[inline(always)]
     unsafe fn free(version: NonNull<Self>) {
         // SAFETY: invariant 2, which the caller vouches for.
         unsafe { version.drop_in_place() };
-        let unwanted = Spare(Cell::new(Some(version.cast())));
-        let _ = SPARE.try_with(|spare| spare.0.swap(&unwanted.0));
+        let block = Some(version.cast());
+        drop(Spare(Cell::new(SPARE.try_with(|spare| spare.0.replace(block)).unwrap_or(block))));
     }
 
     /// Gives up so many shares, and frees each version that is then without a holder.
@@ -110,10 +119,12 @@ impl<S: State> Version<S> {
             while let Some(version) =
                 next.filter(|it| it.as_ref().holders.fetch_sub(shares, AcqRel) == shares)
             {
-                // MUTANT: version-keeps-successor
-                next = NonNull::new(version.as_ref().ending.with(|it| (*it).1).cast());
-                shares = 1;
+                let (garbage, successor) =
+                    version.as_ref().ending.with(|it| (*it).assume_init_read());
                 Self::free(version);
+                drop(garbage);
+                // MUTANT: version-keeps-successor
+                (next, shares) = (successor, 1);
             }
         }
     }
@@ -134,9 +145,11 @@ fn packed_in(word: *mut Block) -> Option<usize> {
     (word.addr() & READERS == INLINE).then_some(word.addr() / (READERS + 1))
 }
 
-#[inline]
-fn version_in<S: State>(word: *mut Block) -> *mut Version<S> {
-    word.map_addr(|address| address & !READERS).cast()
+#[inline(always)]
+fn version_at<S: State>(word: *mut Block) -> Option<NonNull<Version<S>>> {
+    let version = word.map_addr(|address| address & !READERS).cast();
+    // SAFETY: invariant 1: a word with no state in it has the address of a version.
+    packed_in(word).is_none().then(|| unsafe { NonNull::new_unchecked(version) })
 }
 
 impl<S: State> Versions<S> {
@@ -144,6 +157,11 @@ impl<S: State> Versions<S> {
         pub(crate) fn new(packed: usize) -> Self {
             Self { word: AtomicPtr::new(inline_word(packed)), state: PhantomData }
         }
+    }
+
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        ptr::from_ref(self).addr()
     }
 
     /// Changes a state that is in the word, unless `change` declines. `Err` is that state, if there is one.
@@ -157,7 +175,7 @@ impl<S: State> Versions<S> {
         self.word.fetch_update(AcqRel, Acquire, change).map(drop).map_err(packed_in)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&self) -> Reading<'_, S> {
         let has_room = |word: *mut Block| word.addr() & READERS < INLINE - 1;
         let enter = |word: *mut Block| has_room(word).then(|| word.map_addr(|it| it + 1));
@@ -168,21 +186,15 @@ impl<S: State> Versions<S> {
                 Err(word) if packed_in(word).is_some() => word,
                 Err(_) => continue,
             };
-            // SAFETY: invariants 1 and 2: we are counted as a reader.
-            let in_version = || unsafe { (*version_in::<S>(word)).state };
-            let state = packed_in(word).map_or_else(in_version, S::unpack);
-            return Reading { versions: self, word, state };
+            return Reading { versions: self, word };
         }
     }
 }
 
 impl<S: State> Drop for Versions<S> {
     fn drop(&mut self) {
-        let word = *self.word.get_mut();
-        if packed_in(word).is_none() {
-            // SAFETY: invariant 2: each reader borrows the word, so there is none, and no older version.
-            unsafe { Version::<S>::free(NonNull::new_unchecked(version_in(word))) }
-        }
+        // SAFETY: invariant 2: each reader borrows the word, so there is none, and no older version.
+        version_at::<S>(*self.word.get_mut()).inspect(|&it| unsafe { Version::free(it) });
     }
 }
 
@@ -191,66 +203,96 @@ pub(crate) struct Reading<'v, S: State> {
     versions: &'v Versions<S>,
     /// The word as this reader left it.
     word: *mut Block,
-    /// A copy of the state, which the reader turns into the next one.
-    pub(crate) state: S,
 }
 
 impl<S: State> Reading<'_, S> {
-    /// Makes `self.state` the current state, unless another thread has replaced the one that was read.
+    /// The state, or else the number that it was packed as.
+    #[inline(always)]
+    pub(crate) fn state(&self) -> Result<&S, usize> {
+        // SAFETY: invariants 1 and 2: we are counted as a reader.
+        self.version()
+            .map(|it| unsafe { &it.as_ref().state })
+            .ok_or(self.word.addr() / (READERS + 1))
+    }
+
+    /// That of the [`Versions`].
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        self.versions.address()
+    }
+
+    #[inline(always)]
+    fn version(&self) -> Option<NonNull<Version<S>>> {
+        version_at(self.word)
+    }
+
+    /// Makes `next` the current state, unless another thread has replaced the one that was read.
     ///
     /// If it does, it calls `on_success` while all that the old state points to is still alive. That
     /// gives a result, and what the new state no longer reaches.
     #[inline(always)]
-    pub(crate) fn replace<R>(self, on_success: impl FnOnce() -> (R, S::Garbage)) -> Option<R> {
+    pub(crate) fn replace<R>(
+        self,
+        next: S,
+        on_success: impl FnOnce() -> (R, S::Garbage),
+    ) -> Option<R> {
         let this = ManuallyDrop::new(self);
-        let (word, packed) = (&this.versions.word, this.state.pack());
-        let old =
-            NonNull::new(version_in::<S>(this.word)).filter(|_| packed_in(this.word).is_none());
-        let mut seen = this.word;
-        loop {
-            // SAFETY: invariant 2: we are its reader.
-            // ORDERING: Acquire pairs with `release`, by which the version before it has gone.
-            let is_oldest =
-                |old: NonNull<Version<S>>| unsafe { old.as_ref() }.holders.load(Acquire) == CURRENT;
-            // MUTANT: version-freed-under-reader
-            let shared = old.filter(|&old| seen.addr() & READERS > 1 || !is_oldest(old));
-            let holders = CURRENT + u64::from(shared.is_some());
-            let new = packed.is_none().then(|| Version::allocate(this.state, holders));
-            let next =
-                new.map_or_else(|| inline_word(packed.unwrap_or(0)), |it| it.as_ptr().cast());
-            // ORDERING: Release publishes the new version. Acquire pairs with that and with `leave`.
-            let Err(current) = word.compare_exchange(seen, next, AcqRel, Relaxed) else {
-                let (result, garbage) = on_success();
-                // SAFETY: invariants 2 and 3: we have replaced it, so its ending and the word's share are ours.
-                unsafe {
-                    match (shared, old) {
-                        (Some(old), _) => {
-                            let successor = new.map_or(ptr::null_mut(), |it| it.as_ptr().cast());
-                            old.as_ref().ending.with_mut(|it| *it = (garbage, successor));
-                            Version::release(old, CURRENT + 1 - (seen.addr() & READERS) as u64);
-                        }
-                        (None, Some(old)) => Version::free(old),
-                        (None, None) => {}
-                    }
-                }
-                return Some(result);
-            };
-            // SAFETY: invariant 2: nobody else has seen it.
-            new.inspect(|&new| unsafe { Version::free(new) });
-            if !this.is_same_version(current) {
-                // SAFETY: invariant 3: our count has been moved to `holders`, or is about to be.
-                old.inspect(|&old| unsafe { Version::release(old, 1) });
-                give_way();
-                return None;
-            }
-            seen = current;
+        let next = next.pack().map_or_else(|| Version::allocate(next).as_ptr().cast(), inline_word);
+        // SAFETY: invariant 2: we are its reader.
+        // ORDERING: Acquire pairs with `release`, by which the version before it has gone.
+        let is_oldest =
+            |old: NonNull<Version<S>>| unsafe { old.as_ref() }.holders.load(Acquire) == CURRENT;
+        // MUTANT: version-freed-under-reader
+        let is_alone =
+            this.version().is_none_or(|old| this.word.addr() & READERS == 1 && is_oldest(old));
+        if is_alone && this.exchange(this.word, next).is_ok() {
+            let (result, _garbage) = on_success();
+            // SAFETY: invariant 2: its only holders were the word and we.
+            this.version().inspect(|&old| unsafe { Version::free(old) });
+            return Some(result);
         }
+        let readers = this.exchange_among_others(next)?;
+        let (result, garbage) = on_success();
+        let old = this.version().expect("a state in the word has no other readers");
+        // SAFETY: invariant 3: we have replaced it, so its ending and the word's share are ours.
+        unsafe {
+            old.as_ref().ending.with_mut(|it| *it = MaybeUninit::new((garbage, version_at(next))));
+            Version::release(old, CURRENT + 1 - readers as u64);
+        }
+        Some(result)
+    }
+
+    #[inline(always)]
+    fn exchange(&self, seen: *mut Block, next: *mut Block) -> Result<*mut Block, *mut Block> {
+        // ORDERING: Release publishes the new version. Acquire pairs with that and with `stop_reading`.
+        self.versions.word.compare_exchange(seen, next, AcqRel, Relaxed)
+    }
+
+    /// Gives the count of the old version's readers. If it is too late, it frees `next` and stops reading.
+    #[cold]
+    fn exchange_among_others(&self, next: *mut Block) -> Option<usize> {
+        let new = version_at::<S>(next);
+        // SAFETY: invariant 2: nobody else has seen it yet. The old version will hold it.
+        new.inspect(|new| unsafe { new.as_ref() }.holders.store(CURRENT + 1, Relaxed));
+        let mut seen = self.word;
+        while self.is_same_version(seen) {
+            match self.exchange(seen, next) {
+                Ok(_) => return Some(seen.addr() & READERS),
+                Err(current) => seen = current,
+            }
+        }
+        // SAFETY: invariants 2 and 3: `new` is still ours, and our count goes to the old one's `holders`.
+        unsafe {
+            new.inspect(|&new| Version::free(new));
+            self.version().inspect(|&old| Version::release(old, 1));
+        }
+        give_way();
+        None
     }
 
     #[inline]
     fn is_same_version(&self, word: *mut Block) -> bool {
-        let is_version = |word| packed_in(word).is_none();
-        is_version(self.word) && is_version(word) && version_in::<S>(word) == version_in(self.word)
+        self.version().is_some() && version_at(word) == self.version()
     }
 
     /// Changes nothing. True if no thread has replaced the version since it was read.
@@ -261,14 +303,14 @@ impl<S: State> Reading<'_, S> {
 
     #[inline]
     fn stop_reading(&self) -> bool {
+        let Some(version) = self.version() else { return true };
         let leave =
             |word: *mut Block| self.is_same_version(word).then(|| word.map_addr(|it| it - 1));
         // ORDERING: Release pairs with `replace`, and orders our reads before the version is freed.
-        let is_current = packed_in(self.word).is_some()
-            || self.versions.word.fetch_update(Release, Relaxed, leave).is_ok();
+        let is_current = self.versions.word.fetch_update(Release, Relaxed, leave).is_ok();
         if !is_current {
             // SAFETY: invariant 3: our count has been moved to `holders`, or is about to be.
-            unsafe { Version::<S>::release(NonNull::new_unchecked(version_in(self.word)), 1) };
+            unsafe { Version::release(version, 1) };
         }
         is_current
     }
@@ -279,11 +321,4 @@ impl<S: State> Drop for Reading<'_, S> {
     fn drop(&mut self) {
         self.stop_reading();
     }
-}
-
-/// Lets the thread that has won go on for a moment. Two that took turns would pass the word's cache line
-/// back and forth at each step.
-#[cold]
-fn give_way() {
-    (0..SPINS).for_each(|_| std::hint::spin_loop());
 }

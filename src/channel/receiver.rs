@@ -28,7 +28,7 @@ use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, perform};
 pub struct Receiver<T> {
     channel: Arc<Channel<T>>,
     /// The stream's wait.
-    watch: Option<(Wait<Queued>, Ticket<T>)>,
+    watch: Option<(Wait<Queued>, Ticket)>,
     has_stream_ended: bool,
 }
 
@@ -38,9 +38,8 @@ impl<T> Receiver<T> {
     }
 
     fn stop_watching(&mut self) {
-        if let Some((wait, ticket)) = self.watch.take() {
-            drop(wait);
-            self.channel.queue.leave(ticket);
+        if let Some((mut wait, ticket)) = self.watch.take() {
+            self.channel.queue.leave(ticket, wait.close());
         }
     }
 }

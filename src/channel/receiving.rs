@@ -3,11 +3,12 @@
 use super::shared::{Channel, Obstacle};
 use crate::exception::{Exception, Result};
 use crate::job::Resumer;
-use crate::wait::queue::{Call, Kind, Seat, Ticket, Verdict, Wakes};
+use crate::wait::Suspension;
+use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, Verdict, Wakes};
 
 pub(super) struct Receiving<'a, T> {
     channel: &'a Channel<T>,
-    ticket: Option<Ticket<T>>,
+    ticket: Option<Ticket>,
 }
 
 impl<T> Channel<T> {
@@ -18,7 +19,7 @@ impl<T> Channel<T> {
     }
 
     /// Adds a receiver or a watcher to the queue. `None` if it need not wait.
-    pub(super) fn wait_for_element(&self, mut seat: Seat<'_>, kind: Kind) -> Option<Ticket<T>> {
+    pub(super) fn wait_for_element(&self, mut seat: Seat<'_>, kind: Kind) -> Option<Ticket> {
         let mut wakes = Wakes::by(Resumer::Library);
         loop {
             // MUTANT: receiver-waits-beside-element
@@ -39,8 +40,8 @@ impl<'a, T> Receiving<'a, T> {
 
     /// Leaves the queue, and gives back whatever the receiver was given.
     #[cold]
-    fn give_back(&mut self, by: Resumer) -> Option<Verdict> {
-        let (verdict, passed) = self.channel.queue.leave(self.ticket.take()?);
+    fn give_back(&mut self, wait: &Suspension<Queued>, by: Resumer) -> Option<Verdict> {
+        let (verdict, passed) = self.channel.queue.leave(self.ticket.take()?, wait);
         // MUTANT: dropped-receiver-keeps-reservation
         if let Verdict::Granted | Verdict::Reserved = verdict {
             self.channel.give_back_reservation(&mut Wakes::by(by));
@@ -67,22 +68,26 @@ impl<T> Call for Receiving<'_, T> {
         self.ticket.is_some()
     }
 
-    fn finish(&mut self) -> Self::Output {
-        let element = match self.channel.queue.leave(self.ticket.take().expect("it has registered"))
-        {
-            (_, Some(passed)) => Some(passed.into_value()),
-            (Verdict::Refused, _) => None,
-            _ => self.channel.take_reserved(&mut Wakes::by(Resumer::Library)),
-        };
+    fn finish(&mut self, wait: &Suspension<Queued>) -> Self::Output {
+        let element =
+            match self.channel.queue.leave(self.ticket.take().expect("it has registered"), wait) {
+                (_, Some(passed)) => Some(passed.into_value()),
+                (Verdict::Refused, _) => None,
+                _ => self.channel.take_reserved(&mut Wakes::by(Resumer::Library)),
+            };
         element.map_or_else(|| self.channel.end_of_elements(), |element| Ok(Some(element)))
     }
 
-    fn withdraw(&mut self) {
-        self.give_back(Resumer::Library);
+    fn withdraw(&mut self, wait: &Suspension<Queued>, by: Resumer) {
+        self.give_back(wait, by);
     }
 
-    fn cancelled(&mut self, cancellation: Exception) -> Result<Self::Output> {
-        match self.give_back(Resumer::Library) {
+    fn cancelled(
+        &mut self,
+        wait: &Suspension<Queued>,
+        cancellation: Exception,
+    ) -> Result<Self::Output> {
+        match self.give_back(wait, Resumer::Library) {
             // In Kotlin that is an exception in the slot (`CAN-5`).
             Some(Verdict::Refused) => Ok(self.channel.end_of_elements()),
             _ => Err(cancellation),
@@ -91,14 +96,5 @@ impl<T> Call for Receiving<'_, T> {
 
     fn queue(&self) -> Option<(usize, Kind)> {
         Some((self.channel.queue.address(), Kind::Receiver))
-    }
-}
-
-impl<T> Drop for Receiving<'_, T> {
-    #[inline]
-    fn drop(&mut self) {
-        if self.ticket.is_some() {
-            self.give_back(Resumer::Foreign);
-        }
     }
 }

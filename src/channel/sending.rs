@@ -3,7 +3,8 @@
 use super::shared::{Channel, Dropped, Obstacle};
 use crate::exception::{Exception, Result};
 use crate::job::Resumer;
-use crate::wait::queue::{Call, Element, Kind, Seat, Ticket, Verdict, Wakes};
+use crate::wait::Suspension;
+use crate::wait::queue::{Call, Element, Kind, Queued, Seat, Ticket, Verdict, Wakes};
 
 /// Which of a sender's methods this is. They differ only under Kotlin's semantics (`CHAN-6`).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub(super) struct Sending<'a, T: 'static> {
     form: Form,
     source: &'a mut Option<T>,
     element: Option<Element<T>>,
-    ticket: Option<Ticket<T>>,
+    ticket: Option<Ticket>,
 }
 
 impl<'a, T: 'static> Sending<'a, T> {
@@ -41,9 +42,9 @@ impl<'a, T: 'static> Sending<'a, T> {
     }
 
     #[inline]
-    fn leave(&mut self) -> Option<Verdict> {
+    fn leave(&mut self, wait: &Suspension<Queued>) -> Option<Verdict> {
         let verdict;
-        (verdict, self.element) = self.channel.queue.leave(self.ticket.take()?);
+        (verdict, self.element) = self.channel.queue.leave(self.ticket.take()?, wait);
         Some(verdict)
     }
 
@@ -90,6 +91,7 @@ impl<T: 'static> Call for Sending<'_, T> {
 
     fn register(&mut self, mut seat: Seat<'_>) -> bool {
         let mut wakes = Wakes::by(Resumer::Library);
+        let wait = seat.wait;
         // With no element it is a clause that is switched off.
         while self.element.is_some() {
             let view = self.channel.settled(&mut wakes);
@@ -102,7 +104,8 @@ impl<T: 'static> Call for Sending<'_, T> {
                 Ok(ticket) => {
                     if self.forfeits_element() && self.channel.hook.is_set() {
                         let hook = self.channel.hook.clone();
-                        ticket.on_cancel(move |element, job| hook.take_from(Some(job), element));
+                        let action = move |element, job: &_| hook.take_from(Some(job), element);
+                        self.channel.queue.on_cancel((&ticket, wait), action);
                     }
                     self.ticket = Some(ticket);
                     break;
@@ -113,16 +116,20 @@ impl<T: 'static> Call for Sending<'_, T> {
     }
 
     #[inline]
-    fn finish(&mut self) -> Result<()> {
-        if self.leave() == Some(Verdict::Refused) { Err(self.refusal()) } else { Ok(()) }
+    fn finish(&mut self, wait: &Suspension<Queued>) -> Result<()> {
+        if self.leave(wait) == Some(Verdict::Refused) { Err(self.refusal()) } else { Ok(()) }
     }
 
-    fn withdraw(&mut self) {
-        self.leave();
+    fn withdraw(&mut self, wait: &Suspension<Queued>, _: Resumer) {
+        self.leave(wait);
     }
 
-    fn cancelled(&mut self, cancellation: Exception) -> Result<Result<()>> {
-        match self.leave() {
+    fn cancelled(
+        &mut self,
+        wait: &Suspension<Queued>,
+        cancellation: Exception,
+    ) -> Result<Result<()>> {
+        match self.leave(wait) {
             Some(Verdict::Refused) => return Ok(Err(self.refusal())),
             Some(Verdict::Lost) => self.give_up(),
             _ if !self.forfeits_element() => return Ok(Ok(())),
@@ -141,10 +148,11 @@ impl<T: 'static> Call for Sending<'_, T> {
 }
 
 impl<T: 'static> Drop for Sending<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.leave();
         // MUTANT: unsent-element-is-dropped
-        *self.source = self.element.take().map(Element::into_value);
+        if let Some(element) = self.element.take() {
+            *self.source = Some(element.into_value());
+        }
     }
 }

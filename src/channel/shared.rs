@@ -13,7 +13,9 @@ use crate::sys::AtomicUsize;
 use crate::turn::current;
 use crate::wait::queue::{self, Element, Header, Kind, Oldest, Verdict, WaitQueue, Wakes};
 
+/// It is as wide as its neighbours, since a state is copied word by word.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(usize)]
 pub(super) enum Stage {
     Open,
     /// It takes no new send.
@@ -37,7 +39,12 @@ impl Header for Status {
 
     #[inline]
     fn unpack(packed: usize) -> Self {
-        Self { stage: [Stage::Open, Stage::Closed, Stage::Cancelled][packed], reserved: 0 }
+        let stage = match packed {
+            0 => Stage::Open,
+            1 => Stage::Closed,
+            _ => Stage::Cancelled,
+        };
+        Self { stage, reserved: 0 }
     }
 }
 
@@ -66,6 +73,8 @@ pub(super) enum Dropped<T> {
     Own(T),
 }
 
+type Sent<T> = Result<Dropped<T>, (Obstacle, Element<T>)>;
+
 pub(super) struct Channel<T> {
     pub(super) queue: WaitQueue<Status, T>,
     pub(super) capacity: usize,
@@ -92,23 +101,21 @@ impl<T> Channel<T> {
     /// A view in which the oldest waiter, if there is one, has to go on waiting.
     ///
     /// Each call starts from such a view, and so first finishes the work of any call that is stalled.
-    #[inline(always)]
     pub(super) fn settled(&self, wakes: &mut Wakes) -> View<'_, T> {
-        loop {
-            let view = self.queue.view();
-            if view.oldest().is_none_or(|oldest| !self.serve(&view, &oldest, wakes)) {
-                return view;
-            }
-            self.dismiss(view);
-        }
+        self.settled_from(self.queue.view(), wakes)
     }
 
-    #[inline(never)]
-    fn settle(&self, wakes: &mut Wakes) {
-        self.settled(wakes);
+    #[inline(always)]
+    fn settled_from<'c>(&'c self, mut view: View<'c, T>, wakes: &mut Wakes) -> View<'c, T> {
+        while view.oldest().is_some_and(|oldest| self.serve(&view, &oldest, wakes)) {
+            self.dismiss(view);
+            view = self.queue.view();
+        }
+        view
     }
 
     /// Ends the oldest waiter's wait, if it need not go on. True if it has ended, now or before.
+    #[inline(always)]
     fn serve(&self, view: &View<'_, T>, oldest: &Oldest<'_, T>, wakes: &mut Wakes) -> bool {
         let verdict = match (view.header().stage, oldest.kind()) {
             (Stage::Cancelled, _) => Verdict::Refused,
@@ -136,21 +143,20 @@ impl<T> Channel<T> {
         }
     }
 
-    fn dismiss(&self, mut view: View<'_, T>) -> bool {
+    fn dismiss(&self, view: View<'_, T>) -> bool {
         let oldest = view.oldest().expect("there is a waiter");
-        if let (Some(Verdict::Reserved), _) | (Some(Verdict::Granted), Kind::Receiver) =
-            (oldest.verdict(), oldest.kind())
-        {
-            view.header_mut().reserved += 1;
-        }
-        view.dismiss_oldest()
+        let reserves = matches!(
+            (oldest.verdict(), oldest.kind()),
+            (Some(Verdict::Reserved), _) | (Some(Verdict::Granted), Kind::Receiver)
+        );
+        view.dismiss_oldest(|status| status.reserved += usize::from(reserves))
     }
 
     /// Removes the waiter that the caller has served.
     #[inline]
     fn dismiss_served(&self, view: View<'_, T>, wakes: &mut Wakes) {
         if !self.dismiss(view) {
-            self.settle(wakes);
+            self.settled(wakes);
         }
     }
 
@@ -185,13 +191,24 @@ impl<T> Channel<T> {
     }
 
     #[inline(always)]
-    pub(super) fn try_send(
-        &self,
-        mut element: Element<T>,
-    ) -> Result<Dropped<T>, (Obstacle, Element<T>)> {
+    pub(super) fn try_send(&self, element: Element<T>) -> Sent<T> {
+        let view = self.queue.view();
+        let Status { stage, reserved } = view.header();
+        if view.has_waiter() || stage != Stage::Open || view.len() - reserved >= self.capacity {
+            return self.send_from(view, element);
+        }
+        match view.push(element) {
+            Ok(()) => Ok(Dropped::Nothing),
+            Err(element) => self.send_from(self.queue.view(), element),
+        }
+    }
+
+    /// [`Self::try_send`] in full. That has only the usual case inline.
+    #[inline(never)]
+    fn send_from<'c>(&'c self, mut view: View<'c, T>, mut element: Element<T>) -> Sent<T> {
         let mut wakes = Wakes::by(Resumer::Library);
         loop {
-            let view = self.settled(&mut wakes);
+            view = self.settled_from(view, &mut wakes);
             if view.header().stage != Stage::Open {
                 return Err((Obstacle::Closed, element));
             }
@@ -201,7 +218,7 @@ impl<T> Channel<T> {
                     oldest.offer(element, self.acceptance(kind), &mut wakes).map(|()| {
                         self.dismiss_served(view, &mut wakes);
                         if kind == Kind::Watcher {
-                            self.settle(&mut wakes);
+                            self.settled(&mut wakes);
                         }
                         Dropped::Nothing
                     })
@@ -215,18 +232,28 @@ impl<T> Channel<T> {
             };
             match sent {
                 Ok(dropped) => return Ok(dropped),
-                Err(same) => element = same,
+                Err(same) => (view, element) = (self.queue.view(), same),
             }
         }
     }
 
     #[inline(always)]
     pub(super) fn try_receive(&self) -> Result<T, Obstacle> {
+        let view = self.queue.view();
+        if view.has_waiter() || unreserved(&view) == 0 {
+            return self.receive_from(view);
+        }
+        view.pop(|_| ()).map_or_else(|| self.receive_from(self.queue.view()), Ok)
+    }
+
+    /// [`Self::try_receive`] in full.
+    #[inline(never)]
+    fn receive_from<'c>(&'c self, mut view: View<'c, T>) -> Result<T, Obstacle> {
         let mut wakes = Wakes::by(Resumer::Library);
         loop {
-            let view = self.settled(&mut wakes);
+            view = self.settled_from(view, &mut wakes);
             let received = if unreserved(&view) > 0 {
-                self.pop(view, &mut wakes)
+                self.pop(view, 0, &mut wakes)
             } else if Self::is_drained(&view) {
                 return Err(Obstacle::Closed);
             } else if Self::has_sender(&view) {
@@ -234,19 +261,23 @@ impl<T> Channel<T> {
             } else {
                 return Err(Obstacle::MustWait);
             };
-            if let Some(value) = received {
-                return Ok(value);
+            match received {
+                Some(value) => return Ok(value),
+                None => view = self.queue.view(),
             }
         }
     }
 
+    /// Takes the oldest element, which uses up so many reservations.
     #[inline(always)]
-    fn pop(&self, view: View<'_, T>, wakes: &mut Wakes) -> Option<T> {
-        let has_waiter = view.oldest().is_some();
-        let value = view.pop()?;
+    fn pop(&self, view: View<'_, T>, reservations: usize, wakes: &mut Wakes) -> Option<T> {
+        // A sender gets the room that this makes, and a receiver the news that the channel is drained.
+        let makes_room = reservations == 0 && self.capacity > 0;
+        let may_serve = view.has_waiter() && (makes_room || view.header().stage == Stage::Closed);
+        let value = view.pop(|status| status.reserved -= reservations)?;
         // MUTANT: freed-slot-wakes-nobody
-        if has_waiter {
-            self.settle(wakes);
+        if may_serve {
+            self.settled(wakes);
         }
         Some(value)
     }
@@ -268,7 +299,7 @@ impl<T> Channel<T> {
     /// Uses the caller's reservation. `None` if the channel has been cancelled.
     pub(super) fn take_reserved(&self, wakes: &mut Wakes) -> Option<T> {
         loop {
-            if let Some(value) = self.pop(self.without_reservation(wakes)?, wakes) {
+            if let Some(value) = self.pop(self.unless_cancelled(wakes)?, 1, wakes) {
                 return Some(value);
             }
         }
@@ -276,27 +307,21 @@ impl<T> Channel<T> {
 
     /// Gives the caller's reservation to the next receiver.
     pub(super) fn give_back_reservation(&self, wakes: &mut Wakes) {
-        while self.without_reservation(wakes).is_some_and(|view| !view.commit()) {}
+        let give_back = |view: View<'_, T>| view.edit_header(|status| status.reserved -= 1);
+        while self.unless_cancelled(wakes).map(give_back) == Some(false) {}
         // MUTANT: returned-element-wakes-nobody
-        self.settle(wakes);
+        self.settled(wakes);
     }
 
     #[inline(always)]
-    fn without_reservation(&self, wakes: &mut Wakes) -> Option<View<'_, T>> {
-        let mut view =
-            Some(self.settled(wakes)).filter(|it| it.header().stage != Stage::Cancelled)?;
-        view.header_mut().reserved -= 1;
-        Some(view)
+    fn unless_cancelled(&self, wakes: &mut Wakes) -> Option<View<'_, T>> {
+        Some(self.settled(wakes)).filter(|it| it.header().stage != Stage::Cancelled)
     }
 
     fn advance_to(&self, stage: Stage, wakes: &mut Wakes) {
         loop {
-            let mut view = self.settled(wakes);
-            if view.header().stage >= stage {
-                return;
-            }
-            view.header_mut().stage = stage;
-            if view.commit() {
+            let view = self.settled(wakes);
+            if view.header().stage >= stage || view.edit_header(|status| status.stage = stage) {
                 return;
             }
         }
@@ -318,7 +343,7 @@ impl<T> Channel<T> {
         let mut wakes = Wakes::by(by);
         self.advance_to(Stage::Closed, &mut wakes);
         // MUTANT: close-wakes-nobody
-        self.settle(&mut wakes);
+        self.settled(&mut wakes);
     }
 
     /// Gives what the hook threw, if the caller is to throw that.
@@ -342,7 +367,7 @@ impl<T> Channel<T> {
                     }
                     self.dismiss(view);
                 }
-                None if view.len() > 0 => buffered.extend(view.pop()),
+                None if view.len() > 0 => buffered.extend(view.pop(|_| ())),
                 None => break,
             }
         }

@@ -39,7 +39,7 @@ pub(crate) trait Listener: Send + Sync + 'static {
 impl<L: Listener> Shared<L> {
     /// A listener that listens to no job.
     pub(crate) fn unlisted(listener: L) -> Self {
-        let ([shared], _) = Self::allocate(Trigger::Final, None, listener);
+        let ([shared], _) = Self::allocate(Trigger::Final, None, || listener);
         shared
     }
 
@@ -151,8 +151,16 @@ impl Job {
 
     /// Lists `listener`, or tells it now if its moment has passed.
     pub(crate) fn listen<L: Listener>(&self, trigger: Trigger, listener: L) -> Shared<L> {
+        self.listen_with(trigger, || listener)
+    }
+
+    fn listen_with<L: Listener>(
+        &self,
+        trigger: Trigger,
+        listener: impl FnOnce() -> L,
+    ) -> Shared<L> {
         if self.kind() == JobKind::NonCancellable {
-            return Shared::unlisted(listener);
+            return Shared::unlisted(listener());
         }
         let has_passed = |state: State<'_>| {
             state.stage() == Stage::Final || (trigger == Trigger::Cancelling && state.has_cause())
@@ -183,11 +191,14 @@ impl Job {
     }
 
     /// As [`Self::listen`] for the first cause, for a wait that begins in this job's own turn.
-    #[inline]
-    pub(crate) fn listen_in_turn<L: Listener>(&self, wait: L) -> (Shared<L>, WaitPlace) {
+    #[inline(always)]
+    pub(crate) fn listen_in_turn<L: Listener>(
+        &self,
+        wait: impl FnOnce() -> L,
+    ) -> (Shared<L>, WaitPlace) {
         let cell = &self.record().lone_wait;
         if !(self.has_room_for_lone_wait() && matches!(cell.peek(), Held::Nothing)) {
-            return (self.listen(Trigger::Cancelling, wait), WaitPlace::List);
+            return (self.listen_with(Trigger::Cancelling, wait), WaitPlace::List);
         }
         let ([wait, for_cell], _) = Shared::allocate(Trigger::Cancelling, None, wait);
         // Only this turn puts anything there, so a cause has closed it. The swap shows that cause.

@@ -303,11 +303,11 @@ impl<L: Listener> Shared<L> {
     }
 
     /// Makes a listener with `N` references. If it is for a list, the caller must push it next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate<const N: usize>(
         trigger: Trigger,
         list: Option<&List>,
-        listener: L,
+        listener: impl FnOnce() -> L,
     ) -> ([Self; N], Option<Unlisted<'_>>) {
         let vtable = match trigger {
             Trigger::Cancelling => &Self::ON_CANCELLING,
@@ -315,7 +315,7 @@ impl<L: Listener> Shared<L> {
         };
         // SAFETY: invariant 1: the vtable is this block type's.
         let (node, unlisted) =
-            unsafe { Block::allocate(vtable, (N as u64 * REFERENCE, list), (), || listener) };
+            unsafe { Block::allocate(vtable, (N as u64 * REFERENCE, list), (), listener) };
         ([node; N].map(|node| Self { entry: Entry(node), listener: PhantomData }), unlisted)
     }
 

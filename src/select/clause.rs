@@ -52,13 +52,13 @@ impl<R, U, F: FnOnce(R) -> U> Call for Map<'_, R, F> {
         self.0.0.register(seat)
     }
 
-    fn finish(&mut self) -> U {
-        let output = self.0.0.finish();
+    fn finish(&mut self, wait: &Suspension<Queued>) -> U {
+        let output = self.0.0.finish(wait);
         self.convert(output)
     }
 
-    fn withdraw(&mut self) {
-        self.0.0.withdraw();
+    fn withdraw(&mut self, wait: &Suspension<Queued>, by: Resumer) {
+        self.0.0.withdraw(wait, by);
     }
 
     fn give_up(&mut self) {
@@ -93,9 +93,9 @@ impl Call for Timeout {
         true
     }
 
-    fn finish(&mut self) {}
+    fn finish(&mut self, _: &Suspension<Queued>) {}
 
-    fn withdraw(&mut self) {}
+    fn withdraw(&mut self, _: &Suspension<Queued>, _: Resumer) {}
 
     fn timeout(&self) -> Option<Duration> {
         Some(self.0)
@@ -145,17 +145,11 @@ impl Call for Joining<'_> {
         true
     }
 
-    fn finish(&mut self) {
-        self.withdraw();
+    fn finish(&mut self, wait: &Suspension<Queued>) {
+        self.withdraw(wait, Resumer::Library);
     }
 
-    fn withdraw(&mut self) {
+    fn withdraw(&mut self, _: &Suspension<Queued>, _: Resumer) {
         self.entry.take().inspect(Shared::dispose);
-    }
-}
-
-impl Drop for Joining<'_> {
-    fn drop(&mut self) {
-        self.withdraw();
     }
 }

@@ -5,8 +5,11 @@ mod macros;
 
 pub use clause::{Clause, on_timeout};
 
+use std::time::Duration;
+
 use crate::dispatcher::random_below;
 use crate::exception::{Exception, Result};
+use crate::job::Resumer;
 use crate::wait::queue::{Kind, Queued, Seat};
 use crate::wait::{Elapsed, Source, Wait};
 
@@ -69,15 +72,9 @@ async fn choose<R>(mut clauses: Vec<Clause<'_, R>>) -> Result<R> {
             check(&clauses)?;
             order.extend(0..clauses.len());
         }
-        if let Some(ending) = wait(&mut clauses, &order).await {
-            let winner = ending.as_ref().ok().map(|&index| index as usize);
-            for (_, loser) in clauses.iter_mut().enumerate().filter(|(it, _)| Some(*it) != winner) {
-                loser.0.withdraw();
-                loser.0.give_up();
-            }
-            return Ok(clauses[ending? as usize].0.finish());
+        if let Some(result) = Waiting::begin(&mut clauses).wait(&order).await {
+            return result;
         }
-        clauses.iter_mut().for_each(|it| it.0.withdraw());
         // Two selects can make each other start again only by meeting on two channels in opposite orders.
         // MUTANT: selects-restart-each-other
         order.sort_by_key(|&index| clauses[index].0.queue().map(|(address, _)| address));
@@ -99,21 +96,53 @@ fn check<R>(clauses: &[Clause<'_, R>]) -> Result<()> {
     }
 }
 
-/// Registers the clauses in `order`, and gives the index of the winner. `None` if one of them became ready
-/// meanwhile, and none has won.
-///
-/// To make that clause while the others are registered, it would have to claim two slots at once: its own,
-/// and that of its partner. So it closes its own slot, and starts again.
-async fn wait<R>(clauses: &mut [Clause<'_, R>], order: &[usize]) -> Option<Result<u32>> {
-    let timeouts = (0..).zip(&*clauses).filter_map(|(index, it)| Some((it.0.timeout()?, index)));
-    let (time, timeout) = timeouts.min().unzip();
-    let mut wait = Wait::begin(Queued::new(clauses.len() as u32, true, timeout));
-    let seat = |index: usize| Seat { wait: wait.suspension(), index: index as u32 };
-    let all_wait = order.iter().all(|&index| clauses[index].0.register(seat(index)));
-    // MUTANT: select-restarts-after-winning
-    if !all_wait && wait.suspension().claim().is_some() {
-        return None;
+/// One wait of a `select`. Dropping it withdraws every clause.
+struct Waiting<'s, 'c, R> {
+    clauses: &'s mut [Clause<'c, R>],
+    wait: Wait<Queued>,
+    /// That of the earliest timeout.
+    time: Option<Duration>,
+}
+
+impl<'s, 'c, R> Waiting<'s, 'c, R> {
+    fn begin(clauses: &'s mut [Clause<'c, R>]) -> Self {
+        let timeouts =
+            (0..).zip(&*clauses).filter_map(|(index, it)| Some((it.0.timeout()?, index)));
+        let (time, timeout) = timeouts.min().unzip();
+        Self { wait: Wait::begin(Queued::new(clauses.len() as u32, true, timeout)), clauses, time }
     }
-    let _timer = time.map(|time| Elapsed(time).register(wait.suspension()));
-    Some(wait.result().await)
+
+    /// Registers the clauses in `order`, and makes the one that wins. `None` if one of them became ready
+    /// meanwhile, and none has won.
+    ///
+    /// To make that clause while the others are registered, it would have to claim two slots at once: its own,
+    /// and that of its partner. So it closes its own slot, and starts again.
+    async fn wait(mut self, order: &[usize]) -> Option<Result<R>> {
+        let wait = self.wait.suspension();
+        let all_wait = order
+            .iter()
+            .all(|&index| self.clauses[index].0.register(Seat { wait, index: index as u32 }));
+        // MUTANT: select-restarts-after-winning
+        if !all_wait && wait.claim().is_some() {
+            return None;
+        }
+        let timer = self.time.map(|time| Elapsed(time).register(wait));
+        let winner = self.wait.result().await.map(|index| index as usize);
+        drop(timer);
+        let wait = self.wait.suspension();
+        for (index, clause) in self.clauses.iter_mut().enumerate() {
+            if winner.as_ref().ok() != Some(&index) {
+                clause.0.withdraw(wait, Resumer::Library);
+                clause.0.give_up();
+            }
+        }
+        Some(winner.map(|index| self.clauses[index].0.finish(wait)))
+    }
+}
+
+impl<R> Drop for Waiting<'_, '_, R> {
+    fn drop(&mut self) {
+        let wait = self.wait.close();
+        self.clauses.iter_mut().for_each(|it| it.0.withdraw(wait, Resumer::Foreign));
+    }
 }

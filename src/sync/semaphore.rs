@@ -8,8 +8,9 @@ use crate::coroutine::block_on;
 use crate::exception::{Exception, Result};
 use crate::job::Resumer;
 use crate::sys;
+use crate::wait::Suspension;
 use crate::wait::queue::{
-    Call, Header, Kind, Seat, Ticket, Verdict, View, WaitQueue, Wakes, perform,
+    Call, Header, Kind, Queued, Seat, Ticket, Verdict, View, WaitQueue, Wakes, perform,
 };
 
 /// The permits that are free. There is none while anybody waits.
@@ -170,7 +171,7 @@ impl Semaphore {
             let Some(oldest) = view.oldest() else { return false };
             // MUTANT: permit-goes-to-cancelled-waiter
             let is_served = oldest.decide(Verdict::Granted, &mut wakes).is_ok();
-            let is_dismissed = view.dismiss_oldest();
+            let is_dismissed = view.dismiss_oldest(|_| ());
             if is_served {
                 if !is_dismissed {
                     self.settled();
@@ -187,7 +188,7 @@ impl Semaphore {
             if view.oldest().is_none_or(|oldest| oldest.verdict().is_none()) {
                 return view;
             }
-            view.dismiss_oldest();
+            view.dismiss_oldest(|_| ());
         }
     }
 }
@@ -200,20 +201,13 @@ impl fmt::Debug for Semaphore {
 
 struct Acquire<'s> {
     semaphore: &'s Semaphore,
-    ticket: Option<Ticket<()>>,
+    ticket: Option<Ticket>,
 }
 
 impl Acquire<'_> {
     #[inline]
-    fn leave(&mut self) -> Option<Verdict> {
-        Some(self.semaphore.queue.leave(self.ticket.take()?).0)
-    }
-
-    fn return_permit(&mut self, by: Resumer) {
-        // MUTANT: cancelled-waiter-keeps-permit
-        if self.leave() == Some(Verdict::Granted) {
-            self.semaphore.give(by);
-        }
+    fn leave(&mut self, wait: &Suspension<Queued>) -> Option<Verdict> {
+        Some(self.semaphore.queue.leave(self.ticket.take()?, wait).0)
     }
 }
 
@@ -240,20 +234,14 @@ impl Call for Acquire<'_> {
     }
 
     #[inline]
-    fn finish(&mut self) {
-        self.leave();
+    fn finish(&mut self, wait: &Suspension<Queued>) {
+        self.leave(wait);
     }
 
-    fn withdraw(&mut self) {
-        self.return_permit(Resumer::Library);
-    }
-}
-
-impl Drop for Acquire<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        if self.ticket.is_some() {
-            self.return_permit(Resumer::Foreign);
+    fn withdraw(&mut self, wait: &Suspension<Queued>, by: Resumer) {
+        // MUTANT: cancelled-waiter-keeps-permit
+        if self.leave(wait) == Some(Verdict::Granted) {
+            self.semaphore.give(by);
         }
     }
 }

@@ -17,13 +17,19 @@ pub(super) struct Cancellation {
 type Registered<P> = (Shared<Suspension<P>>, Option<Cancellation>);
 
 impl Cancellation {
-    #[inline]
-    pub(super) fn in_turn_of<P: Purpose>(job: &Job, suspension: Suspension<P>) -> Registered<P> {
+    #[inline(always)]
+    pub(super) fn in_turn_of<P: Purpose>(
+        job: &Job,
+        suspension: impl FnOnce() -> Suspension<P>,
+    ) -> Registered<P> {
         let (suspension, place) = job.listen_in_turn(suspension);
         (suspension, Some(Self { job: job.clone(), place }))
     }
 
-    fn outside_turn_of<P: Purpose>(job: &Job, suspension: Suspension<P>) -> Registered<P> {
+    pub(super) fn outside_turn_of<P: Purpose>(
+        job: &Job,
+        suspension: Suspension<P>,
+    ) -> Registered<P> {
         let suspension = job.listen(Trigger::Cancelling, suspension);
         (suspension, Some(Self { job: job.clone(), place: WaitPlace::List }))
     }
@@ -85,8 +91,7 @@ impl CancellationWatch {
                 // MUTANT: moved-wait-keeps-old-waker
                 if !is_polled_by(job) {
                     // It has been moved to another task or executor, whose waker must be kept.
-                    let wait =
-                        Wait::with(OnlyCancellation, |it| Cancellation::outside_turn_of(job, it));
+                    let wait = Wait::begin_outside_turn(job, OnlyCancellation);
                     *self = Self::WithSlot(Box::new(wait));
                 }
             }

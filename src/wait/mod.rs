@@ -151,24 +151,47 @@ impl<P: Purpose> Wait<P> {
     /// If the calling coroutine is cancelled already, the slot is filled at once (`CAN-6`).
     #[inline]
     pub(crate) fn begin(purpose: P) -> Self {
-        current::with_job(|job| match job {
-            Some(job) => Self::with(purpose, |it| Cancellation::in_turn_of(job, it)),
-            None => Self::uncancellable(purpose),
+        current::with_job(|job| Self::begin_in(job, || purpose, None))
+    }
+
+    /// As [`Self::begin`], and if it can, the wait has `waker` from the start. It then [has
+    /// waited](Self::has_waited), and its waiter is pending without a poll, which saves two exchanges.
+    #[inline(always)]
+    pub(crate) fn begin_asleep(purpose: impl FnOnce() -> P, waker: &Waker) -> Self {
+        current::with_job(|job| {
+            let needs_poll =
+                job.is_some_and(|job| !job.is_active() || overdue::needs_shield(job, waker));
+            Self::begin_in(job, purpose, (!needs_poll).then(|| waker::keep(waker)))
         })
     }
 
-    pub(crate) fn uncancellable(purpose: P) -> Self {
-        Self::with(purpose, |it| (Shared::unlisted(it), None))
+    /// The purpose is made once there is room for it, so that a large one is not copied.
+    #[inline(always)]
+    fn begin_in(job: Option<&Job>, purpose: impl FnOnce() -> P, sleeper: Option<Waker>) -> Self {
+        let has_waited = sleeper.is_some();
+        let suspension = || Suspension { slot: Slot::with_sleeper(sleeper), purpose: purpose() };
+        let (suspension, cancellation) = match job {
+            Some(job) => Cancellation::in_turn_of(job, suspension),
+            None => (Shared::unlisted(suspension()), None),
+        };
+        Self {
+            waiter: Waiter { suspension, cancellation, has_waited, has_left: false },
+            sources: (),
+        }
     }
 
-    #[inline]
-    fn with(
-        purpose: P,
-        share: impl FnOnce(Suspension<P>) -> (Shared<Suspension<P>>, Option<Cancellation>),
-    ) -> Self {
-        let (suspension, cancellation) = share(Suspension { slot: Slot::new(), purpose });
-        let waiter = Waiter { suspension, cancellation, has_waited: false, has_left: false };
-        Self { waiter, sources: () }
+    pub(crate) fn uncancellable(purpose: P) -> Self {
+        Self::begin_in(None, || purpose, None)
+    }
+
+    /// For a waiter that is not in a turn of `job`.
+    fn begin_outside_turn(job: &Job, purpose: P) -> Self {
+        let (suspension, cancellation) =
+            Cancellation::outside_turn_of(job, Suspension { slot: Slot::new(), purpose });
+        Self {
+            waiter: Waiter { suspension, cancellation, has_waited: false, has_left: false },
+            sources: (),
+        }
     }
 }
 
@@ -184,6 +207,17 @@ impl<P: Purpose, R> Wait<P, R> {
     #[inline]
     pub(crate) fn suspension(&self) -> &Shared<Suspension<P>> {
         &self.waiter.suspension
+    }
+
+    /// Refuses any later value, as dropping it would.
+    pub(crate) fn close(&mut self) -> &Suspension<P> {
+        self.waiter.leave();
+        &self.waiter.suspension
+    }
+
+    #[inline]
+    pub(crate) fn has_waited(&self) -> bool {
+        self.waiter.has_waited
     }
 
     pub(crate) fn sources(&mut self) -> &mut R {

@@ -90,22 +90,14 @@ impl<T> Drop for Spent<T> {
     }
 }
 
-/// The methods that follow pointers are for a reader of the state that this is a copy of. It calls
-/// [`Self::mend_link`] first, and then pops at most once.
+/// The methods that follow pointers are for a reader of the state that this is in. It calls
+/// [`Self::mend_link`] first, and then pops at most once from a [mended](Self::mended) copy.
 pub(super) struct Buffer<T> {
     oldest: *mut Node<T>,
     newest: *mut Node<T>,
     unlinked: *mut Node<T>,
     pub(super) len: usize,
 }
-
-impl<T> Clone for Buffer<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Buffer<T> {}
 
 impl<T> Buffer<T> {
     pub(super) const EMPTY: Self = Self {
@@ -118,12 +110,18 @@ impl<T> Buffer<T> {
     /// # Safety
     /// The caller is a reader (invariant 1).
     #[inline]
-    pub(super) unsafe fn mend_link(&mut self) {
+    pub(super) unsafe fn mend_link(&self) {
         // SAFETY: invariant 1: it is in the state.
-        if let Some(node) = unsafe { std::mem::take(&mut self.unlinked).as_ref() } {
+        if let Some(node) = unsafe { self.unlinked.as_ref() } {
             // ORDERING: Relaxed, as the next change of the state publishes it (invariant 2).
             node.newer.store(self.newest, Relaxed);
         }
+    }
+
+    /// The start of the next state.
+    #[inline(always)]
+    pub(super) fn mended(&self) -> Self {
+        Self { unlinked: ptr::null_mut(), ..*self }
     }
 
     #[inline]

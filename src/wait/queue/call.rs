@@ -1,10 +1,12 @@
 //! A call that may have to wait in a queue, alone or as a clause of a `select`.
 
+use std::pin::Pin;
+use std::task::{self, Poll, ready};
 use std::time::Duration;
 
 use super::{Kind, Queued};
 use crate::exception::{Exception, Result};
-use crate::job::Shared;
+use crate::job::{Resumer, Shared};
 use crate::wait::{Suspension, Wait};
 
 /// The right to use one place of a wait.
@@ -13,8 +15,7 @@ pub(crate) struct Seat<'w> {
     pub(crate) index: u32,
 }
 
-/// Dropping a call while it is registered withdraws it, and gives back whatever it was handed. Its wait
-/// has been dropped by then.
+/// A call that has registered must be finished or withdrawn, with the same wait, once that has ended.
 pub(crate) trait Call {
     type Output;
 
@@ -25,14 +26,19 @@ pub(crate) trait Call {
     fn register(&mut self, seat: Seat<'_>) -> bool;
 
     /// Its place has won the wait.
-    fn finish(&mut self) -> Self::Output;
+    fn finish(&mut self, wait: &Suspension<Queued>) -> Self::Output;
 
-    /// Its place has not won, or the waiter throws a cancellation all the same (`CAN-4`).
-    fn withdraw(&mut self);
+    /// Gives back whatever it was handed, if it has registered. Its place has not won, or the waiter was
+    /// dropped, or throws a cancellation all the same (`CAN-4`).
+    fn withdraw(&mut self, wait: &Suspension<Queued>, by: Resumer);
 
     /// As `withdraw`, for a call that is alone. It may have a result that no cancellation replaces.
-    fn cancelled(&mut self, cancellation: Exception) -> Result<Self::Output> {
-        self.withdraw();
+    fn cancelled(
+        &mut self,
+        wait: &Suspension<Queued>,
+        cancellation: Exception,
+    ) -> Result<Self::Output> {
+        self.withdraw(wait, Resumer::Library);
         Err(cancellation)
     }
 
@@ -51,18 +57,54 @@ pub(crate) trait Call {
 }
 
 /// Makes a call whose attempt has failed. `Err` is the caller's cancellation.
-pub(crate) async fn perform<C: Call>(call: &mut C, carries_value: bool) -> Result<C::Output> {
-    loop {
-        let mut wait = Wait::begin(Queued::new(1, carries_value, None));
-        if call.register(Seat { wait: wait.suspension(), index: 0 }) {
-            return match wait.result().await {
-                Ok(_) => Ok(call.finish()),
-                Err(cancellation) => call.cancelled(cancellation),
-            };
+#[inline(always)]
+pub(crate) fn perform<C: Call>(
+    call: &mut C,
+    carries_value: bool,
+) -> impl Future<Output = Result<C::Output>> {
+    Perform { call, carries_value, wait: None }
+}
+
+struct Perform<'c, C: Call> {
+    call: &'c mut C,
+    carries_value: bool,
+    wait: Option<Wait<Queued>>,
+}
+
+impl<C: Call> Future for Perform<'_, C> {
+    type Output = Result<C::Output>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
+        let Self { call, carries_value, wait } = self.get_mut();
+        while wait.is_none() {
+            let new = Wait::begin_asleep(|| Queued::new(1, *carries_value, None), context.waker());
+            if call.register(Seat { wait: new.suspension(), index: 0 }) {
+                if wait.insert(new).has_waited() {
+                    return Poll::Pending;
+                }
+            } else {
+                drop(new);
+                if let Some(output) = call.attempt() {
+                    return Poll::Ready(Ok(output));
+                }
+            }
         }
-        drop(wait);
-        if let Some(output) = call.attempt() {
-            return Ok(output);
+        let ending = ready!(wait.as_mut().expect("it has begun").poll(context));
+        let wait = wait.take().expect("it has begun");
+        Poll::Ready(match ending {
+            Ok(_) => Ok(call.finish(wait.suspension())),
+            Err(cancellation) => call.cancelled(wait.suspension(), cancellation),
+        })
+    }
+}
+
+impl<C: Call> Drop for Perform<'_, C> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(wait) = &mut self.wait {
+            // A destructor can run under any lock.
+            // MUTANT: dropped-call-stays-registered
+            self.call.withdraw(wait.close(), Resumer::Foreign);
         }
     }
 }

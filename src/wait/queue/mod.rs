@@ -25,6 +25,7 @@ mod place;
 mod verdict;
 
 use std::marker::PhantomData;
+use std::num::NonZero;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -36,7 +37,7 @@ use self::buffer::{Buffer, Node, Spent};
 use self::place::{Listing, Place, Unlisted, Waiters};
 use super::Suspension;
 use crate::cell::{Held, Reading, State, Versions};
-use crate::job::{Job, Shared};
+use crate::job::Job;
 use crate::sys;
 
 /// What a queue's user keeps in its state. It is at most two words.
@@ -49,17 +50,17 @@ pub(crate) trait Header: Copy {
 
 struct Contents<H, T> {
     header: H,
+    lists: Lists<T>,
+}
+
+struct Lists<T> {
     buffer: Buffer<T>,
     waiters: Waiters,
 }
 
-impl<H: Copy, T> Clone for Contents<H, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
+impl<T> Lists<T> {
+    const EMPTY: Self = Self { buffer: Buffer::EMPTY, waiters: Waiters::NONE };
 }
-
-impl<H: Copy, T> Copy for Contents<H, T> {}
 
 /// The node that a change has popped, and the place that it has removed.
 type Garbage<T> = (Option<Spent<T>>, Option<Unlisted>);
@@ -69,12 +70,8 @@ impl<H: Header, T> State for Contents<H, T> {
 
     #[inline]
     fn pack(&self) -> Option<usize> {
-        (self.buffer.len == 0 && self.waiters.oldest().is_none()).then(|| self.header.pack())
-    }
-
-    #[inline]
-    fn unpack(packed: usize) -> Self {
-        Self { header: H::unpack(packed), buffer: Buffer::EMPTY, waiters: Waiters::NONE }
+        let Lists { buffer, waiters } = &self.lists;
+        (buffer.len == 0 && waiters.oldest().is_none()).then(|| self.header.pack())
     }
 }
 
@@ -102,22 +99,21 @@ impl<H: Header, T> WaitQueue<H, T> {
 
     #[inline]
     pub(crate) fn address(&self) -> usize {
-        ptr::from_ref(self).addr()
+        self.0.address()
     }
 
     #[inline(always)]
     pub(crate) fn view(&self) -> View<'_, H, T> {
         loop {
-            let mut reading = self.0.read();
+            let view = View(self.0.read());
             // SAFETY: invariant 1.
             let removed = unsafe {
-                reading.state.buffer.mend_link();
-                reading.state.waiters.mend_links()
+                view.lists().buffer.mend_link();
+                view.lists().waiters.mend_links()
             };
-            let view = View { reading, queue: self };
             match removed {
                 None => return view,
-                Some(removed) => _ = view.commit_without(removed),
+                Some(removed) => view.free_removed(removed),
             }
         }
     }
@@ -127,10 +123,13 @@ impl<H: Header, T> WaitQueue<H, T> {
     /// Gives the verdict, and the element if that is the waiter's: one that a receiver was passed, or
     /// that a sender has not sent.
     #[inline]
-    pub(crate) fn leave(&self, ticket: Ticket<T>) -> (Verdict, Option<Element<T>>) {
-        assert!(ticket.queue == self.address(), "a ticket is for one queue");
-        let place = ticket.wait.purpose.place(ticket.index);
-        let verdict = ticket.wait.verdict(ticket.index).expect("the wait has ended");
+    pub(crate) fn leave(
+        &self,
+        ticket: Ticket,
+        wait: &Suspension<Queued>,
+    ) -> (Verdict, Option<Element<T>>) {
+        let place = ticket.place_in(self.0.address(), wait);
+        let verdict = wait.verdict(place.index).expect("the wait has ended");
         if verdict == Verdict::Lost {
             self.withdraw(place);
         }
@@ -143,25 +142,43 @@ impl<H: Header, T> WaitQueue<H, T> {
     #[cold]
     fn withdraw(&self, place: &Place) {
         loop {
-            let mut view = self.view();
-            let waiters = &mut view.reading.state.waiters;
-            // SAFETY: invariant 1, and the ticket was for this queue.
-            let has_left = if waiters.oldest() == Some(NonNull::from(place)) {
-                view.dismiss_oldest()
-            // MUTANT: cancelled-waiter-stays-listed
-            } else if unsafe { waiters.remove(place) } {
-                // The next view frees the place, which would otherwise stay until the queue is used again.
-                view.commit() && {
-                    drop(self.view());
-                    true
+            let view = self.view();
+            let mut next = view.next(|_| ());
+            if next.lists.waiters.oldest() == Some(NonNull::from(place)) {
+                if view.dismiss_oldest(|_| ()) {
+                    return;
                 }
-            } else {
-                view.reading.leave()
-            };
-            if has_left {
+                continue;
+            }
+            // SAFETY: invariant 1, and the ticket was for this queue.
+            // MUTANT: cancelled-waiter-stays-listed
+            let is_listed = unsafe { next.lists.waiters.remove(place) };
+            if is_listed {
+                // The next view frees the place, and then finds it gone.
+                view.replace(next);
+            } else if view.0.leave() {
                 return;
             }
         }
+    }
+
+    /// Has a sender's element given to `action` inside the cancel, if that ends its wait. It must not unwind.
+    pub(crate) fn on_cancel(
+        &self,
+        (ticket, wait): (&Ticket, &Suspension<Queued>),
+        action: impl FnOnce(T, &Job) + Send + 'static,
+    ) {
+        assert!(ticket.is_sender);
+        let action = |place: &Place, waiter: &Job| {
+            // SAFETY: invariant 4: the cancellation has won the slot.
+            if let Some(element) = unsafe { take_element(place) } {
+                action(element.into_value(), waiter);
+            }
+        };
+        ticket
+            .place_in(self.0.address(), wait)
+            .on_cancel
+            .swap(Held::Pointer(Box::new(Box::new(action))));
     }
 }
 
@@ -182,110 +199,131 @@ impl<H: Header, T> Drop for WaitQueue<H, T> {
             let view = self.view();
             if let Some(oldest) = view.oldest() {
                 oldest.listing.wait.slot.leave();
-                view.dismiss_oldest();
+                view.dismiss_oldest(|_| ());
             } else {
-                drop(view.pop());
+                drop(view.pop(|_| ()));
             }
         }
     }
 }
 
-/// A waiter's proof that it has joined a queue. It must be given to [`WaitQueue::leave`].
+/// A waiter's proof that it has joined a queue. It must be given to [`WaitQueue::leave`], before the
+/// queue moves or the wait is dropped.
 #[must_use]
-pub(crate) struct Ticket<T> {
-    wait: Shared<Suspension<Queued>>,
+pub(crate) struct Ticket {
+    queue: usize,
+    wait: NonZero<usize>,
     index: u32,
     is_sender: bool,
-    queue: usize,
-    element: PhantomData<fn(T) -> T>,
 }
 
-impl<T> Ticket<T> {
-    /// Has a sender's element given to `action` inside the cancel, if that ends the wait. It must not unwind.
-    pub(crate) fn on_cancel(&self, action: impl FnOnce(T, &Job) + Send + 'static) {
-        assert!(self.is_sender);
-        let action = |place: &Place, waiter: &Job| {
-            // SAFETY: invariant 4: the cancellation has won the slot.
-            unsafe { take_element(place) }
-                .into_iter()
-                .zip([action])
-                .for_each(|(it, action)| action(it.into_value(), waiter));
-        };
-        let place = self.wait.purpose.place(self.index);
-        place.on_cancel.swap(Held::Pointer(Box::new(Box::new(action))));
+impl Ticket {
+    #[inline]
+    fn place_in<'w>(&self, queue: usize, wait: &'w Suspension<Queued>) -> &'w Place {
+        assert!(
+            (self.queue, self.wait) == (queue, NonNull::from(wait).addr()),
+            "it is another's ticket"
+        );
+        wait.purpose.place(self.index)
     }
 }
 
 /// The state of a queue at one moment. Each change uses it up, and fails if the state has moved on.
-pub(crate) struct View<'q, H: Header, T> {
-    reading: Reading<'q, Contents<H, T>>,
-    queue: &'q WaitQueue<H, T>,
-}
+/// Those that take `edit` change the header in the same step.
+pub(crate) struct View<'q, H: Header, T>(Reading<'q, Contents<H, T>>);
 
 impl<H: Header, T> View<'_, H, T> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn header(&self) -> H {
-        self.reading.state.header
+        self.0.state().map_or_else(H::unpack, |it| it.header)
     }
 
-    /// The header that a change will leave.
-    #[inline]
-    pub(crate) fn header_mut(&mut self) -> &mut H {
-        &mut self.reading.state.header
+    #[inline(always)]
+    fn lists(&self) -> &Lists<T> {
+        self.0.state().map_or(&Lists::EMPTY, |it| &it.lists)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn len(&self) -> usize {
-        self.reading.state.buffer.len
+        self.lists().buffer.len
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn has_waiter(&self) -> bool {
+        self.lists().waiters.oldest().is_some()
+    }
+
+    #[inline(always)]
     pub(crate) fn oldest(&self) -> Option<Oldest<'_, T>> {
         // SAFETY: invariant 1: the result borrows the reading.
-        let place = unsafe { self.reading.state.waiters.oldest()?.as_ref() };
+        let place = unsafe { self.lists().waiters.oldest()?.as_ref() };
         // SAFETY: invariant 1, likewise.
         Some(Oldest { place, listing: unsafe { place.listing() }, element: PhantomData })
     }
 
-    /// Changes only the header.
-    #[inline]
-    pub(crate) fn commit(self) -> bool {
-        self.reading.replace(|| ((), Garbage::default())).is_some()
+    #[inline(always)]
+    fn next(&self, edit: impl FnOnce(&mut H)) -> Contents<H, T> {
+        let (mut header, Lists { buffer, waiters }) = (self.header(), self.lists());
+        edit(&mut header);
+        Contents { header, lists: Lists { buffer: buffer.mended(), waiters: waiters.mended() } }
     }
 
-    #[inline]
-    fn commit_without(self, removed: NonNull<Place>) -> bool {
+    #[inline(always)]
+    fn replace(self, next: Contents<H, T>) -> bool {
+        self.0.replace(next, || ((), Garbage::default())).is_some()
+    }
+
+    #[inline(always)]
+    fn replace_without(self, next: Contents<H, T>, removed: NonNull<Place>) -> bool {
         // SAFETY: invariant 1 of place.rs: no later state has it.
-        self.reading.replace(|| ((), (None, Some(unsafe { Unlisted::new(removed) })))).is_some()
+        self.0.replace(next, || ((), (None, Some(unsafe { Unlisted::new(removed) })))).is_some()
+    }
+
+    #[cold]
+    fn free_removed(self, removed: NonNull<Place>) {
+        let next = self.next(|_| ());
+        self.replace_without(next, removed);
+    }
+
+    pub(crate) fn edit_header(self, edit: impl FnOnce(&mut H)) -> bool {
+        let next = self.next(edit);
+        self.replace(next)
     }
 
     /// Adds an element to the buffer, or gives it back.
     #[inline(always)]
-    pub(crate) fn push(mut self, element: Element<T>) -> Result<(), Element<T>> {
-        self.reading.state.buffer.push(element.as_raw());
-        if self.commit() { Ok(std::mem::forget(element)) } else { Err(element) }
+    pub(crate) fn push(self, element: Element<T>) -> Result<(), Element<T>> {
+        let mut next = self.next(|_| ());
+        next.lists.buffer.push(element.as_raw());
+        if !self.replace(next) {
+            return Err(element);
+        }
+        element.into_raw();
+        Ok(())
     }
 
     /// Takes the oldest element of the buffer, which is not empty.
     #[inline(always)]
-    pub(crate) fn pop(self) -> Option<T> {
-        self.pop_and_push(None)
+    pub(crate) fn pop(self, edit: impl FnOnce(&mut H)) -> Option<T> {
+        self.pop_and_push(None, edit)
     }
 
     /// As [`Self::pop`] and then [`Self::push`], in one change.
     pub(crate) fn displace_oldest(self, element: Element<T>) -> Result<T, Element<T>> {
-        let Some(oldest) = self.pop_and_push(Some(element.as_raw())) else { return Err(element) };
-        std::mem::forget(element);
+        let Some(oldest) = self.pop_and_push(Some(element.as_raw()), |_| ()) else {
+            return Err(element);
+        };
+        element.into_raw();
         Ok(oldest)
     }
 
     #[inline(always)]
-    fn pop_and_push(mut self, new: Option<NonNull<Node<T>>>) -> Option<T> {
-        let buffer = &mut self.reading.state.buffer;
+    fn pop_and_push(self, new: Option<NonNull<Node<T>>>, edit: impl FnOnce(&mut H)) -> Option<T> {
+        let mut next = self.next(edit);
         // SAFETY: invariant 1.
-        let node = unsafe { buffer.pop() }.expect("the buffer is not empty");
-        new.inspect(|&new| buffer.push(new));
-        self.reading.replace(|| {
+        let node = unsafe { next.lists.buffer.pop() }.expect("the buffer is not empty");
+        new.inspect(|&new| next.lists.buffer.push(new));
+        self.0.replace(next, || {
             // SAFETY: invariant 1 of buffer.rs: our change has popped it.
             let (value, spent) = unsafe { Spent::take_value(node) };
             (value, (Some(spent), None))
@@ -294,45 +332,44 @@ impl<H: Header, T> View<'_, H, T> {
 
     /// Removes the oldest waiter, which has a verdict, and stores its element if the verdict says so.
     #[inline(always)]
-    pub(crate) fn dismiss_oldest(mut self) -> bool {
-        let oldest = self.oldest().expect("there is a waiter");
+    pub(crate) fn dismiss_oldest(self, edit: impl FnOnce(&mut H)) -> bool {
+        let (oldest, mut next) = (self.oldest().expect("there is a waiter"), self.next(edit));
         let (place, verdict) = (NonNull::from(oldest.place), oldest.verdict().expect("it has one"));
         if let Verdict::Stored | Verdict::Reserved = verdict {
             // ORDERING: Relaxed, as the verdict came after the element (invariant 3).
             let element = NonNull::new(oldest.place.element.load(Relaxed).cast());
-            self.reading.state.buffer.push(element.expect("invariant 3"));
+            next.lists.buffer.push(element.expect("invariant 3"));
         }
         // SAFETY: invariant 1.
-        unsafe { self.reading.state.waiters.pop() };
-        self.commit_without(place)
+        unsafe { next.lists.waiters.pop() };
+        self.replace_without(next, place)
     }
 
     /// Adds a waiter, which has an element if it is a sender. If that fails, gives back what it was given.
     #[inline(always)]
     pub(crate) fn enqueue<'w>(
-        mut self,
+        self,
         seat: Seat<'w>,
         kind: Kind,
         element: Option<Element<T>>,
-    ) -> Result<Ticket<T>, (Seat<'w>, Option<Element<T>>)> {
+    ) -> Result<Ticket, (Seat<'w>, Option<Element<T>>)> {
         let (place, is_sender) = (seat.wait.purpose.place(seat.index), kind == Kind::Sender);
         assert!(is_sender == element.is_some());
         let raw = element.as_ref().map_or(ptr::null_mut(), |it| it.as_raw().as_ptr().cast());
         place.element.store(raw, Relaxed);
+        let (queue, mut next) = (self.0.address(), self.next(|_| ()));
         // SAFETY: invariant 1, and a place has one seat, which a successful change uses up.
         unsafe {
             place.set_listing(Some(Listing { wait: seat.wait.clone(), kind }));
-            self.reading.state.waiters.push(place);
+            next.lists.waiters.push(place);
         }
-        let queue = self.queue.address();
-        if !self.commit() {
+        if !self.replace(next) {
             // SAFETY: invariant 1 of place.rs: it was never listed.
             unsafe { place.set_listing(None) };
             return Err((seat, element));
         }
-        std::mem::forget(element);
-        let Seat { wait, index } = seat;
-        Ok(Ticket { wait: wait.clone(), index, is_sender, queue, element: PhantomData })
+        element.map(Element::into_raw);
+        Ok(Ticket { queue, wait: NonNull::from(&**seat.wait).addr(), index: seat.index, is_sender })
     }
 }
 
@@ -407,7 +444,7 @@ impl<T> Oldest<'_, T> {
         }
         match self.listing.wait.decide(self.place.index, verdict, wakes) {
             Err(earlier) if !earlier.moves_element() => Err(element),
-            _ => Ok(std::mem::forget(element)),
+            _ => Ok(_ = element.into_raw()),
         }
     }
 }

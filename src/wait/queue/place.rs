@@ -121,9 +121,8 @@ fn place_at(link: *mut Place) -> Option<NonNull<Place>> {
     NonNull::new(link).filter(|_| link.addr() % 2 == 0)
 }
 
-/// The methods that follow pointers are for a reader of the state that this is a copy of. It calls
-/// [`Self::mend_links`] first, and then makes at most one change.
-#[derive(Clone, Copy)]
+/// The methods that follow pointers are for a reader of the state that this is in. It calls
+/// [`Self::mend_links`] first, and then makes at most one change to a [mended](Self::mended) copy.
 pub(super) struct Waiters {
     oldest: *mut Place,
     newest: *mut Place,
@@ -140,14 +139,23 @@ impl Waiters {
         NonNull::new(self.oldest)
     }
 
+    /// The start of the next state.
+    #[inline(always)]
+    pub(super) fn mended(&self) -> Self {
+        Self { relink: NO_RELINK, ..*self }
+    }
+
     /// Makes the change of links that the state names. Returns the place that this removes, if any,
     /// which is garbage of the next change (invariant 2).
     ///
     /// # Safety
     /// The caller is a reader (invariant 1).
     #[inline]
-    pub(super) unsafe fn mend_links(&mut self) -> Option<NonNull<Place>> {
-        let Relink { older, newer, was } = std::mem::replace(&mut self.relink, NO_RELINK);
+    pub(super) unsafe fn mend_links(&self) -> Option<NonNull<Place>> {
+        let Relink { older, newer, was } = self.relink;
+        if newer.is_null() {
+            return None;
+        }
         // ORDERING: Relaxed, as the next change of the state publishes a link. A failure reads the
         // link, which is enough for the readers that come after that change.
         let change = |link: &AtomicPtr<Place>, to| {

@@ -1,5 +1,6 @@
 //! What a wait in a queue is for, and how it can end.
 
+use std::mem::ManuallyDrop;
 use std::task::Waker;
 
 use super::place::Place;
@@ -73,7 +74,7 @@ impl Queued {
     /// A signal has room for no larger index.
     pub(crate) const MOST_PLACES: usize = 1 << 20;
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(places: u32, carries_value: bool, timeout: Option<u32>) -> Self {
         let others =
             if places > 1 { (1..places).map(Place::new).collect() } else { Box::default() };
@@ -139,37 +140,38 @@ impl Suspension<Queued> {
 /// coroutine runs inside its wake, and must find the call's work done.
 pub(crate) struct Wakes {
     by: Resumer,
-    first: Option<Waker>,
-    others: Vec<Waker>,
+    /// The first, and the others. Most calls wake nobody, and then there is nothing to drop.
+    sleepers: ManuallyDrop<Option<(Waker, Vec<Waker>)>>,
 }
 
 impl Wakes {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn by(by: Resumer) -> Self {
-        Self { by, first: None, others: Vec::new() }
+        Self { by, sleepers: ManuallyDrop::new(None) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, sleeper: Option<Waker>) {
-        match self.first {
-            None => self.first = sleeper,
-            Some(_) => self.others.extend(sleeper),
+        match &mut *self.sleepers {
+            Some((_, others)) => others.extend(sleeper),
+            none => *none = sleeper.map(|first| (first, Vec::new())),
         }
     }
 
+    #[inline(never)]
     fn wake_all(&mut self) {
-        self.first
-            .take()
-            .into_iter()
-            .chain(self.others.drain(..))
-            .for_each(|it| waker::wake(it, self.by));
+        let Some((first, others)) = self.sleepers.take() else { return };
+        waker::wake(first, self.by);
+        if others.capacity() > 0 {
+            others.into_iter().for_each(|it| waker::wake(it, self.by));
+        }
     }
 }
 
 impl Drop for Wakes {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.first.is_some() {
+        if self.sleepers.is_some() {
             self.wake_all();
         }
     }

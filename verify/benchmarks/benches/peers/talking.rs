@@ -81,11 +81,16 @@ pub fn sending<R: Spawner, C: Channel>(
             })
         };
         let _tasks = Vec::from_iter(std::iter::repeat_n(sender, senders as usize).map(send));
-        let mut sum = 0;
-        while let Some(number) = C::receive(&mut receiver).await {
-            sum += number;
-        }
-        Run::since(start, sum)
+        let (report, reported) = std::sync::mpsc::channel();
+        let receive = runtime.start(async move {
+            let mut sum = 0;
+            while let Some(number) = C::receive(&mut receiver).await {
+                sum += number;
+            }
+            report.send(sum).unwrap();
+        });
+        receive.await;
+        Run::since(start, reported.recv().unwrap())
     })
 }
 

@@ -122,9 +122,11 @@ private fun sending(capacity: Int, senders: Int) = inTask {
     val channel = Channel<Long>(capacity)
     timed {
         repeat(senders) { launch { repeat(MESSAGES / senders) { channel.send(1) } } }
-        var sum = 0L
-        repeat(MESSAGES) { sum += channel.receive() }
-        sum
+        async {
+            var sum = 0L
+            repeat(MESSAGES) { sum += channel.receive() }
+            sum
+        }.await()
     }
 }
 
