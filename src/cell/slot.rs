@@ -161,7 +161,7 @@ impl<T> Slot<T> {
     }
 
     /// # Safety
-    /// The caller owns the cell (invariant 1), and it has been filled.
+    /// The caller owns the cell (invariant 1). It is empty if the slot has a signal.
     unsafe fn take_value(&self) -> Option<T> {
         // SAFETY: invariant 1, which the caller vouches for.
         self.value.with_mut(|cell| unsafe { (*cell).take() })

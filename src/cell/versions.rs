@@ -5,20 +5,19 @@
 //!      │ address of a version │ readers │      or a state that fits in the word, and INLINE
 //!      └──────────┬───────────┴─────────┘
 //!                 ▼
-//!   older ──► version ──successor──► (none until it is replaced)
-//!   state, garbage, holders
+//!              Version { state, holders }
 //! ```
 //!
 //! A thread counts itself as a reader, works out the next state, and exchanges the word. If another
 //! thread came first, it tries again. A change takes effect at that exchange.
 //!
 //! 1. The word has a state, or else the address of a version. A version's state never changes.
-//! 2. A version is held by each of its readers, by the version before it, and by the word while it is
-//!    current. It is freed when it has no holder, so versions are freed oldest first.
+//! 2. A version lives while it is current or has a reader.
 //! 3. Readers of the current version are counted in the word. Whoever replaces it moves that count to
-//!    `holders`, having first set its `garbage` and `successor`.
-//! 4. Garbage is dropped with the last version that could reach it. So all that a state points to lives
-//!    for as long as that state has a reader.
+//!    `holders`, where the late readers count themselves out.
+//! 4. What a state points to is alive while that state is current. Before a version with other readers
+//!    is replaced, its state is [pinned](State::pin), until the last of them has gone. So a reader may follow
+//!    the pointers in its state, and a thread that stalls keeps only those few things alive.
 //!
 //! A thread that meets no other frees the old version at once, and reuses its memory for the next.
 
@@ -29,21 +28,30 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::backoff::give_way;
-use crate::sys::{self, AtomicPtr, AtomicU64, UnsafeCell, thread_local};
+use crate::sys::{self, AtomicPtr, AtomicU64, thread_local};
 
 /// The bits that a version's alignment leaves free.
 const READERS: usize = align_of::<Block>() - 1;
-/// No count of readers reaches this. One more reader would wait until a count falls.
+/// Marks a word that has a state in it. So at most 126 threads read one version, and a 127th spins.
 const INLINE: usize = READERS;
 /// The word's share of `holders`. It is larger than any count of readers.
 const CURRENT: u64 = 1 << 16;
 
 pub(crate) trait State {
-    /// What a change has made unreachable. Dropping it must not unwind.
-    type Garbage: Default;
-
     /// A state that points to nothing may be kept in the word, as a number up to [`MOST_INLINE`].
     fn pack(&self) -> Option<usize>;
+
+    /// Keeps alive all that a reader of this state may follow.
+    ///
+    /// # Safety
+    /// The caller is such a reader.
+    unsafe fn pin(&self);
+
+    /// Must not unwind.
+    ///
+    /// # Safety
+    /// It undoes one call of `pin`.
+    unsafe fn unpin(&self);
 }
 
 pub(crate) const MOST_INLINE: usize = usize::MAX / (READERS + 1);
@@ -51,22 +59,21 @@ pub(crate) const MOST_INLINE: usize = usize::MAX / (READERS + 1);
 struct Version<S: State> {
     state: S,
     holders: AtomicU64,
-    /// Its garbage and its successor. A version that is freed as it is replaced never gets them.
-    ending: UnsafeCell<MaybeUninit<Ending<S>>>,
 }
-
-type Ending<S> = (<S as State>::Garbage, Option<NonNull<Version<S>>>);
 
 /// The memory of a version. It has one size, so that a thread's spare fits any state.
 #[repr(align(128))]
 struct Block(#[expect(dead_code, reason = "it is only room")] MaybeUninit<LargestVersion>);
 
-type LargestVersion = ([usize; 12], AtomicU64, UnsafeCell<[usize; 3]>);
+type LargestVersion = ([usize; 12], AtomicU64);
 
 impl Block {
     #[cold]
     fn allocate() -> NonNull<Self> {
-        sys::allocate(Self(MaybeUninit::uninit()))
+        let block = sys::allocate(Self(MaybeUninit::uninit()));
+        // For `version_at`.
+        block.expose_provenance();
+        block
     }
 }
 
@@ -90,14 +97,13 @@ impl<S: State> Version<S> {
         const { assert!(size_of::<Self>() <= size_of::<Block>() && !std::mem::needs_drop::<S>()) };
         let spare = SPARE.try_with(|spare| spare.0.take()).ok().flatten();
         let version = spare.unwrap_or_else(Block::allocate).cast();
-        let ending = UnsafeCell::new(MaybeUninit::uninit());
         // SAFETY: invariant 2: the block holds no version, and is ours.
-        unsafe { version.write(Self { state, holders: AtomicU64::new(CURRENT), ending }) };
+        unsafe { version.write(Self { state, holders: AtomicU64::new(CURRENT) }) };
         version
     }
 
     /// # Safety
-    /// The version has no holder but the caller (invariant 2).
+    /// The version has no reader but the caller, and is not current (invariant 2).
     #[inline(always)]
     unsafe fn free(version: NonNull<Self>) {
         // SAFETY: invariant 2, which the caller vouches for.
@@ -106,33 +112,28 @@ impl<S: State> Version<S> {
         drop(Spare(Cell::new(SPARE.try_with(|spare| spare.0.replace(block)).unwrap_or(block))));
     }
 
-    /// Gives up so many shares, and frees each version that is then without a holder.
+    /// Gives up so many shares of a version that has been replaced, and frees it with the last.
     ///
     /// # Safety
-    /// The shares are the caller's (invariant 2).
+    /// The shares are the caller's (invariant 3).
     #[cold]
     unsafe fn release(version: NonNull<Self>, shares: u64) {
-        let (mut next, mut shares) = (Some(version), shares);
-        // SAFETY: invariants 2 and 3: our shares keep it up to the update, and the last holder has it alone.
+        // SAFETY: invariants 3 and 4: our shares keep it up to the update, and the last holder has it alone.
         unsafe {
-            // ORDERING: AcqRel pairs with itself, and orders each holder's reads before the free.
-            while let Some(version) =
-                next.filter(|it| it.as_ref().holders.fetch_sub(shares, AcqRel) == shares)
-            {
-                let (garbage, successor) =
-                    version.as_ref().ending.with(|it| (*it).assume_init_read());
+            // ORDERING: AcqRel pairs with itself, and orders each reader's use before the free.
+            if version.as_ref().holders.fetch_sub(shares, AcqRel) == shares {
+                // MUTANT: old-version-stays-pinned
+                version.as_ref().state.unpin();
                 Self::free(version);
-                drop(garbage);
-                // MUTANT: version-keeps-successor
-                (next, shares) = (successor, 1);
             }
         }
     }
 }
 
+/// It is neither `Send` nor `Sync`, as only its user knows who may follow a state's pointers.
 pub(crate) struct Versions<S: State> {
     word: AtomicPtr<Block>,
-    state: PhantomData<fn(S) -> S>,
+    state: PhantomData<*mut S>,
 }
 
 #[inline]
@@ -145,9 +146,11 @@ fn packed_in(word: *mut Block) -> Option<usize> {
     (word.addr() & READERS == INLINE).then_some(word.addr() / (READERS + 1))
 }
 
+/// An exchange compares only addresses, so the pointer that it stores may have been made for an earlier
+/// version there, and must not be followed as it is.
 #[inline(always)]
 fn version_at<S: State>(word: *mut Block) -> Option<NonNull<Version<S>>> {
-    let version = word.map_addr(|address| address & !READERS).cast();
+    let version = ptr::with_exposed_provenance_mut(word.addr() & !READERS);
     // SAFETY: invariant 1: a word with no state in it has the address of a version.
     packed_in(word).is_none().then(|| unsafe { NonNull::new_unchecked(version) })
 }
@@ -193,7 +196,7 @@ impl<S: State> Versions<S> {
 
 impl<S: State> Drop for Versions<S> {
     fn drop(&mut self) {
-        // SAFETY: invariant 2: each reader borrows the word, so there is none, and no older version.
+        // SAFETY: invariant 2: each reader borrows the word, so there is none.
         version_at::<S>(*self.word.get_mut()).inspect(|&it| unsafe { Version::free(it) });
     }
 }
@@ -226,40 +229,19 @@ impl<S: State> Reading<'_, S> {
         version_at(self.word)
     }
 
-    /// Makes `next` the current state, unless another thread has replaced the one that was read.
-    ///
-    /// If it does, it calls `on_success` while all that the old state points to is still alive. That
-    /// gives a result, and what the new state no longer reaches.
+    /// Makes `next` the current state. False if another thread has replaced the one that was read.
     #[inline(always)]
-    pub(crate) fn replace<R>(
-        self,
-        next: S,
-        on_success: impl FnOnce() -> (R, S::Garbage),
-    ) -> Option<R> {
+    pub(crate) fn replace(self, next: S) -> bool {
         let this = ManuallyDrop::new(self);
         let next = next.pack().map_or_else(|| Version::allocate(next).as_ptr().cast(), inline_word);
-        // SAFETY: invariant 2: we are its reader.
-        // ORDERING: Acquire pairs with `release`, by which the version before it has gone.
-        let is_oldest =
-            |old: NonNull<Version<S>>| unsafe { old.as_ref() }.holders.load(Acquire) == CURRENT;
         // MUTANT: version-freed-under-reader
-        let is_alone =
-            this.version().is_none_or(|old| this.word.addr() & READERS == 1 && is_oldest(old));
+        let is_alone = matches!(this.word.addr() & READERS, 1 | INLINE);
         if is_alone && this.exchange(this.word, next).is_ok() {
-            let (result, _garbage) = on_success();
-            // SAFETY: invariant 2: its only holders were the word and we.
+            // SAFETY: invariant 2: we were its only reader.
             this.version().inspect(|&old| unsafe { Version::free(old) });
-            return Some(result);
+            return true;
         }
-        let readers = this.exchange_among_others(next)?;
-        let (result, garbage) = on_success();
-        let old = this.version().expect("a state in the word has no other readers");
-        // SAFETY: invariant 3: we have replaced it, so its ending and the word's share are ours.
-        unsafe {
-            old.as_ref().ending.with_mut(|it| *it = MaybeUninit::new((garbage, version_at(next))));
-            Version::release(old, CURRENT + 1 - readers as u64);
-        }
-        Some(result)
+        this.replace_among_others(next)
     }
 
     #[inline(always)]
@@ -268,26 +250,30 @@ impl<S: State> Reading<'_, S> {
         self.versions.word.compare_exchange(seen, next, AcqRel, Relaxed)
     }
 
-    /// Gives the count of the old version's readers. If it is too late, it frees `next` and stops reading.
     #[cold]
-    fn exchange_among_others(&self, next: *mut Block) -> Option<usize> {
-        let new = version_at::<S>(next);
-        // SAFETY: invariant 2: nobody else has seen it yet. The old version will hold it.
-        new.inspect(|new| unsafe { new.as_ref() }.holders.store(CURRENT + 1, Relaxed));
-        let mut seen = self.word;
-        while self.is_same_version(seen) {
-            match self.exchange(seen, next) {
-                Ok(_) => return Some(seen.addr() & READERS),
-                Err(current) => seen = current,
+    fn replace_among_others(&self, next: *mut Block) -> bool {
+        if let Some(old) = self.version() {
+            // SAFETY: invariants 2, 3 and 4: we are a reader until we give up our share.
+            unsafe {
+                // MUTANT: late-reader-unpinned
+                old.as_ref().state.pin();
+                let mut seen = self.word;
+                while self.is_same_version(seen) {
+                    let Err(current) = self.exchange(seen, next) else {
+                        // The word's share goes, and each reader but us gets one.
+                        Version::release(old, CURRENT + 1 - (seen.addr() & READERS) as u64);
+                        return true;
+                    };
+                    seen = current;
+                }
+                old.as_ref().state.unpin();
+                Version::release(old, 1);
             }
         }
-        // SAFETY: invariants 2 and 3: `new` is still ours, and our count goes to the old one's `holders`.
-        unsafe {
-            new.inspect(|&new| Version::free(new));
-            self.version().inspect(|&old| Version::release(old, 1));
-        }
+        // SAFETY: invariant 2: nobody else has seen it.
+        version_at::<S>(next).inspect(|&new| unsafe { Version::free(new) });
         give_way();
-        None
+        false
     }
 
     #[inline]

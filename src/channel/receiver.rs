@@ -17,7 +17,7 @@ use crate::select::Clause;
 use crate::sys::Arc;
 use crate::turn::current;
 use crate::wait::Wait;
-use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, perform};
+use crate::wait::queue::{Call, Kind, Queued, Ticket, perform};
 
 /// Receives from a channel. Each element goes to one receiver. The channel is cancelled when its last
 /// receiver is dropped.
@@ -28,7 +28,7 @@ use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, perform};
 pub struct Receiver<T> {
     channel: Arc<Channel<T>>,
     /// The stream's wait.
-    watch: Option<(Wait<Queued>, Ticket)>,
+    watch: Option<(Wait<Queued>, Ticket<T>)>,
     has_stream_ended: bool,
 }
 
@@ -111,8 +111,13 @@ impl<T: Send + 'static> Receiver<T> {
     }
 
     /// How many elements the buffer has for the taking. Those of waiting senders do not count.
-    pub fn buffered(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.channel.inspect(unreserved)
+    }
+
+    /// Whether [`len`](Self::len) is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     fn poll_element(&mut self, context: &task::Context<'_>) -> Poll<Result<Option<T>>> {
@@ -125,10 +130,11 @@ impl<T: Send + 'static> Receiver<T> {
                 return Poll::Ready(received);
             }
             if self.watch.is_none() {
-                let wait = Wait::begin(Queued::new(1, true, None));
-                let seat = Seat { wait: wait.suspension(), index: 0 };
-                self.watch =
-                    self.channel.wait_for_element(seat, Kind::Watcher).map(|it| (wait, it));
+                let mut wait = Wait::begin(Queued::new(1, true, None));
+                self.watch = self
+                    .channel
+                    .wait_for_element(wait.take_seat(), Kind::Watcher)
+                    .map(|it| (wait, it));
             }
             if let Some((wait, _)) = &mut self.watch {
                 ready!(wait.poll(context))?;

@@ -8,7 +8,7 @@ use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, Verdict, Wakes};
 
 pub(super) struct Receiving<'a, T> {
     channel: &'a Channel<T>,
-    ticket: Option<Ticket>,
+    ticket: Option<Ticket<T>>,
 }
 
 impl<T> Channel<T> {
@@ -19,7 +19,7 @@ impl<T> Channel<T> {
     }
 
     /// Adds a receiver or a watcher to the queue. `None` if it need not wait.
-    pub(super) fn wait_for_element(&self, mut seat: Seat<'_>, kind: Kind) -> Option<Ticket> {
+    pub(super) fn wait_for_element(&self, mut seat: Seat<'_>, kind: Kind) -> Option<Ticket<T>> {
         let mut wakes = Wakes::by(Resumer::Library);
         loop {
             // MUTANT: receiver-waits-beside-element

@@ -16,15 +16,15 @@ pub(super) enum Form {
 }
 
 /// As it is dropped, it puts an element that was not sent back where it came from.
-pub(super) struct Sending<'a, T: 'static> {
+pub(super) struct Sending<'a, T> {
     channel: &'a Channel<T>,
     form: Form,
     source: &'a mut Option<T>,
     element: Option<Element<T>>,
-    ticket: Option<Ticket>,
+    ticket: Option<Ticket<T>>,
 }
 
-impl<'a, T: 'static> Sending<'a, T> {
+impl<'a, T: Send + 'static> Sending<'a, T> {
     #[inline]
     pub(super) fn new(channel: &'a Channel<T>, form: Form, source: &'a mut Option<T>) -> Self {
         let element = source.take().map(Element::new);
@@ -74,7 +74,7 @@ impl<T> Channel<T> {
     }
 }
 
-impl<T: 'static> Call for Sending<'_, T> {
+impl<T: Send + 'static> Call for Sending<'_, T> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -91,7 +91,7 @@ impl<T: 'static> Call for Sending<'_, T> {
 
     fn register(&mut self, mut seat: Seat<'_>) -> bool {
         let mut wakes = Wakes::by(Resumer::Library);
-        let wait = seat.wait;
+        let wait = seat.wait();
         // With no element it is a clause that is switched off.
         while self.element.is_some() {
             let view = self.channel.settled(&mut wakes);
@@ -147,7 +147,7 @@ impl<T: 'static> Call for Sending<'_, T> {
     }
 }
 
-impl<T: 'static> Drop for Sending<'_, T> {
+impl<T> Drop for Sending<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         // MUTANT: unsent-element-is-dropped

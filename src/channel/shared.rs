@@ -205,8 +205,9 @@ impl<T> Channel<T> {
 
     /// [`Self::try_send`] in full. That has only the usual case inline.
     #[inline(never)]
-    fn send_from<'c>(&'c self, mut view: View<'c, T>, mut element: Element<T>) -> Sent<T> {
-        let mut wakes = Wakes::by(Resumer::Library);
+    fn send_from<'c>(&'c self, view: View<'c, T>, mut element: Element<T>) -> Sent<T> {
+        // In this order, so that the view has gone before a waiter runs.
+        let (mut wakes, mut view) = (Wakes::by(Resumer::Library), view);
         loop {
             view = self.settled_from(view, &mut wakes);
             if view.header().stage != Stage::Open {
@@ -248,8 +249,8 @@ impl<T> Channel<T> {
 
     /// [`Self::try_receive`] in full.
     #[inline(never)]
-    fn receive_from<'c>(&'c self, mut view: View<'c, T>) -> Result<T, Obstacle> {
-        let mut wakes = Wakes::by(Resumer::Library);
+    fn receive_from<'c>(&'c self, view: View<'c, T>) -> Result<T, Obstacle> {
+        let (mut wakes, mut view) = (Wakes::by(Resumer::Library), view);
         loop {
             view = self.settled_from(view, &mut wakes);
             let received = if unreserved(&view) > 0 {

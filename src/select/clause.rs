@@ -140,8 +140,9 @@ impl Call for Joining<'_> {
         self.job.is_completed().then_some(())
     }
 
-    fn register(&mut self, Seat { wait, index }: Seat<'_>) -> bool {
-        self.entry = Some(self.job.listen(Trigger::Final, JoinEntry(wait.clone(), index)));
+    fn register(&mut self, seat: Seat<'_>) -> bool {
+        self.entry =
+            Some(self.job.listen(Trigger::Final, JoinEntry(seat.wait().clone(), seat.index())));
         true
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::dispatcher::random_below;
 use crate::exception::{Exception, Result};
 use crate::job::Resumer;
-use crate::wait::queue::{Kind, Queued, Seat};
+use crate::wait::queue::{Kind, Queued};
 use crate::wait::{Elapsed, Source, Wait};
 
 /// Waits until one of the clauses can be made, makes that one, and gives its output.
@@ -75,7 +75,8 @@ async fn choose<R>(mut clauses: Vec<Clause<'_, R>>) -> Result<R> {
         if let Some(result) = Waiting::begin(&mut clauses).wait(&order).await {
             return result;
         }
-        // Two selects can make each other start again only by meeting on two channels in opposite orders.
+        // Two selects that meet on two channels in opposite orders could make each other start again for ever.
+        // In one order, the later to reach a channel starts again, and finds the other still there.
         // MUTANT: selects-restart-each-other
         order.sort_by_key(|&index| clauses[index].0.queue().map(|(address, _)| address));
     }
@@ -118,10 +119,13 @@ impl<'s, 'c, R> Waiting<'s, 'c, R> {
     /// To make that clause while the others are registered, it would have to claim two slots at once: its own,
     /// and that of its partner. So it closes its own slot, and starts again.
     async fn wait(mut self, order: &[usize]) -> Option<Result<R>> {
+        let mut seats = Vec::from_iter(self.wait.take_seats().map(Some));
+        let register = |&index: &usize| {
+            self.clauses[index].0.register(seats[index].take().expect("it comes once"))
+        };
+        let all_wait = order.iter().all(register);
+        drop(seats);
         let wait = self.wait.suspension();
-        let all_wait = order
-            .iter()
-            .all(|&index| self.clauses[index].0.register(Seat { wait, index: index as u32 }));
         // MUTANT: select-restarts-after-winning
         if !all_wait && wait.claim().is_some() {
             return None;

@@ -201,7 +201,7 @@ impl fmt::Debug for Semaphore {
 
 struct Acquire<'s> {
     semaphore: &'s Semaphore,
-    ticket: Option<Ticket>,
+    ticket: Option<Ticket<()>>,
 }
 
 impl Acquire<'_> {

@@ -145,6 +145,7 @@ struct Waiter<P: Purpose> {
     cancellation: Option<Cancellation>,
     has_waited: bool,
     has_left: bool,
+    has_given_seats: bool,
 }
 
 impl<P: Purpose> Wait<P> {
@@ -175,7 +176,13 @@ impl<P: Purpose> Wait<P> {
             None => (Shared::unlisted(suspension()), None),
         };
         Self {
-            waiter: Waiter { suspension, cancellation, has_waited, has_left: false },
+            waiter: Waiter {
+                suspension,
+                cancellation,
+                has_waited,
+                has_left: false,
+                has_given_seats: false,
+            },
             sources: (),
         }
     }
@@ -189,7 +196,13 @@ impl<P: Purpose> Wait<P> {
         let (suspension, cancellation) =
             Cancellation::outside_turn_of(job, Suspension { slot: Slot::new(), purpose });
         Self {
-            waiter: Waiter { suspension, cancellation, has_waited: false, has_left: false },
+            waiter: Waiter {
+                suspension,
+                cancellation,
+                has_waited: false,
+                has_left: false,
+                has_given_seats: false,
+            },
             sources: (),
         }
     }

@@ -8,8 +8,8 @@
 //! ```
 //!
 //! 1. A node belongs to one [`Element`], or else to the buffer. It passes to the buffer at the change
-//!    that pushes it. Its value passes to the thread whose change pops it, and its memory is garbage of
-//!    that change. So a reader of a state may follow the pointers in that state, and reads no value.
+//!    that pushes it. Its value passes to the thread whose change pops it, and no reader reads a value. Its
+//!    memory is *held* by its owner, and by each pinned state that points to it.
 //! 2. A link only ever gets one value. Each reader of the state that needs it writes it.
 //! 3. A pointer that is read from a link is only copied into the next state.
 
@@ -17,10 +17,12 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::sys::{self, AtomicPtr, UnsafeCell};
+use super::holds::is_last_hold;
+use crate::sys::{self, AtomicPtr, AtomicU64, UnsafeCell};
 
 pub(super) struct Node<T> {
     newer: AtomicPtr<Node<T>>,
+    holds: AtomicU64,
     value: UnsafeCell<MaybeUninit<T>>,
 }
 
@@ -36,13 +38,13 @@ impl<T> Element<T> {
     #[inline]
     pub(crate) fn new(value: T) -> Self {
         let value = UnsafeCell::new(MaybeUninit::new(value));
-        Self(sys::allocate(Node { newer: AtomicPtr::default(), value }))
+        Self(sys::allocate(Node { newer: AtomicPtr::default(), holds: AtomicU64::new(1), value }))
     }
 
     #[inline]
     pub(crate) fn into_value(self) -> T {
         // SAFETY: invariant 1: the node is ours, and has never been in a buffer.
-        unsafe { Spent::take_value(self.into_raw()).0 }
+        unsafe { Node::into_value(self.into_raw()) }
     }
 
     #[inline]
@@ -69,24 +71,29 @@ impl<T> Drop for Element<T> {
     }
 }
 
-/// The memory of a node whose value has been taken.
-pub(super) struct Spent<T>(NonNull<Node<T>>);
-
-impl<T> Spent<T> {
+impl<T> Node<T> {
     /// # Safety
-    /// The node's value is the caller's, and so is its memory once the result is dropped (invariant 1).
+    /// The caller owns the node (invariant 1), and does not use it again.
     #[inline]
-    pub(super) unsafe fn take_value(node: NonNull<Node<T>>) -> (T, Self) {
-        // SAFETY: invariant 1, which the caller vouches for.
-        (unsafe { node.as_ref().value.with_mut(|it| (*it).assume_init_read()) }, Self(node))
+    pub(super) unsafe fn into_value(node: NonNull<Self>) -> T {
+        // SAFETY: invariant 1: the owner has the value, and one hold.
+        unsafe {
+            let value = node.as_ref().value.with_mut(|it| (*it).assume_init_read());
+            Self::release(node);
+            value
+        }
     }
-}
 
-impl<T> Drop for Spent<T> {
+    /// # Safety
+    /// The caller gives up a hold that it has (invariant 1).
     #[inline]
-    fn drop(&mut self) {
-        // SAFETY: invariant 1: garbage is dropped after its last reader.
-        unsafe { sys::free(self.0) }
+    unsafe fn release(node: NonNull<Self>) {
+        // SAFETY: invariant 1: our hold keeps it up to the update, and the last holder has it alone.
+        unsafe {
+            if is_last_hold(&node.as_ref().holds) {
+                sys::free(node);
+            }
+        }
     }
 }
 
@@ -116,6 +123,26 @@ impl<T> Buffer<T> {
             // ORDERING: Relaxed, as the next change of the state publishes it (invariant 2).
             node.newer.store(self.newest, Relaxed);
         }
+    }
+
+    /// The nodes that a reader may follow.
+    fn reachable(&self) -> impl Iterator<Item = NonNull<Node<T>>> {
+        let oldest = (self.len > 1 && self.oldest != self.unlinked).then_some(self.oldest);
+        oldest.into_iter().chain([self.unlinked]).filter_map(NonNull::new)
+    }
+
+    /// # Safety
+    /// The caller is a reader (invariant 1).
+    pub(super) unsafe fn pin(&self) {
+        // SAFETY: invariant 1: each is held already.
+        self.reachable().for_each(|it| sys::count_up(unsafe { &it.as_ref().holds }, 1));
+    }
+
+    /// # Safety
+    /// It undoes one call of `pin` (invariant 1).
+    pub(super) unsafe fn unpin(&self) {
+        // SAFETY: invariant 1: `pin` took these holds.
+        self.reachable().for_each(|it| unsafe { Node::release(it) });
     }
 
     /// The start of the next state.

@@ -11,8 +11,37 @@ use crate::wait::{Suspension, Wait};
 
 /// The right to use one place of a wait.
 pub(crate) struct Seat<'w> {
-    pub(crate) wait: &'w Shared<Suspension<Queued>>,
-    pub(crate) index: u32,
+    pub(super) wait: &'w Shared<Suspension<Queued>>,
+    pub(super) index: u32,
+}
+
+impl<'w> Seat<'w> {
+    pub(crate) fn wait(&self) -> &'w Shared<Suspension<Queued>> {
+        self.wait
+    }
+
+    pub(crate) fn index(&self) -> u32 {
+        self.index
+    }
+}
+
+impl Wait<Queued> {
+    /// The seat of each place, in order.
+    ///
+    /// # Panics
+    /// If they have been taken before.
+    #[inline(always)]
+    pub(crate) fn take_seats(&mut self) -> impl Iterator<Item = Seat<'_>> {
+        assert!(!std::mem::replace(&mut self.waiter.has_given_seats, true), "a place has one seat");
+        let wait = self.suspension();
+        (0..wait.purpose.places()).map(move |index| Seat { wait, index })
+    }
+
+    /// As [`Self::take_seats`], for a wait with one place.
+    #[inline(always)]
+    pub(crate) fn take_seat(&mut self) -> Seat<'_> {
+        self.take_seats().next().expect("a wait has a place")
+    }
 }
 
 /// A call that has registered must be finished or withdrawn, with the same wait, once that has ended.
@@ -77,8 +106,9 @@ impl<C: Call> Future for Perform<'_, C> {
     fn poll(self: Pin<&mut Self>, context: &mut task::Context<'_>) -> Poll<Self::Output> {
         let Self { call, carries_value, wait } = self.get_mut();
         while wait.is_none() {
-            let new = Wait::begin_asleep(|| Queued::new(1, *carries_value, None), context.waker());
-            if call.register(Seat { wait: new.suspension(), index: 0 }) {
+            let mut new =
+                Wait::begin_asleep(|| Queued::new(1, *carries_value, None), context.waker());
+            if call.register(new.take_seat()) {
                 if wait.insert(new).has_waited() {
                     return Poll::Pending;
                 }

@@ -21,6 +21,7 @@
 
 mod buffer;
 mod call;
+mod holds;
 mod place;
 mod verdict;
 
@@ -33,15 +34,15 @@ pub(crate) use buffer::Element;
 pub(crate) use call::{Call, Seat, perform};
 pub(crate) use verdict::{Kind, Queued, Verdict, Wakes};
 
-use self::buffer::{Buffer, Node, Spent};
-use self::place::{Listing, Place, Unlisted, Waiters};
+use self::buffer::{Buffer, Node};
+use self::place::{Listing, Place, Waiters};
 use super::Suspension;
 use crate::cell::{Held, Reading, State, Versions};
 use crate::job::Job;
 use crate::sys;
 
 /// What a queue's user keeps in its state. It is at most two words.
-pub(crate) trait Header: Copy {
+pub(crate) trait Header: Copy + Send {
     /// As a number, for a state with no waiter and no element.
     fn pack(self) -> usize;
 
@@ -62,11 +63,22 @@ impl<T> Lists<T> {
     const EMPTY: Self = Self { buffer: Buffer::EMPTY, waiters: Waiters::NONE };
 }
 
-/// The node that a change has popped, and the place that it has removed.
-type Garbage<T> = (Option<Spent<T>>, Option<Unlisted>);
-
 impl<H: Header, T> State for Contents<H, T> {
-    type Garbage = Garbage<T>;
+    unsafe fn pin(&self) {
+        // SAFETY: invariant 1, which the caller vouches for.
+        unsafe {
+            self.lists.buffer.pin();
+            self.lists.waiters.pin();
+        }
+    }
+
+    unsafe fn unpin(&self) {
+        // SAFETY: invariant 1, likewise.
+        unsafe {
+            self.lists.buffer.unpin();
+            self.lists.waiters.unpin();
+        }
+    }
 
     #[inline]
     fn pack(&self) -> Option<usize> {
@@ -79,6 +91,8 @@ pub(crate) struct WaitQueue<H: Header, T>(Versions<Contents<H, T>>, PhantomData<
 
 // SAFETY: invariants 3 and 4: an element has one owner at a time, and nobody else reads it.
 unsafe impl<H: Header, T: Send> Sync for WaitQueue<H, T> {}
+// SAFETY: invariants 3 and 4, as for `Sync`.
+unsafe impl<H: Header, T: Send> Send for WaitQueue<H, T> {}
 
 impl<H: Header, T> WaitQueue<H, T> {
     sys::const_if_shipped! {
@@ -125,7 +139,7 @@ impl<H: Header, T> WaitQueue<H, T> {
     #[inline]
     pub(crate) fn leave(
         &self,
-        ticket: Ticket,
+        ticket: Ticket<T>,
         wait: &Suspension<Queued>,
     ) -> (Verdict, Option<Element<T>>) {
         let place = ticket.place_in(self.0.address(), wait);
@@ -133,10 +147,20 @@ impl<H: Header, T> WaitQueue<H, T> {
         if verdict == Verdict::Lost {
             self.withdraw(place);
         }
-        let is_ours =
-            if ticket.is_sender { !verdict.moves_element() } else { verdict == Verdict::Passed };
-        // SAFETY: invariants 3 and 4.
-        (verdict, is_ours.then(|| unsafe { take_element(place) }).flatten())
+        // SAFETY: invariants 3 and 4. A receiver has one ticket, and so takes its element once.
+        let element = unsafe {
+            match (ticket.is_sender, verdict) {
+                (true, _) if !verdict.moves_element() => take_element(place),
+                // The place goes on showing the element, so that no late sender can offer another.
+                // ORDERING: Relaxed, as the verdict came after the element.
+                // MUTANT: served-receiver-takes-second-offer
+                (false, Verdict::Passed) => {
+                    NonNull::new(place.element.load(Relaxed)).map(|it| Element::from_raw(it.cast()))
+                }
+                _ => None,
+            }
+        };
+        (verdict, element)
     }
 
     #[cold]
@@ -153,11 +177,13 @@ impl<H: Header, T> WaitQueue<H, T> {
             // SAFETY: invariant 1, and the ticket was for this queue.
             // MUTANT: cancelled-waiter-stays-listed
             let is_listed = unsafe { next.lists.waiters.remove(place) };
-            if is_listed {
-                // The next view frees the place, and then finds it gone.
-                view.replace(next);
-            } else if view.0.leave() {
-                return;
+            if !is_listed {
+                if view.0.leave() {
+                    return;
+                }
+            } else if view.replace(next) {
+                // The next view lets go of the place, which would otherwise stay until the queue is used again.
+                return drop(self.view());
             }
         }
     }
@@ -165,9 +191,11 @@ impl<H: Header, T> WaitQueue<H, T> {
     /// Has a sender's element given to `action` inside the cancel, if that ends its wait. It must not unwind.
     pub(crate) fn on_cancel(
         &self,
-        (ticket, wait): (&Ticket, &Suspension<Queued>),
+        (ticket, wait): (&Ticket<T>, &Suspension<Queued>),
         action: impl FnOnce(T, &Job) + Send + 'static,
-    ) {
+    ) where
+        T: Send,
+    {
         assert!(ticket.is_sender);
         let action = |place: &Place, waiter: &Job| {
             // SAFETY: invariant 4: the cancellation has won the slot.
@@ -183,12 +211,12 @@ impl<H: Header, T> WaitQueue<H, T> {
 }
 
 /// # Safety
-/// The place's element, if it has one, is an `Element<T>` that the caller may have (invariants 3 and 4).
+/// The place is a sender's. Its element, if it still has one, is an `Element<T>` that the caller may have (invariants 3 and 4).
 #[inline]
 unsafe fn take_element<T>(place: &Place) -> Option<Element<T>> {
     // ORDERING: Relaxed, as the caller has seen the verdict or the state that came after the element.
     let element = NonNull::new(place.element.swap(ptr::null_mut(), Relaxed))?;
-    // SAFETY: invariant 4: the swap gives it to one caller.
+    // SAFETY: invariant 4: the sender and a cancel may both come for it, and the swap gives it to one.
     Some(unsafe { Element::from_raw(element.cast()) })
 }
 
@@ -210,14 +238,15 @@ impl<H: Header, T> Drop for WaitQueue<H, T> {
 /// A waiter's proof that it has joined a queue. It must be given to [`WaitQueue::leave`], before the
 /// queue moves or the wait is dropped.
 #[must_use]
-pub(crate) struct Ticket {
+pub(crate) struct Ticket<T> {
     queue: usize,
     wait: NonZero<usize>,
     index: u32,
     is_sender: bool,
+    element: PhantomData<fn(T) -> T>,
 }
 
-impl Ticket {
+impl<T> Ticket<T> {
     #[inline]
     fn place_in<'w>(&self, queue: usize, wait: &'w Suspension<Queued>) -> &'w Place {
         assert!(
@@ -270,13 +299,13 @@ impl<H: Header, T> View<'_, H, T> {
 
     #[inline(always)]
     fn replace(self, next: Contents<H, T>) -> bool {
-        self.0.replace(next, || ((), Garbage::default())).is_some()
+        self.0.replace(next)
     }
 
     #[inline(always)]
     fn replace_without(self, next: Contents<H, T>, removed: NonNull<Place>) -> bool {
-        // SAFETY: invariant 1 of place.rs: no later state has it.
-        self.0.replace(next, || ((), (None, Some(unsafe { Unlisted::new(removed) })))).is_some()
+        // SAFETY: invariant 1 of place.rs: our change has ended the list's hold.
+        self.replace(next).then(|| unsafe { Place::release(removed) }).is_some()
     }
 
     #[cold]
@@ -323,11 +352,8 @@ impl<H: Header, T> View<'_, H, T> {
         // SAFETY: invariant 1.
         let node = unsafe { next.lists.buffer.pop() }.expect("the buffer is not empty");
         new.inspect(|&new| next.lists.buffer.push(new));
-        self.0.replace(next, || {
-            // SAFETY: invariant 1 of buffer.rs: our change has popped it.
-            let (value, spent) = unsafe { Spent::take_value(node) };
-            (value, (Some(spent), None))
-        })
+        // SAFETY: invariant 1 of buffer.rs: our change has popped it.
+        self.replace(next).then(|| unsafe { Node::into_value(node) })
     }
 
     /// Removes the oldest waiter, which has a verdict, and stores its element if the verdict says so.
@@ -352,7 +378,7 @@ impl<H: Header, T> View<'_, H, T> {
         seat: Seat<'w>,
         kind: Kind,
         element: Option<Element<T>>,
-    ) -> Result<Ticket, (Seat<'w>, Option<Element<T>>)> {
+    ) -> Result<Ticket<T>, (Seat<'w>, Option<Element<T>>)> {
         let (place, is_sender) = (seat.wait.purpose.place(seat.index), kind == Kind::Sender);
         assert!(is_sender == element.is_some());
         let raw = element.as_ref().map_or(ptr::null_mut(), |it| it.as_raw().as_ptr().cast());
@@ -369,7 +395,13 @@ impl<H: Header, T> View<'_, H, T> {
             return Err((seat, element));
         }
         element.map(Element::into_raw);
-        Ok(Ticket { queue, wait: NonNull::from(&**seat.wait).addr(), index: seat.index, is_sender })
+        Ok(Ticket {
+            queue,
+            wait: NonNull::from(&**seat.wait).addr(),
+            index: seat.index,
+            is_sender,
+            element: PhantomData,
+        })
     }
 }
 
@@ -391,7 +423,7 @@ impl<T> Oldest<'_, T> {
         self.kind() == Kind::Sender
     }
 
-    /// Whether it has called [`Ticket::on_cancel`].
+    /// Whether it has called [`WaitQueue::on_cancel`].
     pub(crate) fn has_cancel_action(&self) -> bool {
         matches!(self.place.on_cancel.peek(), Held::Pointer(()))
     }
@@ -442,6 +474,7 @@ impl<T> Oldest<'_, T> {
         if self.place.element.compare_exchange(ptr::null_mut(), raw, Release, Relaxed).is_err() {
             return Err(element);
         }
+        // A verdict that moves an element is given only once there is one, so an earlier one was for ours.
         match self.listing.wait.decide(self.place.index, verdict, wakes) {
             Err(earlier) if !earlier.moves_element() => Err(element),
             _ => Ok(_ = element.into_raw()),

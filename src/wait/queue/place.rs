@@ -10,22 +10,23 @@
 //! The links cannot change in the step that replaces the state. So the new state names the change, and
 //! each of its readers makes that change before it reads a link.
 //!
-//! 1. A place is listed at most once. From then until it is dropped as [`Unlisted`] garbage, it has a
-//!    reference to its own wait. So a reader of a state may follow the pointers in that state.
+//! 1. A place is listed at most once. It is *held* by the list, and by each pinned state that points to
+//!    it. While it is held, it has a reference to its own wait.
 //! 2. A link never has the same value twice while a reader might still change it from that value. So
-//!    a late reader's exchange fails. For this, a place that a `Relink` names is no garbage yet, and each
-//!    new end of the list gets a mark of its own.
+//!    a late reader's exchange fails. For this, the list holds a removed place until the change after the
+//!    one that names it, and each new end of the list gets a mark of its own.
 //! 3. A pointer that is read from a link may be too new for its reader. It is only copied into the next
 //!    state, which then does not become current.
-//! 4. A place is listed exactly if it is the oldest, or has an older one.
+//! 4. Until its own waiter removes it, a place is listed exactly if it is the oldest, or has an older one.
 
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::holds::is_last_hold;
 use super::{Kind, Queued};
 use crate::cell::Handoff;
 use crate::job::{Job, Shared};
-use crate::sys::{AtomicPtr, UnsafeCell};
+use crate::sys::{self, AtomicPtr, AtomicU64, UnsafeCell};
 use crate::wait::Suspension;
 
 /// What to do inside the cancel that ends a wait.
@@ -40,6 +41,7 @@ pub(super) struct Place {
     older: AtomicPtr<Place>,
     /// The newest place has an end mark here: null, or an odd number.
     newer: AtomicPtr<Place>,
+    holds: AtomicU64,
     listing: UnsafeCell<Option<Listing>>,
 }
 
@@ -60,6 +62,7 @@ impl Place {
             on_cancel: Handoff::new(),
             older: AtomicPtr::default(),
             newer: AtomicPtr::default(),
+            holds: AtomicU64::new(1),
             listing: UnsafeCell::new(None),
         }
     }
@@ -79,25 +82,17 @@ impl Place {
         // SAFETY: invariant 1, which the caller vouches for.
         self.listing.with(|cell| unsafe { (*cell).as_ref() }).expect("it is listed")
     }
-}
 
-/// A place that has left its list.
-pub(super) struct Unlisted(NonNull<Place>);
-
-impl Unlisted {
+    /// Gives up one hold on a place. With the last, its wait may be freed.
+    ///
     /// # Safety
-    /// The result is the garbage of the change that unlisted `place` (invariant 1).
+    /// The hold is the caller's (invariant 1).
     #[inline]
-    pub(super) unsafe fn new(place: NonNull<Place>) -> Self {
-        Self(place)
-    }
-}
-
-impl Drop for Unlisted {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: invariant 1: garbage is dropped after its last reader.
-        let listing = unsafe { self.0.as_ref().set_listing(None) };
+    pub(super) unsafe fn release(place: NonNull<Self>) {
+        // SAFETY: invariant 1: our hold keeps it up to the update, and the last holder has it alone.
+        let listing = unsafe {
+            is_last_hold(&place.as_ref().holds).then(|| place.as_ref().set_listing(None))
+        };
         drop(listing);
     }
 }
@@ -139,6 +134,28 @@ impl Waiters {
         NonNull::new(self.oldest)
     }
 
+    /// The places that a reader may follow, or compare a link with.
+    fn reachable(&self) -> impl Iterator<Item = NonNull<Place>> {
+        let Relink { older, newer, was } = self.relink;
+        let newer = (newer != self.oldest && newer != self.newest).then_some(newer);
+        let newest = (self.newest != self.oldest).then_some(self.newest);
+        [self.oldest, older, was].into_iter().chain(newer).chain(newest).filter_map(place_at)
+    }
+
+    /// # Safety
+    /// The caller is a reader (invariant 1).
+    pub(super) unsafe fn pin(&self) {
+        // SAFETY: invariant 1: each is held already.
+        self.reachable().for_each(|it| sys::count_up(unsafe { &it.as_ref().holds }, 1));
+    }
+
+    /// # Safety
+    /// It undoes one call of `pin` (invariant 1).
+    pub(super) unsafe fn unpin(&self) {
+        // SAFETY: invariant 1: `pin` took these holds.
+        self.reachable().for_each(|it| unsafe { Place::release(it) });
+    }
+
     /// The start of the next state.
     #[inline(always)]
     pub(super) fn mended(&self) -> Self {
@@ -146,7 +163,7 @@ impl Waiters {
     }
 
     /// Makes the change of links that the state names. Returns the place that this removes, if any,
-    /// which is garbage of the next change (invariant 2).
+    /// which the next change lets go of (invariant 2).
     ///
     /// # Safety
     /// The caller is a reader (invariant 1).
@@ -205,7 +222,8 @@ impl Waiters {
     /// Removes a place that is not the oldest. False if it is not listed.
     ///
     /// # Safety
-    /// The caller is a reader (invariant 1), and `place` has been in this list and no other.
+    /// The caller is a reader (invariant 1), and `place` has been in this list and no other. No earlier call
+    /// for it has taken effect (invariant 4).
     pub(super) unsafe fn remove(&mut self, place: &Place) -> bool {
         let (older, was) = (place.older.load(Relaxed), ptr::from_ref(place).cast_mut());
         // Invariant 4.
@@ -215,8 +233,8 @@ impl Waiters {
         let mut newer = place.newer.load(Relaxed);
         if was == self.newest {
             // MUTANT: end-marks-repeat
-            self.end_marks += 1;
-            (self.newest, newer) = (older, ptr::without_provenance_mut(2 * self.end_marks + 1));
+            self.end_marks = self.end_marks.wrapping_add(2);
+            (self.newest, newer) = (older, ptr::without_provenance_mut(self.end_marks | 1));
         }
         self.relink = Relink { older, newer, was };
         true

@@ -82,6 +82,11 @@ impl Queued {
     }
 
     #[inline]
+    pub(super) fn places(&self) -> u32 {
+        self.others.len() as u32 + 1
+    }
+
+    #[inline]
     pub(super) fn place(&self, index: u32) -> &Place {
         index.checked_sub(1).map_or(&self.first, |index| &self.others[index as usize])
     }
@@ -125,7 +130,7 @@ impl Suspension<Queued> {
 
     /// Ends the wait with `verdict`, or else gives the verdict that came first.
     #[inline]
-    pub(crate) fn decide(
+    pub(super) fn decide(
         &self,
         index: u32,
         verdict: Verdict,

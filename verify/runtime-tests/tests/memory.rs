@@ -76,6 +76,7 @@ fn memory_comes_back() {
         a_coroutine_is_one_allocation();
         a_suspended_coroutine_is_small();
         a_long_lived_job_stays_flat();
+        waiters_that_leave_a_queue_leave_nothing();
         a_million_cancelled_timeouts_leave_nothing();
         delays_cancelled_after_their_loop_has_closed_leave_nothing();
         delays_that_outlive_their_loop_and_are_cancelled_leave_nothing();
@@ -183,6 +184,22 @@ fn a_long_lived_job_stays_flat() {
     }
     eventually("the children and handlers are freed", || live().1 - before < FIXED_OVERHEAD);
     assert!(scope.is_active() && target.is_active());
+}
+
+/// `LOCK-2`: each leaves from behind a waiter that stays, from the middle or from the end.
+fn waiters_that_leave_a_queue_leave_nothing() {
+    let (scope, (_sender, receiver)) =
+        (Scope::new(Dispatcher::unconfined()), channel::rendezvous::<u8>());
+    let wait = || {
+        let receiver = receiver.clone();
+        scope.launch(async move |_| receiver.recv().await.map(drop))
+    };
+    let (_oldest, before) = (wait(), live().1);
+    for _ in 0..50_000 {
+        [wait(), wait()].iter().for_each(Job::cancel);
+    }
+    eventually("the waiters are freed", || live().1 - before < FIXED_OVERHEAD);
+    scope.cancel();
 }
 
 fn a_million_cancelled_timeouts_leave_nothing() {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use jobtree::sync::Semaphore;
 use jobtree::{
     CompletableJob, Dispatcher, Exception, Job, Result, Scope, Start, await_cancellation,
     coroutine_scope, current_context, delay, run_blocking, yield_now,
@@ -27,10 +28,20 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("suspended in delay", |size| {
             suspended(size, || delay(Duration::from_secs(3600)))
         }),
+        Shape::new("waiters of one lock, cancelled newest first", cancelled_waiters),
         long_lived("short children of one job", short_children),
         long_lived("cancelled joins of one job", cancelled_joins),
     ]);
     shapes
+}
+
+fn cancelled_waiters(size: usize) {
+    let (scope, lock) = (Scope::new(Dispatcher::unconfined()), Arc::new(Semaphore::new(0)));
+    let wait = |lock: Arc<Semaphore>| scope.launch(async move |_| lock.acquire().await.map(drop));
+    let waiters = Vec::from_iter(std::iter::repeat_n(lock.clone(), size).map(wait));
+    waiters.iter().rev().for_each(Job::cancel);
+    lock.release().unwrap();
+    assert!(lock.available_permits() == 1 && waiters.iter().all(Job::is_completed));
 }
 
 struct Plan {

@@ -1,6 +1,7 @@
 //! The library's public API. Kotlin's own behaviour is tested by the litmus programs; these tests
 //! cover what only Rust can do, and what only real threads show.
 
+mod channels;
 mod contention;
 mod context;
 mod continuation;
@@ -14,10 +15,12 @@ mod foreign_wakes;
 mod handlers;
 mod job;
 mod kept_values;
+mod locks;
 mod nesting;
 mod order;
 mod panics;
 mod reports;
+mod select;
 mod semantics;
 mod stray_cancellations;
 #[path = "../support/mod.rs"]
