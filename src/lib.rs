@@ -78,6 +78,8 @@ mod manual {
     struct Tutorial;
     #[doc = include_str!("../docs/guide/library.md")]
     struct Guide;
+    #[doc = include_str!("../docs/guide/channels.md")]
+    struct Channels;
 }
 
 /// Runs `code` as a turn of `job`'s body would, for a check that plays that body.

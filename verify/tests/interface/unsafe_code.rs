@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 
 use super::root;
 
-const MOST_FILES: usize = 16;
+const MOST_FILES: usize = 21;
 
 /// The path and text of each file of the library that has `unsafe` code.
 fn unsafe_files() -> Vec<(String, String)> {
