@@ -27,7 +27,7 @@ pub enum Role<E> {
 }
 
 /// How a channel ends a wait. The waiter has then left the queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Served<E> {
     /// A sender's element has gone into the buffer, or to a receiver.
     Sent,
