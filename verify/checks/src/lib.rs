@@ -12,6 +12,7 @@ mod scheduler;
 mod searches;
 #[expect(unsafe_code, reason = "it reads the checkers' cells")]
 mod stack;
+mod waiting;
 
 use jobtree_harness::Check;
 
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Check> {
         job::checks,
         coroutine::checks,
         dispatcher::checks,
+        waiting::checks,
         queue::checks,
         stack::checks,
         scheduler::checks,

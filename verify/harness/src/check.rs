@@ -52,6 +52,7 @@ pub enum Subject {
     Queue,
     Scheduler,
     Timer,
+    Waiting,
 }
 
 impl Subject {

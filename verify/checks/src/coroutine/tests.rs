@@ -5,11 +5,12 @@ use jobtree_engines::{Search, Violation, explore};
 
 use super::FAMILIES;
 use crate::dispatcher::{DISPATCHERS, TIMERS};
+use crate::waiting::BODIES;
 
 /// A race whose outcomes never vary, or a judge that allows too much, would check less than it seems to.
 #[test]
 fn each_allowed_outcome_occurs() {
-    let families = [FAMILIES, DISPATCHERS, TIMERS].concat();
+    let families = [FAMILIES, DISPATCHERS, TIMERS, BODIES].concat();
     let mut missed = Vec::new();
     for scenario in families.iter().flat_map(|family| (family.scenarios)()) {
         let (allowed, seen) = (scenario.count_allowed(), Mutex::new(BTreeSet::new()));

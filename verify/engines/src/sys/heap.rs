@@ -33,6 +33,11 @@ pub unsafe fn free<T>(pointer: NonNull<T>) {
     tidily(|| offer_for_reuse(pointer.cast()));
 }
 
+/// How many blocks [`allocate`] has made that are not freed yet. Ask only while no other thread runs.
+pub fn live_allocations() -> usize {
+    with(|execution| execution.heap.leaks().count())
+}
+
 /// The extra byte gives values of no size an address of their own.
 fn layout<T>() -> Layout {
     Layout::new::<(T, u8)>()

@@ -19,7 +19,7 @@ pub use atomic::{
 };
 pub use cell::UnsafeCell;
 pub use epoch::{Guard, collect_garbage, flush_garbage, pin};
-pub use heap::{allocate, free};
+pub use heap::{allocate, free, live_allocations};
 pub use statics::{AccessError, LazyGlobal, LocalKey};
 pub use time::Instant;
 
