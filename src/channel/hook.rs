@@ -52,7 +52,8 @@ impl<T> Hook<T> {
             return None;
         }
         elements.into_iter().filter_map(|element| self.call(element)).reduce(|first, later| {
-            first.add_suppressed(later);
+            // A hook that models Kotlin's wraps what it throws, and Kotlin wraps only the first.
+            first.add_suppressed(later.cause().cloned().unwrap_or(later));
             first
         })
     }

@@ -80,19 +80,20 @@ impl<T: Send + 'static> Receiver<T> {
 
     /// Closes the channel, discards its elements, and fails the senders that wait (`CHAN-4`).
     ///
-    /// Sends and receives then fail with a cancellation, unless the channel was closed before. To refuse
+    /// Sends and receives then fail with a cancellation. False if the channel was closed before, as its first
+    /// cause then stays. To refuse
     /// new sends and still receive the rest, use [`close`](Self::close).
     ///
     /// # Panics
     /// Under Kotlin's semantics, with what the hook throws.
     #[track_caller]
-    pub fn cancel(&self) {
-        self.cancel_with(Exception::cancellation("the channel was cancelled"));
+    pub fn cancel(&self) -> bool {
+        self.cancel_with(Exception::cancellation("the channel was cancelled"))
     }
 
     /// Like [`cancel`](Self::cancel), with the exception that sends and receives fail with.
-    pub fn cancel_with(&self, cause: Exception) {
-        self.channel.cancel(Some(cause), Resumer::Library).map(Exception::raise);
+    pub fn cancel_with(&self, cause: Exception) -> bool {
+        self.channel.cancel(Some(cause), Resumer::Library).unwrap_or_else(|thrown| thrown.raise())
     }
 
     /// As [`Sender::close`](super::Sender::close).
@@ -176,7 +177,7 @@ impl<T> Drop for Receiver<T> {
         self.stop_watching();
         // ORDERING: AcqRel pairs with itself, so the cancel comes after every receiver's receives.
         if self.channel.receivers.fetch_sub(1, AcqRel) == 1
-            && let Some(thrown) = self.channel.cancel(None, Resumer::Foreign)
+            && let Err(thrown) = self.channel.cancel(None, Resumer::Foreign)
         {
             current::with_job(|job| crate::coroutine::report_for(job, thrown));
         }

@@ -119,6 +119,11 @@ impl<T: Send + 'static> Sender<T> {
         self.0.close(Some(cause), Resumer::Library)
     }
 
+    /// Whether a send would have to wait.
+    pub fn would_wait(&self) -> bool {
+        self.0.inspect(|view| self.0.is_full(view))
+    }
+
     /// Whether a send would be refused.
     pub fn is_closed(&self) -> bool {
         self.0.inspect(|view| view.header().stage != Stage::Open)

@@ -347,10 +347,9 @@ impl<T> Channel<T> {
         self.settled(&mut wakes);
     }
 
-    /// Gives what the hook threw, if the caller is to throw that.
-    #[must_use]
-    pub(super) fn cancel(&self, cause: Option<Exception>, by: Resumer) -> Option<Exception> {
-        self.ending.record(cause.clone());
+    /// As for [`Self::close`]. `Err` is what the hook threw, if the caller is to throw that.
+    pub(super) fn cancel(&self, cause: Option<Exception>, by: Resumer) -> Result<bool, Exception> {
+        let is_first = self.ending.record(cause.clone());
         // First, so that the producer finds itself cancelled when its send fails (`RUST-11`).
         if let Some(producer) = self.ending.producer() {
             cause.map_or_else(|| producer.cancel(), |cause| producer.cancel_with(cause));
@@ -376,7 +375,7 @@ impl<T> Channel<T> {
         if !self.hook.keeps_elements {
             buffered.reverse();
         }
-        self.hook.discard(buffered)
+        self.hook.discard(buffered).map_or(Ok(is_first), Err)
     }
 
     /// What a send to this channel, which is closed, fails with.

@@ -399,11 +399,6 @@ impl Alarm {
     pub(crate) fn is_armed(&self) -> bool {
         self.node().status.peek() & ARMED != 0
     }
-
-    /// Whether it is the timer of a scope, and not that of a wait.
-    pub(crate) fn is_timeout(&self) -> bool {
-        matches!(self.node().class(), Class::Job(_))
-    }
 }
 
 impl Drop for Alarm {

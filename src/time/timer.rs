@@ -22,14 +22,16 @@ pub(crate) struct Timer {
     pub(crate) deadline: Moment,
     /// Whether the timer thread hands it to a helper thread, in case what it runs blocks (`DISP-10`).
     pub(crate) is_for_ringer: bool,
+    is_timeout: bool,
 }
 
 impl Timer {
     #[inline]
-    pub(crate) fn new(deadline: Moment, alarm: Alarm) -> Self {
+    pub(crate) fn new(deadline: Moment, alarm: Alarm, is_timeout: bool) -> Self {
         Self {
             alarm,
             deadline,
+            is_timeout,
             is_for_ringer: Semantics::current().has(Safeguard::KeepTimersGoing),
         }
     }
@@ -37,7 +39,7 @@ impl Timer {
     /// Whether, in real time, another thread would ring it. If so, a task that sleeps in virtual
     /// time does not delay it.
     pub(crate) fn outruns_sleep(&self) -> bool {
-        self.alarm.is_timeout()
+        self.is_timeout
     }
 
     pub(crate) fn is_live(&self) -> bool {

@@ -28,6 +28,7 @@ pub(crate) use elapsed::Elapsed;
 pub(crate) use joined::{Final, Joined, OnFinal};
 
 use crate::cell::{self, Filled, Signal, Slot};
+use crate::dispatcher::TimerUse;
 use crate::exception::{Exception, Result};
 use crate::job::{Job, Resumer, Shared};
 use crate::semantics::Safeguard;
@@ -36,6 +37,9 @@ use crate::turn::{current, overdue, waker};
 /// What one kind of wait is for. Its methods do not unwind, but for the destructor of a value.
 pub(crate) trait Purpose: Send + Sync + 'static {
     type Value: Send + 'static;
+
+    /// What its timer is for, if it has one. Only a delay resumes its waiter in place (`DISP-2`).
+    const TIMER: TimerUse = TimerUse::Delay;
 
     /// Whether a value is something that the waiter would miss (`RUST-9`).
     fn carries_value(&self) -> bool {

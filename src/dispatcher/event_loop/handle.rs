@@ -161,7 +161,7 @@ impl SetTimer {
         let is_sent = deadline != Moment::NEVER;
         let receipt = is_sent.then(|| {
             PendingWork::Added.tell();
-            timer_loop.adopt(Timer::new(deadline, for_loop))
+            timer_loop.adopt(Timer::new(deadline, for_loop, purpose == TimerUse::Timeout))
         });
         // A receipt holds memory, and a delay is seldom cancelled.
         let receipt = receipt.flatten().filter(|_| purpose == TimerUse::Timeout);

@@ -5,6 +5,7 @@ use std::task::Waker;
 
 use super::place::Place;
 use crate::cell::{Held, Signal};
+use crate::dispatcher::TimerUse;
 use crate::exception::Exception;
 use crate::job::{Job, Resumer};
 use crate::turn::waker;
@@ -94,6 +95,8 @@ impl Queued {
 
 impl Purpose for Queued {
     type Value = u32;
+
+    const TIMER: TimerUse = TimerUse::Timeout;
 
     #[inline]
     fn carries_value(&self) -> bool {
