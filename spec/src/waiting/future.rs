@@ -3,7 +3,7 @@
 //! A call that is alone is a `select` of one clause, but for the few places that tell them apart.
 
 use super::machine::{Call, Work};
-use super::op::{ChannelId, Clause, Outcome, Wait, WaiterId};
+use super::op::{ChannelId, Clause, Op, Outcome, Wait, WaiterId};
 use super::world::{Future, Place, Slot, Winner, World};
 use super::{Role, Served};
 use crate::Law;
@@ -200,7 +200,13 @@ impl World {
     }
 
     pub(super) fn drop_future(&mut self, waiter: WaiterId, call: &mut Call) -> Law {
-        let law = self.law_of_leaving(waiter);
+        let (law, future) = (self.law_of_leaving(waiter), self.future_mut(waiter));
+        // A select takes its elements back clause by clause, as a cancel takes them for Kotlin's hook.
+        if future.slot == Slot::Claimed(Winner::Cancellation) && future.unsent.len() > 1 {
+            call.reply.handed_back.push(future.unsent.remove(0));
+            call.next([Work::Begin(Op::Drop(waiter))]);
+            return law;
+        }
         self.give_back(waiter, call);
         if matches!(self.future(waiter).wait, Wait::OwningSend(..)) {
             self.future_mut(waiter).unsent.drain(..).for_each(|item| call.undeliver(item));

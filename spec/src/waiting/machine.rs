@@ -117,7 +117,9 @@ impl World {
         };
         match *work {
             Work::Begin(Op::TrySend(id, _) | Op::TryReceive(id) | Op::Close(id, _))
-            | Work::Begin(Op::IsClosed(id) | Op::IsDrained(id) | Op::WouldWait(id) | Op::Len(id))
+            | Work::Begin(Op::CancelChannel(id, _))
+            | Work::Begin(Op::IsClosed(id) | Op::IsDrained(id) | Op::Len(id))
+            | Work::Begin(Op::SendWouldWait(id) | Op::ReceiveWouldWait(id))
             | Work::UseReservation(id)
             | Work::GiveBackReservation(id)
             | Work::Settle(id)

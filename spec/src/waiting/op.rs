@@ -87,8 +87,8 @@ pub enum Op {
     DropReceiver(ChannelId, u8),
     IsClosed(ChannelId),
     IsDrained(ChannelId),
-    /// Whether a receive would have to wait.
-    WouldWait(ChannelId),
+    SendWouldWait(ChannelId),
+    ReceiveWouldWait(ChannelId),
     /// How many elements the buffer has for the taking.
     Len(ChannelId),
 }
@@ -117,7 +117,8 @@ impl Op {
             }),
             Op::TrySend(id, _) | Op::Close(id, _) | Op::IsClosed(id) => sender && id == channel,
             Op::TryReceive(id) | Op::CancelChannel(id, _) => !sender && id == channel,
-            Op::IsDrained(id) | Op::WouldWait(id) | Op::Len(id) => !sender && id == channel,
+            Op::IsDrained(id) | Op::ReceiveWouldWait(id) | Op::Len(id) => !sender && id == channel,
+            Op::SendWouldWait(id) => sender && id == channel,
             _ => false,
         }
     }
@@ -139,7 +140,7 @@ pub enum Outcome {
     Done,
     /// The future is not ready.
     Pending,
-    /// The answer to a question, or whether a release or a close counted.
+    /// The answer to a question, or whether a release, a close or a cancel of a channel counted.
     Answer(bool),
     /// A number of permits or elements.
     Count(usize),
@@ -227,7 +228,8 @@ impl Display for Op {
             Op::DropReceiver(channel, handle) => write!(f, "drop(c{channel}.receiver{handle})"),
             Op::IsClosed(channel) => write!(f, "c{channel}.is_closed"),
             Op::IsDrained(channel) => write!(f, "c{channel}.is_drained"),
-            Op::WouldWait(channel) => write!(f, "c{channel}.would_wait"),
+            Op::SendWouldWait(channel) => write!(f, "c{channel}.sender.would_wait"),
+            Op::ReceiveWouldWait(channel) => write!(f, "c{channel}.receiver.would_wait"),
             Op::Len(channel) => write!(f, "c{channel}.len"),
         }
     }

@@ -1,7 +1,7 @@
 //! The steps of every call but a future's. Each gives the law that it applies.
 
 use super::machine::{Call, HookOrder, Work};
-use super::op::{Cause, ChannelId, Clause, Item, Op, Outcome, WaiterId};
+use super::op::{ChannelId, Clause, Item, Op, Outcome, WaiterId};
 use super::world::{Place, Slot, Winner, World};
 use super::{Overflow, Received, Released, Sent, Served};
 use crate::Law;
@@ -107,8 +107,8 @@ impl World {
                 (Law::Chan3, Answer(self.channel_mut(id).close(cause)))
             }
             Op::CancelChannel(id, cause) => {
-                self.cancel_channel(id, Some(cause), call);
-                (Law::Chan4, Done)
+                self.after_close_by_cancel(id, call);
+                (Law::Chan4, Answer(self.channel_mut(id).close(Some(cause))))
             }
             Op::DropSender(id, _) => {
                 if count_down(&mut self.channels[usize::from(id)].senders) {
@@ -118,13 +118,15 @@ impl World {
             }
             Op::DropReceiver(id, _) => {
                 if count_down(&mut self.channels[usize::from(id)].receivers) {
-                    self.cancel_channel(id, None, call);
+                    self.after_close_by_cancel(id, call);
+                    call.next([Work::Close(id, None)]);
                 }
                 (Law::Chan4, Done)
             }
             Op::IsClosed(id) => (Law::Chan3, Answer(self.channel(id).cause().is_some())),
             Op::IsDrained(id) => (Law::Chan3, Answer(self.channel(id).is_drained())),
-            Op::WouldWait(id) => (Law::Chan2, Answer(self.channel(id).receive_would_wait())),
+            Op::SendWouldWait(id) => (Law::Chan1, Answer(self.channel(id).send_would_wait())),
+            Op::ReceiveWouldWait(id) => (Law::Chan2, Answer(self.channel(id).receive_would_wait())),
             Op::Len(id) => (Law::Chan1, Count(self.channel(id).available())),
         };
         call.reply.outcome = outcome;
@@ -203,14 +205,9 @@ impl World {
         Some((law, place, served))
     }
 
-    fn cancel_channel(&self, id: ChannelId, cause: Cause, call: &mut Call) {
+    fn after_close_by_cancel(&self, id: ChannelId, call: &mut Call) {
         let order = if self.is_kotlin() { HookOrder::NewestFirst } else { HookOrder::OldestFirst };
-        call.next([
-            Work::Close(id, cause),
-            Work::MarkCancelled(id),
-            Work::Discard(id),
-            Work::Hook(order),
-        ]);
+        call.next([Work::MarkCancelled(id), Work::Discard(id), Work::Hook(order)]);
     }
 
     fn discard(&mut self, id: ChannelId, call: &mut Call) -> Law {

@@ -190,7 +190,8 @@ impl Menu {
             ops.extend([Op::Close(id, Some(cause)), Op::CancelChannel(id, cause)]);
             if self.has_every_op {
                 ops.extend([Op::DropSender(id, 0), Op::DropReceiver(id, 0)]);
-                ops.extend([Op::IsClosed(id), Op::IsDrained(id), Op::WouldWait(id), Op::Len(id)]);
+                ops.extend([Op::IsClosed(id), Op::IsDrained(id), Op::Len(id)]);
+                ops.extend([Op::SendWouldWait(id), Op::ReceiveWouldWait(id)]);
             }
         }
         let joins = self.starting.iter().any(|it| it.clauses().contains(&Clause::Join));

@@ -52,7 +52,7 @@ fn kotlin_gives_the_hook_a_cancelled_channel_newest_first() {
             (Op::TrySend(0, 1), &[][..], Outcome::Done),
             (Op::Start(0, send(2)), &[], Outcome::Pending),
             (Op::Start(1, send(3)), &[], Outcome::Pending),
-            (Op::CancelChannel(0, 0), hooked, Outcome::Done),
+            (Op::CancelChannel(0, 0), hooked, Outcome::Answer(true)),
         ];
         broken_by(&channel(Kotlin, 1), &calls)
     };

@@ -15,30 +15,81 @@ use jobtree_spec::Law;
 use crate::coroutine::fixtures::{
     Executor, Notes, Reports, Untracked, at_once, ending, failure, got, kind, root,
 };
-use crate::coroutine::scenario::{Scenario, Size, Verdict, require};
+use crate::coroutine::scenario::{Scenario, Verdict, require};
 use crate::dispatcher::AppLoop;
 
 pub fn locks() -> Vec<Scenario> {
     vec![
         Scenario::invariant("two threads try a free mutex", Law::Lock1, 4, two_tries),
-        Scenario::always("a mutex is unlocked as a coroutine locks it", Law::Lock1, "a, b", handover),
-        Scenario::invariant("a mutex is unlocked as its waiter is cancelled", Law::Lock2, 2, cancelled_lock),
-        Scenario::invariant("a mutex is unlocked as its waiter's time is up", Law::Lock2, 2, timed_lock),
-        Scenario::always("two waiters leave a queue", Law::Lock2, "0 blocks are left", waiters_leave),
+        Scenario::always(
+            "a mutex is unlocked as a coroutine locks it",
+            Law::Lock1,
+            "a, b",
+            handover,
+        ),
+        Scenario::invariant(
+            "a mutex is unlocked as its waiter is cancelled",
+            Law::Lock2,
+            2,
+            cancelled_lock,
+        ),
+        Scenario::invariant(
+            "a mutex is unlocked as its waiter's time is up",
+            Law::Lock2,
+            2,
+            timed_lock,
+        ),
+        Scenario::always(
+            "two waiters leave a queue",
+            Law::Lock2,
+            "0 blocks are left",
+            waiters_leave,
+        ),
     ]
 }
 
 pub fn channels() -> Vec<Scenario> {
-    let told_once = |name, law, outcomes, body: fn() -> Verdict| Scenario::invariant(name, law, outcomes, body);
+    let told_once =
+        |name, law, outcomes, body: fn() -> Verdict| Scenario::invariant(name, law, outcomes, body);
     vec![
-        Scenario::invariant("an element is sent as its receiver's time is up", Law::Rust15, 2, timed_receive),
-        Scenario::invariant("an element is taken as its sender's time is up", Law::Rust15, 2, timed_send),
-        told_once("a channel is closed with a failure as it is tried", Law::Chan3, 2, close_against_try),
+        Scenario::invariant(
+            "an element is sent as its receiver's time is up",
+            Law::Rust15,
+            2,
+            timed_receive,
+        ),
+        Scenario::invariant(
+            "an element is taken as its sender's time is up",
+            Law::Rust15,
+            2,
+            timed_send,
+        ),
+        told_once(
+            "a channel is closed with a failure as it is tried",
+            Law::Chan3,
+            2,
+            close_against_try,
+        ),
         told_once("a channel is closed with two failures", Law::Chan3, 1, two_closes),
         told_once("a producer fails as its channel is tried", Law::Chan8, 2, failing_producer),
-        Scenario::always("a producer sends as its receiver goes", Law::Chan8, "cancellation; reported []", abandoned_producer),
-        Scenario::invariant("a race is won as its loser is sent an element", Law::Rust16, 2, race_of_receives),
-        Scenario::always("a race is won against a foreign future", Law::Rust16, "dropped, value", race_against_foreign),
+        Scenario::always(
+            "a producer sends as its receiver goes",
+            Law::Chan8,
+            "cancellation; reported []",
+            abandoned_producer,
+        ),
+        Scenario::invariant(
+            "a race is won as its loser is sent an element",
+            Law::Rust16,
+            2,
+            race_of_receives,
+        ),
+        Scenario::always(
+            "a race is won against a foreign future",
+            Law::Rust16,
+            "dropped, value",
+            race_against_foreign,
+        ),
     ]
 }
 
@@ -53,7 +104,8 @@ fn two_tries() -> Verdict {
 /// A mutex that the set-up has locked, and the way to add "a" to its notes and unlock it.
 fn locked() -> (Arc<Mutex<Notes>>, impl Fn()) {
     let mutex = Arc::new(Mutex::new(Notes::default()));
-    let polled = std::pin::pin!(mutex.clone().lock_owned()).poll(&mut Context::from_waker(Waker::noop()));
+    let polled =
+        std::pin::pin!(mutex.clone().lock_owned()).poll(&mut Context::from_waker(Waker::noop()));
     let std::task::Poll::Ready(Ok(guard)) = polled else { unreachable!("the mutex is free") };
     let guard = Untracked::holding(guard);
     (mutex, move || guard.take().add("a"))
@@ -137,7 +189,8 @@ fn timed_receive() -> Verdict {
     let its_receiver = receiver.clone();
     let receive = async move { its_receiver.recv().await };
     let result = against_timeout(receive, &|| sender.try_send(7).expect("there is room"));
-    let outcome = format!("{:?}; left {:?}", result.map_err(|it| kind(&it)), receiver.try_recv().ok());
+    let outcome =
+        format!("{:?}; left {:?}", result.map_err(|it| kind(&it)), receiver.try_recv().ok());
     let holds = matches!(&*outcome, "Ok(Some(7)); left None" | "Err(\"timeout\"); left Some(7)");
     require("the element is received, or is still in the channel", holds, outcome)
 }
@@ -175,7 +228,9 @@ fn close_against_try() -> Verdict {
     let (reported, (sender, receiver)) = (count_reports(), channel::rendezvous());
     let (sender, receiver) = (Untracked::holding(sender), Untracked::holding(receiver));
     let is_given = Untracked::default();
-    at_once([&|| _ = sender.take().close_with(failure()), &|| is_given.put(is_given_failure(receiver.take()))]);
+    at_once([&|| _ = sender.take().close_with(failure()), &|| {
+        is_given.put(is_given_failure(receiver.take()))
+    }]);
     each_is_told_once(1, is_given.take(), *reported.get())
 }
 
@@ -190,7 +245,8 @@ fn two_closes() -> Verdict {
 
 fn failing_producer() -> Verdict {
     let (executor, reports, is_given) = (Executor::new(), Reports::default(), Untracked::default());
-    let producer = channel::Builder::new(0).produce(reports.builder(&executor), async |_, _| Err(failure()));
+    let producer =
+        channel::Builder::new(0).produce(reports.builder(&executor), async |_, _| Err(failure()));
     let receiver = Untracked::holding(producer);
     at_once([&|| executor.drain(), &|| is_given.put(is_given_failure(receiver.take()))]);
     each_is_told_once(1, is_given.take(), reports.text().matches("failure").count())
@@ -200,10 +256,11 @@ fn abandoned_producer() -> String {
     let (executor, reports) = (Executor::new(), Reports::default());
     let job = Untracked::<Option<Job>>::default();
     let its_job = job.clone();
-    let receiver = channel::Builder::new(0).produce(reports.builder(&executor), async move |scope, sender| {
-        its_job.put(scope.job().expect("it is a coroutine's").clone());
-        Ok(sender.send(7).await?)
-    });
+    let receiver =
+        channel::Builder::new(0).produce(reports.builder(&executor), async move |scope, sender| {
+            its_job.put(scope.job().expect("it is a coroutine's").clone());
+            Ok(sender.send(7).await?)
+        });
     let receiver = Untracked::holding(receiver);
     at_once([&|| executor.drain(), &|| drop(receiver.take())]);
     executor.drain();
@@ -225,11 +282,16 @@ fn race_of_receives() -> Verdict {
         (raced, left),
         (Some(Raced::First(Some(1))), Some(2)) | (Some(Raced::Both(Some(1), Some(2))), None)
     );
-    require("the loser's element is returned, or is still in its channel", holds, format!("{raced:?}; left {left:?}"))
+    require(
+        "the loser's element is returned, or is still in its channel",
+        holds,
+        format!("{raced:?}; left {left:?}"),
+    )
 }
 
 fn race_against_foreign() -> String {
-    let (executor, notes, (sender, receiver)) = (Executor::new(), Notes::default(), channel::buffered(1));
+    let (executor, notes, (sender, receiver)) =
+        (Executor::new(), Notes::default(), channel::buffered(1));
     let its_notes = notes.clone();
     let _racing = executor.spawn(async move |_| {
         let local = its_notes.on_drop("dropped");

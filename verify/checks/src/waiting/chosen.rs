@@ -4,7 +4,7 @@ use jobtree_spec::job::Semantics::{self, Kotlin, Rust};
 use jobtree_spec::waiting::Clause::{self, Acquire, Join, Receive, Send, Timeout};
 use jobtree_spec::waiting::Op::{
     Cancel, CancelChannel, Close, Drop, DropReceiver, DropSender, EndJob, FreePermits, IsClosed,
-    Len, Poll, Release, Resume, Ring, Start, TryAcquire, TryReceive, TrySend, WouldWait,
+    Len, Poll, ReceiveWouldWait, Release, Resume, Ring, Start, TryAcquire, TryReceive, TrySend,
 };
 use jobtree_spec::waiting::check::Scenario;
 use jobtree_spec::waiting::{Item, Objects, Op, Overflow, Wait, WaiterId};
@@ -136,7 +136,7 @@ fn senders() -> Vec<Vec<Race>> {
         full.race("a cancel of the channel meets a close and a receive", Medium, &[&[CancelChannel(0, 1)], &[Close(0, None), TryReceive(0)]]),
         behind.race("a receive passes a reservation that is used", Medium, &[&[TryReceive(0)], &[Poll(1), Poll(0)]]),
         behind.race("a receive passes a reservation that is given back", Medium, &[&[TryReceive(0)], &[Drop(0), TryReceive(0)]]),
-        empty.race("a sender is seen, and cancelled before it suspends", Medium, &[&[send(0, 0)], &[WouldWait(0), Cancel(0)]]),
+        empty.race("a sender is seen, and cancelled before it suspends", Medium, &[&[send(0, 0)], &[ReceiveWouldWait(0), Cancel(0)]]),
         full.race("a receive, a cancel of the channel and of its sender", Huge, &[&[TryReceive(0)], &[CancelChannel(0, 1)], &[Cancel(0)]]),
     ]
 }

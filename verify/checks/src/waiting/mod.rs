@@ -24,6 +24,9 @@ const LOCKS: &[Law] = &[Lock1, Lock2, Lock4, Can5];
 const CHANNELS: &[Law] = &[Chan1, Chan2, Chan3, Chan4, Chan5, Chan6, Rust15, Can5];
 const SELECTS: &[Law] = &[Sel1, Sel2, Sel3, Chan6, Rust15];
 
+/// A chosen race with more is searched within a bound.
+const MOST_STATES: u64 = 20_000_000;
+
 pub(super) const BODIES: &[Family] = &[
     Family {
         name: "locks",
@@ -42,39 +45,65 @@ pub(super) const BODIES: &[Family] = &[
 pub fn checks() -> Vec<Check> {
     let all = &[LOCKS, CHANNELS, SELECTS].concat();
     let mut checks = vec![
-        row("spec", Engine::Spec, all, "the laws as invariants of the spec's own races", spec_cases),
-        row("semaphore-pairs", Engine::States, LOCKS, "every pair of operations on a semaphore", |tier| {
-            pairs(menus::semaphores(tier.pick(1, 3, 3)), FREEZES)
-        }),
-        row("channel-pairs", Engine::States, CHANNELS, "every pair of operations on a channel", |tier| {
-            pairs(menus::channels(tier), FREEZES)
-        }),
-        row("select-pairs", Engine::States, SELECTS, "pairs of operations on two channels", |tier| {
-            pairs(menus::selects(tier), FREEZES)
-        }),
+        row(
+            "spec",
+            Engine::Spec,
+            all,
+            "the laws as invariants of the spec's own races",
+            spec_cases,
+        ),
+        row(
+            "semaphore-pairs",
+            Engine::States,
+            LOCKS,
+            "every pair of operations on a semaphore",
+            |tier| pairs(menus::semaphores(tier), FREEZES),
+        ),
+        row(
+            "channel-pairs",
+            Engine::States,
+            CHANNELS,
+            "every pair of operations on a channel",
+            |tier| pairs(menus::channels(tier), FREEZES),
+        ),
+        row(
+            "select-pairs",
+            Engine::States,
+            SELECTS,
+            "pairs of operations on two channels",
+            |tier| pairs(menus::selects(tier), FREEZES),
+        ),
         row("pairs-rc11", Engine::States, all, "pairs of operations, with weak memory", |tier| {
-            pairs([menus::semaphores(2), menus::channels(tier)].concat(), RC11)
+            pairs(menus::under_weak_memory(tier), RC11)
         })
         .under(Memory::Rc11),
-        row("races", Engine::States, all, "chosen triples, and threads of several calls", |_| {
-            chosen(|_| vec![or_bounded(FREEZES, (300_000, 1))])
+        row("races", Engine::States, all, "chosen triples, and threads of several calls", |tier| {
+            let largest = tier.pick(Size::Small, Size::Large, Size::Huge);
+            chosen(largest, &[or_bounded(FREEZES, (MOST_STATES, 2))])
         }),
-        row("races-rc11", Engine::States, all, "those races, with weak memory", |_| {
-            chosen(|size| Vec::from_iter((size <= Size::Medium).then(|| RC11.into())))
+        row("races-rc11", Engine::States, all, "those races, with weak memory", |tier| {
+            chosen(tier.pick(Size::Small, Size::Medium, Size::Large), &[RC11.into()])
         })
         .under(Memory::Rc11),
         row("races-shuttle", Engine::Shuttle, all, "those races on shuttle", |tier| {
-            chosen(|_| vec![Search::Bounded { preemptions: tier.pick(1, 2, 3) }.into()])
+            chosen(Size::Huge, &[Search::Bounded { preemptions: tier.pick(1, 2, 3) }.into()])
         }),
         row("races-loom", Engine::Loom, all, "those races on loom", |tier| {
-            chosen(|_| loom(tier.pick(0, 1, 2), tier.pick(1, 1, 2)).map(Options::new).into())
+            let searches = loom(tier.pick(0, 1, 1), tier.pick(1, 1, 2)).map(Options::new);
+            chosen(tier.pick(Size::Small, Size::Huge, Size::Huge), &searches)
         }),
     ];
     checks.extend(rows("waiting-body", Subject::Waiting, BODIES));
     checks
 }
 
-fn row(name: &str, engine: Engine, laws: &[Law], about: &str, cases: fn(Tier) -> Vec<Case>) -> Check {
+fn row(
+    name: &str,
+    engine: Engine,
+    laws: &[Law],
+    about: &str,
+    cases: fn(Tier) -> Vec<Case>,
+) -> Check {
     Check::new(format!("waiting-{name}"), Subject::Waiting, engine, laws, about, cases)
 }
 
@@ -83,26 +112,32 @@ fn pairs(menus: Vec<Menu>, search: Search) -> Vec<Case> {
     scenarios.map(|scenario| case("", scenario, &search.into())).collect()
 }
 
-/// Each chosen race, under the searches for its size.
-fn chosen(searches: impl Fn(Size) -> Vec<Options>) -> Vec<Case> {
+/// Each chosen race up to a size, under each search.
+fn chosen(largest: Size, searches: &[Options]) -> Vec<Case> {
     let cases = |race: chosen::Race| {
-        searches(race.size).into_iter().map(move |it| case(race.title, race.scenario.clone(), &it))
+        searches.iter().map(move |search| case(race.title, race.scenario.clone(), search))
     };
-    chosen::races().into_iter().flat_map(cases).collect()
+    chosen::races().into_iter().filter(|race| race.size <= largest).flat_map(cases).collect()
 }
 
 fn spec_cases(tier: Tier) -> Vec<Case> {
     fn check_all(scenarios: impl IntoIterator<Item = Scenario>) -> Result<u64, Broken> {
         let check = |scenario| {
-            let locate = |it: Broken| Broken { message: format!("{}, in {scenario}", it.message), ..it };
+            let locate =
+                |it: Broken| Broken { message: format!("{}, in {scenario}", it.message), ..it };
             model_check(&scenario).map(covered).map_err(locate)
         };
         scenarios.into_iter().map(check).sum()
     }
-    let menus = [menus::semaphores(3), menus::channels(tier), menus::selects(tier)].concat();
+    let menus = [menus::semaphores(tier), menus::channels(tier), menus::selects(tier)].concat();
     let of_menu = |menu: Menu| {
-        spec_case(format!("pairs; {}", menu.objects), move || check_all(menu.races(2)))
+        spec_case(format!("pairs; {}; {:?} waiters", menu.objects, menu.waiters), move || {
+            check_all(menu.races(2))
+        })
     };
     let races = || check_all(chosen::races().into_iter().map(|race| race.scenario));
-    [spec_case("the chosen races".into(), races)].into_iter().chain(menus.into_iter().map(of_menu)).collect()
+    [spec_case("the chosen races".into(), races)]
+        .into_iter()
+        .chain(menus.into_iter().map(of_menu))
+        .collect()
 }

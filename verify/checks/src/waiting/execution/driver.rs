@@ -90,7 +90,8 @@ impl Driver {
     /// Makes only what `ops` need, since all else would add to each state of a search.
     pub fn new(objects: &Objects, waiters: usize, ops: &[&Op]) -> Self {
         let has = |clause| {
-            ops.iter().any(|op| matches!(op, Op::Start(_, wait) if wait.clauses().contains(&clause)))
+            ops.iter()
+                .any(|op| matches!(op, Op::Start(_, wait) if wait.clauses().contains(&clause)))
         };
         let keeps_time = has(Clause::Timeout) || ops.contains(&&Op::Ring);
         // Under Rust's semantics a clock would also collect reports.
@@ -155,7 +156,8 @@ impl Driver {
     fn perform(&self, op: &Op) -> Reply {
         use Outcome::{Answer, Count, Done, MustWait};
         let shared = &self.shared;
-        let (sender, receiver) = (|id| first(&shared.senders, id), |id| first(&shared.receivers, id));
+        let (sender, receiver) =
+            (|id| first(&shared.senders, id), |id| first(&shared.receivers, id));
         let done = |()| Done;
         Reply::from(match *op {
             Op::Start(id, ref wait) => {
@@ -173,7 +175,9 @@ impl Driver {
             Op::IsWoken(id) => Answer(self.waiter(id).is_woken()),
             Op::Ring => done(self.time.as_ref().expect("`new` made it").advance(TIMEOUT)),
             Op::EndJob => done(_ = shared.joined().complete()),
-            Op::TryAcquire => shared.semaphore().try_acquire().map_or(MustWait, |it| done(it.forget())),
+            Op::TryAcquire => {
+                shared.semaphore().try_acquire().map_or(MustWait, |it| done(it.forget()))
+            }
             Op::Release => Answer(shared.semaphore().release().is_ok()),
             Op::FreePermits => Count(shared.semaphore().available_permits()),
             Op::TrySend(id, item) => {
@@ -191,14 +195,19 @@ impl Driver {
             },
             Op::Close(id, None) => Answer(sender(id).close()),
             Op::Close(id, Some(cause)) => Answer(sender(id).close_with(shared.exception(cause))),
-            Op::CancelChannel(id, cause) => done(receiver(id).cancel_with(shared.exception(cause))),
-            Op::DropSender(id, it) => done(drop(shared.senders[usize::from(id)][usize::from(it)].take())),
+            Op::CancelChannel(id, cause) => {
+                Answer(receiver(id).cancel_with(shared.exception(cause)))
+            }
+            Op::DropSender(id, it) => {
+                done(drop(shared.senders[usize::from(id)][usize::from(it)].take()))
+            }
             Op::DropReceiver(id, it) => {
                 done(drop(shared.receivers[usize::from(id)][usize::from(it)].take()))
             }
             Op::IsClosed(id) => Answer(sender(id).is_closed()),
             Op::IsDrained(id) => Answer(receiver(id).is_drained()),
-            Op::WouldWait(id) => Answer(receiver(id).would_wait()),
+            Op::SendWouldWait(id) => Answer(sender(id).would_wait()),
+            Op::ReceiveWouldWait(id) => Answer(receiver(id).would_wait()),
             Op::Len(id) => Count(receiver(id).len()),
         })
     }
@@ -260,7 +269,8 @@ impl Waiter {
     fn poll(&self, mut future: Future) -> Reply {
         let flag = Arc::new(Flag(AtomicBool::new(false)));
         self.wakers.borrow_mut().push(flag.clone());
-        let poll = move || match future.as_mut().poll(&mut Context::from_waker(&Waker::from(flag))) {
+        let poll = move || match future.as_mut().poll(&mut Context::from_waker(&Waker::from(flag)))
+        {
             Poll::Ready(reply) => (reply, None),
             Poll::Pending => (Outcome::Pending.into(), Some(future)),
         };
@@ -321,7 +331,9 @@ impl Shared {
                     error.reason
                 }))
             }
-            Wait::One(Clause::Receive(id)) => self.received(first(&self.receivers, id).recv().await),
+            Wait::One(Clause::Receive(id)) => {
+                self.received(first(&self.receivers, id).recv().await)
+            }
             Wait::One(_) => self.ended(self.semaphore().acquire().await.map(|it| it.forget())),
             Wait::Stream(id) => {
                 let borrowed = first(&self.receivers, id);
@@ -344,7 +356,8 @@ impl Shared {
             Clause::Receive(id) => (None, Some(first(&self.receivers, id))),
             _ => (None, None),
         };
-        let (handles, mut sources) = (Vec::from_iter(clauses.iter().map(borrow)), sources.iter_mut());
+        let (handles, mut sources) =
+            (Vec::from_iter(clauses.iter().map(borrow)), sources.iter_mut());
         let real = (0..).zip(clauses).zip(&handles).map(|((index, clause), handles)| {
             let real = match handles {
                 (Some(sender), _) => {

@@ -105,7 +105,8 @@ pub fn case(title: &str, scenario: Scenario, options: &Options) -> Case {
 }
 
 fn execute(scenario: &Scenario) -> History<Line> {
-    let driver = Driver::new(&scenario.objects, scenario.waiters(), &Vec::from_iter(scenario.ops()));
+    let driver =
+        Driver::new(&scenario.objects, scenario.waiters(), &Vec::from_iter(scenario.ops()));
     let call_all = |ops: &[Op]| ops.iter().for_each(|op| _ = driver.call(op));
     call_all(&scenario.setup);
     race(scenario.threads.len(), |thread| call_all(&scenario.threads[thread]));
@@ -116,8 +117,9 @@ fn execute(scenario: &Scenario) -> History<Line> {
 fn judge(scenario: &Scenario, history: &History<Line>) -> Result<(), Violation> {
     let events = Vec::from_iter(history.entries().iter().map(|it| (it.thread, it.value.0.clone())));
     let start = World::new(&scenario.objects, scenario.waiters());
-    let steps = machine::judge(start, &events, |earlier, later| history.precedes(earlier, later))
-        .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
+    let steps =
+        machine::judge(start, &events, |earlier, later| history.precedes(earlier, later))
+            .map_err(|impossible| Violation::new(impossible.law.id(), impossible.to_string()))?;
     // Thread 0's set-up and finish do not count: with them, every row would apply every law.
     steps.into_iter().filter(|&(thread, _)| thread > 0).for_each(|(_, law)| applied(law));
     Ok(())
