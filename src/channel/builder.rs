@@ -129,6 +129,8 @@ impl<T: Send + 'static> Builder<T> {
         let job = crate::Job::clone(&producer);
         channel.ending.set_producer(producer);
         job.invoke_on_completion(move |cause| channel.close_for_producer(cause));
+        // Nobody else has the job, so nobody else could start a lazy one.
+        job.start();
         receiver
     }
 }

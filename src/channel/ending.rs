@@ -8,6 +8,7 @@ struct Reason {
     cause: Option<Exception>,
     /// Has the cause reported as it is dropped, if that is a failure that nobody was given (`RUST-10`).
     debt: Option<Deferred<()>>,
+    is_by_last_sender: bool,
 }
 
 pub(super) struct Ending {
@@ -36,12 +37,25 @@ impl Ending {
             debt.complete_exceptionally(failure);
             debt.into()
         });
-        self.first.try_push_first(Reason { cause, debt })
+        self.first.try_push_first(Reason { cause, debt, is_by_last_sender: false })
     }
 
     /// As [`Self::record`], for the producer's final exception.
     pub(super) fn record_producers(&self, cause: Option<&Exception>) -> bool {
-        self.first.try_push_first(Reason { cause: cause.cloned(), debt: None })
+        self.first.try_push_first(Reason {
+            cause: cause.cloned(),
+            debt: None,
+            is_by_last_sender: false,
+        })
+    }
+
+    pub(super) fn record_last_sender(&self) {
+        self.first.try_push_first(Reason { cause: None, debt: None, is_by_last_sender: true });
+    }
+
+    /// Whether the channel was closed by the drop of its last sender.
+    pub(super) fn is_by_last_sender(&self) -> bool {
+        self.first.newest_first().any(|reason| reason.is_by_last_sender)
     }
 
     pub(super) fn is_cause(&self, exception: &Exception) -> bool {

@@ -12,7 +12,7 @@ use super::receiving::Receiving;
 use super::shared::{Channel, Obstacle, unreserved};
 use crate::coroutine::block_on;
 use crate::exception::{Exception, Result};
-use crate::job::Resumer;
+use crate::job::{Job, Resumer};
 use crate::select::Clause;
 use crate::sys::Arc;
 use crate::turn::current;
@@ -22,19 +22,21 @@ use crate::wait::queue::{Call, Kind, Queued, Ticket, perform};
 /// Receives from a channel. Each element goes to one receiver. The channel is cancelled when its last
 /// receiver is dropped.
 ///
-/// It is also a [`Stream`] of what [`recv`](Self::recv) gives, which ends after the channel's cause, if that
-/// has one. Nothing tells a stream that it is no longer being polled. So it keeps no element for itself,
+/// It is also a [`Stream`] of what [`recv`](Self::recv) gives, which ends after the channel's cause or
+/// the caller's cancellation. Nothing tells a stream that it is no longer being polled. So it keeps no element for itself,
 /// and a receiver that waits in `recv` is served ahead of it.
 pub struct Receiver<T> {
     channel: Arc<Channel<T>>,
     /// The stream's wait.
     watch: Option<(Wait<Queued>, Ticket<T>)>,
     has_stream_ended: bool,
+    /// The job to which the stream has given its cancellation. For that job it ends where it would wait.
+    cancelled: Option<Job>,
 }
 
 impl<T> Receiver<T> {
     pub(super) fn first(channel: Arc<Channel<T>>) -> Self {
-        Self { channel, watch: None, has_stream_ended: false }
+        Self { channel, watch: None, has_stream_ended: false, cancelled: None }
     }
 
     fn stop_watching(&mut self) {
@@ -48,7 +50,7 @@ impl<T: Send + 'static> Receiver<T> {
     /// Takes the oldest element, and waits while there is none. `None` once the channel is closed and empty.
     ///
     /// `Err` is the cause that the channel was closed with, or the caller's cancellation. Only a receive that
-    /// must wait heeds that (`CHAN-5`). If this future is dropped, it has taken no element.
+    /// must wait heeds that (`CHAN-5`), or one that finds the senders gone, as they may have been cancelled too. If this future is dropped, it has taken no element.
     #[inline]
     pub async fn recv(&self) -> Result<Option<T>> {
         let mut call = Receiving::new(&self.channel);
@@ -61,7 +63,11 @@ impl<T: Send + 'static> Receiver<T> {
     /// As [`recv`](Self::recv), and holds this thread while it waits, as [`run_blocking`](crate::run_blocking) does.
     #[track_caller]
     pub fn blocking_recv(&self) -> Result<Option<T>> {
-        Receiving::new(&self.channel).attempt().unwrap_or_else(|| block_on(self.recv())?)
+        Receiving::new(&self.channel).attempt().unwrap_or_else(|| match block_on(self.recv())?? {
+            // Asked again, now that the caller's own job is the current one.
+            None => self.channel.end_of_elements(),
+            element => Ok(element),
+        })
     }
 
     /// Takes the oldest element if that needs no wait. It never overtakes a waiting receiver (`CHAN-2`).
@@ -98,7 +104,7 @@ impl<T: Send + 'static> Receiver<T> {
 
     /// As [`Sender::close`](super::Sender::close).
     pub fn close(&self) -> bool {
-        self.channel.close(None, Resumer::Library)
+        self.channel.close(None)
     }
 
     /// Whether the channel is closed, and no element will come out of it any more.
@@ -127,8 +133,15 @@ impl<T: Send + 'static> Receiver<T> {
             self.stop_watching();
         }
         loop {
-            if let Some(received) = Receiving::new(&self.channel).attempt() {
-                return Poll::Ready(received);
+            let has_been_told =
+                current::with_job(|job| job.is_some() && job == self.cancelled.as_ref());
+            match Receiving::new(&self.channel).attempt() {
+                Some(Err(thrown)) if has_been_told && thrown.is_cancellation() => {
+                    return Poll::Ready(Ok(None));
+                }
+                Some(received) => return Poll::Ready(received),
+                None if has_been_told => return Poll::Ready(Ok(None)),
+                None => {}
             }
             if self.watch.is_none() {
                 let mut wait = Wait::begin(Queued::new(1, true, None));
@@ -157,6 +170,10 @@ impl<T: Send + 'static> Stream for Receiver<T> {
         }
         let received = ready!(self.poll_element(context));
         self.stop_watching();
+        if received.is_err() {
+            self.cancelled =
+                current::with_job(|job| job.filter(|it| it.is_being_cancelled()).cloned());
+        }
         self.has_stream_ended = received.as_ref().is_err_and(|it| self.channel.ending.is_cause(it));
         Poll::Ready(received.transpose())
     }

@@ -1,7 +1,7 @@
 //! A receive, as a call that may have to wait.
 
 use super::shared::{Channel, Obstacle};
-use crate::exception::{Exception, Result};
+use crate::exception::{Exception, ExceptionKind, Result};
 use crate::job::Resumer;
 use crate::wait::Suspension;
 use crate::wait::queue::{Call, Kind, Queued, Seat, Ticket, Verdict, Wakes};
@@ -15,7 +15,13 @@ impl<T> Channel<T> {
     /// What a receive gives once no element will come.
     #[cold]
     pub(super) fn end_of_elements(&self) -> Result<Option<T>> {
-        self.ending.deliver().map_or(Ok(None), Err)
+        // Senders that were cancelled along with the caller have not sent all that they had.
+        // MUTANT: cancelled-pipeline-ends-cleanly
+        let is_cut_short = || self.ending.is_by_last_sender() && self.is_caller_cancelled();
+        match self.ending.deliver() {
+            None if is_cut_short() => Err(self.closed(ExceptionKind::Cancellation)),
+            cause => cause.map_or(Ok(None), Err),
+        }
     }
 
     /// Adds a receiver or a watcher to the queue. `None` if it need not wait.

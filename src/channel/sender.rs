@@ -8,7 +8,6 @@ use super::shared::{Channel, Dropped, Obstacle, Stage};
 use super::{SendError, TrySendError};
 use crate::coroutine::block_on;
 use crate::exception::{Exception, Result};
-use crate::job::Resumer;
 use crate::select::Clause;
 use crate::sys::Arc;
 use crate::wait::queue::{Call, Element, perform};
@@ -42,7 +41,7 @@ impl<T: Send + 'static> Sender<T> {
     ///
     /// Only a send that must wait heeds the caller's cancellation (`CHAN-5`). If this future is dropped, the
     /// element has either been sent or goes to the [hook](super::Builder::on_undelivered). To keep it even
-    /// then, use [`send_from`](Self::send_from).
+    /// then, use [`send_from`](Self::send_from), whose error also works with `?` if `T` is not `Sync`.
     #[inline]
     pub fn send(&self, element: T) -> impl Future<Output = Result<(), SendError<T>>> + Send {
         let mut unsent = Unsent(&self.0, Some(element));
@@ -80,7 +79,12 @@ impl<T: Send + 'static> Sender<T> {
             Err(TrySendError::Closed(error)) => return Err(error),
             Ok(()) => return Ok(()),
         };
-        let sent = block_on(self.send_as(Form::Owning, &mut unsent.1)).flatten();
+        let sent = match block_on(self.send_as(Form::Owning, &mut unsent.1)) {
+            // Asked again, now that the caller's own job is the current one.
+            Ok(Err(_)) => Err(self.0.send_failure()),
+            Err(gave_up) if unsent.1.is_some() => Err(gave_up),
+            _ => Ok(()),
+        };
         unsent.hand_back(sent)
     }
 
@@ -110,13 +114,13 @@ impl<T: Send + 'static> Sender<T> {
     /// Refuses new sends, from every sender. Receivers still get what has been sent, and the elements of
     /// senders that wait already. True unless the channel was closed before (`CHAN-3`).
     pub fn close(&self) -> bool {
-        self.0.close(None, Resumer::Library)
+        self.0.close(None)
     }
 
     /// As [`close`](Self::close), and receivers then get `cause` in place of `None`. A failure that no
     /// caller is given is reported (`RUST-10`).
     pub fn close_with(&self, cause: Exception) -> bool {
-        self.0.close(Some(cause), Resumer::Library)
+        self.0.close(Some(cause))
     }
 
     /// Whether a send would have to wait.
@@ -142,7 +146,7 @@ impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
         // ORDERING: AcqRel pairs with itself, so the close comes after every sender's sends.
         if self.0.senders.fetch_sub(1, AcqRel) == 1 {
-            self.0.close(None, Resumer::Foreign);
+            self.0.close_for_last_sender();
         }
     }
 }

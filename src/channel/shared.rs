@@ -122,7 +122,13 @@ impl<T> Channel<T> {
             // MUTANT: buffer-overfills
             (_, Kind::Sender) if unreserved(view) < self.capacity => Verdict::Stored,
             (_, Kind::Sender) => return oldest.verdict().is_some(),
-            (_, kind) if oldest.has_element() => self.acceptance(kind),
+            // A sender with an older view may be about to offer, and its send must not outlast a close.
+            // MUTANT: offer-outlives-close
+            (stage, kind)
+                if (stage == Stage::Open || !oldest.refuse_offers()) && oldest.has_element() =>
+            {
+                self.acceptance(kind)
+            }
             _ if unreserved(view) > 0 => Verdict::Granted,
             // A reservation may yet be given back, so the others wait until it has been used.
             // MUTANT: closed-before-reservation-is-used
@@ -329,10 +335,16 @@ impl<T> Channel<T> {
     }
 
     /// True for the call whose cause counts.
-    pub(super) fn close(&self, cause: Option<Exception>, by: Resumer) -> bool {
+    pub(super) fn close(&self, cause: Option<Exception>) -> bool {
         let is_first = self.ending.record(cause);
-        self.refuse_sends(by);
+        self.refuse_sends(Resumer::Library);
         is_first
+    }
+
+    pub(super) fn close_for_last_sender(&self) {
+        self.ending.record_last_sender();
+        // A destructor can run under any lock.
+        self.refuse_sends(Resumer::Foreign);
     }
 
     pub(super) fn close_for_producer(&self, cause: Option<&Exception>) {
@@ -380,13 +392,23 @@ impl<T> Channel<T> {
 
     /// What a send to this channel, which is closed, fails with.
     pub(super) fn send_failure(&self) -> Exception {
-        self.ending.deliver().unwrap_or_else(|| {
-            // The receivers may have been cancelled along with the caller, and got there first.
-            let is_cancelled = self.hook.keeps_elements && current::is_being_cancelled();
-            let kind =
-                if is_cancelled { ExceptionKind::Cancellation } else { ExceptionKind::Failure };
-            Exception::of_kind_at(current::with_job(|job| job?.location()), kind, Closed)
-        })
+        // The receivers may have been cancelled along with the caller, and got there first.
+        let kind = || {
+            if self.is_caller_cancelled() {
+                ExceptionKind::Cancellation
+            } else {
+                ExceptionKind::Failure
+            }
+        };
+        self.ending.deliver().unwrap_or_else(|| self.closed(kind()))
+    }
+
+    pub(super) fn is_caller_cancelled(&self) -> bool {
+        self.hook.keeps_elements && current::is_being_cancelled()
+    }
+
+    pub(super) fn closed(&self, kind: ExceptionKind) -> Exception {
+        Exception::of_kind_at(current::with_job(|job| job?.location()), kind, Closed)
     }
 
     /// Reads a settled view.

@@ -74,12 +74,26 @@ pub fn race_all<T, Fut: Future<Output = Result<T>>>(
     run(Location::caller(), Vec::from_iter(blocks))
 }
 
+/// What a race is going to give. If the race is dropped first, a failure in it is reported (`RUST-10`).
+struct Outcome<T>(Option<Result<Vec<(usize, T)>>>);
+
+impl<T> Drop for Outcome<T> {
+    fn drop(&mut self) {
+        if let Some(Err(failure)) = self.0.take()
+            && !failure.is_cancellation()
+        {
+            current::with_job(|caller| report::report_for(caller, failure));
+        }
+    }
+}
+
 async fn run<T, Fut: Future<Output = Result<T>>>(
     site: Site,
     blocks: Vec<impl FnOnce(Scope) -> Fut>,
 ) -> Result<Vec<(usize, T)>> {
     let (mut waiting, mut running) = (blocks.into_iter().enumerate(), Vec::new());
-    let mut outcome = None;
+    let mut held = Outcome(None);
+    let outcome = &mut held.0;
     poll_fn(|context| {
         let mut position = 0;
         loop {
@@ -100,9 +114,9 @@ async fn run<T, Fut: Future<Output = Result<T>>>(
                 continue;
             };
             let (index, ..) = running.remove(position);
-            match (&mut outcome, result) {
+            match (&mut *outcome, result) {
                 (None, result) => {
-                    outcome = Some(result.map(|value| vec![(index, value)]));
+                    *outcome = Some(result.map(|value| vec![(index, value)]));
                     running.iter().for_each(|(_, loser, _)| stop(loser, site));
                 }
                 (Some(Ok(values)), Ok(value)) => values.push((index, value)),
@@ -115,7 +129,7 @@ async fn run<T, Fut: Future<Output = Result<T>>>(
                 (Some(Err(winner)), Ok(value))
                     if winner.is_cancellation() && !current::is_active() =>
                 {
-                    outcome = Some(Ok(vec![(index, value)]));
+                    *outcome = Some(Ok(vec![(index, value)]));
                 }
                 (_, Err(failure)) if !failure.is_cancellation() => {
                     current::with_job(|caller| report::report_for(caller, failure));
@@ -126,7 +140,7 @@ async fn run<T, Fut: Future<Output = Result<T>>>(
         if running.is_empty() { Poll::Ready(()) } else { Poll::Pending }
     })
     .await;
-    outcome.unwrap_or_else(|| {
+    outcome.take().unwrap_or_else(|| {
         Err(Exception::worded_at(
             Some(site),
             ExceptionKind::Failure,

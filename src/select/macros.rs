@@ -39,14 +39,15 @@
 /// ```
 #[macro_export]
 macro_rules! select {
-    // Each arm gets a variable for its output. Hygiene tells them apart, as each comes from another expansion.
+    // Each arm gets variables of its own. Hygiene tells them apart, as each comes from another expansion.
     (@$select:ident [$($named:tt)*] $pattern:pat = $clause:expr $(, if $guard:expr)? => $block:expr $(, $($rest:tt)*)?) => {
-        $crate::select!(@$select [$($named)* (output, $pattern, $clause, true $(&& $guard)?, $block)] $($($rest)*)?)
+        $crate::select!(@$select [$($named)* (output, is_on, $pattern, $clause, true $(&& $guard)?, $block)] $($($rest)*)?)
     };
-    (@$select:ident [$(($output:ident, $pattern:pat, $clause:expr, $guard:expr, $block:expr))+]) => {{
-        $(let mut $output = ::core::option::Option::None;)+
+    (@$select:ident [$(($output:ident, $is_on:ident, $pattern:pat, $clause:expr, $guard:expr, $block:expr))+]) => {{
+        // The conditions come first, as they may read what a clause borrows.
+        $(let (mut $output, $is_on) = (::core::option::Option::None, $guard);)+
         let chosen = $crate::$select(
-            ::core::iter::IntoIterator::into_iter([$(if $guard {
+            ::core::iter::IntoIterator::into_iter([$(if $is_on {
                 ::core::option::Option::Some($crate::Clause::map($clause, |it| $output = ::core::option::Option::Some(it)))
             } else {
                 ::core::option::Option::None

@@ -18,8 +18,8 @@ use crate::wait::{Elapsed, Source, Wait};
 /// Of those that are ready, the first in the list wins. The others have no effect, so no element is taken or
 /// sent in vain, even if this future is dropped (`SEL-2`). [`select!`](crate::select!) gives each clause a block.
 ///
-/// `Err` is the caller's cancellation, which a ready clause ignores. It is also a failure if the clauses
-/// send to and receive from one channel.
+/// `Err` is the caller's cancellation, which a ready clause ignores. It is a failure if there is no clause,
+/// or if the clauses send to and receive from one channel.
 ///
 /// ```
 /// use jobtree::{channel, on_timeout, run_blocking, select};
@@ -83,6 +83,9 @@ async fn choose<R>(mut clauses: Vec<Clause<'_, R>>) -> Result<R> {
 }
 
 fn check<R>(clauses: &[Clause<'_, R>]) -> Result<()> {
+    if clauses.is_empty() {
+        return Err(Exception::msg("a select has no clause"));
+    }
     if clauses.len() > Queued::MOST_PLACES {
         return Err(Exception::msg(format!(
             "a select has more than {} clauses",

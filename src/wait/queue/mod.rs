@@ -41,6 +41,9 @@ use crate::cell::{Held, Reading, State, Versions};
 use crate::job::Job;
 use crate::sys;
 
+/// Stands in a receiver's place for an element, so that no sender can put one there.
+const NO_OFFERS: *mut () = ptr::without_provenance_mut(1);
+
 /// What a queue's user keeps in its state. It is at most two words.
 pub(crate) trait Header: Copy + Send {
     /// As a number, for a state with no waiter and no element.
@@ -437,7 +440,16 @@ impl<T> Oldest<'_, T> {
     #[inline]
     pub(crate) fn has_element(&self) -> bool {
         // ORDERING: Acquire pairs with `offer`, so a verdict passes the element on.
-        !self.place.element.load(Acquire).is_null()
+        self.place.element.load(Acquire) > NO_OFFERS
+    }
+
+    /// Lets no sender offer a receiver an element from now on. False if one has already.
+    pub(crate) fn refuse_offers(&self) -> bool {
+        assert!(!self.is_sender());
+        // ORDERING: Relaxed, as it publishes nothing, and only races with `offer` for this word.
+        let before =
+            self.place.element.compare_exchange(ptr::null_mut(), NO_OFFERS, Relaxed, Relaxed);
+        before.is_ok() || before == Err(NO_OFFERS)
     }
 
     /// Ends its wait with `verdict`, or else gives the verdict that came first.
@@ -459,7 +471,7 @@ impl<T> Oldest<'_, T> {
     }
 
     /// Offers a receiver an element, and ends its wait with `verdict`. Gives the element back if another
-    /// offer or another ending came first.
+    /// offer, a refusal of offers or another ending came first.
     #[inline]
     pub(crate) fn offer(
         &self,

@@ -7,8 +7,8 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt};
 use jobtree::channel::*;
 use jobtree::{
-    Dispatcher, Exception, Result, Scope, VirtualTime, await_cancellation, coroutine_scope, delay,
-    run_blocking, supervisor_scope, with_timeout_or_none, yield_now,
+    Dispatcher, Exception, Result, Scope, Start, VirtualTime, await_cancellation, coroutine_scope,
+    delay, non_cancellable, run_blocking, supervisor_scope, with_timeout_or_none, yield_now,
 };
 
 use crate::support::*;
@@ -158,6 +158,72 @@ fn a_pipeline_that_is_cancelled_ends_without_a_failure() {
         pipeline.cancel_and_join().await
     });
     assert_eq!((result, reports), (Ok(()), vec![]));
+}
+
+#[test]
+fn a_pipeline_that_times_out_gives_no_partial_result() {
+    let sum = VirtualTime::new().run(|_| {
+        with_timeout_or_none(ms(1), async |scope| {
+            let (sender, receiver) = buffered(1);
+            scope.launch(async move |_| {
+                for number in 1..=100 {
+                    sender.send(number).await?;
+                }
+                Ok(())
+            });
+            let mut sum = 0;
+            while let Some(number) = receiver.recv().await? {
+                non_cancellable(|_| delay(ms(2))).await?;
+                sum += number;
+            }
+            Ok(sum)
+        })
+    });
+    assert_eq!(sum, Ok(None));
+}
+
+#[test]
+fn a_stream_ends_after_it_has_given_its_callers_cancellation() {
+    for keeps_sender in [true, false] {
+        let (sender, receiver) = unlimited();
+        sender.try_send(1).unwrap();
+        let _sender = keeps_sender.then_some(sender);
+        let items = VirtualTime::new().run(async |scope| {
+            scope.cancel();
+            Ok(receiver
+                .take(9)
+                .map(|it| it.map_err(|it| it.is_cancellation()))
+                .collect::<Vec<_>>()
+                .await)
+        });
+        assert_eq!(items.unwrap(), [Ok(1), Err(true)]);
+    }
+}
+
+#[test]
+fn a_blocking_send_whose_pipeline_is_cancelled_gives_a_cancellation() {
+    let (result, reports) = run_reporting(async |scope| {
+        let pipeline = scope.launch(async |scope| {
+            let (sender, receiver) = rendezvous();
+            scope.with(Dispatcher::io()).launch(async move |_| Ok(sender.blocking_send(1)?));
+            delay(ms(1)).await?;
+            scope.cancel();
+            drop(receiver);
+            Ok(())
+        });
+        pipeline.join().await
+    });
+    assert_eq!((result, reports), (Ok(()), vec![]));
+}
+
+#[test]
+fn a_lazy_producer_is_started() {
+    let first = VirtualTime::new().run(async |scope| {
+        let numbers =
+            Builder::new(0).produce(scope.start(Start::Lazy), async |_, it| Ok(it.send(1).await?));
+        numbers.recv().await
+    });
+    assert_eq!(first, Ok(Some(1)));
 }
 
 #[test]

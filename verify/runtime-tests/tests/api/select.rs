@@ -85,6 +85,23 @@ fn both_ends_of_one_channel_are_refused() {
 }
 
 #[test]
+fn a_condition_may_read_what_a_clause_borrows_and_one_clause_must_be_on() {
+    let ((sender, _unread), (feed, receiver), mut held) = (rendezvous(), unlimited(), None);
+    feed.try_send(1).unwrap();
+    let forward = async {
+        select! {
+            _ = sender.on_send(&mut held) => (),
+            next = receiver.on_recv(), if held.is_none() => held = next.unwrap(),
+        }
+    };
+    assert_eq!((forward.now_or_never(), held), (Some(Ok(())), Some(1)));
+    let none = async {
+        select! { () = on_timeout(ms(1)), if held.is_none() => () }
+    };
+    assert_eq!(message(none.now_or_never().unwrap()), "a select has no clause");
+}
+
+#[test]
 fn two_selects_that_meet_on_two_channels_agree_on_each_exchange() {
     const EXCHANGES: usize = 20_000;
     let ((to_b, from_a), (to_a, from_b)) = (rendezvous(), rendezvous());
@@ -156,6 +173,15 @@ fn a_race_gives_its_winners_failure_and_reports_a_losers() {
         ("one failed".into(), vec!["two failed in clean-up".into()])
     );
     assert_eq!(message(run(&[]).0), "A race has no block");
+}
+
+#[test]
+fn a_race_that_is_dropped_reports_its_winners_failure() {
+    let (result, reports) = run_reporting(async |_| {
+        let slow = |_| non_cancellable(|_| delay(ms(1)));
+        Ok(race(slow, async |_| fail::<()>("the winner failed")).now_or_never().is_none())
+    });
+    assert_eq!((result, reports), (Ok(true), vec!["the winner failed".into()]));
 }
 
 #[test]
