@@ -11,6 +11,11 @@ use crate::model::memory::Part;
 use crate::rewind::tidily;
 use crate::trace::Action;
 
+/// A number that no other atomic has. Unlike addresses, these are in the same order in every execution.
+pub fn rank<T>(atomic: &AtomicPtr<T>) -> usize {
+    atomic.word.0.id()
+}
+
 /// Adds a reference to a count kept in the bits from `unit` up. Fails if there was none.
 #[inline]
 #[track_caller]

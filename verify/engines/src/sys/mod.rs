@@ -15,7 +15,7 @@ mod word;
 pub use arc::{Arc, arc_from_std};
 pub use atomic::{
     AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, count_down, count_down_unless_last,
-    count_up, fence, load_flags, update_flags,
+    count_up, fence, load_flags, rank, update_flags,
 };
 pub use cell::UnsafeCell;
 pub use epoch::{Guard, collect_garbage, flush_garbage, pin};
