@@ -233,9 +233,8 @@ impl World {
     /// Ends a future with the outcome of one of its clauses.
     fn win(&mut self, place: Place, outcome: Outcome, tried: usize, call: &mut Call) {
         let (waiter, index) = place;
-        let sends = matches!(self.clause(place), Clause::Send(..));
-        if sends && outcome == Outcome::Closed(None) && !self.is_kotlin() {
-            call.next([Work::ExplainRefusal(waiter)]);
+        if !self.is_kotlin() {
+            call.todo.insert(0, Work::ExplainClosing(waiter, self.clause(place)));
         }
         call.reply.winner = self.future(waiter).is_select().then_some(index);
         self.end(waiter, outcome, tried, call);

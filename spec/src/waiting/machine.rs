@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 
-use super::op::{Cause, ChannelId, Clause, Item, Op, Outcome, Reply, Undelivered, Wait, WaiterId};
+use super::op::{ChannelId, Clause, Item, Op, Outcome, Reply, Undelivered, Wait, WaiterId};
 use super::world::{Slot, Winner, World};
 use crate::Law;
 use crate::machine::{Event, Machine, Mismatch};
@@ -34,8 +34,8 @@ pub(super) enum Work {
     GiveBackReservation(ChannelId),
     /// Passes on the permit of a waiter that will not use it (`LOCK-2`).
     GiveBackPermit,
-    /// A send was refused with no cause, and asks whether its caller is cancelled (`CHAN-4`).
-    ExplainRefusal(WaiterId),
+    /// A clause that has found no cause asks whether its caller is cancelled (`CHAN-3`, `CHAN-4`).
+    ExplainClosing(WaiterId, Clause),
 
     /// A cancel has marked the job, and tries to win the slot (`CAN-5`).
     Claim(WaiterId),
@@ -46,7 +46,11 @@ pub(super) enum Work {
 
     /// Serves one waiter that need not wait any longer, until there is none (`CHAN-2`, `CHAN-3`).
     Settle(ChannelId),
-    Close(ChannelId, Cause),
+    /// What the drop of the last sender does, and that of the last receiver begins with.
+    Close {
+        id: ChannelId,
+        is_by_sender: bool,
+    },
     /// Lets nobody receive from a channel that a cancel has closed (`CHAN-4`).
     MarkCancelled(ChannelId),
     /// Fails one waiter of a cancelled channel or takes out one element, until there is none.
@@ -123,7 +127,7 @@ impl World {
             | Work::UseReservation(id)
             | Work::GiveBackReservation(id)
             | Work::Settle(id)
-            | Work::Close(id, _)
+            | Work::Close { id, .. }
             | Work::MarkCancelled(id) => Some(id),
             Work::Try(waiter, index) => of_clause((waiter, index)),
             Work::Join { waiter, .. } => of_clause((waiter, self.future(waiter).to_join[choice])),
@@ -134,8 +138,11 @@ impl World {
     /// Whether the step has nothing to do, so that the call can pass over it now.
     fn is_idle(&self, work: &Work, call: &Call) -> bool {
         match *work {
-            Work::Settle(id) => self.channel(id).is_settled(),
             Work::Hook(_) => call.undelivered.is_empty(),
+            Work::ExplainClosing(..) if call.reply.outcome != Outcome::Closed(None) => true,
+            Work::ExplainClosing(_, Clause::Receive(id)) => {
+                !self.channels[usize::from(id)].is_abandoned
+            }
             Work::ClaimJoiner => self.joiners.is_empty(),
             Work::ClaimTimer => self.timers.is_empty(),
             _ => false,

@@ -150,7 +150,7 @@ pub enum Outcome {
     Element(Item),
     /// A send is refused, or no element will come.
     Closed(Cause),
-    /// A send is refused with no cause, and gives a cancellation as its caller has one (`CHAN-4`).
+    /// As `Closed` with no cause, but it gives a cancellation as its caller has one (`CHAN-3`, `CHAN-4`).
     ClosedWhileCancelled,
     /// It throws the waiter's cancellation.
     Cancelled,

@@ -28,11 +28,11 @@ impl World {
             }
             Work::GiveBackPermit if self.release() => Law::Lock2,
             Work::GiveBackPermit => Law::Lock4,
-            Work::ExplainRefusal(waiter) => {
+            Work::ExplainClosing(waiter, clause) => {
                 if self.waiter(waiter).is_cancelled {
                     call.reply.outcome = Outcome::ClosedWhileCancelled;
                 }
-                Law::Chan4
+                if matches!(clause, Clause::Send(..)) { Law::Chan4 } else { Law::Chan3 }
             }
             Work::Claim(waiter) => self.claim_for_cancellation(waiter, call),
             Work::ClaimJoiner => self.claim_for_clause(self.joiners.first().copied(), work, call),
@@ -44,10 +44,11 @@ impl World {
                 }
                 Law::Can5
             }
-            // Another call has served the waiters meanwhile.
+            // No waiter is left to serve.
             Work::Settle(_) => Law::Chan2,
-            Work::Close(id, cause) => {
-                self.channel_mut(id).close(cause);
+            Work::Close { id, is_by_sender } => {
+                let handled = &mut self.channels[usize::from(id)];
+                handled.is_abandoned |= handled.channel.close(None) && is_by_sender;
                 Law::Chan3
             }
             Work::MarkCancelled(id) => {
@@ -112,14 +113,14 @@ impl World {
             }
             Op::DropSender(id, _) => {
                 if count_down(&mut self.channels[usize::from(id)].senders) {
-                    call.next([Work::Close(id, None), Work::Settle(id)]);
+                    call.next([Work::Close { id, is_by_sender: true }, Work::Settle(id)]);
                 }
                 (Law::Chan3, Done)
             }
             Op::DropReceiver(id, _) => {
                 if count_down(&mut self.channels[usize::from(id)].receivers) {
                     self.after_close_by_cancel(id, call);
-                    call.next([Work::Close(id, None)]);
+                    call.next([Work::Close { id, is_by_sender: false }]);
                 }
                 (Law::Chan4, Done)
             }
@@ -182,6 +183,7 @@ impl World {
             }
             Received::From(sender, item) => {
                 self.serve(sender, Served::Sent);
+                call.next([Work::Settle(id)]);
                 Outcome::Element(item)
             }
             Received::ReservedFrom(sender) => {

@@ -96,6 +96,8 @@ pub(super) struct Handled {
     pub channel: Channel<Place, Item, Cause>,
     pub senders: u8,
     pub receivers: u8,
+    /// Whether the drop of its last sender is what closed it (`CHAN-3`).
+    pub is_abandoned: bool,
 }
 
 /// The [`Machine`](crate::machine::Machine) of everything that waits in a queue.
@@ -120,6 +122,7 @@ impl World {
             channel: Channel::new(semantics, capacity, overflow),
             senders: HANDLES,
             receivers: HANDLES,
+            is_abandoned: false,
         };
         Self {
             semantics,

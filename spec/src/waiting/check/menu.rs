@@ -23,8 +23,19 @@ pub struct Menu {
     pub starts_closed: bool,
     /// Whether it may have a waiter whose job is cancelled.
     pub starts_cancelled: bool,
-    /// Whether the observers and the drops of the last handles race too.
-    pub has_every_op: bool,
+    /// Which of a channel's calls race.
+    pub calls: Calls,
+}
+
+/// Each has the calls of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Calls {
+    /// Sends and receives, and the polls, drops and cancels of waiters.
+    Transfers,
+    /// A close and a cancel of the channel.
+    Endings,
+    /// The observers, and the drops of the last handles.
+    All,
 }
 
 /// The cause of a racing thread's close or cancel is its number plus one. This is the set-up's.
@@ -187,8 +198,10 @@ impl Menu {
         }
         for id in self.channels() {
             ops.extend([Op::TrySend(id, item), Op::TryReceive(id)]);
-            ops.extend([Op::Close(id, Some(cause)), Op::CancelChannel(id, cause)]);
-            if self.has_every_op {
+            if self.calls >= Calls::Endings {
+                ops.extend([Op::Close(id, Some(cause)), Op::CancelChannel(id, cause)]);
+            }
+            if self.calls == Calls::All {
                 ops.extend([Op::DropSender(id, 0), Op::DropReceiver(id, 0)]);
                 ops.extend([Op::IsClosed(id), Op::IsDrained(id), Op::Len(id)]);
                 ops.extend([Op::SendWouldWait(id), Op::ReceiveWouldWait(id)]);

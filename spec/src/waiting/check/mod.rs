@@ -8,7 +8,7 @@ mod tests;
 use std::fmt::{self, Display, Formatter};
 
 pub use invariants::model_check;
-pub use menu::Menu;
+pub use menu::{Calls, Menu};
 
 use super::{Objects, Op};
 

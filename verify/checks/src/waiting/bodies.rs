@@ -15,7 +15,7 @@ use jobtree_spec::Law;
 use crate::coroutine::fixtures::{
     Executor, Notes, Reports, Untracked, at_once, ending, failure, got, kind, root,
 };
-use crate::coroutine::scenario::{Scenario, Verdict, require};
+use crate::coroutine::scenario::{Scenario, Size, Verdict, require};
 use crate::dispatcher::AppLoop;
 
 pub fn locks() -> Vec<Scenario> {
@@ -44,7 +44,8 @@ pub fn locks() -> Vec<Scenario> {
             Law::Lock2,
             "0 blocks are left",
             waiters_leave,
-        ),
+        )
+        .size(Size::Medium),
     ]
 }
 

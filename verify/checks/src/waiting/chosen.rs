@@ -9,8 +9,21 @@ use jobtree_spec::waiting::Op::{
 use jobtree_spec::waiting::check::Scenario;
 use jobtree_spec::waiting::{Item, Objects, Op, Overflow, Wait, WaiterId};
 
+use self::Size::{Huge, Large, Medium, Small};
 use super::menus::{HOLDS_ONE, RENDEZVOUS, UNLIMITED};
-use crate::coroutine::scenario::Size::{self, Huge, Large, Medium, Small};
+
+/// How many states a race has under sequential consistency. Weak memory has about ten times as many.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Size {
+    /// Hundreds.
+    Small,
+    /// A few thousand.
+    Medium,
+    /// Up to about 150,000.
+    Large,
+    /// Three threads that all change one queue.
+    Huge,
+}
 
 /// A race, and what it is about.
 pub struct Race {
@@ -20,9 +33,9 @@ pub struct Race {
 }
 
 /// The objects and the set-up that some races share.
-struct From(Vec<Objects>, Vec<Op>);
+struct Setup(Vec<Objects>, Vec<Op>);
 
-impl From {
+impl Setup {
     fn race(&self, title: &'static str, size: Size, threads: &[&[Op]]) -> Vec<Race> {
         let threads = Vec::from_iter(threads.iter().map(|ops| ops.to_vec()));
         let scenario = |objects: &Objects| Scenario {
@@ -36,13 +49,13 @@ impl From {
 
 const BOTH: &[Semantics] = &[Kotlin, Rust];
 
-fn channels(semantics: &[Semantics], kinds: &[(usize, Overflow)], setup: &[Op]) -> From {
-    From(semantics.iter().map(|&it| Objects::channels(it, kinds)).collect(), setup.to_vec())
+fn channels(semantics: &[Semantics], kinds: &[(usize, Overflow)], setup: &[Op]) -> Setup {
+    Setup(semantics.iter().map(|&it| Objects::channels(it, kinds)).collect(), setup.to_vec())
 }
 
 /// A semaphore with no free permit, and so many waiters.
-fn queue_of(waiters: WaiterId) -> From {
-    From(vec![Objects::semaphore(Rust, 0, 2)], (0..waiters).map(acquire).collect())
+fn queue_of(waiters: WaiterId) -> Setup {
+    Setup(vec![Objects::semaphore(Rust, 0, 2)], (0..waiters).map(acquire).collect())
 }
 
 fn acquire(waiter: WaiterId) -> Op {
@@ -76,18 +89,18 @@ pub fn races() -> Vec<Race> {
 #[rustfmt::skip]
 fn lists() -> Vec<Vec<Race>> {
     vec![
-        queue_of(3).race("the middle leaves as the oldest are served", Medium, &[&[Drop(1)], &[Release, Release]]),
-        queue_of(3).race("the middle leaves as its neighbours do", Medium, &[&[Drop(1)], &[Drop(2), Drop(0)]]),
-        queue_of(2).race("the newest leaves as others join", Medium, &[&[Drop(1)], &[acquire(2), acquire(3)]]),
-        queue_of(1).race("a join stalls as the newest leaves again", Medium, &[&[acquire(1)], &[acquire(2), Drop(2)]]),
-        queue_of(2).race("a reader stalls as the end changes twice", Medium, &[&[acquire(2)], &[Drop(1), acquire(3), Drop(3)]]),
-        From(queue_of(1).0, vec![acquire(0), acquire(1), Drop(1), acquire(1)])
-            .race("a reader stalls as an end comes back", Medium, &[&[Release], &[Drop(1), acquire(2)]]),
+        queue_of(3).race("the middle leaves as the oldest are served", Large, &[&[Drop(1)], &[Release, Release]]),
+        queue_of(3).race("the middle leaves as its neighbours do", Large, &[&[Drop(1)], &[Drop(2), Drop(0)]]),
+        queue_of(2).race("the newest leaves as others join", Large, &[&[Drop(1)], &[acquire(2), acquire(3)]]),
+        queue_of(1).race("a join stalls as the newest leaves again", Large, &[&[acquire(1)], &[acquire(2), Drop(2)]]),
+        queue_of(2).race("a reader stalls as the end changes twice", Large, &[&[acquire(2)], &[Drop(1), acquire(3), Drop(3)]]),
+        Setup(queue_of(1).0, vec![acquire(0), acquire(1), Drop(1), acquire(1)])
+            .race("a reader stalls as an end comes back", Large, &[&[Release], &[Drop(1), acquire(2)]]),
         channels(&[Rust], &[RENDEZVOUS], &[receive(0), receive(1), Drop(1), receive(1)])
-            .race("a look stalls as an end comes back", Medium, &[&[Len(0)], &[Drop(1), receive(2)]]),
+            .race("a look stalls as an end comes back", Small, &[&[Len(0)], &[Drop(1), receive(2)]]),
         channels(&[Rust], &[RENDEZVOUS], &[receive(0), receive(1)])
             .race("a look stalls as its link is changed twice", Medium, &[&[Len(0)], &[receive(2), Drop(1), Drop(2)]]),
-        queue_of(2).race("a release stalls as the queue empties and fills", Medium, &[&[Release], &[Drop(0), Drop(1), acquire(2)]]),
+        queue_of(2).race("a release stalls as the queue empties and fills", Large, &[&[Release], &[Drop(0), Drop(1), acquire(2)]]),
         queue_of(3).race("two neighbours leave as the oldest is served", Huge, &[&[Drop(1)], &[Drop(2)], &[Release]]),
         queue_of(2).race("the newest leaves, one joins and one is served", Huge, &[&[Drop(1)], &[acquire(2)], &[Release]]),
     ]
@@ -100,7 +113,7 @@ fn permits() -> Vec<Vec<Race>> {
         queue_of(1).race("nobody overtakes a waiter", Small, &[&[Release, FreePermits], &[TryAcquire, Poll(0)]]),
         queue_of(0).race("a waiter joins and leaves as permits come", Small, &[&[acquire(0), Drop(0)], &[Release, TryAcquire]]),
         queue_of(1).race("two releases meet a drop", Large, &[&[Release], &[Release], &[Drop(0)]]),
-        queue_of(1).race("a release meets a cancel and a poll", Large, &[&[Release], &[Cancel(0)], &[Poll(0)]]),
+        queue_of(1).race("a release meets a cancel and a poll", Medium, &[&[Release], &[Cancel(0)], &[Poll(0)]]),
     ]
 }
 
@@ -112,13 +125,17 @@ fn offers() -> Vec<Vec<Race>> {
     vec![
         waiting.race("a second offer comes after the receiver has run", Medium, &[&[TrySend(0, 0)], &[TrySend(0, 1), Poll(0)]]),
         waiting.race("a second offer comes after the receiver has gone", Medium, &[&[TrySend(0, 0)], &[TrySend(0, 1), Drop(0)]]),
-        waiting.race("an offer stalls as its receiver is replaced", Medium, &[&[TrySend(0, 0)], &[Drop(0), receive(1)]]),
-        waiting.race("an offer meets a cancel of its receiver, which runs", Medium, &[&[TrySend(0, 0)], &[Cancel(0), Poll(0)]]),
+        waiting.race("an offer stalls as its receiver is replaced", Small, &[&[TrySend(0, 0)], &[Drop(0), receive(1)]]),
+        waiting.race("an offer meets a cancel of its receiver, which runs", Small, &[&[TrySend(0, 0)], &[Cancel(0), Poll(0)]]),
         waiting.race("an offer meets a close", Medium, &[&[TrySend(0, 0)], &[Close(0, None), Poll(0)]]),
         waiting.race("an offer meets a cancel of the channel", Medium, &[&[TrySend(0, 0)], &[CancelChannel(0, 1), Poll(0)]]),
-        receiver.race("an offer meets a close that leaves its receiver waiting", Medium, &[&[TrySend(0, 1)], &[Close(0, None), Poll(1)]]),
-        stream.race("an offer meets a close that leaves its stream waiting", Medium, &[&[TrySend(0, 1)], &[Close(0, None), TryReceive(0)]]),
-        receiver.race("an offer meets a reservation that is passed on", Medium, &[&[TrySend(0, 1)], &[Drop(0), Poll(1)]]),
+        receiver.race("an offer meets a close that leaves its receiver waiting", Large, &[&[TrySend(0, 1)], &[Close(0, None), Poll(1)]]),
+        stream.race("an offer meets a close that leaves its stream waiting", Large, &[&[TrySend(0, 1)], &[Close(0, None), TryReceive(0)]]),
+        receiver.race("an offer meets a reservation that is passed on", Large, &[&[TrySend(0, 1)], &[Drop(0), Poll(1)]]),
+        channels(BOTH, &[RENDEZVOUS], &[DropSender(0, 1), receive(0)])
+            .race("the last sender goes as its receiver is cancelled and runs", Small, &[&[DropSender(0, 0)], &[Cancel(0), Poll(0)]]),
+        channels(BOTH, &[RENDEZVOUS], &[receive(0), receive(1)])
+            .race("a close tells two receivers as one is offered an element", Large, &[&[TrySend(0, 0)], &[Close(0, None)]]),
         waiting.race("two offers meet a cancel of their receiver", Huge, &[&[TrySend(0, 0)], &[TrySend(0, 1)], &[Cancel(0)]]),
         waiting.race("an offer, a close and a drop", Huge, &[&[TrySend(0, 0)], &[Close(0, None)], &[Drop(0)]]),
     ]
@@ -130,13 +147,15 @@ fn senders() -> Vec<Vec<Race>> {
     let behind = channels(&[Rust], &[RENDEZVOUS], &[receive(0), TrySend(0, 0), send(1, 1)]);
     let empty = channels(BOTH, &[RENDEZVOUS], &[]);
     vec![
-        full.race("room is made as its sender is cancelled and runs", Medium, &[&[TryReceive(0)], &[Cancel(0), Poll(0)]]),
+        full.race("room is made as its sender is cancelled and runs", Small, &[&[TryReceive(0)], &[Cancel(0), Poll(0)]]),
         full.race("nobody overtakes a sender", Medium, &[&[TryReceive(0)], &[TrySend(0, 2), Poll(0)]]),
         full.race("a cancel of the channel meets a look and its sender", Medium, &[&[CancelChannel(0, 1)], &[IsClosed(0), Poll(0)]]),
-        full.race("a cancel of the channel meets a close and a receive", Medium, &[&[CancelChannel(0, 1)], &[Close(0, None), TryReceive(0)]]),
+        full.race("a cancel of the channel meets a close and a receive", Large, &[&[CancelChannel(0, 1)], &[Close(0, None), TryReceive(0)]]),
         behind.race("a receive passes a reservation that is used", Medium, &[&[TryReceive(0)], &[Poll(1), Poll(0)]]),
-        behind.race("a receive passes a reservation that is given back", Medium, &[&[TryReceive(0)], &[Drop(0), TryReceive(0)]]),
-        empty.race("a sender is seen, and cancelled before it suspends", Medium, &[&[send(0, 0)], &[ReceiveWouldWait(0), Cancel(0)]]),
+        behind.race("a receive passes a reservation that is given back", Large, &[&[TryReceive(0)], &[Drop(0), TryReceive(0)]]),
+        empty.race("a sender is seen, and cancelled before it suspends", Small, &[&[send(0, 0)], &[ReceiveWouldWait(0), Cancel(0)]]),
+        channels(BOTH, &[RENDEZVOUS], &[send(0, 0), send(1, 1)])
+            .race("a cancel fails two senders as one is received from", Large, &[&[TryReceive(0)], &[CancelChannel(0, 1)]]),
         full.race("a receive, a cancel of the channel and of its sender", Huge, &[&[TryReceive(0)], &[CancelChannel(0, 1)], &[Cancel(0)]]),
     ]
 }
@@ -149,10 +168,11 @@ fn buffers() -> Vec<Vec<Race>> {
         holding(2).race("a receive stalls as its nodes are freed", Small, &[&[TryReceive(0)], &[TryReceive(0), TryReceive(0), TrySend(0, 2)]]),
         holding(1).race("a send stalls as the buffer empties and fills", Small, &[&[TrySend(0, 1)], &[TryReceive(0), TrySend(0, 2), TrySend(0, 3)]]),
         holding(0).race("two sends meet two receives", Small, &[&[TrySend(0, 0), TrySend(0, 1)], &[TryReceive(0), TryReceive(0)]]),
+        holding(2).race("a look stalls as its version is replaced", Small, &[&[Len(0)], &[TryReceive(0), TryReceive(0)]]),
         conflated.race("a receive stalls as its element is displaced", Small, &[&[TryReceive(0)], &[TrySend(0, 1), TrySend(0, 2)]]),
         holding(0).race("the last senders go after a send", Small, &[&[TrySend(0, 0), DropSender(0, 0)], &[DropSender(0, 1)]]),
         holding(2).race("the last receivers go after a receive", Small, &[&[TryReceive(0), DropReceiver(0, 0)], &[DropReceiver(0, 1)]]),
-        holding(2).race("two readers stall on one version", Large, &[&[Len(0)], &[TryReceive(0)], &[TryReceive(0)]]),
+        holding(2).race("two readers stall on one version", Medium, &[&[Len(0)], &[TryReceive(0)], &[TryReceive(0)]]),
         holding(1).race("two sends meet a receive", Huge, &[&[TrySend(0, 1)], &[TrySend(0, 2)], &[TryReceive(0)]]),
     ]
 }
@@ -179,9 +199,9 @@ fn selects() -> Vec<Vec<Race>> {
     vec![
         two(&[]).race("two selects meet in opposite orders", Large, &[&[receives.clone()], &[sends]]),
         two(&[]).race("two selects each send what the other receives", Large, &[&[select(0, &[Send(0, 0), Receive(1)])], &[select(1, &[Send(1, 1), Receive(0)])]]),
-        two(&[]).race("a select is served as its next clause becomes ready", Medium, &[&[receives.clone()], &[Close(1, None), TrySend(0, 0)]]),
-        two(&[receives]).race("two offers meet a select, which runs", Medium, &[&[TrySend(0, 0)], &[TrySend(1, 1), Poll(0)]]),
-        timed.race("a timeout meets an offer, and the select runs", Medium, &[&[Ring], &[TrySend(0, 0), Poll(0)]]),
-        timed.race("a timeout, an offer and a job's end", Large, &[&[Ring], &[TrySend(0, 0)], &[EndJob]]),
+        two(&[]).race("a select is served as its next clause becomes ready", Small, &[&[receives.clone()], &[Close(1, None), TrySend(0, 0)]]),
+        two(&[receives]).race("two offers meet a select, which runs", Small, &[&[TrySend(0, 0)], &[TrySend(1, 1), Poll(0)]]),
+        timed.race("a timeout meets an offer, and the select runs", Small, &[&[Ring], &[TrySend(0, 0), Poll(0)]]),
+        timed.race("a timeout, an offer and a job's end", Small, &[&[Ring], &[TrySend(0, 0)], &[EndJob]]),
     ]
 }

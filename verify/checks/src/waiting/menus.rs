@@ -3,6 +3,7 @@
 use jobtree_harness::Tier;
 use jobtree_spec::job::Semantics::{self, Kotlin, Rust};
 use jobtree_spec::waiting::Clause::{Acquire, Join, Receive, Send, Timeout};
+use jobtree_spec::waiting::check::Calls::{self, All, Endings, Transfers};
 use jobtree_spec::waiting::check::Menu;
 use jobtree_spec::waiting::{Objects, Overflow, Wait};
 
@@ -28,18 +29,13 @@ fn menu(objects: Objects, waits: Vec<Wait>, most_waiters: usize) -> Menu {
         most_buffered: 2,
         starts_closed: true,
         starts_cancelled: true,
-        has_every_op: true,
+        calls: All,
     }
 }
 
-/// Starts in which no channel is closed, and no job is cancelled.
-fn undisturbed(menu: Menu) -> Menu {
-    Menu { starts_closed: false, starts_cancelled: false, ..menu }
-}
-
-/// Leaves out the observers and the drops of handles.
-fn only_changes(menu: Menu) -> Menu {
-    Menu { has_every_op: false, ..menu }
+/// These calls, from the starts in which no channel is closed and no job is cancelled.
+fn undisturbed(calls: Calls, menu: Menu) -> Menu {
+    Menu { starts_closed: false, starts_cancelled: false, calls, ..menu }
 }
 
 fn with_just(waiters: usize, menu: Menu) -> Menu {
@@ -56,7 +52,7 @@ pub fn semaphores(tier: Tier) -> Vec<Menu> {
         Tier::Quick => vec![semaphore(Rust, 1, 1)],
         Tier::Default => vec![
             semaphore(Rust, 1, 2),
-            with_just(3, undisturbed(semaphore(Rust, 1, 3))),
+            with_just(3, undisturbed(All, semaphore(Rust, 1, 3))),
             semaphore(Rust, 2, 1),
             semaphore(Kotlin, 1, 1),
         ],
@@ -79,69 +75,79 @@ fn under_both(kinds: &[(usize, Overflow)], most_waiters: usize) -> impl Iterator
     kinds.iter().flat_map(move |&kind| BOTH.map(|semantics| channel(semantics, kind, most_waiters)))
 }
 
-/// A rendezvous with so many waiters, of which none is a stream.
-fn crowded(waiters: usize) -> impl Iterator<Item = Menu> {
-    under_both(&[RENDEZVOUS], waiters).map(move |mut menu| {
+/// Just so many waiters, of which none is a stream.
+fn crowded(kinds: &[(usize, Overflow)], waiters: usize) -> impl Iterator<Item = Menu> {
+    under_both(kinds, waiters).map(move |mut menu| {
         menu.waiting.truncate(2);
         menu.starting.truncate(2);
-        with_just(waiters, only_changes(menu))
+        with_just(waiters, menu)
     })
 }
 
 pub fn channels(tier: Tier) -> Vec<Menu> {
-    let larger = |menu: Menu| Menu { most_buffered: menu.most_buffered + 1, ..menu };
+    let one_waiter = |kind, calls| {
+        BOTH.map(|semantics| with_just(1, undisturbed(calls, channel(semantics, kind, 1))))
+    };
+    let fuller = |menu: Menu| Menu { most_buffered: menu.most_buffered + 1, ..menu };
     match tier {
-        Tier::Quick => under_both(&[RENDEZVOUS], 1).map(undisturbed).map(only_changes).collect(),
+        Tier::Quick => under_both(&[RENDEZVOUS], 1).map(|it| undisturbed(Endings, it)).collect(),
         Tier::Default => under_both(&[RENDEZVOUS], 1)
             .chain(under_both(&KINDS[1..], 0))
-            .chain(
-                under_both(&KINDS[1..3], 1).map(|it| with_just(1, only_changes(undisturbed(it)))),
-            )
-            .chain(crowded(2).map(undisturbed))
+            .chain(one_waiter(HOLDS_ONE, Endings))
+            .chain(KINDS[2..].iter().flat_map(|&kind| one_waiter(kind, Transfers)))
+            .chain(crowded(&[RENDEZVOUS], 2).map(|it| undisturbed(Transfers, it)))
             .collect(),
-        Tier::Deep => under_both(&KINDS, 2).map(larger).chain(crowded(3)).collect(),
+        Tier::Deep => under_both(&KINDS, 1)
+            .map(fuller)
+            .chain(crowded(&KINDS[..2], 2).map(|it| Menu { calls: Endings, ..it }))
+            .chain(crowded(&KINDS[..2], 3).map(|it| undisturbed(Transfers, it)))
+            .collect(),
     }
 }
 
 /// Two channels, and selects that receive from both, send to both, or also wait for a job or a time.
 pub fn selects(tier: Tier) -> Vec<Menu> {
+    let select = |clauses: &[_]| Wait::Select(clauses.into());
+    let (receives, sends) = (select(&[Receive(0), Receive(1)]), select(&[Send(1, 0), Send(0, 0)]));
+    let waiting =
+        [select(&[Receive(0), Send(1, 0), Join, Timeout]), sends.clone(), receives.clone()];
     let of = |semantics| {
-        let select = |clauses: &[_]| Wait::Select(clauses.into());
-        let (receives, sends) =
-            (select(&[Receive(0), Receive(1)]), select(&[Send(1, 0), Send(0, 0)]));
-        let timed = select(&[Receive(0), Send(1, 0), Join, Timeout]);
-        let kinds = [RENDEZVOUS, tier.pick(RENDEZVOUS, RENDEZVOUS, HOLDS_ONE)];
-        let waiting = vec![timed, sends.clone(), receives.clone()];
-        let all = only_changes(menu(Objects::channels(semantics, &kinds), waiting.clone(), 1));
+        let menu = |second, starting: &[Wait]| Menu {
+            waiting: waiting.to_vec(),
+            most_buffered: 1,
+            calls: Endings,
+            ..menu(Objects::channels(semantics, &[RENDEZVOUS, second]), starting.to_vec(), 1)
+        };
+        let plain = |starting| undisturbed(Endings, menu(RENDEZVOUS, starting));
+        let both = [sends.clone(), receives.clone()];
+        let others =
+            [sends.clone(), select(&[Send(0, 0), Join]), select(&[Send(0, 0), Receive(0)])];
         match tier {
-            Tier::Quick => {
-                let (waiting, starting) = (waiting[..1].into(), Vec::new());
-                Menu { waiting, starting, most_buffered: 0, ..undisturbed(all) }
-            }
-            Tier::Default => {
-                Menu { starting: vec![sends, receives], most_buffered: 1, ..undisturbed(all) }
-            }
-            Tier::Deep => {
-                let others = [select(&[Send(0, 0), Join]), select(&[Send(0, 0), Receive(0)])];
-                Menu { starting: [[sends, receives], others].concat(), most_buffered: 1, ..all }
-            }
+            Tier::Quick => vec![Menu { most_buffered: 0, calls: Transfers, ..plain(&[]) }],
+            // Two selects that meet beside a third have over a million states.
+            Tier::Default => vec![with_just(0, plain(&both)), with_just(1, plain(&both[..1]))],
+            Tier::Deep => vec![plain(&both), menu(HOLDS_ONE, &others)],
         }
     };
-    BOTH.map(of).into()
+    BOTH.into_iter().flat_map(of).collect()
 }
 
 /// Weak memory has several times the states, so each tier takes about what the one below it does.
 pub fn under_weak_memory(tier: Tier) -> Vec<Menu> {
-    let small = |menu| only_changes(undisturbed(menu));
+    let (mutex, buffer) = (semaphore(Rust, 1, 1), channel(Rust, HOLDS_ONE, 0));
     match tier {
-        Tier::Quick => vec![undisturbed(semaphore(Rust, 1, 1)), small(channel(Rust, HOLDS_ONE, 0))],
-        Tier::Default => [semaphore(Rust, 1, 1), undisturbed(channel(Rust, HOLDS_ONE, 0))]
-            .into_iter()
-            .chain(channels(Tier::Quick))
-            .chain(selects(Tier::Quick))
-            .collect(),
+        Tier::Quick => vec![undisturbed(All, mutex), undisturbed(Endings, buffer)],
+        Tier::Default => [
+            mutex,
+            undisturbed(All, buffer),
+            undisturbed(Endings, channel(Kotlin, RENDEZVOUS, 1)),
+            undisturbed(Transfers, channel(Rust, RENDEZVOUS, 1)),
+        ]
+        .into_iter()
+        .chain(selects(Tier::Quick))
+        .collect(),
         Tier::Deep => {
-            [semaphores, channels, selects].iter().flat_map(|it| it(Tier::Default)).collect()
+            [semaphores(Tier::Default), channels(Tier::Default), selects(Tier::Quick)].concat()
         }
     }
 }

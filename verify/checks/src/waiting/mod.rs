@@ -15,9 +15,9 @@ use jobtree_spec::Law::{
 use jobtree_spec::search::Broken;
 use jobtree_spec::waiting::check::{Menu, Scenario, model_check};
 
+use self::chosen::Size;
 use self::execution::case;
 use crate::coroutine::rows::{Family, rows};
-use crate::coroutine::scenario::Size;
 use crate::searches::{FREEZES, RC11, covered, loom, or_bounded, spec_case};
 
 const LOCKS: &[Law] = &[Lock1, Lock2, Lock4, Can5];
