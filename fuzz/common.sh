@@ -11,7 +11,7 @@ die() {
 }
 
 command -v cargo >/dev/null || die "Rust is missing: install it from https://rustup.rs"
-targets=(job queue scenario misuse kotlin reprint)
+targets=(job queue scenario misuse kotlin reprint waiting)
 host=$(rustc --print host-tuple)
 built=${CARGO_TARGET_DIR:-target}
 

@@ -37,7 +37,7 @@ run() {
 }
 
 longest_input() {
-    case $1 in kotlin) echo 4096 ;; queue) echo 96 ;; reprint) echo 256 ;; *) echo 512 ;; esac
+    case $1 in kotlin) echo 4096 ;; queue) echo 96 ;; reprint | waiting) echo 256 ;; *) echo 512 ;; esac
 }
 
 # Makes a folder of random inputs of full length, for a run of so many seconds. Mutation seldom grows

@@ -8,6 +8,7 @@ pub mod misuse;
 pub mod queue;
 pub mod reprint;
 pub mod scenario;
+pub mod waiting;
 
 use std::fmt::Debug;
 
@@ -42,7 +43,7 @@ pub type Verdict = Result<Passed, String>;
 pub struct Target {
     /// Its name in a token, and on the command line.
     pub name: &'static str,
-    /// Runs the input. `job` and `scenario` follow only the semantics that they are given.
+    /// Runs the input. `job`, `scenario` and `waiting` follow only the semantics that they are given.
     pub check: fn(&[u8], &[Semantics]) -> Verdict,
     /// The input in readable form.
     pub describe: fn(&[u8]) -> String,
@@ -52,7 +53,7 @@ pub struct Target {
 pub const BOTH_SEMANTICS: &[Semantics] = &[Semantics::Kotlin, Semantics::Rust];
 
 /// Every target.
-pub static TARGETS: [Target; 6] = [
+pub static TARGETS: [Target; 7] = [
     Target {
         name: "job",
         check: |bytes, semantics| job::check(decode(bytes), semantics),
@@ -82,6 +83,11 @@ pub static TARGETS: [Target; 6] = [
         name: "reprint",
         check: |bytes, _| reprint::check(decode(bytes)),
         describe: describe::<reprint::Input>,
+    },
+    Target {
+        name: "waiting",
+        check: |bytes, semantics| waiting::check(decode(bytes), semantics),
+        describe: describe::<waiting::Input>,
     },
 ];
 

@@ -57,6 +57,11 @@ fn printed_scenarios_are_read_back() {
     replay_all("reprint");
 }
 
+#[test]
+fn waiters_are_served_as_their_machine_says() {
+    replay_all("waiting");
+}
+
 /// Users keep tokens, so decoding bytes in another way needs a new version of them. If only the
 /// printing of an input has changed, store the new digests.
 #[test]
@@ -68,6 +73,6 @@ fn version_1_tokens_stand_for_the_same_inputs() {
             String::from_iter(seeds.map(|(.., bytes)| (target.describe)(&bytes.repeat(8)) + "\n"));
         text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
     };
-    let stored = [703936861, 2535062201, 1803413544, 2875756669, 2434558496, 2266373697];
+    let stored = [703936861, 2535062201, 1803413544, 2875756669, 2434558496, 2266373697, 0];
     assert_eq!(TARGETS.each_ref().map(digest), stored);
 }
