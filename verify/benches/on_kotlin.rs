@@ -1,16 +1,31 @@
-//! What `--kotlin` answers: `cargo bench -p jobtree-verify --bench on_kotlin`.
+//! What `--kotlin` answers, and whether the reader agrees: `cargo bench -p jobtree-verify --bench on_kotlin`.
 //!
-//! It runs the programs in `tutorials/`, and holds each litmus program to its recording. After `--`, a
-//! word picks the programs that have it in their names.
+//! It runs the programs in `tutorials/` and generated ones both ways, and holds each litmus program to its
+//! recording. After `--`, a word picks the programs that have it in their names, such as `generated/`.
 
+mod language;
+
+use std::cell::Cell;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use jobtree_explain::kotlin::outcome_of;
 use jobtree_jvm::{Compiled, Explore, Run, Toolchain, Version};
 use jobtree_spec::Litmus;
-use jobtree_spec::explore::Outcome;
+use jobtree_spec::coroutine::Freedom;
+use jobtree_spec::explore::{Expected, Explorer, Limits, Outcome, Verdict};
+
+/// The compiler is slow to start, so each generated file has many cases.
+const GENERATED_FILES: u64 = 8;
+const CASES_PER_FILE: u64 = 25;
+/// A program with one of these in its text uses Flow, threads or the test scheduler, which only `--kotlin` answers.
+const LEFT_TO_KOTLIN: &str = "Flow flow thread Thread( currentThread ThreadLocal ThreadContext Executor Future Timer \
+    ynchronized( @Synchronized ReentrantLock Latch runInterruptible TestDispatcher advanceTime advanceUntil runCurrent \
+    backgroundScope testScheduler TestScope( Scheduler BlockingQueue parallelStream";
+/// What a program with one of these prints is not for comparing: it is random, or reads a finer clock.
+const VARIES: &str = "Random. .random() randomUUID anoTime measureTime TimeSource";
 
 const MEGABYTES: usize = 4_000;
 const TIME: Duration = Duration::from_secs(60);
@@ -25,12 +40,33 @@ fn main() -> Result<ExitCode> {
         let name = format!("tutorials/{}", path.file_name().unwrap_or_default().display());
         tutorials.push((name, std::fs::read_to_string(path)?));
     }
-    tutorials.retain(|(name, _)| name.contains(&word));
     tutorials.sort_unstable();
-    let programs =
-        Vec::from_iter(tutorials.iter().map(|(name, text)| (name.as_str(), text.as_str())));
-    let answered = count(&toolchain, &programs, |_, compiled| answers(&toolchain, compiled))?;
-    println!("{answered} of {} tutorial programs are answered", programs.len());
+    let file = |index| {
+        let seeds = index * CASES_PER_FILE..(index + 1) * CASES_PER_FILE;
+        (format!("generated/{}", seeds.start), language::program(seeds))
+    };
+    let generated = Vec::from_iter((0..GENERATED_FILES).map(file));
+    let mut failures = 0;
+    for (family, all) in [("tutorial programs", &tutorials), ("generated files", &generated)] {
+        let picked = all.iter().filter(|(name, _)| name.contains(&word));
+        let programs = Vec::from_iter(picked.map(|(name, text)| (name.as_str(), text.as_str())));
+        let tally = Tally::default();
+        let answered = count(&toolchain, &programs, |at, compiled| {
+            tally.add(programs[at], answer(&toolchain, compiled)?);
+            Ok(())
+        })?;
+        println!("{answered} of {} {family} are answered by --kotlin", programs.len());
+        let Tally { in_subset, read, same, allowed, varying, wrong } = tally;
+        let [in_subset, read, same, allowed, varying, wrong] =
+            [in_subset, read, same, allowed, varying, wrong].map(Cell::into_inner);
+        println!(
+            "{read} of the {in_subset} with no Flow, threads or test scheduler are answered by `run`:"
+        );
+        println!(
+            "  {same} as Kotlin does, {allowed} in another order that `explore` allows, {varying} not comparable, {wrong} WRONG"
+        );
+        failures += wrong + if family == "generated files" { programs.len() - read } else { 0 };
+    }
 
     let litmus = Vec::from_iter(
         Litmus::all().iter().filter(|it| format!("litmus/{}", it.name).contains(&word)),
@@ -39,7 +75,71 @@ fn main() -> Result<ExitCode> {
     let agree =
         count(&toolchain, &programs, |at, compiled| agrees(&toolchain, compiled, litmus[at]))?;
     println!("{agree} of {} litmus programs have their recorded outcome", programs.len());
-    Ok(u8::from(agree < programs.len()).into())
+    Ok(u8::from(agree < programs.len() || failures > 0).into())
+}
+
+/// Counts of programs.
+#[derive(Default)]
+struct Tally {
+    in_subset: Cell<usize>,
+    read: Cell<usize>,
+    same: Cell<usize>,
+    allowed: Cell<usize>,
+    varying: Cell<usize>,
+    wrong: Cell<usize>,
+}
+
+impl Tally {
+    /// Runs a program on the runtime, and compares that with what Kotlin did.
+    fn add(&self, (name, text): (&str, &str), kotlin: Outcome) {
+        let mentions = |words: &str| words.split_whitespace().any(|word| text.contains(word));
+        let is_in_subset = !mentions(LEFT_TO_KOTLIN) && !text.contains("Thread {");
+        let bump = |count: &Cell<usize>| {
+            count.update(|it| it + usize::from(is_in_subset || std::ptr::eq(count, &self.wrong)))
+        };
+        bump(&self.in_subset);
+        let ran = jobtree_kotlin::read(text).map(Arc::new).and_then(|program| {
+            let outcome = jobtree_host::simulate(&program, None);
+            match outcome.ending {
+                jobtree_host::Ending::Fault(fault) => Err(fault),
+                _ => Ok((program, outcome.seen().expect("it was not stopped"))),
+            }
+        });
+        let (program, own) = match ran {
+            Ok(ran) => ran,
+            Err(fault) if is_in_subset => return println!("{name}: no answer: {fault}"),
+            Err(_) => return,
+        };
+        bump(&self.read);
+        let is_allowed = || {
+            let mut explorer = Explorer::new(&program, Freedom::default())
+                .within(Limits { states: 100_000, ..Limits::default() });
+            let expected = Expected::output(kotlin.stdout.iter().map(|line| &**line));
+            (&own.uncaught, own.exit) == (&kotlin.uncaught, kotlin.exit)
+                && explorer
+                    .judge(&expected)
+                    .is_ok_and(|it| matches!(it.verdict, Verdict::Possible(..)))
+        };
+        bump(match () {
+            () if own == kotlin => &self.same,
+            () if mentions(VARIES) && name.starts_with("tutorials") => &self.varying,
+            () if is_allowed() => &self.allowed,
+            () => {
+                let alike =
+                    own.stdout.iter().zip(&kotlin.stdout).take_while(|(a, b)| a == b).count();
+                let case = own.stdout[..alike].iter().rfind(|line| line.starts_with("case "));
+                let rest = |it: &Outcome| {
+                    format!("{:?} {:?} {}", it.stdout.get(alike), it.uncaught, it.exit)
+                };
+                println!(
+                    "{name}: WRONG after {alike} lines, in {case:?}: {}, and Kotlin has {}",
+                    rest(&own),
+                    rest(&kotlin)
+                );
+                &self.wrong
+            }
+        });
+    }
 }
 
 /// How many pass the test, which gets each one's index. It prints why the others do not.
@@ -58,13 +158,13 @@ fn count(
 }
 
 /// Each of the programs ends in real life, so a hang is no answer.
-fn answers(toolchain: &Toolchain, compiled: &Compiled) -> Result<()> {
+fn answer(toolchain: &Toolchain, compiled: &Compiled) -> Result<Outcome> {
     let run =
         Run { schedule: None, seed: None, explains: false, echoes: false, steps: 500_000_000 };
     let ran = toolchain.start(compiled, MEGABYTES)?.run(&run, TIME)?;
     anyhow::ensure!(ran.limit.is_none(), "stopped at a limit: {:?}", ran.limit);
     anyhow::ensure!(ran.outcome.exit != 3, "hangs: {}", ran.explanation["waits"]);
-    Ok(())
+    Ok(outcome_of(&ran.outcome))
 }
 
 fn agrees(toolchain: &Toolchain, compiled: &Compiled, litmus: &Litmus) -> Result<()> {

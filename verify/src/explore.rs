@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
-use jobtree_eval::{Fault, Position};
+use jobtree_eval::Fault;
 use jobtree_spec::coroutine::Freedom;
 use jobtree_spec::explore::{Explorer, Limits};
 use serde::Serialize;
+use serde_json::json;
 
 use jobtree_explain::budget::Budget;
 use jobtree_explain::kotlin::Question;
@@ -71,18 +72,9 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Failure<'a> {
     exit: u8,
-    error: Cause,
+    error: serde_json::Value,
     #[serde(flatten)]
     found: Found<'a>,
-}
-
-#[derive(Serialize)]
-struct Cause {
-    message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<u32>,
 }
 
 /// What a failed command still has to report.
@@ -99,15 +91,10 @@ enum Found<'a> {
 
 /// Prints the JSON for arguments that cannot be parsed.
 pub fn print_unusable(message: String) -> std::io::Result<()> {
-    print_failure(message, None, None)
+    print_failure(json!({"message": message}), None)
 }
 
-fn print_failure(
-    message: String,
-    at: Option<Position>,
-    report: Option<&Report>,
-) -> std::io::Result<()> {
-    let error = Cause { message, line: at.map(|at| at.line), column: at.map(|at| at.column) };
+fn print_failure(error: serde_json::Value, report: Option<&Report>) -> std::io::Result<()> {
     let nothing = Found::Nothing { version: report::VERSION, complete: false };
     print_json(&Failure { exit: UNUSABLE, error, found: report.map_or(nothing, Found::All) })
 }
@@ -125,7 +112,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         .unwrap_or_else(|_| Err(anyhow!("jobtree itself failed")));
     let fail = |error: anyhow::Error, report| {
         if arguments.json {
-            print_failure(format!("{error:#}"), None, report)?;
+            print_failure(json!({"message": format!("{error:#}")}), report)?;
         }
         Err(error)
     };
@@ -137,7 +124,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
                 Some(_) => note(source.render(&fault)),
             }
             if arguments.json {
-                print_failure(fault.message, Some(fault.at), None)?;
+                print_failure(crate::source::fault_as_json(&fault), None)?;
             }
             return Ok(UNUSABLE.into());
         }

@@ -73,6 +73,18 @@ fn a_refusal_shows_the_place_and_runs_nothing() {
 }
 
 #[test]
+fn a_refusal_lists_what_else_is_missing() {
+    let source = "flow { }\nthread { }";
+    assert!(
+        run(source)
+            .stderr
+            .contains("\nand at 2:1: a thread, or its name (`thread`) is not supported\n")
+    );
+    let other = json!({"line": 2, "column": 1, "message": "a thread, or its name (`thread`) is not supported"});
+    assert_eq!(outcome(&[], source)["error"]["others"], json!([other]));
+}
+
+#[test]
 fn unreadable_input_gets_status_two() {
     let missing = jobtree(&["run", "no/such.kt"], b"");
     assert_eq!(missing.status, 2);

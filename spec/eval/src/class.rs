@@ -1,6 +1,8 @@
-//! Exception classes, with the JVM's hierarchy.
+//! Classes: the JVM's exceptions, and those that a program or the prelude declares.
 
-/// An exception class: one of the constants here, or one that the program declares.
+use rustc_hash::FxHashMap;
+
+/// A class or interface: one of the exceptions here, or one that is declared in Kotlin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Class(u32);
 
@@ -52,6 +54,7 @@ built_in! {
     NUMBER_FORMAT: ILLEGAL_ARGUMENT = "java.lang.NumberFormatException",
     INDEX_OUT_OF_BOUNDS: RUNTIME = "java.lang.IndexOutOfBoundsException",
     ARRAY_INDEX_OUT_OF_BOUNDS: INDEX_OUT_OF_BOUNDS = "java.lang.ArrayIndexOutOfBoundsException",
+    STRING_INDEX_OUT_OF_BOUNDS: INDEX_OUT_OF_BOUNDS = "java.lang.StringIndexOutOfBoundsException",
     NO_SUCH_ELEMENT: RUNTIME = "java.util.NoSuchElementException",
     NULL_POINTER: RUNTIME = "java.lang.NullPointerException",
     KOTLIN_NULL_POINTER: NULL_POINTER = "kotlin.KotlinNullPointerException",
@@ -67,52 +70,106 @@ built_in! {
     TIMEOUT_CANCELLATION: CANCELLATION = "kotlinx.coroutines.TimeoutCancellationException",
 }
 
-/// The exception classes of one program.
+/// A function whose code depends on the class of its receiver. The reader numbers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Method(pub u32);
+
+/// What a machine knows of a class that is declared in Kotlin.
+#[derive(Clone, Debug, Default)]
+pub struct Declaration {
+    /// The JVM's name. That of a local class depends on the file's name, and is not known.
+    pub name: Option<String>,
+    /// `KClass.simpleName`. An object expression has none.
+    pub simple_name: Option<String>,
+    /// Every class and interface that it inherits from.
+    pub ancestors: Vec<Class>,
+    /// For an exception, the field that overrides `message`.
+    pub message: Option<u32>,
+    /// For an exception, the field that overrides `cause`.
+    pub cause: Option<u32>,
+}
+
+/// The classes of one program, and their methods.
 #[derive(Clone, Debug, Default)]
 pub struct Classes {
-    declared: Vec<(String, Class)>,
+    declared: Vec<Declaration>,
+    /// The function that each class runs for a method. Under `None` is the one for all other values.
+    functions: FxHashMap<(Option<Class>, Method), u32>,
+    /// `toString`, if the program has an exception that changes its own text.
+    pub to_string: Option<Method>,
+}
+
+impl Class {
+    /// Whether it is declared in Kotlin, and so is none of the constants here.
+    pub fn is_declared(self) -> bool {
+        self.0 as usize >= BUILT_IN.len()
+    }
+
+    /// The built-in exceptions, each after its superclass, with their simple names.
+    pub fn built_in() -> impl Iterator<Item = (Class, &'static str)> {
+        (0..).map(Class).zip(BUILT_IN.iter().map(|(name, _)| last_part(name)))
+    }
+
+    /// The superclass of a built-in exception. `Throwable` has none.
+    pub fn parent(self) -> Option<Class> {
+        BUILT_IN.get(self.0 as usize).map(|(_, parent)| *parent).filter(|parent| *parent != self)
+    }
+
+    pub(super) fn number(self) -> i32 {
+        self.0 as i32
+    }
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or_default()
 }
 
 impl Classes {
-    /// The built-in class with this simple name.
-    pub fn built_in(simple_name: &str) -> Option<Class> {
-        let index = BUILT_IN.iter().position(|(name, _)| {
-            name.ends_with(simple_name) && name.rsplit('.').next() == Some(simple_name)
-        })?;
-        Some(Class(index as u32))
-    }
-
-    /// Adds a class, under the name that the JVM would give it.
-    pub fn declare(&mut self, name: String, parent: Class) -> Class {
-        self.declared.push((name, parent));
+    /// Adds a class.
+    pub fn declare(&mut self, declaration: Declaration) -> Class {
+        self.declared.push(declaration);
         Class((BUILT_IN.len() + self.declared.len() - 1) as u32)
     }
 
-    /// The JVM's name, such as `java.io.IOException`.
-    pub fn name(&self, class: Class) -> &str {
-        self.entry(class).0
+    /// Has the instances of exactly this class run `function` for `method`. With no class, it is what
+    /// every other value runs.
+    pub fn implement(&mut self, class: Option<Class>, method: Method, function: u32) {
+        self.functions.insert((class, method), function);
     }
 
-    /// The name without its package or outer class.
+    pub(super) fn function(&self, class: Option<Class>, method: Method) -> Option<u32> {
+        self.functions
+            .get(&(class, method))
+            .or_else(|| self.functions.get(&(None, method)))
+            .copied()
+    }
+
+    /// The declaration of a class that is not built in.
+    pub fn declaration(&self, class: Class) -> Option<&Declaration> {
+        self.declared.get((class.0 as usize).checked_sub(BUILT_IN.len())?)
+    }
+
+    /// The JVM's name, such as `java.io.IOException`, if it is known.
+    pub fn name(&self, class: Class) -> Option<&str> {
+        match self.declaration(class) {
+            Some(declared) => declared.name.as_deref(),
+            None => Some(BUILT_IN[class.0 as usize].0),
+        }
+    }
+
+    /// The name without its package or outer class. It is empty for an object expression.
     pub fn simple_name(&self, class: Class) -> &str {
-        self.name(class).rsplit(['.', '$']).next().unwrap_or_default()
-    }
-
-    /// The superclass. `Throwable` has none.
-    pub fn parent(&self, class: Class) -> Option<Class> {
-        (class != Class::THROWABLE).then(|| self.entry(class).1)
+        match self.declaration(class) {
+            Some(declared) => declared.simple_name.as_deref().unwrap_or_default(),
+            None => last_part(BUILT_IN[class.0 as usize].0),
+        }
     }
 
     /// Whether `class` is `ancestor` or inherits from it.
     pub fn is_a(&self, class: Class, ancestor: Class) -> bool {
-        std::iter::successors(Some(class), |&class| self.parent(class))
-            .any(|class| class == ancestor)
-    }
-
-    fn entry(&self, Class(index): Class) -> (&str, Class) {
-        BUILT_IN.get(index as usize).copied().unwrap_or_else(|| {
-            let (name, parent) = &self.declared[index as usize - BUILT_IN.len()];
-            (name, *parent)
-        })
+        match self.declaration(class) {
+            Some(declared) => class == ancestor || declared.ancestors.contains(&ancestor),
+            None => std::iter::successors(Some(class), |it| it.parent()).any(|it| it == ancestor),
+        }
     }
 }

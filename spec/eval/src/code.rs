@@ -5,7 +5,7 @@
 //! state holds nothing that is out of scope.
 
 use super::tree::{Operation, Primitive};
-use super::{Classes, Closure, Position, Trouble, Value};
+use super::{Classes, Closure, Method, Position, Trouble, Value};
 
 /// A program that is ready to run. It never changes, and all its machines share it.
 #[derive(Debug)]
@@ -42,14 +42,15 @@ impl Program {
         self.memory.as_ref().map_or(Ok(()), |limit| limit.0(bytes).map_err(Trouble::OutOfMemory))
     }
 
-    /// Its exception classes.
+    /// Its classes.
     pub fn classes(&self) -> &Classes {
         &self.classes
     }
 
     /// Where this lambda's code starts.
     pub fn position_of(&self, closure: &Closure) -> Position {
-        self.code[self.functions[closure.function as usize].entry as usize].at
+        let at = self.code[self.functions[closure.function as usize].entry as usize].at;
+        at.in_program().unwrap_or(Position::START)
     }
 }
 
@@ -101,6 +102,10 @@ pub(super) enum Action {
     },
     Call {
         function: u32,
+    },
+    Dispatch {
+        method: Method,
+        arguments: u32,
     },
     Return,
     Throw,

@@ -141,6 +141,11 @@ impl Compiler {
                 self.term(Term { at, kind: Kind::Constant(Value::Unit) });
                 self.apply(at, arguments, Action::Call { function });
             }
+            Kind::Dispatch(method, terms) => {
+                let arguments = terms.len() as u32;
+                self.term(Term { at, kind: Kind::Constant(Value::Unit) });
+                self.apply(at, terms, Action::Dispatch { method, arguments });
+            }
             Kind::Text(terms) => self.text(at, terms),
             Kind::Primitive(primitive, terms) => {
                 let count = terms.len() as u32;

@@ -29,23 +29,30 @@ mod code;
 mod compile;
 mod context;
 mod equality;
+mod format;
 mod list;
 mod machine;
+mod number;
+mod object;
 mod operands;
 mod operation;
 mod primitive;
 mod request;
+mod sequence;
+mod string;
 mod text;
 pub mod tree;
+mod type_test;
 mod update;
 mod value;
 pub mod wording;
 
-pub use class::{Class, Classes};
+pub use class::{Class, Classes, Declaration, Method};
 pub use code::Program;
 pub use context::{Context, Dispatcher, Element, Key};
 pub use list::{Closure, List, MAX_VALUE_DEPTH, Shape};
 pub use machine::{Landing, Machine, Step, Throw};
+pub use object::Object;
 pub use operation::{Access, Blocking, Immediate, Request, Suspending};
 pub use request::{
     Answer, Builder, Entry, Flag, NewJob, Scope, Scoped, Start, Subject, WALL_CLOCK_START,
@@ -67,6 +74,12 @@ pub struct Position {
 impl Position {
     /// The first character of a file.
     pub const START: Position = Position { line: 1, column: 1 };
+    /// Stands for any place in the library's own code. A machine reports the program's call instead.
+    pub const LIBRARY: Position = Position { line: 0, column: 0 };
+
+    fn in_program(self) -> Option<Position> {
+        (self != Position::LIBRARY).then_some(self)
+    }
 }
 
 impl fmt::Display for Position {
@@ -84,6 +97,8 @@ pub struct Fault {
     pub at: Position,
     /// The construct, value or limit, by name.
     pub message: String,
+    /// What else the reader found missing in the same file, in the order of their places.
+    pub others: Vec<Fault>,
 }
 
 /// The sorts of [`Fault`].
@@ -100,14 +115,18 @@ pub enum FaultKind {
 }
 
 impl Fault {
+    fn new(kind: FaultKind, at: Position, message: impl Into<String>) -> Fault {
+        Fault { kind, at, message: message.into(), others: Vec::new() }
+    }
+
     /// A [`FaultKind::Refused`].
     pub fn refused(at: Position, message: impl Into<String>) -> Fault {
-        Fault { kind: FaultKind::Refused, at, message: message.into() }
+        Fault::new(FaultKind::Refused, at, message)
     }
 
     /// A [`FaultKind::Limit`].
     pub fn limit(at: Position, message: impl Into<String>) -> Fault {
-        Fault { kind: FaultKind::Limit, at, message: message.into() }
+        Fault::new(FaultKind::Limit, at, message)
     }
 }
 

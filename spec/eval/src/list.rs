@@ -40,6 +40,11 @@ pub enum Shape {
     Failure,
     /// First, last and step of `a..b`, `until`, `downTo` or `step`. A plain `a..b` has no step.
     Range,
+    /// A `KClass`: its number, its JVM name and its simple name, each null if it has none.
+    Class,
+    /// A jump out of a lambda that an inline function is running: the target's number, and a value.
+    /// It is thrown, so that each `finally` runs, but no `catch` matches it.
+    Escape,
     /// A library object that can be neither printed nor compared.
     Opaque,
 }
@@ -62,6 +67,8 @@ pub(super) struct Items {
     pub size: u64,
     /// The greatest depth that any of the values has had.
     pub depth: u32,
+    /// How many of the values fail [`Value::is_plain`].
+    pub not_plain: u32,
     pub values: Vec<Value>,
 }
 
@@ -92,15 +99,18 @@ impl Items {
         for index in indices.start..indices.end.min(self.values.len()) {
             self.hash = self.hash.wrapping_add(self.link(index));
             self.size += self.values[index].size();
+            self.not_plain += u32::from(!self.values[index].is_plain());
             self.depth = self.depth.max(self.values[index].depth());
         }
     }
 
-    /// Takes a value and its successor, whose link depends on it, out of the totals.
-    fn count_out(&mut self, at: usize) {
-        for index in at..self.values.len().min(at + 2) {
+    /// Takes those of these values that exist out of the totals. A change to one value also changes
+    /// the link of its successor.
+    fn count_out(&mut self, indices: Range<usize>) {
+        for index in indices.start..indices.end.min(self.values.len()) {
             self.hash = self.hash.wrapping_sub(self.link(index));
             self.size -= self.values[index].size();
+            self.not_plain -= u32::from(!self.values[index].is_plain());
         }
     }
 
@@ -170,23 +180,39 @@ impl List {
     pub(super) fn put(&mut self, at: usize, item: Value, program: &Program) -> Result<(), Trouble> {
         let items = self.edit(0, program)?;
         if at < items.values.len() {
-            items.count_out(at);
+            items.count_out(at..at + 2);
             items.values[at] = item;
             items.count_in(at..at + 2);
         }
         items.check()
     }
 
-    pub(super) fn remove(&mut self, at: usize, program: &Program) -> Result<(), Trouble> {
+    pub(super) fn insert(
+        &mut self,
+        at: usize,
+        item: Value,
+        program: &Program,
+    ) -> Result<(), Trouble> {
+        let items = self.edit(1, program)?;
+        items.count_out(at..at + 1);
+        items.values.insert(at, item);
+        items.count_in(at..at + 2);
+        items.check()
+    }
+
+    pub(super) fn remove(&mut self, at: usize, program: &Program) -> Result<Value, Trouble> {
         let items = self.edit(0, program)?;
-        items.count_out(at);
-        items.values.remove(at);
+        items.count_out(at..at + 2);
+        let removed = items.values.remove(at);
         items.count_in(at..at + 1);
-        Ok(())
+        Ok(removed)
     }
 }
 
 impl Closure {
+    /// The identity of every function reference. Kotlin compares those by what they refer to.
+    pub(super) const REFERENCE: Option<Cell> = Some(Cell(u32::MAX));
+
     pub(super) fn new(function: u32, captures: Vec<Value>) -> Result<Closure, Trouble> {
         let captures = Items::new(captures);
         captures.check().map(|()| Closure { function, identity: None, captures })

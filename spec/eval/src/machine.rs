@@ -1,5 +1,6 @@
 //! The evaluator: a resumable machine with an explicit stack.
 
+mod uncaught;
 mod watch;
 
 pub use watch::{Landing, Throw};
@@ -7,10 +8,11 @@ pub use watch::{Landing, Throw};
 use super::code::Action;
 use super::list::SLOT;
 use super::operands::Operands;
+use super::primitive::Primitive;
 use super::text::Writer;
 use super::{
     Access, Answer, Closure, Details, Exception, Fault, FaultKind, Immediate, Position, Program,
-    Request, Trouble, Value,
+    Request, Shape, Trouble, Value,
 };
 use std::sync::Arc;
 
@@ -90,9 +92,16 @@ impl Machine {
         Machine { stack, callers: Vec::new(), frame, mode }
     }
 
-    /// Where the machine is: after a request, the call that made it.
+    /// Where the machine is in the program: after a request, the call that made it.
     pub fn position(&self, program: &Program) -> Position {
-        program.code[self.frame.address as usize].at
+        let at = |frame: Frame| program.code[frame.address as usize].at;
+        self.innermost_of_program(program).map_or(Position::START, at)
+    }
+
+    /// The innermost frame that is not running the library's own code.
+    fn innermost_of_program(&self, program: &Program) -> Option<Frame> {
+        let mut frames = [&self.frame].into_iter().chain(self.callers.iter().rev()).copied();
+        frames.find(|frame| program.code[frame.address as usize].at != Position::LIBRARY)
     }
 
     /// Answers the last request.
@@ -135,12 +144,8 @@ impl Machine {
         let trouble = match self.advance(program, fuel) {
             Ok(Some(step)) => return Ok(step),
             Ok(None) => {
-                let message = "the program ran past its limit of steps".to_owned();
-                return Err(Fault {
-                    kind: FaultKind::OutOfFuel,
-                    at: self.position(program),
-                    message,
-                });
+                let message = "the program ran past its limit of steps";
+                return Err(Fault::new(FaultKind::OutOfFuel, self.position(program), message));
             }
             Err(trouble) => trouble,
         };
@@ -148,7 +153,7 @@ impl Machine {
             Trouble::Refused(message) => Err(Fault::refused(self.position(program), message)),
             Trouble::Limit(message) => Err(Fault::limit(self.position(program), message)),
             Trouble::OutOfMemory(message) => {
-                Err(Fault { kind: FaultKind::OutOfMemory, at: self.position(program), message })
+                Err(Fault::new(FaultKind::OutOfMemory, self.position(program), message))
             }
             Trouble::Throw(class, message) => {
                 self.mode = Mode::Raising;
@@ -163,7 +168,7 @@ impl Machine {
             Mode::Running => None,
             Mode::Starting => check_arguments(program, &self.stack[0], self.stack.len() as u32 - 1)
                 .map(|_| None)?,
-            Mode::Throwing(exception) => self.throw(program, exception),
+            Mode::Throwing(exception) => self.throw(program, Value::Exception(exception))?,
             Mode::Writing(writer) => self.write(program, *writer, fuel)?,
             Mode::Stopping(why) => return Err(Arc::unwrap_or_clone(why)),
             Mode::Asking | Mode::Raising | Mode::Reading(_) => {
@@ -221,6 +226,12 @@ impl Machine {
                 self.enter(program, function)?;
             }
             Action::Call { function } => self.enter(program, function)?,
+            Action::Dispatch { method, arguments } => {
+                let receiver = &self.stack[self.below(arguments)];
+                let function = program.classes.function(receiver.class(), method);
+                let lacks = || receiver.is_not("an object that has this member");
+                self.enter(program, function.ok_or_else(lacks)?)?;
+            }
             Action::Return => {
                 let Some(caller) = self.callers.pop() else {
                     return Ok(Some(Step::Done(Ok(self.pop()))));
@@ -229,8 +240,8 @@ impl Machine {
                 self.slide(base);
             }
             Action::Throw => {
-                let exception = self.pop().as_exception()?.clone();
-                return Ok(self.throw(program, exception));
+                let thrown = self.pop();
+                return self.throw(program, thrown);
             }
             Action::Text { pieces } => {
                 let writer = Writer::new(self.stack.split_off(self.below(pieces)));
@@ -238,9 +249,7 @@ impl Machine {
             }
             Action::Primitive(primitive, count) => {
                 let first = self.below(count);
-                if let Some(read) =
-                    primitive.reads_lists().then(|| self.read_mutable_list(first)).flatten()
-                {
+                if let Some(read) = self.read_mutable_list(first, primitive) {
                     return Ok(Some(read));
                 }
                 let value = primitive.apply(&self.stack[first..], program, fuel)?;
@@ -313,18 +322,21 @@ impl Machine {
         Ok(())
     }
 
-    fn throw(&mut self, program: &Program, exception: Exception) -> Option<Step> {
-        let thrower = self.frame;
+    fn throw(&mut self, program: &Program, thrown: Value) -> Result<Option<Step>, Trouble> {
+        if !matches!(&thrown, Value::List(list) if list.shape == Shape::Escape) {
+            thrown.as_exception()?;
+        }
+        let thrower = self.innermost_of_program(program).unwrap_or(self.frame);
         loop {
             if let Some(handler) = program.code[self.frame.address as usize].handler {
                 self.stack.truncate((self.frame.base + handler.height) as usize);
-                self.stack.push(Value::Exception(exception));
+                self.stack.push(thrown);
                 self.frame.address = handler.target;
-                return None;
+                return Ok(None);
             }
             let Some(caller) = self.callers.pop() else {
                 self.frame = thrower;
-                return Some(Step::Done(Err(exception)));
+                return Ok(Some(Step::Done(Err(thrown.as_exception()?.clone()))));
             };
             self.frame = caller;
         }
@@ -345,9 +357,9 @@ impl Machine {
     }
 
     /// Asks for the contents of the first mutable list among the operands. The instruction then runs again.
-    fn read_mutable_list(&mut self, first: usize) -> Option<Step> {
+    fn read_mutable_list(&mut self, first: usize, primitive: Primitive) -> Option<Step> {
         (first..self.stack.len()).find_map(|index| {
-            let Value::MutableList(cell) = self.stack[index] else { return None };
+            let cell = primitive.looks_into(&self.stack[index], index - first)?;
             self.mode = Mode::Reading(index as u32);
             Some(Step::Request(Request::Access(Access::Read(cell))))
         })

@@ -3,8 +3,8 @@
 use super::operation::Operation;
 use super::primitive::wrong_operands;
 use super::{
-    Cell, Classes, Closure, Context, Dispatcher, Element, Exception, Flag, Job, JobKind, List,
-    Registration, Scope, Shape, Start, Trouble, Value, address,
+    Cell, Classes, Closure, Context, Details, Dispatcher, Element, Exception, Flag, Job, JobKind,
+    List, Registration, Scope, Start, Trouble, Value, address,
 };
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub(super) struct Operands<'a> {
     classes: &'a Classes,
 }
 
-type ExceptionParts = (Option<Arc<str>>, Option<Exception>, Option<List>);
+type ExceptionParts = (Option<Arc<str>>, Option<Exception>);
 
 impl<'a> Operands<'a> {
     pub fn new(all: &'a [Value], classes: &'a Classes) -> Self {
@@ -71,7 +71,7 @@ impl<'a> Operands<'a> {
 
     pub fn cell(&mut self) -> Result<Cell, Trouble> {
         match self.take()? {
-            Value::Cell(cell) | Value::MutableList(cell) => Ok(*cell),
+            Value::Cell(cell) | Value::MutableList(cell) | Value::Array(cell) => Ok(*cell),
             _ => Err(wrong_operands(self.all)),
         }
     }
@@ -105,15 +105,27 @@ impl<'a> Operands<'a> {
         }
     }
 
-    /// A list of a new exception's message, its cause, and then the properties of its class.
+    /// A list of a new exception's message and its cause.
     pub fn exception_parts(&mut self) -> Result<ExceptionParts, Trouble> {
         let parts = self.list()?.items();
-        let [message, cause, fields @ ..] = parts else { return Err(wrong_operands(parts)) };
-        let message = message.non_null().map(Value::as_text).transpose()?.cloned();
-        let cause = cause.non_null().map(Value::as_exception).transpose()?.cloned();
-        let fields =
-            (!fields.is_empty()).then(|| List::new(Shape::Opaque, fields.to_vec())).transpose()?;
-        Ok((message, cause, fields))
+        let [message, cause] = parts else { return Err(wrong_operands(parts)) };
+        exception_parts(message, cause)
+    }
+
+    /// Two operands: those parts, and an object with the class and fields of the new exception.
+    pub fn declared_exception(&mut self) -> Result<(Arc<Details>, Option<Exception>), Trouble> {
+        let ([message, cause], Value::Object(object)) = (self.list()?.items(), self.take()?) else {
+            return Err(wrong_operands(self.all));
+        };
+        let declared =
+            self.classes.declaration(object.class).ok_or_else(|| wrong_operands(self.all))?;
+        let field = |index: Option<u32>| object.fields.values.get(index? as usize);
+        let (message, cause) = exception_parts(
+            field(declared.message).unwrap_or(message),
+            field(declared.cause).unwrap_or(cause),
+        )?;
+        let fields = Some(object.fields.clone());
+        Ok((Arc::new(Details { class: object.class, message, fields }), cause))
     }
 
     pub fn job(&mut self) -> Result<Job, Trouble> {
@@ -173,6 +185,11 @@ impl Operation {
             _ => None,
         }
     }
+}
+
+fn exception_parts(message: &Value, cause: &Value) -> Result<ExceptionParts, Trouble> {
+    let message = message.non_null().map(Value::as_text).transpose()?.cloned();
+    Ok((message, cause.non_null().map(Value::as_exception).transpose()?.cloned()))
 }
 
 fn is_non_cancellable(value: &Value) -> bool {

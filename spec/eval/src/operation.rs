@@ -83,12 +83,17 @@ operations! {
         /// Answers a `Long`: the clock of the latest `runTest`, which starts at 0.
         op TestTime;
 
-        /// Sets a top-level property. The main machine sets each once, before the entry runs.
+        /// Sets a top-level property, an `object` or an entry of an enum. Each is set only once.
         request Define(u32, Value) { op Define[index: u32](value) => (index, value); };
         /// Answers the value of a top-level property, or [`Value::Unset`].
         request Global(u32) { op Global[index: u32]() => (index); };
         /// Answers what the cell holds.
         op Read(cell: Cell);
+        /// Answers what the cell holds, or else this value while it holds [`Value::Unset`]. Such a cell is
+        /// written only once, so a search need not interleave the reads after that.
+        op ReadFinal(cell: Cell, value: Value);
+        /// Answers a `Long` from 0 to below this positive bound. `run` picks one, and `explore` tries each.
+        op Choose(long: i64);
         /// Answers what [`Update::apply`] gives for the contents of the cell.
         request Update(Cell, Update) {
             op Write(cell, value) => (cell, Update::Write(value));
@@ -100,6 +105,8 @@ operations! {
             op Extend(cell, list) => (cell, Update::Extend(list.clone()));
             op Put(cell, int as index, value) => (cell, Update::Put(index as usize, value));
             op Remove(cell, value) => (cell, Update::Remove(value));
+            op Insert(cell, int as index, value) => (cell, Update::Insert(index as usize, value));
+            op RemoveAt(cell, int) => (cell, Update::RemoveAt(int as usize));
             op Clear(cell) => (cell, Update::Clear);
         };
 
@@ -117,12 +124,15 @@ operations! {
     Immediate {
         /// Writes to standard error, which is no part of an outcome.
         op PrintError(shown_text: Arc<str>);
+        /// Answers a value that stands for the thread that asks, until the asking code next suspends.
+        op ThisThread;
         /// Answers a new [`Value::Cell`] that holds this value.
         op NewCell(value: Value);
         /// Answers a new [`Value::Exception`] with these details and this cause.
         request NewException(Arc<Details>, Option<Exception>) {
-            op NewException[class: Class](exception_parts as (message, cause, fields))
-                => (Arc::new(Details { class, message, fields }), cause);
+            op NewException[class: Class](exception_parts as (message, cause))
+                => (Arc::new(Details { class, message, fields: None }), cause);
+            op NewDeclaredException(declared_exception as (details, cause)) => (details, cause);
         };
         /// Answers the exception's cause, or null.
         op Cause(exception: Exception);

@@ -3,8 +3,10 @@
 use super::list::{SLOT, check_length};
 use super::{
     Access, Class, Classes, Context, Dispatcher, Element, List, Program, Shape, Start, Subject,
-    Trouble, Value, wording,
+    Trouble, Value, format, string, wording,
 };
+
+const ARRAY: &str = "an Array (use `contentToString()`)";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Writer {
@@ -53,6 +55,11 @@ impl Writer {
             Value::Bool(value) => self.written += &value.to_string(),
             Value::Int(value) => self.written += &value.to_string(),
             Value::Long(value) => self.written += &value.to_string(),
+            Value::Double(bits) => self.written += &format::double(f64::from_bits(bits)),
+            Value::Char(code) => self.written += &string::from_units(&[code])?,
+            Value::Array(_) => return Err(unstable(ARRAY)),
+            // Its own `toString` must run, and the reader calls that wherever it may meet one.
+            _ if piece.is_instance() => return Err(piece.is_not("a value of a built-in type")),
             Value::Duration(millis) => self.written += &duration(millis),
             Value::Text(text) => self.written += &text,
             Value::List(list) => self.list(&list)?,
@@ -81,6 +88,7 @@ impl Writer {
             Value::Cell(cell) | Value::MutableList(cell) => return Ok(Some(Access::Read(cell))),
             Value::Unset
             | Value::Stop(_)
+            | Value::Object(_)
             | Value::Closure(_)
             | Value::Key(_)
             | Value::Registration(_) => {
@@ -104,8 +112,15 @@ impl Writer {
                 let direction = if step > 0 { ".." } else { " downTo " };
                 self.written += &format!("{first}{direction}{last} step {}", step.unsigned_abs());
             }
-            (Shape::Array, _) => return Err(unstable("an Array (use `contentToString()`)")),
-            (Shape::Opaque | Shape::Range, _) => return Err(unstable("this library object")),
+            (Shape::Array, _) => return Err(unstable(ARRAY)),
+            (Shape::Class, _) => {
+                return Err(Trouble::Refused(
+                    "the text of a class is not supported: use `simpleName`".into(),
+                ));
+            }
+            (Shape::Opaque | Shape::Escape | Shape::Range, _) => {
+                return Err(unstable("this library object"));
+            }
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! A program as a reader hands it over: every name resolved, and all sugar gone.
 
 pub use super::operation::Operation;
-pub use super::primitive::{Primitive, Test};
-use super::{Classes, Position, Value};
+pub use super::primitive::Primitive;
+pub use super::type_test::Test;
+use super::{Classes, Method, Position, Value};
 use std::collections::HashSet;
 
 /// A whole program.
@@ -14,7 +15,7 @@ pub struct Tree {
     pub main: Term,
     /// The `var`s that a lambda captures. Each lives in a cell of the host's.
     pub shared: HashSet<Variable>,
-    /// The exception classes.
+    /// The classes, and the function that each runs for each method.
     pub classes: Classes,
 }
 
@@ -71,7 +72,7 @@ pub enum Kind {
     Catch(Box<Term>, Variable, Box<Term>),
     /// Runs the first term, and then the second however the first ends.
     Finally(Box<Term>, Box<Term>),
-    /// Throws.
+    /// Throws an exception, or a [`Shape::Escape`](super::Shape::Escape).
     Throw(Box<Term>),
     /// Makes a closure.
     Lambda(Box<Function>),
@@ -79,6 +80,8 @@ pub enum Kind {
     Invoke(Vec<Term>),
     /// Calls one of [`Tree::functions`].
     Call(u32, Vec<Term>),
+    /// Calls the function that the class of the first term has for this method.
+    Dispatch(Method, Vec<Term>),
     /// Gives `toString` of each term, joined.
     Text(Vec<Term>),
     /// Computes without the host.

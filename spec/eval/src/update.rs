@@ -23,6 +23,10 @@ pub enum Update {
     Put(usize, Value),
     /// Removes the first such element from a list, and answers whether there was one.
     Remove(Value),
+    /// Puts an element at this index of a list, and answers `Unit`.
+    Insert(usize, Value),
+    /// Removes the element at this index of a list, and answers it.
+    RemoveAt(usize),
     /// Empties a list, and answers `Unit`.
     Clear,
 }
@@ -64,10 +68,22 @@ impl Update {
             // As on the JVM, these two count as a change even if the list stays as it was.
             Update::Extend(more) => list.extend(more.items(), program)?,
             Update::Clear => *list = List::unchecked(Shape::List, Vec::new()),
+            Update::Insert(at, value) if at <= list.items().len() => {
+                list.insert(at, value, program)?
+            }
+            Update::RemoveAt(at) if at < list.items().len() => answer = list.remove(at, program)?,
+            Update::Insert(..) | Update::RemoveAt(_) => {
+                let why =
+                    "a change at an index that another thread has just removed is not supported";
+                return Err(Trouble::Refused(why.to_owned()));
+            }
             Update::Remove(value) => {
-                let Some(at) = position(list.items(), &value, &mut 0)? else {
-                    return Ok(Value::Bool(false));
+                // The prelude has called `equals`, if that takes the program's code.
+                let found = match value.is_plain() {
+                    true => position(list.items(), &value, &mut 0)?,
+                    false => list.items().iter().position(|item| *item == value),
                 };
+                let Some(at) = found else { return Ok(Value::Bool(false)) };
                 list.remove(at, program)?;
                 answer = Value::Bool(true);
             }

@@ -1,7 +1,7 @@
 //! Values. All are immutable: whatever can change is a handle to something that the host keeps.
 
 use super::list::{Items, SLOT};
-use super::{Class, Classes, Closure, Context, Element, Key, List, Shape, Start, Trouble, address};
+use super::{Class, Classes, Closure, Context, Element, Key, List, Object, Shape, Start, Trouble};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ pub enum Value {
     Unit,
     /// `null`
     Null,
-    /// What a top-level property holds before its initialiser has run.
+    /// What a property holds before its initialiser has run.
     Unset,
     /// A `Boolean`.
     Bool(bool),
@@ -23,6 +23,10 @@ pub enum Value {
     Int(i32),
     /// A `Long`.
     Long(i64),
+    /// A `Double`, by its bits.
+    Double(u64),
+    /// A `Char`.
+    Char(u16),
     /// A `Duration`, in milliseconds. `i64::MAX` is infinite.
     Duration(i64),
     /// A `String`.
@@ -31,6 +35,8 @@ pub enum Value {
     List(List),
     /// A lambda or local function.
     Closure(Closure),
+    /// An instance of a class that is declared in Kotlin, unless it is an exception.
+    Object(Object),
     /// A `Throwable`.
     Exception(Exception),
     /// A job. A coroutine's job is also its `CoroutineScope`.
@@ -49,6 +55,8 @@ pub enum Value {
     Cell(Cell),
     /// A `MutableList`: a cell that holds a [`Value::List`].
     MutableList(Cell),
+    /// An array that can change: a cell that holds a [`Value::List`]. A `vararg` is just the list.
+    Array(Cell),
     /// The answer to an update that must stop the program. No program ever holds it.
     Stop(Arc<Trouble>),
 }
@@ -66,6 +74,9 @@ impl Hash for Value {
             Value::Bool(value) => value.hash(state),
             Value::Int(value) => value.hash(state),
             Value::Long(value) | Value::Duration(value) => value.hash(state),
+            Value::Double(bits) => bits.hash(state),
+            Value::Char(code) => code.hash(state),
+            Value::Object(object) => object.hash(state),
             Value::Text(text) => hash_text(text, state),
             Value::List(list) => list.hash(state),
             Value::Closure(closure) => closure.hash(state),
@@ -80,7 +91,7 @@ impl Hash for Value {
             Value::Key(key) => key.hash(state),
             Value::Start(start) => start.hash(state),
             Value::Registration(registration) => registration.hash(state),
-            Value::Cell(cell) | Value::MutableList(cell) => cell.hash(state),
+            Value::Cell(cell) | Value::MutableList(cell) | Value::Array(cell) => cell.hash(state),
         }
     }
 }
@@ -131,8 +142,8 @@ pub struct Details {
     pub class: Class,
     /// Its `message`.
     pub message: Option<Arc<str>>,
-    /// The properties of a class that the program declares.
-    pub(super) fields: Option<List>,
+    /// The fields of a class that is declared in Kotlin.
+    pub(super) fields: Option<Arc<Items>>,
 }
 
 impl Details {
@@ -146,21 +157,12 @@ impl Details {
         classes.is_a(self.class, Class::CANCELLATION)
     }
 
-    /// What `Throwable.toString` gives.
+    /// What `Throwable.toString` gives, unless the class overrides it.
     pub fn text(&self, classes: &Classes) -> String {
-        let name = classes.name(self.class);
+        let name = classes.name(self.class).unwrap_or(classes.simple_name(self.class));
         self.message
             .as_ref()
             .map_or_else(|| name.to_owned(), |message| format!("{name}: {message}"))
-    }
-
-    /// How an outcome's `uncaught` lists it.
-    pub fn uncaught_text(&self, classes: &Classes) -> String {
-        if self.is_cancellation(classes) {
-            "CancellationException".to_owned()
-        } else {
-            address::shown(&self.text(classes)).into()
-        }
     }
 }
 
@@ -180,13 +182,41 @@ impl Value {
         Value::Text(text.into())
     }
 
+    /// A `Double`.
+    pub fn double(value: f64) -> Value {
+        Value::Double(value.to_bits())
+    }
+
+    /// The class of an object or exception.
+    pub(super) fn class(&self) -> Option<Class> {
+        match self {
+            Value::Object(object) => Some(object.class),
+            Value::Exception(exception) => Some(exception.details.class),
+            _ => None,
+        }
+    }
+
+    /// Whether its class is declared in Kotlin, and so may have its own `toString` and `equals`.
+    pub(super) fn is_instance(&self) -> bool {
+        self.class().is_some_and(Class::is_declared)
+    }
+
+    /// Whether the evaluator can print and compare it alone. It cannot if an instance may be inside.
+    pub(super) fn is_plain(&self) -> bool {
+        match self {
+            Value::List(list) => list.items.not_plain == 0,
+            Value::Cell(_) | Value::MutableList(_) => false,
+            other => !other.is_instance(),
+        }
+    }
+
     /// The values that it holds.
     pub(super) fn parts(&self) -> Option<&Items> {
         match self {
-            Value::List(List { items, .. }) | Value::Closure(Closure { captures: items, .. }) => {
-                Some(items)
-            }
-            Value::Exception(exception) => exception.details.fields.as_ref().map(|it| &*it.items),
+            Value::List(List { items, .. })
+            | Value::Closure(Closure { captures: items, .. })
+            | Value::Object(Object { fields: items, .. }) => Some(items),
+            Value::Exception(exception) => exception.details.fields.as_deref(),
             Value::Context(context) | Value::Scope(context) => match context.get(Key::Handler)? {
                 Element::Handler(handler) => Some(&handler.captures),
                 _ => None,
@@ -230,6 +260,10 @@ impl Value {
             Value::Bool(_) => "a Boolean",
             Value::Int(_) => "an Int",
             Value::Long(_) => "a Long",
+            Value::Double(_) => "a Double",
+            Value::Char(_) => "a Char",
+            Value::Object(_) => "an object",
+            Value::Array(_) => "an Array",
             Value::Duration(_) => "a Duration",
             Value::Text(_) => "a String",
             Value::List(list) => match list.shape {
@@ -238,7 +272,8 @@ impl Value {
                 Shape::Pair => "a Pair",
                 Shape::Success | Shape::Failure => "a Result",
                 Shape::Range => "a range",
-                Shape::Opaque => "a library object",
+                Shape::Class => "a class",
+                Shape::Opaque | Shape::Escape => "a library object",
             },
             Value::Closure(_) => "a lambda",
             Value::Exception(_) => "a Throwable",
@@ -271,6 +306,13 @@ impl Value {
             Value::Int(value) => Ok((*value).into()),
             Value::Long(value) => Ok(*value),
             _ => Err(self.is_not("a number")),
+        }
+    }
+
+    pub(super) fn as_double(&self) -> Result<f64, Trouble> {
+        match self {
+            Value::Double(bits) => Ok(f64::from_bits(*bits)),
+            other => other.as_long().map(|whole| whole as f64),
         }
     }
 

@@ -356,9 +356,10 @@ impl Transition<'_, '_> {
     }
 
     /// The program ends when main does, even if other threads have work left.
-    pub fn exit(&mut self, thrown: Option<Exception>) {
+    pub fn exit(&mut self, thrown: Option<Exception>) -> Result<(), eval::Fault> {
         self.emit(None, |_| Event::Exited(thrown));
-        thrown.into_iter().for_each(|exception| self.list_as_uncaught(exception));
+        thrown.into_iter().try_for_each(|exception| self.list_as_uncaught(exception))?;
         self.world.exit = Some(thrown.is_some().into());
+        Ok(())
     }
 }

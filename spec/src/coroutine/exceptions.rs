@@ -9,7 +9,8 @@ use super::{CodeId, Event, Form, Model, World};
 use crate::Law;
 use crate::job::{Exception, Failure, JobId, Phase};
 use jobtree_eval::{
-    self as eval, Class, Details, Dispatcher, Element, Key, Machine, Subject, Value, wording,
+    self as eval, Class, Details, Dispatcher, Element, Fault, Key, Machine, Position, Subject,
+    Value, wording,
 };
 
 impl Model<'_> {
@@ -183,22 +184,25 @@ impl Transition<'_, '_> {
     }
 
     /// `EXC-7`: the program goes on. The exception gains a note on the context that it came from.
-    pub fn last_resort(&mut self, exception: Exception) {
+    pub fn last_resort(&mut self, exception: Exception) -> Result<(), Fault> {
         self.emit(Law::Exc7, |_| Event::LastResort(exception));
         if self.keep_for_test(exception) {
-            return;
+            return Ok(());
         }
-        self.list_as_uncaught(exception);
+        self.list_as_uncaught(exception)?;
         let (maker, details) =
             (Maker::LastResort(exception), Details::new(Class::DIAGNOSTIC, None));
         let diagnostic = self.intern(Throwable { maker, details, cause: None });
         self.add_suppressed(exception, self.model.names.identity(&diagnostic));
+        Ok(())
     }
 
-    pub fn list_as_uncaught(&mut self, exception: Exception) {
-        let details = self.model.details(self.world, exception);
-        let text = details.uncaught_text(self.model.program.classes());
+    pub fn list_as_uncaught(&mut self, exception: Exception) -> Result<(), Fault> {
+        let object = self.object_of(exception);
+        let text = self.model.program.uncaught_text(&object, |request| self.world.read(request));
+        let text = text.map_err(|why| Fault::refused(Position::START, why))?;
         self.world.memory.edit().uncaught.push(text.into());
+        Ok(())
     }
 }
 

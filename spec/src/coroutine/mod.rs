@@ -49,7 +49,7 @@ use rustc_hash::FxHashSet;
 
 use crate::job::{Attach, JobId, Semantics, Tree};
 use jobtree_eval::tree::Operation;
-use jobtree_eval::{self as eval, Fault, Machine, Position, Program};
+use jobtree_eval::{self as eval, Access, Fault, Machine, Position, Program};
 use names::Names;
 use state::{Spin, Work};
 
@@ -67,6 +67,7 @@ pub struct Freedom {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
     /// A thread takes its next step. If that is to take a task, it takes the one with this index.
+    /// If it is to draw a random number, this is the number.
     Thread(ThreadId, u32),
     /// The clock moves on to the next timer.
     Tick,
@@ -167,6 +168,7 @@ impl<'p> Model<'p> {
         let tasks = |queue_id| self.next_tasks(world, queue_id).count() as u32;
         match *work {
             Work::Asleep => 0,
+            Work::Access(ref request) if let Access::Choose(bound) = **request => bound as u32,
             Work::Drain(queue_id, _) => tasks(queue_id).max(1),
             Work::Block { entry: eval::Entry::Test { .. }, .. } => {
                 tasks(QueueId::Main).max(test_scheduler::can_go_on(world).into())

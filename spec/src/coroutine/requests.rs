@@ -5,13 +5,16 @@ use std::ops::Bound;
 use super::names::{HandlerRole, number};
 use super::state::{Then, TimerAction, Work};
 use super::transition::{Transition, call};
-use super::{CodeId, Event, builders};
+use super::{CodeId, Event, World, builders};
 use crate::Law;
 use crate::job::{Call, HandlerId, JobId, Op, Query, Trigger};
 use jobtree_eval::{
     self as eval, Access, Blocking, Cell, Class, Fault, Flag, Immediate, Registration, Request,
     Suspending, Value,
 };
+
+/// The most values of a random number that a search tries.
+const MAX_CHOICES: i64 = 256;
 
 const UNIT: Work = Work::Answer(Ok(Value::Unit));
 
@@ -27,6 +30,13 @@ impl Transition<'_, '_> {
     /// Turns a request into work. Nothing that another thread can see happens yet.
     pub fn serve(&mut self, request: Request) -> Result<(), Fault> {
         match (request, self.code().id()) {
+            (Request::Access(Access::Choose(bound)), _) if bound > MAX_CHOICES => {
+                let why = format!(
+                    "this random number has more values than the limit of {MAX_CHOICES} that a \
+                     search tries: narrow its range, give `Random` a seed, or use `run --seed`"
+                );
+                return Err(Fault::limit(self.position(), why));
+            }
             (Request::Access(access), _) => self.do_next([Work::Access(Box::new(access))]),
             (Request::Immediate(request), _) => self.serve_immediate(request)?,
             (Request::Blocking(request), code_id) => self.serve_blocking(code_id, request)?,
@@ -65,6 +75,7 @@ impl Transition<'_, '_> {
         let identity = |exception: eval::Exception| self.model.names.identity(&exception);
         match request {
             Immediate::PrintError(_) => self.do_next([UNIT]),
+            Immediate::ThisThread => self.answer(Ok(Value::text(&format!("{:?}", self.id)))),
             Immediate::NewCell(value) => {
                 let cell = self.new_object(value);
                 self.answer(Ok(Value::Cell(Cell(cell))));
@@ -173,7 +184,8 @@ impl Transition<'_, '_> {
     }
 
     /// Reads or writes one thing that threads share. Memory is sequentially consistent.
-    pub fn access(&mut self, request: Access) {
+    /// `way` is which of the step's choices the search has taken.
+    pub fn access(&mut self, request: Access, way: usize) {
         let answer = match request {
             Access::Print(text) => {
                 self.emit(None, |_| Event::Printed(text.clone()));
@@ -188,13 +200,14 @@ impl Transition<'_, '_> {
                 self.world.memory.edit().globals.insert(global, value);
                 Value::Unit
             }
-            Access::Global(global) => {
-                self.world.memory.globals.get(&global).cloned().unwrap_or(Value::Unset)
-            }
             Access::Read(Cell(cell)) => {
                 self.record_access(cell, false);
                 self.world.object::<Value>(cell).clone()
             }
+            Access::Global(_) | Access::ReadFinal(..) => {
+                self.world.read(request).expect("it is a read")
+            }
+            Access::Choose(_) => Value::Long(way as i64),
             Access::Update(Cell(cell), update) => {
                 let held = self.world.object_mut::<Value>(cell);
                 let answer = update.apply(held, self.model.program);
@@ -218,5 +231,26 @@ impl Transition<'_, '_> {
             }
         };
         self.answer(Ok(answer));
+    }
+}
+
+impl World {
+    /// The answer to a request, if that only reads a variable.
+    pub(super) fn read(&self, request: Access) -> Option<Value> {
+        Some(match request {
+            Access::Global(global) => {
+                self.memory.globals.get(&global).cloned().unwrap_or(Value::Unset)
+            }
+            Access::ReadFinal(cell, default) if !self.is_set(cell) => default,
+            Access::Read(Cell(cell)) | Access::ReadFinal(Cell(cell), _) => {
+                self.object::<Value>(cell).clone()
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether a cell that is written only once has been written.
+    pub(crate) fn is_set(&self, Cell(cell): Cell) -> bool {
+        *self.object::<Value>(cell) != Value::Unset
     }
 }

@@ -53,7 +53,7 @@ impl Model<'_> {
                 (0, false) => break path.len(),
                 (lap_begins, false) => break lap_begins,
                 _ if path.len() > 2 * LONGEST_LAP => break LONGEST_LAP,
-                _ if !self.can_step(&world, id) => break path.len(),
+                _ if !self.can_step(&world, id) || draws(&world, id) => break path.len(),
                 _ => {}
             }
             if matches!(world.thread(id).next(), Work::Access(request) if **request == Access::Now)
@@ -78,4 +78,9 @@ impl Model<'_> {
             && world.thread_index(id).is_some()
             && self.ways_to_do(world, world.thread(id).next()) > 0
     }
+}
+
+/// Whether the thread is about to draw a random number. Another number may end its loop.
+fn draws(world: &World, id: ThreadId) -> bool {
+    matches!(world.thread(id).next(), Work::Access(request) if matches!(**request, Access::Choose(_)))
 }

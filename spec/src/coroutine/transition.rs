@@ -64,10 +64,10 @@ impl Transition<'_, '_> {
             Work::Evaluate(code) => self.evaluate(code)?,
             #[cfg(test)]
             Work::Access(request) if super::wait::tests::access(self, &request) => {}
-            Work::Access(request) => self.access(*request),
+            Work::Access(request) => self.access(*request, task),
             Work::EnterRoot(root) => self.enter_root(root.0, root.1, root.2),
             Work::Call(call, then) => self.step_call(call, then),
-            Work::Exit(thrown) => self.exit(thrown),
+            Work::Exit(thrown) => self.exit(thrown)?,
             Work::EnsureActive(job) => self.ensure_active(job),
             Work::Open(scope, block) => self.open(scope, block),
             Work::Enter(scope) => self.enter(scope),
@@ -89,7 +89,7 @@ impl Transition<'_, '_> {
             Work::SetTimer(time, action) => self.set_timer(time, action),
             Work::FireTimer(action, _) => self.fire_timer(action),
             Work::Report(job, exception) => self.report(job, exception),
-            Work::LastResort(exception) => self.last_resort(exception),
+            Work::LastResort(exception) => self.last_resort(exception)?,
             Work::EndIfCancelled(job, thrown) => self.end_if_cancelled(job, thrown),
             Work::AnnounceCancel(job) => self.world.tree.edit().edit(job).notes.is_doomed = true,
             Work::SpreadTimeout(job, timeout) => self.spread_timeout(job, timeout),

@@ -112,7 +112,9 @@ impl Reduction {
                 _ => {}
             },
             Work::Access(request) => match **request {
-                Access::Read(Cell(cell)) => self.notice_use(model, thread, cell),
+                Access::Read(Cell(cell)) | Access::ReadFinal(Cell(cell), _) => {
+                    self.notice_use(model, thread, cell)
+                }
                 Access::Update(Cell(cell), _) => {
                     self.notice_use(model, thread, cell);
                     self.meet(Hazard::WrittenCell(cell));
@@ -323,6 +325,9 @@ impl NextStep<'_> {
             Access::Read(Cell(cell)) => {
                 // MUTANT: spec-reads-are-private
                 self.never(Hazard::WrittenCell(cell)) || self.never(Hazard::SharedCell(cell))
+            }
+            Access::ReadFinal(cell, _) => {
+                self.world.is_set(cell) || self.never(Hazard::SharedCell(cell.0))
             }
             Access::Update(Cell(cell), _) => self.never(Hazard::SharedCell(cell)),
             Access::Completed(job) => self.phase(JobId(job.id)).is_final(),

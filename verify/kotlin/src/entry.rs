@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use jobtree_eval::{Fault, Position};
 
 use super::syntax::*;
-use super::{other_class, unsupported};
+use super::unsupported;
 
 /// A file's declarations, and the expression that runs it.
 pub struct Unit<'a> {
     pub imports: Vec<Vec<&'a str>>,
-    /// Each with the prefix of its name on the JVM.
-    pub declarations: Vec<(String, Statement<'a>)>,
+    /// What the JVM's name of each class starts with.
+    pub package: String,
+    pub declarations: Vec<Statement<'a>>,
+    pub mentions: Mentions<'a>,
     pub start: Expr<'a>,
     /// What the author should know of how it is run.
     pub notes: Vec<String>,
@@ -19,38 +21,17 @@ pub struct Unit<'a> {
 
 pub fn find(file: File<'_>) -> Result<Unit<'_>, Fault> {
     let package: String = file.package.iter().map(|part| format!("{part}.")).collect();
-    let mut declarations = Vec::new();
-    for statement in file.statements {
-        match statement {
-            Statement::Class(class)
-                if functions(&class.members).any(|function| function.modifiers.has("Test")) =>
-            {
-                if class.keyword != "class"
-                    || !class.parents.is_empty()
-                    || !class.parameters.is_empty()
-                {
-                    return Err(unsupported(
-                        class.at,
-                        "a test class with a superclass or parameters",
-                    ));
-                }
-                let prefix = format!("{package}{}$", class.name);
-                declarations
-                    .extend(class.members.into_iter().map(|member| (prefix.clone(), member)));
+    let File { imports, statements: mut declarations, mentions, .. } = file;
+    let declared: Vec<&Function> = functions(&declarations).collect();
+    let (start, notes) =
+        match main(&declared).map(Ok).or_else(|| test(&declarations)).transpose()? {
+            Some(start) => (start, Vec::new()),
+            None => {
+                let notes = never_called(&declared, &mentions.first_uses);
+                (script(&mut declarations, &mentions.first_uses)?, notes)
             }
-            other => declarations.push((package.clone(), other)),
-        }
-    }
-    let declared: Vec<&Function> =
-        functions(declarations.iter().map(|(_, statement)| statement)).collect();
-    let (start, notes) = match main(&declared).map(Ok).or_else(|| test(&declared)).transpose()? {
-        Some(start) => (start, Vec::new()),
-        None => {
-            let notes = never_called(&declared, &file.first_uses);
-            (script(&mut declarations, &file.first_uses)?, notes)
-        }
-    };
-    Ok(Unit { imports: file.imports, declarations, start, notes })
+        };
+    Ok(Unit { imports, package, declarations, mentions, start, notes })
 }
 
 /// A note for each function that nothing calls. In a file with no entry, its author may expect it to run.
@@ -78,10 +59,10 @@ fn functions<'s, 'a: 's>(
     })
 }
 
-fn call<'a>(function: &Function<'a>) -> Expr<'a> {
+fn call<'a>(function: &Function<'a>, receiver: Option<Expr<'a>>) -> Expr<'a> {
     let no_arguments = |_| Expr::call(function.at, None, "emptyArray", Vec::new());
     let given = function.parameters.iter().filter(|parameter| !parameter.modifiers.has("vararg"));
-    Expr::call(function.at, None, function.name, given.map(no_arguments).collect())
+    Expr::call(function.at, receiver, function.name, given.map(no_arguments).collect())
 }
 
 /// Runs `body` under one of the prelude's entries.
@@ -100,55 +81,85 @@ fn main<'a>(functions: &[&Function<'a>]) -> Option<Expr<'a>> {
         functions.iter().filter(|function| function.name == "main" && function.receiver.is_none());
     let main =
         mains.filter(|main| main.parameters.len() < 2).max_by_key(|main| main.parameters.len())?;
-    Some(if main.modifiers.has("suspend") { enter("suspend main", call(main)) } else { call(main) })
+    Some(if main.modifiers.has("suspend") {
+        enter("suspend main", call(main, None))
+    } else {
+        call(main, None)
+    })
 }
 
-fn test<'a>(functions: &[&Function<'a>]) -> Option<Result<Expr<'a>, Fault>> {
-    let marked = |names: &'static [&str]| {
-        functions.iter().filter(|function| names.iter().any(|name| function.modifiers.has(name)))
+/// Runs the one `@Test` method on a new instance of its class, if it has a class.
+fn test<'a>(declarations: &[Statement<'a>]) -> Option<Result<Expr<'a>, Fault>> {
+    const INSTANCE: &str = "the test";
+    let classes = || {
+        declarations
+            .iter()
+            .filter_map(|it| if let Statement::Class(it) = it { Some(&**it) } else { None })
     };
-    let calls = |names| {
-        marked(names).map(|function| Statement::Expression(call(function))).collect::<Vec<_>>()
-    };
-    let at = marked(&["Test"]).next()?.at;
-    if let Some(second) = marked(&["Test"]).nth(1) {
-        return Some(Err(Fault::refused(
-            second.at,
-            "a second `@Test` is not supported: keep only the one to run",
+    let bodies =
+        classes().map(|class| (Some(class), &*class.members)).chain([(None, declarations)]);
+    let mut tests = bodies.flat_map(|(class, members)| {
+        marked(members, &["Test"]).map(move |it| (class, members, it))
+    });
+    let (class, members, test) = tests.next()?;
+    let at = test.at;
+    if let Some((.., second)) = tests.next() {
+        let why = "a second `@Test` is not supported: keep only the one to run";
+        return Some(Err(Fault::refused(second.at, why)));
+    }
+    let is_inherited =
+        |other: &&Class| class.is_some_and(|own| !own.parents.is_empty() && own.at != other.at);
+    let mut inherited =
+        classes().filter(is_inherited).flat_map(|it| marked(&it.members, AROUND.as_flattened()));
+    if let Some(method) = inherited.next() {
+        return Some(Err(unsupported(
+            method.at,
+            "a `@Before…` or `@After…` method outside the test's own class",
         )));
     }
-    let mut body = calls(&["Before", "BeforeEach", "BeforeTest"]);
-    body.extend(calls(&["Test"]));
-    let finally = Some(Expr::block(at, calls(&["After", "AfterEach", "AfterTest"])).into());
-    Some(Ok(Expr {
-        at,
-        form: Form::Try { body: Expr::block(at, body).into(), catches: Vec::new(), finally },
-    }))
+    let run =
+        |function| Statement::Expression(call(function, class.map(|_| Expr::name(at, INSTANCE))));
+    let body = Expr::block(at, marked(members, &AROUND[0]).chain([test]).map(run).collect()).into();
+    let finally = Some(Expr::block(at, marked(members, &AROUND[1]).map(run).collect()).into());
+    let instance =
+        class.map(|class| Expr::call(class.at, None, class.name, Vec::new()).bind(INSTANCE, None));
+    let tried =
+        Statement::Expression(Expr { at, form: Form::Try { body, catches: Vec::new(), finally } });
+    Some(Ok(Expr::block(at, instance.into_iter().chain([tried]).collect())))
+}
+
+/// The annotations of the methods that run before a test, and of those that run after it.
+const AROUND: [[&str; 3]; 2] =
+    [["Before", "BeforeEach", "BeforeTest"], ["After", "AfterEach", "AfterTest"]];
+
+fn marked<'s, 'a>(
+    members: &'s [Statement<'a>],
+    annotations: &'static [&str],
+) -> impl Iterator<Item = &'s Function<'a>> {
+    functions(members).filter(|function| annotations.iter().any(|it| function.modifiers.has(it)))
 }
 
 /// Takes the bare statements out of `declarations`, with the functions and properties among them.
 fn script<'a>(
-    declarations: &mut Vec<(String, Statement<'a>)>,
+    declarations: &mut Vec<Statement<'a>>,
     first_uses: &HashMap<&str, Position>,
 ) -> Result<Expr<'a>, Fault> {
     // A local function cannot be used above its declaration. If any is, all functions stay top-level.
-    let hoisted = functions(declarations.iter().map(|(_, it)| it))
-        .any(|it| first_uses.get(it.name).is_some_and(|used| *used < it.at));
+    // So they do if a class may call one, as classes stay top-level too.
+    let is_in_class = |used: Position| {
+        let enclosing = declarations.iter().take_while(|it| it.at() <= used).last();
+        matches!(enclosing, Some(Statement::Class(_)))
+    };
+    let hoisted = functions(&*declarations)
+        .any(|it| first_uses.get(it.name).is_some_and(|used| *used < it.at || is_in_class(*used)));
     let stays = |statement: &Statement| match statement {
         Statement::Class(_) | Statement::Alias(..) => true,
         Statement::Function(_) => hoisted,
         Statement::Expression(_) | Statement::Property(_) => false,
     };
-    let body: Vec<Statement> =
-        declarations.extract_if(.., |(_, statement)| !stays(statement)).map(|(_, it)| it).collect();
+    let body: Vec<Statement> = declarations.extract_if(.., |statement| !stays(statement)).collect();
     let Some(first) = body.iter().find(|statement| !matches!(statement, Statement::Function(_)))
     else {
-        if let Some(class) = declarations.iter().find_map(|(_, it)| match it {
-            Statement::Class(class) if !class.members.is_empty() => Some(class),
-            _ => None,
-        }) {
-            return Err(other_class(class.at, class.keyword, class.name));
-        }
         return Err(Fault::refused(
             Position::START,
             "nothing to run: there is no `fun main`, `@Test` method or statement",

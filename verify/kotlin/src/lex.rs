@@ -14,6 +14,8 @@ pub enum Lexeme<'a> {
         value: i64,
         long: bool,
     },
+    Double(f64),
+    Char(u16),
     /// Punctuation. A string is `"`, then texts and `${` … `}` groups, then `"`.
     Symbol(&'static str),
     Text(String),
@@ -165,13 +167,14 @@ impl<'a> Lexer<'a> {
         let at = self.at;
         let lexeme = match first {
             '0'..='9' => self.number()?,
+            '.' if self.at_fraction() => self.number()?,
             '`' => self.quoted()?,
             '.' | '…' if first == '…' || self.rest.starts_with("...") => {
                 let message =
                     "these dots stand for code that is left out: fill it in, or remove them";
                 return Err(Fault::refused(at, message));
             }
-            '\'' => return Err(unsupported(at, "a `Char` literal")),
+            '\'' => self.character()?,
             '$' if self.rest.trim_start_matches('$').starts_with('"') => {
                 return Err(unsupported(at, "a multi-dollar string"));
             }
@@ -217,8 +220,45 @@ impl<'a> Lexer<'a> {
         Ok(Lexeme::Quoted(name))
     }
 
-    fn number(&mut self) -> Result<Lexeme<'a>, Fault> {
+    fn character(&mut self) -> Result<Lexeme<'a>, Fault> {
         let at = self.at;
+        self.take(1);
+        let unit = match self.next_char() {
+            Some('\\') => self.escape(),
+            other => other.filter(|c| !"'\n".contains(*c)).and_then(|c| u16::try_from(c).ok()),
+        };
+        let unit = unit.filter(|_| self.eat("'"));
+        unit.map(Lexeme::Char)
+            .ok_or_else(|| Fault::refused(at, "syntax error: this is not one `Char`"))
+    }
+
+    fn at_fraction(&self) -> bool {
+        self.rest
+            .strip_prefix('.')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    }
+
+    /// Reads the rest of a floating-point number, which begins where `start` does.
+    fn double(&mut self, at: Position, start: &'a str) -> Result<Lexeme<'a>, Fault> {
+        if self.at_fraction() {
+            self.take(1);
+            self.take_while(continues_word);
+        }
+        let read = |lexer: &Self| &start[..start.len() - lexer.rest.len()];
+        if read(self).ends_with(['e', 'E']) && (self.eat("-") || self.eat("+")) {
+            self.take_while(continues_word);
+        }
+        if read(self).ends_with(['f', 'F']) {
+            return Err(unsupported(at, "a `Float`"));
+        }
+        let value = read(self).replace('_', "").parse();
+        value
+            .map(Lexeme::Double)
+            .map_err(|_| Fault::refused(at, "syntax error: this is not a number"))
+    }
+
+    fn number(&mut self) -> Result<Lexeme<'a>, Fault> {
+        let (at, start) = (self.at, self.rest);
         let text = self.take_while(continues_word);
         let (digits, long) = text.strip_suffix('L').map_or((text, false), |digits| (digits, true));
         let (radix, digits) = match digits.get(..2) {
@@ -226,12 +266,8 @@ impl<'a> Lexer<'a> {
             Some("0b" | "0B") => (2, &digits[2..]),
             _ => (10, digits),
         };
-        let fraction = self
-            .rest
-            .strip_prefix('.')
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        if radix == 10 && (fraction || digits.contains(['e', 'E', 'f', 'F'])) {
-            return Err(unsupported(at, "a floating-point number"));
+        if radix == 10 && (self.at_fraction() || digits.contains(['e', 'E', 'f', 'F'])) {
+            return self.double(at, start);
         }
         if digits.ends_with(['u', 'U']) {
             return Err(unsupported(at, "an unsigned number"));

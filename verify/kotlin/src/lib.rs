@@ -23,9 +23,20 @@ pub const MAX_FILE_SIZE: usize = 1 << 20;
 /// How deep code may nest. Each link of a chain of operators or calls counts as a level.
 const MAX_NESTING: usize = 1_000;
 
-const PRELUDE: [&str; 4] = [
+const PRELUDE: &[&str] = &[
     include_str!("prelude/standard.kt"),
+    include_str!("prelude/objects.kt"),
+    include_str!("prelude/numbers.kt"),
+    include_str!("prelude/strings.kt"),
+    include_str!("prelude/time.kt"),
+    include_str!("prelude/random.kt"),
+    include_str!("prelude/jvm.kt"),
     include_str!("prelude/collections.kt"),
+    include_str!("prelude/lists.kt"),
+    include_str!("prelude/aggregates.kt"),
+    include_str!("prelude/maps.kt"),
+    include_str!("prelude/sets.kt"),
+    include_str!("prelude/sequences.kt"),
     include_str!("prelude/coroutines.kt"),
     include_str!("prelude/assertions.kt"),
 ];
@@ -33,7 +44,7 @@ const PRELUDE: [&str; 4] = [
 /// The prelude is parsed only once, since that takes longer than reading most programs.
 static PARSED_PRELUDE: LazyLock<Vec<syntax::Statement>> = LazyLock::new(|| {
     let parsed = |part| parse::file(part).expect("the prelude parses").statements;
-    PRELUDE.into_iter().flat_map(parsed).collect()
+    PRELUDE.iter().copied().flat_map(parsed).collect()
 });
 
 /// Enough stack for the deepest recursion that the limits allow, even unoptimised. Untouched pages cost nothing.
@@ -71,13 +82,6 @@ fn too_large() -> Fault {
     Fault::limit(
         Position::START,
         format!("the file is larger than the limit of {MAX_FILE_SIZE} bytes"),
-    )
-}
-
-fn other_class(at: Position, keyword: &str, name: &str) -> Fault {
-    unsupported(
-        at,
-        &format!("`{keyword} {name}`, which is neither a one-line exception nor a test class,"),
     )
 }
 

@@ -63,7 +63,7 @@ impl Source {
         self.text.split('\n').nth(line as usize - 1).unwrap_or_default()
     }
 
-    /// The fault as a compiler would show it, for standard error.
+    /// The fault as a compiler would show it, for standard error. The others that it lists follow, a line each.
     pub fn render(&self, fault: &Fault) -> String {
         let line = self.line(fault.at.line);
         let start = line
@@ -79,6 +79,7 @@ impl Source {
             .element(snippet.annotation(AnnotationKind::Primary.span(start..end)));
         let coloured = std::io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-        if coloured { Renderer::styled() } else { Renderer::plain() }.render(&[report])
+        let first = if coloured { Renderer::styled() } else { Renderer::plain() }.render(&[report]);
+        fault.others.iter().fold(first, |text, other| format!("{text}\nand at {other}"))
     }
 }

@@ -36,7 +36,9 @@ fn a_syntax_error_is_located() {
         ("‸```println(1)```", "quoted name"),
         ("launch { ‸... }", "code that is left out"),
         ("launch { ‸… }", "code that is left out"),
-        ("‸class Model { fun load() { } }", "`class Model`"),
+        ("‸class Model { fun load() { } }", "nothing to run"),
+        ("class A { ‸println(1) }", "expected a member of the class"),
+        ("val a = ‸'ab'", "not one `Char`"),
         ("‸viewModelScope.launch { }", "`val viewModelScope = CoroutineScope("),
     ]);
 }
@@ -56,15 +58,21 @@ fn what_is_outside_the_subset_is_refused_by_name() {
             "fun a() = ‸runBlocking { }\nfun b() = a()\nfun main() = runBlocking { b() }",
             "a nested `runBlocking`",
         ),
-        ("‸class A { }\nprintln(1)", "`class A`, which is neither"),
-        ("‸class A : Exception() { fun f() = 1 }\nprintln(1)", "`class A`, which is neither"),
-        ("‸interface A { fun f() }", "`interface A`"),
-        ("‸enum class A { B }", "`enum class`"),
-        ("val a = ‸object : Runnable { }", "an `object` expression"),
-        ("val a ‸by lazy { 1 }", "a delegated property"),
-        ("listOf(1).forEach(‸::println)", "a function reference"),
-        ("println(‸1.5)", "a floating-point number"),
-        ("println(‸'a')", "a `Char` literal"),
+        ("class A : ‸Job\nprintln(1)", "a class that inherits from `Job`"),
+        ("class A(a: List<Int>) : ‸List<Int> by a\nprintln(1)", "inherits from `List`"),
+        (
+            "class A : Exception() { override fun ‸fillInStackTrace() = this }\nA()",
+            "overrides nothing",
+        ),
+        (
+            "class A : Exception() { override val ‸cause get() = null }\nA()",
+            "a `cause` that is not",
+        ),
+        ("class A { ‸@Synchronized fun f() { } }\nA()", "`@Synchronized`"),
+        ("import java.util.*\n‸Random(1)", "`java.util.Random`"),
+        ("java.util.‸ArrayDeque<Int>()", "`java.util.ArrayDeque`"),
+        ("println(mapOf(1 to 1) is ‸HashMap<*, *>)", "a test for this type"),
+        ("println(‸1.5f)", "a `Float`"),
         ("import kotlin.io.print as println\n‸println(1)", "an import alias"),
         ("Dispatchers.Main.‸immediate", "`CoroutineDispatcher.immediate`"),
         ("inline fun <reified T> f(a: Any) = a is ‸T\nf<Int>(1)", "a test for this type"),
@@ -89,6 +97,13 @@ fn a_name_that_does_not_resolve_is_refused() {
         ("launch { ‸return@async }", "`return@async` has nothing to leave"),
         ("val a: Any = { 1 }\n‸a()", "cannot tell that `a` holds a lambda"),
         ("val a = 1\n‸a = 2", "`a` is not a `var`"),
+        ("class A(val a: Int)\nA(1).‸a = 2", "`a` is not a `var`"),
+        ("class A { private val a = 1 }\nA().‸a", "`A.a`"),
+        ("‸class A : B()\nclass B : A()\nA()", "`A` inherits from itself"),
+        (
+            "inline fun f(crossinline g: () -> Unit) = g()\nfun main() { f { ‸return } }",
+            "cannot leave",
+        ),
         (
             "fun f(a: Job, b: Any) = 1\nfun f(a: Any, b: Job) = 2\nfun main() { ‸f(Job(), Job()) }",
             "cannot tell which `f`",
@@ -115,6 +130,53 @@ fn a_call_that_could_mean_another_overload_is_refused() {
 }
 
 #[test]
+fn a_refusal_lists_all_that_is_missing() {
+    let source = "class Feed(val all: Flow<Int>)
+        fun main() = runBlocking {
+            val a = lunch { flowOf(1).collect { } }
+            a.size
+        }";
+    let listed = |source| {
+        let fault = read(source).unwrap_err();
+        let others = fault.others.iter().map(ToString::to_string);
+        Vec::from_iter(
+            [fault.to_string()]
+                .into_iter()
+                .chain(others)
+                .map(|it| it.replace(" is not supported", "")),
+        )
+    };
+    let unknown = |at, name| {
+        format!(
+            "{at}: unknown name `{name}`: it is neither declared nor part of the supported library"
+        )
+    };
+    assert_eq!(
+        listed(source),
+        [
+            "1:21: Flow".into(),
+            unknown("3:21", "lunch"),
+            "3:29: Flow (`flowOf`)".into(),
+            unknown("3:39", "collect")
+        ]
+    );
+    // Nothing is said of `a`, whose type is unknown only because of the first refusal.
+    assert_eq!(
+        listed("val a = 1.first()\na + a\nlaunch { true.size }"),
+        ["1:11: `Int.first()`", "3:15: `Boolean.size`"]
+    );
+}
+
+/// A program lowers only what it reaches, so nothing else would notice a mistake in the rest.
+#[test]
+fn all_of_the_prelude_can_be_lowered() {
+    assert_eq!(
+        super::on_large_stack(|| super::lower::whole_prelude::faults(&super::PARSED_PRELUDE)),
+        [""; 0]
+    );
+}
+
+#[test]
 fn every_way_to_nest_meets_the_limit() {
     let ways = [
         ("(", ")"),
@@ -129,6 +191,9 @@ fn every_way_to_nest_meets_the_limit() {
         ("while (true) ", ""),
         ("fun f() {", "}"),
         ("when { else -> ", "}"),
+        ("class A {", "}"),
+        ("object { val a = ", "}"),
+        ("fun() = ", ""),
     ];
     for (open, close) in ways {
         let fault = read(&format!("{}1{}", open.repeat(10_000), close.repeat(10_000))).unwrap_err();

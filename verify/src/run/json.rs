@@ -47,9 +47,8 @@ impl<'a> Json<'a> {
         Json { error: Some(json!({"message": format!("{error:#}")})), ..Json::ending(UNUSABLE) }
     }
 
-    pub fn fault(Fault { message, at, .. }: &Fault) -> Self {
-        let error = json!({"message": message, "line": at.line, "column": at.column});
-        Json { error: Some(error), ..Json::ending(UNUSABLE) }
+    pub fn fault(fault: &Fault) -> Self {
+        Json { error: Some(crate::source::fault_as_json(fault)), ..Json::ending(UNUSABLE) }
     }
 
     pub fn showing(self, stdout: &'a str, uncaught: &'a [String]) -> Self {

@@ -37,12 +37,28 @@ fn what_would_be_a_guess_is_refused() {
             ("println(CoroutineExceptionHandler { _, _ -> })", "the text of a CoroutineExce"),
             (r#""a" === "a""#, "the identity of a String"),
             ("listOf(1) === listOf(1)", "the identity of a List"),
-            ("arrayOf(1) == arrayOf(1)", "the identity of an Array"),
+            ("emptyArray<Int>() == emptyArray<Int>()", "the identity of an Array"),
+            ("class A; println(listOf(A()))", "an object with no `toString`"),
+            ("println(DurationUnit.DAYS.hashCode())", "the hash code of an object"),
+            ("class A { override fun equals(other: Any?) = true }; setOf(A())", "the hash code of"),
+            ("println(hashMapOf(1 to 1, 2 to 2))", "the order of a HashMap"),
+            ("for (a in hashSetOf(1, 2).toSet()) println(a)", "the order of a HashMap"),
+            ("fun f() { }; mutableListOf(::f).remove(::f)", "the identity of a lambda"),
+            ("val f = { }; Runnable(f) == Runnable(f)", "the identity of a lambda"),
+            ("class Local : Exception(); println(Local())", "the JVM's name of this class"),
+            ("class Local : Exception(); throw Local()", "the text of this uncaught `Local`"),
+            (
+                "class A { fun f() = b.length; val a = f(); val b = \"\" }; A()",
+                "before it is initialised",
+            ),
+            ("listOf(0.0) == listOf(-0.0)", "comparing NaN, or 0.0 with -0.0"),
+            ("1.1.pow(9)", "a `pow` that must round"),
+            ("\"%e\".format(1.0)", "the format `%e`"),
+            ("1.seconds / 3", "no whole number of milliseconds"),
             ("val f = { 1 }; f === f", "the identity of a lambda"),
             ("val s = CoroutineScope(Job()); s === s", "the identity of a CoroutineScope"),
             (r#"val c = CoroutineName("a"); c === c"#, "the identity of a CoroutineContext"),
             ("val c = Job() + Dispatchers.IO; c === c", "the identity of a CoroutineContext"),
-            ("listOf(mutableListOf(1)) == listOf(listOf(1))", "comparing a MutableList inside"),
             ("Duration.INFINITE - 1.days", "infinite durations"),
             ("1.days - Duration.INFINITE", "infinite durations"),
             ("Duration.INFINITE * 0", "infinite durations"),
@@ -72,7 +88,7 @@ fn what_depends_on_the_compiler_or_the_jvm_is_refused() {
             ("lie<Any>(1..2) as Collection<*>", fails),
             ("lie<Any>(Dispatchers.IO) as CoroutineName", fails),
             ("lie<Any>(1) as Nothing?", fails),
-            (r#"lie<Any>("a") as Number"#, may_fail),
+            (r#"lie<Any>("a") as Number"#, fails),
             ("lie<Any>(1) as MutableList<*>", may_fail),
             ("lie<Any>(1) as () -> Int", may_fail),
             ("lie<Any>(1) as AtomicInteger", may_fail),
@@ -82,10 +98,9 @@ fn what_depends_on_the_compiler_or_the_jvm_is_refused() {
             ("lie<Any>(1) === lie<Any>(1)", "the identity of an Int"),
             ("AtomicReference(1000).compareAndSet(1000, 1)", "the identity of an Int"),
             ("AtomicReference(1.seconds).compareAndSet(1.seconds, 2.seconds)", "of a Duration"),
-            ("mutableListOf(arrayOf(1)).remove(arrayOf(1))", "the identity of an Array"),
             // true
             ("fun make() = { 1 }\n mutableListOf(make()).remove(make())", "of a lambda"),
-            ("mutableListOf(listOf(1)).remove(mutableListOf(1))", "a MutableList inside"),
+            ("mutableListOf(mutableListOf(1)).remove(listOf(1))", "a MutableList inside"),
             // The literal is a Long.
             ("val n = 1; val a = if (!isActive) n else if (isActive) 3 else 2L", width),
             ("var a: Any? = 1; a = 2L; val b = if (isActive) 1 else a", width),
@@ -133,8 +148,7 @@ fn every_way_to_nest_a_value_stops_at_the_limit() {
         let nest = |depth: u32| {
             fault(&format!("var all: Any = 0; repeat({depth}) {{ val a = all; all = {wrap} }}"))
         };
-        // Making an exception takes one level more than it keeps.
-        assert_eq!(nest(MAX_VALUE_DEPTH - u32::from(wrap == "Wrapper(a)")), None, "{wrap}");
+        assert_eq!(nest(MAX_VALUE_DEPTH), None, "{wrap}");
         let limit = "this value nests deeper than the limit of 1000".to_owned();
         assert_eq!(nest(MAX_VALUE_DEPTH + 1), Some((FaultKind::Limit, limit)), "{wrap}");
     }

@@ -9,6 +9,7 @@ mod large_values;
 mod limits;
 mod manual;
 mod model;
+mod objects;
 mod outcomes;
 mod page;
 mod races;

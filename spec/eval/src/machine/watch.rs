@@ -63,10 +63,9 @@ impl Machine {
     }
 
     fn landing(&self, program: &Program) -> Landing {
-        let instruction = &program.code[self.frame.address as usize];
-        match instruction.action {
-            Action::EnterFinally(_) => Landing::Finally(instruction.at),
-            _ => Landing::Catch(instruction.at),
+        match program.code[self.frame.address as usize].action {
+            Action::EnterFinally(_) => Landing::Finally(self.position(program)),
+            _ => Landing::Catch(self.position(program)),
         }
     }
 }

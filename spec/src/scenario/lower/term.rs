@@ -100,7 +100,7 @@ pub fn is_null(value: impl Operand) -> Term {
 }
 
 pub fn is_a(exception: Variable, class: Class) -> Term {
-    compute!(Is(Test::Exception(class)), exception)
+    compute!(Is(Test::Class(class)), exception)
 }
 
 pub fn list(items: impl IntoIterator<Item = Term>) -> Term {

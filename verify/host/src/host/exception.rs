@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{error, fmt};
 
-use jobtree_eval::{Class, Details, Exception, Position, address, wording};
+use jobtree_eval::{Access, Class, Details, Exception, Position, address, wording};
 
 use super::runtime::{self, ExceptionKind};
 use super::{Halt, Host, Served};
@@ -85,7 +85,16 @@ impl Host {
             return Ok(());
         }
         let (details, classes) = (self.details_of(exception)?, self.program.classes());
-        let mut report = format!("Uncaught exception in {place}: {}\n", details.text(classes));
+        let read = |request| match request {
+            Access::Global(_) | Access::Read(_) | Access::ReadFinal(..) => {
+                self.access(request).ok()
+            }
+            _ => None,
+        };
+        let listed = self.program.uncaught_text(&self.program_exception(exception)?, read);
+        let listed = listed.map_err(Halt::Refused)?;
+        let text = if details.is_cancellation(classes) { &details.text(classes) } else { &listed };
+        let mut report = format!("Uncaught exception in {place}: {text}\n");
         let suppressed = exception.suppressed();
         let causes = std::iter::successors(exception.cause(), |cause| cause.cause());
         let related = suppressed
@@ -102,7 +111,7 @@ impl Host {
         }
         self.shared_step();
         let report = address::shown(&report);
-        self.monitor.uncaught(details.uncaught_text(classes), &report).map_err(Halt::Refused)
+        self.monitor.uncaught(listed, &report).map_err(Halt::Refused)
     }
 
     /// The class and message that Kotlin gives the same exception.

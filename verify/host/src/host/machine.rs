@@ -66,7 +66,9 @@ impl Host {
                     Step::Request(Request::Suspending(it)) => return Ok(Some(Pause::Suspends(it))),
                     Step::Request(Request::Blocking(it)) => return Ok(Some(Pause::Blocks(it))),
                     Step::Request(Request::Access(it)) => catch_nested(|| self.access(it)),
-                    Step::Request(Request::Immediate(it)) => catch_nested(|| self.serve(it, at)),
+                    Step::Request(Request::Immediate(it)) => {
+                        catch_nested(|| self.serve(it, machine))
+                    }
                 };
                 machine.resume(self.answer(served.unwrap_or_else(|raised| Err(raised.into())))?);
                 Ok(None)

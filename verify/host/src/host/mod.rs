@@ -40,6 +40,8 @@ struct Host {
     monitor: Arc<Monitor>,
     clock: Clock,
     fuel: AtomicU64,
+    /// The state of the program's random numbers.
+    random: AtomicU64,
     /// Set when the run has ended. After that, none of the program's code runs.
     stopped: AtomicBool,
     /// An atomic that is written at each step that other threads can see, so that a checker tries both
@@ -115,6 +117,10 @@ pub fn run_watched(
         monitor: monitor.clone(),
         clock,
         fuel: AtomicU64::new(if clock == Clock::Real { u64::MAX } else { Limits::STEPS }),
+        random: AtomicU64::new(match clock {
+            Clock::Virtual { seed } => seed.unwrap_or_default(),
+            Clock::Real => real_wall_clock() as u64,
+        }),
         stopped: AtomicBool::new(false),
         shared_step: ManuallyDrop::new(SharedStep::new(0)),
         started: OnceLock::new(),

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use jobtree_eval::{
-    Access, Answer, Cell, Exception, Flag, Immediate, Job, Position, Registration, Subject, Value,
+    Access, Answer, Cell, Exception, Flag, Immediate, Job, Machine, Registration, Subject, Value,
     wording,
 };
 
@@ -28,13 +28,21 @@ impl Host {
 
             Access::Define(index, value) => unit(|| {
                 let mut globals = lock(&self.globals);
-                globals.resize(index as usize, Value::Unset);
-                globals.push(value);
+                let length = globals.len().max(index as usize + 1);
+                globals.resize(length, Value::Unset);
+                globals[index as usize] = value;
             }),
             Access::Global(index) => {
                 lock(&self.globals).get(index as usize).cloned().unwrap_or(Value::Unset)
             }
             Access::Read(cell) => self.with_cell(cell, |held| held.clone())?,
+            Access::ReadFinal(cell, default) => {
+                self.with_cell(
+                    cell,
+                    |held| if *held == Value::Unset { default } else { held.clone() },
+                )?
+            }
+            Access::Choose(bound) => Value::Long(self.draw(bound)),
             Access::Update(cell, update) => {
                 self.with_cell(cell, |held| update.apply(held, &self.program))?
             }
@@ -57,13 +65,15 @@ impl Host {
         })
     }
 
-    pub(super) fn serve(self: &Arc<Self>, request: Immediate, at: Position) -> Served<Value> {
+    pub(super) fn serve(self: &Arc<Self>, request: Immediate, machine: &Machine) -> Served<Value> {
         let exception = |exception: &Exception| self.library_exception(exception);
+        let at = machine.position(&self.program);
         let optional = |cause: Option<Exception>| cause.as_ref().map(exception).transpose();
         Ok(match request {
             Immediate::PrintError(text) => {
                 self.monitor.print_error(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
             }
+            Immediate::ThisThread => Value::Long(self.thread_of(machine)? as i64),
             Immediate::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
             Immediate::NewException(details, cause) => Value::Exception(
                 self.program_exception(&self.new_exception(details, optional(cause)?, Some(at)))?,
@@ -131,6 +141,17 @@ impl Host {
                 self.registrations.get(number).map(|it| unit(|| it.dispose()))?
             }
         })
+    }
+
+    /// The next number of a SplitMix64 sequence, scaled to lie below `bound`.
+    fn draw(&self, bound: i64) -> i64 {
+        let mix =
+            |bits: u64, (shift, factor): (u32, u64)| (bits ^ bits >> shift).wrapping_mul(factor);
+        let rounds = [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)];
+        let step = 0x9E37_79B9_7F4A_7C15;
+        let bits =
+            rounds.into_iter().fold(self.random.fetch_add(step, SeqCst).wrapping_add(step), mix);
+        ((u128::from(bits) * bound as u128) >> 64) as i64
     }
 
     fn with_cell(

@@ -5,7 +5,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use jobtree_eval::{
-    Access, Blocking, Dispatcher, Immediate, Position, Request, Step, Suspending, Update,
+    Access, Blocking, Dispatcher, Immediate, Machine, Position, Request, Step, Suspending, Update,
 };
 
 use super::job::Record;
@@ -74,13 +74,34 @@ impl Host {
 
 /// Busy loops.
 impl Host {
+    /// A number for the program's thread that runs this machine.
+    ///
+    /// On a virtual clock only the main thread is known. Any other machine counts as a thread of its
+    /// own, so at worst it waits for a lock that its thread holds, until a limit stops the program.
+    pub(super) fn thread_of(&self, machine: &Machine) -> Served<usize> {
+        thread_local!(static MARKER: u8 = const { 0 });
+        if self.clock == Clock::Real {
+            return Ok(MARKER.with(|marker| std::ptr::from_ref(marker).addr()));
+        }
+        let (context, event_loop) = (runtime::current_context(), lock(&self.event_loop).clone());
+        let is_on_main = match context.get::<runtime::Dispatcher>() {
+            Some(own) if event_loop.as_deref() != Some(own) => {
+                self.program_dispatcher(own)? == Dispatcher::Main
+            }
+            _ => true,
+        };
+        Ok(if is_on_main { 0 } else { std::ptr::from_ref(machine).addr() })
+    }
+
     /// The kind of poll that a machine has stopped for, if its request changes nothing.
     pub(super) fn as_poll(&self, step: &Step) -> Option<Poll> {
         use {Access::*, Blocking::*, Immediate::*, Suspending::*};
         let Step::Request(request) = step else { return None };
         match request {
-            Request::Access(Now | TestTime | Global(_) | Read(_))
-            | Request::Immediate(ContextOf(_) | Flag(..) | EnsureActive(_) | Children(_))
+            Request::Access(Now | TestTime | Global(_) | Read(_) | ReadFinal(..))
+            | Request::Immediate(
+                ThisThread | ContextOf(_) | Flag(..) | EnsureActive(_) | Children(_),
+            )
             | Request::Blocking(Sleep(0))
             | Request::Suspending(CurrentContext | Delay(..=0)) => Some(Poll::Read),
             Request::Access(Update(cell, update)) => {

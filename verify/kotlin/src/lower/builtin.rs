@@ -9,6 +9,7 @@ use jobtree_eval::{
     Builder, Context, Dispatcher, Element, Entry, Flag, Key, NewJob, Position, Shape, Start, Value,
 };
 
+use super::native::Known;
 use super::types::Type;
 use super::{Lowerer, Lowering, Typed};
 use crate::syntax::{Expr, Use};
@@ -31,6 +32,12 @@ pub enum Special {
     Append,
     /// The JVM's name of the exception class that is its type argument.
     NameOfType,
+    /// The zero of the number type that is its type argument.
+    Zero,
+    /// [`Test::Instance`], which is a constant if the operand's type decides it.
+    IsInstance,
+    /// The same for [`Test::Plain`].
+    IsPlain,
 }
 
 // Defines `quoted`, which gives the item behind a name, and the pattern `operations_in_prelude!()`.
@@ -43,6 +50,7 @@ const _: fn(Operation) = |operation| match operation {
     Operation::Define(_)
     | Operation::Global(_)
     | Operation::NewException(_)
+    | Operation::NewDeclaredException
     | Operation::Enter(Entry::Test { .. }) => {}
 };
 
@@ -63,17 +71,36 @@ impl<'a> Lowerer<'a> {
         let Some(builtin) = self.scope.in_prelude.then(|| quoted(used.name)).flatten() else {
             return Ok(None);
         };
-        if let Builtin::Special(Special::NameOfType) = builtin {
-            let name = match self.type_of(&used.types[0])? {
-                Type::Exception(class) => self.hierarchy.classes.name(class),
-                _ => "",
-            };
-            let name = Kind::Constant(Value::text(name));
-            return Ok(Some(Typed::new(at, name, Type::named("String"))));
-        }
-        let operands =
-            used.arguments.iter().flatten().map(|it| Ok(self.expression(&it.value)?.term));
-        let operands = operands.collect::<Lowering<_>>()?;
+        let operands = used.arguments.iter().flatten().map(|it| self.expression(&it.value));
+        let operands = operands.collect::<Lowering<Vec<_>>>()?;
+        let known = operands.first().map_or(Known::Anything, |it| self.known(it));
+        let argument = used.types.first().map_or(Ok(Type::Unknown), |it| self.type_of(it))?;
+        let builtin = match builtin {
+            Builtin::Special(Special::NameOfType) => {
+                let name =
+                    argument.name().and_then(|it| self.classes.name(self.class(it).runtime?));
+                Builtin::Value(name.map_or(Value::Null, Value::text))
+            }
+            Builtin::Special(Special::Zero) if argument.is("Double") => {
+                Builtin::Value(Value::double(0.0))
+            }
+            Builtin::Special(Special::Zero) if argument.is("Long") => {
+                Builtin::Value(Value::Long(0))
+            }
+            Builtin::Special(Special::Zero) => Builtin::Value(Value::Int(0)),
+            Builtin::Special(Special::IsInstance) if known >= Known::Native => {
+                Builtin::Value(Value::Bool(false))
+            }
+            Builtin::Special(Special::IsInstance) => {
+                Builtin::Primitive(Primitive::Is(Test::Instance))
+            }
+            Builtin::Special(Special::IsPlain) if known == Known::Plain => {
+                Builtin::Value(Value::Bool(true))
+            }
+            Builtin::Special(Special::IsPlain) => Builtin::Primitive(Primitive::Is(Test::Plain)),
+            other => other,
+        };
+        let operands = operands.into_iter().map(|it| it.term).collect();
         Ok(Some(Typed { term: self.builtin(at, builtin, operands), ty: Type::Unknown }))
     }
 
@@ -96,7 +123,7 @@ impl<'a> Lowerer<'a> {
                 Kind::Get(list) => Kind::Append(list, operands.remove(1).into()),
                 _ => unreachable!("the prelude appends to a `var`"),
             },
-            Builtin::Special(Special::NameOfType) => unreachable!("the prelude gives it a type"),
+            Builtin::Special(_) => unreachable!("the prelude writes out its operands"),
         };
         Term { at, kind }
     }

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use jobtree_eval::tree::{Kind, Primitive, Term};
-use jobtree_eval::{Fault, Position, Shape, Value};
+use jobtree_eval::tree::{Primitive, Term};
+use jobtree_eval::{Fault, Position, Shape};
 
-use super::builtin::Builtin;
 use super::catalogue::{Body, Callable, Slot};
-use super::class::construct;
+use super::enter::{Inputs, Passed};
 use super::infer::Inference;
 use super::lambda::Lowered;
+use super::native::Known;
+use super::reference::Reference;
 use super::resolve::Choice;
-use super::scope::{Binding, Local, Scope};
 use super::types::{Bindings, Type};
-use super::{Lowerer, Lowering, Statements, Typed, constant, primitive};
-use crate::syntax::{Argument, Expr, Form, Function, Lambda, Passing, TypeName};
+use super::{Lowerer, Lowering, Typed, primitive};
+use crate::syntax::{Argument, Expr, Form, Lambda, Passing, TypeName};
 
 /// A use of a name, with its receiver and plain arguments lowered.
 pub struct Call<'a> {
@@ -22,7 +22,17 @@ pub struct Call<'a> {
     pub receiver: Option<Typed<'a>>,
     /// Whether a package is written before the name, so that only the library's top level is meant.
     pub qualified: bool,
+    /// Whether the reader made up the call, which may then use what the prelude keeps from programs.
+    pub is_generated: bool,
+    /// Whether the receiver is `super`.
+    pub is_super: bool,
+    /// What a smart cast that is not followed would make of the receiver.
+    pub hint: Option<Type<'a>>,
+    /// For a constructor that another one calls, the instance so far.
+    pub building: Option<Term>,
     pub name: &'a str,
+    /// The label of a lambda among its operands.
+    pub label: &'a str,
     pub types: &'a [TypeName<'a>],
     /// `None` for a property.
     pub operands: Option<Vec<Operand<'a>>>,
@@ -39,13 +49,7 @@ pub enum Given<'a> {
     Value(Typed<'a>, Option<&'a Expr<'a>>),
     /// A lambda, which is lowered only when the callee, and so its type, is known.
     Lambda(&'a Lambda<'a>),
-}
-
-/// What a parameter gets.
-enum Passed<'a> {
-    Value(Term),
-    Inline(Lowered<'a>),
-    Default,
+    Reference(Reference<'a>),
 }
 
 impl<'a> Call<'a> {
@@ -54,7 +58,12 @@ impl<'a> Call<'a> {
             at,
             receiver,
             qualified: false,
+            is_generated: false,
+            is_super: false,
+            hint: None,
+            building: None,
             name,
+            label: name,
             types: &[],
             operands: None,
             expected: Type::Unknown,
@@ -65,7 +74,7 @@ impl<'a> Call<'a> {
     pub fn value_types(&mut self) -> impl Iterator<Item = &mut Type<'a>> {
         let values = self.operands.iter_mut().flatten().filter_map(|it| match &mut it.given {
             Given::Value(value, _) => Some(value),
-            Given::Lambda(_) => None,
+            Given::Lambda(_) | Given::Reference(_) => None,
         });
         self.receiver.iter_mut().chain(values).map(|it| &mut it.ty)
     }
@@ -103,12 +112,8 @@ impl<'a> Slot<'a> {
     }
 
     pub fn wanted(&self, passing: Passing) -> Type<'a> {
-        if self.spreads(passing) { array_of(self.ty.clone()) } else { self.ty.clone() }
+        if self.spreads(passing) { Type::of("Array", [self.ty.clone()]) } else { self.ty.clone() }
     }
-}
-
-fn array_of(element: Type<'_>) -> Type<'_> {
-    Type::Named("Array", Rc::new([element]))
 }
 
 impl<'a> Lowerer<'a> {
@@ -134,8 +139,56 @@ impl<'a> Lowerer<'a> {
         let written = (!self.scope.in_prelude).then_some(value);
         Ok(match &value.form {
             Form::Lambda(lambda) => Given::Lambda(lambda),
+            Form::Reference(subject, name) => {
+                Given::Reference(self.reference(self.locate(value.at), subject.as_deref(), name)?)
+            }
             _ => Given::Value(self.expecting(value, expected)?, written),
         })
+    }
+
+    /// Calls a top-level function of the prelude.
+    pub(super) fn library<const N: usize>(
+        &mut self,
+        at: Position,
+        name: &'a str,
+        values: [Typed<'a>; N],
+    ) -> Lowering<Typed<'a>> {
+        let operands = Some(values.map(Operand::of).into());
+        self.call(Call {
+            qualified: true,
+            is_generated: true,
+            operands,
+            ..Call::new(at, None, name)
+        })
+    }
+
+    /// The callable, with its result inferred if it declares none.
+    fn with_result(&mut self, mut callable: Rc<Callable<'a>>) -> Lowering<Rc<Callable<'a>>> {
+        let result = match callable.body {
+            Body::Function(index) if callable.result.is_none() => self.result_type(index)?,
+            Body::Load(index) if callable.result.is_none() => self.property_type(index)?,
+            _ => return Ok(callable),
+        };
+        Rc::make_mut(&mut callable).result = Some(result);
+        Ok(callable)
+    }
+
+    /// The type that reading this property would give.
+    pub(super) fn type_of_property(
+        &mut self,
+        choice: &Choice<'a>,
+        call: &Call<'a>,
+    ) -> Lowering<Type<'a>> {
+        let callable = self.with_result(choice.callable.clone())?;
+        let mut bindings = self.of_receiver(&callable, call);
+        for (pattern, binding) in
+            [(&callable.receiver, &choice.implicit), (&callable.host, &choice.host)]
+        {
+            if let (Some(pattern), Some(binding)) = (pattern, binding) {
+                self.hierarchy.unify(pattern, &self.current_type(binding), &mut bindings);
+            }
+        }
+        Ok(self.result_of(&callable, &bindings))
     }
 
     pub(super) fn apply(
@@ -143,213 +196,220 @@ impl<'a> Lowerer<'a> {
         mut choice: Choice<'a>,
         mut call: Call<'a>,
     ) -> Lowering<Typed<'a>> {
-        if let Callable { body: Body::Function(index), result: None, .. } = *choice.callable {
-            Rc::make_mut(&mut choice.callable).result = Some(self.result_type(index)?);
-        }
-        let (at, name, callable) = (call.at, call.name, choice.callable.clone());
+        let (at, name, callable) = (call.at, call.name, self.with_result(choice.callable.clone())?);
         if callable.suspend && !self.scope.place.may_suspend {
-            return Err(Fault::refused(
-                at,
-                format!("`{name}` suspends, so only a coroutine or a `suspend fun` can use it"),
-            ));
+            let why = format!(
+                "`{}` suspends, so only a coroutine or a `suspend fun` can use it",
+                call.label
+            );
+            return Err(Fault::refused(at, why));
         }
         if let Some(implicit) = &choice.implicit {
             call.receiver = Some(self.read(at, implicit));
         }
+        if let Some(owner) = callable
+            .owner()
+            .filter(|_| choice.is_guess && callable.host.is_none() && !callable.home.in_prelude)
+        {
+            call.receiver = call.receiver.map(|receiver| self.checked_as(receiver, owner));
+        }
         self.needs.lambda_identities |= ["remove", "minusAssign", "contains"].contains(&name)
             && call.value_types().any(|ty| ty.has(&|it| it.as_function().is_some()));
+        choice.callable = self.with_lambda_parameters(&callable, &choice.slots, &call);
         let mut inference = self.infer(&choice, &mut call)?;
         let mut lambdas = Vec::new();
         for (operand, &index) in call.operands.iter().flatten().zip(&choice.slots) {
-            if let Given::Lambda(lambda) = operand.given {
-                let slot = &callable.slots[index];
-                lambdas.push(self.pass_lambda(lambda, (name, &callable), slot, &mut inference)?);
+            let (is_inline, is_spliced) = (
+                is_inline(&callable, &callable.slots[index]),
+                is_spliced(&callable, &callable.slots[index]),
+            );
+            let pattern = &choice.callable.slots[index].ty;
+            lambdas.extend(self.pass_code(
+                &operand.given,
+                call.label,
+                pattern,
+                (is_inline, is_spliced),
+                &mut inference,
+            )?);
+        }
+        let bindings = inference.bindings();
+        self.observe_receiver(&callable, &call, &bindings);
+        let (ty, is_super) = (self.result_of(&callable, &bindings), call.is_super);
+        let mut statements = match callable.body {
+            Body::Constructor(class, _) if call.building.is_none() => self.initialise(at, class),
+            _ => Vec::new(),
+        };
+        let parents = call.receiver.as_ref().filter(|_| is_super).map(|it| it.ty.clone());
+        let inputs = self.inputs(&choice, &callable, call, lambdas, bindings, &mut statements);
+        let term = match parents {
+            Some(parents) => self.enter_above(at, &parents, &callable, inputs)?,
+            None => self.enter(at, &callable, inputs)?,
+        };
+        Ok(Typed { term, ty }.after(statements))
+    }
+
+    /// The callable, with a function type for each `fun interface` that is given a lambda.
+    fn with_lambda_parameters(
+        &self,
+        callable: &Rc<Callable<'a>>,
+        slots: &[usize],
+        call: &Call<'a>,
+    ) -> Rc<Callable<'a>> {
+        let mut adapted = callable.clone();
+        for (operand, &index) in call.operands.iter().flatten().zip(slots) {
+            if let Some(function) = self.lambda_type_for(&operand.given, &callable.slots[index].ty)
+            {
+                Rc::make_mut(&mut adapted).slots[index].ty = function;
             }
         }
-        let (bindings, mut lambdas) = (inference.bindings(), lambdas.into_iter());
-        let mut statements = Vec::new();
+        adapted
+    }
+
+    /// If this is a lambda where a `fun interface` is wanted, the type that it must have.
+    pub(super) fn lambda_type_for(&self, given: &Given<'a>, wanted: &Type<'a>) -> Option<Type<'a>> {
+        let Type::Named(name, arguments) = wanted.non_null() else { return None };
+        if matches!(given, Given::Value(value, _) if !matches!(value.ty, Type::Function(_))) {
+            return None;
+        }
+        let class = self.class(*name);
+        Some(
+            class
+                .function
+                .as_ref()?
+                .with(&class.bounds.iter().map(|it| it.0).zip(arguments.iter().cloned()).collect()),
+        )
+    }
+
+    /// Lowers an operand that is a lambda or a reference.
+    fn pass_code(
+        &mut self,
+        given: &Given<'a>,
+        label: &'a str,
+        pattern: &Type<'a>,
+        (is_inline, is_spliced): (bool, bool),
+        inference: &mut Inference<'a>,
+    ) -> Lowering<Option<Lowered<'a>>> {
+        let observed = self.observed.len();
+        let lowered = match given {
+            Given::Value(..) => return Ok(None),
+            Given::Reference(reference) => self.refer(reference, &inference.of_lambda(pattern))?,
+            Given::Lambda(lambda) if is_spliced => {
+                self.lambda(lambda, Some(label), &inference.of_lambda(pattern))?
+            }
+            Given::Lambda(lambda) => self.lambda_in_own_frame(
+                lambda,
+                Some(label),
+                &inference.of_lambda(pattern),
+                is_inline,
+            )?,
+        };
+        self.learn(inference, pattern, &lowered.ty());
+        self.learn_from_builder(inference, pattern, &lowered, observed)?;
+        Ok(Some(lowered))
+    }
+
+    /// Puts each operand in its parameter's place. What must be evaluated before the call goes in `statements`.
+    fn inputs(
+        &mut self,
+        choice: &Choice<'a>,
+        callable: &Callable<'a>,
+        call: Call<'a>,
+        lambdas: Vec<Lowered<'a>>,
+        bindings: Bindings<'a>,
+        statements: &mut super::Statements,
+    ) -> Inputs<'a> {
+        let (at, mut lambdas) = (call.at, lambdas.into_iter());
         // Operands are evaluated as written, which need not be the order of the parameters.
-        let reordered = !choice.slots.is_sorted();
-        let mut in_order = |lowerer: &mut Self, term| {
-            if !reordered {
+        let has_setup =
+            |it: &Operand| matches!(&it.given, Given::Reference(it) if !it.setup.is_empty());
+        let is_reordered =
+            !choice.slots.is_sorted() || call.operands.iter().flatten().any(has_setup);
+        let in_order = |lowerer: &mut Self, term, statements: &mut _| {
+            if !is_reordered {
                 return term;
             }
-            let held = lowerer.hold(Typed { term, ty: Type::Unknown }, &mut statements);
+            let held = lowerer.hold(Typed { term, ty: Type::Unknown }, statements);
             lowerer.read(at, &held).term
         };
-        let receiver = call.receiver.map(|receiver| in_order(self, receiver.term));
+        let host = choice.host.as_ref().map(|it| self.read(at, it));
+        let [host, receiver] = [host, call.receiver].map(|it| {
+            let given = it.filter(|it| !matches!(it.ty, Type::Static(_)))?;
+            let known = self.known(&given);
+            Some((in_order(self, given.term, statements), known))
+        });
         let mut passed: Vec<_> = callable.slots.iter().map(|_| Passed::Default).collect();
         let mut gathered = Vec::new();
         for (operand, &index) in call.operands.into_iter().flatten().zip(&choice.slots) {
             let slot = &callable.slots[index];
-            let (spreads, wanted) =
-                (slot.spreads(operand.passing), slot.wanted(operand.passing).with(&bindings));
-            let given = match operand.given {
-                Given::Value(value, _) => Passed::Value(in_order(self, value.into(&wanted))),
-                Given::Lambda(lambda) => {
-                    let lowered = lambdas.next().expect("each has been lowered").giving(&wanted);
-                    if is_spliced(&callable, slot) {
-                        Passed::Inline(lowered)
-                    } else {
-                        Passed::Value(self.close(lowered, lambda.at))
+            let wanted = choice.callable.slots[index].wanted(operand.passing).with(&bindings);
+            let interface = self.lambda_type_for(&operand.given, &slot.ty).and(slot.ty.name());
+            let (mut term, mut known) = match operand.given {
+                Given::Value(value, _) => {
+                    let known = self.known(&value);
+                    (in_order(self, value.into(&wanted), statements), known)
+                }
+                code => {
+                    let place = if let Given::Lambda(lambda) = code { lambda.at } else { at };
+                    if let Given::Reference(reference) = code {
+                        statements.extend(reference.setup);
                     }
+                    let lowered = lambdas.next().expect("each has been lowered").giving(&wanted);
+                    if is_spliced(callable, slot) {
+                        passed[index] = Passed::Inline(lowered);
+                        continue;
+                    }
+                    (self.close(lowered, place), Known::Plain)
                 }
             };
-            match given {
-                Passed::Value(term) if slot.vararg => gathered.push((spreads, term)),
-                given => passed[index] = given,
+            if let Some(interface) = interface {
+                (term, known) = (self.wrap_lambda(interface, term), Known::Anything);
+            }
+            match slot.vararg {
+                true => gathered.push((slot.spreads(operand.passing), term)),
+                false => passed[index] = Passed::Value(term, known),
             }
         }
-        if let Some(index) = callable.slots.iter().position(|slot| slot.vararg) {
-            passed[index] = Passed::Value(gather(at, gathered));
+        if let Some(index) = callable
+            .slots
+            .iter()
+            .position(|slot| slot.vararg && !(slot.optional && gathered.is_empty()))
+        {
+            passed[index] = Passed::Value(gather(at, gathered), Known::Native);
         }
-        let result = self.enter(at, &callable, receiver, passed, bindings)?;
-        let result = if let Some(class) = callable.constructs {
-            construct(class, result.term)
-        } else {
-            result
-        };
-        Ok(result.after(statements))
+        Inputs { host, receiver, building: call.building, passed, bindings }
     }
 
-    fn pass_lambda(
-        &mut self,
-        lambda: &'a Lambda<'a>,
-        (name, callee): (&'a str, &Callable<'a>),
-        slot: &Slot<'a>,
-        inference: &mut Inference<'a>,
-    ) -> Lowering<Lowered<'a>> {
-        let expected = inference.of_lambda(&slot.ty);
-        let lowered = if is_spliced(callee, slot) {
-            self.lambda(lambda, Some(name), &expected)?
-        } else {
-            let inline = callee.inline && matches!(slot.ty, Type::Function(_));
-            self.lambda_in_own_frame(lambda, Some(name), &expected, inline)?
-        };
-        self.learn(inference, &slot.ty, &lowered.ty());
-        Ok(lowered)
-    }
-
-    fn enter(
-        &mut self,
-        at: Position,
-        callable: &Callable<'a>,
-        receiver: Option<Term>,
-        passed: Vec<Passed<'a>>,
-        bindings: Bindings<'a>,
-    ) -> Lowering<Typed<'a>> {
-        let ty = callable.result.clone();
-        if let Body::Prelude(function) = callable.body {
-            let ty = ty.expect("the prelude declares its results").with(&bindings);
-            let settled = bindings.iter().map(|(name, ty)| (*name, ty.settled())).collect();
-            let scope = Scope::of_prelude(self.scope.place, Some(at), settled);
-            let term =
-                self.within(scope, |inner| inner.expand(at, function, callable, receiver, passed))?;
-            return Ok(Typed { term, ty });
+    fn result_of(&mut self, callable: &Callable<'a>, bindings: &Bindings<'a>) -> Type<'a> {
+        let Some(result) = &callable.result else { return Type::Unknown };
+        if callable.home.in_prelude {
+            return result.with(bindings);
         }
-        let given = passed
-            .into_iter()
-            .map(|it| if let Passed::Value(term) = it { term } else { constant(at, Value::Unset) });
-        let operands: Vec<Term> = receiver.into_iter().chain(given).collect();
-        let invoke = |callee: Term, operands: Vec<Term>| {
-            Kind::Invoke([callee].into_iter().chain(operands).collect())
-        };
-        let kind = match &callable.body {
-            Body::Function(index) => {
-                self.blocking.note_call(self.scope.place, *index);
-                Kind::Call(*index as u32, operands)
-            }
-            Body::Global(index) => return self.read_global(at, *index),
-            Body::LocalFunction(variable) => {
-                invoke(Term { at, kind: Kind::Get(*variable) }, operands)
-            }
-            Body::LocalLambda(binding) => invoke(self.read(at, binding).term, operands),
-            Body::GlobalLambda(index) => invoke(self.read_global(at, *index)?.term, operands),
-            Body::Invoke => Kind::Invoke(operands),
-            Body::Field(index) => Kind::Primitive(Primitive::Field(*index), operands),
-            Body::Object | Body::Prelude(_) => Kind::Constant(Value::opaque()),
-        };
-        // A result inferred from a body has the bound in place of a type parameter, where Kotlin has
-        // the type argument. The difference is handled as a possible smart cast.
-        for (name, bound) in &callable.generics {
-            let is_in_result = ty.as_ref().is_some_and(|ty| ty.has(&|it| it == bound));
-            if let Some(own) = bindings.get(name).filter(|_| is_in_result) {
-                self.note_possible_cast(bound, own.settled());
-            }
-        }
+        let of_class =
+            callable.owner().map_or(Vec::new(), |class| self.class(class).bounds.clone());
         // The type parameters of an enclosing function stay as they are.
         let mut known = self.scope.generics.clone();
-        known.retain(|name, _| callable.generics.iter().all(|(own, _)| own != name));
-        known.extend(
-            bindings
-                .into_iter()
-                .filter(|(name, _)| callable.generics.iter().any(|(own, _)| own == name)),
-        );
-        Ok(Typed::new(at, kind, ty.map_or(Type::Unknown, |ty| ty.with(&known))))
-    }
-
-    /// Lowers the body of a prelude function, in the scope made for it.
-    fn expand(
-        &mut self,
-        at: Position,
-        function: &'a Function<'a>,
-        callable: &Callable<'a>,
-        receiver: Option<Term>,
-        passed: Vec<Passed<'a>>,
-    ) -> Lowering<Term> {
-        let mut statements = Statements::new();
-        let forwards = Builtin::as_whole_body(&function.body);
-        let mut operands = Vec::new();
-        let mut bind = |lowerer: &mut Self, term, ty: &Type<'a>| -> Option<Binding<'a>> {
-            if forwards.is_some() {
-                operands.push(term);
-                return None;
+        for (name, bound) in of_class.iter().chain(&callable.generics) {
+            known.remove(name);
+            let Some(own) = bindings.get(name) else { continue };
+            // A result inferred from a body has the bound in place of a type parameter, where Kotlin has
+            // the type argument. The difference is handled as a possible smart cast.
+            if result.has(&|it| it == bound) {
+                self.note_possible_cast(bound, own.settled());
             }
-            Some(
-                lowerer.hold(Typed { term, ty: ty.with(&lowerer.scope.generics) }, &mut statements),
-            )
-        };
-        if let (Some(term), Some(ty)) = (receiver, &callable.receiver)
-            && !matches!(ty, Type::Object(_))
-        {
-            let this = bind(self, term, ty);
-            self.scope.receivers.extend(this.map(|this| (Some(function.name), this)));
+            known.insert(name, own.clone());
         }
-        for ((parameter, slot), passed) in
-            function.parameters.iter().zip(&callable.slots).zip(passed)
-        {
-            let term = match (passed, &parameter.default) {
-                (Passed::Inline(lambda), _) => {
-                    self.scope.declare(slot.name, Local::Inlined(self.scope.inlined.len()));
-                    self.scope.inlined.push(Some(lambda));
-                    continue;
-                }
-                (Passed::Value(term), _) => term,
-                (Passed::Default, default) => {
-                    self.expression(default.as_ref().expect("it is optional"))?.into(&slot.ty)
-                }
-            };
-            if let Some(binding) = bind(
-                self,
-                term,
-                &if slot.vararg { array_of(slot.ty.clone()) } else { slot.ty.clone() },
-            ) {
-                self.scope.declare(slot.name, Local::Value(binding));
-            }
-        }
-        for (name, _) in &callable.generics {
-            self.scope.generics.entry(name).or_insert(Type::Unknown);
-        }
-        match forwards {
-            Some(builtin) => Ok(self.builtin(at, builtin, operands)),
-            None => Ok(self.function_body(function)?.after(statements).term),
-        }
+        result.with(&known)
     }
 }
 
 /// Whether a lambda for this parameter becomes part of the caller's code.
 fn is_spliced(callee: &Callable, slot: &Slot) -> bool {
-    callee.inline && matches!(slot.ty, Type::Function(_)) && matches!(callee.body, Body::Prelude(_))
+    is_inline(callee, slot) && matches!(callee.body, Body::Expanded(_))
+}
+
+/// Whether a lambda for this parameter may suspend and jump as its caller may.
+fn is_inline(callee: &Callable, slot: &Slot) -> bool {
+    callee.inline && matches!(slot.ty, Type::Function(_)) && !slot.is_closed
 }
 
 /// The array for a `vararg`, from values and spread arrays.

@@ -6,59 +6,85 @@ use jobtree_eval::tree::{Primitive, Term, Test};
 use jobtree_eval::{Key, Position, Shape, Value};
 
 use super::scope::Binding;
-use super::types::Type;
+use super::types::{Name, Type};
 use super::{Lowerer, Lowering, Typed, block, branch, constant, passes, primitive, refuse};
 use crate::syntax::{Expr, Form, TypeForm, TypeName};
 use crate::unsupported;
 
 const FAILS: &str = "a cast that fails is not supported: the JVM's message names its class loaders";
 
-/// Tests for this type, if there are exact ones: a value has the type just if it passes one of them.
-fn exact_tests(ty: &Type) -> Option<Vec<Test>> {
-    Some(match ty.non_null() {
-        Type::Nothing => Vec::new(),
-        Type::Exception(class) => vec![Test::Exception(*class)],
-        Type::Named("Result", _) => [Shape::Success, Shape::Failure].map(Test::Shape).into(),
-        Type::Named(name, _) => vec![match *name {
-            "Unit" => Test::Unit,
-            "Boolean" => Test::Boolean,
-            "Int" => Test::Int,
-            "Long" => Test::Long,
-            "Duration" => Test::Duration,
-            "String" | "CharSequence" => Test::String,
-            "Job" => Test::Job,
-            "CompletableJob" => Test::CompletableJob,
-            "Deferred" => Test::Deferred,
-            "CompletableDeferred" => Test::CompletableDeferred,
-            "CoroutineScope" => Test::CoroutineScope,
-            "CoroutineContext" => Test::CoroutineContext,
-            "CoroutineName" => Test::Element(Key::Name),
-            "CoroutineDispatcher" => Test::Element(Key::Dispatcher),
-            "CoroutineExceptionHandler" => Test::Element(Key::Handler),
-            "List" | "Collection" => Test::Shape(Shape::List),
-            "Pair" => Test::Shape(Shape::Pair),
-            _ => return None,
-        }],
+/// Tests for the evaluator's own values of a library type, if there are exact ones.
+fn native_tests(name: &str) -> Option<Vec<Test>> {
+    Some(vec![match name {
+        "Result" => return Some([Shape::Success, Shape::Failure].map(Test::Shape).into()),
+        "Iterable" => return Some([Shape::List, Shape::Range].map(Test::Shape).into()),
+        "Unit" => Test::Unit,
+        "Boolean" => Test::Boolean,
+        "Int" => Test::Int,
+        "Long" => Test::Long,
+        "Double" => Test::Double,
+        "Char" => Test::Char,
+        "Number" => Test::Number,
+        "Duration" => Test::Duration,
+        "String" | "CharSequence" => Test::String,
+        "Job" => Test::Job,
+        "CompletableJob" => Test::CompletableJob,
+        "Deferred" => Test::Deferred,
+        "CompletableDeferred" => Test::CompletableDeferred,
+        "CoroutineScope" => Test::CoroutineScope,
+        "CoroutineContext" => Test::CoroutineContext,
+        "CoroutineName" => Test::Element(Key::Name),
+        "CoroutineDispatcher" => Test::Element(Key::Dispatcher),
+        "CoroutineExceptionHandler" => Test::Element(Key::Handler),
+        "List" | "Collection" => Test::Shape(Shape::List),
+        "Pair" => Test::Shape(Shape::Pair),
         _ => return None,
-    })
+    }])
 }
 
 /// For other types, tests that show a cast to succeed. It may succeed for more values than pass them.
 fn sufficient_tests(ty: &Type) -> Vec<Test> {
     match ty.non_null() {
         Type::Function(_) => vec![Test::Lambda],
-        Type::Named("Number", _) => vec![Test::Int, Test::Long],
-        Type::Named("MutableList", _) => vec![Test::MutableList],
-        Type::Named("Array", _) => vec![Test::Shape(Shape::Array)],
-        Type::Named("Iterable", _) => [Shape::List, Shape::Range].map(Test::Shape).into(),
+        _ if ty.is("MutableList") => vec![Test::MutableList],
+        _ if ty.is("Array") => vec![Test::Shape(Shape::Array)],
         _ => Vec::new(),
     }
 }
 
 impl<'a> Lowerer<'a> {
+    /// Tests for this type, if there are exact ones: a value has the type just if it passes one of them.
+    ///
+    /// The prelude marks a class `@Inexact` if the JVM has other instances of it than the prelude has.
+    fn exact_tests(&self, ty: &Type<'a>) -> Option<Vec<Test>> {
+        let name = match ty.non_null() {
+            Type::Nothing => return Some(Vec::new()),
+            other => other.name()?,
+        };
+        let class = self.class(name);
+        let instance = class
+            .runtime
+            .filter(|_| !class.has("Inexact") || self.scope.in_prelude)
+            .map(Test::Class);
+        match (name.serial == 0).then(|| native_tests(name.simple)).flatten() {
+            Some(native) => Some(native.into_iter().chain(instance).collect()),
+            None => instance.map(|it| vec![it]),
+        }
+    }
+
+    /// A receiver whose type does not show that it has this class.
+    pub(super) fn checked_as(&mut self, value: Typed<'a>, class: Name<'a>) -> Typed<'a> {
+        let (at, ty) = (value.term.at, value.ty.clone());
+        let why = format!(
+            "cannot tell which member this is, as its receiver is no `{}`: declare its type",
+            class.simple
+        );
+        Typed { ty, ..self.stop_unless(at, value, class.raw(), &why) }
+    }
+
     pub(super) fn is(&mut self, value: Typed<'a>, tested: &TypeName<'a>) -> Lowering<Term> {
         let (at, ty, mut statements) = (self.locate(tested.at), self.type_of(tested)?, Vec::new());
-        let tests = exact_tests(&ty);
+        let tests = self.exact_tests(&ty);
         if self.type_parameter(tested).is_some() || tests.is_none() && !ty.is("Any") {
             return Err(unsupported(at, "a test for this type"));
         }
@@ -74,12 +100,15 @@ impl<'a> Lowerer<'a> {
         safe: bool,
     ) -> Lowering<Typed<'a>> {
         let (value, ty) = (self.expression(written)?, self.type_of(target)?);
+        let is_raw = matches!(ty.non_null(), Type::Named(_, arguments) if arguments.is_empty());
+        let ty = if is_raw { self.hierarchy.downcast(&value.ty, &ty) } else { ty };
         self.may_cast_across(written, &value.ty, &ty);
         let is_upcast = self.hierarchy.is_subtype(&value.ty, &ty)
             && !value.ty.has(&|it| *it == Type::Unknown)
             && !value.ty.is_literal()
             && self.type_parameter(target).is_none();
-        let has_arguments = ty.has(&|it| it != &ty && it != ty.non_null() && !it.is("Any"));
+        let has_arguments =
+            !is_raw && ty.has(&|it| it != &ty && it != ty.non_null() && !it.is("Any"));
         self.needs.checked_uses |= !is_upcast && has_arguments;
         match self.type_parameter(target) {
             _ if safe => {
@@ -94,7 +123,7 @@ impl<'a> Lowerer<'a> {
                 self.needs.checked_uses = true;
                 Ok(self.stop_unless(at, value, ty, FAILS))
             }
-            None if exact_tests(&ty).is_some() || ty.is("Any") => {
+            None if self.exact_tests(&ty).is_some() || ty.is("Any") => {
                 Ok(self.stop_unless(at, value, ty, FAILS))
             }
             None if is_upcast => Ok(Typed { term: value.term, ty }),
@@ -111,7 +140,7 @@ impl<'a> Lowerer<'a> {
         let is_use = matches!(form, Form::Use(_) | Form::Index(..)) && !self.scope.in_prelude;
         if !self.extras.checked_uses
             || !is_use
-            || exact_tests(&value.ty).is_none_or(|it| it.is_empty())
+            || self.exact_tests(&value.ty).is_none_or(|it| it.is_empty())
         {
             return value;
         }
@@ -132,7 +161,7 @@ impl<'a> Lowerer<'a> {
         }
         let mut statements = Vec::new();
         let held = self.hold(value, &mut statements);
-        let tests = exact_tests(&ty).unwrap_or_else(|| sufficient_tests(&ty));
+        let tests = self.exact_tests(&ty).unwrap_or_else(|| sufficient_tests(&ty));
         let fits = self.has_type(at, &held, &ty, tests);
         Typed { term: branch(fits, self.read(at, &held).term, refuse(at, why)), ty }
             .after(statements)
@@ -155,7 +184,8 @@ impl<'a> Lowerer<'a> {
 
     /// If this names a type parameter of the program, whether that is `reified`.
     fn type_parameter(&self, written: &TypeName<'a>) -> Option<bool> {
-        let TypeForm::Named(name, _) = written.form else { return None };
+        let TypeForm::Named(path, _) = &written.form else { return None };
+        let &[name] = &path[..] else { return None };
         (!self.scope.in_prelude && self.scope.generics.contains_key(name))
             .then(|| self.scope.reified.contains(&name))
     }

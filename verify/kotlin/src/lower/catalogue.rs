@@ -1,31 +1,66 @@
 //! Everything declared outside a function, by the prelude and by the program.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use jobtree_eval::tree::{self, Term, Variable};
-use jobtree_eval::{Class, Classes, Fault, Position};
+use jobtree_eval::{Class, Method};
 
-use super::hierarchy::Interface;
-use super::scope::{Binding, Place, Scope};
-use super::types::{Bindings, FunctionType, Type};
-use super::{Lowerer, Lowering, refusal};
-use crate::entry::Unit;
-use crate::syntax::{self, Function, Generic, Parameter, Property, Statement, TypeForm, TypeName};
+use super::class::ClassInfo;
+use super::dispatch::Methods;
+use super::property::Stored;
+use super::resolve::Choice;
+use super::scope::Binding;
+use super::types::{FunctionType, Name, Type};
+use crate::syntax::{Constructor, Function, Property, Statement};
+
+pub type Candidates<'a> = Vec<Rc<Callable<'a>>>;
 
 /// Where a name is declared. Of two declarations that fit a call, Kotlin prefers the earlier variant.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
     Member,
     Local,
+    MemberExtension,
     Program,
     Prelude,
+}
+
+/// What surrounds a declaration.
+#[derive(Clone, Copy, Default)]
+pub struct Home<'a> {
+    pub in_prelude: bool,
+    pub class: Option<Name<'a>>,
+    /// Whether it belongs to the class itself, and so has no `this`.
+    pub is_static: bool,
+}
+
+impl<'a> Home<'a> {
+    /// The class of its `this`.
+    pub fn instance(self) -> Option<Name<'a>> {
+        self.class.filter(|_| !self.is_static)
+    }
+
+    pub fn top_level(self) -> Precedence {
+        if self.in_prelude { Precedence::Prelude } else { Precedence::Program }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    Public,
+    /// What the prelude keeps from programs.
+    Library,
+    Protected,
+    Private,
 }
 
 /// A function, property or constructor.
 #[derive(Clone)]
 pub struct Callable<'a> {
     pub precedence: Precedence,
+    pub home: Home<'a>,
+    pub visibility: Visibility,
     /// For a local, how many blocks are around it. The innermost that suits a call wins.
     pub nesting: usize,
     pub is_property: bool,
@@ -33,12 +68,20 @@ pub struct Callable<'a> {
     pub inline: bool,
     /// The type parameters, each with its bound.
     pub generics: Vec<(&'a str, Type<'a>)>,
+    /// For an extension that is also a member, the type of the object that must be in scope.
+    pub host: Option<Type<'a>>,
     pub receiver: Option<Type<'a>>,
     pub slots: Vec<Slot<'a>>,
     /// `None` if the type must be inferred from the body.
     pub result: Option<Type<'a>>,
     pub body: Body<'a>,
-    /// For a constructor, whose body gives the new exception's parts.
+    /// Set if the receiver's class chooses the code. An override has the method of what it overrides.
+    pub method: Option<Method>,
+    pub is_open: bool,
+    /// For a method with default arguments, the function that fills them in and then calls it.
+    pub defaults: Option<usize>,
+    pub setter: Option<Rc<Callable<'a>>>,
+    /// For a constructor of a built-in exception, whose body gives the message and the cause.
     pub constructs: Option<Class>,
 }
 
@@ -50,71 +93,158 @@ pub struct Slot<'a> {
     pub ty: Type<'a>,
     pub vararg: bool,
     pub optional: bool,
+    /// Whether it is `noinline` or `crossinline`, so that no `return` may leave its lambda.
+    pub is_closed: bool,
 }
 
 #[derive(Clone)]
 pub enum Body<'a> {
-    Prelude(&'a Function<'a>),
+    /// Code of the prelude, which takes the place of each call.
+    Expanded(&'a Function<'a>),
     /// By its index in [`Catalogue::functions`].
     Function(usize),
-    /// By its index in [`Catalogue::globals`].
-    Global(usize),
+    Abstract,
+    /// Reads what a property stores, by its index in [`Catalogue::properties`].
+    Load(usize),
+    Store(usize),
+    /// A function that builds an instance of this class.
+    Constructor(Name<'a>, usize),
+    /// The instance of an `object`.
+    Singleton(Name<'a>),
+    /// An entry of this enum, by its ordinal.
+    Entry(Name<'a>, u32),
     LocalFunction(Variable),
     /// Calls the lambda in a local.
     LocalLambda(Binding<'a>),
-    /// Calls the lambda in a top-level property.
-    GlobalLambda(usize),
+    /// Calls the lambda in a property.
+    PropertyLambda(Rc<Choice<'a>>),
     /// Calls the receiver.
     Invoke,
-    Field(u32),
-    Object,
+    /// Gives its one argument.
+    Identity,
 }
 
-/// How far a declaration is lowered. That happens in source order, or sooner if its type is needed.
+/// How far something is lowered. That happens in source order, or sooner if its type is needed.
 pub enum Progress<'a, T> {
     Waiting,
     Begun,
-    Done(T, Type<'a>),
+    /// The result is taken out when it is put in its place.
+    Done(Option<T>, Type<'a>),
 }
 
 impl<T> Progress<'_, T> {
-    pub fn finished(self) -> T {
-        let Progress::Done(lowered, _) = self else { unreachable!("`define_all` has run") };
-        lowered
+    pub fn take(&mut self) -> Option<T> {
+        if let Progress::Done(lowered, _) = self { lowered.take() } else { None }
     }
 }
 
+/// One of the evaluator's functions. One of the prelude's is lowered only if the program reaches it.
+pub struct Defined<'a> {
+    pub home: Home<'a>,
+    pub source: Source<'a>,
+    pub progress: Progress<'a, tree::Function>,
+}
+
+/// What a function's code is made from.
+#[derive(Clone)]
+pub enum Source<'a> {
+    /// With the property that it is an accessor of.
+    Written(&'a Function<'a>, Option<usize>),
+    /// See [`Callable::defaults`].
+    Defaults(&'a Function<'a>, Method),
+    Constructor(&'a Constructor<'a>),
+    /// The initialisers of a class's properties, and its `init` blocks.
+    Initialisers,
+    /// What the JVM runs once, when a class is first used.
+    StaticInitialiser,
+    /// A member that is no function of its own, for a table of methods.
+    Member(Rc<Callable<'a>>),
+    /// Hands a method, with so many operands, on to the delegate in this field.
+    Forward {
+        class: Class,
+        field: u32,
+        method: Method,
+        operands: usize,
+    },
+}
+
+/// A declaration whose signature has not been read yet.
 #[derive(Clone, Copy)]
-pub enum Definition<'a> {
-    Function(&'a Function<'a>),
-    Constructor(&'a syntax::Class<'a>),
+pub enum Pending<'a> {
+    Statement(&'a Statement<'a>),
+    /// An entry of an enum, by its ordinal.
+    Entry(u32),
 }
 
 #[derive(Default)]
 pub struct Catalogue<'a> {
-    pub prelude: HashMap<&'a str, Vec<Rc<Callable<'a>>>>,
-    pub program: HashMap<&'a str, Vec<Rc<Callable<'a>>>>,
-    /// The program's classes and type aliases.
-    pub types: HashMap<&'a str, Type<'a>>,
-    pub field_counts: HashMap<Class, u32>,
-    pub functions: Vec<(Definition<'a>, Progress<'a, tree::Function>)>,
-    pub globals: Vec<(&'a Property<'a>, Progress<'a, Term>)>,
+    /// By name. Most of the prelude stays here, as the program never uses those names.
+    pub pending: HashMap<&'a str, Vec<(Home<'a>, Pending<'a>)>>,
+    pub callables: HashMap<&'a str, Candidates<'a>>,
+    /// The program's top-level classes.
+    pub types: HashMap<&'a str, Name<'a>>,
+    /// Type aliases with their type parameters, each under its name and whether it is the prelude's.
+    pub aliases: HashMap<(&'a str, bool), (Vec<&'a str>, Type<'a>)>,
+    pub classes: HashMap<Name<'a>, ClassInfo<'a>>,
+    pub methods: Methods<'a>,
+    pub functions: Vec<Defined<'a>>,
+    /// The functions that must be lowered, unless they have been.
+    pub required: Vec<usize>,
+    pub properties: Vec<Stored<'a>>,
+    /// The index of each of those, by its declaration and its class.
+    pub property_at: HashMap<(*const Property<'a>, Option<Name<'a>>), usize>,
+    /// The names of the top-level properties that store something.
+    pub global_names: HashSet<&'a str>,
+    /// How many of the host's top-level variables are given out.
+    pub globals: u32,
+    /// What main must do before the first top-level initialiser.
+    pub preparations: Vec<Term>,
     pub imports: &'a [Vec<&'a str>],
+}
+
+impl<'a> Catalogue<'a> {
+    pub fn add_function(&mut self, home: Home<'a>, source: Source<'a>) -> usize {
+        self.functions.push(Defined { home, source, progress: Progress::Waiting });
+        self.functions.len() - 1
+    }
+
+    /// The first of so many new top-level variables.
+    pub fn add_globals(&mut self, count: usize) -> u32 {
+        self.globals += count as u32;
+        self.globals - count as u32
+    }
+
+    pub fn knows(&self, name: &str) -> bool {
+        self.pending.contains_key(name) || self.callables.contains_key(name)
+    }
+}
+
+impl<'a> Slot<'a> {
+    pub fn of(ty: Type<'a>) -> Slot<'a> {
+        Slot { name: "", ty, vararg: false, optional: false, is_closed: false }
+    }
 }
 
 impl<'a> Callable<'a> {
     pub fn new(precedence: Precedence, body: Body<'a>) -> Callable<'a> {
         Callable {
             precedence,
+            home: Home::default(),
+            visibility: Visibility::Public,
             nesting: 0,
             is_property: false,
             suspend: false,
             inline: false,
             generics: Vec::new(),
+            host: None,
             receiver: None,
             slots: Vec::new(),
             result: None,
             body,
+            method: None,
+            is_open: false,
+            defaults: None,
+            setter: None,
             constructs: None,
         }
     }
@@ -133,226 +263,22 @@ impl<'a> Callable<'a> {
         body: Body<'a>,
         lambda: &FunctionType<'a>,
     ) -> Callable<'a> {
-        let slot =
-            |ty: &Type<'a>| Slot { name: "", ty: ty.clone(), vararg: false, optional: false };
         Callable {
             suspend: lambda.suspend,
-            slots: lambda.inputs.iter().map(slot).collect(),
+            slots: lambda.inputs.iter().cloned().map(Slot::of).collect(),
             result: Some(lambda.result.clone()),
             ..Callable::new(precedence, body)
         }
     }
-}
 
-impl<'a> Lowerer<'a> {
-    pub(super) fn declare_prelude(&mut self, prelude: &'a [Statement<'a>]) -> Lowering<()> {
-        self.within(Scope::of_prelude(Place::default(), None, Bindings::new()), |lowerer| {
-            let classes = prelude
-                .iter()
-                .filter_map(|it| if let Statement::Class(it) = it { Some(it) } else { None });
-            for class in classes.filter(|class| class.keyword == "interface") {
-                lowerer.declare_interface(class)?;
-            }
-            prelude.iter().try_for_each(|statement| match statement {
-                Statement::Function(function) => lowerer.declare_in_prelude(function, None, &[]),
-                Statement::Class(class) => lowerer.declare_members(class),
-                _ => unreachable!("the prelude holds functions, getters, interfaces and objects"),
-            })
-        })
+    /// The setter of this property. The type of its parameter is filled in at each use.
+    pub fn setter_with(&self, body: Body<'a>) -> Option<Rc<Callable<'a>>> {
+        let (slots, result) = (vec![Slot::of(Type::Unknown)], Some(Type::named("Unit")));
+        Some(Rc::new(Callable { is_property: false, slots, result, body, ..self.clone() }))
     }
 
-    fn declare_interface(&mut self, class: &'a syntax::Class<'a>) -> Lowering<()> {
-        let parent = self.with_generics(&class.generics, |lowerer| {
-            class.parents.first().map(|(parent, _)| lowerer.type_of(parent)).transpose()
-        })?;
-        let generics = class.generics.iter().map(|generic| generic.name).collect();
-        self.hierarchy.interfaces.insert(class.name, Interface { generics, parent });
-        Ok(())
-    }
-
-    fn declare_members(&mut self, class: &'a syntax::Class<'a>) -> Lowering<()> {
-        let owner = match class.keyword {
-            "object" => {
-                let object = Callable::property(
-                    Precedence::Prelude,
-                    Body::Object,
-                    Some(Type::Object(class.name)),
-                );
-                self.catalogue.prelude.entry(class.name).or_default().push(object.into());
-                Type::Object(class.name)
-            }
-            "class" => Type::Exception(Classes::built_in(class.name).expect("it is an exception")),
-            _ => Type::Named(
-                class.name,
-                class.generics.iter().map(|it| Type::Generic(it.name)).collect(),
-            ),
-        };
-        class.members.iter().try_for_each(|member| {
-            let Statement::Function(member) = member else {
-                unreachable!("a member has no storage")
-            };
-            self.declare_in_prelude(member, Some(owner.clone()), &class.generics)
-        })
-    }
-
-    fn declare_in_prelude(
-        &mut self,
-        function: &'a Function<'a>,
-        owner: Option<Type<'a>>,
-        outer: &'a [Generic<'a>],
-    ) -> Lowering<()> {
-        let precedence = if owner.is_some() { Precedence::Member } else { Precedence::Prelude };
-        let mut callable = self.with_generics(outer, |it| {
-            it.signature(function, precedence, Body::Prelude(function))
-        })?;
-        callable.receiver = callable.receiver.or(owner);
-        self.catalogue.prelude.entry(function.name).or_default().push(callable.into());
-        Ok(())
-    }
-
-    pub(super) fn declare_program(&mut self, unit: &'a Unit<'a>) -> Lowering<()> {
-        self.catalogue.imports = &unit.imports;
-        self.declare_types(&unit.declarations)?;
-        for (_, statement) in &unit.declarations {
-            let (name, callable) = match statement {
-                Statement::Function(function) => {
-                    let body = Body::Function(self.catalogue.functions.len());
-                    self.catalogue
-                        .functions
-                        .push((Definition::Function(function), Progress::Waiting));
-                    (function.name, self.signature(function, Precedence::Program, body)?)
-                }
-                Statement::Property(property) => {
-                    let body = Body::Global(self.catalogue.globals.len());
-                    self.catalogue.globals.push((property, Progress::Waiting));
-                    (
-                        property.name,
-                        Callable::property(
-                            Precedence::Program,
-                            body,
-                            self.optional_type(&property.declared)?,
-                        ),
-                    )
-                }
-                Statement::Expression(expression) => {
-                    let message =
-                        "syntax error: a file with an entry has statements only inside functions";
-                    return Err(Fault::refused(expression.at, message));
-                }
-                Statement::Class(_) | Statement::Alias(..) => continue,
-            };
-            self.declare_in_program(statement.at(), name, callable)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn declare_in_program(
-        &mut self,
-        at: Position,
-        name: &'a str,
-        callable: Callable<'a>,
-    ) -> Lowering<()> {
-        let overloads = self.catalogue.program.entry(name).or_default();
-        let stores = |it: &Callable| matches!(it.body, Body::Global(_));
-        if stores(&callable) && overloads.iter().any(|other| stores(other)) {
-            return Err(Fault::refused(at, format!("`{name}` is declared twice")));
-        }
-        overloads.push(callable.into());
-        Ok(())
-    }
-
-    /// Lowers something in which these type parameters stand for themselves.
-    fn with_generics<T>(
-        &mut self,
-        generics: &'a [Generic<'a>],
-        lower: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let outer = self.scope.generics.clone();
-        self.scope.generics.extend(generics.iter().map(|it| (it.name, Type::Generic(it.name))));
-        let lowered = lower(self);
-        self.scope.generics = outer;
-        lowered
-    }
-
-    pub(super) fn signature(
-        &mut self,
-        function: &'a Function<'a>,
-        precedence: Precedence,
-        body: Body<'a>,
-    ) -> Lowering<Callable<'a>> {
-        self.with_generics(&function.generics, |lowerer| {
-            let bounded = |generic: &Generic<'a>| {
-                let bound =
-                    lowerer.optional_type(&generic.bound)?.map(|it| it.with(&Bindings::new()));
-                Ok((generic.name, bound.unwrap_or(Type::named("Any").or_null())))
-            };
-            Ok(Callable {
-                is_property: function.is_getter,
-                suspend: function.modifiers.has("suspend"),
-                inline: function.modifiers.has("inline"),
-                generics: function.generics.iter().map(bounded).collect::<Lowering<_>>()?,
-                receiver: lowerer.optional_type(&function.receiver)?,
-                slots: lowerer.slots(&function.parameters)?,
-                result: lowerer.optional_type(&function.result)?,
-                ..Callable::new(precedence, body)
-            })
-        })
-    }
-
-    pub(super) fn slots(&self, parameters: &[Parameter<'a>]) -> Lowering<Vec<Slot<'a>>> {
-        let slot = |parameter: &Parameter<'a>| {
-            Ok(Slot {
-                name: parameter.name,
-                ty: self.type_of(&parameter.declared)?,
-                vararg: parameter.modifiers.has("vararg"),
-                optional: parameter.default.is_some(),
-            })
-        };
-        parameters.iter().map(slot).collect()
-    }
-
-    pub(super) fn optional_type(&self, name: &Option<TypeName<'a>>) -> Lowering<Option<Type<'a>>> {
-        name.as_ref().map(|name| self.type_of(name)).transpose()
-    }
-
-    pub(super) fn type_of(&self, written: &TypeName<'a>) -> Lowering<Type<'a>> {
-        Ok(self.type_before_question_mark(written)?.or_null_if(written.nullable))
-    }
-
-    fn type_before_question_mark(&self, written: &TypeName<'a>) -> Lowering<Type<'a>> {
-        match &written.form {
-            TypeForm::Function { suspend, receiver, types } => {
-                let mut inputs =
-                    types.iter().map(|it| self.type_of(it)).collect::<Lowering<Vec<_>>>()?;
-                let result = inputs.pop().unwrap_or(Type::Unknown);
-                let function =
-                    FunctionType { suspend: *suspend, receiver: *receiver, inputs, result };
-                Ok(Type::Function(function.into()).bounded())
-            }
-            TypeForm::Named(name, arguments) => match self.type_named(name) {
-                Some(Type::Named(name, _)) if !arguments.is_empty() => Ok(Type::Named(
-                    name,
-                    arguments.iter().map(|it| self.type_argument(it)).collect(),
-                )
-                .bounded()),
-                Some(found) => Ok(found),
-                None => Err(refusal::unknown(self.locate(written.at), "type", name)),
-            },
-        }
-    }
-
-    /// A type argument. An unknown one is accepted, since it has no effect at run time.
-    pub(super) fn type_argument(&self, written: &TypeName<'a>) -> Type<'a> {
-        self.type_of(written).unwrap_or(Type::Unknown)
-    }
-
-    pub(super) fn type_named(&self, name: &'a str) -> Option<Type<'a>> {
-        let declared = self.catalogue.types.get(name).filter(|_| !self.scope.in_prelude);
-        let built_in = || match name {
-            "Nothing" => Some(Type::Nothing),
-            _ if self.hierarchy.interfaces.contains_key(name) => Some(Type::named(name)),
-            _ => Classes::built_in(name).map(Type::Exception),
-        };
-        self.scope.generics.get(name).or(declared).cloned().or_else(built_in)
+    /// The class that it is a member of, unless it is static or a constructor.
+    pub fn owner(&self) -> Option<Name<'a>> {
+        self.home.instance()
     }
 }

@@ -1,215 +1,405 @@
-//! The only classes that a program may declare: exceptions with no body.
+//! Declares classes: their names, their supertypes, and where their instances keep each field.
 //!
-//! A constructor is a function that gives a list of parts: the message, the cause, then the
-//! properties, the superclass's first.
+//! An instance is an immutable list of fields, the superclass's first. A field that can change, or that
+//! is set after the instance exists, holds a cell of the host's. The prelude's classes are like the
+//! program's, except for an `external` one: its values are the evaluator's own, such as `Int` or `Job`.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use jobtree_eval::tree::{self, Kind, Operation, Primitive, Term};
-use jobtree_eval::{Class, Fault, Shape, Value};
+use jobtree_eval::tree::Variable;
+use jobtree_eval::{Class, Declaration, Fault, Position};
 
-use super::call::Call;
-use super::catalogue::{Body, Callable, Definition, Precedence, Progress};
-use super::types::Type;
-use super::{Lowerer, Lowering, Typed, block, constant, primitive};
-use crate::syntax::{self, Parameter, Statement, TypeForm};
+use super::catalogue::{Candidates, Home, Pending};
+use super::hierarchy::Ancestry;
+use super::property::{Keeping, Location};
+use super::scope::Scope;
+use super::types::{Name, Type};
+use super::{Lowerer, Lowering};
+use crate::syntax::generated::LAMBDA_CLASS;
+use crate::syntax::{self, Backing, Statement};
 use crate::unsupported;
 
-/// The parts that every exception has.
-const INHERITED: [&str; 2] = ["message", "cause"];
-/// Only the library makes these.
-const INTERNAL: [Class; 3] =
-    [Class::JOB_CANCELLATION, Class::TIMEOUT_CANCELLATION, Class::COMPLETION_HANDLER];
 const MAX_TYPES: usize = 1_000;
 
-fn is_property(parameter: &Parameter) -> bool {
-    parameter.modifiers.has("val")
+#[derive(Default)]
+pub struct ClassInfo<'a> {
+    /// `None` for a built-in exception.
+    pub syntax: Option<&'a syntax::Class<'a>>,
+    pub in_prelude: bool,
+    pub is_external: bool,
+    pub outer: Option<Name<'a>>,
+    pub nested: HashMap<&'a str, Name<'a>>,
+    pub companion: Option<Name<'a>>,
+    /// For a local class, what is in scope where it is declared.
+    pub surroundings: Option<Rc<Scope<'a>>>,
+    jvm_name: Option<String>,
+    is_being_resolved: bool,
+
+    /// The class with its own type parameters as arguments.
+    pub own_type: Type<'a>,
+    pub bounds: Vec<(&'a str, Type<'a>)>,
+    pub superclass: Option<Name<'a>>,
+    /// What the evaluator knows it by. An external type has none, unless it is an exception.
+    pub runtime: Option<Class>,
+    /// For a `fun interface`, the type of the lambda that can stand for it.
+    pub function: Option<Type<'a>>,
+
+    /// The index of its first own field. In an inner or local class, that one holds [`Variables::hidden`].
+    pub first_field: u32,
+    field_count: u32,
+    /// Each interface that it implements `by` something, with the field for that. They come next.
+    pub delegates: Vec<(Name<'a>, u32)>,
+    /// The properties that have the remaining fields, by their indices in the catalogue.
+    pub properties: Vec<usize>,
+    /// Whether an instance has a cell among its fields, which then gives it its identity.
+    pub has_cell: bool,
+    /// Whether its constructor, or one above it, runs code that can see the new instance.
+    runs_code: bool,
+    /// Whether all its instances are alike, and making one has no effect.
+    pub is_inert: bool,
+
+    pub variables: Variables,
+    pub constructors: Option<Candidates<'a>>,
+    pub initialisers: Option<usize>,
+    pub static_initialiser: Option<usize>,
+    /// The top-level variable for the instance of an `object`, or for an enum's first entry.
+    pub global: u32,
 }
 
-fn is_field(parameter: &Parameter) -> bool {
-    is_property(parameter) && !INHERITED.contains(&parameter.name)
+/// The variables that all of a class's code shares, so that its parts can be lowered in any order.
+#[derive(Clone)]
+pub struct Variables {
+    pub this: Variable,
+    /// For a local class, the list of its functions as closures.
+    pub hidden: Variable,
+    /// Those of the primary constructor.
+    pub parameters: Vec<Variable>,
+    /// The frame of its initialisers.
+    pub frame: u32,
 }
 
-fn other_class(class: &syntax::Class) -> Fault {
-    crate::other_class(class.at, class.keyword, class.name)
+impl Default for Variables {
+    fn default() -> Variables {
+        Variables { this: Variable(0), hidden: Variable(0), parameters: Vec::new(), frame: 0 }
+    }
+}
+
+impl<'a> ClassInfo<'a> {
+    pub fn is(&self, keyword: &str) -> bool {
+        self.syntax.map_or("class", |it| it.keyword) == keyword
+    }
+
+    pub fn has(&self, modifier: &str) -> bool {
+        self.syntax.is_some_and(|it| it.modifiers.has(modifier))
+    }
+
+    pub fn written(&self) -> &'a syntax::Class<'a> {
+        self.syntax.expect("it is declared in Kotlin")
+    }
+
+    pub fn has_hidden_field(&self) -> bool {
+        self.has("inner") || self.surroundings.is_some()
+    }
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn declare_types(
-        &mut self,
-        declarations: &'a [(String, Statement<'a>)],
-    ) -> Lowering<()> {
-        let name_of = |statement: &Statement<'a>| match statement {
-            Statement::Class(class) => Some(class.name),
-            Statement::Alias(name, _) => Some(*name),
-            _ => None,
-        };
-        let mut waiting: Vec<_> =
-            declarations.iter().filter(|(_, it)| name_of(it).is_some()).collect();
-        if let Some((_, extra)) = waiting.get(MAX_TYPES) {
+    pub(super) fn class(&self, name: Name<'a>) -> &ClassInfo<'a> {
+        &self.catalogue.classes[&name]
+    }
+
+    pub(super) fn class_mut(&mut self, name: Name<'a>) -> &mut ClassInfo<'a> {
+        self.catalogue.classes.get_mut(&name).expect("it is registered")
+    }
+
+    pub(super) fn home_in(&self, class: Name<'a>) -> Home<'a> {
+        Home { in_prelude: self.class(class).in_prelude, class: Some(class), is_static: false }
+    }
+
+    /// The class, and then each class above it.
+    pub(super) fn superclasses(&self, class: Name<'a>) -> impl Iterator<Item = Name<'a>> {
+        std::iter::successors(Some(class), |it| self.class(*it).superclass)
+    }
+
+    /// Where the code that is generated for a class stands.
+    pub(super) fn position_of(&self, class: Name<'a>) -> Position {
+        let class = self.class(class);
+        if class.in_prelude { Position::LIBRARY } else { class.written().at }
+    }
+
+    pub(super) fn declare_built_in_exceptions(&mut self) {
+        let mut names = HashMap::new();
+        for (class, simple) in Class::built_in() {
+            let name = Name { simple, serial: 0 };
+            let superclass = class.parent().map(|parent| names[&parent]);
+            names.insert(class, name);
+            let parents = Vec::from_iter(superclass.map(Name::raw));
+            self.hierarchy.declare(name, Ancestry::default(), &parents);
+            let (runtime, own_type) = (Some(class), name.raw());
+            let info = ClassInfo {
+                in_prelude: true,
+                is_external: true,
+                superclass,
+                runtime,
+                own_type,
+                ..ClassInfo::default()
+            };
+            self.catalogue.classes.insert(name, info);
+        }
+    }
+
+    pub(super) fn count_type(&mut self, at: Position, in_prelude: bool) -> Lowering<()> {
+        self.types += usize::from(!in_prelude);
+        if self.types > MAX_TYPES {
             return Err(Fault::limit(
-                extra.at(),
+                at,
                 format!("the file declares more types than the limit of {MAX_TYPES}"),
             ));
         }
-        let mut classes = Vec::new();
-        while !waiting.is_empty() {
-            let waits = |statement: &Statement<'a>| {
-                let base = match statement {
-                    Statement::Class(class) => {
-                        class.parents.first().map(|(parent, _)| &parent.form)
-                    }
-                    Statement::Alias(_, target) => Some(&target.form),
-                    _ => None,
-                };
-                let Some(TypeForm::Named(base, _)) = base else { return false };
-                name_of(statement) != Some(base)
-                    && waiting.iter().any(|(_, it)| name_of(it) == Some(base))
-            };
-            let next = waiting.iter().position(|(_, it)| !waits(it)).unwrap_or(0);
-            let (prefix, statement) = waiting.remove(next);
-            let (name, declared) = match statement {
-                Statement::Class(class) => {
-                    let (declared, parent) = self.declare_class(prefix, class)?;
-                    classes.push((class, declared, parent));
-                    (class.name, Type::Exception(declared))
+        Ok(())
+    }
+
+    /// Registers a class and those nested in it, and adds their names to `all`.
+    pub(super) fn register_top_level(
+        &mut self,
+        class: &'a syntax::Class<'a>,
+        in_prelude: bool,
+        package: &str,
+        all: &mut Vec<Name<'a>>,
+    ) -> Lowering<()> {
+        let name = Name { simple: class.name, serial: if in_prelude { 0 } else { self.number() } };
+        if !in_prelude && self.catalogue.types.insert(class.name, name).is_some() {
+            return Err(Fault::refused(class.at, format!("`{}` is declared twice", class.name)));
+        }
+        if let Some(exception) = self.catalogue.classes.get_mut(&name) {
+            exception.syntax = Some(class);
+            // Its members override those of `Any`, which must be queued first.
+            self.resolve_class(Name::ANY)?;
+            self.queue(&class.members, self.home_in(name));
+            return Ok(());
+        }
+        // The prelude gives a class its JVM name by an annotation, such as @`java.util.UUID`.
+        let library_name =
+            class.modifiers.0.iter().find(|it| it.contains('.')).map(|it| it.to_string());
+        let jvm_name =
+            if in_prelude { library_name } else { Some(format!("{package}{}", class.name)) };
+        self.register(name, class, ClassInfo { in_prelude, jvm_name, ..ClassInfo::default() }, all)
+    }
+
+    pub(super) fn register(
+        &mut self,
+        name: Name<'a>,
+        class: &'a syntax::Class<'a>,
+        mut info: ClassInfo<'a>,
+        all: &mut Vec<Name<'a>>,
+    ) -> Lowering<()> {
+        self.count_type(class.at, info.in_prelude)?;
+        all.push(name);
+        info.syntax = Some(class);
+        info.is_external |= info.in_prelude && class.modifiers.has("external");
+        info.own_type =
+            Type::Named(name, class.generics.iter().map(|it| Type::Generic(it.name)).collect());
+        info.global =
+            self.catalogue.add_globals(class.entries.len().max((class.keyword == "object").into()));
+        let parameters = class.primary_parameters().iter().map(|_| self.variable()).collect();
+        info.variables = Variables {
+            this: self.variable(),
+            hidden: self.variable(),
+            parameters,
+            frame: self.number(),
+        };
+        for member in &class.members {
+            let nested = match member {
+                Statement::Class(nested) => nested,
+                Statement::Alias(..) => {
+                    return Err(unsupported(member.at(), "a type alias inside a class"));
                 }
-                Statement::Alias(name, target) => (*name, self.type_of(target)?),
                 _ => continue,
             };
-            if self.catalogue.types.insert(name, declared).is_some() {
-                return Err(Fault::refused(statement.at(), format!("`{name}` is declared twice")));
+            let own = Name { simple: nested.name, serial: self.number() };
+            if info.nested.insert(nested.name, own).is_some() {
+                return Err(Fault::refused(
+                    nested.at,
+                    format!("`{}` is declared twice", nested.name),
+                ));
+            }
+            let is_companion = nested.modifiers.has("companion");
+            info.companion = info.companion.or(is_companion.then_some(own));
+            let jvm_name = info
+                .jvm_name
+                .as_ref()
+                .filter(|_| nested.name != LAMBDA_CLASS)
+                .map(|it| format!("{it}${}", nested.name));
+            let (in_prelude, is_external) = (info.in_prelude, info.is_external && is_companion);
+            self.register(
+                own,
+                nested,
+                ClassInfo {
+                    in_prelude,
+                    is_external,
+                    outer: Some(name),
+                    jvm_name,
+                    ..ClassInfo::default()
+                },
+                all,
+            )?;
+        }
+        self.catalogue.classes.insert(name, info);
+        Ok(())
+    }
+
+    /// Reads a class's header and lays out its fields, after doing so for its supertypes.
+    pub(super) fn resolve_class(&mut self, name: Name<'a>) -> Lowering<()> {
+        if self.hierarchy.knows(name) {
+            return Ok(());
+        }
+        let (class, home) = (self.class(name).written(), self.home_in(name));
+        if std::mem::replace(&mut self.class_mut(name).is_being_resolved, true) {
+            return Err(Fault::refused(class.at, format!("`{}` inherits from itself", class.name)));
+        }
+        let scope = self.signature_scope(home);
+        let (bounds, parents, function) = self.within(scope, |inner| {
+            let parents = class
+                .parents
+                .iter()
+                .map(|it| inner.type_of(&it.ty))
+                .collect::<Lowering<Vec<_>>>()?;
+            let lambda = class.primary_parameters().first().filter(|_| class.name == LAMBDA_CLASS);
+            Ok((
+                inner.bounds(&class.generics)?,
+                parents,
+                lambda.map(|it| inner.type_of(&it.declared)).transpose()?,
+            ))
+        })?;
+        let mut superclass = None;
+        for (parent, written) in parents.iter().zip(&class.parents) {
+            let is_allowed = |it: &Name<'a>| self.may_extend(name, *it);
+            let Some(parent) = parent.name().filter(is_allowed) else {
+                return Err(unsupported(
+                    written.ty.at,
+                    &format!("a class that inherits from `{}`", parent.describe()),
+                ));
+            };
+            self.resolve_class(parent)?;
+            superclass = superclass.or((!self.class(parent).is("interface")).then_some(parent));
+        }
+        let generics = class.generics.iter().map(|it| (it.name, it.is_consumed)).collect();
+        let proper = Vec::from_iter(parents.iter().filter(|it| !it.is("Any")).cloned());
+        self.work +=
+            self.hierarchy.declare(name, Ancestry { generics, ..Ancestry::default() }, &proper);
+        let info = self.class_mut(name);
+        (info.bounds, info.superclass) = (bounds, superclass);
+        if let (Some(interface), Some(_)) = (info.outer, &function) {
+            self.class_mut(interface).function = function;
+        }
+        if !self.class(name).is_external && name != Name::ANY {
+            self.lay_out(name, &parents)?;
+        }
+        self.queue(&class.members, home);
+        for ((entry, _), ordinal) in class.entries.iter().zip(0..) {
+            let pending = (Home { is_static: true, ..home }, Pending::Entry(ordinal));
+            self.catalogue.pending.entry(entry).or_default().push(pending);
+        }
+        self.check_work(class.at)
+    }
+
+    fn may_extend(&self, class: Name<'a>, parent: Name<'a>) -> bool {
+        let (own, above) = (self.class(class), self.class(parent));
+        match above.runtime {
+            _ if above.is("object") => false,
+            Some(exception) if !exception.is_declared() => true,
+            _ if above.is_external => own.is_external,
+            _ if own.in_prelude || !above.in_prelude => true,
+            _ => {
+                above.is("interface") && !above.has("sealed")
+                    || above.has("open")
+                    || above.has("abstract")
             }
         }
-        classes.into_iter().try_for_each(|(class, declared, parent)| {
-            self.declare_constructor(class, declared, parent)
-        })
     }
 
-    fn declare_class(
-        &mut self,
-        prefix: &str,
-        class: &'a syntax::Class<'a>,
-    ) -> Lowering<(Class, Class)> {
-        let plain =
-            class.keyword == "class" && class.members.is_empty() && class.generics.is_empty();
-        let ([(parent, Some(_))], true) = (&class.parents[..], plain) else {
-            return Err(other_class(class));
+    fn lay_out(&mut self, name: Name<'a>, parents: &[Type<'a>]) -> Lowering<()> {
+        let (class, home) = (self.class(name).written(), self.home_in(name));
+        let above = self.class(name).superclass.map(|it| self.class(it));
+        let (first_field, mut has_cell, is_seen_early) =
+            above.map_or((0, false, false), |it| (it.field_count, it.has_cell, it.runs_code));
+        let inherited = above.and_then(|it| self.classes.declaration(it.runtime?));
+        let mut declaration = Declaration {
+            name: self.class(name).jvm_name.clone(),
+            simple_name: Some(class.name)
+                .filter(|it| !["", LAMBDA_CLASS].contains(it))
+                .map(String::from),
+            ancestors: self
+                .hierarchy
+                .ancestors(name)
+                .filter_map(|it| self.class(it).runtime)
+                .collect(),
+            message: inherited.and_then(|it| it.message),
+            cause: inherited.and_then(|it| it.cause),
         };
-        let Ok(Type::Exception(parent)) = self.type_of(parent) else {
-            return Err(other_class(class));
+        let mut fields = first_field + u32::from(self.class(name).has_hidden_field())..;
+        let delegated = class.parents.iter().zip(parents).filter(|(it, _)| it.delegate.is_some());
+        let delegates = Vec::from_iter(delegated.filter_map(|(_, ty)| ty.name()).zip(&mut fields));
+        let mut properties = Vec::new();
+        for (property, index) in
+            class.properties().filter(|it| it.backing != Backing::Nothing).zip(&mut fields)
+        {
+            let keeping = match property.backing {
+                _ if property.varies() => Keeping::Variable,
+                Backing::Parameter if !is_seen_early => Keeping::Inline,
+                _ => Keeping::Final,
+            };
+            has_cell |= keeping != Keeping::Inline;
+            match property.name {
+                _ if keeping != Keeping::Inline || !property.modifiers.has("override") => {}
+                "message" => declaration.message = Some(index),
+                "cause" => declaration.cause = Some(index),
+                _ => {}
+            }
+            properties.push(self.add_stored(property, home, Location::Field(index, keeping)));
+        }
+        // The library follows `cause`, and its hosts can run none of the program's code to do so.
+        let is_exception = declaration.ancestors.contains(&Class::THROWABLE);
+        let overrides_cause = |member: &&Statement| match member {
+            Statement::Function(it) => it.is_getter && it.name == "cause" && it.receiver.is_none(),
+            Statement::Property(it) => {
+                it.name == "cause"
+                    && (it.backing != Backing::Parameter || it.mutable || is_seen_early)
+            }
+            _ => false,
         };
-        let changes = |it: &&Parameter| {
-            it.modifiers.has("var") || it.modifiers.has("override") && is_field(it)
-        };
-        if let Some(changing) = class.parameters.iter().find(changes) {
+        if let Some(member) = class.members.iter().find(overrides_cause).filter(|_| is_exception) {
             return Err(unsupported(
-                changing.at,
-                "a `var` or an overridden property in an exception",
+                member.at(),
+                "a `cause` that is not a plain `val` of the constructor",
             ));
         }
-        Ok((self.hierarchy.classes.declare(format!("{prefix}{}", class.name), parent), parent))
+        let has_code = |member: &Statement| match member {
+            Statement::Property(property) => property.value.is_some(),
+            other => matches!(other, Statement::Expression(_)),
+        };
+        let takes_nothing =
+            |it: &syntax::Constructor| it.parameters.is_empty() && it.arguments.is_empty();
+        let is_inert = class.constructors.iter().all(takes_nothing)
+            && self.class(name).superclass.is_none_or(|it| self.class(it).is_inert);
+        let runtime = Some(self.classes.declare(declaration));
+        let info = self.class_mut(name);
+        info.runs_code = is_seen_early
+            || !delegates.is_empty()
+            || class.members.iter().any(has_code)
+            || class.constructors.iter().any(|it| it.body.is_some());
+        info.is_inert = is_inert && fields.start == 0 && !info.runs_code;
+        (info.first_field, info.field_count, info.runtime) = (first_field, fields.start, runtime);
+        (info.has_cell, info.delegates, info.properties) =
+            (has_cell || !delegates.is_empty() || is_exception, delegates, properties);
+        Ok(())
     }
 
-    fn declare_constructor(
-        &mut self,
-        class: &'a syntax::Class<'a>,
-        declared: Class,
-        parent: Class,
-    ) -> Lowering<()> {
-        let mut count = self.catalogue.field_counts.get(&parent).copied().unwrap_or(0);
-        for field in class.parameters.iter().filter(|it| is_field(it)) {
-            let getter = Callable::property(
-                Precedence::Member,
-                Body::Field(count),
-                Some(self.type_of(&field.declared)?),
-            );
-            self.declare_in_program(
-                field.at,
-                field.name,
-                Callable { receiver: Some(Type::Exception(declared)), ..getter },
-            )?;
-            count += 1;
-        }
-        self.catalogue.field_counts.insert(declared, count);
-        let constructor = Callable {
-            slots: self.slots(&class.parameters)?,
-            result: Some(Type::Exception(declared)),
-            constructs: Some(declared),
-            ..Callable::new(Precedence::Program, Body::Function(self.catalogue.functions.len()))
-        };
-        self.catalogue.functions.push((Definition::Constructor(class), Progress::Waiting));
-        self.declare_in_program(class.at, class.name, constructor)
+    /// Declares all that a class of the program has, so that even unused code is checked.
+    pub(super) fn declare_members(&mut self, class: Name<'a>) -> Lowering<()> {
+        self.declare_now(&self.class(class).written().members)?;
+        self.constructors(class)?;
+        self.static_initialiser(class);
+        Ok(())
     }
-
-    /// The constructors of a built-in class, or those of a declared one.
-    pub(super) fn constructors(&self, class: Class) -> Vec<Rc<Callable<'a>>> {
-        if self.catalogue.field_counts.contains_key(&class) {
-            let named = self.catalogue.program.get(self.hierarchy.classes.simple_name(class));
-            return named
-                .into_iter()
-                .flatten()
-                .filter(|it| it.constructs == Some(class))
-                .cloned()
-                .collect();
-        }
-        let of_class = |template: &Rc<Callable<'a>>| {
-            let (result, constructs) = (Some(Type::Exception(class)), Some(class));
-            Rc::new(Callable { result, constructs, ..(**template).clone() })
-        };
-        let name = if class == Class::ASSERTION { "assertion parts" } else { "exception parts" };
-        let templates = &self.catalogue.prelude[name];
-        templates.iter().filter(|_| !INTERNAL.contains(&class)).map(of_class).collect()
-    }
-
-    pub(super) fn constructor(
-        &mut self,
-        class: &'a syntax::Class<'a>,
-    ) -> Lowering<(tree::Function, Type<'a>)> {
-        let (at, mut statements) = (class.at, Vec::new());
-        let parameters = self.parameters(&class.parameters, &mut statements)?;
-        let (parent, arguments) = &class.parents[0];
-        let Type::Exception(superclass) = self.type_of(parent)? else {
-            return Err(other_class(class));
-        };
-        let parts_of =
-            |it: Rc<Callable<'a>>| Rc::new(Callable { constructs: None, ..(*it).clone() });
-        let candidates = self.constructors(superclass).into_iter().map(parts_of).collect();
-        let name = if let TypeForm::Named(name, _) = parent.form { name } else { "" };
-        let mut call = Call::new(parent.at, None, name);
-        call.operands = Some(self.operands_of(&call, arguments.as_deref().unwrap_or_default())?);
-        let inherited = self.call_among(candidates, call)?;
-        let inherited = self.hold(inherited, &mut statements);
-
-        let own = |lowerer: &mut Self, name| {
-            let binding = lowerer.scope.value(name).expect("it is a parameter").clone();
-            lowerer.read(at, &binding).term
-        };
-        let inherited_count = self.catalogue.field_counts.get(&superclass).copied().unwrap_or(0);
-        let mut parts = Vec::new();
-        for index in 0..INHERITED.len() + inherited_count as usize {
-            let overrides =
-                |it: &&Parameter| is_property(it) && INHERITED.get(index) == Some(&it.name);
-            parts.push(match class.parameters.iter().find(overrides) {
-                Some(parameter) => own(self, parameter.name),
-                None => {
-                    let operands =
-                        [self.read(at, &inherited).term, constant(at, Value::Int(index as i32))];
-                    primitive(at, Primitive::Part, operands)
-                }
-            });
-        }
-        parts
-            .extend(class.parameters.iter().filter(|it| is_field(it)).map(|it| own(self, it.name)));
-        let body = block(statements, primitive(at, Primitive::Make(Shape::Opaque), parts));
-        Ok((tree::Function { itself: None, parameters, body }, Type::Unknown))
-    }
-}
-
-pub fn construct<'a>(class: Class, parts: Term) -> Typed<'a> {
-    Typed::new(
-        parts.at,
-        Kind::Ask(Operation::NewException(class), vec![parts]),
-        Type::Exception(class),
-    )
 }

@@ -1,12 +1,12 @@
-//! Blocks, branches, `try` and jumps.
+//! Blocks, branches and `try`.
 
 use jobtree_eval::tree::{Kind, Term, Test};
 use jobtree_eval::{Fault, Position, Value};
 
-use super::scope::{Binding, Exit, Local, Storage, Target};
-use super::types::Type;
-use super::{Lowerer, Lowering, Typed, branch, passes};
-use crate::syntax::{Catch, Expr, Form, Jump, Statement};
+use super::scope::{Binding, Local, Storage};
+use super::types::{Name, Type};
+use super::{Lowerer, Lowering, Statements, Typed, branch, passes};
+use crate::syntax::{Catch, Expr, Form, Statement};
 use crate::unsupported;
 
 impl<'a> Lowerer<'a> {
@@ -18,25 +18,45 @@ impl<'a> Lowerer<'a> {
     ) -> Lowering<Typed<'a>> {
         let mut lowered = Vec::new();
         for (index, statement) in statements.iter().enumerate() {
-            match statement {
-                Statement::Expression(last) if index + 1 == statements.len() => {
-                    return Ok(self.expecting(last, expected)?.after(lowered));
-                }
-                Statement::Expression(action) => {
-                    lowered.push((None, self.expression(action)?.term));
-                    self.narrow_after(action);
-                }
-                Statement::Property(property) => self.local_property(property, &mut lowered)?,
-                Statement::Function(function) => self.local_function(function, &mut lowered)?,
-                Statement::Class(_) | Statement::Alias(..) => {
-                    return Err(unsupported(
-                        statement.at(),
-                        "a class or type alias inside a function",
-                    ));
-                }
+            if let (Statement::Expression(last), true) = (statement, index + 1 == statements.len())
+            {
+                let last = self.going_on(|it| it.expecting(last, expected))?;
+                return Ok(last
+                    .unwrap_or(Typed { ty: Type::Unknown, ..Typed::unit(at) })
+                    .after(lowered));
+            }
+            if let (None, Statement::Property(property)) =
+                (self.going_on(|it| it.statement(statement, &mut lowered))?, statement)
+            {
+                let unknown =
+                    Binding { storage: Storage::Constant(Value::Unit), ty: Type::Unknown };
+                self.scope.declare(property.name, Local::Value(unknown));
             }
         }
         Ok(Typed::unit(at).after(lowered))
+    }
+
+    fn statement(
+        &mut self,
+        statement: &'a Statement<'a>,
+        lowered: &mut Statements,
+    ) -> Lowering<()> {
+        match statement {
+            Statement::Expression(action) => {
+                lowered.push((None, self.expression(action)?.term));
+                self.narrow_after(action);
+            }
+            Statement::Property(property) => self.local_property(property, lowered)?,
+            Statement::Function(function) => {
+                let callable = self.local_function(function, lowered)?;
+                self.scope.declare(function.name, Local::Function(callable.into()));
+            }
+            Statement::Class(class) => _ = self.local_class(class, lowered)?,
+            Statement::Alias(..) => {
+                return Err(unsupported(statement.at(), "a type alias inside a function"));
+            }
+        }
+        Ok(())
     }
 
     /// An `if` with all its `else if`s, or a `when`. Kotlin gives all the branches one type.
@@ -60,6 +80,14 @@ impl<'a> Lowerer<'a> {
             let mut branches = Vec::new();
             for (condition, then) in links {
                 let test = lowerer.expression(condition)?.term;
+                // The prelude's code for instances is left out where the operand is known to be none.
+                match test.kind {
+                    Kind::Constant(Value::Bool(true)) if lowerer.scope.in_prelude => {
+                        return Ok((branches, lowerer.expecting(then, expected)?));
+                    }
+                    Kind::Constant(Value::Bool(false)) if lowerer.scope.in_prelude => continue,
+                    _ => {}
+                }
                 branches.push((test, lowerer.assuming(condition, true, then, expected)?));
                 lowerer.narrow(condition, false);
             }
@@ -95,18 +123,35 @@ impl<'a> Lowerer<'a> {
     /// Whether a `when` with no `else` covers every value of its subject. If not, it gives `Unit`.
     fn is_exhaustive(&self, subject: &str, links: &[(&'a Expr<'a>, &'a Expr<'a>)]) -> bool {
         let subject = self.current_type(self.scope.value(subject).expect("the parser binds it"));
-        // Kotlin compiles no `when` that leaves out a Boolean or a member of an enum.
-        if subject.is("Boolean") || subject.is("CoroutineStart") || subject == Type::Unknown {
+        // Kotlin compiles no `when` that leaves out a Boolean, an entry of an enum or a sealed subclass.
+        let is_sealed = |ty: &Type<'a>| {
+            ty.name()
+                .map(|it| self.class(it))
+                .is_some_and(|it| it.has("enum") || it.has("sealed") && !it.in_prelude)
+        };
+        let is_closed = matches!(subject.non_null(), Type::Both(all) if all.iter().any(is_sealed))
+            || is_sealed(&subject);
+        if is_closed
+            || subject.is("Boolean")
+            || subject.is("CoroutineStart")
+            || subject == Type::Unknown
+        {
             return true;
         }
-        let may_be_cast = self.scope.possible_casts.iter().any(|(known, _)| *known == subject);
+        // A smart cast that was not followed may have given the subject such a type.
+        let casts = || self.scope.possible_casts.iter().filter(|(known, _)| *known == subject);
+        if casts().any(|(_, cast)| is_sealed(cast)) {
+            return true;
+        }
+        let may_be_cast = casts().next().is_some();
         let (mut has_null, mut has_others) = (!subject.is_nullable() || may_be_cast, false);
         let mut conditions: Vec<_> = links.iter().map(|(condition, _)| *condition).collect();
         while let Some(condition) = conditions.pop() {
             match &condition.form {
                 Form::Binary("||", left, right) => conditions.extend([&**left, right]),
                 Form::Binary("==", _, it) => {
-                    has_null |= matches!(it.form, Form::Literal(Value::Null))
+                    has_null |= matches!(it.form, Form::Literal(Value::Null));
+                    has_others |= self.class_path(it).is_some_and(|it| subject.name() == Some(it));
                 }
                 Form::Is(_, tested) => {
                     has_null |= tested.nullable;
@@ -163,15 +208,17 @@ impl<'a> Lowerer<'a> {
         let body = self.expecting(body, expected)?;
         let (thrown, mut ty, mut handlers) = (self.variable(), body.ty.clone(), Vec::new());
         for catch in catches {
-            let Type::Exception(class) = self.type_of(&catch.class)? else {
+            let caught = self.type_of(&catch.class)?;
+            let exception =
+                caught.name().filter(|it| self.hierarchy.inherits(*it, Name::THROWABLE));
+            let Some(class) = exception.and_then(|it| self.class(it).runtime) else {
                 return Err(Fault::refused(
                     self.locate(catch.class.at),
                     "only an exception class can be caught",
                 ));
             };
             let handler = self.scoped(|lowerer| {
-                let binding =
-                    Binding { storage: Storage::Fixed(thrown), ty: Type::Exception(class) };
+                let binding = Binding { storage: Storage::Fixed(thrown), ty: caught };
                 lowerer.scope.declare(catch.name, Local::Value(binding));
                 lowerer.expecting(&catch.body, expected)
             })?;
@@ -183,7 +230,7 @@ impl<'a> Lowerer<'a> {
             let get = || Term { at, kind: Kind::Get(thrown) };
             let rethrow = Term { at, kind: Kind::Throw(get().into()) };
             let chain = handlers.into_iter().rfold(rethrow, |rest, (class, handler)| {
-                branch(passes(Test::Exception(class), get()), handler.into(&ty), rest)
+                branch(passes(Test::Class(class), get()), handler.into(&ty), rest)
             });
             term = Term { at, kind: Kind::Catch(term.into(), thrown, chain.into()) };
         }
@@ -194,120 +241,6 @@ impl<'a> Lowerer<'a> {
             };
         }
         Ok(Typed { term, ty })
-    }
-
-    /// Lowers a body that a jump can leave. If `Unit` is expected, its last value is dropped.
-    pub(super) fn returning(
-        &mut self,
-        exit: Exit,
-        name: Option<&'a str>,
-        body: &'a Expr<'a>,
-        expected: Type<'a>,
-    ) -> Lowering<Typed<'a>> {
-        let (at, label, frame) = (self.locate(body.at), self.label(), self.scope.place.frame);
-        self.scope.targets.push(Target {
-            exit,
-            name,
-            label,
-            frame,
-            expected: expected.clone(),
-            given: None,
-            has_bare_return: false,
-        });
-        // A lambda passes its expected type on to its last expression. A block of statements does not.
-        let is_statement = match exit {
-            Exit::Function => matches!(body.form, Form::Block(_)),
-            Exit::Lambda => false,
-            Exit::Loop(_) => true,
-        };
-        let mut last =
-            self.expecting(body, if is_statement { &Type::Unknown } else { &expected })?;
-        let target = self.scope.targets.pop().expect("it was pushed above");
-        if expected.is_unit() || target.has_bare_return {
-            last = last.dropped();
-        }
-        if let Some(given) = target.given {
-            let ty = self.hierarchy.join(&last.ty, &given);
-            // Each `return` was lowered before the common type was known, so its value is widened here.
-            let left = Typed::new(at, Kind::Labelled(label, last.into(&ty).into()), given);
-            last = Typed { term: left.into(&ty), ty };
-        }
-        if !expected.is("Long") {
-            return Ok(last);
-        }
-        let ty = Type::named("Long").or_null_if(last.ty.is_nullable());
-        Ok(Typed { term: last.into(&ty), ty })
-    }
-
-    pub(super) fn loop_target(
-        &mut self,
-        jump: Jump,
-        label: Option<&'a str>,
-        body: &'a Expr<'a>,
-    ) -> Lowering<Typed<'a>> {
-        self.returning(Exit::Loop(jump), label, body, Type::named("Unit"))
-    }
-
-    pub(super) fn leave_function(
-        &mut self,
-        at: Position,
-        label: Option<&str>,
-        value: Option<&'a Expr<'a>>,
-    ) -> Lowering<Typed<'a>> {
-        let index = self.target(at, "return", label, |target| match target.exit {
-            Exit::Function => label.is_none() || target.name == label,
-            Exit::Lambda => label.is_some() && target.name == label,
-            Exit::Loop(_) => false,
-        })?;
-        self.scope.targets[index].has_bare_return |= value.is_none();
-        let expected = self.scope.targets[index].expected.clone();
-        let value = value.map_or(Ok(Typed::unit(at)), |value| self.expecting(value, &expected))?;
-        Ok(self.jump(at, index, value))
-    }
-
-    pub(super) fn leave_loop(
-        &mut self,
-        at: Position,
-        jump: Jump,
-        label: Option<&str>,
-    ) -> Lowering<Typed<'a>> {
-        let keyword = if jump == Jump::Break { "break" } else { "continue" };
-        let leaves = |target: &Target| {
-            target.exit == Exit::Loop(jump) && (label.is_none() || target.name == label)
-        };
-        let index = self.target(at, keyword, label, leaves)?;
-        Ok(self.jump(at, index, Typed::unit(at)))
-    }
-
-    fn target(
-        &self,
-        at: Position,
-        keyword: &str,
-        label: Option<&str>,
-        leaves: impl Fn(&Target) -> bool,
-    ) -> Lowering<usize> {
-        let written = label.map_or(keyword.to_owned(), |label| format!("{keyword}@{label}"));
-        match self.scope.targets.iter().rposition(leaves) {
-            Some(index) if self.scope.targets[index].frame == self.scope.place.frame => Ok(index),
-            Some(_) => Err(Fault::refused(
-                at,
-                format!(
-                    "`{written}` cannot leave this lambda: only the library's inline functions allow that"
-                ),
-            )),
-            None => Err(Fault::refused(at, format!("`{written}` has nothing to leave here"))),
-        }
-    }
-
-    fn jump(&mut self, at: Position, index: usize, value: Typed<'a>) -> Typed<'a> {
-        let target = &mut self.scope.targets[index];
-        target.given =
-            Some(self.hierarchy.join(target.given.as_ref().unwrap_or(&Type::Nothing), &value.ty));
-        Typed::new(
-            at,
-            Kind::Break(target.label, value.into(&target.expected).into()),
-            Type::Nothing,
-        )
     }
 }
 

@@ -1,14 +1,15 @@
 //! Expressions, by their form.
 
 use jobtree_eval::tree::{Kind, Primitive, Test};
-use jobtree_eval::{Fault, Position, Value};
+use jobtree_eval::{Fault, Object, Position, Value};
 
-use super::call::{Call, Given};
+use super::call::{Call, Given, Operand};
+use super::scope::{Binding, Local};
 use super::smart_cast::RULE_OUT_NULL;
-use super::types::Type;
+use super::types::{Name, Type};
 use super::{Lowerer, Lowering, Typed, branch, constant, passes, primitive};
-use crate::MAX_NESTING;
-use crate::syntax::{Expr, Form, Use};
+use crate::syntax::{Expr, Form, PACKAGES, TypeName, Use};
+use crate::{MAX_NESTING, unsupported};
 
 /// How deep lowering may recurse. It exceeds [`MAX_NESTING`], since a function whose type must be
 /// inferred is lowered from within its caller.
@@ -33,16 +34,22 @@ impl<'a> Lowerer<'a> {
                 at,
                 format!("inferring this type goes deeper than the limit of {MAX_DEPTH}"),
             ));
-        } else if self.work > MAX_WORK {
+        }
+        self.check_work(at)?;
+        self.depth += 1;
+        let lowered = self.form(at, &expression.form, expected);
+        self.depth -= 1;
+        Ok(self.with_use_checked(lowered?, &expression.form))
+    }
+
+    pub(super) fn check_work(&self, at: Position) -> Lowering<()> {
+        if self.work > MAX_WORK {
             return Err(Fault::limit(
                 at,
                 format!("reading the program takes more than the limit of {MAX_WORK} steps"),
             ));
         }
-        self.depth += 1;
-        let lowered = self.form(at, &expression.form, expected);
-        self.depth -= 1;
-        Ok(self.with_use_checked(lowered?, &expression.form))
+        Ok(())
     }
 
     fn form(
@@ -54,7 +61,9 @@ impl<'a> Lowerer<'a> {
         match form {
             Form::Literal(value) => Ok(literal(at, value)),
             Form::Template(pieces) => {
-                let pieces = pieces.iter().map(|piece| Ok(self.expression(piece)?.term));
+                let pieces = pieces
+                    .iter()
+                    .map(|piece| self.expression(piece).and_then(|it| self.printable(it)));
                 Ok(Typed::new(
                     at,
                     Kind::Text(pieces.collect::<Lowering<_>>()?),
@@ -63,8 +72,22 @@ impl<'a> Lowerer<'a> {
             }
             Form::This(label) => self.this(at, *label),
             Form::Use(used) => self.use_name(at, used, expected),
-            Form::Index(list, index) => {
-                let get = Call::on(at, self.expression(list)?, "get", [self.expression(index)?]);
+            Form::Super(_) | Form::Library => {
+                Err(Fault::refused(at, "syntax error: a member must follow `super`"))
+            }
+            Form::Reference(subject, name) => {
+                let reference = self.reference(at, subject.as_deref(), name)?;
+                self.reference_value(reference, expected)
+            }
+            Form::Object(class) => self.object_expression(at, class),
+            Form::Index(list, indices) => {
+                let mut get = self.call_on(at, list, "get")?;
+                get.operands = Some(
+                    indices
+                        .iter()
+                        .map(|it| self.expression(it).map(Operand::of))
+                        .collect::<Lowering<_>>()?,
+                );
                 self.call(get)
             }
             Form::Lambda(lambda) => self.closure(lambda, expected),
@@ -116,7 +139,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn this(&mut self, at: Position, label: Option<&str>) -> Lowering<Typed<'a>> {
-        let found = self.scope.receivers.iter().rfind(|(own, _)| label.is_none() || *own == label);
+        let found = self.scope.receivers.iter().rfind(|(own, it)| match label {
+            Some(_) => *own == label && !matches!(it.ty, Type::Static(_)),
+            None => it.is_this(),
+        });
         let Some((_, receiver)) = found.cloned() else {
             let written = label.map_or("this".to_owned(), |label| format!("this@{label}"));
             return Err(Fault::refused(at, format!("there is no `{written}` here")));
@@ -130,30 +156,32 @@ impl<'a> Lowerer<'a> {
         used: &'a Use<'a>,
         expected: &Type<'a>,
     ) -> Lowering<Typed<'a>> {
-        let mut call = Call {
-            types: &used.types,
-            expected: expected.clone(),
-            ..Call::new(at, None, used.name)
-        };
-        let mut statements = Vec::new();
-        let mut nullable = None;
-        match &used.receiver {
-            None => {
-                if let Some(builtin) = self.use_builtin(at, used)? {
-                    return Ok(builtin);
-                } else if let Some(local) = self.use_local(at, used)? {
-                    return Ok(local);
-                }
+        match used.receiver.as_ref().map(|it| (it, &it.form)) {
+            None if let Some(builtin) = self.use_builtin(at, used)? => return Ok(builtin),
+            None if let Some(local) = self.use_local(at, used)? => return Ok(local),
+            Some((_, Form::Reference(subject, name)))
+                if used.name == "isInitialized" && used.arguments.is_none() =>
+            {
+                return self.is_initialised(at, subject.as_deref(), name);
             }
-            Some(receiver) if self.is_package(receiver) => call.qualified = true,
-            Some(receiver) if used.safe => {
-                let held = self.expression(receiver).map(|it| self.hold(it, &mut statements))?;
-                self.may_rule_out_null(receiver, &held.ty);
-                call.receiver =
-                    Some(Typed { ty: held.ty.non_null().clone(), ..self.read(at, &held) });
-                nullable = Some(self.read(at, &held).term);
+            Some((written, _))
+                if used.name == "::class"
+                    && let Some(class) = self.class_path(written) =>
+            {
+                return self.class_literal(at, class);
             }
-            Some(receiver) => call.receiver = Some(self.expression(receiver)?),
+            _ => {}
+        }
+        let mut call =
+            Call { types: &used.types, expected: expected.clone(), ..self.receiver_of(at, used)? };
+        let (mut statements, mut nullable) = (Vec::new(), None);
+        if let (Some(written), Some(receiver)) =
+            (&used.receiver, call.receiver.take_if(|_| used.safe))
+        {
+            let held = self.hold(receiver, &mut statements);
+            self.may_rule_out_null(written, &held.ty);
+            call.receiver = Some(Typed { ty: held.ty.non_null().clone(), ..self.read(at, &held) });
+            nullable = Some(self.read(at, &held).term);
         }
         self.check_declared(&call)?;
         call.operands =
@@ -169,6 +197,75 @@ impl<'a> Lowerer<'a> {
         Ok(Typed { term, ty }.after(statements))
     }
 
+    /// The call for a use of a name, with nothing but its receiver lowered.
+    pub(super) fn receiver_of(&mut self, at: Position, used: &'a Use<'a>) -> Lowering<Call<'a>> {
+        let call = Call::new(at, None, used.name);
+        let mut path =
+            used.receiver.as_ref().map_or(Some(Vec::new()), Expr::as_path).unwrap_or(vec![""]);
+        path.push(used.name);
+        self.check_no_lookalike(at, &path)?;
+        Ok(match used.receiver.as_ref().map(|it| (it, &it.form)) {
+            None => call,
+            Some((_, Form::Library)) => Call { qualified: true, is_generated: true, ..call },
+            Some((_, Form::Super(parent))) => {
+                Call { receiver: Some(self.above(at, parent)?), is_super: true, ..call }
+            }
+            Some((written, _)) if self.is_package(written) => Call { qualified: true, ..call },
+            Some((written, _)) => match self
+                .class_path(written)
+                .map(|class| self.static_owner(class, used.name))
+                .transpose()?
+            {
+                Some(Some(class)) => {
+                    Call::new(at, Some(self.read(at, &Binding::statics(class))), used.name)
+                }
+                _ => self.call_on(at, written, used.name)?,
+            },
+        })
+    }
+
+    fn call_on(
+        &mut self,
+        at: Position,
+        written: &'a Expr<'a>,
+        name: &'a str,
+    ) -> Lowering<Call<'a>> {
+        let receiver = self.expression(written)?;
+        Ok(Call { hint: self.hint(written, &receiver.ty), ..Call::new(at, Some(receiver), name) })
+    }
+
+    /// `super`: the innermost class's `this`, with the types of its parents. The superclass comes first.
+    fn above(&mut self, at: Position, written: &Option<TypeName<'a>>) -> Lowering<Typed<'a>> {
+        let class = self.scope.classes.last().copied();
+        let this = self.scope.receivers.iter().rfind(|(label, it)| {
+            it.is_this() && it.ty.name() == class && *label == class.map(|it| it.simple)
+        });
+        let (Some(class), Some((_, this))) = (class, this.cloned()) else {
+            return Err(Fault::refused(at, "there is no `super` here"));
+        };
+        let named = self.optional_type(written)?.and_then(|it| it.name());
+        let mut parents = Vec::new();
+        for parent in &self.class(class).written().parents {
+            parents.extend(
+                Some(self.type_of(&parent.ty)?).filter(|it| named.is_none() || it.name() == named),
+            );
+        }
+        parents.sort_by_key(|it| it.name() != self.class(class).superclass);
+        parents.push(Name::ANY.raw());
+        Ok(Typed { ty: Type::Both(parents.into()), ..self.read(at, &this) })
+    }
+
+    /// `Name::class`
+    fn class_literal(&mut self, at: Position, class: Name<'a>) -> Lowering<Typed<'a>> {
+        let runtime = self.class(class).runtime.filter(|it| {
+            !it.is_declared() || !self.class(class).in_prelude || self.class(class).has("enum")
+        });
+        let runtime =
+            runtime.ok_or_else(|| unsupported(at, &format!("`{}::class`", class.simple)))?;
+        let term = primitive(at, Primitive::ClassOf, [constant(at, Object::empty(runtime))]);
+        Ok(Typed { term, ty: Type::of("KClass", [class.raw()]) })
+    }
+
     fn note_null_check(&mut self, used: &'a Use<'a>, call: &Call<'a>) {
         if let Some((written, receiver)) = used.receiver.as_ref().zip(call.receiver.as_ref()) {
             self.may_rule_out_null(written, &receiver.ty);
@@ -181,6 +278,9 @@ impl<'a> Lowerer<'a> {
 
     fn use_local(&mut self, at: Position, used: &'a Use<'a>) -> Lowering<Option<Typed<'a>>> {
         match &used.arguments {
+            None if let Some(&Local::Field(index)) = self.scope.variable(used.name) => {
+                self.read_field(at, index).map(Some)
+            }
             None => Ok(self.read_local(at, used.name)),
             Some(arguments) => self.splice(used.name, arguments),
         }
@@ -192,10 +292,8 @@ impl<'a> Lowerer<'a> {
             Form::Use(part)
                 if part.arguments.is_none() && part.name.starts_with(char::is_lowercase) =>
             {
-                let is_root = || {
-                    ["kotlin", "kotlinx", "java", "android", "org"].contains(&part.name)
-                        && self.scope.value(part.name).is_none()
-                };
+                let is_root =
+                    || PACKAGES.contains(&part.name) && self.scope.value(part.name).is_none();
                 // `kotlin.coroutines.coroutineContext` looks like a package, but is a property.
                 part.name != "coroutineContext"
                     && part.receiver.as_ref().map_or_else(is_root, |it| self.is_package(it))
@@ -203,142 +301,14 @@ impl<'a> Lowerer<'a> {
             _ => false,
         }
     }
-
-    fn prefix(
-        &mut self,
-        at: Position,
-        operator: &str,
-        operand: &'a Expr<'a>,
-    ) -> Lowering<Typed<'a>> {
-        let Typed { term, ty } = self.expression(operand)?;
-        let ty = if ty == Type::Literal { ty } else { ty.settled() };
-        Ok(match operator {
-            "!" => Typed::boolean(primitive(at, Primitive::Not, [term])),
-            "-" => Typed { term: primitive(at, Primitive::Negate, [term]), ty },
-            _ => Typed { term, ty },
-        })
-    }
-
-    fn binary(
-        &mut self,
-        at: Position,
-        operator: &str,
-        left: &'a Expr<'a>,
-        right: &'a Expr<'a>,
-    ) -> Lowering<Typed<'a>> {
-        let first = self.expression(left)?;
-        if let "&&" | "||" = operator {
-            let both = operator == "&&";
-            let (second, known) = (
-                self.assuming(left, both, right, &Type::Unknown)?.term,
-                constant(at, Value::Bool(!both)),
-            );
-            return Ok(Typed::boolean(if both {
-                branch(first.term, second, known)
-            } else {
-                branch(first.term, known, second)
-            }));
-        }
-        let second = self.expression(right)?;
-        let name = match operator {
-            "+" => "plus",
-            "-" => "minus",
-            "*" => "times",
-            "/" => "div",
-            "%" => "rem",
-            ".." => "rangeTo",
-            "..<" => "until",
-            _ => {
-                for (value, own, other) in [(left, &first, &second), (right, &second, &first)] {
-                    self.may_rule_out_null(value, &own.ty);
-                    if operator.ends_with("==") || operator == "!=" {
-                        self.may_cast(value, &own.ty, &other.ty);
-                    }
-                }
-                return Ok(self.comparison(at, operator, first, second));
-            }
-        };
-        let literals = first.ty == Type::Literal && second.ty == Type::Literal;
-        let result = self.call(Call::on(at, first, name, [second]))?;
-        Ok(if literals && result.ty.is("Int") {
-            Typed { ty: Type::Literal, ..result }
-        } else {
-            result
-        })
-    }
-
-    fn comparison(
-        &mut self,
-        at: Position,
-        operator: &str,
-        left: Typed<'a>,
-        right: Typed<'a>,
-    ) -> Typed<'a> {
-        // `===` compares the values of a plain `Int` or `Long`. The prelude's operands are always boxed.
-        let is_unboxed = |it: &Typed| {
-            !self.scope.in_prelude && ["Int", "Long"].map(Type::named).contains(&it.ty.settled())
-        };
-        let compare = match operator {
-            "===" | "!==" if is_unboxed(&left) && is_unboxed(&right) => Primitive::Equal,
-            "==" | "!=" => Primitive::Equal,
-            "===" | "!==" => Primitive::Same,
-            "<" => Primitive::Less,
-            "<=" => Primitive::LessOrEqual,
-            ">" => Primitive::Greater,
-            _ => Primitive::GreaterOrEqual,
-        };
-        // Neither side tells the other's calls what to infer.
-        let [left, right] = [left, right].map(|it| match it.ty {
-            Type::Literal => it,
-            _ => Typed { ty: it.ty.settled(), ..it },
-        });
-        let common = self.hierarchy.join(&left.ty, &right.ty);
-        let term = primitive(at, compare, [left.into(&common), right.into(&common)]);
-        Typed::boolean(if operator.starts_with('!') {
-            primitive(at, Primitive::Not, [term])
-        } else {
-            term
-        })
-    }
-
-    fn elvis(
-        &mut self,
-        at: Position,
-        left: &'a Expr<'a>,
-        right: &'a Expr<'a>,
-        expected: &Type<'a>,
-    ) -> Lowering<Typed<'a>> {
-        let mut first = self.expecting(left, &expected.clone().or_null())?;
-        let second = self.expecting(right, expected)?;
-        let is_long = self.common_type([first.ty.non_null(), &second.ty], expected).is("Long");
-        if is_long && *first.ty.non_null() == Type::PassedLiteral && !self.scope.in_prelude {
-            first = self.expecting(left, &Type::named("Long").or_null())?;
-        }
-        self.may_rule_out_null(left, &first.ty);
-        let present = match first.ty.non_null() {
-            Type::Generic(_)
-                if !second.ty.has(&|it| matches!(it, Type::Generic(_) | Type::Nothing)) =>
-            {
-                Type::named("Any")
-            }
-            other => other.clone(),
-        };
-        let ty = self.common_type([&present, &second.ty], expected);
-        let mut statements = Vec::new();
-        let held = self.hold(first, &mut statements);
-        let term = branch(
-            passes(Test::Null, self.read(at, &held).term),
-            second.into(&ty),
-            self.read(at, &held).into(&ty),
-        );
-        Ok(Typed { term, ty }.after(statements))
-    }
 }
 
 fn literal<'a>(at: Position, value: &Value) -> Typed<'a> {
     let ty = match value {
         Value::Int(_) => Type::Literal,
         Value::Long(_) => Type::named("Long"),
+        Value::Double(_) => Type::named("Double"),
+        Value::Char(_) => Type::named("Char"),
         Value::Bool(_) => Type::named("Boolean"),
         Value::Text(_) => Type::named("String"),
         _ => Type::Nothing.or_null(),

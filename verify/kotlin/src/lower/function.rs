@@ -1,104 +1,118 @@
-//! The bodies of the program's functions, and the initialisers of its top-level properties.
+//! The bodies of functions.
 
-use std::rc::Rc;
+use jobtree_eval::tree::{self, Kind, Term, Test, Variable};
+use jobtree_eval::{Method, Value};
 
-use jobtree_eval::tree::{self, Kind, Operation, Term, Test, Variable};
-use jobtree_eval::{Fault, Value};
+use super::catalogue::{Body, Callable, Defined, Precedence, Progress, Source};
+use super::property::Location;
+use super::scope::{Binding, Exit, Local, Place, Storage};
+use super::types::{Name, Type};
+use super::{Lowerer, Lowering, Statements, Typed, block, branch, constant, get, passes};
+use crate::syntax::generated::PROPERTY_TYPE;
+use crate::syntax::{Function, Parameter, TypeForm, TypeName};
 
-use super::catalogue::{Body, Callable, Definition, Precedence, Progress};
-use super::scope::{Binding, Exit, Local, Place, Scope, Storage};
-use super::types::Type;
-use super::{Lowerer, Lowering, Statements, Typed, block, branch, constant, passes, refuse};
-use crate::syntax::{Function, Parameter, Property};
+/// What a function does once its parameters are in scope.
+#[derive(Clone, Copy)]
+enum Rest {
+    Body,
+    Dispatch(Method),
+}
 
 impl<'a> Lowerer<'a> {
-    /// Lowers every top-level function and property.
-    pub(super) fn define_all(&mut self) -> Lowering<()> {
-        (0..self.catalogue.globals.len())
-            .try_for_each(|index| self.global_type(index).map(drop))?;
-        (0..self.catalogue.functions.len()).try_for_each(|index| self.result_type(index).map(drop))
-    }
-
-    /// Lowers a top-level function, unless that has begun already.
+    /// Lowers one of the catalogue's functions, unless that has begun already.
     pub(super) fn result_type(&mut self, index: usize) -> Lowering<Type<'a>> {
-        let (definition, progress) = &mut self.catalogue.functions[index];
-        let definition = match progress {
-            Progress::Waiting => *definition,
+        let Defined { home, source, progress } = &mut self.catalogue.functions[index];
+        match progress {
+            Progress::Waiting => *progress = Progress::Begun,
             Progress::Begun => return Ok(Type::Unknown),
             Progress::Done(_, result) => return Ok(result.clone()),
-        };
-        *progress = Progress::Begun;
-        let place = Place { frame: self.number(), owner: Some(index), ..Place::default() };
-        let (function, result) = self.within(Scope::new(place), |lowerer| match definition {
-            Definition::Function(function) => lowerer.function(function, None),
-            Definition::Constructor(class) => lowerer.constructor(class),
+        }
+        let (home, source, place) = (*home, source.clone(), Place::new(self.number(), Some(index)));
+        let scope = self.body_scope(home, place);
+        let (function, result) = self.within(scope, |inner| {
+            let class = || home.class.expect("it belongs to a class");
+            let function = match source {
+                Source::Written(function, property) => {
+                    return inner.written(function, home.instance(), property);
+                }
+                Source::Defaults(function, method) => {
+                    inner.function(function, None, home.instance(), Rest::Dispatch(method))?.0
+                }
+                Source::Constructor(constructor) => inner.constructor(class(), constructor)?,
+                Source::Initialisers => inner.initialisers(class())?,
+                Source::StaticInitialiser => inner.define_static_initialiser(class())?,
+                Source::Member(member) => inner.member_as_function(&member)?,
+                Source::Forward { class, field, method, operands } => {
+                    inner.forwarder(class, field, method, operands)
+                }
+            };
+            Ok((function, Type::Unknown))
         })?;
-        self.catalogue.functions[index].1 = Progress::Done(function, result.clone());
+        self.catalogue.functions[index].progress = Progress::Done(Some(function), result.clone());
         Ok(result)
     }
 
-    /// Lowers a top-level property, unless that has begun already.
-    pub(super) fn global_type(&mut self, index: usize) -> Lowering<Type<'a>> {
-        let (property, progress) = &mut self.catalogue.globals[index];
-        let property = match progress {
-            Progress::Waiting => *property,
-            Progress::Begun => return Ok(Type::Unknown),
-            Progress::Done(_, ty) => return Ok(ty.clone()),
-        };
-        *progress = Progress::Begun;
-        let at = property.at;
-        if property.value.is_none() && !property.late {
-            return Err(Fault::refused(at, format!("`{}` needs an initial value", property.name)));
-        }
-        let place = Place { frame: self.number(), ..Place::default() };
-        let Typed { term, ty } =
-            self.within(Scope::new(place), |lowerer| lowerer.initial_value(property))?;
-        let failed = refuse(at, "an exception in a top-level initialiser is not supported");
-        let mut value = Term { at, kind: Kind::Catch(term.into(), self.variable(), failed.into()) };
-        if property.mutable {
-            value = Term { at, kind: Kind::Ask(Operation::NewCell, vec![value]) };
-        }
-        let define = Term { at, kind: Kind::Ask(Operation::Define(index as u32), vec![value]) };
-        self.catalogue.globals[index].1 = Progress::Done(define, ty.clone());
-        Ok(ty)
-    }
-
-    pub(super) fn initial_value(&mut self, property: &'a Property<'a>) -> Lowering<Typed<'a>> {
-        let declared = self.optional_type(&property.declared)?;
-        let value = match &property.value {
-            Some(value) => self.expecting(value, declared.as_ref().unwrap_or(&Type::Unknown))?,
-            None => {
-                Typed { term: constant(self.locate(property.at), Value::Null), ty: Type::Nothing }
+    fn written(
+        &mut self,
+        function: &'a Function<'a>,
+        owner: Option<Name<'a>>,
+        property: Option<usize>,
+    ) -> Lowering<(tree::Function, Type<'a>)> {
+        if let Some(index) = property {
+            if self.catalogue.properties[index].location != Location::Nowhere {
+                self.scope.declare("field", Local::Field(index));
             }
-        };
-        let ty = declared.unwrap_or_else(|| value.ty.settled());
-        Ok(Typed { term: value.into(&ty), ty })
+            let is_inferred = |ty: &TypeName| matches!(&ty.form, TypeForm::Named(path, _) if *path == [PROPERTY_TYPE]);
+            if function
+                .parameters
+                .iter()
+                .map(|it| &it.declared)
+                .chain(&function.result)
+                .any(is_inferred)
+            {
+                let ty = self.property_type(index)?;
+                self.scope.generics.insert(PROPERTY_TYPE, ty);
+            }
+        }
+        let (lowered, result) = self.function(function, None, owner, Rest::Body)?;
+        Ok((
+            lowered,
+            if function.modifiers.has("private") {
+                result
+            } else {
+                self.without_anonymous(&result)
+            },
+        ))
     }
 
+    /// Binds a closure for a local function, and gives the callable for the caller to declare.
     pub(super) fn local_function(
         &mut self,
         function: &'a Function<'a>,
         statements: &mut Statements,
-    ) -> Lowering<()> {
+    ) -> Lowering<Callable<'a>> {
         let variable = self.variable();
         let callable =
             self.signature(function, Precedence::Local, Body::LocalFunction(variable))?;
         // It can call itself, but only with its declared result.
-        self.scope.declare(function.name, Local::Function(Rc::new(callable.clone())));
-        let (lowered, result) = self.function(function, Some(variable))?;
+        self.scope.declare(function.name, Local::Function(callable.clone().into()));
+        let lowered = self.function(function, Some(variable), None, Rest::Body);
         self.scope.forget_last();
-        let result = Some(callable.result.clone().unwrap_or(result));
-        self.scope
-            .declare(function.name, Local::Function(Rc::new(Callable { result, ..callable })));
-        statements
-            .push((Some(variable), Term { at: function.at, kind: Kind::Lambda(lowered.into()) }));
-        Ok(())
+        let (lowered, result) = lowered?;
+        statements.push((
+            Some(variable),
+            Term { at: self.locate(function.at), kind: Kind::Lambda(lowered.into()) },
+        ));
+        Ok(Callable { result: Some(callable.result.clone().unwrap_or(result)), ..callable })
     }
 
+    /// Its operands are the `this` of its `owner`, its receiver, and then its parameters.
     fn function(
         &mut self,
         function: &'a Function<'a>,
         itself: Option<Variable>,
+        owner: Option<Name<'a>>,
+        rest: Rest,
     ) -> Lowering<(tree::Function, Type<'a>)> {
         let (outer_generics, outer_reified) =
             (self.scope.generics.clone(), self.scope.reified.len());
@@ -113,17 +127,38 @@ impl<'a> Lowerer<'a> {
                 .insert(generic.name, stands_for.unwrap_or(Type::Generic(generic.name)));
         }
         let lowered = self.in_new_frame(function.modifiers.has("suspend"), |lowerer| {
-            if function.name == "main" && function.receiver.is_none() && itself.is_none() {
+            if function.name == "main"
+                && function.receiver.is_none()
+                && itself.is_none()
+                && owner.is_none()
+            {
                 lowerer.blocking.note_main(lowerer.scope.place);
             }
             let (mut parameters, mut statements) = (Vec::new(), Vec::new());
+            let at = lowerer.locate(function.at);
+            if let Some(class) = owner {
+                parameters.push(lowerer.class(class).variables.this);
+                statements = lowerer.unpack_hidden(at, class);
+                lowerer.declare_this(class);
+            }
             if let Some(ty) = lowerer.optional_type(&function.receiver)? {
-                parameters.push(lowerer.variable());
-                let receiver = Binding { storage: Storage::Fixed(parameters[0]), ty };
+                let receiver = Binding {
+                    storage: Storage::Fixed(*parameters.push_mut(lowerer.variable())),
+                    ty,
+                };
                 lowerer.scope.receivers.push((Some(function.name), receiver));
             }
             parameters.extend(lowerer.parameters(&function.parameters, &mut statements)?);
-            let Typed { term, ty } = lowerer.function_body(function)?;
+            let Typed { term, ty } = match rest {
+                Rest::Body => lowerer.function_body(function)?,
+                Rest::Dispatch(method) => {
+                    let operands = parameters.iter().map(|it| get(at, *it)).collect();
+                    Typed {
+                        term: lowerer.catalogue.methods.call(at, method, operands),
+                        ty: Type::Unknown,
+                    }
+                }
+            };
             Ok((tree::Function { itself, parameters, body: block(statements, term) }, ty))
         });
         self.scope.generics = outer_generics;
@@ -134,7 +169,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn function_body(&mut self, function: &'a Function<'a>) -> Lowering<Typed<'a>> {
         let declared = self.optional_type(&function.result)?;
         let expected = declared.clone().unwrap_or(Type::Unknown);
-        let body = self.returning(Exit::Function, Some(function.name), &function.body, expected)?;
+        let code = function.body.as_ref().expect("it is not abstract");
+        let body = self.returning(Exit::Function, Some(function.name), code, expected)?;
         Ok(Typed { term: body.term, ty: declared.unwrap_or_else(|| body.ty.settled()) })
     }
 
@@ -146,10 +182,16 @@ impl<'a> Lowerer<'a> {
     ) -> T {
         let outer = self.scope.place;
         let in_coroutine = outer.in_coroutine || may_suspend;
-        self.scope.place = Place { frame: self.number(), may_suspend, in_coroutine, ..outer };
+        self.scope.place =
+            Place { may_suspend, in_coroutine, ..Place::new(self.number(), outer.owner) };
         let lowered = self.scoped(lower);
         self.scope.place = outer;
         lowered
+    }
+
+    pub(super) fn parameter_type(&self, parameter: &Parameter<'a>) -> Lowering<Type<'a>> {
+        let ty = self.type_of(&parameter.declared)?;
+        Ok(if parameter.modifiers.has("vararg") { Type::of("Array", [ty]) } else { ty })
     }
 
     /// Declares parameters. A caller passes [`Value::Unset`] to ask for a default.
@@ -160,12 +202,10 @@ impl<'a> Lowerer<'a> {
     ) -> Lowering<Vec<Variable>> {
         let mut variables = Vec::new();
         for parameter in parameters {
-            let (variable, mut ty) = (self.variable(), self.type_of(&parameter.declared)?);
-            if parameter.modifiers.has("vararg") {
-                ty = Type::Named("Array", Rc::new([ty]));
-            }
+            let (variable, ty) = (self.variable(), self.parameter_type(parameter)?);
             if let Some(default) = &parameter.default {
-                let (at, value) = (default.at, self.expecting(default, &ty)?.into(&ty));
+                let (at, value) =
+                    (self.locate(default.at), self.expecting(default, &ty)?.into(&ty));
                 let missing = passes(Test::Unset, Term { at, kind: Kind::Get(variable) });
                 let fill = Term { at, kind: Kind::Set(variable, value.into()) };
                 statements.push((None, branch(missing, fill, constant(at, Value::Unit))));

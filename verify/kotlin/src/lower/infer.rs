@@ -2,11 +2,16 @@
 
 use std::rc::Rc;
 
+use jobtree_eval::Fault;
+use jobtree_eval::tree::Kind;
+
 use super::call::{Call, Given};
 use super::catalogue::{Callable, Precedence};
 use super::control::last_of;
 use super::hierarchy::Fit;
-use super::resolve::{Choice, assign_slots};
+use super::lambda::Lowered;
+use super::overload::assign_slots;
+use super::resolve::Choice;
 use super::types::{Bindings, FunctionType, Type};
 use super::{Lowerer, Lowering};
 use crate::syntax::{Argument, Expr, Form};
@@ -79,11 +84,15 @@ impl<'a> Lowerer<'a> {
     fn infer_from_place(&self, callable: &Callable<'a>, call: &Call<'a>) -> Inference<'a> {
         let (mut found, mut expected) = (self.of_receiver(callable, call), Bindings::new());
         let mut fixed = Bindings::new();
-        if callable.precedence == Precedence::Member {
+        if callable.precedence == Precedence::Member && callable.owner().is_some() {
             fixed = std::mem::take(&mut found);
         }
         if let Some(result) = &callable.result {
             self.hierarchy.expect(result, &call.expected, &mut expected);
+        }
+        // A superclass's type arguments are written in the header.
+        if call.building.is_some() {
+            fixed.clone_from(&expected);
         }
         for (index, (name, bound)) in callable.generics.iter().enumerate() {
             fixed.extend((*bound == Type::named("Long")).then(|| (*name, bound.clone())));
@@ -100,7 +109,13 @@ impl<'a> Lowerer<'a> {
     pub(super) fn of_receiver(&self, callable: &Callable<'a>, call: &Call<'a>) -> Bindings<'a> {
         let mut bindings = Bindings::new();
         if let (Some(pattern), Some(receiver)) = (&callable.receiver, &call.receiver) {
-            self.hierarchy.unify(pattern, &receiver.ty.settled(), &mut bindings);
+            let mut given = receiver.ty.settled();
+            if let Some(class) =
+                pattern.name().filter(|it| self.hierarchy.arguments_for(&given, *it).is_none())
+            {
+                given = self.hierarchy.downcast(&given, &class.raw());
+            }
+            self.hierarchy.unify(pattern, &given, &mut bindings);
         }
         bindings
     }
@@ -114,6 +129,9 @@ impl<'a> Lowerer<'a> {
         call: &mut Call<'a>,
     ) -> Lowering<Inference<'a>> {
         let mut inference = self.infer_from_place(&choice.callable, call);
+        if let (Some(pattern), Some(host)) = (&choice.callable.host, &choice.host) {
+            self.hierarchy.unify(pattern, &self.current_type(host), &mut inference.fixed);
+        }
         for (operand, &slot) in call.operands.iter_mut().flatten().zip(&choice.slots) {
             let pattern = choice.callable.slots[slot].wanted(operand.passing);
             match &mut operand.given {
@@ -124,6 +142,7 @@ impl<'a> Lowerer<'a> {
                     }
                     self.learn(&mut inference, &pattern, &value.ty);
                 }
+                Given::Reference(_) => {}
                 Given::Lambda(lambda) => {
                     let inputs = pattern
                         .as_function()
@@ -160,6 +179,55 @@ impl<'a> Lowerer<'a> {
         self.hierarchy.unify(pattern, actual, &mut inference.found);
     }
 
+    /// Notes what a call such as `add(1)` shows of its receiver's type arguments, if those are unknown.
+    pub(super) fn observe_receiver(
+        &mut self,
+        callable: &Callable<'a>,
+        call: &Call<'a>,
+        bindings: &Bindings<'a>,
+    ) {
+        if let (Some(receiver), Some(pattern)) = (&call.receiver, &callable.receiver)
+            && let Kind::Get(variable) = receiver.term.kind
+            && !self.scope.in_prelude
+            && receiver.ty.has(&|it| *it == Type::Unknown)
+        {
+            self.observed.push((variable, pattern.with(bindings)));
+        }
+    }
+
+    /// Binds a type parameter by what a lambda has done with its receiver, as in `buildList { add(1) }`.
+    /// The lambda's observations are those from `first` on.
+    pub(super) fn learn_from_builder(
+        &mut self,
+        inference: &mut Inference<'a>,
+        pattern: &Type<'a>,
+        lambda: &Lowered<'a>,
+        first: usize,
+    ) -> Lowering<()> {
+        let Some(builder) = pattern.as_function().filter(|it| it.receiver).map(|it| &it.inputs[0])
+        else {
+            return Ok(());
+        };
+        let mut shown = Vec::new();
+        self.work += (self.observed.len() - first) / 4;
+        for (_, seen) in
+            self.observed[first..].iter().filter(|(it, _)| lambda.parameters.first() == Some(it))
+        {
+            let mut bindings = Bindings::new();
+            self.hierarchy.expect(builder, seen, &mut bindings);
+            shown.extend(bindings);
+        }
+        shown.iter().for_each(|(name, ty)| self.learn(inference, &Type::Generic(name), ty));
+        if shown
+            .iter()
+            .any(|(name, ty)| inference.found.get(name).is_some_and(|all| ty.should_be_long(all)))
+        {
+            let why = "cannot tell whether an integer literal in this builder is an Int or a Long: write out its type argument";
+            return Err(Fault::refused(lambda.body.term.at, why));
+        }
+        Ok(())
+    }
+
     /// For each argument, the type from which a lambda inside it, as in `listOf({ it })`, takes its
     /// parameters. That is known if all the overloads that could be meant agree on it.
     pub(super) fn types_for_inner_lambdas(
@@ -168,10 +236,12 @@ impl<'a> Lowerer<'a> {
         arguments: &'a [Argument<'a>],
     ) -> Lowering<Vec<Type<'a>>> {
         let mut agreed: Option<Vec<Type>> = None;
-        let has_inner =
-            |it: &Argument| !matches!(it.value.form, Form::Lambda(_)) && gives_lambda(&it.value);
+        let has_inner = |it: &Argument| {
+            !matches!(it.value.form, Form::Lambda(_) | Form::Reference(..))
+                && gives_lambda(&it.value)
+        };
         if arguments.iter().any(has_inner) {
-            for callable in self.candidates(call, true)? {
+            for callable in self.functions_named(call)? {
                 self.work += 1;
                 let passings = arguments.iter().map(|it| it.passing);
                 let Some(slots) = assign_slots(&callable.slots, passings) else { continue };
@@ -184,7 +254,12 @@ impl<'a> Lowerer<'a> {
                 }
                 let inference = self.infer_from_place(&callable, call);
                 let wanted = |(slot, argument): (usize, &Argument)| {
-                    let ty = inference.required(&callable.slots[slot].wanted(argument.passing));
+                    let pattern = callable.slots[slot].wanted(argument.passing);
+                    // As in `sortedWith(compareBy { … })`, where the receiver tells what is compared.
+                    if pattern.name().is_some_and(|it| self.class(it).function.is_some()) {
+                        return pattern.with(&inference.bindings());
+                    }
+                    let ty = inference.required(&pattern);
                     if ty.has(&|it| it.as_function().is_some()) { ty } else { Type::Unknown }
                 };
                 let own: Vec<_> = slots.into_iter().zip(arguments).map(wanted).collect();
@@ -203,7 +278,7 @@ impl<'a> Lowerer<'a> {
 /// Whether a lambda that is written in this code may be part of its value.
 fn gives_lambda(code: &Expr) -> bool {
     match last_of(code) {
-        Some(Form::Lambda(_)) => true,
+        Some(Form::Lambda(_) | Form::Reference(..)) => true,
         Some(Form::Use(used)) => used.arguments.iter().flatten().any(|it| gives_lambda(&it.value)),
         Some(Form::If(_, then, otherwise)) => {
             gives_lambda(then) || otherwise.as_deref().is_some_and(gives_lambda)

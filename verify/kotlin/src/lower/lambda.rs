@@ -12,14 +12,21 @@ use crate::syntax::{Argument, Lambda};
 
 /// A lambda whose body is lowered, but not yet placed.
 pub struct Lowered<'a> {
-    parameters: Vec<Variable>,
-    body: Typed<'a>,
-    ty: FunctionType<'a>,
+    pub parameters: Vec<Variable>,
+    pub body: Typed<'a>,
+    pub ty: FunctionType<'a>,
+    pub is_reference: bool,
 }
 
 impl<'a> Lowered<'a> {
     pub fn ty(&self) -> Type<'a> {
         Type::Function(Rc::new(self.ty.clone())).bounded()
+    }
+
+    /// Its body, in place of a call with these arguments.
+    pub fn spliced(self, arguments: Vec<Term>) -> Typed<'a> {
+        let bound = self.parameters.into_iter().map(Some).zip(arguments).collect();
+        Typed { ty: self.body.ty.settled(), ..self.body }.after(bound)
     }
 
     /// Widens a literal that it gives, if the call's other operands have shown that a `Long` is wanted.
@@ -50,13 +57,15 @@ impl<'a> Lowerer<'a> {
     /// The term that makes the closure.
     pub(super) fn close(
         &self,
-        Lowered { parameters, body, .. }: Lowered<'a>,
+        Lowered { parameters, body, is_reference, .. }: Lowered<'a>,
         at: Position,
     ) -> Term {
         let at = self.locate(at);
         let function = tree::Function { itself: None, parameters, body: body.term };
         let closure = Term { at, kind: Kind::Lambda(function.into()) };
-        if !self.extras.lambda_identities {
+        if is_reference {
+            return primitive(at, Primitive::Reference, [closure]);
+        } else if !self.extras.lambda_identities {
             return closure;
         }
         let cell =
@@ -64,7 +73,7 @@ impl<'a> Lowerer<'a> {
         primitive(at, Primitive::Identify, [closure, cell])
     }
 
-    /// `inherits` is for the program's own inline functions, whose lambdas may suspend if their caller may.
+    /// `inherits` is for the program's own inline functions, whose lambdas may suspend and jump as their caller may.
     pub(super) fn lambda_in_own_frame(
         &mut self,
         lambda: &'a Lambda<'a>,
@@ -74,7 +83,13 @@ impl<'a> Lowerer<'a> {
     ) -> Lowering<Lowered<'a>> {
         let suspend = expected.as_function().is_some_and(|it| it.suspend);
         let may_suspend = suspend || inherits && self.scope.place.may_suspend;
-        self.in_new_frame(may_suspend, |inner| inner.lambda(lambda, callee, expected))
+        let home = self.scope.place.home;
+        self.in_new_frame(may_suspend, |inner| {
+            if inherits {
+                inner.scope.place.home = home;
+            }
+            inner.lambda(lambda, callee, expected)
+        })
     }
 
     /// Lowers a lambda as part of the present function.
@@ -113,7 +128,7 @@ impl<'a> Lowerer<'a> {
             }
             let body = lowerer.returning(Exit::Lambda, label, &lambda.body, ty.result.clone())?;
             ty.result = body.ty.clone();
-            Ok(Lowered { parameters, body, ty })
+            Ok(Lowered { parameters, body, ty, is_reference: false })
         })
     }
 
@@ -124,14 +139,10 @@ impl<'a> Lowerer<'a> {
         arguments: &'a [Argument<'a>],
     ) -> Lowering<Option<Typed<'a>>> {
         let Some(&Local::Inlined(index)) = self.scope.locals(name).next() else { return Ok(None) };
-        let Lowered { parameters, body, .. } = self.scope.inlined[index]
+        let lambda = self.scope.inlined[index]
             .take()
             .expect("the prelude calls an inline parameter in one place");
-        let bind = |(parameter, argument): (Variable, &'a Argument<'a>)| {
-            Ok((Some(parameter), self.expression(&argument.value)?.term))
-        };
-        let statements =
-            parameters.into_iter().zip(arguments).map(bind).collect::<Lowering<_>>()?;
-        Ok(Some(Typed { ty: body.ty.settled(), ..body }.after(statements)))
+        let arguments = arguments.iter().map(|it| Ok(self.expression(&it.value)?.term));
+        Ok(Some(lambda.spliced(arguments.collect::<Lowering<_>>()?)))
     }
 }

@@ -1,32 +1,51 @@
 //! Turns syntax into the evaluator's tree, with every name resolved.
 //!
 //! Kotlin picks overloads and implicit receivers by static type, so this infers types too. It checks
-//! them no further than that choice needs. Each call of the prelude is expanded in place, under the
-//! call's own position, so that a fault or a wait always points into the program.
+//! them no further than that choice needs. Most calls of the prelude are expanded in place, under
+//! the call's own position. The rest of its code stands at [`Position::LIBRARY`]. Either way, a fault or a
+//! wait points into the program.
 
+mod assign;
 mod blocking;
 mod builtin;
 mod call;
 mod cast;
 mod catalogue;
 mod class;
+mod class_scope;
+mod constructor;
 mod control;
+mod convention;
+mod declare;
+mod dispatch;
+mod enter;
 mod expression;
 mod function;
 mod hierarchy;
 mod infer;
+mod jump;
 mod lambda;
+mod missing;
+mod native;
+mod operator;
+mod overload;
+mod property;
+mod reference;
 mod refusal;
 mod resolve;
 mod scope;
 mod smart_cast;
+mod statics;
+mod type_name;
 mod types;
 mod variable;
+#[cfg(test)]
+pub mod whole_prelude;
 
 use std::collections::HashSet;
 
-use jobtree_eval::tree::{Kind, Label, Primitive, Term, Test, Tree, Variable};
-use jobtree_eval::{Fault, Position, Value};
+use jobtree_eval::tree::{self, Kind, Label, Operation, Primitive, Term, Test, Tree, Variable};
+use jobtree_eval::{Classes, Fault, Position, Value};
 
 use super::entry::Unit;
 use super::syntax::Statement;
@@ -48,8 +67,14 @@ struct Typed<'a> {
 struct Lowerer<'a> {
     hierarchy: Hierarchy<'a>,
     catalogue: Catalogue<'a>,
+    classes: Classes,
+    failures: missing::Failures,
+    /// How many types the program has declared.
+    types: usize,
     scope: Scope<'a>,
     blocking: blocking::Calls,
+    /// For a variable whose type has unknown arguments, what each call of a member has shown of them.
+    observed: Vec<(Variable, Type<'a>)>,
     mutable: HashSet<Variable>,
     shared: HashSet<Variable>,
     /// The last number given to a variable, label or frame.
@@ -75,24 +100,58 @@ struct Extras {
 pub fn program<'a>(prelude: &'a [Statement<'a>], unit: &'a Unit<'a>) -> Lowering<Tree> {
     let lower = |extras| {
         let mut lowerer = Lowerer { extras, ..Lowerer::default() };
-        lowerer.declare_prelude(prelude)?;
-        lowerer.declare_program(unit)?;
-        lowerer.define_all()?;
-        Ok((lowerer.expression(&unit.start)?.term, lowerer))
+        let main = lowerer.whole_program(prelude, unit);
+        lowerer.unless_refused(main, &unit.mentions).map(|main| (main, lowerer))
     };
-    let (mut start, mut lowerer) = lower(Extras::default())?;
+    let (mut main, mut lowerer) = lower(Extras::default())?;
     if lowerer.needs != lowerer.extras {
-        (start, lowerer) = lower(lowerer.needs)?;
+        (main, lowerer) = lower(lowerer.needs)?;
     }
     lowerer.blocking.check()?;
-    let Catalogue { functions, globals, .. } = lowerer.catalogue;
-    let functions = functions.into_iter().map(|(_, function)| function.finished()).collect();
-    let main =
-        block(globals.into_iter().map(|(_, define)| (None, define.finished())).collect(), start);
-    Ok(Tree { functions, main, shared: lowerer.shared, classes: lowerer.hierarchy.classes })
+    let unreached = || tree::Function {
+        itself: None,
+        parameters: Vec::new(),
+        body: constant(Position::LIBRARY, Value::Unit),
+    };
+    let functions = lowerer
+        .catalogue
+        .functions
+        .iter_mut()
+        .map(|it| it.progress.take().unwrap_or_else(unreached))
+        .collect();
+    Ok(Tree { functions, main, shared: lowerer.shared, classes: lowerer.classes })
 }
 
 impl<'a> Lowerer<'a> {
+    /// Lowers all of the program, and what it reaches of the prelude. Gives the code of the main thread.
+    fn whole_program(
+        &mut self,
+        prelude: &'a [Statement<'a>],
+        unit: &'a Unit<'a>,
+    ) -> Lowering<Term> {
+        self.declare_built_in_exceptions();
+        self.declare_file(prelude, true, "")?;
+        self.catalogue.imports = &unit.imports;
+        self.declare_file(&unit.declarations, false, &unit.package)?;
+        let mut globals = Vec::new();
+        for index in 0..self.catalogue.properties.len() {
+            globals.extend(self.going_on(|it| it.define_global(index))?.flatten());
+        }
+        for index in 0..self.catalogue.functions.len() {
+            if !self.catalogue.functions[index].home.in_prelude {
+                self.going_on(|it| it.result_type(index))?;
+            }
+        }
+        let start = self.expression(&unit.start)?.term;
+        while self.link_methods()? || !self.catalogue.required.is_empty() {
+            while let Some(index) = self.catalogue.required.pop() {
+                self.result_type(index)?;
+            }
+        }
+        let first = std::mem::take(&mut self.catalogue.preparations).into_iter().chain(globals);
+        Ok(block(first.map(|term| (None, term)).collect(), start))
+    }
+
     fn number(&mut self) -> u32 {
         self.numbered += 1;
         self.numbered
@@ -183,6 +242,14 @@ fn constant(at: Position, value: Value) -> Term {
 
 fn primitive(at: Position, primitive: Primitive, operands: impl Into<Vec<Term>>) -> Term {
     Term { at, kind: Kind::Primitive(primitive, operands.into()) }
+}
+
+fn get(at: Position, variable: Variable) -> Term {
+    Term { at, kind: Kind::Get(variable) }
+}
+
+fn ask(at: Position, operation: Operation, operands: impl Into<Vec<Term>>) -> Term {
+    Term { at, kind: Kind::Ask(operation, operands.into()) }
 }
 
 fn passes(test: Test, tested: Term) -> Term {

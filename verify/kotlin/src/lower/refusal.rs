@@ -2,9 +2,10 @@
 
 use jobtree_eval::{Fault, Position};
 
+use super::Lowerer;
 use super::call::{Call, Given};
-use super::hierarchy::Hierarchy;
-use super::resolve::Candidates;
+use super::catalogue::Candidates;
+use super::types::Type;
 use crate::unsupported;
 
 /// What the subset leaves out on purpose, with the names that lead into each.
@@ -35,12 +36,7 @@ const LEFT_OUT: &[(&str, &str)] = &[
         "control of the test scheduler",
         "advanceTimeBy advanceUntilIdle runCurrent testScheduler backgroundScope StandardTestDispatcher UnconfinedTestDispatcher",
     ),
-    ("a floating-point number", "Double Float toDouble toFloat"),
-    (
-        "a map or set",
-        "Map MutableMap mapOf mutableMapOf HashMap ConcurrentHashMap Set MutableSet setOf mutableSetOf toSet",
-    ),
-    ("a random number", "Random random shuffled"),
+    ("a `Float`, `Byte` or `Short`", "Float Byte Short toFloat toByte toShort"),
     ("a stack trace", "stackTrace stackTraceToString"),
 ];
 
@@ -65,31 +61,34 @@ pub fn unknown(at: Position, sort: &str, name: &str) -> Fault {
     left_out(at, name).unwrap_or(Fault::refused(at, message))
 }
 
-/// No candidate suits the call.
-pub fn mismatch<'a>(
-    hierarchy: &Hierarchy<'a>,
-    candidates: &Candidates<'a>,
-    call: &Call<'a>,
-) -> Fault {
-    let (at, name) = (call.at, call.name);
-    let receiver = call.receiver.as_ref().map(|it| hierarchy.describe(&it.ty));
-    let alike: Vec<_> =
-        candidates.iter().filter(|it| it.is_property == call.operands.is_none()).collect();
-    let owner = alike.iter().map(|it| it.receiver.as_ref()).collect::<Option<Vec<_>>>();
-    let operands = call.operands.as_ref().map_or(String::new(), |operands| {
-        let described = operands.iter().map(|operand| match &operand.given {
-            Given::Value(value, _) => hierarchy.describe(&value.ty),
-            Given::Lambda(_) => "lambda".to_owned(),
+impl<'a> Lowerer<'a> {
+    /// No candidate suits the call.
+    pub(super) fn mismatch(&mut self, candidates: &Candidates<'a>, call: &Call<'a>) -> Fault {
+        let (at, name) = (call.at, call.label);
+        let alike = candidates.iter().filter(|it| it.is_property == call.operands.is_none());
+        let owners = alike.map(|it| it.receiver.as_ref()).collect::<Option<Vec<_>>>();
+        let types =
+            Vec::from_iter(call.operands.iter().flatten().map(|operand| match &operand.given {
+                Given::Value(value, _) => value.ty.describe(),
+                Given::Lambda(_) | Given::Reference(_) => "lambda",
+            }));
+        let operands =
+            if call.operands.is_some() { format!("({})", types.join(", ")) } else { String::new() };
+        let receiver = call.receiver.as_ref().map(|it| it.ty.describe());
+        let fault = left_out(at, name).unwrap_or_else(|| match (receiver, owners.as_deref()) {
+            (Some(receiver), _) => unsupported(at, &format!("`{receiver}.{}{operands}`", call.name)),
+            (None, _) if candidates.is_empty() => unknown(at, "name", name),
+            (None, Some([owner, ..])) => {
+                let owner = owner.describe();
+                Fault::refused(at, format!("no `{name}{operands}` applies here: it needs a `{owner}` as its receiver, and fitting arguments"))
+            }
+            (None, _) => unsupported(at, &format!("`{name}{operands}`")),
         });
-        format!("({})", described.collect::<Vec<_>>().join(", "))
-    });
-    left_out(at, name).unwrap_or_else(|| match (receiver, owner.as_deref()) {
-        (Some(receiver), _) => unsupported(at, &format!("`{receiver}.{name}{operands}`")),
-        (None, _) if candidates.is_empty() => unknown(at, "name", name),
-        (None, Some([owner, ..])) => {
-            let owner = hierarchy.describe(owner);
-            Fault::refused(at, format!("no `{name}{operands}` applies here: it needs a `{owner}` as its receiver, and fitting arguments"))
+        // An unknown type or a missing receiver may only follow from an earlier refusal.
+        let unknown = Type::Unknown.describe();
+        if receiver.is_some_and(|it| it != unknown) && !types.contains(&unknown) {
+            self.failures.missing.push(fault.clone());
         }
-        (None, _) => unsupported(at, &format!("`{name}{operands}`")),
-    })
+        fault
+    }
 }

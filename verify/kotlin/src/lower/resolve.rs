@@ -4,36 +4,45 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use jobtree_eval::{Fault, Value};
+use jobtree_eval::Fault;
 
-use super::call::{Call, Given, Operand};
-use super::catalogue::{Body, Callable, Precedence, Slot};
+use super::call::{Call, Given};
+use super::catalogue::{Body, Callable, Candidates, Precedence};
 use super::hierarchy::Fit;
-use super::lambda::suits;
-use super::scope::{Binding, Local, Storage};
-use super::types::{Bindings, FunctionType, Type};
-use super::{Lowerer, Lowering, Typed, refusal};
-use crate::syntax::Passing;
-
-pub type Candidates<'a> = Vec<Rc<Callable<'a>>>;
+use super::overload::assign_slots;
+use super::scope::{Binding, Local};
+use super::types::{Bindings, FunctionType, Name, Type};
+use super::{Lowerer, Lowering, Typed};
 
 /// One way to read a call.
+#[derive(Clone)]
 pub struct Choice<'a> {
     pub callable: Rc<Callable<'a>>,
     /// The receiver, if the call does not write it.
     pub implicit: Option<Binding<'a>>,
+    /// See [`Callable::host`].
+    pub host: Option<Binding<'a>>,
     /// The index of the slot that each operand fills.
     pub slots: Vec<usize>,
-    fit: Fit,
+    pub fit: Fit,
+    /// Whether the receiver's type does not show that it has the callable.
+    pub is_guess: bool,
     /// Whether an operand may be null where the callee takes no null.
-    has_unwanted_null: bool,
+    pub has_unwanted_null: bool,
     /// Of two choices that fit, the lower rank wins. A function wins over a lambda beside it.
-    rank: (usize, Precedence, Reverse<usize>, bool),
+    pub rank: (usize, Precedence, Reverse<usize>, bool),
+}
+
+impl<'a> Choice<'a> {
+    /// A call of something else on the same receivers.
+    pub fn with(&self, callable: Rc<Callable<'a>>, slots: Vec<usize>) -> Choice<'a> {
+        Choice { callable, slots, ..self.clone() }
+    }
 }
 
 impl<'a> Lowerer<'a> {
     pub(super) fn call(&mut self, call: Call<'a>) -> Lowering<Typed<'a>> {
-        let candidates = self.candidates(&call, call.operands.is_some())?;
+        let candidates = self.candidates(&call)?;
         self.call_among(candidates, call)
     }
 
@@ -42,13 +51,65 @@ impl<'a> Lowerer<'a> {
         candidates: Candidates<'a>,
         mut call: Call<'a>,
     ) -> Lowering<Typed<'a>> {
-        let choices = self.choices(&candidates, &call);
+        let choices = self.choices_with_hint(&candidates, &mut call);
+        if call.name == "for" && choices.iter().all(|it| it.fit < Fit::Unsure) {
+            return self.iterate(call);
+        }
+        let may_invoke =
+            call.operands.is_some() && call.name != "invoke" && call.building.is_none();
+        if may_invoke && let Some(value) = self.invoked_value(&candidates, &choices, &mut call)? {
+            return self.call(Call {
+                receiver: Some(value),
+                name: "invoke",
+                qualified: false,
+                is_super: false,
+                hint: None,
+                ..call
+            });
+        }
+        let choice = self.best_of(choices, &candidates, &mut call)?;
+        self.apply(choice, call)
+    }
+
+    pub(super) fn resolve(
+        &mut self,
+        candidates: &Candidates<'a>,
+        call: &mut Call<'a>,
+    ) -> Lowering<Choice<'a>> {
+        let choices = self.choices_with_hint(candidates, call);
+        self.best_of(choices, candidates, call)
+    }
+
+    /// If nothing suits the receiver's own type, and the program compiles, Kotlin has made the smart cast.
+    fn choices_with_hint(
+        &mut self,
+        candidates: &Candidates<'a>,
+        call: &mut Call<'a>,
+    ) -> Vec<Choice<'a>> {
+        let mut choices = self.choices(candidates, call);
         self.work += choices.len() + candidates.len() / 4;
-        match self.choose(choices, &call)? {
-            Some(choice) => {
-                self.check_no_cast_matters(&choice, &candidates, &mut call)?;
-                self.apply(choice, call)
+        if choices.iter().all(|it| it.is_guess)
+            && let (Some(hint), Some(receiver)) = (call.hint.take(), &mut call.receiver)
+        {
+            let own = std::mem::replace(&mut receiver.ty, hint);
+            let hinted = self.choices(candidates, call);
+            let is_property = candidates.iter().any(|it| it.is_property) && call.operands.is_some();
+            match (hinted.is_empty() && !is_property, &mut call.receiver) {
+                (true, Some(receiver)) => receiver.ty = own,
+                _ => choices = hinted,
             }
+        }
+        choices
+    }
+
+    fn best_of(
+        &mut self,
+        choices: Vec<Choice<'a>>,
+        candidates: &Candidates<'a>,
+        call: &mut Call<'a>,
+    ) -> Lowering<Choice<'a>> {
+        match self.choose(choices, call)? {
+            Some(choice) => self.check_no_cast_matters(&choice, candidates, call).map(|()| choice),
             None if candidates.is_empty()
                 && call.receiver.is_none()
                 && self.scope.value(call.name).is_some() =>
@@ -57,7 +118,7 @@ impl<'a> Lowerer<'a> {
                     format!("cannot tell that `{}` holds a lambda: declare its type", call.name);
                 Err(Fault::refused(call.at, why))
             }
-            None => Err(refusal::mismatch(&self.hierarchy, &candidates, &call)),
+            None => Err(self.mismatch(candidates, call)),
         }
     }
 
@@ -82,7 +143,15 @@ impl<'a> Lowerer<'a> {
                 .for_each(|ty| *ty = ty.replacing(&|it| (it == known).then(|| cast.clone())));
             let other = self.choose(self.choices(candidates, call), call);
             call.value_types().zip(&own).for_each(|(ty, own)| *ty = own.clone());
-            if matches!(other, Ok(Some(other)) if !Rc::ptr_eq(&other.callable, &choice.callable)) {
+            let is_same = |other: &Rc<Callable<'a>>| {
+                Rc::ptr_eq(other, &choice.callable)
+                    || other.method.is_some() && other.method == choice.callable.method
+            };
+            // A guess is checked when the program runs.
+            let is_checked = choice.is_guess
+                && choice.callable.owner().is_some()
+                && !choice.callable.home.in_prelude;
+            if !is_checked && matches!(other, Ok(Some(other)) if !is_same(&other.callable)) {
                 let message = format!(
                     "cannot tell which `{}` this is, as a smart cast may decide: \
                      cast the operand with `as` or `!!`, or make the call in another function",
@@ -95,80 +164,163 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Refuses a name that nothing declares, before any fault in its arguments.
-    pub(super) fn check_declared(&self, call: &Call<'a>) -> Lowering<()> {
+    pub(super) fn check_declared(&mut self, call: &Call<'a>) -> Lowering<()> {
         let name = call.name;
-        let declared = self.catalogue.prelude.contains_key(name)
-            || self.catalogue.program.contains_key(name)
+        let declared = self.catalogue.knows(name)
             || self.scope.locals(name).next().is_some()
-            || self.type_named(name).is_some()
+            || self.class_named(call).is_some()
             || name == "invoke";
-        if declared { Ok(()) } else { Err(refusal::mismatch(&self.hierarchy, &Vec::new(), call)) }
+        if declared { Ok(()) } else { Err(self.mismatch(&Vec::new(), call)) }
     }
 
-    pub(super) fn has_member(&self, receiver: &Type<'a>, name: &str) -> bool {
-        let takes = |wanted| self.hierarchy.fit(receiver, wanted) == Fit::Yes;
-        *receiver.non_null() != Type::Nothing
-            && self.declared(name, false).any(|it| it.receiver.as_ref().is_some_and(takes))
-    }
-
-    fn declared(&self, name: &str, qualified: bool) -> impl Iterator<Item = &Rc<Callable<'a>>> {
-        let own = self.catalogue.program.get(name).filter(|_| !self.scope.in_prelude && !qualified);
-        let visible = |it: &&Rc<Callable>| {
-            self.scope.in_prelude
-                || !matches!(it.body, Body::Prelude(it) if it.modifiers.has("private"))
+    pub(super) fn has_member(&mut self, receiver: &Type<'a>, name: &'a str) -> Lowering<bool> {
+        let candidates =
+            self.functions_named(&Call::new(jobtree_eval::Position::START, None, name))?;
+        let takes = |it: &Rc<Callable<'a>>| {
+            let wanted = it
+                .receiver
+                .as_ref()
+                .map(|wanted| wanted.with(&it.generics.iter().cloned().collect()));
+            wanted.is_some_and(|wanted| self.hierarchy.fit(receiver, &wanted) == Fit::Yes)
         };
-        own.into_iter().chain(self.catalogue.prelude.get(name)).flatten().filter(visible)
+        Ok(*receiver.non_null() != Type::Nothing && candidates.iter().any(takes))
     }
 
-    /// All that the name may mean. `is_invoked` is false for a property.
-    pub(super) fn candidates(
+    /// The class that the name may mean: one in scope, or one nested in the receiver's.
+    fn class_named(&self, call: &Call<'a>) -> Option<Name<'a>> {
+        match call.receiver.as_ref().map(|it| &it.ty) {
+            None if call.qualified => self.type_at(&["kotlin", call.name], Vec::new())?.name(),
+            None if self.scope.generics.contains_key(call.name) => None,
+            None => self.type_at(&[call.name], Vec::new())?.name(),
+            Some(Type::Static(outer)) => self.nested_class(*outer, call.name),
+            Some(_) if !call.name.starts_with(char::is_uppercase) => None,
+            Some(outer) => self
+                .hierarchy
+                .lineage(outer)
+                .iter()
+                .find_map(|it| self.nested_class(it.name()?, call.name)),
+        }
+    }
+
+    /// The class whose static members or nested classes have this name: `class`, or its companion.
+    pub(super) fn static_owner(
         &mut self,
-        call: &Call<'a>,
-        is_invoked: bool,
-    ) -> Lowering<Candidates<'a>> {
-        let (name, mut found) = (call.name, Vec::new());
-        for (nesting, local) in self.scope.nested_locals(name).filter(|_| !call.qualified) {
+        class: Name<'a>,
+        name: &'a str,
+    ) -> Lowering<Option<Name<'a>>> {
+        let callables = self.callables(name)?;
+        let has = |class: &Name<'a>| {
+            self.nested_class(*class, name).is_some()
+                || callables.iter().any(|it| it.home.is_static && it.home.class == Some(*class))
+        };
+        Ok([class].into_iter().chain(self.class(class).companion).find(has))
+    }
+
+    /// The functions and properties of the call's name, with the constructors or the instance of such a class.
+    pub(super) fn functions_named(&mut self, call: &Call<'a>) -> Lowering<Candidates<'a>> {
+        let mut found = Vec::new();
+        for (nesting, local) in self.scope.nested_locals(call.name).filter(|_| !call.qualified) {
             let forms = match local {
-                Local::Function(function) => vec![function.clone()],
+                Local::Function(function) => vec![(**function).clone()],
                 Local::Value(binding) if let Some(lambda) = binding.ty.as_function() => {
                     lambda_forms(Precedence::Local, Body::LocalLambda(binding.clone()), lambda)
                 }
                 _ => continue,
             };
-            found.extend(
-                forms.iter().map(|it| Rc::new(Callable { nesting: *nesting, ..(**it).clone() })),
-            );
+            found.extend(forms.into_iter().map(|it| Rc::new(Callable { nesting: *nesting, ..it })));
         }
-        found.extend(self.declared(name, call.qualified).cloned());
-        if is_invoked {
-            if let Some(index) = self.global_named(name).filter(|_| !call.qualified)
-                && let Some(lambda) = self.type_of_global(index)?.as_function()
-            {
-                found.extend(lambda_forms(Precedence::Program, Body::GlobalLambda(index), lambda));
-            }
-            if let ("invoke", Some(ty @ Type::Function(lambda))) =
-                (name, call.receiver.as_ref().map(|it| it.ty.non_null()))
-            {
-                let invoke = Callable::of_lambda(Precedence::Member, Body::Invoke, lambda);
-                found.push(Rc::new(Callable { receiver: Some(ty.clone()), ..invoke }));
-            }
-            if let Some(Type::Exception(class)) = self.type_named(name)
-                && !found.iter().any(|it| it.constructs == Some(class))
-            {
-                found.extend(self.constructors(class));
-            }
+        let mut declared = self.callables(call.name)?;
+        if let Some(class) = self.class_named(call) {
+            declared.extend(self.uses_of_class(class, call)?);
+        }
+        // A nullable receiver can call `Any`'s own members, so those stand for their overrides.
+        let overrides_any = |it: &Callable<'a>| {
+            it.owner() != Some(Name::ANY)
+                && it
+                    .method
+                    .is_some_and(|it| self.catalogue.methods.root_owner(it) == Some(Name::ANY))
+        };
+        let is_meant = |it: &Rc<Callable<'a>>| {
+            (it.home.in_prelude || !call.qualified)
+                && (call.is_generated || self.is_visible(it))
+                && !overrides_any(it)
+        };
+        found.extend(declared.into_iter().filter(is_meant));
+        Ok(found)
+    }
+
+    fn uses_of_class(&mut self, class: Name<'a>, call: &Call<'a>) -> Lowering<Candidates<'a>> {
+        let info = self.class(class);
+        let (instance, home) =
+            (if info.is("object") { Some(class) } else { info.companion }, self.home_in(class));
+        let is_abstract = info.is("object") || info.has("abstract") || info.has("sealed");
+        let precedence = if info.outer.is_some() { Precedence::Member } else { home.top_level() };
+        let mut uses = if is_abstract { Vec::new() } else { self.constructors(class)? };
+        uses.extend(instance.map(|it| {
+            let home = super::catalogue::Home { class: None, ..home };
+            Rc::new(Callable {
+                home,
+                ..Callable::property(precedence, Body::Singleton(it), Some(it.raw()))
+            })
+        }));
+        if let Some(qualifier @ Type::Static(_)) = call.receiver.as_ref().map(|it| &it.ty) {
+            uses.iter_mut().for_each(|it| Rc::make_mut(it).receiver = Some(qualifier.clone()));
+        }
+        Ok(uses)
+    }
+
+    /// All that the name may mean.
+    pub(super) fn candidates(&mut self, call: &Call<'a>) -> Lowering<Candidates<'a>> {
+        let mut found = self.functions_named(call)?;
+        if call.operands.is_none() {
+            return Ok(found);
+        }
+        // A property that holds a lambda with a receiver can be called as an extension.
+        let mut read = Call { qualified: call.qualified, ..Call::new(call.at, None, call.name) };
+        let may_be_lambda = |it: &Choice| {
+            it.callable.result.is_some() || it.callable.owner().is_none() || call.receiver.is_none()
+        };
+        if let Some(property) = self.property_named(&found, &mut read).filter(may_be_lambda)
+            && let Some(lambda) =
+                self.type_of_property(&property, &read)?.as_function().filter(|it| it.receiver)
+        {
+            let (distance, precedence, ..) = property.rank;
+            let precedence = if precedence == Precedence::Member {
+                Precedence::MemberExtension
+            } else {
+                precedence
+            };
+            let nesting = (self.scope.receivers.len() + 1).saturating_sub(distance);
+            let extension =
+                lambda_forms(precedence, Body::PropertyLambda(Rc::new(property)), lambda).remove(0);
+            found.push(Rc::new(Callable { nesting, ..extension }));
+        }
+        if let ("invoke", Some(ty @ Type::Function(lambda))) =
+            (call.name, call.receiver.as_ref().map(|it| it.ty.non_null()))
+        {
+            let invoke = Callable::of_lambda(Precedence::Member, Body::Invoke, lambda);
+            found.push(Rc::new(Callable { receiver: Some(ty.clone()), ..invoke }));
         }
         Ok(found)
     }
 
-    fn choices(&self, candidates: &Candidates<'a>, call: &Call<'a>) -> Vec<Choice<'a>> {
+    pub(super) fn choices(&self, candidates: &Candidates<'a>, call: &Call<'a>) -> Vec<Choice<'a>> {
         let mut choices = Vec::new();
-        let receivers = if call.qualified { &[][..] } else { &self.scope.receivers };
+        let top = if call.qualified { 1 } else { self.scope.receivers.len() + 1 };
         for callable in candidates.iter().filter(|it| it.is_property == call.operands.is_none()) {
             let operands = call.operands.as_deref().unwrap_or_default();
             let passings = operands.iter().map(|it| it.passing);
             let Some(slots) = assign_slots(&callable.slots, passings) else { continue };
             let bounds: Bindings = callable.generics.iter().cloned().collect();
+            let host = callable
+                .host
+                .as_ref()
+                .map(|it| self.implicit_receiver(&it.with(&Bindings::new()), call));
+            let (host, nesting) = match host {
+                Some(None) => continue,
+                Some(Some((distance, binding))) => (Some(binding), top - distance.min(top)),
+                None => (None, callable.nesting),
+            };
             // The prelude may declare fewer type parameters than Kotlin does, so a wrong count only ranks lower.
             let takes_types = [0, callable.generics.len()].contains(&call.types.len());
             let mut fit = if takes_types { Fit::Yes } else { Fit::Converted };
@@ -180,168 +332,71 @@ impl<'a> Lowerer<'a> {
                 if callable.precedence == Precedence::Member && callable.generics.is_empty() {
                     // The receiver's type arguments may be our guess, so they rule no call out.
                     wanted = pattern.with(&self.of_receiver(callable, call));
-                    fit = fit.min(self.operand_fit(operand, &wanted, callable).max(Fit::Converted));
+                    let own = self.operand_fit(operand, &wanted, callable);
+                    fit = fit.min(if own == Fit::Unsure {
+                        Fit::Yes
+                    } else {
+                        own.max(Fit::Converted)
+                    });
                 }
                 has_unwanted_null |= matches!(&operand.given, Given::Value(it, _) if it.ty.has_unwanted_null(&wanted));
             }
-            let is_lambda = matches!(callable.body, Body::LocalLambda(_) | Body::GlobalLambda(_));
-            let mut offer =
-                |distance, precedence, implicit, receiver: Option<(&Type<'a>, &Type<'a>)>| {
-                    let (given, wanted) = receiver.unwrap_or((&Type::Nothing, &Type::Unknown));
-                    let fit = fit.min(self.value_fit(&given.settled(), wanted, callable));
-                    choices.extend((fit != Fit::No).then(|| Choice {
-                        callable: callable.clone(),
-                        implicit,
-                        slots: slots.clone(),
-                        fit,
-                        has_unwanted_null: has_unwanted_null || given.has_unwanted_null(wanted),
-                        rank: (distance, precedence, Reverse(callable.nesting), is_lambda),
-                    }));
-                };
-            let (precedence, top) = (callable.precedence, receivers.len() + 1);
-            match (callable.receiver.as_ref().map(|it| it.with(&bounds)), &call.receiver) {
-                (None, None) => offer(
-                    if precedence == Precedence::Local { 0 } else { top },
-                    precedence,
-                    None,
-                    None,
-                ),
-                (None, Some(_)) => {}
-                (Some(wanted), Some(given)) => {
-                    offer(0, precedence, None, Some((&given.ty, &wanted)))
-                }
-                (Some(Type::Object(object)), None) if self.imports(object, call.name) => {
-                    let storage = Storage::Constant(Value::opaque());
-                    offer(
-                        top,
-                        Precedence::Member,
-                        Some(Binding { storage, ty: Type::Object(object) }),
-                        None,
-                    );
-                }
-                (Some(wanted), None) => {
-                    let typed = receivers.iter().rev().map(|(_, it)| (it, self.current_type(it)));
-                    let fits = |ty: &Type<'a>| self.hierarchy.fit(ty, &wanted) >= Fit::Unsure;
-                    if let Some(((receiver, ty), distance)) =
-                        typed.zip(1..).find(|((_, ty), _)| fits(ty))
-                    {
-                        offer(distance, precedence, Some(receiver.clone()), Some((&ty, &wanted)));
+            let is_lambda = matches!(callable.body, Body::LocalLambda(_) | Body::PropertyLambda(_));
+            let (distance, implicit, receiver) =
+                match (callable.receiver.as_ref().map(|it| it.with(&bounds)), &call.receiver) {
+                    (None, None) => {
+                        (if callable.precedence == Precedence::Local { 0 } else { top }, None, None)
                     }
-                }
-            }
+                    (None, Some(_)) => continue,
+                    (Some(wanted), Some(given)) => (0, None, Some((given.ty.settled(), wanted))),
+                    (Some(wanted), None) => {
+                        let Some((distance, binding)) = self.implicit_receiver(&wanted, call)
+                        else {
+                            continue;
+                        };
+                        let given = self.current_type(&binding);
+                        (distance, Some(binding), Some((given, wanted)))
+                    }
+                };
+            let (given, wanted) = receiver.unwrap_or((Type::Nothing, Type::Unknown));
+            let receiver_fit = self.value_fit(&given, &wanted, callable);
+            choices.extend((fit.min(receiver_fit) != Fit::No).then(|| Choice {
+                callable: callable.clone(),
+                implicit,
+                host,
+                slots,
+                fit: fit.min(receiver_fit),
+                is_guess: receiver_fit != Fit::Yes,
+                has_unwanted_null: has_unwanted_null || given.has_unwanted_null(&wanted),
+                rank: (distance, callable.precedence, Reverse(nesting), is_lambda),
+            }));
         }
         choices
     }
 
-    /// Whether an import such as `Dispatchers.IO` brings in this member.
-    fn imports(&self, object: &str, name: &str) -> bool {
-        let brings = |path: &Vec<&str>| {
-            let mut parts = path.iter().rev().filter(|part| **part != "Companion");
-            parts.next().is_some_and(|last| [name, "*"].contains(last))
-                && parts.next() == Some(&object)
-        };
-        !self.scope.in_prelude && self.catalogue.imports.iter().any(brings)
-    }
-
-    fn value_fit(&self, given: &Type<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
-        let fit = self.hierarchy.fit(given, wanted);
-        // In the prelude an `Array` is a `List`, so that they share functions. In a program it is not.
-        let wants_list = ["List", "Collection", "Iterable"].iter().any(|name| wanted.is(name));
-        let is_own = !matches!(callee.body, Body::Prelude(_));
-        // Variance is not tracked, so a `MutableList<Int>` may or may not suit a `MutableList<Any>`.
-        let is_invariant = ["MutableList", "Array", "CompletableDeferred", "AtomicReference"];
-        let may_not_vary = callee.generics.is_empty()
-            && is_invariant.iter().any(|name| wanted.is(name))
-            && given.settled().non_null() != wanted.non_null();
-        match fit {
-            _ if !is_own => fit,
-            _ if given.is("Array") && wants_list => fit.min(Fit::Converted),
-            _ if may_not_vary => fit.min(Fit::Unsure),
-            _ if wanted.is("Number") && (given.is("AtomicInteger") || given.is("AtomicLong")) => {
-                Fit::Yes
-            }
-            _ => fit,
-        }
-    }
-
-    fn operand_fit(&self, operand: &Operand<'a>, wanted: &Type<'a>, callee: &Callable<'a>) -> Fit {
-        match (&operand.given, wanted.non_null()) {
-            (Given::Value(value, _), _) => self.value_fit(&value.ty, wanted, callee),
-            (Given::Lambda(lambda), Type::Function(wanted)) if suits(lambda, wanted) => {
-                let inputs = wanted.inputs[wanted.receiver.into()..].iter();
-                let clashes =
-                    inputs.zip(lambda.parameters.iter().flatten()).any(|(input, (_, own))| {
-                        let own = own.as_ref().map_or(Type::Unknown, |it| self.type_argument(it));
-                        self.hierarchy.fit(input, &own) == Fit::No
-                    });
-                if clashes { Fit::Converted } else { Fit::Yes }
-            }
-            (Given::Lambda(_), _) if wanted.is("Any") || *wanted == Type::Unknown => Fit::Yes,
-            (Given::Lambda(_), _) => Fit::No,
-        }
-    }
-
-    fn choose(
+    /// The innermost implicit receiver of this type, or else an imported one, and how far out it is.
+    pub(super) fn implicit_receiver(
         &self,
-        mut choices: Vec<Choice<'a>>,
+        wanted: &Type<'a>,
         call: &Call<'a>,
-    ) -> Lowering<Option<Choice<'a>>> {
-        if choices.iter().any(|choice| choice.fit > Fit::Converted) {
-            choices.retain(|choice| choice.fit > Fit::Converted);
-        }
-        // If every choice has an unwanted null, a smart cast must have ruled it out, so all stay.
-        if choices.iter().any(|choice| !choice.has_unwanted_null) {
-            choices.retain(|choice| !choice.has_unwanted_null);
-        }
-        choices.sort_by_key(|choice| choice.rank);
-        let Some(best) = choices.first() else { return Ok(None) };
-        let sure =
-            choices.iter().take_while(|it| it.rank == best.rank).all(|it| it.fit == Fit::Yes);
-        if sure {
-            let rank = best.rank;
-            choices.retain(|choice| choice.rank == rank);
-        }
-        // The prelude lists the more specific overload first.
-        let winner = match &choices[..] {
-            [_] => Some(0),
-            _ if !sure => None,
-            [first, ..] if matches!(first.callable.body, Body::Prelude(_)) => Some(0),
-            _ => choices
-                .iter()
-                .position(|it| choices.iter().all(|other| self.at_least_as_specific(it, other))),
+    ) -> Option<(usize, Binding<'a>)> {
+        let receivers = if call.qualified { &[][..] } else { &self.scope.receivers };
+        let fits = |(_, it): &(usize, &Binding<'a>)| {
+            self.hierarchy.fit(&self.current_type(it), wanted) >= Fit::Unsure
         };
-        let name = call.name;
-        let ambiguous = || {
-            Fault::refused(
-                call.at,
-                format!("cannot tell which `{name}` this is: declare the types of its operands"),
-            )
-        };
-        winner.map(|index| Some(choices.swap_remove(index))).ok_or_else(ambiguous)
-    }
-
-    fn at_least_as_specific(&self, one: &Choice<'a>, other: &Choice<'a>) -> bool {
-        let types = |choice: &Choice<'a>| -> Vec<Type<'a>> {
-            let Callable { generics, receiver, slots, .. } = &*choice.callable;
-            let bounds = generics.iter().cloned().collect();
-            receiver
-                .iter()
-                .chain(choice.slots.iter().map(|&slot| &slots[slot].ty))
-                .map(|it| it.with(&bounds))
-                .collect()
-        };
-        let (own, others) = (types(one), types(other));
-        if own == others {
-            // Kotlin then prefers no type parameter, then no `vararg`, then fewer defaults.
-            let extras = |Choice { callable, slots, .. }: &Choice| {
-                let has_vararg = callable.slots.iter().any(|it| it.vararg);
-                (!callable.generics.is_empty(), has_vararg, callable.slots.len() > slots.len())
-            };
-            return Rc::ptr_eq(&one.callable, &other.callable) || extras(one) < extras(other);
+        if let Some((distance, binding)) =
+            (1..).zip(receivers.iter().rev().map(|(_, it)| it)).find(fits)
+        {
+            return Some((distance, binding.clone()));
         }
-        own.iter()
-            .zip(&others)
-            .all(|(a, b)| self.hierarchy.is_subtype(a, b) || a.is("Int") && b.is("Long"))
+        let (class, binding) = match *wanted {
+            Type::Static(class) => (class, Binding::statics(class)),
+            Type::Named(class, _) if self.class(class).is("object") => {
+                (class, Binding::singleton(class))
+            }
+            _ => return None,
+        };
+        self.imports(class, call.name).then_some((receivers.len() + 1, binding))
     }
 }
 
@@ -350,40 +405,12 @@ fn lambda_forms<'a>(
     precedence: Precedence,
     body: Body<'a>,
     lambda: &FunctionType<'a>,
-) -> Candidates<'a> {
+) -> Vec<Callable<'a>> {
     let flat = Callable::of_lambda(precedence, body, lambda);
     let extension = lambda.receiver.then(|| Callable {
         receiver: Some(flat.slots[0].ty.clone()),
         slots: flat.slots[1..].to_vec(),
         ..flat.clone()
     });
-    extension.into_iter().chain([flat]).map(Rc::new).collect()
-}
-
-/// The slot for each operand, if they fill all that must be filled.
-pub(super) fn assign_slots<'p>(
-    slots: &[Slot],
-    passings: impl Iterator<Item = Passing<'p>>,
-) -> Option<Vec<usize>> {
-    let (mut next, mut filled) = (0, vec![false; slots.len()]);
-    let mut assigned = Vec::new();
-    for passing in passings {
-        let index = match passing {
-            Passing::Name(name) => slots.iter().position(|slot| slot.name == name)?,
-            Passing::Trailing => slots.len().checked_sub(1)?,
-            Passing::Position | Passing::Spread => next,
-        };
-        let vararg = slots.get(index)?.vararg;
-        let again = std::mem::replace(&mut filled[index], true);
-        if !vararg && (again || passing == Passing::Spread) {
-            return None;
-        }
-        next += usize::from(index == next && !vararg);
-        assigned.push(index);
-    }
-    slots
-        .iter()
-        .zip(filled)
-        .all(|(slot, filled)| filled || slot.optional || slot.vararg)
-        .then_some(assigned)
+    extension.into_iter().chain([flat]).collect()
 }

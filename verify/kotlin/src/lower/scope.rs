@@ -7,7 +7,8 @@ use jobtree_eval::tree::{Label, Variable};
 use jobtree_eval::{Position, Value};
 
 use super::catalogue::Callable;
-use super::types::{Bindings, Type};
+use super::native::Known;
+use super::types::{Bindings, Name, Type};
 use crate::syntax::Jump;
 
 /// Where a name's value is.
@@ -21,6 +22,11 @@ pub enum Storage {
         frame: u32,
         late: bool,
     },
+    /// The `object` that the binding's type names. In its own member it is also that function's `this`,
+    /// but a lambda there may run on another thread, and must then wait for the object's initialiser.
+    Singleton {
+        own: Option<(Variable, u32)>,
+    },
 }
 
 #[derive(Clone)]
@@ -29,12 +35,33 @@ pub struct Binding<'a> {
     pub ty: Type<'a>,
 }
 
+impl<'a> Binding<'a> {
+    pub fn statics(class: Name<'a>) -> Binding<'a> {
+        Binding { storage: Storage::Constant(Value::Unit), ty: Type::Static(class) }
+    }
+
+    pub fn singleton(class: Name<'a>) -> Binding<'a> {
+        Binding { storage: Storage::Singleton { own: None }, ty: class.raw() }
+    }
+
+    /// Whether a plain `this` can mean this implicit receiver.
+    pub fn is_this(&self) -> bool {
+        !matches!(self.storage, Storage::Singleton { own: None })
+            && !matches!(self.ty, Type::Static(_))
+    }
+}
+
 #[derive(Clone)]
 pub enum Local<'a> {
     Value(Binding<'a>),
     Function(Rc<Callable<'a>>),
     /// The lambda given to an inline parameter, by its index in [`Scope::inlined`].
     Inlined(usize),
+    /// The `field` of the property with this index.
+    Field(usize),
+    Class(Name<'a>),
+    /// The names in the subject of a `when`, if that is a variable or property.
+    Path(Vec<&'a str>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +76,9 @@ pub struct Target<'a> {
     pub exit: Exit,
     pub name: Option<&'a str>,
     pub label: Label,
-    pub frame: u32,
+    pub place: Place,
+    /// Whether a jump to it leaves a closure.
+    pub is_escaped_to: bool,
     pub expected: Type<'a>,
     /// What the jumps to it give, once there is one.
     pub given: Option<Type<'a>>,
@@ -62,10 +91,18 @@ pub struct Target<'a> {
 pub struct Place {
     /// The number of the enclosing function or closure.
     pub frame: u32,
+    /// The same, not counting the lambdas given to the program's inline functions. A jump can leave those.
+    pub home: u32,
     /// The enclosing top-level function.
     pub owner: Option<usize>,
     pub may_suspend: bool,
     pub in_coroutine: bool,
+}
+
+impl Place {
+    pub fn new(frame: u32, owner: Option<usize>) -> Place {
+        Place { frame, home: frame, owner, ..Place::default() }
+    }
 }
 
 #[derive(Default)]
@@ -74,6 +111,8 @@ pub struct Scope<'a> {
     /// In the prelude: the call in the program that all this code stands for.
     pub site: Option<Position>,
     pub in_prelude: bool,
+    /// The enclosing classes, outermost first.
+    pub classes: Vec<Name<'a>>,
     pub generics: Bindings<'a>,
     /// Those of the type parameters that are `reified`.
     pub reified: Vec<&'a str>,
@@ -82,6 +121,10 @@ pub struct Scope<'a> {
     pub targets: Vec<Target<'a>>,
     /// Smart casts in force.
     pub narrowed: Vec<(Variable, Type<'a>)>,
+    /// Tests of a `var` or property that hold here. Each is tried if a member is not found without it.
+    pub hints: Vec<(Vec<&'a str>, Type<'a>)>,
+    /// In an expansion of the prelude, what the call knows of each operand.
+    pub known: Vec<(Variable, Known)>,
     /// The smart casts that Kotlin may have made so far in this function, each from a type to a type.
     pub possible_casts: Vec<(Type<'a>, Type<'a>)>,
     pub inlined: Vec<Option<super::lambda::Lowered<'a>>>,
@@ -93,15 +136,43 @@ pub struct Scope<'a> {
 }
 
 /// How much was in scope before a block.
-pub struct Mark([usize; 3]);
+pub struct Mark([usize; 4]);
 
 impl<'a> Scope<'a> {
-    pub fn new(place: Place) -> Scope<'a> {
-        Scope { place, ..Scope::default() }
+    pub fn top_level(in_prelude: bool) -> Scope<'a> {
+        Scope { in_prelude, site: in_prelude.then_some(Position::LIBRARY), ..Scope::default() }
     }
 
-    pub fn of_prelude(place: Place, site: Option<Position>, generics: Bindings<'a>) -> Scope<'a> {
-        Scope { place, site, generics, in_prelude: true, ..Scope::default() }
+    /// What the members of a class that is declared here can see.
+    pub fn snapshot(&self) -> Scope<'a> {
+        Scope {
+            classes: self.classes.clone(),
+            generics: self.generics.clone(),
+            reified: self.reified.clone(),
+            receivers: self.receivers.clone(),
+            narrowed: self.narrowed.clone(),
+            hints: self.hints.clone(),
+            possible_casts: self.possible_casts.clone(),
+            locals: self.locals.clone(),
+            nesting: self.nesting,
+            site: self.site,
+            ..Scope::top_level(self.in_prelude)
+        }
+    }
+
+    /// About how much work a snapshot takes.
+    pub fn size(&self) -> usize {
+        self.locals.len()
+            + self.locals.values().map(Vec::len).sum::<usize>()
+            + self.possible_casts.len()
+    }
+
+    /// Drops the tests of what has just been assigned to.
+    pub fn forget_hints(&mut self, path: &[&'a str]) {
+        self.hints
+            .iter_mut()
+            .filter(|(own, _)| own.starts_with(path))
+            .for_each(|(own, _)| own.clear());
     }
 
     pub fn declare(&mut self, name: &'a str, local: Local<'a>) {
@@ -125,23 +196,31 @@ impl<'a> Scope<'a> {
         self.locals.get(name).into_iter().flatten().rev()
     }
 
+    /// The innermost local of this name that can be read without a call.
+    pub fn variable(&self, name: &str) -> Option<&Local<'a>> {
+        self.locals(name).find(|local| match local {
+            Local::Function(function) => function.is_property && function.receiver.is_none(),
+            other => matches!(other, Local::Value(_) | Local::Field(_)),
+        })
+    }
+
     pub fn value(&self, name: &str) -> Option<&Binding<'a>> {
-        self.locals(name)
-            .find_map(|local| if let Local::Value(it) = local { Some(it) } else { None })
+        if let Local::Value(binding) = self.variable(name)? { Some(binding) } else { None }
     }
 
     /// Opens a block, which [`Scope::restore`] closes.
     pub fn mark(&mut self) -> Mark {
         self.nesting += 1;
-        Mark([self.declared.len(), self.receivers.len(), self.narrowed.len()])
+        Mark([self.declared.len(), self.receivers.len(), self.narrowed.len(), self.hints.len()])
     }
 
-    pub fn restore(&mut self, Mark([declared, receivers, narrowed]): Mark) {
+    pub fn restore(&mut self, Mark([declared, receivers, narrowed, hints]): Mark) {
         while self.declared.len() > declared {
             self.forget_last();
         }
         self.nesting -= 1;
         self.receivers.truncate(receivers);
         self.narrowed.truncate(narrowed);
+        self.hints.truncate(hints);
     }
 }

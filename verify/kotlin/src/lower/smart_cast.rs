@@ -8,7 +8,7 @@ use jobtree_eval::Value;
 
 use super::Lowerer;
 use super::control::last_of;
-use super::scope::{Binding, Storage};
+use super::scope::{Binding, Local, Storage};
 use super::types::Type;
 use crate::syntax::{Expr, Form};
 
@@ -27,9 +27,14 @@ impl<'a> Lowerer<'a> {
                 self.narrow(right, holds);
             }
             (Form::Is(value, tested), true) => {
-                if let Ok(ty) = self.type_of(tested) {
-                    self.narrow_to(value, |_| ty);
-                }
+                let Ok(ty) = self.type_of(tested) else { return };
+                let subject = value.as_name().and_then(|name| {
+                    self.scope.locals(name).find_map(|it| {
+                        if let Local::Path(path) = it { Some(path.clone()) } else { None }
+                    })
+                });
+                self.scope.hints.extend(subject.or(value.as_path()).map(|path| (path, ty.clone())));
+                self.narrow_to(value, |_| ty);
             }
             (Form::Binary("!=", value, other), true)
             | (Form::Binary("==", value, other), false)
@@ -43,7 +48,9 @@ impl<'a> Lowerer<'a> {
 
     fn narrow_to(&mut self, value: &Expr<'a>, cast: impl FnOnce(&Type<'a>) -> Type<'a>) {
         let binding = match value.form {
-            Form::This(None) => self.scope.receivers.last().map(|(_, it)| it),
+            Form::This(None) => {
+                self.scope.receivers.iter().map(|(_, it)| it).rfind(|it| it.is_this())
+            }
             _ => value.as_name().and_then(|name| self.scope.value(name)),
         };
         if let Some(Binding { storage: Storage::Fixed(variable), ty }) = binding {
@@ -64,9 +71,35 @@ impl<'a> Lowerer<'a> {
     pub(super) fn current_type(&self, Binding { storage, ty }: &Binding<'a>) -> Type<'a> {
         let Storage::Fixed(variable) = storage else { return ty.clone() };
         let casts = self.scope.narrowed.iter().filter(|(narrowed, _)| narrowed == variable);
-        casts
-            .fold(ty, |known, (_, cast)| if self.narrows(known, cast) { cast } else { known })
-            .clone()
+        casts.fold(ty.clone(), |known, (_, cast)| self.after_cast(&known, cast))
+    }
+
+    /// The type of a value that is both of these.
+    fn after_cast(&self, known: &Type<'a>, cast: &Type<'a>) -> Type<'a> {
+        let cast = self.hierarchy.downcast(known, cast);
+        let is_below = |a: &Type<'a>, b: &Type<'a>| {
+            b.name().is_some_and(|b| self.hierarchy.arguments_for(a, b).is_some())
+        };
+        let is_nullable = known.is_nullable() && cast.is_nullable();
+        match known.non_null() {
+            _ if self.narrows(known, &cast) => cast,
+            own if is_below(own, &cast) => own.clone().or_null_if(is_nullable),
+            own if is_below(&cast, own) => cast.non_null().clone().or_null_if(is_nullable),
+            own @ (Type::Named(..) | Type::Both(_)) if cast.name().is_some() && !cast.is("Any") => {
+                Type::Both([cast.non_null().clone(), own.clone()].into())
+                    .bounded()
+                    .or_null_if(is_nullable)
+            }
+            Type::Unknown if !self.scope.in_prelude => cast,
+            _ => known.clone(),
+        }
+    }
+
+    /// The type that the latest test of this `var` or property would give it.
+    pub(super) fn hint(&self, written: &Expr<'a>, known: &Type<'a>) -> Option<Type<'a>> {
+        let path = (!self.scope.hints.is_empty()).then(|| written.as_path())??;
+        let (_, cast) = self.scope.hints.iter().rfind(|(own, _)| *own == path)?;
+        Some(self.after_cast(known, cast))
     }
 
     fn narrows(&self, known: &Type<'a>, cast: &Type<'a>) -> bool {

@@ -6,13 +6,30 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use jobtree_eval::Class;
-
 /// A type with more parts than this becomes `Unknown`, since each `a to a` doubles its size.
 const MAX_TYPE_SIZE: usize = 200;
 
-#[derive(Clone, PartialEq)]
+/// Identifies a class or interface.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Name<'a> {
+    pub simple: &'a str,
+    /// Tells apart classes with one simple name. It is 0 for those at the top level of the library.
+    pub serial: u32,
+}
+
+impl<'a> Name<'a> {
+    pub const ANY: Name<'static> = Name { simple: "Any", serial: 0 };
+    pub const THROWABLE: Name<'static> = Name { simple: "Throwable", serial: 0 };
+
+    /// Its type, with no type arguments known.
+    pub fn raw(self) -> Type<'a> {
+        Type::Named(self, Rc::new([]))
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
 pub enum Type<'a> {
+    #[default]
     Unknown,
     Nothing,
     /// An integer literal, which becomes an `Int` or a `Long` as its place requires.
@@ -24,10 +41,11 @@ pub enum Type<'a> {
     Nullable(Rc<Type<'a>>),
     /// A type parameter, in a signature.
     Generic(&'a str),
-    /// A library object that only holds members, such as `Dispatchers`.
-    Object(&'a str),
-    Exception(Class),
-    Named(&'a str, Rc<[Type<'a>]>),
+    /// A class's name as a qualifier, which is the receiver of what is nested or static in it.
+    Static(Name<'a>),
+    Named(Name<'a>, Rc<[Type<'a>]>),
+    /// All of these at once, none of which inherits from another.
+    Both(Rc<[Type<'a>]>),
     Function(Rc<FunctionType<'a>>),
 }
 
@@ -44,12 +62,36 @@ pub type Bindings<'a> = HashMap<&'a str, Type<'a>>;
 
 impl<'a> Type<'a> {
     pub fn named(name: &'a str) -> Type<'a> {
-        Type::Named(name, Rc::new([]))
+        Type::of(name, [])
     }
 
-    /// Whether it is this class, with or without a `?`.
+    /// A class of the library.
+    pub fn of<const N: usize>(simple: &'a str, arguments: [Type<'a>; N]) -> Type<'a> {
+        Type::Named(Name { simple, serial: 0 }, Rc::new(arguments))
+    }
+
+    pub fn name(&self) -> Option<Name<'a>> {
+        if let Type::Named(name, _) = self.non_null() { Some(*name) } else { None }
+    }
+
+    /// The type as a message names it.
+    pub fn describe(&self) -> &'a str {
+        match self {
+            Type::Unknown => "?",
+            Type::Nothing => "null",
+            Type::Literal | Type::PassedLiteral => "Int",
+            Type::Nullable(inner) => inner.describe(),
+            Type::Both(all) => all[0].describe(),
+            Type::Generic(name) => name,
+            Type::Named(Name { simple: "", .. }, _) => "object",
+            Type::Static(name) | Type::Named(name, _) => name.simple,
+            Type::Function(_) => "lambda",
+        }
+    }
+
+    /// Whether it is this class of the library, with or without a `?`.
     pub fn is(&self, name: &str) -> bool {
-        matches!(self.non_null(), Type::Named(own, _) if *own == name)
+        matches!(self.non_null(), Type::Named(own, _) if own.serial == 0 && own.simple == name)
     }
 
     /// Whether it is `Unit` and not `Unit?`. Only the first has a single value.
@@ -88,7 +130,7 @@ impl<'a> Type<'a> {
     fn parts(&self) -> impl Iterator<Item = &Type<'a>> {
         let (most, last): (&[Type], _) = match self {
             Type::Nullable(inner) => (&[], Some(&**inner)),
-            Type::Named(_, arguments) => (arguments, None),
+            Type::Named(_, parts) | Type::Both(parts) => (parts, None),
             Type::Function(function) => (&function.inputs, Some(&function.result)),
             _ => (&[], None),
         };
@@ -100,8 +142,9 @@ impl<'a> Type<'a> {
         replace(self).unwrap_or_else(|| match self {
             Type::Nullable(inner) => inner.replacing(replace).or_null(),
             Type::Named(name, arguments) if !arguments.is_empty() => {
-                Type::Named(name, arguments.iter().map(|it| it.replacing(replace)).collect())
+                Type::Named(*name, arguments.iter().map(|it| it.replacing(replace)).collect())
             }
+            Type::Both(all) => Type::Both(all.iter().map(|it| it.replacing(replace)).collect()),
             Type::Function(function) => Type::Function(Rc::new(FunctionType {
                 inputs: function.inputs.iter().map(|it| it.replacing(replace)).collect(),
                 result: function.result.replacing(replace),
@@ -131,14 +174,23 @@ impl<'a> Type<'a> {
         filled.bounded()
     }
 
+    /// Whether these are two classes whose type arguments need not correspond in order.
+    fn is_unlike(&self, other: &Type<'a>) -> bool {
+        match (self.non_null(), other.non_null()) {
+            (Type::Named(a, own), Type::Named(b, others)) => {
+                a != b && (a.serial != 0 || b.serial != 0 || own.len() != others.len())
+            }
+            _ => false,
+        }
+    }
+
     /// The type arguments or results of two related types, side by side.
-    ///
-    /// Each interface of the prelude hands its type parameters to its parent in order.
     fn matching_parts<'t>(
         &'t self,
         other: &'t Type<'a>,
     ) -> impl Iterator<Item = (&'t Type<'a>, &'t Type<'a>)> {
         let (own, others): (&[Type], &[Type]) = match (self.non_null(), other.non_null()) {
+            _ if self.is_unlike(other) => (&[], &[]),
             (Type::Named(_, own), Type::Named(_, others)) => (own, others),
             (Type::Function(own), Type::Function(other)) => {
                 (std::slice::from_ref(&own.result), std::slice::from_ref(&other.result))
@@ -148,9 +200,12 @@ impl<'a> Type<'a> {
         own.iter().zip(others)
     }
 
-    /// Whether it has a [`Type::PassedLiteral`] where `wanted` has a `Long`.
+    /// Whether it may have a [`Type::PassedLiteral`] where `wanted` has a `Long`.
     pub fn should_be_long(&self, wanted: &Type<'a>) -> bool {
+        let has_both =
+            || self.has(&|it| *it == Type::PassedLiteral) && wanted.has(&|it| it.is("Long"));
         *self.non_null() == Type::PassedLiteral && wanted.is("Long")
+            || self.is_unlike(wanted) && has_both()
             || self.matching_parts(wanted).any(|(own, wanted)| own.should_be_long(wanted))
     }
 

@@ -150,7 +150,7 @@ impl<'a> Parser<'a> {
                 while parser.sees("@") {
                     parser.annotation()?;
                 }
-                let name = parser.name()?;
+                let name = parser.new_name()?;
                 parser.expect(":")?;
                 Ok((name, parser.type_name()?))
             })?;
@@ -191,9 +191,9 @@ impl<'a> Parser<'a> {
     }
 
     fn subject(&mut self, statements: &mut Vec<Statement<'a>>) -> Parsed<&'a str> {
-        let (mut name, mut declared) = ("when (…)", None);
+        let (mut name, mut declared) = (generated::SUBJECT, None);
         if self.eat("val") {
-            (name, declared) = (self.name()?, self.declared_type()?);
+            (name, declared) = (self.new_name()?, self.declared_type()?);
             self.expect("=")?;
         }
         statements.push(self.expression()?.bind(name, declared));

@@ -1,10 +1,10 @@
-//! Declarations.
+//! Statements that declare something, and functions.
 
 use jobtree_eval::Position;
 
 use super::{Parsed, Parser};
 use crate::syntax::*;
-use crate::{other_class, unsupported};
+use crate::unsupported;
 
 const MODIFIERS: &[&str] = &[
     "abstract",
@@ -36,11 +36,34 @@ const MODIFIERS: &[&str] = &[
     "vararg",
 ];
 
-/// Modifiers that change what a declaration means in ways that we do not follow.
-const REFUSED: &[&str] =
-    &["annotation", "companion", "data", "enum", "external", "inner", "sealed", "value"];
+/// Annotations that change what a program does, in ways that we do not follow.
+const REFUSED: &[&str] = &[
+    "Synchronized",
+    "Rule",
+    "ClassRule",
+    "BeforeClass",
+    "AfterClass",
+    "BeforeAll",
+    "AfterAll",
+    "ExtendWith",
+    "RegisterExtension",
+    "RunWith",
+    "Nested",
+    "Ignore",
+    "Disabled",
+];
 
-const COMPONENTS: &[&str] = &["component1", "component2", "component3", "component4", "component5"];
+pub const COMPONENTS: &[&str] = &[
+    "component1",
+    "component2",
+    "component3",
+    "component4",
+    "component5",
+    "component6",
+    "component7",
+    "component8",
+    "component9",
+];
 
 /// What a parameter or a `val` binds: a name, or the parts of its value.
 pub struct Pattern<'a> {
@@ -51,10 +74,18 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn statement(&mut self, statements: &mut Vec<Statement<'a>>) -> Parsed<()> {
-        let modifiers = self.modifiers()?;
+    /// `owner` is the keyword of the class that it is a member of.
+    pub(super) fn statement(
+        &mut self,
+        statements: &mut Vec<Statement<'a>>,
+        owner: Option<&str>,
+    ) -> Parsed<()> {
+        let mut modifiers = self.modifiers()?;
+        if self.is(1, "interface") && self.eat("fun") {
+            modifiers.0.push("fun");
+        }
         let statement = match self.spelling(0) {
-            "val" if self.is(1, "(") => {
+            "val" if self.is(1, "(") && owner.is_none() => {
                 self.next += 1;
                 let Pattern { name, parts, .. } = self.pattern()?;
                 self.expect("=")?;
@@ -62,26 +93,33 @@ impl<'a> Parser<'a> {
                 statements.extend(parts);
                 return Ok(());
             }
-            "val" | "var" => self.property(modifiers)?,
+            "val" | "var" => self.nested(|parser| parser.property(modifiers, owner))?,
             "fun" if !self.is(1, "(") => {
-                Statement::Function(Box::new(self.nested(|parser| parser.function(modifiers))?))
+                let function = self.nested(|parser| parser.function(modifiers))?;
+                if function.body.is_none() && owner.is_none() {
+                    return Err(self.expected("the function's body"));
+                }
+                Statement::Function(Box::new(function))
             }
-            "class" | "interface" | "object" => {
-                Statement::Class(Box::new(self.nested(Self::class)?))
+            "class" | "interface" | "object"
+                if self.name_at(1).is_some() || modifiers.has("companion") =>
+            {
+                Statement::Class(Box::new(self.nested(|parser| parser.class(modifiers))?))
             }
             "typealias" => {
                 self.next += 1;
-                let name = self.name()?;
+                let (name, generics) = (self.new_name()?, self.generics()?);
                 self.expect("=")?;
-                Statement::Alias(name, self.type_name()?)
+                Statement::Alias(name, generics, self.type_name()?)
             }
+            _ if owner.is_some() => return Err(self.expected("a member of the class")),
             _ => Statement::Expression(self.action()?),
         };
         statements.push(statement);
         Ok(())
     }
 
-    fn modifiers(&mut self) -> Parsed<Modifiers<'a>> {
+    pub(super) fn modifiers(&mut self) -> Parsed<Modifiers<'a>> {
         let mut modifiers = Modifiers::default();
         loop {
             let word = self.spelling(0);
@@ -96,9 +134,6 @@ impl<'a> Parser<'a> {
             } else if MODIFIERS.contains(&word)
                 && (declares && self.peek(1).gap == super::Gap::Space || named && !infix_operand)
             {
-                if REFUSED.contains(&word) {
-                    return Err(unsupported(self.at(), &format!("`{word} {}`", self.spelling(1))));
-                }
                 modifiers.0.push(word);
                 self.next += 1;
             } else {
@@ -109,9 +144,13 @@ impl<'a> Parser<'a> {
 
     /// Skips an annotation, and gives its simple name.
     pub(super) fn annotation(&mut self) -> Parsed<&'a str> {
+        let at = self.at();
         self.expect("@")?;
         self.next += if self.touches(1, ":") { 2 } else { 0 };
         let name = self.path()?.pop().unwrap_or_default();
+        if REFUSED.contains(&name) {
+            return Err(unsupported(at, &format!("`@{name}`")));
+        }
         let mut open = usize::from(self.touches(0, "(") && self.eat("("));
         while open > 0 {
             match self.spelling(0) {
@@ -132,7 +171,7 @@ impl<'a> Parser<'a> {
         const WHOLE: &str = "(…)";
         if !self.sees("(") {
             return Ok(Pattern {
-                name: self.name()?,
+                name: self.new_name()?,
                 declared: self.declared_type()?,
                 parts: Vec::new(),
             });
@@ -142,78 +181,44 @@ impl<'a> Parser<'a> {
             let at = parser.at();
             let component = components
                 .next()
-                .ok_or_else(|| unsupported(at, "taking a value apart into more than five"))?;
-            Ok(Expr::call(at, Some(Expr::name(at, WHOLE)), component, Vec::new())
-                .bind(parser.name()?, parser.declared_type()?))
+                .ok_or_else(|| unsupported(at, "taking a value apart into more than nine"))?;
+            let (name, declared) = (parser.new_name()?, parser.declared_type()?);
+            let part = Expr::call(at, Some(Expr::name(at, WHOLE)), component, Vec::new());
+            Ok((name != "_").then(|| part.bind(name, declared)))
         })?;
+        let parts = parts.into_iter().flatten().collect();
         Ok(Pattern { name: WHOLE, declared: self.declared_type()?, parts })
     }
 
-    fn generics(&mut self) -> Parsed<Vec<Generic<'a>>> {
+    pub(super) fn generics(&mut self) -> Parsed<Vec<Generic<'a>>> {
         if !self.sees("<") {
             return Ok(Vec::new());
         }
         self.list(["<", ">"], |parser| {
-            let reified = parser.sees("reified");
+            let (reified, is_consumed) = (parser.sees("reified"), parser.sees("in"));
             parser.next += usize::from(["reified", "in", "out"].contains(&parser.spelling(0)));
-            Ok(Generic { name: parser.name()?, reified, bound: parser.declared_type()? })
+            Ok(Generic {
+                name: parser.new_name()?,
+                reified,
+                is_consumed,
+                bound: parser.declared_type()?,
+            })
         })
     }
 
     /// `Receiver.name` or `name`.
-    fn declared_name(&mut self) -> Parsed<(Option<TypeName<'a>>, Position, &'a str)> {
+    pub(super) fn declared_name(&mut self) -> Parsed<(Option<TypeName<'a>>, Position, &'a str)> {
         let extends = [".", "?.", "<"].contains(&self.spelling(1)) || self.sees("(");
-        let mut receiver = extends.then(|| self.type_name()).transpose()?;
+        self.names_function = true;
+        let receiver = extends.then(|| self.type_name()).transpose();
+        self.names_function = false;
+        let mut receiver = receiver?;
         match &mut receiver {
             Some(receiver) if self.eat("?.") => receiver.nullable = true,
             Some(_) => self.expect(".")?,
             None => {}
         }
-        Ok((receiver, self.at(), self.name()?))
-    }
-
-    fn property(&mut self, modifiers: Modifiers<'a>) -> Parsed<Statement<'a>> {
-        let mutable = self.sees("var");
-        self.next += 1;
-        let generics = self.generics()?;
-        let (receiver, at, name) = self.declared_name()?;
-        let declared = self.declared_type()?;
-        if self.sees("by") {
-            return Err(unsupported(self.at(), "a delegated property"));
-        }
-        if self.sees("get") && self.is(1, "(") && self.is(2, ")") && !mutable {
-            self.next += 3;
-            let (result, body) = self.function_body(declared)?;
-            let parameters = Vec::new();
-            let getter = Function {
-                at,
-                name,
-                modifiers,
-                is_getter: true,
-                generics,
-                receiver,
-                parameters,
-                result,
-                body,
-            };
-            return Ok(Statement::Function(Box::new(getter)));
-        }
-        if receiver.is_some() {
-            return Err(unsupported(at, "an extension property other than a `val` with a getter"));
-        }
-        let value = if declared.is_none() || self.sees("=") {
-            Some(self.expect("=").and_then(|()| self.expression())?)
-        } else {
-            None
-        };
-        Ok(Statement::Property(Box::new(Property {
-            at,
-            name,
-            mutable,
-            late: modifiers.has("lateinit"),
-            declared,
-            value,
-        })))
+        Ok((receiver, self.at(), self.new_name()?))
     }
 
     fn function(&mut self, modifiers: Modifiers<'a>) -> Parsed<Function<'a>> {
@@ -222,6 +227,9 @@ impl<'a> Parser<'a> {
         let (receiver, at, name) = self.declared_name()?;
         let parameters = self.parameters()?;
         let declared = self.declared_type()?;
+        if self.sees("where") && self.is(2, ":") {
+            return Err(unsupported(self.at(), "a `where` clause"));
+        }
         let (result, body) = self.function_body(declared)?;
         Ok(Function {
             at,
@@ -236,30 +244,31 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn function_body(
+    pub(super) fn function_body(
         &mut self,
         declared: Option<TypeName<'a>>,
-    ) -> Parsed<(Option<TypeName<'a>>, Expr<'a>)> {
+    ) -> Parsed<(Option<TypeName<'a>>, Option<Expr<'a>>)> {
         if self.eat("=") {
             let body = self.expression()?;
             // A `when` is parsed as a block, and the last value of a function's block is not its result.
             if declared.is_some() && matches!(body.form, Form::Block(_)) {
                 let at = body.at;
-                return Ok((declared, Expr { at, form: Form::Return(None, Some(body.into())) }));
+                return Ok((
+                    declared,
+                    Some(Expr { at, form: Form::Return(None, Some(body.into())) }),
+                ));
             }
-            Ok((declared, body))
-        } else if self.sees("{") {
-            Ok((declared.or(Some(TypeName::simple(self.at(), "Unit"))), self.block()?))
-        } else {
-            Err(self.expected("the function's body"))
+            return Ok((declared, Some(body)));
         }
+        let result = declared.unwrap_or(TypeName::of_library(self.at(), "Unit", Vec::new()));
+        Ok((Some(result), self.sees("{").then(|| self.block()).transpose()?))
     }
 
-    fn parameters(&mut self) -> Parsed<Vec<Parameter<'a>>> {
+    pub(super) fn parameters(&mut self) -> Parsed<Vec<Parameter<'a>>> {
         self.list(["(", ")"], |parser| {
             let mut modifiers = parser.modifiers()?;
             modifiers.0.extend(["val", "var"].into_iter().filter(|keyword| parser.eat(keyword)));
-            let (at, name) = (parser.at(), parser.name()?);
+            let (at, name) = (parser.at(), parser.new_name()?);
             parser.expect(":")?;
             let declared = parser.type_name()?;
             let default = parser.eat("=").then(|| parser.expression()).transpose()?;
@@ -267,32 +276,19 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn class(&mut self) -> Parsed<Class<'a>> {
-        let (at, keyword) = (self.at(), self.spelling(0));
-        self.next += 1;
-        let (name, generics) = (self.name()?, self.generics()?);
-        let parameters =
-            if self.sees("(") && self.same_line() { self.parameters()? } else { Vec::new() };
-        let mut parents = Vec::new();
-        while self.eat(if parents.is_empty() { ":" } else { "," }) {
-            let parent = self.named_type()?;
-            parents.push((
-                parent,
-                (self.sees("(") && self.same_line()).then(|| self.arguments()).transpose()?,
-            ));
-        }
-        let other_class = || other_class(at, keyword, name);
-        if self.sees("by") {
-            return Err(other_class());
-        }
-        let members = if self.sees("{") {
-            self.enclosed(["{", "}"], Self::statements)
-        } else {
-            Ok(Vec::new())
-        };
-        // An interface's members have no bodies, but the message should name the interface, not a member.
-        let members =
-            members.map_err(|fault| if keyword == "class" { fault } else { other_class() })?;
-        Ok(Class { at, keyword, name, generics, parameters, parents, members })
+    /// `fun(…) { … }`, as a local function and a reference to it.
+    pub(super) fn anonymous_function(&mut self) -> Parsed<Expr<'a>> {
+        const NAME: &str = "anonymous function";
+        let at = self.at();
+        self.expect("fun")?;
+        let (parameters, declared) = (self.parameters()?, self.declared_type()?);
+        let (result, body) = self.function_body(declared)?;
+        let body = body.ok_or_else(|| self.expected("the function's body"))?;
+        let function = Function { parameters, result, ..Function::new(at, NAME, Some(body)) };
+        let reference = Expr { at, form: Form::Reference(None, NAME) };
+        Ok(Expr::block(
+            at,
+            vec![Statement::Function(function.into()), Statement::Expression(reference)],
+        ))
     }
 }

@@ -140,11 +140,13 @@ impl<'a> Parser<'a> {
                 }
                 "[" => Expr {
                     at,
-                    form: Form::Index(
-                        left.into(),
-                        self.enclosed(["[", "]"], Self::expression)?.into(),
-                    ),
+                    form: Form::Index(left.into(), self.list(["[", "]"], Self::expression)?),
                 },
+                "{" if self.sees_lambda()
+                    && matches!(&left.form, Form::Index(..) | Form::NotNull(_)) =>
+                {
+                    Expr::call(at, Some(left), "invoke", vec![self.lambda()?])
+                }
                 "!" if self.touches(1, "!") => {
                     self.next += 2;
                     Expr { at, form: Form::NotNull(left.into()) }
@@ -164,17 +166,32 @@ impl<'a> Parser<'a> {
                     self.next += 2;
                     Expr::call(at, Some(left), "::class", Vec::new())
                 }
-                "::" => return Err(unsupported(at, "a function reference")),
+                "::" => self.reference(Some(left))?,
                 _ => return Ok(left),
             };
             self.chain()?;
         }
     }
 
+    fn reference(&mut self, subject: Option<Expr<'a>>) -> Parsed<Expr<'a>> {
+        let at = self.at();
+        self.expect("::")?;
+        let (name_at, name) = (self.at(), self.name()?);
+        self.mentions.first_uses.entry(name).or_insert(name_at);
+        Ok(Expr { at, form: Form::Reference(subject.map(Box::new), name) })
+    }
+
     /// A name, with its type arguments and arguments if it is a call.
     fn member(&mut self, receiver: Option<Expr<'a>>, safe: bool) -> Parsed<Expr<'a>> {
         let (at, name) = (self.at(), self.name()?);
-        self.first_uses.entry(name).or_insert(at);
+        // A package is no use of a name.
+        let is_in_package = receiver.as_ref().is_none_or(|it| self.package_end == Some(it.at));
+        let may_be_package = name.starts_with(char::is_lowercase) && self.sees(".");
+        if may_be_package && is_in_package && (receiver.is_some() || PACKAGES.contains(&name)) {
+            self.package_end = Some(at);
+        } else {
+            self.mentions.first_uses.entry(name).or_insert(at);
+        }
         let types = self.attempt(|parser| {
             let types =
                 (parser.sees("<") && parser.same_line()).then(|| parser.type_arguments())?.ok()?;
@@ -230,7 +247,7 @@ impl<'a> Parser<'a> {
     }
 
     fn sees_lambda(&self) -> bool {
-        self.sees("{") || self.is(2, "{") && self.label_ahead().is_some()
+        self.sees("{") && !self.in_header || self.is(2, "{") && self.label_ahead().is_some()
     }
 
     fn lambda(&mut self) -> Parsed<Expr<'a>> {
@@ -258,15 +275,27 @@ impl<'a> Parser<'a> {
             Lexeme::Number { value, long } => {
                 i32::try_from(value).ok().filter(|_| !long).map_or(Value::Long(value), Value::Int)
             }
+            Lexeme::Double(value) => Value::double(value),
+            Lexeme::Char(unit) => Value::Char(unit),
             Lexeme::Word("true") => Value::Bool(true),
             Lexeme::Word("false") => Value::Bool(false),
             Lexeme::Word("null") => Value::Null,
             Lexeme::Symbol("(") => return self.parenthesised(),
             Lexeme::Symbol("\"") => return self.string(),
-            Lexeme::Symbol("::") => return Err(unsupported(at, "a function reference")),
-            Lexeme::Word("object") => return Err(unsupported(at, "an `object` expression")),
-            Lexeme::Word("fun") => return Err(unsupported(at, "an anonymous `fun`")),
-            Lexeme::Word("super") => return Err(unsupported(at, "`super`")),
+            Lexeme::Symbol("::") => return self.reference(None),
+            Lexeme::Word("object") => return self.object_expression(),
+            Lexeme::Word("fun") => return self.anonymous_function(),
+            Lexeme::Word("super") => {
+                self.next += 1;
+                let parent = self
+                    .sees("<")
+                    .then(|| self.enclosed(["<", ">"], Self::type_name))
+                    .transpose()?;
+                if self.touches(0, "@") {
+                    return Err(unsupported(at, "`super` with a label"));
+                }
+                return Ok(Expr { at, form: Form::Super(parent) });
+            }
             _ if self.sees_lambda() => return self.lambda(),
             _ if self.name_at(0).is_some() => return self.member(None, false),
             _ => return Ok(Expr { at, form: self.control()? }),

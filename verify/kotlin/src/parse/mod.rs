@@ -1,15 +1,16 @@
 //! A recursive-descent parser. It stops at the first thing that it cannot read, and names it.
 
+mod class;
 mod control;
 mod declaration;
 mod expression;
-
-use std::collections::HashMap;
+mod generate;
+mod property;
 
 use jobtree_eval::{Fault, Position};
 
 use super::lex::{self, Gap, Lexeme, Token};
-use super::syntax::{Expr, File, Statement, TypeForm, TypeName};
+use super::syntax::{Expr, File, Mentions, Statement, TypeForm, TypeName};
 use super::{MAX_NESTING, unsupported};
 
 type Parsed<T> = Result<T, Fault>;
@@ -54,7 +55,13 @@ struct Parser<'a> {
     deepest: usize,
     /// Inside round or square brackets, a newline does not end an expression.
     bracketed: bool,
-    first_uses: HashMap<&'a str, Position>,
+    /// The place of the last name that may be part of a package, such as `kotlinx.coroutines`.
+    package_end: Option<Position>,
+    /// Whether a type is being read that the name of an extension follows.
+    names_function: bool,
+    /// After `by` in a class's header, a `{` opens the class's body and not a lambda.
+    in_header: bool,
+    mentions: Mentions<'a>,
 }
 
 pub fn file(source: &str) -> Parsed<File<'_>> {
@@ -64,7 +71,10 @@ pub fn file(source: &str) -> Parsed<File<'_>> {
         depth: 0,
         deepest: 0,
         bracketed: false,
-        first_uses: HashMap::new(),
+        package_end: None,
+        names_function: false,
+        in_header: false,
+        mentions: Mentions::default(),
     };
     let (mut package, mut imports, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
     while parser.sees("@") && parser.is(1, "file") {
@@ -85,10 +95,16 @@ pub fn file(source: &str) -> Parsed<File<'_>> {
     if parser.peek(0).lexeme != Lexeme::End {
         return Err(Fault::refused(parser.at(), "syntax error: this `}` closes nothing"));
     }
-    if let Some(at) = aliases.iter().filter_map(|alias| parser.first_uses.get(alias)).min() {
+    if let Some(at) = aliases
+        .iter()
+        .filter_map(|alias| {
+            parser.mentions.first_uses.get(alias).or(parser.mentions.types.get(alias))
+        })
+        .min()
+    {
         return Err(unsupported(*at, "an import alias"));
     }
-    Ok(File { package, imports, statements, first_uses: parser.first_uses })
+    Ok(File { package, imports, statements, mentions: parser.mentions })
 }
 
 impl<'a> Parser<'a> {
@@ -135,7 +151,8 @@ impl<'a> Parser<'a> {
         let found = match &self.peek(0).lexeme {
             Lexeme::Symbol("\"") | Lexeme::Text(_) => "a string".to_owned(),
             Lexeme::Word(text) | Lexeme::Quoted(text) | Lexeme::Symbol(text) => format!("`{text}`"),
-            Lexeme::Number { .. } => "a number".to_owned(),
+            Lexeme::Number { .. } | Lexeme::Double(_) => "a number".to_owned(),
+            Lexeme::Char(_) => "a `Char`".to_owned(),
             Lexeme::End => "the end of the file".to_owned(),
         };
         Fault::refused(self.at(), format!("syntax error: expected {what}, found {found}"))
@@ -166,6 +183,11 @@ impl<'a> Parser<'a> {
         let name = self.name_at(0).ok_or_else(|| self.expected("a name"))?;
         self.next += 1;
         Ok(name)
+    }
+
+    /// The name that a declaration introduces.
+    fn new_name(&mut self) -> Parsed<&'a str> {
+        self.name().inspect(|name| _ = self.mentions.declared.insert(name))
     }
 
     /// `a.b.c`, or `a.b.*`.
@@ -220,9 +242,10 @@ impl<'a> Parser<'a> {
     ) -> Parsed<T> {
         let at = self.at();
         self.expect(open)?;
-        let outer = std::mem::replace(&mut self.bracketed, open != "{");
+        let outer = (self.bracketed, self.in_header);
+        (self.bracketed, self.in_header) = (open != "{", false);
         let parsed = parse(self);
-        self.bracketed = outer;
+        (self.bracketed, self.in_header) = outer;
         let parsed = parsed?;
         self.close(close, at).map(|()| parsed)
     }
@@ -257,7 +280,7 @@ impl<'a> Parser<'a> {
             if !separated && self.peek(0).gap != Gap::Newline {
                 return Err(self.expected("`;` or a new line"));
             }
-            self.statement(&mut statements)?;
+            self.statement(&mut statements, None)?;
             separated =
                 matches!(statements.last(), Some(Statement::Function(_) | Statement::Class(_)));
         }
@@ -307,17 +330,20 @@ impl<'a> Parser<'a> {
     fn named_type(&mut self) -> Parsed<TypeName<'a>> {
         let at = self.at();
         let mut name = self.name_at(0).ok_or_else(|| self.expected("a type"))?;
+        let mut path = vec![name];
         self.next += 1;
         // A package starts in lower case, and a nested type in upper case. A function's name follows neither.
         while let Some(part) = self.name_at(1).filter(|_| self.sees("."))
             && (name.starts_with(char::is_lowercase)
-                || part.starts_with(char::is_uppercase) && !self.is(2, "("))
+                || part.starts_with(char::is_uppercase)
+                    && !(self.names_function && self.is(2, "(")))
         {
-            name = part;
+            name = *path.push_mut(part);
             self.next += 2;
         }
+        self.mentions.types.entry(name).or_insert(at);
         let arguments = if self.sees("<") { self.type_arguments()? } else { Vec::new() };
-        Ok(TypeName { at, nullable: self.eat("?"), form: TypeForm::Named(name, arguments) })
+        Ok(TypeName { at, nullable: self.eat("?"), form: TypeForm::Named(path, arguments) })
     }
 
     fn type_arguments(&mut self) -> Parsed<Vec<TypeName<'a>>> {
@@ -325,7 +351,7 @@ impl<'a> Parser<'a> {
             let at = parser.at();
             parser.next += usize::from(parser.sees("in") || parser.sees("out"));
             if parser.eat("*") {
-                Ok(TypeName { nullable: true, ..TypeName::simple(at, "Any") })
+                Ok(TypeName { nullable: true, ..TypeName::of_library(at, "Any", Vec::new()) })
             } else {
                 parser.type_name()
             }

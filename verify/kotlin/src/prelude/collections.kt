@@ -1,50 +1,127 @@
-// Lists, arrays, ranges and pairs.
+// The kinds of collection, and how to make and change them. Lists, arrays, ranges and pairs are the
+// evaluator's own values, and each body in an interface here serves those.
 
-interface Iterable<T>
-interface Collection<T> : Iterable<T> {
+interface Iterator<T> {
+    operator fun hasNext(): Boolean
+    operator fun next(): T
+}
+@Inexact interface MutableIterator<T> : Iterator<T> {
+    fun remove()
+}
+fun <T> Iterator<T>.iterator(): Iterator<T> = `Special::Identity`
+inline fun <T> Iterator<T>.forEach(operation: (T) -> Unit) { for (item in this) operation(item) }
+
+interface Iterable<T> {
+    operator fun iterator(): Iterator<T> = ListCursor<T>(this)
+}
+internal class ListCursor<T>(private val list: Iterable<T>) : MutableIterator<T> {
+    private var index: Int = 0
+    private var changes: Int = `Primitive::Changes`(list)
+    private var canRemove: Boolean = false
+    override fun hasNext(): Boolean = index != list.count()
+    override fun next(): T {
+        if (!hasNext() && changes == `Primitive::Changes`(list)) `past the end`()
+        canRemove = true
+        return `Primitive::At`(list, index++, changes)
+    }
+    override fun remove() {
+        if (!canRemove) `past the end`()
+        `Primitive::At`(list, --index, changes)
+        `Operation::RemoveAt`(list, index)
+        changes = `Primitive::Changes`(list)
+        canRemove = false
+    }
+}
+internal fun `past the end`(): Nothing =
+    `Primitive::Refuse`("using an iterator where it has no element is not supported: the JVM's exception depends on its class")
+inline fun <T> Iterable<T>.`for`(action: (T) -> Unit) {
+    val cursor: Iterator<T>? = if (`Special::IsInstance`(this)) iterator() else null
+    val changes: Int = if (`Special::IsInstance`(this)) 0 else `Primitive::Changes`(this)
+    var index = 0
+    while (if (`Special::IsInstance`(this)) cursor.hasNext() else index != `Primitive::Size`(this)) {
+        action(if (`Special::IsInstance`(this)) cursor.next() else `Primitive::At`(this, index, changes))
+        index += 1
+    }
+}
+
+sealed interface Collection<T> : Iterable<T> {
     val size: Int get() = `Primitive::Size`
-    fun isEmpty(): Boolean = size == 0
+    final fun isEmpty(): Boolean = size == 0
+    fun contains(element: T): Boolean = if (`Special::IsPlain`(element)) `Primitive::Contains`(this, element) else indexOf(element) >= 0
+    final fun containsAll(elements: Collection<T>): Boolean = elements.unordered().all { contains(it) }
 }
-interface List<T> : Collection<T> {
-    // The JVM's message depends on the list's class, so a program that would show it is stopped.
-    fun get(index: Int): T =
-        if (index >= 0 && index < size) `Primitive::At`(this, index)
-        else `Primitive::Refuse`("index $index is outside this list of $size, which is not supported")
-}
-interface MutableList<T> : List<T> {
+@Inexact sealed interface MutableCollection<T> : Collection<T> {
+    override fun iterator(): MutableIterator<T>
     fun add(element: T): Boolean { `Operation::Push`(this, element); return true }
-    fun remove(element: T): Boolean = `Operation::Remove`
+    fun remove(element: T): Boolean {
+        if (`Special::IsPlain`(element)) return `Operation::Remove`(this, element)
+        for (item in toList()) if (element == item) return `Operation::Remove`(this, item)
+        return false
+    }
     fun clear(): Unit = `Operation::Clear`
-    fun addAll(elements: Iterable<T>): Boolean {
+    final fun addAll(elements: Iterable<T>): Boolean {
         val more = elements.toList()
+        if (`Special::IsInstance`(this)) return more.count { add(it) } > 0
         // Adding an empty collection counts as a change, but adding an empty range does not.
-        if (more.isNotEmpty() || elements is List<*>) `Operation::Extend`(this, more)
+        if (more.isNotEmpty() || elements is Collection<*>) `Operation::Extend`(this, more)
         return more.isNotEmpty()
     }
+    final fun removeAll(elements: Iterable<T>): Boolean = elements.unordered().let { unwanted -> removeIf { it in unwanted } }
+    final fun retainAll(elements: Iterable<T>): Boolean = elements.unordered().let { wanted -> removeIf { it !in wanted } }
+    final fun removeIf(filter: (T) -> Boolean): Boolean = `remove each`(this, filter)
+    // These are members so that the collection's own `T` tells an element from a list of them.
+    final fun plusAssign(elements: Iterable<T>) { addAll(elements) }
+    final fun plusAssign(elements: Sequence<T>) { for (item in elements.toList()) add(item) }
+    final fun plusAssign(element: T) { add(element) }
+    final fun minusAssign(elements: Iterable<T>) { removeAll(elements) }
+    final fun minusAssign(element: T) { remove(element) }
+}
+@Called private fun <T> `remove each`(collection: MutableCollection<T>, filter: (T) -> Boolean): Boolean {
+    val (cursor, before) = collection.iterator() to collection.size
+    while (cursor.hasNext()) if (filter(cursor.next())) cursor.remove()
+    return collection.size != before
+}
+fun <T> MutableCollection<T>.removeAll(predicate: (T) -> Boolean): Boolean = removeIf(predicate)
+fun <T> MutableCollection<T>.retainAll(predicate: (T) -> Boolean): Boolean = removeIf { !predicate(it) }
+
+// The JVM's message depends on the list's class, so a program that would show it is stopped.
+private fun List<Any?>.outside(index: Int): Nothing = `Primitive::Refuse`("index $index is outside this list of $size, which is not supported")
+external interface List<T> : Collection<T> {
+    fun get(index: Int): T = if (index >= 0 && index < size) `Primitive::At`(this, index) else outside(index)
+}
+external interface MutableList<T> : List<T>, MutableCollection<T> {
     fun set(index: Int, element: T): T {
         val old = get(index)
         `Operation::Put`(this, index, element)
         return old
     }
-    // These are members so that the list's own `T` tells an element from a list of them.
-    fun plusAssign(elements: Iterable<T>) { addAll(elements) }
-    fun plusAssign(elements: Sequence<T>) { for (item in elements.toList()) add(item) }
-    fun plusAssign(element: T) { add(element) }
-    fun minusAssign(elements: Iterable<T>) {
-        val unwanted = elements.toList()
-        for (item in toList()) if (item in unwanted) remove(item)
-    }
-    fun minusAssign(element: T) { remove(element) }
+    fun add(index: Int, element: T): Unit = if (index in 0..size) `Operation::Insert`(this, index, element) else outside(index)
+    fun removeAt(index: Int): T = if (index in indices) `Operation::RemoveAt`(this, index) else outside(index)
+    fun removeFirst(): T = removeAt(0)
+    fun removeLast(): T = removeAt(lastIndex)
+    fun addFirst(element: T): Unit = `Operation::Insert`(this, 0, element)
+    fun addLast(element: T): Unit = `Operation::Push`
 }
-interface Array<T> : List<T>
+fun <T> MutableList<T>.removeFirstOrNull(): T? = if (isEmpty()) null else removeAt(0)
+fun <T> MutableList<T>.removeLastOrNull(): T? = if (isEmpty()) null else removeAt(lastIndex)
+typealias ArrayList<T> = MutableList<T>
+external interface ArrayDeque<T> : MutableList<T> {
+    private fun checkNotEmpty() { if (isEmpty()) throw NoSuchElementException("ArrayDeque is empty.") }
+    fun first(): T { checkNotEmpty(); return get(0) }
+    fun last(): T { checkNotEmpty(); return get(lastIndex) }
+    fun removeFirst(): T { checkNotEmpty(); return removeAt(0) }
+    fun removeLast(): T { checkNotEmpty(); return removeAt(lastIndex) }
+}
 
 fun <T> listOf(vararg elements: T): List<T> = `Primitive::Reshape(Shape::List)`
+fun <T> listOfNotNull(vararg elements: T?): List<T> = elements.filterNotNull()
 fun <T> emptyList(): List<T> = `Primitive::Make(Shape::List)`
 fun <T> mutableListOf(vararg elements: T): MutableList<T> = elements.toMutableList()
 fun <T> arrayListOf(vararg elements: T): MutableList<T> = elements.toMutableList()
-fun <T> ArrayList(): MutableList<T> = mutableListOf<T>()
-fun <T> arrayOf(vararg elements: T): Array<T> = `Special::Identity`
-fun <T> emptyArray(): Array<T> = `Primitive::Make(Shape::Array)`
+fun <T> ArrayList(initialCapacity: Int = 0): MutableList<T> = mutableListOf<T>()
+fun <T> ArrayList(elements: Collection<T>): MutableList<T> = elements.toMutableList()
+fun <T> ArrayDeque(initialCapacity: Int = 0): ArrayDeque<T> = mutableListOf<T>()
+fun <T> ArrayDeque(elements: Collection<T>): ArrayDeque<T> = elements.toMutableList()
 inline fun <T> List(size: Int, init: (Int) -> T): List<T> {
     require(size >= 0) { "Illegal Capacity: $size" }
     var list = emptyList<T>()
@@ -52,114 +129,97 @@ inline fun <T> List(size: Int, init: (Int) -> T): List<T> {
     return list
 }
 inline fun <T> MutableList(size: Int, init: (Int) -> T): MutableList<T> = List(size) { init(it) }.toMutableList()
-fun <T> Iterable<T>.toList(): List<T> = `Primitive::Reshape(Shape::List)`
-fun <T> Iterable<T>.toMutableList(): MutableList<T> = `Primitive::MutableList`(`Operation::NewCell`(toList()))
-fun <T> Collection<T>.toTypedArray(): Array<T> = `Primitive::Reshape(Shape::Array)`
-fun <T> Array<T>.contentToString(): String = "${toList()}"
-
-inline fun <T> Iterable<T>.`for`(action: (T) -> Unit) {
-    val changes: Int = `Primitive::Changes`(this)
-    var index = 0
-    while (index != count()) {
-        action(`Primitive::At`(this, index, changes))
-        index += 1
-    }
-}
-inline fun <T> Iterable<T>.forEach(action: (T) -> Unit) { for (item in this) action(item) }
-inline fun <T> Iterable<T>.forEachIndexed(action: (Int, T) -> Unit) {
-    var index = 0
-    for (item in this) action(index++, item)
-}
-inline fun <T> MutableList<T>.onEach(action: (T) -> Unit): MutableList<T> { for (item in this) action(item); return this }
-inline fun <T> Array<T>.onEach(action: (T) -> Unit): Array<T> { for (item in this) action(item); return this }
-inline fun <T> List<T>.onEach(action: (T) -> Unit): List<T> { for (item in this) action(item); return this }
-inline fun <T, R> Iterable<T>.map(transform: (T) -> R): List<R> {
-    var list = emptyList<R>()
-    for (item in this) `Special::Append`(list, transform(item))
-    return list
-}
-inline fun <T, R> Iterable<T>.mapIndexed(transform: (Int, T) -> R): List<R> {
-    var index = 0
-    return map { transform(index++, it) }
-}
-inline fun <T, R> Iterable<T>.mapNotNull(transform: (T) -> R?): List<R> = map { transform(it) }.filterNotNull()
-inline fun <T> Iterable<T>.filter(predicate: (T) -> Boolean): List<T> {
+inline fun <T> buildList(builderAction: MutableList<T>.() -> Unit): List<T> = mutableListOf<T>().also { builderAction(it) }.toList()
+fun <T> Iterable<T>.toList(): List<T> = if (`Special::IsInstance`(this)) `rest of`(iterator()) else `Primitive::Reshape(Shape::List)`(this)
+@Called internal fun <T> `rest of`(cursor: Iterator<T>): List<T> {
     var list = emptyList<T>()
-    for (item in this) if (predicate(item)) `Special::Append`(list, item)
+    for (item in cursor) `Special::Append`(list, item)
     return list
 }
-inline fun <T> Iterable<T>.filterNot(predicate: (T) -> Boolean): List<T> = filter { !predicate(it) }
-fun <T> Iterable<T?>.filterNotNull(): List<T> = filter { it != null }
-inline fun <T, R> Iterable<T>.fold(initial: R, operation: (R, T) -> R): R {
-    var folded = initial
-    for (item in this) folded = operation(folded, item)
-    return folded
-}
-fun Iterable<Int>.sum(): Int = fold(0) { sum, item -> `Primitive::Add`(sum, item) }
-fun Iterable<Long>.sum(): Long = fold(0L) { sum, item -> `Primitive::Add`(sum, item) }
-inline fun <T, R : Number> Iterable<T>.sumOf(selector: (T) -> R): R = fold(0) { sum, item -> `Primitive::Add`(sum, selector(item)) }.let { val sum: R = it; sum }
-fun <T> Iterable<T>.count(): Int = `Primitive::Size`
-inline fun <T> Iterable<T>.count(predicate: (T) -> Boolean): Int = filter { predicate(it) }.size
-inline fun <T> Iterable<T>.any(predicate: (T) -> Boolean): Boolean {
-    for (item in this) if (predicate(item)) return true
-    return false
-}
-inline fun <T> Iterable<T>.all(predicate: (T) -> Boolean): Boolean = !any { !predicate(it) }
-inline fun <T> Iterable<T>.none(predicate: (T) -> Boolean): Boolean = !any { predicate(it) }
-fun <T> Iterable<T>.contains(element: T): Boolean = `Primitive::Contains`
-fun <T> Collection<T>.isNotEmpty(): Boolean = size > 0
-val <T> Collection<T>.indices: IntRange get() = 0 until size
-val <T> List<T>.lastIndex: Int get() = size - 1
+fun <T> Iterable<T>.toMutableList(): MutableList<T> = `Primitive::MutableList`(`Operation::NewCell`(toList()))
 
-fun <T> List<T>.getOrNull(index: Int): T? = if (index >= 0 && index < size) `Primitive::At`(this, index) else null
-fun <T> List<T>.firstOrNull(): T? = getOrNull(0)
-fun <T> List<T>.lastOrNull(): T? = getOrNull(lastIndex)
-fun <T> Array<T>.first(): T = if (isEmpty()) throw NoSuchElementException("Array is empty.") else get(0)
-fun <T> List<T>.first(): T = if (isEmpty()) throw NoSuchElementException("List is empty.") else get(0)
-fun <T> Array<T>.last(): T = if (isEmpty()) throw NoSuchElementException("Array is empty.") else get(lastIndex)
-fun <T> List<T>.last(): T = if (isEmpty()) throw NoSuchElementException("List is empty.") else get(lastIndex)
-inline fun <T> Iterable<T>.firstOrNull(predicate: (T) -> Boolean): T? {
-    for (item in this) if (predicate(item)) return item
-    return null
+// An array counts as a list here, so that they share their functions.
+external interface Array<T> : List<T> {
+    private fun checkIndex(index: Int) {
+        if (index < 0 || index >= size) throw ArrayIndexOutOfBoundsException("Index $index out of bounds for length $size")
+    }
+    fun get(index: Int): T { checkIndex(index); return `Primitive::At`(this, index) }
+    fun set(index: Int, value: T) { checkIndex(index); `Operation::Put`(this, index, value) }
 }
-inline fun <T> Iterable<T>.find(predicate: (T) -> Boolean): T? = firstOrNull { predicate(it) }
-fun <T> Array<T>.plus(elements: Collection<T>): Array<T> = `Primitive::Reshape(Shape::Array)`(`Primitive::Concatenate`(this, elements))
-fun <T> Array<T>.plus(element: T): Array<T> = `Primitive::Reshape(Shape::Array)`(`Primitive::Concatenate`(this, `Primitive::Make(Shape::List)`(element)))
-fun <T> Iterable<T>.plus(elements: Iterable<T>): List<T> = `Primitive::Concatenate`
-fun <T> Iterable<T>.plus(elements: Sequence<T>): List<T> = `Primitive::Concatenate`(this, elements.toList())
-fun <T> Iterable<T>.plus(element: T): List<T> = `Primitive::Concatenate`(this, `Primitive::Make(Shape::List)`(element))
-fun <T> Iterable<T>.sorted(): List<T> = `Primitive::Sorted`
-fun <T> List<T>.reversed(): List<T> = List(size) { get(lastIndex - it) }
-fun <T> Iterable<T>.take(n: Int): List<T> = slice(n) { it < n }
-fun <T> Iterable<T>.drop(n: Int): List<T> = slice(n) { it >= n }
-private inline fun <T> Iterable<T>.slice(n: Int, keeps: (Int) -> Boolean): List<T> {
-    require(n >= 0) { "Requested element count $n is less than zero." }
-    var index = 0
-    return filter { keeps(index++) }
+external interface IntArray : Array<Int>
+external interface LongArray : Array<Long>
+external interface DoubleArray : Array<Double>
+external interface BooleanArray : Array<Boolean>
+external interface CharArray : Array<Char>
+fun <T> Collection<T>.toTypedArray(): Array<T> = `Primitive::Array`(`Operation::NewCell`(`Primitive::Reshape(Shape::Array)`(toList())))
+fun Collection<Int>.toIntArray(): IntArray = toTypedArray()
+fun Collection<Long>.toLongArray(): LongArray = toTypedArray()
+fun <T> arrayOf(vararg elements: T): Array<T> = elements.toTypedArray()
+fun <T> emptyArray(): Array<T> = `Primitive::Make(Shape::Array)`
+fun <T> arrayOfNulls(size: Int): Array<T?> = Array<T?>(size) { null }
+fun intArrayOf(vararg elements: Int): IntArray = elements.toTypedArray()
+fun longArrayOf(vararg elements: Long): LongArray = elements.toTypedArray()
+fun doubleArrayOf(vararg elements: Double): DoubleArray = elements.toTypedArray()
+inline fun <T> Array(size: Int, init: (Int) -> T): Array<T> {
+    if (size < 0) `Primitive::Refuse`("an array of negative size is not supported")
+    return List(size) { init(it) }.toTypedArray()
 }
-fun <T> Iterable<T>.joinToString(separator: String = ", ", prefix: String = "", postfix: String = ""): String =
-    "$prefix${`Primitive::JoinTexts`(map { "$it" }, separator)}$postfix"
-fun <T> Iterable<T>.joinToString(separator: String = ", ", prefix: String = "", postfix: String = "", transform: (T) -> Any): String =
-    map { transform(it) }.joinToString(separator, prefix, postfix)
+inline fun IntArray(size: Int, init: (Int) -> Int = { 0 }): IntArray = Array(size) { init(it) }
+inline fun LongArray(size: Int, init: (Int) -> Long = { 0L }): LongArray = Array(size) { init(it) }
+inline fun DoubleArray(size: Int, init: (Int) -> Double = { 0.0 }): DoubleArray = Array(size) { init(it) }
+inline fun BooleanArray(size: Int, init: (Int) -> Boolean = { false }): BooleanArray = Array(size) { init(it) }
+fun <T> Array<T>.contentToString(): String = "${toList()}"
+fun <T> Array<T>.contentEquals(other: Array<T>): Boolean = toList() == other.toList()
+fun <T> Array<T>.copyOf(): Array<T> = toTypedArray()
+fun <T> Array<T>.fill(element: T) { for (index in indices) set(index, element) }
 
-interface IntProgression : Iterable<Int>
-interface IntRange : IntProgression
-interface LongRange : Iterable<Long>
+external interface IntProgression : Iterable<Int> {
+    val first: Int get() = `Primitive::Part`(this, 0)
+    val last: Int get() = `Primitive::Part`(this, 1)
+    val step: Int get() = `Primitive::Part`(this, 2) ?: 1
+    fun isEmpty(): Boolean = count() == 0
+}
+external interface IntRange : IntProgression
+external interface LongRange : Iterable<Long> {
+    val first: Long get() = `Primitive::Part`(this, 0)
+    val last: Long get() = `Primitive::Part`(this, 1)
+}
 fun Int.rangeTo(other: Int): IntRange = `Primitive::Make(Shape::Range)`
-fun Number.rangeTo(other: Long): LongRange = `Primitive::Make(Shape::Range)`(toLong(), other)
-fun Long.rangeTo(other: Int): LongRange = `Primitive::Make(Shape::Range)`(this, other.toLong())
+fun Int.rangeTo(other: Long): LongRange = `Primitive::Make(Shape::Range)`(toLong(), other)
+fun Long.rangeTo(other: Number): LongRange = `Primitive::Make(Shape::Range)`(this, other.toLong())
 fun Int.until(to: Int): IntRange = if (to == Int.MIN_VALUE) 1..0 else this..to - 1
 fun Number.until(to: Number): LongRange = if (to.toLong() == Long.MIN_VALUE) 1L..0L else toLong()..to.toLong() - 1
+fun Int.rangeUntil(other: Int): IntRange = this until other
+fun Int.rangeUntil(other: Long): LongRange = this until other
+fun Long.rangeUntil(other: Number): LongRange = this until other
 fun Int.downTo(to: Int): IntProgression = `Primitive::Make(Shape::Range)`(this, to, -1)
+fun IntProgression.reversed(): IntProgression = `Primitive::Make(Shape::Range)`(last, first, -step)
 fun IntProgression.step(step: Int): IntProgression {
     require(step > 0) { "Step must be positive, was: $step." }
-    val first: Int = `Primitive::Part`(this, 0)
-    val last: Int = `Primitive::Part`(this, 1)
-    val by = if ((`Primitive::Part`(this, 2) ?: 1) > 0) step else -step
+    val by = if (this.step > 0) step else -step
     return `Primitive::Make(Shape::Range)`(first, if (count() == 0) last else (last - (last.toLong() - first) % by).toInt(), by)
 }
+fun Int.coerceIn(range: IntRange): Int = if (range.isEmpty()) `Primitive::Refuse`("coercing to an empty range is not supported") else coerceIn(range.first, range.last)
 
-interface Pair<A, B> {
+// The ranges that the evaluator does not have.
+@Inexact class ClosedRange<T> internal constructor(val start: T, val endInclusive: T) {
+    operator fun contains(value: T): Boolean = value >= start && value <= endInclusive
+    override fun toString(): String = "$start..$endInclusive"
+    override fun equals(other: Any?): Boolean = `Primitive::Refuse`("comparing such a range is not supported")
+}
+class CharRange internal constructor(val first: Char, val last: Char) : Iterable<Char> {
+    operator fun contains(value: Char): Boolean = value >= first && value <= last
+    override fun iterator(): Iterator<Char> = (first.code..last.code).map { it.toChar() }.iterator()
+    override fun toString(): String = "$first..$last"
+    override fun equals(other: Any?): Boolean = other is CharRange && toList() == other.toList()
+}
+fun Char.rangeTo(other: Char): CharRange = CharRange(this, other)
+fun Char.until(to: Char): CharRange = this..to - 1
+fun Double.rangeTo(that: Double): ClosedRange<Double> = ClosedRange(this, that)
+fun Duration.rangeTo(that: Duration): ClosedRange<Duration> = ClosedRange(this, that)
+fun String.rangeTo(that: String): ClosedRange<String> = ClosedRange(this, that)
+
+external interface Pair<A, B> {
     val first: A get() = `Primitive::Part`(this, 0)
     val second: B get() = `Primitive::Part`(this, 1)
     fun component1(): A = first
@@ -167,8 +227,7 @@ interface Pair<A, B> {
 }
 fun <A, B> Pair(first: A, second: B): Pair<A, B> = `Primitive::Make(Shape::Pair)`
 fun <A, B> A.to(that: B): Pair<A, B> = `Primitive::Make(Shape::Pair)`
-fun <T> List<T>.component1(): T = get(0)
-fun <T> List<T>.component2(): T = get(1)
-fun <T> List<T>.component3(): T = get(2)
-fun <T> List<T>.component4(): T = get(3)
-fun <T> List<T>.component5(): T = get(4)
+data class Triple<A, B, C>(val first: A, val second: B, val third: C) {
+    override fun toString(): String = "($first, $second, $third)"
+}
+data class IndexedValue<T>(val index: Int, val value: T)

@@ -1,7 +1,7 @@
 // The part of kotlinx.coroutines that a program can use. Every coroutine rule is the host's:
 // a body here only spells one call in terms of others.
 
-interface CoroutineContext {
+external interface CoroutineContext {
     fun plus(context: CoroutineContext): CoroutineContext = `Operation::Plus`
     fun <E> get(key: Key<E>): E? = `Primitive::Lookup`
     fun minusKey(key: Key<Any>): CoroutineContext = `Primitive::MinusKey`
@@ -10,30 +10,30 @@ interface CoroutineContext {
         return elements.fold(initial, operation)
     }
 }
-interface Key<E> {
+external interface Key<E> {
     val Key: Key<E> get() = `Special::Identity`
 }
 val EmptyCoroutineContext: CoroutineContext get() = `Value::from(Context::default())`
 suspend val coroutineContext: CoroutineContext get() = `Operation::CurrentContext`
 suspend fun currentCoroutineContext(): CoroutineContext = `Operation::CurrentContext`
 
-interface CoroutineName : CoroutineContext {
+external interface CoroutineName : CoroutineContext {
     val name: String get() = `Primitive::NameOf`
 }
 val CoroutineName: Key<CoroutineName> get() = `Value::Key(Key::Name)`
 fun CoroutineName(name: String): CoroutineName = `Primitive::NewName`
 
-interface CoroutineExceptionHandler : CoroutineContext
+external interface CoroutineExceptionHandler : CoroutineContext
 val CoroutineExceptionHandler: Key<CoroutineExceptionHandler> get() = `Value::Key(Key::Handler)`
 fun CoroutineExceptionHandler(handler: (CoroutineContext, Throwable) -> Unit): CoroutineExceptionHandler =
     `Primitive::NewHandler`(`Primitive::Identify`(handler, `Operation::NewCell`(null)))
 
-interface CoroutineDispatcher : CoroutineContext {
+external interface CoroutineDispatcher : CoroutineContext {
     fun limitedParallelism(parallelism: Int): CoroutineDispatcher = `Operation::LimitedParallelism`
 }
 val ContinuationInterceptor: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
 val CoroutineDispatcher: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
-object Dispatchers {
+external object Dispatchers {
     val Default: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Default))`
     val IO: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Io))`
     val Main: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Main))`
@@ -42,24 +42,24 @@ object Dispatchers {
 
 // Jobs
 
-interface Job : CoroutineContext {
+external interface Job : CoroutineContext {
     val isActive: Boolean get() = `Operation::Flag(Flag::Active)`
     val isCompleted: Boolean get() = `Operation::Flag(Flag::Completed)`
     val isCancelled: Boolean get() = `Operation::Flag(Flag::Cancelled)`
-    val children: Sequence<Job> get() = `Primitive::Make(Shape::Opaque)`
+    val children: Children get() = `Primitive::Make(Shape::Opaque)`
     fun start(): Boolean = `Operation::Start`
     fun cancel(cause: CancellationException? = null): Unit = `Operation::Cancel`
     suspend fun join(): Unit = `Operation::Join`
     fun invokeOnCompletion(handler: (Throwable?) -> Unit): DisposableHandle = `Operation::OnCompletion`
 }
-interface DisposableHandle {
+external interface DisposableHandle {
     fun dispose(): Unit = `Operation::Dispose`
 }
-interface CompletableJob : Job {
+external interface CompletableJob : Job {
     fun complete(): Boolean = `Operation::Complete`(this, Unit)
     fun completeExceptionally(exception: Throwable): Boolean = `Operation::CompleteExceptionally`
 }
-interface Deferred<T> : Job {
+external interface Deferred<T> : Job {
     suspend fun await(): T = `Operation::Await`
     fun getCompleted(): T {
         check(isCompleted) { "This job has not completed yet" }
@@ -70,7 +70,7 @@ interface Deferred<T> : Job {
         return runCatching { `Operation::Completed`(this) }.exceptionOrNull()
     }
 }
-interface CompletableDeferred<T> : Deferred<T> {
+external interface CompletableDeferred<T> : Deferred<T> {
     fun complete(value: T): Boolean = `Operation::Complete`
     fun completeExceptionally(exception: Throwable): Boolean = `Operation::CompleteExceptionally`
 }
@@ -90,33 +90,49 @@ suspend fun Job.cancelAndJoin() {
 }
 suspend fun joinAll(vararg jobs: Job): Unit = `Operation::JoinAll`
 suspend fun Collection<Job>.joinAll() {
-    if (`Primitive::Is(Test::MutableList)`(this)) for (job in this) job.join() else `Operation::JoinAll`(toList())
+    if (`Primitive::Is(Test::MutableList)`(this) || `Special::IsInstance`(this)) for (job in this) job.join() else `Operation::JoinAll`(toList())
 }
 suspend fun <T> awaitAll(vararg deferreds: Deferred<T>): List<T> = `Operation::AwaitAll`
 suspend fun <T> Collection<Deferred<T>>.awaitAll(): List<T> = `Operation::AwaitAll`(toList())
 
-// The only sequence is a job's `children`, which is read anew each time that it is used.
-interface Sequence<T>
-fun <T> Sequence<T>.toList(): List<T> = `Operation::Children`(`Primitive::Part`(this, 0))
-fun <T> Sequence<T>.count(): Int = toList().size
-fun <T> Sequence<T>.any(): Boolean = count() > 0
-fun <T> Sequence<T>.none(): Boolean = count() == 0
-fun <T> Sequence<T>.firstOrNull(): T? = toList().firstOrNull()
-fun <T> Sequence<T>.first(): T = firstOrNull() ?: throw NoSuchElementException("Sequence is empty.")
-fun <T> Sequence<T>.contains(element: T): Boolean = toList().contains(element)
+// A job's `children`, which are read anew each time that they are used.
+external interface Children : Sequence<Job>
+fun Children.toList(): List<Job> = `Operation::Children`(`Primitive::Part`(this, 0))
+fun Children.count(): Int = toList().size
+fun Children.any(): Boolean = count() > 0
+fun Children.none(): Boolean = count() == 0
+fun Children.firstOrNull(): Job? = toList().firstOrNull()
+fun Children.first(): Job = firstOrNull() ?: throw NoSuchElementException("Sequence is empty.")
+fun Children.contains(element: Job): Boolean = toList().contains(element)
 // Kotlin follows a linked list, in which a child that has finished keeps its link as it then was.
 // So the loop skips a child only if that finished before the one that it has just given.
-inline fun Sequence<Job>.`for`(action: (Job) -> Unit) {
+private fun skips(jobs: List<Job>, ranks: List<AtomicInteger>, given: Int, index: Int): Boolean =
+    given >= 0 && `rank of`(jobs[index], ranks[index]) < `rank of`(jobs[given], ranks[given])
+private fun Children.`check none is new`(before: List<Job>) {
+    val added: Int = `Primitive::Size`(`Primitive::Without`(toList(), before))
+    if (added > 0) `Primitive::Refuse`("a loop over `children` while the job gains one is not supported")
+}
+// This makes no object, so that a loop that polls the children comes back to the same state.
+inline fun Children.`for`(action: (Job) -> Unit) {
     val before = toList()
     val ranks = `ranks in finishing`(before)
     var given = -1
     for (index in 0 until before.size) {
-        if (given >= 0 && `rank of`(before[index], ranks[index]) < `rank of`(before[given], ranks[given])) continue
+        if (skips(before, ranks, given, index)) continue
         given = index
         action(before[index])
     }
-    val added: Int = `Primitive::Size`(`Primitive::Without`(toList(), before))
-    if (added > 0) `Primitive::Refuse`("a loop over `children` while the job gains one is not supported")
+    `check none is new`(before)
+}
+private fun `iterator of children`(children: Children): Iterator<Job> {
+    val before = children.toList()
+    val ranks = `ranks in finishing`(before)
+    var given = -1
+    return LookingAhead<Job> {
+        val index = (given + 1 until before.size).firstOrNull { !skips(before, ranks, given, it) }
+        if (index == null) children.`check none is new`(before) else given = index
+        if (index == null) emptyList<Job>() else listOf(before[index])
+    }
 }
 fun `ranks in finishing`(jobs: List<Job>): List<AtomicInteger> {
     if (jobs.size < 2) return emptyList<AtomicInteger>()
@@ -128,17 +144,17 @@ fun `ranks in finishing`(jobs: List<Job>): List<AtomicInteger> {
     }
 }
 fun `rank of`(job: Job, rank: AtomicInteger): Int = if (job.isCompleted) rank.get() else Int.MAX_VALUE
-inline fun Sequence<Job>.forEach(action: (Job) -> Unit) { for (child in this) action(child) }
-inline fun Sequence<Job>.count(predicate: (Job) -> Boolean): Int {
+inline fun Children.forEach(action: (Job) -> Unit) { for (child in this) action(child) }
+inline fun Children.count(predicate: (Job) -> Boolean): Int {
     var count = 0
     for (child in this) if (predicate(child)) count++
     return count
 }
-inline fun Sequence<Job>.any(predicate: (Job) -> Boolean): Boolean {
+inline fun Children.any(predicate: (Job) -> Boolean): Boolean {
     for (child in this) if (predicate(child)) return true
     return false
 }
-inline fun Sequence<Job>.all(predicate: (Job) -> Boolean): Boolean = !any { !predicate(it) }
+inline fun Children.all(predicate: (Job) -> Boolean): Boolean = !any { !predicate(it) }
 
 // Contexts and scopes, standing for their job
 
@@ -165,23 +181,26 @@ fun CoroutineScope.cancel(message: String, cause: Throwable? = null): Unit = can
 
 // Builders
 
-interface CoroutineStart
-object CoroutineStart {
-    val DEFAULT: CoroutineStart get() = `Value::Start(Start::Default)`
-    val LAZY: CoroutineStart get() = `Value::Start(Start::Lazy)`
-    val ATOMIC: CoroutineStart get() = `Value::Start(Start::Atomic)`
-    val UNDISPATCHED: CoroutineStart get() = `Value::Start(Start::Undispatched)`
+external interface CoroutineStart {
+    companion object {
+        val DEFAULT: CoroutineStart get() = `Value::Start(Start::Default)`
+        val LAZY: CoroutineStart get() = `Value::Start(Start::Lazy)`
+        val ATOMIC: CoroutineStart get() = `Value::Start(Start::Atomic)`
+        val UNDISPATCHED: CoroutineStart get() = `Value::Start(Start::Undispatched)`
+    }
 }
+// A host knows no class, so an instance of one gives way to a plain scope with its context.
+private fun CoroutineScope.`for a host`(): CoroutineScope = if (`Special::IsInstance`(this)) `Primitive::ToScope`(coroutineContext) else this
 fun CoroutineScope.launch(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> Unit,
-): Job = `Operation::Launch(Builder::Launch)`
+): Job = `Operation::Launch(Builder::Launch)`(`for a host`(), context, start, block)
 fun <T> CoroutineScope.async(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> T,
-): Deferred<T> = `Operation::Launch(Builder::Async)`
+): Deferred<T> = `Operation::Launch(Builder::Async)`(`for a host`(), context, start, block)
 
 suspend fun <R> coroutineScope(block: suspend CoroutineScope.() -> R): R = `Operation::CoroutineScope`
 suspend fun <R> supervisorScope(block: suspend CoroutineScope.() -> R): R = `Operation::SupervisorScope`
@@ -204,8 +223,8 @@ fun <T> runBlocking(context: CoroutineContext = EmptyCoroutineContext, block: su
 fun `suspend main`(block: suspend () -> Unit): Unit = `Operation::Enter(Entry::SuspendMain)`(EmptyCoroutineContext, block)
 fun `bare statements`(block: suspend CoroutineScope.() -> Unit): Unit = `Operation::Enter(Entry::UntilIdle)`(EmptyCoroutineContext, block)
 
-interface TestScope : CoroutineScope
-interface TestResult
+external interface TestScope : CoroutineScope
+external interface TestResult
 val TestScope.currentTime: Long get() = `Operation::TestTime`()
 fun runTest(
     context: CoroutineContext = EmptyCoroutineContext,
