@@ -81,6 +81,8 @@ pub struct Declaration {
     pub name: Option<String>,
     /// `KClass.simpleName`. An object expression has none.
     pub simple_name: Option<String>,
+    /// Whether it only stands in for whichever class the JVM would use, so that a program must not see it.
+    pub is_stand_in: bool,
     /// Every class and interface that it inherits from.
     pub ancestors: Vec<Class>,
     /// For an exception, the field that overrides `message`.

@@ -47,8 +47,14 @@ impl Value {
 }
 
 pub(super) fn class_of(value: &Value, classes: &Classes) -> Result<Value, Trouble> {
-    let unknown = || Trouble::Refused(format!("the class of {} is not supported", value.kind()));
-    let class = value.class().ok_or_else(unknown)?;
+    let unknown = || {
+        Trouble::Refused(format!(
+            "the class of {} that the library makes is not supported",
+            value.kind()
+        ))
+    };
+    let is_real = |class: &Class| classes.declaration(*class).is_none_or(|it| !it.is_stand_in);
+    let class = value.class().filter(is_real).ok_or_else(unknown)?;
     let simple_name = Some(classes.simple_name(class)).filter(|name| !name.is_empty());
     let [name, simple_name] =
         [classes.name(class), simple_name].map(|it| it.map_or(Value::Null, Value::text));

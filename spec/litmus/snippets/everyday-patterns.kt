@@ -68,3 +68,15 @@ fun main() = runBlocking<Unit> {
     yield()
     println(outer.children.map { it.isActive }.toList())
 }
+
+// Result, format 1, of kotlinx.coroutines 1.11.0
+// stdout: "4000000000"
+// stdout: "got 1"
+// stdout: "[Success(2), Failure(java.lang.IllegalArgumentException: Failed requirement.)]"
+// stdout: "[4, 2, 3] true"
+// stdout: "1c true [2c] leftright [soup]"
+// stdout: "2"
+// stdout: "1"
+// stdout: "[2, 9] 3.0"
+// stdout: "[true, true]"
+// exit: 0

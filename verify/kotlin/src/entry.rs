@@ -147,7 +147,7 @@ fn script<'a>(
     // A local function cannot be used above its declaration. If any is, all functions stay top-level.
     // So they do if a class may call one, as classes stay top-level too.
     let is_in_class = |used: Position| {
-        let enclosing = declarations.iter().take_while(|it| it.at() <= used).last();
+        let enclosing = declarations[..declarations.partition_point(|it| it.at() <= used)].last();
         matches!(enclosing, Some(Statement::Class(_)))
     };
     let hoisted = functions(&*declarations)

@@ -202,6 +202,16 @@ fn every_way_to_nest_meets_the_limit() {
 }
 
 #[test]
+fn a_long_line_of_superclasses_meets_the_limit() {
+    let line = |count: usize| {
+        let classes: String =
+            (0..count).map(|n| format!("open class A{} : A{n}()\n", n + 1)).collect();
+        read(&format!("open class A0\n{classes}A{count}()")).map(drop).map_err(|fault| fault.kind)
+    };
+    assert_eq!([line(100), line(101)], [Ok(()), Err(FaultKind::Limit)]);
+}
+
+#[test]
 fn a_type_that_doubles_on_each_line_is_no_trouble() {
     let doubling: String = (0..200).map(|n| format!("val a{} = a{n} to a{n}\n", n + 1)).collect();
     assert!(read(&format!("val a0 = 1\n{doubling}")).is_ok());

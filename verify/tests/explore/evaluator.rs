@@ -52,6 +52,7 @@ fn what_would_be_a_guess_is_refused() {
                 "before it is initialised",
             ),
             ("listOf(0.0) == listOf(-0.0)", "comparing NaN, or 0.0 with -0.0"),
+            ("println(setOf(1)::class.simpleName)", "the class of an object"),
             ("1.1.pow(9)", "a `pow` that must round"),
             ("\"%e\".format(1.0)", "the format `%e`"),
             ("1.seconds / 3", "no whole number of milliseconds"),

@@ -1,26 +1,26 @@
-//! Declares classes: their names, their supertypes, and where their instances keep each field.
+//! Declares classes: their names and their supertypes.
 //!
-//! An instance is an immutable list of fields, the superclass's first. A field that can change, or that
-//! is set after the instance exists, holds a cell of the host's. The prelude's classes are like the
-//! program's, except for an `external` one: its values are the evaluator's own, such as `Int` or `Job`.
+//! The prelude's classes are like the program's, except for an `external` one: its values are the
+//! evaluator's own, such as `Int` or `Job`.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use jobtree_eval::tree::Variable;
-use jobtree_eval::{Class, Declaration, Fault, Position};
+use jobtree_eval::{Class, Fault, Position};
 
 use super::catalogue::{Candidates, Home, Pending};
 use super::hierarchy::Ancestry;
-use super::property::{Keeping, Location};
 use super::scope::Scope;
 use super::types::{Name, Type};
 use super::{Lowerer, Lowering};
 use crate::syntax::generated::LAMBDA_CLASS;
-use crate::syntax::{self, Backing, Statement};
+use crate::syntax::{self, Statement};
 use crate::unsupported;
 
 const MAX_TYPES: usize = 1_000;
+/// The most classes and interfaces that one class inherits from. Each use of a member may go through them.
+const MAX_SUPERTYPES: usize = 100;
 
 #[derive(Default)]
 pub struct ClassInfo<'a> {
@@ -33,7 +33,7 @@ pub struct ClassInfo<'a> {
     pub companion: Option<Name<'a>>,
     /// For a local class, what is in scope where it is declared.
     pub surroundings: Option<Rc<Scope<'a>>>,
-    jvm_name: Option<String>,
+    pub jvm_name: Option<String>,
     is_being_resolved: bool,
 
     /// The class with its own type parameters as arguments.
@@ -47,7 +47,7 @@ pub struct ClassInfo<'a> {
 
     /// The index of its first own field. In an inner or local class, that one holds [`Variables::hidden`].
     pub first_field: u32,
-    field_count: u32,
+    pub field_count: u32,
     /// Each interface that it implements `by` something, with the field for that. They come next.
     pub delegates: Vec<(Name<'a>, u32)>,
     /// The properties that have the remaining fields, by their indices in the catalogue.
@@ -55,7 +55,7 @@ pub struct ClassInfo<'a> {
     /// Whether an instance has a cell among its fields, which then gives it its identity.
     pub has_cell: bool,
     /// Whether its constructor, or one above it, runs code that can see the new instance.
-    runs_code: bool,
+    pub runs_code: bool,
     /// Whether all its instances are alike, and making one has no effect.
     pub is_inert: bool,
 
@@ -287,6 +287,10 @@ impl<'a> Lowerer<'a> {
         let proper = Vec::from_iter(parents.iter().filter(|it| !it.is("Any")).cloned());
         self.work +=
             self.hierarchy.declare(name, Ancestry { generics, ..Ancestry::default() }, &proper);
+        if self.hierarchy.ancestors(name).count() > MAX_SUPERTYPES {
+            let why = format!("this class has more supertypes than the limit of {MAX_SUPERTYPES}");
+            return Err(Fault::limit(class.at, why));
+        }
         let info = self.class_mut(name);
         (info.bounds, info.superclass) = (bounds, superclass);
         if let (Some(interface), Some(_)) = (info.outer, &function) {
@@ -316,83 +320,6 @@ impl<'a> Lowerer<'a> {
                     || above.has("abstract")
             }
         }
-    }
-
-    fn lay_out(&mut self, name: Name<'a>, parents: &[Type<'a>]) -> Lowering<()> {
-        let (class, home) = (self.class(name).written(), self.home_in(name));
-        let above = self.class(name).superclass.map(|it| self.class(it));
-        let (first_field, mut has_cell, is_seen_early) =
-            above.map_or((0, false, false), |it| (it.field_count, it.has_cell, it.runs_code));
-        let inherited = above.and_then(|it| self.classes.declaration(it.runtime?));
-        let mut declaration = Declaration {
-            name: self.class(name).jvm_name.clone(),
-            simple_name: Some(class.name)
-                .filter(|it| !["", LAMBDA_CLASS].contains(it))
-                .map(String::from),
-            ancestors: self
-                .hierarchy
-                .ancestors(name)
-                .filter_map(|it| self.class(it).runtime)
-                .collect(),
-            message: inherited.and_then(|it| it.message),
-            cause: inherited.and_then(|it| it.cause),
-        };
-        let mut fields = first_field + u32::from(self.class(name).has_hidden_field())..;
-        let delegated = class.parents.iter().zip(parents).filter(|(it, _)| it.delegate.is_some());
-        let delegates = Vec::from_iter(delegated.filter_map(|(_, ty)| ty.name()).zip(&mut fields));
-        let mut properties = Vec::new();
-        for (property, index) in
-            class.properties().filter(|it| it.backing != Backing::Nothing).zip(&mut fields)
-        {
-            let keeping = match property.backing {
-                _ if property.varies() => Keeping::Variable,
-                Backing::Parameter if !is_seen_early => Keeping::Inline,
-                _ => Keeping::Final,
-            };
-            has_cell |= keeping != Keeping::Inline;
-            match property.name {
-                _ if keeping != Keeping::Inline || !property.modifiers.has("override") => {}
-                "message" => declaration.message = Some(index),
-                "cause" => declaration.cause = Some(index),
-                _ => {}
-            }
-            properties.push(self.add_stored(property, home, Location::Field(index, keeping)));
-        }
-        // The library follows `cause`, and its hosts can run none of the program's code to do so.
-        let is_exception = declaration.ancestors.contains(&Class::THROWABLE);
-        let overrides_cause = |member: &&Statement| match member {
-            Statement::Function(it) => it.is_getter && it.name == "cause" && it.receiver.is_none(),
-            Statement::Property(it) => {
-                it.name == "cause"
-                    && (it.backing != Backing::Parameter || it.mutable || is_seen_early)
-            }
-            _ => false,
-        };
-        if let Some(member) = class.members.iter().find(overrides_cause).filter(|_| is_exception) {
-            return Err(unsupported(
-                member.at(),
-                "a `cause` that is not a plain `val` of the constructor",
-            ));
-        }
-        let has_code = |member: &Statement| match member {
-            Statement::Property(property) => property.value.is_some(),
-            other => matches!(other, Statement::Expression(_)),
-        };
-        let takes_nothing =
-            |it: &syntax::Constructor| it.parameters.is_empty() && it.arguments.is_empty();
-        let is_inert = class.constructors.iter().all(takes_nothing)
-            && self.class(name).superclass.is_none_or(|it| self.class(it).is_inert);
-        let runtime = Some(self.classes.declare(declaration));
-        let info = self.class_mut(name);
-        info.runs_code = is_seen_early
-            || !delegates.is_empty()
-            || class.members.iter().any(has_code)
-            || class.constructors.iter().any(|it| it.body.is_some());
-        info.is_inert = is_inert && fields.start == 0 && !info.runs_code;
-        (info.first_field, info.field_count, info.runtime) = (first_field, fields.start, runtime);
-        (info.has_cell, info.delegates, info.properties) =
-            (has_cell || !delegates.is_empty() || is_exception, delegates, properties);
-        Ok(())
     }
 
     /// Declares all that a class of the program has, so that even unused code is checked.

@@ -3,6 +3,7 @@
 //! Tables are filled only for the methods that are called and the classes that are instantiated. Filling
 //! them lowers more code, which may add to both, so it goes on until nothing is new.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use jobtree_eval::tree::{self, Kind, Operation, Term};
@@ -29,7 +30,9 @@ struct Root<'a> {
 pub struct Methods<'a> {
     /// By the method's number.
     roots: Vec<Root<'a>>,
+    /// In the order of their first calls.
     called: Vec<Method>,
+    is_called: HashSet<Method>,
     instantiated: Vec<Name<'a>>,
     /// How many of each of those two have their entries in the tables.
     linked: (usize, usize),
@@ -37,10 +40,12 @@ pub struct Methods<'a> {
 
 impl<'a> Methods<'a> {
     pub fn call(&mut self, at: Position, method: Method, operands: Vec<Term>) -> Term {
-        if !self.called.contains(&method) {
-            self.called.push(method);
-        }
+        self.need(method);
         Term { at, kind: Kind::Dispatch(method, operands) }
+    }
+
+    fn need(&mut self, method: Method) {
+        self.called.extend(self.is_called.insert(method).then_some(method));
     }
 
     pub fn instantiate(&mut self, class: Name<'a>) {
@@ -271,10 +276,7 @@ impl<'a> Lowerer<'a> {
         let is_exception = |class: &Name<'a>| self.hierarchy.inherits(*class, Name::THROWABLE);
         if self.classes.to_string.is_none() && instantiated.iter().any(is_exception) {
             self.classes.to_string = self.member_of_any("toString")?.method;
-            self.catalogue
-                .methods
-                .called
-                .extend(self.classes.to_string.filter(|it| !called.contains(it)));
+            self.classes.to_string.into_iter().for_each(|it| self.catalogue.methods.need(it));
             return Ok(true);
         }
         Ok((old_methods, old_classes) != (called.len(), instantiated.len()))

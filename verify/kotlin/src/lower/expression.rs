@@ -257,9 +257,7 @@ impl<'a> Lowerer<'a> {
 
     /// `Name::class`
     fn class_literal(&mut self, at: Position, class: Name<'a>) -> Lowering<Typed<'a>> {
-        let runtime = self.class(class).runtime.filter(|it| {
-            !it.is_declared() || !self.class(class).in_prelude || self.class(class).has("enum")
-        });
+        let runtime = self.class(class).runtime;
         let runtime =
             runtime.ok_or_else(|| unsupported(at, &format!("`{}::class`", class.simple)))?;
         let term = primitive(at, Primitive::ClassOf, [constant(at, Object::empty(runtime))]);

@@ -25,6 +25,7 @@ mod hierarchy;
 mod infer;
 mod jump;
 mod lambda;
+mod layout;
 mod missing;
 mod native;
 mod operator;

@@ -229,6 +229,7 @@ impl<'a> Lowerer<'a> {
             };
             found.extend(forms.into_iter().map(|it| Rc::new(Callable { nesting: *nesting, ..it })));
         }
+        self.work += self.scope.classes.len();
         let mut declared = self.callables(call.name)?;
         if let Some(class) = self.class_named(call) {
             declared.extend(self.uses_of_class(class, call)?);

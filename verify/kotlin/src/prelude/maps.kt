@@ -16,7 +16,9 @@
 // `isOrdered` is false if the JVM's order would depend on hashes.
 sealed class Map<K, V>(internal val nodes: MutableList<MutableEntry<K, V>>, internal val isOrdered: Boolean) {
     internal open fun find(key: K): MutableEntry<K, V>? {
-        val (hash, all) = key.`key hash`() to nodes.toList()
+        val hash = key.`key hash`()
+        // Unlike `toList`, this copies nothing.
+        val all: List<MutableEntry<K, V>> = `Operation::Read`(nodes)
         var index = -1
         while (true) {
             index = `Primitive::IndexOf`(all, hash, index + 1)

@@ -48,8 +48,7 @@ internal fun `are equal`(a: Any?, b: Any?): Boolean = a == b
 // Whether two conversions of one lambda to a `fun interface` are equal depends on how they were compiled.
 @Called internal fun `are one wrapper`(a: Any, b: Any?): Boolean {
     if (a === b) return true
-    val haveOneClass = `Special::IsInstance`(b) && `Primitive::ClassOf`(a) == `Primitive::ClassOf`(b)
-    if (haveOneClass && `Primitive::Same`(`Primitive::FirstField`(a), `Primitive::FirstField`(b))) {
+    if (`Special::IsInstance`(b) && `Primitive::Same`(`Primitive::FirstField`(a), `Primitive::FirstField`(b))) {
         `Primitive::Refuse`("comparing two conversions of one lambda is not supported")
     }
     return false
