@@ -57,7 +57,7 @@ pub enum Primitive {
     ToDuration,
     /// Gathers the operands.
     Make(Shape),
-    /// Gives the elements of a list, array, range or string another shape.
+    /// Gives the elements of a list, array or range another shape.
     Reshape(Shape),
     /// One part of a pair, result, range or library object.
     Part,
@@ -82,6 +82,8 @@ pub enum Primitive {
     Substring,
     /// The parts of a string between the occurrences of a separator that is not empty.
     Split,
+    /// The list of a string's `Char`s.
+    Characters,
     /// The string of a list of `Char`s.
     Spell,
     /// `String.format`, of a pattern and a list of numbers, strings and the like.

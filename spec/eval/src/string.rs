@@ -46,9 +46,12 @@ impl Primitive {
                 let found = rest.find(address::known(part.as_text()?)?);
                 Value::Int(found.map_or(-1, |at| (from + rest[..at].encode_utf16().count()) as i32))
             }
-            (Reshape(shape), []) => {
+            (Characters, []) => {
                 program.reserve(SLOT * text.len())?;
-                Value::List(List::new(shape, units()?.into_iter().map(Value::Char).collect())?)
+                Value::List(List::new(
+                    Shape::List,
+                    units()?.into_iter().map(Value::Char).collect(),
+                )?)
             }
             (Split, [separator]) => {
                 let parts = address::known(text)?.split(address::known(separator.as_text()?)?);

@@ -115,7 +115,7 @@ private fun String.linesWithoutBlankEnds(): List<String> =
     return linesWithoutBlankEnds().map { if (it.trimStart().startsWith(marginPrefix)) it.substringAfter(marginPrefix) else it }.joinToString("\n")
 }
 
-fun String.toList(): List<Char> = `Primitive::Reshape(Shape::List)`
+fun String.toList(): List<Char> = `Primitive::Characters`
 fun String.toSet(): Set<Char> = toList().toSet()
 fun String.toCharArray(): CharArray = toList().toTypedArray()
 fun String.withIndex(): Iterable<IndexedValue<Char>> = toList().withIndex()
