@@ -46,6 +46,8 @@ class Ticks(private var left: Int) {
     suspend operator fun hasNext(): Boolean { delay(1); return left > 0 }
     operator fun next() = left--
 }
+fun kind(value: Any) = "any"
+fun kind(value: CoroutineScope) = "scope"
 
 fun main() = runBlocking<Unit> {
     println(doubled(Either.Right(2_000_000_000)))
@@ -66,6 +68,7 @@ fun main() = runBlocking<Unit> {
     println("$numbers ${when (any) { is Int -> any + 1; is Double -> any * 2; else -> 0 }}")
     val outer = launch { repeat(2) { launch { delay(1) } } }
     yield()
+    if (outer is CoroutineScope) println(kind(outer))
     println(outer.children.map { it.isActive }.toList())
 }
 
@@ -78,5 +81,6 @@ fun main() = runBlocking<Unit> {
 // stdout: "2"
 // stdout: "1"
 // stdout: "[2, 9] 3.0"
+// stdout: "scope"
 // stdout: "[true, true]"
 // exit: 0

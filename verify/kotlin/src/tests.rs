@@ -119,7 +119,7 @@ fn a_call_that_could_mean_another_overload_is_refused() {
         ("Any?", "String", "fun g(a: Any?) { if (\"a\" == a) ‸f(a) }"),
         ("Any?", "String", "fun g() { var a: Any? = 1; a = \"a\"; ‸f(a) }"),
         ("Any?", "Any", "fun <T> g(a: T) = ‸f(a!!)"),
-        ("Any", "CoroutineScope", "fun g(a: Job) { if (a is CoroutineScope) ‸f(a) }"),
+        ("Any", "CoroutineScope", "fun g(a: Job) { check(a is CoroutineScope); ‸f(a) }"),
         ("Job", "Deferred<*>", "fun <T : Job> id(a: T) = a\nfun g(a: Deferred<Int>) = ‸f(id(a))"),
         ("MutableList<Any>", "Any", "fun g(a: MutableList<Int>) = ‸f(a)"),
     ] {

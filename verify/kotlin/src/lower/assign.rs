@@ -20,7 +20,7 @@ enum Assigned<'a> {
     /// The `field` of the property with this index.
     Field(usize),
     /// With the receiver, if that is written, and whether that is `super`.
-    Property(Choice<'a>, &'a str, Option<Binding<'a>>, bool),
+    Property(Box<Choice<'a>>, &'a str, Option<Binding<'a>>, bool),
     Element(Binding<'a>, Vec<Binding<'a>>),
     /// Anything else, for which only `plusAssign` and its like make sense.
     Value(Binding<'a>),
@@ -148,7 +148,7 @@ impl<'a> Lowerer<'a> {
         let choice = self.resolve(&candidates, &mut call)?;
         let receiver =
             receiver.zip(call.receiver).map(|(held, resolved)| Binding { ty: resolved.ty, ..held });
-        Ok(Assigned::Property(choice, used.name, receiver, call.is_super))
+        Ok(Assigned::Property(choice.into(), used.name, receiver, call.is_super))
     }
 
     fn use_of(
@@ -181,7 +181,7 @@ impl<'a> Lowerer<'a> {
             Assigned::Field(index) => self.read_field(at, *index),
             Assigned::Property(choice, name, receiver, is_super) => {
                 let call = self.use_of(at, name, receiver, *is_super);
-                self.apply(choice.clone(), call)
+                self.apply(Choice::clone(choice), call)
             }
             Assigned::Element(list, indices) => {
                 let operands =
