@@ -48,6 +48,7 @@ class Ticks(private var left: Int) {
 }
 fun kind(value: Any) = "any"
 fun kind(value: CoroutineScope) = "scope"
+fun showKind(job: Job) { if (job is CoroutineScope) println(kind(job)) }
 
 fun main() = runBlocking<Unit> {
     println(doubled(Either.Right(2_000_000_000)))
@@ -68,7 +69,7 @@ fun main() = runBlocking<Unit> {
     println("$numbers ${when (any) { is Int -> any + 1; is Double -> any * 2; else -> 0 }}")
     val outer = launch { repeat(2) { launch { delay(1) } } }
     yield()
-    if (outer is CoroutineScope) println(kind(outer))
+    showKind(outer)
     println(outer.children.map { it.isActive }.toList())
 }
 
