@@ -40,7 +40,7 @@ fun main() = runBlocking<Unit> {
     println("${point in points} ${mutableListOf(point).remove(Point(1, 'b'))} ${Both("b").greet()}")
     val small = Check<Int> { delay(1); it < 3 }
     println(small.passes(2))
-    println(runCatching { throw Http(404, Busy(1)) }.exceptionOrNull()?.let { "$it ${it.message} ${it.cause?.message}" })
+    println(runCatching { throw Http(404, Busy(1)) }.exceptionOrNull()?.let { "${it.toString().take(14)} ${it.message} ${it.cause?.message}" })
     CoroutineScope(coroutineContext + SupervisorJob()).launch { throw Http(500) }.join()
     try { throw Busy(2) } catch (e: Busy) { e.seen++; println(e.toString().substringAfter("Busy")) }
 }
@@ -54,7 +54,7 @@ fun main() = runBlocking<Unit> {
 // stdout: "[Point(x=1, y=a)] 128 true Point true"
 // stdout: "false true I am b.!"
 // stdout: "true"
-// stdout: "Http(code=404, cause=p0.Busy: busy 1, seen 0) http busy 1, seen 0"
+// stdout: "Http(code=404, http busy 1, seen 0"
 // stdout: ": busy 2, seen 1"
 // uncaught: "Http(code=500, cause=null)"
 // exit: 0

@@ -261,6 +261,14 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn lambda_parameters(&mut self) -> Option<Vec<Pattern<'a>>> {
+        // Without an arrow, what looked like parameters has declared nothing.
+        let earlier = std::mem::take(&mut self.mentions.declared);
+        let patterns = self.patterns_before_arrow();
+        let own = std::mem::replace(&mut self.mentions.declared, earlier);
+        patterns.inspect(|_| self.mentions.declared.extend(own))
+    }
+
+    fn patterns_before_arrow(&mut self) -> Option<Vec<Pattern<'a>>> {
         let mut patterns = Vec::new();
         while !self.eat("->") {
             patterns.push(self.pattern().ok()?);
