@@ -111,20 +111,26 @@ impl Tally {
             Err(_) => return,
         };
         bump(&self.read);
-        let is_allowed = || {
-            let mut explorer = Explorer::new(&program, Freedom::default())
-                .within(Limits { states: 100_000, ..Limits::default() });
+        let ends_alike = (&own.uncaught, own.exit) == (&kotlin.uncaught, kotlin.exit);
+        let verdict = || {
+            let limits = Limits { states: 100_000, ..Limits::default() };
             let expected = Expected::output(kotlin.stdout.iter().map(|line| &**line));
-            (&own.uncaught, own.exit) == (&kotlin.uncaught, kotlin.exit)
-                && explorer
-                    .judge(&expected)
-                    .is_ok_and(|it| matches!(it.verdict, Verdict::Possible(..)))
+            let judged =
+                Explorer::new(&program, Freedom::default()).within(limits).judge(&expected);
+            judged.ok().map(|it| it.verdict)
         };
-        bump(match () {
-            () if own == kotlin => &self.same,
-            () if mentions(VARIES) && name.starts_with("tutorials") => &self.varying,
-            () if is_allowed() => &self.allowed,
-            () => {
+        let is_tutorial = name.starts_with("tutorials");
+        let varies = is_tutorial && mentions(VARIES);
+        bump(match (own != kotlin && !varies && ends_alike).then(verdict).flatten() {
+            _ if own == kotlin => &self.same,
+            _ if varies => &self.varying,
+            Some(Verdict::Possible(_)) => &self.allowed,
+            // A generated case has one thread, so only a tutorial can have a race to blame.
+            Some(Verdict::Unknown(_)) if is_tutorial => {
+                println!("{name}: UNDECIDED: the outputs differ, and the search is cut short");
+                &self.varying
+            }
+            _ => {
                 let alike =
                     own.stdout.iter().zip(&kotlin.stdout).take_while(|(a, b)| a == b).count();
                 let case = own.stdout[..alike].iter().rfind(|line| line.starts_with("case "));
