@@ -26,6 +26,8 @@ pub mod scheduler;
 #[doc(hidden)]
 pub mod search;
 mod theorem;
+#[doc(hidden)]
+pub mod waiting;
 
 pub use law::{Law, Part};
 #[doc(hidden)]
