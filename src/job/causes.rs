@@ -209,6 +209,12 @@ impl Job {
         cancellation.names_job_at(self.address())
     }
 
+    /// What `cancel` would use now, for a model of Kotlin's `produce`.
+    #[doc(hidden)]
+    pub fn cancellation_by_default(&self) -> Exception {
+        self.default_cancellation(None, None)
+    }
+
     /// What `cancel` uses when it is given no cause.
     pub(super) fn default_cancellation(
         &self,

@@ -37,6 +37,7 @@ mod object;
 mod operands;
 mod operation;
 mod primitive;
+mod queue;
 mod request;
 mod sequence;
 mod string;
@@ -54,6 +55,7 @@ pub use list::{Closure, List, MAX_VALUE_DEPTH, Shape};
 pub use machine::{Landing, Machine, Step, Throw};
 pub use object::Object;
 pub use operation::{Access, Blocking, Immediate, Request, Suspending};
+pub use queue::{Clause, Ending, QueueCall, Throws};
 pub use request::{
     Answer, Builder, Entry, Flag, NewJob, Scope, Scoped, Start, Subject, WALL_CLOCK_START,
 };

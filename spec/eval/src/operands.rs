@@ -3,8 +3,8 @@
 use super::operation::Operation;
 use super::primitive::wrong_operands;
 use super::{
-    Cell, Classes, Closure, Context, Details, Dispatcher, Element, Exception, Flag, Job, JobKind,
-    List, Registration, Scope, Start, Trouble, Value, address,
+    Cell, Classes, Clause, Closure, Context, Details, Dispatcher, Element, Exception, Flag, Job,
+    JobKind, List, Registration, Scope, Start, Throws, Trouble, Value, address,
 };
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -50,6 +50,27 @@ impl<'a> Operands<'a> {
 
     pub fn closure(&mut self) -> Result<Closure, Trouble> {
         self.take()?.as_closure().cloned()
+    }
+
+    /// A closure, or null.
+    pub fn hook(&mut self) -> Result<Option<Closure>, Trouble> {
+        self.take()?.non_null().map(|it| it.as_closure().cloned()).transpose()
+    }
+
+    /// A list of clauses, each of which is a list of its kind, its target and its element.
+    pub fn clauses(&mut self) -> Result<Vec<Clause>, Trouble> {
+        let clause = |parts: &Value| match parts.as_list()?.items() {
+            [Value::Int(0), Value::Cell(channel), element] => {
+                Ok(Clause::Send(*channel, element.clone()))
+            }
+            [Value::Int(1), Value::Cell(channel), _] => {
+                Ok(Clause::Receive(*channel, Throws::Never))
+            }
+            [Value::Int(2), target, _] => job(target).map(Clause::Join),
+            [Value::Int(3), Value::Long(time), _] => Ok(Clause::Timeout(*time)),
+            other => Err(wrong_operands(other)),
+        };
+        self.list()?.items().iter().map(clause).collect()
     }
 
     pub fn context(&mut self) -> Result<Context, Trouble> {

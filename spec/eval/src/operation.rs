@@ -17,8 +17,9 @@
 
 use super::operands::Operands;
 use super::{
-    Answer, Builder, Cell, Class, Closure, Context, Details, Dispatcher, Entry, Exception, Flag,
-    Job, NewJob, Registration, Scope, Scoped, Start, Subject, Trouble, Update, Value,
+    Answer, Builder, Cell, Class, Clause, Closure, Context, Details, Dispatcher, Entry, Exception,
+    Flag, Job, NewJob, QueueCall, Registration, Scope, Scoped, Start, Subject, Throws, Trouble,
+    Update, Value,
 };
 use std::sync::Arc;
 
@@ -110,6 +111,9 @@ operations! {
             op Clear(cell) => (cell, Update::Clear);
         };
 
+        /// A call on a semaphore or a channel that never waits.
+        request OnQueue(Cell, QueueCall, Value) { op OnQueue[call: QueueCall](cell, value) => (cell, call, value); };
+
         /// Answers a [`Value::list`] of what the exception has suppressed.
         op Suppressed(exception: Exception);
         /// Appends the second exception to the first's suppressed list. They are never the same.
@@ -173,8 +177,19 @@ operations! {
         /// `invokeOnCompletion`. Answers a [`Value::Registration`]. The handler never suspends, and
         /// its one argument is the final exception or null.
         op OnCompletion(job: Job, closure: Closure);
+        /// As `OnCompletion`, but the handler runs at the job's first cause, if it gets one.
+        op OnCancelling(job: Job, closure: Closure);
         /// `dispose`
         op Dispose(registration: Registration);
+        /// Answers the exception that a `cancel` with no cause would make.
+        op DefaultCancellation(job: Job);
+
+        /// Answers a [`Value::Cell`] for a mutex or else a semaphore, with these free permits and this limit.
+        request NewSemaphore(bool, i32, i32) {
+            op NewSemaphore[is_mutex: bool](int as free, int) => (is_mutex, free, int);
+        };
+        /// Answers a [`Value::Cell`] for a channel with this capacity, `BufferOverflow` ordinal and hook.
+        op NewChannel(int: i32, int: i32, hook: Option<Closure>);
     }
 
     /// A request that blocks the thread that makes it.
@@ -219,5 +234,13 @@ operations! {
         op Await(deferred: Job);
         /// `awaitAll`. Answers a [`Value::list`] of the values.
         op AwaitAll(deferreds: Vec<Job>);
+        /// A call on a semaphore or a channel that may wait. Answers an [`Ending`](crate::Ending).
+        request Queued(Clause) {
+            op Acquire(cell, value) => (Clause::Acquire(cell, value));
+            op Send(cell, value) => (Clause::Send(cell, value));
+            op Receive[throws: Throws](cell) => (Clause::Receive(cell, throws));
+        };
+        /// The wait of a `select`. Answers the [`Ending`](crate::Ending) of the clause that is made.
+        op Select(clauses: Vec<Clause>);
     }
 }

@@ -33,6 +33,22 @@ pub enum Builder {
     Launch,
     /// `async`
     Async,
+    /// `produce`, whose job is as that of `async`. The prelude ties it to its channel.
+    Produce,
+    /// `actor`, whose job is as that of `launch`.
+    Actor,
+}
+
+impl Builder {
+    /// Kotlin's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Builder::Launch => "launch",
+            Builder::Async => "async",
+            Builder::Produce => "produce",
+            Builder::Actor => "actor",
+        }
+    }
 }
 
 /// The receiver of a builder.

@@ -69,3 +69,8 @@ pub fn unfinished_test(timeout: i64, body_has_ended: bool, active_children: &[St
     };
     format!("After waiting for {}, {reason}", duration(timeout))
 }
+
+/// The message of a `select` that has two clauses on one channel or job.
+pub fn same_object() -> String {
+    format!("Cannot use select clauses on the same object: {OBJECTS}")
+}

@@ -122,7 +122,7 @@ impl Transition<'_, '_> {
             self.apply_if_cancelled(job, Law::Can13);
         }
         let is_wanted = match self.model.origin(job).form {
-            Form::Builder(Builder::Launch, _) => false,
+            Form::Builder(Builder::Launch | Builder::Actor, _) => false,
             Form::Scope(form) if form.limit().is_some() => true,
             _ => thrown.is_none(),
         };

@@ -31,6 +31,12 @@ impl<T: Any + Debug + Eq + Hash> DynEq for T {
 #[derive(Debug)]
 pub(crate) struct Erased<T: ?Sized>(pub Rc<T>);
 
+impl<T: DynEq + ?Sized> Erased<T> {
+    pub fn downcast<U: Any>(&self) -> Option<&U> {
+        T::as_any(self).downcast_ref()
+    }
+}
+
 impl<T: ?Sized> Clone for Erased<T> {
     fn clone(&self) -> Self {
         Erased(self.0.clone())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Awaited, CodeId, ThreadId};
+use super::{Awaited, CodeId, Landmark, ThreadId};
 use crate::Law;
 use crate::job::{Effect, Exception, JobId, Phase};
 use jobtree_eval::{Landing, Position, Value};
@@ -79,6 +79,17 @@ pub enum Event {
     Tie(Vec<Position>),
     /// A scope's time was up.
     TimedOut(JobId, Exception),
+    /// Nobody got this element of a channel that has no hook.
+    Lost(Landmark, Value, Loss),
+}
+
+/// How an element was lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// Its receiver was cancelled after it was served.
+    ReceiverCancelled,
+    /// It was in the buffer of a channel that was cancelled.
+    Discarded,
 }
 
 /// Collects the output and the events of steps.

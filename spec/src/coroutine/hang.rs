@@ -7,6 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{CodeId, Form, Model, World};
 use crate::job::{JobId, Phase};
+use jobtree_eval::{Cell, Clause, Position};
+
+const HELD_BY: &str = "waits for {}, which is held by";
 
 /// The jobs of a program that never finishes.
 #[derive(Debug, PartialEq, Eq)]
@@ -49,6 +52,17 @@ pub struct Stuck {
     pub words: Cow<'static, str>,
     /// The jobs that hold the waiter up.
     pub jobs: Vec<JobId>,
+    /// What each `{}` in the words stands for.
+    pub landmarks: Vec<Landmark>,
+}
+
+/// A lock or a channel, by the call that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Landmark {
+    /// `Mutex`, `Semaphore` or `Channel`.
+    pub kind: &'static str,
+    /// Where that call is.
+    pub at: Position,
 }
 
 impl Stuck {
@@ -56,16 +70,59 @@ impl Stuck {
     pub const UNTIL_CANCELLED: Stuck = Stuck {
         words: Cow::Borrowed("waits to be cancelled, and nobody cancels it"),
         jobs: Vec::new(),
+        landmarks: Vec::new(),
     };
 
     /// The waiter is in this call, such as `join`, of these jobs.
     pub fn in_call(call: &str, jobs: Vec<JobId>) -> Stuck {
-        Stuck { words: format!("waits in {call} of").into(), jobs }
+        Stuck { words: format!("waits in {call} of").into(), jobs, landmarks: Vec::new() }
     }
 
     /// The waiter has called this scope.
     pub fn in_scope(scope: JobId) -> Stuck {
-        Stuck { words: "waits in".into(), jobs: vec![scope] }
+        Stuck { words: "waits in".into(), jobs: vec![scope], landmarks: Vec::new() }
+    }
+
+    /// The waiter wants a permit of this lock, and these jobs hold the others.
+    pub fn for_permit(lock: Landmark, holders: Vec<JobId>) -> Stuck {
+        let words =
+            if holders.is_empty() { "waits for {}, and nobody releases it" } else { HELD_BY };
+        Stuck { words: words.into(), jobs: holders, landmarks: vec![lock] }
+    }
+
+    /// Whether its jobs hold permits.
+    pub fn names_holders(&self) -> bool {
+        self.words == HELD_BY
+    }
+
+    /// The waiter is in a send, a receive or a `select`.
+    pub fn in_clauses(
+        clauses: &[Clause],
+        is_select: bool,
+        landmark: impl Fn(Cell) -> Landmark,
+    ) -> Stuck {
+        let (mut wishes, mut jobs, mut landmarks) = (Vec::new(), Vec::new(), Vec::new());
+        for clause in clauses {
+            match clause {
+                Clause::Send(id, _) | Clause::Receive(id, _) | Clause::Acquire(id, _) => {
+                    let sends = matches!(clause, Clause::Send(..));
+                    wishes.push(if sends { "to send to {}" } else { "to receive from {}" });
+                    landmarks.push(landmark(*id));
+                }
+                Clause::Join(job) => jobs.push(JobId(job.id)),
+                Clause::Timeout(_) => {}
+            }
+        }
+        wishes.extend((!jobs.is_empty()).then_some("for the end of"));
+        let words = match clauses {
+            _ if wishes.is_empty() => return Stuck::UNTIL_CANCELLED,
+            _ if is_select => format!("waits in select {}", wishes.join(", or ")),
+            [Clause::Send(..)] => {
+                format!("waits {}, and nobody receives from it or cancels it", wishes[0])
+            }
+            _ => format!("waits {}, and nobody sends to it or closes it", wishes[0]),
+        };
+        Stuck { words: words.into(), jobs, landmarks }
     }
 }
 
@@ -102,7 +159,11 @@ impl Model<'_> {
             let at = self.position(world, job).unwrap_or(self.origin(job).at);
             let in_scope = open_scope.map(|scope| vec![Stuck::in_scope(scope)]);
             let in_wait = || world.coroutine(job).suspension.as_ref()?.wait.why_stuck(world, job);
-            Obstacle::Body(at.line, in_scope.or_else(in_wait).unwrap_or_default())
+            let mut reasons = in_scope.or_else(in_wait).unwrap_or_default();
+            let holders =
+                reasons.iter_mut().filter(|it| it.names_holders()).flat_map(|it| &mut it.jobs);
+            holders.for_each(|taker| *taker = self.holder(world, *taker));
+            Obstacle::Body(at.line, reasons)
         }
     }
 }

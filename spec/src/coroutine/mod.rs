@@ -9,7 +9,7 @@
 //! | `transition` | running code, and carrying out the Job machine's effects |
 //! | `requests` | what each call of the library consists of |
 //! | `builders` | making coroutines and scopes, and returning from them (CTX, START, CAN-7 to CAN-10) |
-//! | `wait` | suspending, and each thing that can be waited for (CAN-5, CAN-6, CAN-11, CAN-12) |
+//! | `wait` | suspending, and each thing that can be waited for (CAN-5, CAN-6, CAN-11, CAN-12, LOCK, CHAN, SEL) |
 //! | `objects` | what threads share outside the Job tree |
 //! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
 //! | `timers` | the clock (DISP-2) |
@@ -39,8 +39,8 @@ pub(crate) mod wait;
 
 pub use builders::plus;
 pub(crate) use dispatch::Route;
-pub use event::{Entry, Event, Log};
-pub use hang::{Hang, JobStatus, Obstacle, Stuck};
+pub use event::{Entry, Event, Log, Loss};
+pub use hang::{Hang, JobStatus, Landmark, Obstacle, Stuck};
 pub use names::{CodeId, Form, Origin, ScopeForm};
 pub use state::{QueueId, ThreadId, World};
 pub use wait::Awaited;

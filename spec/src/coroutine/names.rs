@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::wait::Ticket;
+use super::wait::{OnThrow, Ticket};
 use crate::job::{Exception, HandlerId, JobId, Kind};
 use jobtree_eval::{
     self as eval, Builder, Closure, Context, Details, Dispatcher, Element, Entry, JobKind, Key,
@@ -28,6 +28,8 @@ pub enum CodeId {
     Handler(HandlerId),
     /// A coroutine's exception handler, given this exception.
     ExceptionHandler(JobId, Exception),
+    /// The hook of the channel with this number, at this one of its calls.
+    Hook(u32, u32, OnThrow),
 }
 
 /// Where a thing was made: by which code, and after how many other things.
@@ -102,8 +104,8 @@ impl Form {
 
     pub(super) fn kind(self) -> Kind {
         match self {
-            Form::Builder(Builder::Launch, _) => Kind::Launch,
-            Form::Builder(Builder::Async, _) => Kind::Async,
+            Form::Builder(Builder::Launch | Builder::Actor, _) => Kind::Launch,
+            Form::Builder(Builder::Async | Builder::Produce, _) => Kind::Async,
             Form::Scope(ScopeForm::Supervisor) => Kind::SupervisorScope,
             Form::Root(_) | Form::Scope(_) => Kind::Scope,
             Form::Bodiless(NewJob::Job) => Kind::Job,
@@ -121,6 +123,8 @@ impl Form {
             Form::Builder(Builder::Launch, _) => "StandaloneCoroutine",
             Form::Builder(Builder::Async, Start::Lazy) => "LazyDeferredCoroutine",
             Form::Builder(Builder::Async, _) => "DeferredCoroutine",
+            Form::Builder(Builder::Produce, _) => "ProducerCoroutine",
+            Form::Builder(Builder::Actor, _) => "ActorCoroutine",
             Form::Scope(ScopeForm::Coroutine | ScopeForm::SameContext) => "ScopeCoroutine",
             Form::Scope(ScopeForm::Supervisor) => "SupervisorCoroutine",
             Form::Scope(ScopeForm::SameDispatcher) => "UndispatchedCoroutine",
@@ -197,6 +201,8 @@ pub(crate) enum Maker {
     Tree(Exception),
     /// The library, on behalf of this job.
     Job(JobId),
+    /// The library, on behalf of the object with this number.
+    Object(u32),
     /// This job's timer.
     Timer(JobId),
     /// The last resort, on getting this exception.

@@ -18,6 +18,11 @@ impl World {
         object.downcast_ref().expect(MADE)
     }
 
+    /// Every object of this type.
+    pub(super) fn objects<T: DynEq>(&self) -> impl Iterator<Item = &T> {
+        self.memory.objects.values().filter_map(Erased::downcast)
+    }
+
     /// Copies the object first if another world shares it.
     pub(super) fn object_mut<T: DynEq + Clone>(&mut self, id: u32) -> &mut T {
         let Erased(object) = self.memory.edit().objects.get_mut(&id).expect(MADE);

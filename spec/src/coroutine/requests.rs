@@ -135,12 +135,21 @@ impl Transition<'_, '_> {
             Immediate::EnsureActive(job) => self.do_next([Work::EnsureActive(id(job)), UNIT]),
             Immediate::Children(job) => self.do_next([ask(Op::Read(id(job), Query::Children))]),
             Immediate::OnCompletion(job, closure) => {
-                let role = HandlerRole::Program(self.fresh_site(), id(job), closure);
-                let handler = number(&mut self.model.names.handlers, role);
-                self.do_next([
-                    call(Op::Register(id(job), HandlerId(handler), Trigger::Completion)),
-                    Work::Answer(Ok(Value::Registration(Registration(handler)))),
-                ]);
+                self.add_handler(id(job), closure, Trigger::Completion)
+            }
+            Immediate::OnCancelling(job, closure) => {
+                self.add_handler(id(job), closure, Trigger::Cancelling)
+            }
+            Immediate::DefaultCancellation(job) => {
+                let cancellation = self.was_cancelled(id(job), None);
+                let cancellation = self.object_of(cancellation);
+                self.answer(Ok(Value::Exception(cancellation)));
+            }
+            Immediate::NewSemaphore(is_mutex, free, limit) => {
+                self.new_semaphore(free, limit, is_mutex)
+            }
+            Immediate::NewChannel(capacity, overflow, hook) => {
+                self.new_channel(capacity, overflow, hook)
             }
             Immediate::Dispose(Registration(handler)) => {
                 let &HandlerRole::Program(_, job, _) = self.model.names.role_of(HandlerId(handler))
@@ -151,6 +160,15 @@ impl Transition<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn add_handler(&mut self, job: JobId, closure: eval::Closure, trigger: Trigger) {
+        let role = HandlerRole::Program(self.fresh_site(), job, closure);
+        let handler = number(&mut self.model.names.handlers, role);
+        self.do_next([
+            call(Op::Register(job, HandlerId(handler), trigger)),
+            Work::Answer(Ok(Value::Registration(Registration(handler)))),
+        ]);
     }
 
     fn serve_suspending(&mut self, job: JobId, request: Suspending) {
@@ -165,6 +183,8 @@ impl Transition<'_, '_> {
                 self.apply(Law::Can11);
                 self.join(job, targets.into_iter().map(id));
             }
+            Suspending::Queued(call) => self.select(job, [call].into(), false),
+            Suspending::Select(clauses) => self.select(job, clauses.into(), true),
             Suspending::Await(target) => self.await_one(job, id(target)),
             Suspending::AwaitAll(inputs) => {
                 self.await_all(job, inputs.into_iter().map(id).collect())
@@ -206,6 +226,9 @@ impl Transition<'_, '_> {
             }
             Access::Global(_) | Access::ReadFinal(..) => {
                 self.world.read(request).expect("it is a read")
+            }
+            Access::OnQueue(queue, call, operand) => {
+                return self.call_on_queue(queue, call, operand);
             }
             Access::Choose(_) => Value::Long(way as i64),
             Access::Update(Cell(cell), update) => {

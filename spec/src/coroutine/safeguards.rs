@@ -22,8 +22,8 @@ impl Transition<'_, '_> {
         match self.model.origin(job).form {
             form if !self.has_safeguards() => form.class_name(),
             Form::Root(_) => "run_blocking",
-            Form::Builder(Builder::Launch, _) => "launch",
-            Form::Builder(Builder::Async, _) => "spawn",
+            Form::Builder(Builder::Launch | Builder::Actor, _) => "launch",
+            Form::Builder(Builder::Async | Builder::Produce, _) => "spawn",
             Form::Scope(ScopeForm::Coroutine | ScopeForm::SameContext) => "coroutine_scope",
             Form::Scope(ScopeForm::Supervisor) => "supervisor_scope",
             Form::Scope(ScopeForm::SameDispatcher | ScopeForm::OtherDispatcher) => "with_context",

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::erased::{DynEq, Erased};
 use super::names::{CodeId, Site};
 use super::shared::Shared;
-use super::wait::{Suspension, Ticket, Wait};
+use super::wait::{HookCall, Suspension, Ticket, Wait};
 use crate::job::{Call, Exception, JobId, Tree};
 use jobtree_eval::{Access, Answer, Closure, Context, Dispatcher, Entry, Machine, Value};
 
@@ -198,6 +198,10 @@ pub(crate) enum Work {
     /// A wait whose slot has been filled, kept for when its waiter resumes. `giver` is the index of the
     /// source that handed over a value. It takes no step.
     EndOfWait { wait: Wait, giver: Option<u32> },
+    /// Runs a channel's hook.
+    CallHook(Box<HookCall>),
+    /// Answers the code below, unless a hook has thrown this. It takes no step.
+    AnswerUnlessThrown(Answer, Option<Exception>),
     /// `yield`, after its check for cancellation.
     Yield(JobId),
 

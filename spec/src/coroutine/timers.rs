@@ -175,7 +175,11 @@ impl Transition<'_, '_> {
             _ if self.model.is_abandoned(self.world, job) => QueueId::Timers,
             (Route::Pool, _) => return self.spawned.push((ThreadId::Pool(job, 0), work)),
             (Route::Queue(QueueId::View(_)), _) => QueueId::Timers,
-            (Route::Queue(_), TimerAction::Signal(_)) => QueueId::Main,
+            (Route::Queue(_), TimerAction::Signal(ticket))
+                if !self.world.is_for_timeout(ticket) =>
+            {
+                QueueId::Main
+            }
             _ if on_main || main_stands_in => QueueId::Main,
             _ => QueueId::Timers,
         };

@@ -62,8 +62,6 @@ impl Transition<'_, '_> {
         self.thread = std::mem::take(self.world.threads[index].1.edit());
         match self.thread.stack.pop().expect("a thread has work") {
             Work::Evaluate(code) => self.evaluate(code)?,
-            #[cfg(test)]
-            Work::Access(request) if super::wait::tests::access(self, &request) => {}
             Work::Access(request) => self.access(*request, task),
             Work::EnterRoot(root) => self.enter_root(root.0, root.1, root.2),
             Work::Call(call, then) => self.step_call(call, then),
@@ -80,6 +78,7 @@ impl Transition<'_, '_> {
             Work::Begin(job, wait) => self.begin(job, wait),
             Work::Register(ticket) => self.register(ticket),
             Work::Suspend(job) => self.suspend(job),
+            Work::CallHook(call) => self.call_hook(*call),
             Work::Yield(job) => self.yield_now(job),
             Work::Dispatch(resume, unqueued) => self.dispatch(resume, unqueued),
             Work::Resume(resume) => self.resume(resume),
@@ -93,7 +92,11 @@ impl Transition<'_, '_> {
             Work::EndIfCancelled(job, thrown) => self.end_if_cancelled(job, thrown),
             Work::AnnounceCancel(job) => self.world.tree.edit().edit(job).notes.is_doomed = true,
             Work::SpreadTimeout(job, timeout) => self.spread_timeout(job, timeout),
-            Work::Answer(_) | Work::Entered(_) | Work::EndOfWait { .. } | Work::Asleep => {
+            Work::Answer(_)
+            | Work::AnswerUnlessThrown(..)
+            | Work::Entered(_)
+            | Work::EndOfWait { .. }
+            | Work::Asleep => {
                 unreachable!("it takes no step")
             }
         }
@@ -110,12 +113,17 @@ impl Transition<'_, '_> {
     fn pass_on_results(&mut self) {
         let is_over = |work: &mut Work| match work {
             Work::Call(call, _) => call.reply().is_some(),
-            work => matches!(work, Work::Answer(_) | Work::Entered(_)),
+            work => {
+                matches!(work, Work::Answer(_) | Work::AnswerUnlessThrown(..) | Work::Entered(_))
+            }
         };
         while let Some(work) = self.thread.stack.pop_if(is_over) {
             match work {
                 Work::Call(call, then) => self.conclude(call.reply().expect("it is over"), then),
                 Work::Answer(answer) => self.answer(answer),
+                Work::AnswerUnlessThrown(answer, thrown) => {
+                    self.answer_unless_thrown(answer, thrown)
+                }
                 _ => {}
             }
         }
@@ -175,8 +183,6 @@ impl Transition<'_, '_> {
         let step = self.code().machine.run(program, &mut fuel);
         self.log.effort += (SLICE - fuel) / INSTRUCTIONS_PER_STEP;
         match step {
-            #[cfg(test)]
-            Ok(eval::Step::Request(request)) if super::wait::tests::suspend(self, &request) => {}
             Ok(eval::Step::Request(request)) => return self.serve(request),
             Ok(eval::Step::Done(answer)) => self.code_ended(code_id, answer),
             Err(fault) if fault.kind == FaultKind::OutOfFuel => {}
@@ -200,6 +206,7 @@ impl Transition<'_, '_> {
             (CodeId::ExceptionHandler(job, given), Some(thrown)) => {
                 self.handler_failed(job, given, thrown);
             }
+            (CodeId::Hook(.., on_throw), Some(thrown)) => self.hook_failed(on_throw, thrown),
             (_, None) => {}
         }
     }

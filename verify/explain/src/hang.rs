@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
+use jobtree_kotlin::Source;
 use jobtree_spec::Law;
 use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
 use jobtree_spec::job::JobId;
 use serde::{Deserialize, Serialize};
 
 use super::story::{self, Remark};
+use super::variable::name_of;
 
 /// The most links that a [`Chain`] lists.
 const MAX_LINKS: usize = 40;
@@ -36,8 +38,8 @@ pub(super) struct Link {
 
 impl Chain {
     /// The chain of `hang`.
-    pub fn of(hang: &Hang) -> Self {
-        Chain::from_links(links(hang))
+    pub fn of(hang: &Hang, source: &Source) -> Self {
+        Chain::from_links(links(hang, source))
     }
 
     pub(super) fn from_links(mut links: impl Iterator<Item = Link>) -> Self {
@@ -59,7 +61,7 @@ impl Link {
 
 /// The links from main's coroutine down to each thing that will never happen, depth first. A job is
 /// listed once, and again only where it closes a cycle.
-pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link> {
+pub(super) fn links<'a>(hang: &'a Hang, source: &'a Source) -> impl Iterator<Item = Link> + 'a {
     let mut pending = Vec::from_iter(hang.root.map(|root| (root, 0)));
     let (mut listed, mut path) = (HashSet::new(), IndexSet::new());
     std::iter::from_fn(move || {
@@ -82,7 +84,7 @@ pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link> {
             }
             if listed.insert(job) {
                 path.insert(job);
-                let (reason, law, awaited) = explain(hang, obstacle);
+                let (reason, law, awaited) = explain(hang, source, obstacle);
                 pending.extend(awaited.into_iter().rev().map(|job| (job, depth + 1)));
                 let line = if let Obstacle::Body(line, _) = obstacle { *line } else { *made_at };
                 return Some(Link { depth, job: name.clone(), reason, line: Some(line), law });
@@ -92,7 +94,7 @@ pub(super) fn links(hang: &Hang) -> impl Iterator<Item = Link> {
 }
 
 /// The words for an obstacle, the law behind it, and the jobs that it waits for.
-fn explain(hang: &Hang, obstacle: &Obstacle) -> (String, Option<Law>, Vec<JobId>) {
+fn explain(hang: &Hang, source: &Source, obstacle: &Obstacle) -> (String, Option<Law>, Vec<JobId>) {
     let dead_end = |reason: &str, law| (reason.to_owned(), law, Vec::new());
     match obstacle {
         Obstacle::NotStarted => dead_end("is lazy, and nobody starts it", Some(Law::Job2)),
@@ -116,7 +118,7 @@ fn explain(hang: &Hang, obstacle: &Obstacle) -> (String, Option<Law>, Vec<JobId>
             dead_end("is in a loop that never ends, or waits for a thread that is", None)
         }
         Obstacle::Body(_, reasons) => {
-            let lines: Vec<_> = reasons.iter().map(|stuck| line_for(hang, stuck)).collect();
+            let lines: Vec<_> = reasons.iter().map(|stuck| line_for(hang, source, stuck)).collect();
             let awaited = reasons.iter().flat_map(|stuck| stuck.jobs.iter().copied());
             (lines.join("; "), None, awaited.collect())
         }
@@ -124,9 +126,19 @@ fn explain(hang: &Hang, obstacle: &Obstacle) -> (String, Option<Law>, Vec<JobId>
 }
 
 /// Of several jobs, the line names only those that are not final.
-fn line_for(hang: &Hang, Stuck { words, jobs }: &Stuck) -> String {
-    match (&jobs[..], &unfinished(hang, jobs)[..]) {
-        ([], _) => words.to_string(),
+fn line_for(hang: &Hang, source: &Source, stuck: &Stuck) -> String {
+    let names = stuck.landmarks.iter().map(|&it| name_of(source, it)).chain([String::new()]);
+    let words: String = stuck
+        .words
+        .split("{}")
+        .zip(names)
+        .flat_map(|(words, name)| [words.to_owned(), name])
+        .collect();
+    match (&stuck.jobs[..], &unfinished(hang, &stuck.jobs)[..]) {
+        ([], _) => words,
+        ([job, ..], []) if stuck.names_holders() => {
+            format!("{words} {}, which has ended and never released it", hang.jobs[job].name)
+        }
         ([job], _) | (_, [job]) => format!("{words} {}", hang.jobs[job].name),
         (_, several) => format!("{words} {} jobs", several.len()),
     }

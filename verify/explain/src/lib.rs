@@ -8,6 +8,7 @@ pub mod page;
 pub mod report;
 pub mod story;
 mod text;
+mod variable;
 
 use anyhow::{Context, bail};
 use jobtree_eval::Program;

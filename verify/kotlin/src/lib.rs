@@ -38,6 +38,9 @@ const PRELUDE: &[&str] = &[
     include_str!("prelude/sets.kt"),
     include_str!("prelude/sequences.kt"),
     include_str!("prelude/coroutines.kt"),
+    include_str!("prelude/locks.kt"),
+    include_str!("prelude/channels.kt"),
+    include_str!("prelude/select.kt"),
     include_str!("prelude/assertions.kt"),
 ];
 

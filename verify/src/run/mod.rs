@@ -59,7 +59,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             .ok()?
     });
     if arguments.json {
-        print_json(&transcript, story.as_ref())?;
+        print_json(&source, &transcript, story.as_ref())?;
     } else if let Some(story) = &story {
         Stream::Out.print(format_args!("\nWhy:\n{story}"));
     }
@@ -67,7 +67,7 @@ pub fn command(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     match &transcript.ending {
         Ending::Fault(fault) => kotlin::show_refusal(&source, fault),
         Ending::Hung(_) if story.is_some() => {}
-        Ending::Hung(hang) => note(Chain::of(hang)),
+        Ending::Hung(hang) => note(Chain::of(hang, &source)),
         Ending::Returned | Ending::Threw => {}
     }
     Ok(transcript.ending.status().into())
@@ -109,12 +109,15 @@ fn story_of(
 }
 
 fn print_json(
+    source: &Source,
     Transcript { stdout, uncaught, ending }: &Transcript,
     explanation: Option<&Story>,
 ) -> std::io::Result<()> {
     let json = match ending {
         Ending::Fault(fault) => Json::fault(fault),
-        Ending::Hung(hang) => Json { hang: Some(Chain::of(hang)), ..Json::ending(ending.status()) },
+        Ending::Hung(hang) => {
+            Json { hang: Some(Chain::of(hang, source)), ..Json::ending(ending.status()) }
+        }
         Ending::Returned | Ending::Threw => Json::ending(ending.status()),
     };
     Json { explanation, ..json }.showing(stdout, uncaught).print()

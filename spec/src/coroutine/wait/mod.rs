@@ -9,18 +9,22 @@
 //! 4. One source *fills* the slot, at any point after it has registered, and all sources *withdraw*.
 //! 5. The waiter *resumes*. If a cancellation replaces the value, the value is *given back* to its source.
 //!
-//! This file knows no kind of source. A new kind is a file beside it, as `tests.rs` shows with a lock.
+//! This file knows no kind of source. A new kind is a file beside it.
 
 mod cancellation;
+mod channel;
 mod completion;
 mod delay;
+mod hook;
+mod lock;
 mod scope;
+mod selection;
 mod source;
-#[cfg(test)]
-pub(super) mod tests;
 
 use std::rc::Rc;
 
+pub(crate) use hook::HookCall;
+pub use hook::OnThrow;
 pub use source::Awaited;
 pub(crate) use source::{Step, Touch};
 
@@ -144,6 +148,11 @@ impl World {
         (waiter.serial == ticket.serial && suspension.slot.is_none()).then_some(&suspension.wait)
     }
 
+    /// Whether the timer that holds `ticket` is kept as a timeout's is, and not as a delay's (`DISP-2`).
+    pub(super) fn is_for_timeout(&self, ticket: Ticket) -> bool {
+        self.source_of(ticket).is_some_and(|source| source.is_timeout())
+    }
+
     fn source_of(&self, ticket: Ticket) -> Option<Erased<dyn Source>> {
         Some(self.open_wait(ticket)?.sources[ticket.source()].clone())
     }
@@ -212,8 +221,14 @@ impl Transition<'_, '_> {
     fn fill(&mut self, ticket: Ticket, answer: Answer, resumption: Resumption) {
         let job = ticket.waiter;
         let suspension = self.world.edit(job).suspension.take().expect("the wait is open");
+        // What the sources do as they withdraw comes before the waiter's dispatch.
+        let below = self.thread.stack.len();
         for (index, source) in (0..).zip(suspension.wait.sources.iter()) {
-            let own = Ticket { source: index, part: 0, ..ticket };
+            let own = if index == ticket.source {
+                ticket
+            } else {
+                Ticket { source: index, part: 0, ..ticket }
+            };
             if !source.withdraw(self, own, index == ticket.source) {
                 // The stray ticket must not fill the slot of a later wait.
                 self.world.edit(job).serial = ticket.serial + 1;
@@ -227,10 +242,13 @@ impl Transition<'_, '_> {
         }
         self.keep_sources(job, suspension.wait, giver);
         let resume = |check| Resume { job, answer: Some(answer), check };
-        self.do_next([match resumption {
-            Resumption::InPlace => Work::Resume(resume(Check::Nothing)),
-            Resumption::Dispatched(check, unqueued) => Work::Dispatch(resume(check), unqueued),
-        }]);
+        self.thread.stack.insert(
+            below,
+            match resumption {
+                Resumption::InPlace => Work::Resume(resume(Check::Nothing)),
+                Resumption::Dispatched(check, unqueued) => Work::Dispatch(resume(check), unqueued),
+            },
+        );
     }
 
     /// Keeps a wait that is over until its waiter resumes, if a source has anything to do then.
@@ -245,26 +263,29 @@ impl Transition<'_, '_> {
     /// cancellation took the place of, if one did.
     pub fn end_wait(&mut self, waiter: JobId, mut answer: Answer, replaced: Option<Value>) {
         let kept = self.thread.stack.pop_if(|work| matches!(work, Work::EndOfWait { .. }));
-        let mut untaken = None;
-        if let Some(Work::EndOfWait { wait, giver }) = kept
-            && let Err(thrown) = self.with_identity(&answer)
-        {
-            match wait.sources.iter().find_map(|source| source.salvage(self, thrown)) {
+        let mut giver = None;
+        if let Some(Work::EndOfWait { wait, giver: index }) = kept {
+            let thrown = self.with_identity(&answer).err();
+            match thrown
+                .and_then(|thrown| wait.sources.iter().find_map(|it| it.salvage(self, thrown)))
+            {
                 Some(salvaged) => answer = salvaged,
-                None => untaken = giver.map(|it| wait.sources[it as usize].clone()).zip(replaced),
+                None => giver = index.map(|it| wait.sources[it as usize].clone()),
             }
         }
         self.emit(None, |this| Event::Continues(waiter, this.with_identity(&answer)));
-        match self.with_identity(&answer) {
-            Err(exception) => self.throw(exception),
-            Ok(_) if matches!(self.thread.stack.last(), Some(Work::Evaluate(_))) => {
-                self.answer(answer);
+        match (self.with_identity(&answer), giver) {
+            (Err(exception), giver) => {
+                self.throw(exception);
+                giver
+                    .zip(replaced)
+                    .into_iter()
+                    .for_each(|(source, value)| source.give_back(self, waiter, value));
             }
             // The rest of the library's call comes next, and that will answer.
-            Ok(_) => {}
-        }
-        if let Some((source, value)) = untaken {
-            source.give_back(self, value);
+            _ if !matches!(self.thread.stack.last(), Some(Work::Evaluate(_))) => {}
+            (Ok(value), Some(source)) => source.hand_over(self, waiter, value),
+            (Ok(_), None) => self.answer(answer),
         }
     }
 
@@ -283,6 +304,13 @@ impl Transition<'_, '_> {
         if self.makes_list_for(&call) {
             return self.do_next([Work::Register(ticket)]);
         }
+        self.at_once(call);
+    }
+
+    /// As [`listen`](Self::listen), for a source that registers in a single step.
+    fn listen_in_one_step(&mut self, ticket: Ticket, job: JobId, trigger: Trigger) {
+        let call = Call::listen(job, self.listener(ticket), trigger);
+        self.makes_list_for(&call);
         self.at_once(call);
     }
 

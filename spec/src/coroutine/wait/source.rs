@@ -27,6 +27,11 @@ pub(in crate::coroutine) trait Source: DynEq {
         Touch::Anything
     }
 
+    /// Whether its timer, if it has one, is kept as a timeout's is (`DISP-2`).
+    fn is_timeout(&self) -> bool {
+        false
+    }
+
     /// Tries to do the call without waiting.
     fn attempt(&self, _: &mut Transition, _waiter: JobId) -> Attempt {
         Attempt::MustWait(None)
@@ -53,8 +58,13 @@ pub(in crate::coroutine) trait Source: DynEq {
         None
     }
 
+    /// This source filled the slot with `value`, and now answers the waiter's call.
+    fn hand_over(&self, transition: &mut Transition, _waiter: JobId, value: Value) {
+        transition.answer(Ok(value));
+    }
+
     /// This source filled the slot with `value`, and the waiter throws instead of taking it (`CAN-4`).
-    fn give_back(&self, _: &mut Transition, _value: Value) {}
+    fn give_back(&self, _: &mut Transition, _waiter: JobId, _value: Value) {}
 }
 
 /// The result of [`Source::attempt`].
@@ -78,7 +88,7 @@ pub(crate) enum Step {
     Signal,
     /// [`Source::withdraw`].
     Withdraw,
-    /// [`Source::salvage`] and [`Source::give_back`]. Neither is called if this touches nothing.
+    /// [`Source::salvage`], [`Source::hand_over`] and [`Source::give_back`]. None is called if this touches nothing.
     Resume,
 }
 

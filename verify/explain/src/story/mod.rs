@@ -1,6 +1,7 @@
 //! One run, told in the user's terms: what happened, and why.
 
 mod exceptions;
+mod losses;
 mod run;
 mod timeline;
 mod warnings;
@@ -147,5 +148,5 @@ fn waits(run: &Run) -> Vec<Link> {
         let text = "main, or a coroutine that it lets run on, loops for ever".to_owned();
         return vec![Link { depth: 0, remark: Remark::new(text, None, None) }];
     }
-    hang::links(&hang).map(|link| Link::from(&link)).collect()
+    hang::links(&hang, run.source).map(|link| Link::from(&link)).collect()
 }

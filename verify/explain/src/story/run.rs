@@ -3,18 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use jobtree_eval::{self as eval, Builder, NewJob, Position};
+use jobtree_eval::{self as eval, NewJob};
 use jobtree_spec::coroutine::{Awaited, CodeId, Entry, Event, Form, Model, ScopeForm, World};
 use jobtree_spec::explore::Trace;
 use jobtree_spec::job::{Effect, Exception, JobId};
 
 use super::{NamedJob, quoted};
+use crate::variable::{split_at, variable};
 use jobtree_kotlin::Source;
 
 /// A trace of the spec, with a name for each job and exception in it.
 pub(super) struct Run<'a> {
     pub model: &'a Model<'a>,
     pub world: &'a World,
+    pub source: &'a Source,
     pub entries: &'a [Entry],
     /// The name of each job, in the order of their making.
     names: IndexMap<JobId, String>,
@@ -27,7 +29,7 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(model: &'a Model<'a>, source: &Source, trace: &'a Trace) -> Self {
+    pub fn new(model: &'a Model<'a>, source: &'a Source, trace: &'a Trace) -> Self {
         let lines: Vec<_> = source.text.split('\n').collect();
         let (mut titles, mut refused, mut timeouts) = (Vec::new(), HashSet::new(), HashSet::new());
         let (mut waited, mut waiting) = (HashMap::new(), HashMap::new());
@@ -61,7 +63,7 @@ impl<'a> Run<'a> {
             (*job, format!("{words}{number}{place}"))
         });
         let (world, entries) = (&trace.world, &trace.entries[..]);
-        Run { model, world, entries, names: names.collect(), refused, timeouts, waited }
+        Run { model, world, source, entries, names: names.collect(), refused, timeouts, waited }
     }
 
     pub fn named_jobs(&self) -> Vec<NamedJob> {
@@ -110,6 +112,7 @@ impl<'a> Run<'a> {
             Some(CodeId::Body(job)) => self.job(job).to_owned(),
             Some(CodeId::Handler(_)) => "a completion handler".to_owned(),
             Some(CodeId::ExceptionHandler(..)) => "the exception handler".to_owned(),
+            Some(CodeId::Hook(..)) => "a channel's onUndeliveredElement".to_owned(),
         }
     }
 
@@ -162,8 +165,7 @@ fn title(model: &Model, lines: &[&str], job: JobId) -> String {
         Form::Root(eval::Entry::Blocking) => "runBlocking",
         Form::Root(eval::Entry::Test { .. }) => "runTest",
         Form::Root(_) => "main",
-        Form::Builder(Builder::Launch, _) => "launch",
-        Form::Builder(Builder::Async, _) => "async",
+        Form::Builder(builder, _) => builder.name(),
         Form::Scope(ScopeForm::Coroutine) => "coroutineScope",
         Form::Scope(ScopeForm::Supervisor) => "supervisorScope",
         Form::Scope(ScopeForm::Timeout(_)) => "withTimeout",
@@ -183,20 +185,4 @@ fn title(model: &Model, lines: &[&str], job: JobId) -> String {
         (None, Some(variable)) => format!("{call} `{}`", quoted(variable)),
         (None, None) => call.to_owned(),
     }
-}
-
-fn split_at<'a>(lines: &[&'a str], at: Position) -> (&'a str, &'a str) {
-    let line = lines.get(at.line as usize - 1).copied().unwrap_or_default();
-    let index = line.char_indices().nth(at.column as usize - 1).map(|(index, _)| index);
-    line.split_at(index.unwrap_or(line.len()))
-}
-
-/// The `name` in a text that ends with `val name = ` and perhaps a receiver.
-fn variable(before: &str) -> Option<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let declaration = before.trim_end_matches(|c| is_word(c) || c == '.').trim_end();
-    let (rest, name) = declaration.strip_suffix('=')?.trim_end().rsplit_once(' ')?;
-    (matches!(rest.rsplit(|c| !is_word(c)).next(), Some("val" | "var"))
-        && name.chars().all(is_word))
-    .then_some(name)
 }

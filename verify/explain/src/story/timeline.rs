@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::run::{Run, line_of};
 use super::{Remark, quoted};
+use crate::variable::name_of;
 
 /// One thing that happens.
 #[derive(Debug, Serialize, Deserialize)]
@@ -113,6 +114,9 @@ fn describe(
             };
             let verb = if writes { "leaves" } else { "reads" };
             say(format!("{actor} {verb} {value} in a shared variable"), here, running, false)
+        }
+        Event::Lost(channel, ..) => {
+            say(format!("{} loses an element", name_of(run.source, channel)), here, running, false)
         }
         Event::Made { job, .. } => {
             let text = format!("{actor} creates {}", run.job(job));

@@ -33,11 +33,15 @@ pub enum WarningKind {
     UndeliveredValue,
     /// A Job argument took a coroutine out of its scope.
     LeftScope,
+    /// Nobody got an element of a channel.
+    LostElement,
+    /// A job was cancelled or failed, and kept a lock or a permit.
+    LostPermit,
 }
 
 pub(super) fn find(run: &Run, routes: &[Route]) -> Vec<Warning> {
     let dropped = routes.iter().filter(|route| route.fate == Fate::Dropped).map(dropped);
-    dropped.chain(undelivered(run)).chain(left_scope(run)).collect()
+    dropped.chain(undelivered(run)).chain(left_scope(run)).chain(super::losses::find(run)).collect()
 }
 
 fn dropped(route: &Route) -> Warning {

@@ -4,11 +4,11 @@ use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use jobtree_eval::{Blocking, Closure, Job, Machine, Position, Scoped, Suspending, Value};
+use jobtree_eval::{Blocking, Clause, Closure, Job, Machine, Position, Scoped, Suspending, Value};
 use jobtree_spec::coroutine::Stuck;
 use jobtree_spec::job::JobId;
 
-use super::job::Record;
+use super::job::{Record, Waiting};
 use super::machine::{Pause, catch_nested, duration};
 use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock, runtime};
@@ -40,7 +40,8 @@ impl Host {
             drop(record.scope.set(scope));
             if let Some((caller, limit)) = caller {
                 record.caller.get_or_init(|| (caller.clone(), limit));
-                *lock(&caller.wait) = Some((origin.1, Stuck::in_scope(JobId(job.id))));
+                *lock(&caller.wait) =
+                    Some((origin.1, Waiting::For(Stuck::in_scope(JobId(job.id)))));
             }
             let receiver = (!host.is_hidden_root(&record.job)).then_some(Value::Job(job));
             let machine = Machine::call(&host.program, closure, receiver);
@@ -61,7 +62,7 @@ impl Host {
                     match pause {
                         Pause::Done(result) => return result,
                         Pause::Suspends(request) => {
-                            *lock(&record.wait) = if_stuck(&request).map(|stuck| (at, stuck));
+                            *lock(&record.wait) = self.if_stuck(&request).map(|stuck| (at, stuck));
                             self.suspend(request, &record, (at, polls.spins()))
                         }
                         Pause::Blocks(request) => self.block(request, &record, at),
@@ -122,6 +123,8 @@ impl Host {
                 let deferreds = deferreds.collect::<Served<Vec<_>>>()?;
                 Ok(Value::list(runtime::await_all(deferreds).await?))
             }),
+            Suspending::Queued(call) => Box::pin(self.perform(call)),
+            Suspending::Select(clauses) => Box::pin(async move { self.select(&clauses).await }),
             Suspending::Join(job) => {
                 Box::pin(async move { Ok(self.library_job(job)?.join().await.map(unit)?) })
             }
@@ -208,19 +211,23 @@ impl Host {
             }
         })
     }
-}
 
-/// What the report of a hang says of a body that never gets an answer to `request`.
-fn if_stuck(request: &Suspending) -> Option<Stuck> {
-    let jobs =
-        |call, jobs: &[Job]| Stuck::in_call(call, jobs.iter().map(|job| JobId(job.id)).collect());
-    Some(match request {
-        Suspending::Join(job) => jobs("join", &[*job]),
-        Suspending::Await(job) => jobs("await", &[*job]),
-        Suspending::JoinAll(all) => jobs("joinAll", all),
-        Suspending::AwaitAll(all) => jobs("awaitAll", all),
-        Suspending::Delay(_) | Suspending::AwaitCancellation => Stuck::UNTIL_CANCELLED,
-        // A scope's block records its caller's wait, and the other two always get an answer.
-        Suspending::Scoped(..) | Suspending::CurrentContext | Suspending::Yield => return None,
-    })
+    /// What the report of a hang says of a body that never gets an answer to `request`.
+    fn if_stuck(&self, request: &Suspending) -> Option<Waiting> {
+        let jobs = |call, jobs: &[Job]| {
+            Stuck::in_call(call, jobs.iter().map(|job| JobId(job.id)).collect())
+        };
+        Some(Waiting::For(match request {
+            &Suspending::Queued(Clause::Acquire(lock, _)) => return Some(Waiting::ForPermit(lock)),
+            Suspending::Queued(call) => self.why_stuck(std::slice::from_ref(call), false),
+            Suspending::Select(clauses) => self.why_stuck(clauses, true),
+            Suspending::Join(job) => jobs("join", &[*job]),
+            Suspending::Await(job) => jobs("await", &[*job]),
+            Suspending::JoinAll(all) => jobs("joinAll", all),
+            Suspending::AwaitAll(all) => jobs("awaitAll", all),
+            Suspending::Delay(_) | Suspending::AwaitCancellation => Stuck::UNTIL_CANCELLED,
+            // A scope's block records its caller's wait, and the other two always get an answer.
+            Suspending::Scoped(..) | Suspending::CurrentContext | Suspending::Yield => return None,
+        }))
+    }
 }

@@ -6,7 +6,7 @@ use std::{error, fmt};
 use jobtree_eval::{Access, Class, Details, Exception, Position, address, wording};
 
 use super::runtime::{self, ExceptionKind};
-use super::{Halt, Host, Served};
+use super::{Halt, Host, Served, lock};
 use crate::Limits;
 
 /// The most causes and suppressed exceptions that standard error shows for one exception.
@@ -119,9 +119,17 @@ impl Host {
         if let Some(Thrown(details, _)) = exception.downcast_ref() {
             return Ok(details.clone());
         }
+        if exception.is::<runtime::channel::Closed>() {
+            return Ok(Details::new(Class::CLOSED_SEND, Some("Channel was closed")));
+        }
         let mut message = exception.to_string();
         if self.test_with(|root| root.is_named_by(exception)).is_some() {
             message = message.replacen("BlockingCoroutine", wording::TEST_SCOPE_CLASS, 1);
+        }
+        let renamed = lock(&self.renamed_jobs).clone();
+        let mut named = renamed.into_iter().rev().filter_map(|job| self.jobs.get(job).ok());
+        if let Some(record) = named.find(|it| it.job.is_named_by(exception)) {
+            message = record.rename(message);
         }
         self.monitor.keep(&message).map_err(Halt::Refused)?;
         library_details(exception, message)

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use jobtree_eval::{
-    Builder, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start, Value,
-    address, wording,
+    Builder, Cell, Closure, Context, Element, Job, JobKind, Key, NewJob, Position, Scope, Start,
+    Value, address, wording,
 };
 use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
 use jobtree_spec::job::JobId;
@@ -32,7 +32,15 @@ pub struct Record {
     /// What its body was given.
     pub scope: OnceLock<runtime::Scope>,
     /// The suspending call that its body is in.
-    pub wait: Mutex<Option<(Position, Stuck)>>,
+    pub wait: Mutex<Option<(Position, Waiting)>>,
+}
+
+/// What the report of a hang would say of a body.
+#[derive(Clone)]
+pub enum Waiting {
+    For(Stuck),
+    /// Who holds this lock is known only then.
+    ForPermit(Cell),
 }
 
 /// What the library gave whoever made the job.
@@ -50,6 +58,15 @@ pub fn too_early() -> Halt {
 }
 
 impl Record {
+    /// Puts Kotlin's class in a text that the library has made for this job.
+    pub fn rename(&self, text: String) -> String {
+        match self.origin.get() {
+            Some(("produce", _)) => text.replacen("DeferredCoroutine", "ProducerCoroutine", 1),
+            Some(("actor", _)) => text.replacen("StandaloneCoroutine", "ActorCoroutine", 1),
+            _ => text,
+        }
+    }
+
     pub fn deferred(&self) -> Served<Deferred<Value>> {
         match self.handle.get() {
             Some(Handle::Deferred(deferred)) => Ok(deferred.clone()),
@@ -88,7 +105,7 @@ impl Host {
         if let Some(test) = self.test_with(|root| *root == record.job) {
             return wording::test_scope(test.is_running());
         }
-        let text = wording::object(&format!("{:?}", record.job));
+        let text = record.rename(wording::object(&format!("{:?}", record.job)));
         match record.caller.get().and_then(|(_, limit)| *limit) {
             Some(limit) => text.replacen('{', &format!("(timeMillis={limit}){{"), 1),
             None => text,
@@ -172,20 +189,24 @@ impl Host {
             .plus(inherited)
             .plus(self.library_context(&context)?);
         let prepared = scope.with(added).start(start);
-        match builder {
-            Builder::Launch => {
-                let body = self.body(body, ("launch", at), None);
+        let origin = (builder.name(), at);
+        let job = match builder {
+            Builder::Launch | Builder::Actor => {
+                let body = self.body(body, origin, None);
                 let job = prepared.launch(|scope| {
                     let running = body(scope);
                     async { running.await.map(drop) }
                 });
-                self.adopt(&job, ("launch", at), None)
+                self.adopt(&job, origin, None)
             }
-            Builder::Async => {
-                let deferred = prepared.spawn(self.body(body, ("async", at), None));
-                self.adopt(&deferred, ("async", at), Some(Handle::Deferred(deferred.clone())))
+            Builder::Async | Builder::Produce => {
+                let deferred = prepared.spawn(self.body(body, origin, None));
+                self.adopt(&deferred, origin, Some(Handle::Deferred(deferred.clone())))
             }
-        }
+        }?;
+        lock(&self.renamed_jobs)
+            .extend(matches!(builder, Builder::Produce | Builder::Actor).then_some(job.id));
+        Ok(job)
     }
 
     /// Every job as it stands, when main waits for `root` and nothing can run.
@@ -199,7 +220,10 @@ impl Host {
         let obstacle = match (job.phase(), wait) {
             _ if job.is_completed() => None,
             (runtime::Phase::New, _) => Some(Obstacle::NotStarted),
-            (_, Some((at, stuck))) => Some(Obstacle::Body(at.line, vec![stuck])),
+            (_, Some((at, Waiting::For(stuck)))) => Some(Obstacle::Body(at.line, vec![stuck])),
+            (_, Some((at, Waiting::ForPermit(id)))) => {
+                Some(Obstacle::Body(at.line, Vec::from_iter(self.why_locked(id))))
+            }
             (runtime::Phase::Active, None) if scope.get().is_none() => Some(Obstacle::NoBody),
             _ => {
                 let children = job.children().into_iter().filter_map(|it| self.jobs.find(&it));

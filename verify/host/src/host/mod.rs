@@ -6,10 +6,12 @@
 //! of one of its handles. So no lock here is ever held across any of those.
 
 mod body;
+mod channel;
 mod context;
 mod entry;
 mod exception;
 mod job;
+mod lock;
 mod machine;
 mod request;
 mod sleep;
@@ -67,6 +69,10 @@ struct Host {
     limits: Mutex<BTreeMap<u32, i32>>,
     handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
+    locks: Table<lock::Lock>,
+    channels: Table<channel::Channel>,
+    /// The jobs of `produce` and `actor`, which the library knows as those of `spawn` and `launch`.
+    renamed_jobs: Mutex<Vec<u32>>,
     /// Each `runTest` so far.
     tests: Mutex<Vec<Arc<test::Test>>>,
     /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
@@ -137,6 +143,9 @@ pub fn run_watched(
         dispatchers: Interned::new("dispatchers", Limits::JOBS),
         handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
         registrations: Table::new("completion handlers", Limits::JOBS),
+        locks: Table::new("locks", Limits::OBJECTS),
+        channels: Table::new("channels", Limits::OBJECTS),
+        renamed_jobs: Mutex::default(),
         tests: Mutex::default(),
         limits: Mutex::default(),
         event_loop: Mutex::default(),
@@ -189,6 +198,8 @@ impl Host {
     /// Breaks the cycles between the host and the bodies and handlers that its jobs hold.
     fn release(&self) {
         self.cancel_everything();
+        self.channels.close();
+        self.locks.close();
         self.jobs.close();
         self.exceptions.close();
         self.dispatchers.close();

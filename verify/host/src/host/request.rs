@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use jobtree_eval::{
-    Access, Answer, Cell, Exception, Flag, Immediate, Job, Machine, Registration, Subject, Value,
-    wording,
+    Access, Answer, Cell, Closure, Exception, Flag, Immediate, Job, Machine, Registration, Subject,
+    Value, wording,
 };
 
 use super::job::{Handle, too_early};
-use super::{Halt, Host, Served, lock};
+use super::{Halt, Host, Served, lock, runtime};
 
 impl Host {
     pub(super) fn shared_step(&self) {
@@ -42,6 +42,7 @@ impl Host {
                     |held| if *held == Value::Unset { default } else { held.clone() },
                 )?
             }
+            Access::OnQueue(queue, call, operand) => self.call_on_queue(queue, call, operand)?,
             Access::Choose(bound) => Value::Long(self.draw(bound)),
             Access::Update(cell, update) => {
                 self.with_cell(cell, |held| update.apply(held, &self.program))?
@@ -128,19 +129,41 @@ impl Host {
                     .iter()
                     .map(|it| self.program_job(it).map(Value::Job)),
             )?,
-            Immediate::OnCompletion(job, handler) => {
-                let host = self.clone();
-                let handle = self.library_job(job)?.invoke_on_completion(move |cause| {
-                    host.call_handler(&handler, || {
-                        Ok(vec![cause.map(|it| host.program_exception(it)).transpose()?.into()])
-                    });
-                });
-                Value::Registration(Registration(self.registrations.add(handle)?))
+            Immediate::OnCompletion(job, handler) => self.register(
+                self.library_job(job)?.invoke_on_completion(self.completion_handler(handler)),
+            )?,
+            Immediate::OnCancelling(job, handler) => self.register(
+                self.library_job(job)?.invoke_on_cancelling(self.completion_handler(handler)),
+            )?,
+            Immediate::DefaultCancellation(job) => Value::Exception(
+                self.program_exception(&self.library_job(job)?.cancellation_by_default())?,
+            ),
+            Immediate::NewSemaphore(is_mutex, free, limit) => {
+                self.new_semaphore((free, limit), is_mutex, at)?
+            }
+            Immediate::NewChannel(capacity, overflow, hook) => {
+                self.new_channel((capacity, overflow), hook, at)?
             }
             Immediate::Dispose(Registration(number)) => {
                 self.registrations.get(number).map(|it| unit(|| it.dispose()))?
             }
         })
+    }
+
+    fn completion_handler(
+        self: &Arc<Self>,
+        handler: Closure,
+    ) -> impl FnOnce(Option<&runtime::Exception>) + use<> {
+        let host = self.clone();
+        move |cause| {
+            host.call_handler(&handler, || {
+                Ok(vec![cause.map(|it| host.program_exception(it)).transpose()?.into()])
+            });
+        }
+    }
+
+    fn register(&self, handle: runtime::DisposableHandle) -> Served<Value> {
+        Ok(Value::Registration(Registration(self.registrations.add(handle)?)))
     }
 
     /// The next number of a SplitMix64 sequence, scaled to lie below `bound`.

@@ -107,6 +107,9 @@ impl Host {
             Request::Access(Update(cell, update)) => {
                 self.changes_nothing(cell.0, update).then_some(Poll::Read)
             }
+            Request::Access(OnQueue(queue, call, _)) => {
+                self.only_polls(*queue, *call).then_some(Poll::Read)
+            }
             Request::Suspending(Yield) => Some(Poll::Yield),
             Request::Suspending(Delay(_)) => self.test_here().map(|_| Poll::TestDelay),
             _ => None,

@@ -15,7 +15,7 @@ use super::test_scheduler::{Event, TestDispatch, TestScheduler};
 use super::{Halt, Host, Served, lock, take};
 
 /// Kotlin sets no timer for a `delay` of this many milliseconds or more.
-const FOREVER: i64 = i64::MAX / 2 / 1_000_000;
+pub(super) const FOREVER: i64 = i64::MAX / 2 / 1_000_000;
 
 pub struct Test {
     pub scheduler: Arc<TestScheduler>,

@@ -6,7 +6,8 @@
 
 use jobtree_eval::tree::{Kind, Operation, Primitive, Term, Test};
 use jobtree_eval::{
-    Builder, Context, Dispatcher, Element, Entry, Flag, Key, NewJob, Position, Shape, Start, Value,
+    Builder, Context, Dispatcher, Element, Entry, Flag, Key, NewJob, Position, QueueCall, Shape,
+    Start, Throws, Value, wording,
 };
 
 use super::native::Known;

@@ -12,14 +12,9 @@ use crate::unsupported;
 const LEFT_OUT: &[(&str, &str)] = &[
     (
         "Flow",
-        "Flow flow flowOf asFlow emptyFlow channelFlow callbackFlow StateFlow MutableStateFlow SharedFlow MutableSharedFlow",
+        "Flow flow flowOf asFlow emptyFlow channelFlow callbackFlow receiveAsFlow consumeAsFlow StateFlow MutableStateFlow SharedFlow MutableSharedFlow",
     ),
-    ("a channel", "Channel SendChannel ReceiveChannel BroadcastChannel produce actor ticker"),
-    ("`select`", "select selectUnbiased whileSelect onAwait onJoin"),
-    (
-        "a lock",
-        "Mutex withLock Semaphore withPermit synchronized ReentrantLock CountDownLatch CyclicBarrier",
-    ),
+    ("a thread's lock", "synchronized ReentrantLock CountDownLatch CyclicBarrier"),
     (
         "a thread, or its name",
         "Thread thread currentThread ThreadLocal asContextElement runInterruptible",

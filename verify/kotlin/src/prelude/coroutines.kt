@@ -190,7 +190,7 @@ external interface CoroutineStart {
     }
 }
 // A host knows no class, so an instance of one gives way to a plain scope with its context.
-private fun CoroutineScope.`for a host`(): CoroutineScope = if (`Special::IsInstance`(this)) `Primitive::ToScope`(coroutineContext) else this
+internal fun CoroutineScope.`for a host`(): CoroutineScope = if (`Special::IsInstance`(this)) `Primitive::ToScope`(coroutineContext) else this
 fun CoroutineScope.launch(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
