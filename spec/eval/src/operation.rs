@@ -17,8 +17,9 @@
 
 use super::operands::Operands;
 use super::{
-    Answer, Builder, Cell, Class, Closure, Context, Details, Dispatcher, Entry, Exception, Flag,
-    Job, NewJob, Registration, Scope, Scoped, Start, Subject, Trouble, Update, Value,
+    Answer, Builder, Cell, Class, Clause, Closure, Context, Details, Dispatcher, Entry, Exception,
+    Flag, Job, NewJob, QueueCall, Registration, Scope, Scoped, Start, Subject, Throws, Trouble,
+    Update, Value,
 };
 use std::sync::Arc;
 
@@ -83,12 +84,17 @@ operations! {
         /// Answers a `Long`: the clock of the latest `runTest`, which starts at 0.
         op TestTime;
 
-        /// Sets a top-level property. The main machine sets each once, before the entry runs.
+        /// Sets a top-level property, an `object` or an entry of an enum. Each is set only once.
         request Define(u32, Value) { op Define[index: u32](value) => (index, value); };
         /// Answers the value of a top-level property, or [`Value::Unset`].
         request Global(u32) { op Global[index: u32]() => (index); };
         /// Answers what the cell holds.
         op Read(cell: Cell);
+        /// Answers what the cell holds, or else this value while it holds [`Value::Unset`]. Such a cell is
+        /// written only once, so a search need not interleave the reads after that.
+        op ReadFinal(cell: Cell, value: Value);
+        /// Answers a `Long` from 0 to below this positive bound. `run` picks one, and `explore` tries each.
+        op Choose(long: i64);
         /// Answers what [`Update::apply`] gives for the contents of the cell.
         request Update(Cell, Update) {
             op Write(cell, value) => (cell, Update::Write(value));
@@ -100,8 +106,13 @@ operations! {
             op Extend(cell, list) => (cell, Update::Extend(list.clone()));
             op Put(cell, int as index, value) => (cell, Update::Put(index as usize, value));
             op Remove(cell, value) => (cell, Update::Remove(value));
+            op Insert(cell, int as index, value) => (cell, Update::Insert(index as usize, value));
+            op RemoveAt(cell, int) => (cell, Update::RemoveAt(int as usize));
             op Clear(cell) => (cell, Update::Clear);
         };
+
+        /// A call on a semaphore or a channel that never waits.
+        request OnQueue(Cell, QueueCall, Value) { op OnQueue[call: QueueCall](cell, value) => (cell, call, value); };
 
         /// Answers a [`Value::list`] of what the exception has suppressed.
         op Suppressed(exception: Exception);
@@ -117,12 +128,15 @@ operations! {
     Immediate {
         /// Writes to standard error, which is no part of an outcome.
         op PrintError(shown_text: Arc<str>);
+        /// Answers a value that stands for the thread that asks, until the asking code next suspends.
+        op ThisThread;
         /// Answers a new [`Value::Cell`] that holds this value.
         op NewCell(value: Value);
         /// Answers a new [`Value::Exception`] with these details and this cause.
         request NewException(Arc<Details>, Option<Exception>) {
-            op NewException[class: Class](exception_parts as (message, cause, fields))
-                => (Arc::new(Details { class, message, fields }), cause);
+            op NewException[class: Class](exception_parts as (message, cause))
+                => (Arc::new(Details { class, message, fields: None }), cause);
+            op NewDeclaredException(declared_exception as (details, cause)) => (details, cause);
         };
         /// Answers the exception's cause, or null.
         op Cause(exception: Exception);
@@ -163,8 +177,19 @@ operations! {
         /// `invokeOnCompletion`. Answers a [`Value::Registration`]. The handler never suspends, and
         /// its one argument is the final exception or null.
         op OnCompletion(job: Job, closure: Closure);
+        /// As `OnCompletion`, but the handler runs at the job's first cause, if it gets one.
+        op OnCancelling(job: Job, closure: Closure);
         /// `dispose`
         op Dispose(registration: Registration);
+        /// Answers the exception that a `cancel` with no cause would make.
+        op DefaultCancellation(job: Job);
+
+        /// Answers a [`Value::Cell`] for a mutex or else a semaphore, with these free permits and this limit.
+        request NewSemaphore(bool, i32, i32) {
+            op NewSemaphore[is_mutex: bool](int as free, int) => (is_mutex, free, int);
+        };
+        /// Answers a [`Value::Cell`] for a channel with this capacity, `BufferOverflow` ordinal and hook.
+        op NewChannel(int: i32, int: i32, hook: Option<Closure>);
     }
 
     /// A request that blocks the thread that makes it.
@@ -209,5 +234,13 @@ operations! {
         op Await(deferred: Job);
         /// `awaitAll`. Answers a [`Value::list`] of the values.
         op AwaitAll(deferreds: Vec<Job>);
+        /// A call on a semaphore or a channel that may wait. Answers an [`Ending`](crate::Ending).
+        request Queued(Clause) {
+            op Acquire(cell, value) => (Clause::Acquire(cell, value));
+            op Send(cell, value) => (Clause::Send(cell, value));
+            op Receive[throws: Throws](cell) => (Clause::Receive(cell, throws));
+        };
+        /// The wait of a `select`. Answers the [`Ending`](crate::Ending) of the clause that is made.
+        op Select(clauses: Vec<Clause>);
     }
 }

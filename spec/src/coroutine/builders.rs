@@ -122,7 +122,7 @@ impl Transition<'_, '_> {
             self.apply_if_cancelled(job, Law::Can13);
         }
         let is_wanted = match self.model.origin(job).form {
-            Form::Builder(Builder::Launch, _) => false,
+            Form::Builder(Builder::Launch | Builder::Actor, _) => false,
             Form::Scope(form) if form.limit().is_some() => true,
             _ => thrown.is_none(),
         };
@@ -356,9 +356,10 @@ impl Transition<'_, '_> {
     }
 
     /// The program ends when main does, even if other threads have work left.
-    pub fn exit(&mut self, thrown: Option<Exception>) {
+    pub fn exit(&mut self, thrown: Option<Exception>) -> Result<(), eval::Fault> {
         self.emit(None, |_| Event::Exited(thrown));
-        thrown.into_iter().for_each(|exception| self.list_as_uncaught(exception));
+        thrown.into_iter().try_for_each(|exception| self.list_as_uncaught(exception))?;
         self.world.exit = Some(thrown.is_some().into());
+        Ok(())
     }
 }

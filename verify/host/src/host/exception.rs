@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::{error, fmt};
 
-use jobtree_eval::{Class, Details, Exception, Position, address, wording};
+use jobtree_eval::{Access, Class, Details, Exception, Position, address, wording};
 
 use super::runtime::{self, ExceptionKind};
-use super::{Halt, Host, Served};
+use super::{Halt, Host, Served, lock};
 use crate::Limits;
 
 /// The most causes and suppressed exceptions that standard error shows for one exception.
@@ -85,7 +85,16 @@ impl Host {
             return Ok(());
         }
         let (details, classes) = (self.details_of(exception)?, self.program.classes());
-        let mut report = format!("Uncaught exception in {place}: {}\n", details.text(classes));
+        let read = |request| match request {
+            Access::Global(_) | Access::Read(_) | Access::ReadFinal(..) => {
+                self.access(request).ok()
+            }
+            _ => None,
+        };
+        let listed = self.program.uncaught_text(&self.program_exception(exception)?, read);
+        let listed = listed.map_err(Halt::Refused)?;
+        let text = if details.is_cancellation(classes) { &details.text(classes) } else { &listed };
+        let mut report = format!("Uncaught exception in {place}: {text}\n");
         let suppressed = exception.suppressed();
         let causes = std::iter::successors(exception.cause(), |cause| cause.cause());
         let related = suppressed
@@ -102,7 +111,7 @@ impl Host {
         }
         self.shared_step();
         let report = address::shown(&report);
-        self.monitor.uncaught(details.uncaught_text(classes), &report).map_err(Halt::Refused)
+        self.monitor.uncaught(listed, &report).map_err(Halt::Refused)
     }
 
     /// The class and message that Kotlin gives the same exception.
@@ -110,9 +119,17 @@ impl Host {
         if let Some(Thrown(details, _)) = exception.downcast_ref() {
             return Ok(details.clone());
         }
+        if exception.is::<runtime::channel::Closed>() {
+            return Ok(Details::new(Class::CLOSED_SEND, Some("Channel was closed")));
+        }
         let mut message = exception.to_string();
         if self.test_with(|root| root.is_named_by(exception)).is_some() {
             message = message.replacen("BlockingCoroutine", wording::TEST_SCOPE_CLASS, 1);
+        }
+        let renamed = lock(&self.renamed_jobs).clone();
+        let mut named = renamed.into_iter().rev().filter_map(|job| self.jobs.get(job).ok());
+        if let Some(record) = named.find(|it| it.job.is_named_by(exception)) {
+            message = record.rename(message);
         }
         self.monitor.keep(&message).map_err(Halt::Refused)?;
         library_details(exception, message)

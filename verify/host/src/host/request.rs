@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
 use jobtree_eval::{
-    Access, Answer, Cell, Exception, Flag, Immediate, Job, Position, Registration, Subject, Value,
-    wording,
+    Access, Answer, Cell, Closure, Exception, Flag, Immediate, Job, Machine, Registration, Subject,
+    Value, wording,
 };
 
 use super::job::{Handle, too_early};
-use super::{Halt, Host, Served, lock};
+use super::{Halt, Host, Served, lock, runtime};
 
 impl Host {
     pub(super) fn shared_step(&self) {
@@ -28,13 +28,22 @@ impl Host {
 
             Access::Define(index, value) => unit(|| {
                 let mut globals = lock(&self.globals);
-                globals.resize(index as usize, Value::Unset);
-                globals.push(value);
+                let length = globals.len().max(index as usize + 1);
+                globals.resize(length, Value::Unset);
+                globals[index as usize] = value;
             }),
             Access::Global(index) => {
                 lock(&self.globals).get(index as usize).cloned().unwrap_or(Value::Unset)
             }
             Access::Read(cell) => self.with_cell(cell, |held| held.clone())?,
+            Access::ReadFinal(cell, default) => {
+                self.with_cell(
+                    cell,
+                    |held| if *held == Value::Unset { default } else { held.clone() },
+                )?
+            }
+            Access::OnQueue(queue, call, operand) => self.call_on_queue(queue, call, operand)?,
+            Access::Choose(bound) => Value::Long(self.draw(bound)),
             Access::Update(cell, update) => {
                 self.with_cell(cell, |held| update.apply(held, &self.program))?
             }
@@ -57,13 +66,15 @@ impl Host {
         })
     }
 
-    pub(super) fn serve(self: &Arc<Self>, request: Immediate, at: Position) -> Served<Value> {
+    pub(super) fn serve(self: &Arc<Self>, request: Immediate, machine: &Machine) -> Served<Value> {
         let exception = |exception: &Exception| self.library_exception(exception);
+        let at = machine.position(&self.program);
         let optional = |cause: Option<Exception>| cause.as_ref().map(exception).transpose();
         Ok(match request {
             Immediate::PrintError(text) => {
                 self.monitor.print_error(&text).map(|()| Value::Unit).map_err(Halt::Refused)?
             }
+            Immediate::ThisThread => Value::Long(self.thread_of(machine)? as i64),
             Immediate::NewCell(value) => Value::Cell(Cell(self.cells.add(Mutex::new(value))?)),
             Immediate::NewException(details, cause) => Value::Exception(
                 self.program_exception(&self.new_exception(details, optional(cause)?, Some(at)))?,
@@ -118,19 +129,52 @@ impl Host {
                     .iter()
                     .map(|it| self.program_job(it).map(Value::Job)),
             )?,
-            Immediate::OnCompletion(job, handler) => {
-                let host = self.clone();
-                let handle = self.library_job(job)?.invoke_on_completion(move |cause| {
-                    host.call_handler(&handler, || {
-                        Ok(vec![cause.map(|it| host.program_exception(it)).transpose()?.into()])
-                    });
-                });
-                Value::Registration(Registration(self.registrations.add(handle)?))
+            Immediate::OnCompletion(job, handler) => self.register(
+                self.library_job(job)?.invoke_on_completion(self.completion_handler(handler)),
+            )?,
+            Immediate::OnCancelling(job, handler) => self.register(
+                self.library_job(job)?.invoke_on_cancelling(self.completion_handler(handler)),
+            )?,
+            Immediate::DefaultCancellation(job) => Value::Exception(
+                self.program_exception(&self.library_job(job)?.cancellation_by_default())?,
+            ),
+            Immediate::NewSemaphore(is_mutex, free, limit) => {
+                self.new_semaphore((free, limit), is_mutex, at)?
+            }
+            Immediate::NewChannel(capacity, overflow, hook) => {
+                self.new_channel((capacity, overflow), hook, at)?
             }
             Immediate::Dispose(Registration(number)) => {
                 self.registrations.get(number).map(|it| unit(|| it.dispose()))?
             }
         })
+    }
+
+    fn completion_handler(
+        self: &Arc<Self>,
+        handler: Closure,
+    ) -> impl FnOnce(Option<&runtime::Exception>) + use<> {
+        let host = self.clone();
+        move |cause| {
+            host.call_handler(&handler, || {
+                Ok(vec![cause.map(|it| host.program_exception(it)).transpose()?.into()])
+            });
+        }
+    }
+
+    fn register(&self, handle: runtime::DisposableHandle) -> Served<Value> {
+        Ok(Value::Registration(Registration(self.registrations.add(handle)?)))
+    }
+
+    /// The next number of a SplitMix64 sequence, scaled to lie below `bound`.
+    fn draw(&self, bound: i64) -> i64 {
+        let mix =
+            |bits: u64, (shift, factor): (u32, u64)| (bits ^ bits >> shift).wrapping_mul(factor);
+        let rounds = [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)];
+        let step = 0x9E37_79B9_7F4A_7C15;
+        let bits =
+            rounds.into_iter().fold(self.random.fetch_add(step, SeqCst).wrapping_add(step), mix);
+        ((u128::from(bits) * bound as u128) >> 64) as i64
     }
 
     fn with_cell(
