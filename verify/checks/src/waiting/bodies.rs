@@ -71,6 +71,14 @@ pub fn channels() -> Vec<Scenario> {
             2,
             close_against_try,
         ),
+        Scenario::invariant("the last two senders go", Law::Chan3, 2, || {
+            let (sender, receiver) = channel::rendezvous::<u8>();
+            last_handles_go([sender.clone(), sender], || receiver.is_drained())
+        }),
+        Scenario::invariant("the last two receivers go", Law::Chan4, 2, || {
+            let (sender, receiver) = channel::rendezvous::<u8>();
+            last_handles_go([receiver.clone(), receiver], || sender.is_closed())
+        }),
         told_once("a channel is closed with two failures", Law::Chan3, 1, two_closes),
         told_once("a producer fails as its channel is tried", Law::Chan8, 2, failing_producer),
         Scenario::always(
@@ -204,6 +212,22 @@ fn timed_send() -> Verdict {
     let outcome = format!("{:?}; taken {:?}", result.map_err(|it| kind(&it)), taken.take());
     let holds = matches!(&*outcome, "Ok(Ok(())); taken Some(7)" | "Ok(Err(7)); taken None");
     require("the element is received, or is handed back", holds, outcome)
+}
+
+/// A thread that finds the channel closed reads plain memory that the other wrote before its drop.
+fn last_handles_go<H>(handles: [H; 2], is_closed: impl Fn() -> bool) -> Verdict {
+    let ([first, second], notes) = (handles.map(Untracked::holding), Notes::default());
+    let seen = Untracked::default();
+    let write_and_go = || {
+        notes.add("written");
+        drop(first.take());
+    };
+    let go_and_read = || {
+        drop(second.take());
+        seen.put(if is_closed() { notes.text() } else { "open".into() });
+    };
+    at_once([&write_and_go, &go_and_read]);
+    require("the channel closes after both drops", is_closed(), seen.take())
 }
 
 /// Counts the failures that reach the last resort from now on.
