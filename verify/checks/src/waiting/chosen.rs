@@ -76,7 +76,7 @@ fn select(waiter: WaiterId, clauses: &[Clause]) -> Op {
 
 pub fn races() -> Vec<Race> {
     let mut races = Vec::from_iter(
-        [lists(), permits(), offers(), senders(), buffers(), wakes(), selects()]
+        [lists(), permits(), offers(), senders(), buffers(), wakes(), selects(), meeting_selects()]
             .into_iter()
             .flatten()
             .flatten(),
@@ -194,14 +194,20 @@ fn wakes() -> Vec<Vec<Race>> {
 #[rustfmt::skip]
 fn selects() -> Vec<Vec<Race>> {
     let two = |setup: &[Op]| channels(BOTH, &[RENDEZVOUS, RENDEZVOUS], setup);
-    let (receives, sends) = (select(0, &[Receive(0), Receive(1)]), select(1, &[Send(1, 0), Send(0, 1)]));
     let timed = two(&[select(0, &[Receive(0), Join, Timeout])]);
     vec![
-        two(&[]).race("two selects meet in opposite orders", Large, &[&[receives.clone()], &[sends]]),
-        two(&[]).race("two selects each send what the other receives", Large, &[&[select(0, &[Send(0, 0), Receive(1)])], &[select(1, &[Send(1, 1), Receive(0)])]]),
-        two(&[]).race("a select is served as its next clause becomes ready", Small, &[&[receives.clone()], &[Close(1, None), TrySend(0, 0)]]),
-        two(&[receives]).race("two offers meet a select, which runs", Small, &[&[TrySend(0, 0)], &[TrySend(1, 1), Poll(0)]]),
+        two(&[]).race("a select is served as its next clause becomes ready", Small, &[&[select(0, &[Receive(0), Receive(1)])], &[Close(1, None), TrySend(0, 0)]]),
+        two(&[select(0, &[Receive(0), Receive(1)])]).race("two offers meet a select, which runs", Small, &[&[TrySend(0, 0)], &[TrySend(1, 1), Poll(0)]]),
         timed.race("a timeout meets an offer, and the select runs", Small, &[&[Ring], &[TrySend(0, 0), Poll(0)]]),
         timed.race("a timeout, an offer and a job's end", Small, &[&[Ring], &[TrySend(0, 0)], &[EndJob]]),
+    ]
+}
+
+#[rustfmt::skip]
+pub fn meeting_selects() -> Vec<Vec<Race>> {
+    let two = channels(BOTH, &[RENDEZVOUS, RENDEZVOUS], &[]);
+    vec![
+        two.race("two selects meet in opposite orders", Large, &[&[select(0, &[Receive(0), Receive(1)])], &[select(1, &[Send(1, 0), Send(0, 1)])]]),
+        two.race("two selects each send what the other receives", Large, &[&[select(0, &[Send(0, 0), Receive(1)])], &[select(1, &[Send(1, 1), Receive(0)])]]),
     ]
 }

@@ -27,6 +27,9 @@ const SELECTS: &[Law] = &[Sel1, Sel2, Sel3, Chan6, Rust15];
 /// A chosen race with more is searched within a bound.
 const MOST_STATES: u64 = 20_000_000;
 
+/// Two selects that meet and take more steps have started again too often.
+const MOST_STEPS_OF_SELECTS: u16 = 300;
+
 pub(super) const BODIES: &[Family] = &[
     Family {
         name: "locks",
@@ -92,6 +95,13 @@ pub fn checks() -> Vec<Check> {
             let searches = loom(tier.pick(0, 1, 1), tier.pick(1, 1, 2)).map(Options::new);
             chosen(tier.pick(Size::Small, Size::Huge, Size::Huge), &searches)
         }),
+        row(
+            "select-restarts",
+            Engine::Shuttle,
+            &[Sel1],
+            "two selects that meet do not start again for ever",
+            restarts,
+        ),
     ];
     checks.extend(rows("waiting-body", Subject::Waiting, BODIES));
     checks
@@ -118,6 +128,16 @@ fn chosen(largest: Size, searches: &[Options]) -> Vec<Case> {
         searches.iter().map(move |search| case(race.title, race.scenario.clone(), search))
     };
     chosen::races().into_iter().filter(|race| race.size <= largest).flat_map(cases).collect()
+}
+
+/// Selects that keep making each other start again repeat no state, as each attempt allocates. A search of
+/// states would only grow, and a few preemptions are not enough. Random schedules keep the two in step.
+fn restarts(tier: Tier) -> Vec<Case> {
+    let mut options =
+        Options::new(Search::Random { executions: tier.pick(500, 2_000, 100_000), seed: 1 });
+    options.max_steps = MOST_STEPS_OF_SELECTS;
+    let races = chosen::meeting_selects().into_iter().flatten();
+    races.map(|race| case(race.title, race.scenario, &options)).collect()
 }
 
 fn spec_cases(tier: Tier) -> Vec<Case> {
