@@ -69,6 +69,11 @@ pub(super) fn equal(left: &Value, right: &Value, fuel: &mut u64) -> Result<bool,
             Ok(alike)
         }
         (Value::List(a), Value::List(b)) if a.shape != b.shape => Ok(false),
+        (Value::Context(_), Value::Context(_)) if !left.is_plain() && !right.is_plain() => {
+            Err(Trouble::Refused(
+                "comparing contexts that hold the program's own elements is not supported".into(),
+            ))
+        }
         (Value::Context(a), Value::Context(b)) => Ok(a.elements().len() == b.elements().len()
             && a.elements().iter().all(|element| b.elements().contains(element))),
         (Value::MutableList(_), Value::List(_) | Value::MutableList(_))

@@ -50,7 +50,7 @@ pub mod wording;
 
 pub use class::{Class, Classes, Declaration, Method};
 pub use code::Program;
-pub use context::{Context, Dispatcher, Element, Key};
+pub use context::{Context, Dispatcher, Element, Key, Own};
 pub use list::{Closure, List, MAX_VALUE_DEPTH, Shape};
 pub use machine::{Landing, Machine, Step, Throw};
 pub use object::Object;

@@ -1,5 +1,6 @@
 //! The evaluator: a resumable machine with an explicit stack.
 
+mod nested;
 mod uncaught;
 mod watch;
 
@@ -31,6 +32,8 @@ pub struct Machine {
     callers: Vec<Frame>,
     frame: Frame,
     mode: Mode,
+    /// False only if no nested body is open. It spares most machines the search for one.
+    may_be_nested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +92,7 @@ impl Machine {
 
     fn start(program: &Program, function: u32, stack: Vec<Value>, mode: Mode) -> Machine {
         let frame = Frame { address: program.functions[function as usize].entry, base: 0 };
-        Machine { stack, callers: Vec::new(), frame, mode }
+        Machine { stack, callers: Vec::new(), frame, mode, may_be_nested: false }
     }
 
     /// Where the machine is in the program: after a request, the call that made it.
@@ -247,6 +250,13 @@ impl Machine {
                 let writer = Writer::new(self.stack.split_off(self.below(pieces)));
                 return self.write(program, writer, fuel);
             }
+            Action::Primitive(
+                primitive @ (Primitive::Continue
+                | Primitive::SetAside
+                | Primitive::Owner
+                | Primitive::CallDepth),
+                _,
+            ) => self.on_nested(primitive, program, fuel)?,
             Action::Primitive(primitive, count) => {
                 let first = self.below(count);
                 if let Some(read) = self.read_mutable_list(first, primitive) {
@@ -266,6 +276,11 @@ impl Machine {
                     return Ok(None);
                 }
                 let request = operation.request(Operands::new(operands, &program.classes))?;
+                if let Request::Suspending(_) = request
+                    && let Some(body) = self.nested(program, fuel)
+                {
+                    return self.set_aside(body, Value::Null, program, fuel).map(|()| None);
+                }
                 self.stack.truncate(first);
                 self.mode = Mode::Asking;
                 return Ok(Some(Step::Request(request)));
@@ -307,9 +322,7 @@ impl Machine {
 
     fn enter(&mut self, program: &Program, function: u32) -> Result<(), Trouble> {
         if self.callers.len() >= MAX_CALL_DEPTH {
-            return Err(Trouble::Limit(format!(
-                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
-            )));
+            return Err(too_many_calls());
         }
         let signature = program.functions[function as usize];
         if self.callers.len() == self.callers.capacity() {
@@ -364,6 +377,10 @@ impl Machine {
             Some(Step::Request(Request::Access(Access::Read(cell))))
         })
     }
+}
+
+fn too_many_calls() -> Trouble {
+    Trouble::Limit(format!("calls nest deeper than the limit of {MAX_CALL_DEPTH}"))
 }
 
 /// The bytes of text among a request's operands, which the host may copy.

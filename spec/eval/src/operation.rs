@@ -184,6 +184,13 @@ operations! {
         /// Answers the exception that a `cancel` with no cause would make.
         op DefaultCancellation(job: Job);
 
+        /// Answers a [`Value::Cell`] for a latch, at which one coroutine can wait once.
+        op NewLatch;
+        /// Opens a latch, which is done only once. A coroutine that waits there goes to its dispatcher.
+        op OpenLatch(cell: Cell);
+        /// Runs a task that was given to the program's own dispatcher. Each is run only once.
+        op RunTask(int: i32);
+
         /// Answers a [`Value::Cell`] for a mutex or else a semaphore, with these free permits and this limit.
         request NewSemaphore(bool, i32, i32) {
             op NewSemaphore[is_mutex: bool](int as free, int) => (is_mutex, free, int);
@@ -198,8 +205,8 @@ operations! {
         op Sleep(long: i64);
         /// Runs the body as a root coroutine with this context, and answers with the root's result.
         /// The body is given its own [`Value::Job`], except under [`Entry::SuspendMain`], where it
-        /// takes nothing. Only the main machine may ask this, or the body of `suspend fun main`
-        /// before it has suspended.
+        /// takes nothing. Only the main machine may ask this, the body of `suspend fun main`
+        /// before it has suspended, or a coroutine as [`NO_SHARED_LOOP`](crate::wording::NO_SHARED_LOOP) says.
         request Enter(Entry, Context, Closure) {
             op Enter[entry: Entry](context, closure) => (entry, context, closure);
             op EnterTest(context, long as timeout, closure)
@@ -226,6 +233,9 @@ operations! {
         op Yield;
         /// `awaitCancellation`
         op AwaitCancellation;
+        /// Waits until a latch is open. A cancellation does not end the wait, but if the flag is
+        /// set, it is thrown afterwards wherever it would replace a value (`CAN-4`).
+        request AwaitLatch(Cell, bool) { op AwaitLatch[is_prompt: bool](cell) => (cell, is_prompt); };
         /// `join`
         op Join(job: Job);
         /// `joinAll`

@@ -4,8 +4,8 @@ use super::equality::{compare, compare_to, equal, same};
 use super::list::SLOT;
 use super::type_test::Test;
 use super::{
-    Cell, Class, Closure, Context, Element, List, Program, Shape, Trouble, Value, address, format,
-    number, object,
+    Cell, Class, Closure, Context, Element, List, Own, Program, Shape, Trouble, Value, address,
+    format, number, object,
 };
 
 /// A pure function of values. The wrong kind of operand stops the program.
@@ -122,6 +122,20 @@ pub enum Primitive {
     Identify,
     /// `CoroutineExceptionHandler(lambda)`
     NewHandler,
+    /// The lambda of a `CoroutineExceptionHandler`.
+    HandlerOf,
+    /// A context of one instance, from the parts of an [`Own`].
+    NewOwn,
+    /// The key of an element that is no instance.
+    KeyOf,
+    /// Runs a nested body for an owner: a closure, or a rest. See `machine/nested.rs`.
+    Continue,
+    /// Leaves the innermost nested body, with a note for the code that ran it.
+    SetAside,
+    /// The owner of the innermost nested body, or null.
+    Owner,
+    /// How many calls the innermost nested body has open.
+    CallDepth,
     /// A scope with exactly this context.
     ToScope,
     /// Stops the program with this text, where going on would be a guess.
@@ -217,14 +231,14 @@ impl Primitive {
             (Format, [pattern, values]) => {
                 format::format(pattern.as_text()?, values.as_list()?.items(), program, fuel)?
             }
-            (Lookup, [context, Value::Key(key)]) => {
-                context.as_context()?.get(*key).cloned().map_or(Value::Null, Value::from)
+            (Lookup, [context, key]) => {
+                context.as_context()?.under(key).cloned().map_or(Value::Null, Value::from)
             }
-            (MinusKey, [context, Value::Key(key)]) => context
+            (MinusKey, [context, key]) => context
                 .as_context()?
                 .elements()
                 .iter()
-                .filter(|kept| kept.key() != *key)
+                .filter(|kept| !kept.is_under(key))
                 .cloned()
                 .collect::<Context>()
                 .into(),
@@ -240,6 +254,19 @@ impl Primitive {
                 Value::Closure(Closure { identity: Some(*cell), ..closure.clone() })
             }
             (NewHandler, [handler]) => Element::Handler(handler.as_closure()?.clone()).into(),
+            (HandlerOf, [value]) => match value.as_element() {
+                Some(Element::Handler(handler)) => Value::Closure(handler.clone()),
+                _ => return Err(value.is_not("a CoroutineExceptionHandler")),
+            },
+            (NewOwn, parts) => {
+                program.reserve(SLOT * (parts.len() + 6))?;
+                let own = Own(List::new(Shape::Opaque, parts.to_vec())?);
+                Value::Context(Context::from_iter([Element::Own(own)]))
+            }
+            (KeyOf, [value]) => match value.as_context()?.elements() {
+                [element] => element.program_key(),
+                _ => return Err(value.is_not("an element of a context")),
+            },
             (ToScope, [context]) => Value::Scope(context.as_context()?),
             (Refuse, [why]) => return Err(Trouble::Refused(address::shown(why.as_text()?).into())),
             (_, [Value::Text(text), rest @ ..]) => self.on_text(text, rest, program, fuel)?,

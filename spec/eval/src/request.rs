@@ -37,6 +37,9 @@ pub enum Builder {
     Produce,
     /// `actor`, whose job is as that of `launch`.
     Actor,
+    /// `startCoroutine`, or a plain task. The program cannot see its job, it gets no dispatcher by
+    /// default, and its body takes nothing.
+    Bare,
 }
 
 impl Builder {
@@ -47,6 +50,7 @@ impl Builder {
             Builder::Async => "async",
             Builder::Produce => "produce",
             Builder::Actor => "actor",
+            Builder::Bare => "startCoroutine",
         }
     }
 }

@@ -138,6 +138,7 @@ impl Writer {
                     Dispatcher::Io => "Dispatchers.IO",
                     Dispatcher::Main => "Dispatchers.Main",
                     Dispatcher::Unconfined => "Dispatchers.Unconfined",
+                    Dispatcher::Own(_) => unreachable!("a context holds it as an instance"),
                     Dispatcher::Made(id) => {
                         return Ok(Some(Access::Describe(Subject::Dispatcher(*id))));
                     }

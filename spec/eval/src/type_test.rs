@@ -23,6 +23,8 @@ pub enum Test {
     CoroutineContext,
     /// A context that is just the element under this key.
     Element(Key),
+    /// A context that is just one element.
+    AnyElement,
     /// An object or exception of this class, or of one that inherits from it.
     Class(Class),
     /// A value whose class is declared in Kotlin.
@@ -62,6 +64,7 @@ impl Test {
             (Test::Number, Value::Cell(_)) => {
                 return Err(Trouble::Refused("`is Number` on an atomic is not supported".into()));
             }
+            (Test::AnyElement, _) => value.as_context().is_ok_and(|it| it.elements().len() == 1),
             (Test::Element(key), _) => value.as_element().is_some_and(|it| it.key() == key),
             (Test::Class(class), _) => value.class().is_some_and(|own| classes.is_a(own, class)),
             (Test::Instance, _) => value.is_instance(),

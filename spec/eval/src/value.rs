@@ -41,7 +41,7 @@ pub enum Value {
     Exception(Exception),
     /// A job. A coroutine's job is also its `CoroutineScope`.
     Job(Job),
-    /// Any context but a lone job. Make it with `Value::from`, which turns a lone job into `Job`.
+    /// A context. Make it with `Value::from`, which gives a lone job or instance as itself.
     Context(Context),
     /// A `CoroutineScope` that is not a coroutine. `GlobalScope` has the empty context.
     Scope(Context),
@@ -206,6 +206,9 @@ impl Value {
         match self {
             Value::List(list) => list.items.not_plain == 0,
             Value::Cell(_) | Value::MutableList(_) => false,
+            Value::Context(context) => {
+                !context.elements().iter().any(|it| matches!(it, Element::Own(_)))
+            }
             other => !other.is_instance(),
         }
     }
@@ -217,10 +220,14 @@ impl Value {
             | Value::Closure(Closure { captures: items, .. })
             | Value::Object(Object { fields: items, .. }) => Some(items),
             Value::Exception(exception) => exception.details.fields.as_deref(),
-            Value::Context(context) | Value::Scope(context) => match context.get(Key::Handler)? {
-                Element::Handler(handler) => Some(&handler.captures),
-                _ => None,
-            },
+            Value::Context(context) | Value::Scope(context) => {
+                let parts = context.elements().iter().filter_map(|element| match element {
+                    Element::Handler(handler) => Some(&*handler.captures),
+                    Element::Own(own) => Some(&*own.0.items),
+                    _ => None,
+                });
+                parts.max_by_key(|parts| parts.depth)
+            }
             _ => None,
         }
     }
@@ -361,6 +368,7 @@ impl From<Context> for Value {
     fn from(context: Context) -> Value {
         match context.elements() {
             [Element::Job(job)] => Value::Job(*job),
+            [Element::Own(own)] => own.instance().clone(),
             _ => Value::Context(context),
         }
     }
@@ -370,6 +378,7 @@ impl From<Element> for Value {
     fn from(element: Element) -> Value {
         match element {
             Element::Job(job) => Value::Job(job),
+            Element::Own(own) => own.instance().clone(),
             other => Value::Context(Context::from_iter([other])),
         }
     }

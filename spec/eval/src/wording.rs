@@ -74,3 +74,12 @@ pub fn unfinished_test(timeout: i64, body_has_ended: bool, active_children: &[St
 pub fn same_object() -> String {
     format!("Cannot use select clauses on the same object: {OBJECTS}")
 }
+
+/// Stands for the end of a message that describes objects by their identity hashes.
+pub fn objects() -> String {
+    OBJECTS.to_string()
+}
+
+/// Why a host refuses a `runBlocking` or `runTest` inside a coroutine or a handler.
+pub const NO_SHARED_LOOP: &str = "a nested `runBlocking` is supported only in a coroutine on the \
+    loop of another, and with that loop, Default or IO as its dispatcher. A nested `runTest` is not supported";

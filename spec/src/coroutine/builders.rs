@@ -16,7 +16,8 @@ use jobtree_eval::{
 /// Adds two contexts. `CTX-1`: for each key the right side wins. `CTX-2`: the right side's elements come
 /// after the left's, and the dispatcher comes last.
 pub fn plus(left: &Context, right: &Context) -> Context {
-    let kept = left.elements().iter().filter(|element| right.get(element.key()).is_none());
+    let kept =
+        left.elements().iter().filter(|element| right.under(&element.program_key()).is_none());
     let mut elements: Vec<_> = kept.chain(right.elements()).cloned().collect();
     elements.sort_by_key(|element| element.key() == Key::Dispatcher);
     elements.into_iter().collect()
@@ -33,17 +34,17 @@ pub(super) fn closes(world: &World, root: JobId, entry: Entry) -> bool {
 
 /// Making jobs.
 impl Transition<'_, '_> {
-    fn name_job(&mut self, form: Form, context: Context) -> JobId {
+    pub fn name_job(&mut self, form: Form, context: Context) -> JobId {
         let origin = Origin { site: self.fresh_site(), at: self.position(), form, context };
         JobId(number(&mut self.model.names.jobs, origin))
     }
 
     /// Sets up a job and its body, and gives the work that puts it in the tree.
-    fn make(&mut self, job: JobId, body: Option<Closure>, scope: Option<JobId>) -> Work {
+    pub fn make(&mut self, job: JobId, body: Option<Closure>, scope: Option<JobId>) -> Work {
         let origin = self.model.origin(job);
         let (form, parent) = (origin.form, origin.parent());
         let this = Value::Job(self.model.names.handle(job));
-        let arguments = (form != Form::Root(Entry::SuspendMain)).then_some(this);
+        let arguments = (!form.is_hidden()).then_some(this);
         let machine = body.map(|body| Machine::call(self.model.program, body, arguments));
         let code = machine.map(|machine| Work::Evaluate(Code::new(machine, CodeId::Body(job))));
         let coroutine = Coroutine { parked: Vec::from_iter(code), ..Coroutine::default() };
@@ -99,7 +100,9 @@ impl Transition<'_, '_> {
             Scope::Context(context) => context,
         };
         let mut context = plus(&inherited, argument);
-        if dispatcher_in(&context).is_none() {
+        if builder == Builder::Bare {
+            self.apply(Law::Cont4);
+        } else if dispatcher_in(&context).is_none() {
             context = with(&context, Element::Dispatcher(Dispatcher::Default));
         }
         let job = self.name_job(Form::Builder(builder, start), context);
@@ -122,7 +125,7 @@ impl Transition<'_, '_> {
             self.apply_if_cancelled(job, Law::Can13);
         }
         let is_wanted = match self.model.origin(job).form {
-            Form::Builder(Builder::Launch | Builder::Actor, _) => false,
+            Form::Builder(Builder::Launch | Builder::Actor | Builder::Bare, _) => false,
             Form::Scope(form) if form.limit().is_some() => true,
             _ => thrown.is_none(),
         };

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::names::{MadeDispatcher, number};
-use super::state::{Check, Queue, Resume, Work};
+use super::state::{Check, Code, Queue, Resume, Work};
 use super::transition::Transition;
-use super::{Awaited, Event, Model, QueueId, ThreadId, World};
+use super::{Awaited, CodeId, Event, Model, QueueId, ThreadId, World};
 use crate::Law;
 use crate::job::JobId;
-use jobtree_eval::{Class, Dispatcher, Element, Value};
+use jobtree_eval::{Class, Dispatcher, Element, Key, Machine, Value};
 
 /// How many tasks a view's worker runs before it lets others go first (`DISP-8`).
 const TASKS_IN_A_ROW: u8 = 16;
@@ -22,6 +22,8 @@ pub(crate) enum Route {
     Unconfined,
     /// There is no dispatcher.
     InPlace,
+    /// Gives it to the program's code.
+    Own,
 }
 
 impl Model<'_> {
@@ -33,6 +35,7 @@ impl Model<'_> {
         match dispatcher {
             Dispatcher::Default | Dispatcher::Io => Route::Pool,
             Dispatcher::Unconfined => Route::Unconfined,
+            Dispatcher::Own(_) => Route::Own,
             Dispatcher::Main => Route::Queue(QueueId::Main),
             Dispatcher::Made(made) => match self.names.made(made) {
                 MadeDispatcher::EventLoop(_) | MadeDispatcher::Test(_) => {
@@ -127,7 +130,30 @@ impl Transition<'_, '_> {
             Route::InPlace => {
                 self.do_next([Work::Resume(Resume { check: Check::Nothing, ..resume })])
             }
+            Route::Own => self.give_to_program(resume),
         }
+    }
+
+    /// `CONT-5`: the program's own dispatcher gets each turn as a task, and runs it when it likes.
+    fn give_to_program(&mut self, resume: Resume) {
+        self.apply(Law::Cont5);
+        let job = resume.job;
+        let Some(Element::Own(own)) = self.model.origin(job).context.get(Key::Dispatcher) else {
+            unreachable!("the route is that of the program's dispatcher")
+        };
+        let (_, dispatch) = own.as_dispatcher().expect("it has a dispatcher's key");
+        let task = Value::Int(job.0 as i32);
+        let machine = Machine::call(self.model.program, dispatch.clone(), [task]);
+        let coroutine = self.world.edit(job);
+        coroutine.task = Some(Box::new(resume));
+        coroutine.dispatches += 1;
+        let id = CodeId::Dispatch(job, coroutine.dispatches);
+        self.do_next([Work::Evaluate(Code::new(machine, id))]);
+    }
+
+    pub fn run_task(&mut self, job: JobId) {
+        let resume = self.world.edit(job).task.take().expect("the prelude runs a task once");
+        self.do_next([Work::Resume(*resume)]);
     }
 
     /// `CAN-4`: a cancellation replaces a value that was on its way. `START-1`: or the whole body.

@@ -78,6 +78,15 @@ impl Stuck {
         Stuck { words: format!("waits in {call} of").into(), jobs, landmarks: Vec::new() }
     }
 
+    /// The waiter has handed out a continuation, which a cancel can or cannot resume.
+    pub fn until_resumed(is_cancellable: bool) -> Stuck {
+        let words = match is_cancellable {
+            true => "waits in suspendCancellableCoroutine, and nobody resumes or cancels it",
+            false => "waits in suspendCoroutine, which ignores cancellation, and nobody resumes it",
+        };
+        Stuck { words: words.into(), jobs: Vec::new(), landmarks: Vec::new() }
+    }
+
     /// The waiter has called this scope.
     pub fn in_scope(scope: JobId) -> Stuck {
         Stuck { words: "waits in".into(), jobs: vec![scope], landmarks: Vec::new() }
@@ -134,6 +143,11 @@ impl Model<'_> {
         let (mut root, mut open_scopes) = (None, HashMap::new());
         for &(job, _) in names.iter().filter(|&&(job, _)| is_unfinished(job)) {
             match (self.origin(job).form, self.origin(job).made_by()) {
+                (Form::Root(_), CodeId::Body(caller))
+                    if root.is_some() && !self.origin(caller).form.is_hidden() =>
+                {
+                    open_scopes.insert(caller, job);
+                }
                 (Form::Root(_), _) => root = Some(job),
                 (Form::Scope(_), CodeId::Body(caller)) => drop(open_scopes.insert(caller, job)),
                 _ => {}

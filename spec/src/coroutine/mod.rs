@@ -9,9 +9,10 @@
 //! | `transition` | running code, and carrying out the Job machine's effects |
 //! | `requests` | what each call of the library consists of |
 //! | `builders` | making coroutines and scopes, and returning from them (CTX, START, CAN-7 to CAN-10) |
-//! | `wait` | suspending, and each thing that can be waited for (CAN-5, CAN-6, CAN-11, CAN-12, LOCK, CHAN, SEL) |
+//! | `wait` | suspending, and each thing that can be waited for (CAN-5, CAN-6, CAN-11, CAN-12, LOCK, CHAN, SEL, CONT) |
 //! | `objects` | what threads share outside the Job tree |
 //! | `dispatch` | where and when a coroutine runs (DISP, CAN-4) |
+//! | `nested_blocking` | a `runBlocking` inside another (DISP-9) |
 //! | `timers` | the clock (DISP-2) |
 //! | `spinning` | the clock, while threads wait in busy loops |
 //! | `test_scheduler` | `runTest` and its own clock |
@@ -26,6 +27,7 @@ mod event;
 mod exceptions;
 mod hang;
 pub(crate) mod names;
+mod nested_blocking;
 mod objects;
 mod requests;
 mod safeguards;
@@ -176,6 +178,9 @@ impl<'p> Model<'p> {
             Work::Block { closed: true, .. } => tasks(QueueId::Main).max(1),
             Work::Block { root, entry, .. } if builders::closes(world, root, entry) => 1,
             Work::Block { .. } => tasks(QueueId::Main),
+            Work::ShareLoop(root) => {
+                tasks(QueueId::Main).max(world.tree[root].phase.is_final().into())
+            }
             _ => 1,
         }
     }
@@ -213,7 +218,7 @@ impl<'p> Model<'p> {
     fn context_of(&self, job: JobId) -> eval::Context {
         let Origin { form, context, .. } = self.origin(job);
         match form {
-            Form::Root(eval::Entry::SuspendMain) => context.clone(),
+            _ if form.is_hidden() => context.clone(),
             _ => builders::with(context, eval::Element::Job(self.names.handle(job))),
         }
     }

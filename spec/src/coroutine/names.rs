@@ -30,6 +30,8 @@ pub enum CodeId {
     ExceptionHandler(JobId, Exception),
     /// The hook of the channel with this number, at this one of its calls.
     Hook(u32, u32, OnThrow),
+    /// The program's own dispatcher, given this one of a coroutine's tasks.
+    Dispatch(JobId, u32),
 }
 
 /// Where a thing was made: by which code, and after how many other things.
@@ -102,9 +104,14 @@ impl Form {
         }
     }
 
+    /// Whether Kotlin has no job here, so that the program must not see this model's.
+    pub(super) fn is_hidden(self) -> bool {
+        matches!(self, Form::Root(Entry::SuspendMain) | Form::Builder(Builder::Bare, _))
+    }
+
     pub(super) fn kind(self) -> Kind {
         match self {
-            Form::Builder(Builder::Launch | Builder::Actor, _) => Kind::Launch,
+            Form::Builder(Builder::Launch | Builder::Actor | Builder::Bare, _) => Kind::Launch,
             Form::Builder(Builder::Async | Builder::Produce, _) => Kind::Async,
             Form::Scope(ScopeForm::Supervisor) => Kind::SupervisorScope,
             Form::Root(_) | Form::Scope(_) => Kind::Scope,
@@ -120,7 +127,7 @@ impl Form {
             Form::Root(Entry::Test { .. }) => eval::wording::TEST_SCOPE_CLASS,
             Form::Root(_) => "BlockingCoroutine",
             Form::Builder(Builder::Launch, Start::Lazy) => "LazyStandaloneCoroutine",
-            Form::Builder(Builder::Launch, _) => "StandaloneCoroutine",
+            Form::Builder(Builder::Launch | Builder::Bare, _) => "StandaloneCoroutine",
             Form::Builder(Builder::Async, Start::Lazy) => "LazyDeferredCoroutine",
             Form::Builder(Builder::Async, _) => "DeferredCoroutine",
             Form::Builder(Builder::Produce, _) => "ProducerCoroutine",
@@ -172,6 +179,7 @@ pub(super) fn job_in(context: &Context) -> Option<JobId> {
 pub(super) fn dispatcher_in(context: &Context) -> Option<Dispatcher> {
     match context.get(Key::Dispatcher) {
         Some(Element::Dispatcher(dispatcher)) => Some(*dispatcher),
+        Some(Element::Own(own)) => own.as_dispatcher().map(|(dispatcher, _)| dispatcher),
         _ => None,
     }
 }

@@ -63,8 +63,12 @@ impl Transition<'_, '_> {
             Blocking::Enter(entry, context, body) if self.is_in_suspend_main() => {
                 self.do_next([Work::EnterRoot(Box::new((entry, context, body)))]);
             }
+            Blocking::Enter(eval::Entry::Blocking, context, body) if matches!(code_id, CodeId::Body(job) if self.may_share_loop(job, &context)) =>
+            {
+                self.do_next([Work::EnterNested(Box::new((context, body)))]);
+            }
             Blocking::Enter(..) if code_id != CodeId::Main => {
-                return self.refuse("a nested `runBlocking` is not supported");
+                return self.refuse(eval::wording::NO_SHARED_LOOP);
             }
             Blocking::Enter(entry, context, body) => self.enter_root(entry, context, body),
         }
@@ -145,6 +149,9 @@ impl Transition<'_, '_> {
                 let cancellation = self.object_of(cancellation);
                 self.answer(Ok(Value::Exception(cancellation)));
             }
+            Immediate::NewLatch => self.new_latch(),
+            Immediate::OpenLatch(latch) => self.do_next([Work::OpenLatch(latch)]),
+            Immediate::RunTask(task) => self.do_next([Work::RunTask(JobId(task as u32)), UNIT]),
             Immediate::NewSemaphore(is_mutex, free, limit) => {
                 self.new_semaphore(free, limit, is_mutex)
             }
@@ -177,6 +184,7 @@ impl Transition<'_, '_> {
             Suspending::Scoped(scoped, block) => self.scope(job, scoped, block),
             Suspending::Yield => self.do_next([Work::EnsureActive(job), Work::Yield(job)]),
             Suspending::AwaitCancellation => self.await_cancellation(job),
+            Suspending::AwaitLatch(latch, is_prompt) => self.await_latch(job, latch, is_prompt),
             Suspending::Delay(time) => self.delay(job, time),
             Suspending::Join(target) => self.join(job, [id(target)].into_iter()),
             Suspending::JoinAll(targets) => {

@@ -22,7 +22,7 @@ impl Transition<'_, '_> {
         match self.model.origin(job).form {
             form if !self.has_safeguards() => form.class_name(),
             Form::Root(_) => "run_blocking",
-            Form::Builder(Builder::Launch | Builder::Actor, _) => "launch",
+            Form::Builder(Builder::Launch | Builder::Actor | Builder::Bare, _) => "launch",
             Form::Builder(Builder::Async | Builder::Produce, _) => "spawn",
             Form::Scope(ScopeForm::Coroutine | ScopeForm::SameContext) => "coroutine_scope",
             Form::Scope(ScopeForm::Supervisor) => "supervisor_scope",

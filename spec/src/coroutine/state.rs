@@ -14,7 +14,7 @@ use super::names::{CodeId, Site};
 use super::shared::Shared;
 use super::wait::{HookCall, Suspension, Ticket, Wait};
 use crate::job::{Call, Exception, JobId, Tree};
-use jobtree_eval::{Access, Answer, Closure, Context, Dispatcher, Entry, Machine, Value};
+use jobtree_eval::{Access, Answer, Cell, Closure, Context, Dispatcher, Entry, Machine, Value};
 
 /// One moment of a program's run. Equal worlds have the same futures.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -186,6 +186,12 @@ pub(crate) enum Work {
     Return { scope: JobId, in_place: bool },
     /// The main thread runs its queue until this root is done. Then the event loop closes.
     Block { root: JobId, entry: Entry, closed: bool },
+    /// Makes and starts the root of a nested `runBlocking`.
+    EnterNested(Box<(Context, Closure)>),
+    /// Such a call runs the next task of the main thread's queue, or waits for one or for its root.
+    ShareLoop(JobId),
+    /// Such a call returns if its root is final.
+    LeaveLoopIfFinal(JobId),
 
     /// Begins a wait of this coroutine, unless a source is ready.
     Attempt(JobId, Wait),
@@ -198,6 +204,8 @@ pub(crate) enum Work {
     /// A wait whose slot has been filled, kept for when its waiter resumes. `giver` is the index of the
     /// source that handed over a value. It takes no step.
     EndOfWait { wait: Wait, giver: Option<u32> },
+    /// Opens a latch, and answers the code below.
+    OpenLatch(Cell),
     /// Runs a channel's hook.
     CallHook(Box<HookCall>),
     /// Answers the code below, unless a hook has thrown this. It takes no step.
@@ -210,6 +218,8 @@ pub(crate) enum Work {
     Dispatch(Resume, Check),
     /// Runs a coroutine on this thread.
     Resume(Resume),
+    /// Runs the task that this coroutine has with the program's own dispatcher.
+    RunTask(JobId),
     /// Takes the next task of the Unconfined queue, or closes the loop.
     Loop,
     /// A worker, which has run this many tasks in a row, takes the next task of its queue or retires.
@@ -284,6 +294,10 @@ pub(crate) struct Coroutine {
     pub is_overdue: bool,
     /// Whether it is queued, and such a turn may run it before the tasks ahead of it.
     pub may_overtake: bool,
+    /// Its next turn, while the program's own dispatcher has that as a task.
+    pub task: Option<Box<Resume>>,
+    /// How many tasks it has given to such a dispatcher.
+    pub dispatches: u32,
 }
 
 /// A coroutine that is to begin or go on.

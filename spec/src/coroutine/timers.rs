@@ -130,7 +130,10 @@ impl Transition<'_, '_> {
             self.emit(None, |_| Event::Tie(places.clone()));
             self.log.ties.push(places);
         }
-        let main_is_free = matches!(self.world.thread(ThreadId::Main).next(), Work::Block { .. });
+        let main_is_free = matches!(
+            self.world.thread(ThreadId::Main).next(),
+            Work::Block { .. } | Work::ShareLoop(_)
+        );
         due.into_iter().for_each(|timer| self.go_off(timer.action, main_is_free));
     }
 

@@ -74,11 +74,16 @@ impl Transition<'_, '_> {
                 self.run_test(root, entry, task)
             }
             Work::Block { root, entry, closed } => self.block(root, entry, closed, task),
+            Work::EnterNested(root) => self.enter_nested(root.0, root.1),
+            Work::ShareLoop(root) => self.share_loop(root, task),
+            Work::LeaveLoopIfFinal(root) => self.leave_loop_if_final(root),
             Work::Attempt(job, wait) => self.attempt(job, wait),
             Work::Begin(job, wait) => self.begin(job, wait),
             Work::Register(ticket) => self.register(ticket),
             Work::Suspend(job) => self.suspend(job),
             Work::CallHook(call) => self.call_hook(*call),
+            Work::OpenLatch(latch) => self.open_latch(latch),
+            Work::RunTask(job) => self.run_task(job),
             Work::Yield(job) => self.yield_now(job),
             Work::Dispatch(resume, unqueued) => self.dispatch(resume, unqueued),
             Work::Resume(resume) => self.resume(resume),
@@ -207,6 +212,7 @@ impl Transition<'_, '_> {
                 self.handler_failed(job, given, thrown);
             }
             (CodeId::Hook(.., on_throw), Some(thrown)) => self.hook_failed(on_throw, thrown),
+            (CodeId::Dispatch(..), Some(_)) => unreachable!("the prelude stops the program first"),
             (_, None) => {}
         }
     }

@@ -301,6 +301,8 @@ impl NextStep<'_> {
             Work::Dispatch(resume, _) => {
                 !matches!(self.model.route_of(resume.job), Route::Queue(_))
             }
+            // Only the thread that the prelude has let run a task touches it.
+            Work::RunTask(_) => true,
             Work::Resume(resume) => self.is_private_resume(resume),
 
             &Work::SetTimer(_, action) => {

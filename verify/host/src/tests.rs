@@ -159,6 +159,30 @@ fn what_would_be_a_guess_stops_the_program() {
             "runTest { coroutineContext[CoroutineDispatcher]!!.limitedParallelism(1) }",
             "`limitedParallelism` on a test's dispatcher",
         ),
+        ("runBlocking { runTest { } }", "a nested `runBlocking`"),
+        ("runBlocking { runBlocking(Dispatchers.Unconfined) { } }", "a nested `runBlocking`"),
+        ("suspend { }.startCoroutine(Continuation(Job()) { })", "a Job in the context"),
+        (
+            "suspend { yield() }.startCoroutine(Continuation(EmptyCoroutineContext) { error(1) })",
+            "an exception that comes out of the completion",
+        ),
+        ("sequence<Int> { delay(1) }.toList()", "a sequence's block can only suspend"),
+        (
+            "launch(object : CoroutineDispatcher() { override fun dispatch(context: CoroutineContext, block: Runnable) { error(1) } }) { }",
+            "an exception that comes out of a dispatcher",
+        ),
+        (
+            "launch(object : CoroutineDispatcher() { override fun dispatch(context: CoroutineContext, block: Runnable) { context[Job] } }) { }",
+            "using the context that a dispatcher is given",
+        ),
+        (
+            "launch(object : CoroutineDispatcher() { override fun dispatch(context: CoroutineContext, block: Runnable) { block.run(); block.run() } }) { }",
+            "running a coroutine's task twice",
+        ),
+        (
+            "launch(object : AbstractCoroutineContextElement(Job) { }) { }",
+            "a context of the program's is supported only",
+        ),
         ("runTest(timeout = 0.seconds) { }", "a test's timeout of zero"),
         (
             "val e = Error(); GlobalScope.launch { throw e }.join(); println(e.suppressed[0])",
@@ -169,7 +193,7 @@ fn what_would_be_a_guess_stops_the_program() {
             "this busy loop",
         ),
         (
-            "val enter = { runBlocking { } }\nfun main() = runBlocking { enter() }",
+            "val enter = { runBlocking { } }\nfun main() = runBlocking(Dispatchers.IO) { enter() }",
             "a nested `runBlocking`",
         ),
     ];

@@ -47,17 +47,11 @@ fn a_syntax_error_is_located() {
 fn what_is_outside_the_subset_is_refused_by_name() {
     assert_refused(&[
         ("‸flowOf(1).collect { }", "Flow (`flowOf`)"),
-        ("fun f(c: ‸Channel<Int>) { }\nfun main() { }", "a channel (`Channel`)"),
-        ("‸select<Unit> { }", "`select` is not supported"),
-        ("val lock = ‸Mutex()", "a lock (`Mutex`)"),
+        ("fun f(c: ‸Flow<Int>) { }\nfun main() { }", "Flow is not supported"),
+        ("println(‸COROUTINE_SUSPENDED)", "an intrinsic of continuations"),
         ("println(Thread.‸currentThread().name)", "a thread, or its name"),
         ("‸newSingleThreadContext(\"a\")", "an executor"),
         ("runTest { ‸advanceUntilIdle() }", "control of the test scheduler"),
-        ("launch { ‸runBlocking { } }", "a nested `runBlocking`"),
-        (
-            "fun a() = ‸runBlocking { }\nfun b() = a()\nfun main() = runBlocking { b() }",
-            "a nested `runBlocking`",
-        ),
         ("class A : ‸Job\nprintln(1)", "a class that inherits from `Job`"),
         ("class A(a: List<Int>) : ‸List<Int> by a\nprintln(1)", "inherits from `List`"),
         (

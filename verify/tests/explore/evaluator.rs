@@ -64,7 +64,7 @@ fn what_would_be_a_guess_is_refused() {
             ("1.days - Duration.INFINITE", "infinite durations"),
             ("Duration.INFINITE * 0", "infinite durations"),
             ("(Long.MAX_VALUE / 2).milliseconds", "infinite durations"),
-            ("outside()", "nested `runBlocking`"),
+            ("withContext(Dispatchers.IO) { outside() }", "nested `runBlocking`"),
             ("NonCancellable.join()", "not supported on `NonCancellable`"),
         ],
     );

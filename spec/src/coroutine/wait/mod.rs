@@ -16,6 +16,7 @@ mod channel;
 mod completion;
 mod delay;
 mod hook;
+mod latch;
 mod lock;
 mod scope;
 mod selection;
@@ -46,6 +47,8 @@ pub(crate) struct Wait {
     sources: Rc<[Erased<dyn Source>]>,
     /// Whether the first source is the waiter's cancellation.
     is_cancellable: bool,
+    /// Whether a cancellation replaces a value that fills the slot before the waiter suspends.
+    is_prompt: bool,
 }
 
 /// A wait that has begun.
@@ -104,7 +107,7 @@ impl Wait {
         others: impl IntoIterator<Item = Erased<dyn Source>>,
     ) -> Wait {
         let sources = std::iter::once(source(cancellation)).chain(others).collect();
-        Wait { sources, is_cancellable: true }
+        Wait { sources, is_cancellable: true, is_prompt: true }
     }
 
     /// What `step` of each source would touch.
@@ -202,7 +205,7 @@ impl Transition<'_, '_> {
         self.park(job);
         let suspension = self.world.edit(job).suspension.take_if(|it| it.slot.is_some());
         if let Some(Suspension { wait, slot: Some(Filled { answer, giver }), .. }) = suspension {
-            let check = if wait.is_cancellable { Check::Value } else { Check::Nothing };
+            let check = if wait.is_prompt { Check::Value } else { Check::Nothing };
             self.keep_sources(job, wait, giver);
             self.do_next([Work::Resume(Resume { job, answer: Some(answer), check })]);
         }

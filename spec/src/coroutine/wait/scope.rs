@@ -25,7 +25,11 @@ impl Transition<'_, '_> {
     /// `CAN-8`: the scope starts as a DEFAULT coroutine does, and may be over before its caller has
     /// suspended. Cancelling the caller does not end the wait.
     pub fn wait_for_scope(&mut self, caller: JobId, scope: JobId) {
-        let wait = Wait { sources: [source(ScopeEnd(scope))].into(), is_cancellable: false };
+        let wait = Wait {
+            sources: [source(ScopeEnd(scope))].into(),
+            is_cancellable: false,
+            is_prompt: false,
+        };
         self.begin_under(Some(Law::Can8), caller, wait);
     }
 

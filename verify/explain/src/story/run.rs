@@ -112,6 +112,7 @@ impl<'a> Run<'a> {
             Some(CodeId::Body(job)) => self.job(job).to_owned(),
             Some(CodeId::Handler(_)) => "a completion handler".to_owned(),
             Some(CodeId::ExceptionHandler(..)) => "the exception handler".to_owned(),
+            Some(CodeId::Dispatch(..)) => "the program's dispatcher".to_owned(),
             Some(CodeId::Hook(..)) => "a channel's onUndeliveredElement".to_owned(),
         }
     }

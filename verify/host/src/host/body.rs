@@ -4,7 +4,9 @@ use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use jobtree_eval::{Blocking, Clause, Closure, Job, Machine, Position, Scoped, Suspending, Value};
+use jobtree_eval::{
+    Blocking, Clause, Closure, Entry, Job, Machine, Position, Scoped, Suspending, Value,
+};
 use jobtree_spec::coroutine::Stuck;
 use jobtree_spec::job::JobId;
 
@@ -43,7 +45,7 @@ impl Host {
                 *lock(&caller.wait) =
                     Some((origin.1, Waiting::For(Stuck::in_scope(JobId(job.id)))));
             }
-            let receiver = (!host.is_hidden_root(&record.job)).then_some(Value::Job(job));
+            let receiver = (!host.is_hidden(&record.job)).then_some(Value::Job(job));
             let machine = Machine::call(&host.program, closure, receiver);
             host.run_coroutine(machine, record)
         }
@@ -123,6 +125,9 @@ impl Host {
                 let deferreds = deferreds.collect::<Served<Vec<_>>>()?;
                 Ok(Value::list(runtime::await_all(deferreds).await?))
             }),
+            Suspending::AwaitLatch(latch, is_prompt) => {
+                Box::pin(self.await_latch(latch, is_prompt))
+            }
             Suspending::Queued(call) => Box::pin(self.perform(call)),
             Suspending::Select(clauses) => Box::pin(async move { self.select(&clauses).await }),
             Suspending::Join(job) => {
@@ -166,6 +171,9 @@ impl Host {
             }
             Blocking::Enter(entry, context, body) if self.may_enter(caller) => {
                 Box::pin(async move { self.enter_from_suspend_main(entry, (&context, body, at)) })
+            }
+            Blocking::Enter(Entry::Blocking, context, body) if self.may_share_loop(&context) => {
+                Box::pin(async move { self.enter_nested((&context, body, at), caller) })
             }
             other => Box::pin(async { self.block_thread(other) }),
         }
@@ -221,6 +229,7 @@ impl Host {
             &Suspending::Queued(Clause::Acquire(lock, _)) => return Some(Waiting::ForPermit(lock)),
             Suspending::Queued(call) => self.why_stuck(std::slice::from_ref(call), false),
             Suspending::Select(clauses) => self.why_stuck(clauses, true),
+            Suspending::AwaitLatch(_, is_prompt) => Stuck::until_resumed(*is_prompt),
             Suspending::Join(job) => jobs("join", &[*job]),
             Suspending::Await(job) => jobs("await", &[*job]),
             Suspending::JoinAll(all) => jobs("joinAll", all),

@@ -22,6 +22,7 @@ impl Host {
                     self.monitor.keep(name).map_err(Halt::Refused)?;
                     sum.plus(Name::new(&**name))
                 }
+                Element::Own(own) => sum.plus(self.library_element(own)?),
                 Element::Handler(closure) => sum.plus(self.handler(closure)?),
                 Element::Dispatcher(dispatcher) => sum.plus(self.library_dispatcher(*dispatcher)?),
             })
@@ -34,18 +35,23 @@ impl Host {
             if let Some(job) = element.downcast_ref::<runtime::Job>() {
                 if job.kind() == JobKind::NonCancellable {
                     elements.push(Element::NonCancellable);
-                } else if !self.is_hidden_root(job) {
+                } else if !self.is_hidden(job) {
                     elements.push(Element::Job(self.program_job(job)?));
                 }
             } else if let Some(dispatcher) =
                 element.downcast_ref().filter(|it| !self.is_no_dispatcher(it))
             {
-                elements.push(Element::Dispatcher(self.program_dispatcher(dispatcher)?));
+                elements.push(match self.own_dispatcher(dispatcher) {
+                    Some(own) => Element::Own(own),
+                    None => Element::Dispatcher(self.program_dispatcher(dispatcher)?),
+                });
             } else if let Some(name) = element.downcast_ref::<Name>() {
                 elements.push(Element::Name(name.as_str().into()));
             } else if let Some(handler) = element.downcast_ref::<ExceptionHandler>() {
                 let row = self.handlers.find_last(|(_, it)| it == handler);
                 elements.push(Element::Handler(row.ok_or(Halt::Stopped)?.0.clone()));
+            } else {
+                elements.extend(super::own::own_element(element).map(Element::Own));
             }
         }
         Ok(Context::from_iter(elements).into())
@@ -73,6 +79,7 @@ impl Host {
             Dispatcher::Io => runtime::Dispatcher::io(),
             Dispatcher::Unconfined => runtime::Dispatcher::unconfined(),
             Dispatcher::Main => runtime::Dispatcher::clone(&*self.main_dispatcher()?),
+            Dispatcher::Own(_) => unreachable!("a context holds it as an instance"),
             Dispatcher::Made(number) => runtime::Dispatcher::clone(&*self.dispatchers.get(number)?),
         };
         Ok(library)

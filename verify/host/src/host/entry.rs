@@ -5,11 +5,14 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
 use jobtree::PendingWork;
-use jobtree_eval::{Blocking, Closure, Context, Entry, Machine, Position, Value};
+use jobtree_eval::{
+    Blocking, Builder, Closure, Context, Element, Entry, Key, Machine, Position, Value,
+};
 
 use super::body::Body;
 use super::job::Record;
 use super::runtime::{self, Dispatch, Dispatcher, Runnable, Stalled, VirtualTime};
+use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock, take};
 use crate::{Clock, Ending};
 
@@ -27,8 +30,8 @@ pub fn in_place(name: &str) -> Dispatcher {
     Dispatcher::new(name, InPlace)
 }
 
-/// Names the stand-in for the dispatcher that `suspend fun main` lacks.
-const NO_DISPATCHER: &str = "no dispatcher";
+/// Names the stand-in for the dispatcher that `suspend fun main` or a bare coroutine lacks.
+pub const NO_DISPATCHER: &str = "no dispatcher";
 
 impl Host {
     pub(super) fn run_main(self: &Arc<Self>) {
@@ -80,6 +83,7 @@ impl Host {
             Entry::Test { .. } => ("runTest", self.library_context(context)?),
             Entry::Blocking | Entry::UntilIdle => ("runBlocking", self.library_context(context)?),
         };
+        self.is_in_run_blocking.store(entry == Entry::Blocking, SeqCst);
         let has_event_loop = context.get::<Dispatcher>().is_none();
         let (host, body) = (self.clone(), self.body(body, (name, at), None));
         let body = move |scope: runtime::Scope| {
@@ -100,6 +104,11 @@ impl Host {
             Entry::UntilIdle => self.run_until_idle(context, body, time),
             Entry::Test { timeout } => self.run_test(context, (timeout, at), body),
         };
+        self.is_in_run_blocking.store(false, SeqCst);
+        self.unless_stalled(result)
+    }
+
+    fn unless_stalled(&self, result: runtime::Result<Value>) -> Served<Value> {
         if result.as_ref().is_err_and(runtime::Exception::is::<Stalled>) {
             self.end_as_hung();
             return Err(Halt::Stopped);
@@ -136,6 +145,41 @@ impl Host {
         let ended = std::mem::replace(&mut *lock(&self.event_loop), event_loop);
         drop(ended);
         result
+    }
+
+    /// Whether a `runBlocking` with this context, called here, shares a loop and is within the subset.
+    pub(super) fn may_share_loop(&self, context: &Context) -> bool {
+        use jobtree_eval::Dispatcher::{Default, Io, Made};
+        let Some(event_loop) = lock(&self.event_loop).clone() else { return false };
+        let root = *lock(&self.root);
+        let is_running = |root| self.jobs.get(root).is_ok_and(|it| !it.job.is_completed());
+        let is_allowed = match context.get(Key::Dispatcher) {
+            None | Some(Element::Dispatcher(Default | Io)) => true,
+            Some(&Element::Dispatcher(Made(own))) => {
+                self.dispatchers.find(&event_loop) == Some(own)
+            }
+            Some(_) => false,
+        };
+        is_allowed
+            && self.is_in_run_blocking.load(SeqCst)
+            && root.is_some_and(is_running)
+            && runtime::current_context().get() == Some(&*event_loop)
+    }
+
+    /// `runBlocking` inside a task of another. That task is blocked meanwhile, so it is not pending work.
+    pub(super) fn enter_nested(
+        self: &Arc<Self>,
+        (context, body, at): (&Context, Closure, Position),
+        caller: &TrackedArc<Record>,
+    ) -> Served<Value> {
+        // In Kotlin both calls have the same dispatcher, and `withContext` shows that.
+        let event_loop = lock(&self.event_loop).clone().ok_or(Halt::Stopped)?;
+        let context = runtime::Context::from(&*event_loop).plus(self.library_context(context)?);
+        let body = self.body(body, ("runBlocking", at), Some((caller.clone(), None)));
+        self.monitor.count(PendingWork::Ended);
+        let result = runtime::run_blocking_with(context, body);
+        self.monitor.count(PendingWork::Added);
+        self.unless_stalled(result)
     }
 
     /// Runs the root on an event loop that outlasts it.
@@ -179,12 +223,21 @@ impl Host {
         self.hidden_root.get().is_some_and(|&hidden| self.jobs.find(job) == Some(hidden))
     }
 
-    fn is_suspend_main(&self) -> bool {
-        self.hidden_root.get().is_some()
+    /// Whether Kotlin has no such job, so that the program must not see it.
+    pub(super) fn is_hidden(&self, job: &runtime::Job) -> bool {
+        let is_bare = || {
+            let record = self.jobs.get(self.jobs.find(job)?).ok()?;
+            Some(record.origin.get()?.0 == Builder::Bare.name())
+        };
+        self.is_hidden_root(job) || self.has_bare_coroutines.load(SeqCst) && is_bare() == Some(true)
+    }
+
+    fn may_lack_dispatcher(&self) -> bool {
+        self.hidden_root.get().is_some() || self.has_bare_coroutines.load(SeqCst)
     }
 
     pub(super) fn is_no_dispatcher(&self, dispatcher: &Dispatcher) -> bool {
-        self.is_suspend_main() && format!("{dispatcher:?}") == NO_DISPATCHER
+        self.may_lack_dispatcher() && format!("{dispatcher:?}") == NO_DISPATCHER
     }
 
     pub(super) fn lacks_dispatcher(&self, context: &runtime::Context) -> bool {
@@ -193,7 +246,7 @@ impl Host {
 
     /// Default, if the scope's dispatcher is only [`NO_DISPATCHER`]. The library takes that for a real one.
     pub(super) fn default_dispatcher_for(&self, scope: &runtime::Scope) -> runtime::Context {
-        let lacks = self.is_suspend_main() && self.lacks_dispatcher(&scope.context());
+        let lacks = self.may_lack_dispatcher() && self.lacks_dispatcher(&scope.context());
         if lacks { Dispatcher::default().into() } else { runtime::Context::new() }
     }
 }

@@ -11,6 +11,7 @@ use jobtree_eval::{
 use jobtree_spec::coroutine::{Hang, JobStatus, Obstacle, Stuck};
 use jobtree_spec::job::JobId;
 
+use super::entry::{NO_DISPATCHER, in_place};
 use super::runtime::{self, CompletableDeferred, CompletableJob, Deferred};
 use super::tracked_arc::TrackedArc;
 use super::{Halt, Host, Served, lock};
@@ -184,14 +185,17 @@ impl Host {
             Start::Atomic => runtime::Start::Atomic,
             Start::Undispatched => runtime::Start::Undispatched,
         };
-        let added = self
-            .default_dispatcher_for(&scope)
-            .plus(inherited)
-            .plus(self.library_context(&context)?);
+        let by_default = if builder == Builder::Bare {
+            self.has_bare_coroutines.store(true, SeqCst);
+            in_place(NO_DISPATCHER).into()
+        } else {
+            self.default_dispatcher_for(&scope)
+        };
+        let added = by_default.plus(inherited).plus(self.library_context(&context)?);
         let prepared = scope.with(added).start(start);
         let origin = (builder.name(), at);
         let job = match builder {
-            Builder::Launch | Builder::Actor => {
+            Builder::Launch | Builder::Actor | Builder::Bare => {
                 let body = self.body(body, origin, None);
                 let job = prepared.launch(|scope| {
                     let running = body(scope);

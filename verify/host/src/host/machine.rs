@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jobtree_eval::{
     Answer, Blocking, Closure, Fault, FaultKind, Job, Machine, Position, Request, Step, Suspending,
-    Value,
+    Value, wording,
 };
 
 use super::{Halt, Host, Served, runtime};
@@ -169,9 +169,7 @@ impl Host {
     pub(super) fn block_thread(&self, request: Blocking) -> Served<Value> {
         match request {
             Blocking::Sleep(millis) => self.sleep(millis).map(|()| Value::Unit),
-            Blocking::Enter(..) => {
-                Err(Halt::Refused("a nested `runBlocking` is not supported".to_owned()))
-            }
+            Blocking::Enter(..) => Err(Halt::Refused(wording::NO_SHARED_LOOP.to_owned())),
         }
     }
 

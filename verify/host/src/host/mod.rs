@@ -11,8 +11,10 @@ mod context;
 mod entry;
 mod exception;
 mod job;
+mod latch;
 mod lock;
 mod machine;
+mod own;
 mod request;
 mod sleep;
 mod table;
@@ -26,7 +28,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use jobtree_eval::{Closure, Fault, Position, Program, Value, WALL_CLOCK_START};
+use jobtree_eval::{Closure, Dispatcher, Fault, Own, Position, Program, Value, WALL_CLOCK_START};
 use jobtree_spec::job::Semantics;
 
 use super::{Instant, SharedStep, real_wall_clock, runtime};
@@ -56,6 +58,8 @@ struct Host {
     /// The job that runs `suspend fun main`, which the program cannot see.
     hidden_root: OnceLock<u32>,
     main_has_suspended: AtomicBool,
+    /// Whether the program has started a coroutine that has no job in Kotlin.
+    has_bare_coroutines: AtomicBool,
     /// The place of a call that keeps throwing its coroutine's cancellation into a loop that catches it.
     ignored_cancellation: OnceLock<Position>,
     /// The coroutine that main waits for.
@@ -69,6 +73,12 @@ struct Host {
     limits: Mutex<BTreeMap<u32, i32>>,
     handlers: Interned<Closure, (Closure, runtime::ExceptionHandler)>,
     registrations: Table<runtime::DisposableHandle>,
+    latches: Table<latch::Latch>,
+    /// The keys of the program's own context elements, in the order of their first use.
+    own_keys: Mutex<Vec<Value>>,
+    own_dispatchers: Interned<Dispatcher, (Own, runtime::Dispatcher)>,
+    /// What those dispatchers have been given, until they run it.
+    tasks: Table<Mutex<Option<runtime::Runnable>>>,
     locks: Table<lock::Lock>,
     channels: Table<channel::Channel>,
     /// The jobs of `produce` and `actor`, which the library knows as those of `spawn` and `launch`.
@@ -77,6 +87,8 @@ struct Host {
     tests: Mutex<Vec<Arc<test::Test>>>,
     /// The dispatcher of the coroutine that main waits for, if that is main's own thread.
     event_loop: Mutex<Option<Arc<runtime::Dispatcher>>>,
+    /// Whether main is in a plain `runBlocking`, whose loop a nested one may share.
+    is_in_run_blocking: AtomicBool,
     /// `Dispatchers.Main` for each root coroutine, since it is a view of that root's event loop.
     main_dispatchers: Interned<Option<u32>, runtime::Dispatcher>,
 }
@@ -134,6 +146,7 @@ pub fn run_watched(
         progress: Progress::default(),
         hidden_root: OnceLock::new(),
         main_has_suspended: AtomicBool::new(false),
+        has_bare_coroutines: AtomicBool::new(false),
         ignored_cancellation: OnceLock::new(),
         root: Mutex::default(),
         globals: Mutex::default(),
@@ -143,12 +156,17 @@ pub fn run_watched(
         dispatchers: Interned::new("dispatchers", Limits::JOBS),
         handlers: Interned::new("exception handlers", context::MAX_HANDLERS),
         registrations: Table::new("completion handlers", Limits::JOBS),
+        latches: Table::new("continuations", Limits::OBJECTS),
+        own_keys: Mutex::default(),
+        own_dispatchers: Interned::new("dispatchers of its own", context::MAX_HANDLERS),
+        tasks: Table::new("tasks for its own dispatchers", Limits::OBJECTS),
         locks: Table::new("locks", Limits::OBJECTS),
         channels: Table::new("channels", Limits::OBJECTS),
         renamed_jobs: Mutex::default(),
         tests: Mutex::default(),
         limits: Mutex::default(),
         event_loop: Mutex::default(),
+        is_in_run_blocking: AtomicBool::new(false),
         main_dispatchers: Interned::new("dispatchers", Limits::JOBS),
     });
     host.semantics.apply(|| host.run_main());
@@ -193,11 +211,16 @@ impl Host {
         for record in self.jobs.all() {
             drop(runtime::Exception::catch(|| record.job.cancel()));
         }
+        self.release_latches();
+        self.tasks.all().iter().filter_map(|task| take(task)).for_each(runtime::Runnable::run);
     }
 
     /// Breaks the cycles between the host and the bodies and handlers that its jobs hold.
     fn release(&self) {
         self.cancel_everything();
+        self.latches.close();
+        self.tasks.close();
+        self.own_dispatchers.close();
         self.channels.close();
         self.locks.close();
         self.jobs.close();

@@ -138,6 +138,9 @@ impl Host {
             Immediate::DefaultCancellation(job) => Value::Exception(
                 self.program_exception(&self.library_job(job)?.cancellation_by_default())?,
             ),
+            Immediate::NewLatch => Value::Cell(Cell(self.latches.add(Default::default())?)),
+            Immediate::OpenLatch(latch) => self.open_latch(latch)?,
+            Immediate::RunTask(task) => self.run_task(task)?,
             Immediate::NewSemaphore(is_mutex, free, limit) => {
                 self.new_semaphore((free, limit), is_mutex, at)?
             }

@@ -27,7 +27,9 @@ fn must_keep_stack(mut body: &Record) -> bool {
     loop {
         match body.caller.get() {
             Some((_, Some(_))) => return true,
-            Some(_) if body.job.kind() == JobKind::WithDispatcher => return false,
+            Some(_) if matches!(body.job.kind(), JobKind::WithDispatcher | JobKind::Blocking) => {
+                return false;
+            }
             Some((caller, None)) => body = caller,
             None => return body.job.kind() != JobKind::Blocking && !body.is_made.load(SeqCst),
         }

@@ -54,6 +54,13 @@ impl<T> Table<T> {
         lock(&self.rows).as_ref().map(|rows| rows[number as usize].clone()).ok_or(Halt::Stopped)
     }
 
+    /// The rows, oldest first.
+    pub fn all(&self) -> Vec<TrackedArc<T>> {
+        let rows = lock(&self.rows).clone().unwrap_or_default();
+        self.handover.load(Acquire);
+        rows
+    }
+
     pub fn close(&self) {
         let rows = super::take(&self.rows);
         self.handover.load(Acquire);
@@ -118,9 +125,7 @@ impl<K: Clone + Eq + Hash, T> Interned<K, T> {
 
     /// The rows, oldest first.
     pub fn all(&self) -> Vec<TrackedArc<T>> {
-        let rows = lock(&self.table.rows).clone().unwrap_or_default();
-        self.table.handover.load(Acquire);
-        rows
+        self.table.all()
     }
 
     pub fn close(&self) {

@@ -6,8 +6,8 @@
 
 use jobtree_eval::tree::{Kind, Operation, Primitive, Term, Test};
 use jobtree_eval::{
-    Builder, Context, Dispatcher, Element, Entry, Flag, Key, NewJob, Position, QueueCall, Shape,
-    Start, Throws, Value, wording,
+    Builder, Class, Context, Dispatcher, Element, Entry, Flag, Key, NewJob, Position, QueueCall,
+    Shape, Start, Throws, Value, wording,
 };
 
 use super::native::Known;
@@ -111,9 +111,6 @@ impl<'a> Lowerer<'a> {
         builtin: Builtin,
         mut operands: Vec<Term>,
     ) -> Term {
-        if let Builtin::Operation(Operation::Enter(_) | Operation::EnterTest) = builtin {
-            self.blocking.note_entry(self.scope.place, at);
-        }
         let kind = match builtin {
             Builtin::Operation(operation) => Kind::Ask(operation, operands),
             Builtin::Primitive(primitive) => Kind::Primitive(primitive, operands),

@@ -270,7 +270,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn initialiser_scope(&mut self, class: Name<'a>) -> Lowering<Scope<'a>> {
         let (info, home) = (self.class(class), self.home_in(class));
         let (written, variables) = (info.written(), info.variables.clone());
-        let scope = self.body_scope(home, Place::new(variables.frame, None));
+        let scope = self.body_scope(home, Place::new(variables.frame));
         self.within(scope, |inner| {
             inner.declare_this(class);
             for (parameter, variable) in

@@ -300,6 +300,7 @@ impl<'a> Lowerer<'a> {
         let mut operands = parameters.iter().map(|it| (get(at, *it), Known::Anything));
         let (host, receiver) =
             (member.host.as_ref().and_then(|_| operands.next()), operands.next());
+        self.scope.place.may_suspend = member.suspend;
         let passed = operands.map(|(term, known)| Passed::Value(term, known)).collect();
         let body =
             self.enter_body(at, member, Inputs { host, receiver, passed, ..Inputs::default() })?;

@@ -160,7 +160,6 @@ impl<'a> Lowerer<'a> {
         index: usize,
         operands: Vec<Term>,
     ) -> Term {
-        self.blocking.note_call(self.scope.place, index);
         self.catalogue.required.push(index);
         Term { at, kind: Kind::Call(index as u32, operands) }
     }

@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a> {
             Progress::Begun => return Ok(Type::Unknown),
             Progress::Done(_, result) => return Ok(result.clone()),
         }
-        let (home, source, place) = (*home, source.clone(), Place::new(self.number(), Some(index)));
+        let (home, source, place) = (*home, source.clone(), Place::new(self.number()));
         let scope = self.body_scope(home, place);
         let (function, result) = self.within(scope, |inner| {
             let class = || home.class.expect("it belongs to a class");
@@ -127,13 +127,6 @@ impl<'a> Lowerer<'a> {
                 .insert(generic.name, stands_for.unwrap_or(Type::Generic(generic.name)));
         }
         let lowered = self.in_new_frame(function.modifiers.has("suspend"), |lowerer| {
-            if function.name == "main"
-                && function.receiver.is_none()
-                && itself.is_none()
-                && owner.is_none()
-            {
-                lowerer.blocking.note_main(lowerer.scope.place);
-            }
             let (mut parameters, mut statements) = (Vec::new(), Vec::new());
             let at = lowerer.locate(function.at);
             if let Some(class) = owner {
@@ -181,9 +174,7 @@ impl<'a> Lowerer<'a> {
         lower: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer = self.scope.place;
-        let in_coroutine = outer.in_coroutine || may_suspend;
-        self.scope.place =
-            Place { may_suspend, in_coroutine, ..Place::new(self.number(), outer.owner) };
+        self.scope.place = Place { may_suspend, ..Place::new(self.number()) };
         let lowered = self.scoped(lower);
         self.scope.place = outer;
         lowered

@@ -6,7 +6,6 @@
 //! wait points into the program.
 
 mod assign;
-mod blocking;
 mod builtin;
 mod call;
 mod cast;
@@ -73,7 +72,6 @@ struct Lowerer<'a> {
     /// How many types the program has declared.
     types: usize,
     scope: Scope<'a>,
-    blocking: blocking::Calls,
     /// For a variable whose type has unknown arguments, what each call of a member has shown of them.
     observed: Vec<(Variable, Type<'a>)>,
     mutable: HashSet<Variable>,
@@ -108,7 +106,6 @@ pub fn program<'a>(prelude: &'a [Statement<'a>], unit: &'a Unit<'a>) -> Lowering
     if lowerer.needs != lowerer.extras {
         (main, lowerer) = lower(lowerer.needs)?;
     }
-    lowerer.blocking.check()?;
     let unreached = || tree::Function {
         itself: None,
         parameters: Vec::new(),

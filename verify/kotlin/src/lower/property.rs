@@ -122,7 +122,7 @@ impl<'a> Lowerer<'a> {
             Progress::Begun => return Ok(Type::Unknown),
             Progress::Done(_, ty) => return Ok(ty.clone()),
         }
-        let place = Place::new(self.number(), None);
+        let place = Place::new(self.number());
         let scope = match home.class {
             Some(class) => self.initialiser_scope(class)?,
             None => self.body_scope(home, place),

@@ -24,8 +24,8 @@ const LEFT_OUT: &[(&str, &str)] = &[
         "Executor Executors ExecutorService asCoroutineDispatcher newSingleThreadContext newFixedThreadPoolContext",
     ),
     (
-        "a continuation",
-        "Continuation CancellableContinuation suspendCoroutine suspendCancellableCoroutine",
+        "an intrinsic of continuations",
+        "suspendCoroutineUninterceptedOrReturn COROUTINE_SUSPENDED createCoroutineUnintercepted startCoroutineUninterceptedOrReturn",
     ),
     (
         "control of the test scheduler",

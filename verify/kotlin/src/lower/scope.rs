@@ -93,15 +93,12 @@ pub struct Place {
     pub frame: u32,
     /// The same, not counting the lambdas given to the program's inline functions. A jump can leave those.
     pub home: u32,
-    /// The enclosing top-level function.
-    pub owner: Option<usize>,
     pub may_suspend: bool,
-    pub in_coroutine: bool,
 }
 
 impl Place {
-    pub fn new(frame: u32, owner: Option<usize>) -> Place {
-        Place { frame, home: frame, owner, ..Place::default() }
+    pub fn new(frame: u32) -> Place {
+        Place { frame, home: frame, may_suspend: false }
     }
 }
 

@@ -1,48 +1,9 @@
 // The part of kotlinx.coroutines that a program can use. Every coroutine rule is the host's:
 // a body here only spells one call in terms of others.
 
-external interface CoroutineContext {
-    fun plus(context: CoroutineContext): CoroutineContext = `Operation::Plus`
-    fun <E> get(key: Key<E>): E? = `Primitive::Lookup`
-    fun minusKey(key: Key<Any>): CoroutineContext = `Primitive::MinusKey`
-    fun <R> fold(initial: R, operation: (R, CoroutineContext) -> R): R {
-        val elements: List<CoroutineContext> = `Primitive::Elements`(this)
-        return elements.fold(initial, operation)
-    }
-}
-external interface Key<E> {
-    val Key: Key<E> get() = `Special::Identity`
-}
-val EmptyCoroutineContext: CoroutineContext get() = `Value::from(Context::default())`
-suspend val coroutineContext: CoroutineContext get() = `Operation::CurrentContext`
-suspend fun currentCoroutineContext(): CoroutineContext = `Operation::CurrentContext`
-
-external interface CoroutineName : CoroutineContext {
-    val name: String get() = `Primitive::NameOf`
-}
-val CoroutineName: Key<CoroutineName> get() = `Value::Key(Key::Name)`
-fun CoroutineName(name: String): CoroutineName = `Primitive::NewName`
-
-external interface CoroutineExceptionHandler : CoroutineContext
-val CoroutineExceptionHandler: Key<CoroutineExceptionHandler> get() = `Value::Key(Key::Handler)`
-fun CoroutineExceptionHandler(handler: (CoroutineContext, Throwable) -> Unit): CoroutineExceptionHandler =
-    `Primitive::NewHandler`(`Primitive::Identify`(handler, `Operation::NewCell`(null)))
-
-external interface CoroutineDispatcher : CoroutineContext {
-    fun limitedParallelism(parallelism: Int): CoroutineDispatcher = `Operation::LimitedParallelism`
-}
-val ContinuationInterceptor: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
-val CoroutineDispatcher: Key<CoroutineDispatcher> get() = `Value::Key(Key::Dispatcher)`
-external object Dispatchers {
-    val Default: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Default))`
-    val IO: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Io))`
-    val Main: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Main))`
-    val Unconfined: CoroutineDispatcher get() = `Value::from(Element::Dispatcher(Dispatcher::Unconfined))`
-}
-
 // Jobs
 
-external interface Job : CoroutineContext {
+external interface Job : Element {
     val isActive: Boolean get() = `Operation::Flag(Flag::Active)`
     val isCompleted: Boolean get() = `Operation::Flag(Flag::Completed)`
     val isCancelled: Boolean get() = `Operation::Flag(Flag::Cancelled)`
@@ -168,11 +129,11 @@ interface CoroutineScope {
     val coroutineContext: CoroutineContext get() = `Operation::ContextOf`
 }
 val GlobalScope: CoroutineScope get() = `Value::Scope(Context::default())`
-fun CoroutineScope(context: CoroutineContext): CoroutineScope = `Operation::NewScope`
+fun CoroutineScope(context: CoroutineContext): CoroutineScope = `Operation::NewScope`(context.`as elements`())
 fun MainScope(): CoroutineScope = CoroutineScope(SupervisorJob() + Dispatchers.Main)
 val CoroutineScope.isActive: Boolean get() = coroutineContext.isActive
 fun CoroutineScope.ensureActive(): Unit = coroutineContext.ensureActive()
-fun CoroutineScope.plus(context: CoroutineContext): CoroutineScope = `Primitive::ToScope`(coroutineContext + context)
+fun CoroutineScope.plus(context: CoroutineContext): CoroutineScope = `Primitive::ToScope`((coroutineContext + context).`as elements`())
 fun CoroutineScope.cancel(cause: CancellationException? = null) {
     val job = coroutineContext[Job] ?: error("Scope cannot be cancelled because it does not have a job: $this")
     job.cancel(cause)
@@ -190,21 +151,21 @@ external interface CoroutineStart {
     }
 }
 // A host knows no class, so an instance of one gives way to a plain scope with its context.
-internal fun CoroutineScope.`for a host`(): CoroutineScope = if (`Special::IsInstance`(this)) `Primitive::ToScope`(coroutineContext) else this
+internal fun CoroutineScope.`for a host`(): CoroutineScope = if (`Special::IsInstance`(this)) `Primitive::ToScope`(coroutineContext.`as elements`()) else this
 fun CoroutineScope.launch(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> Unit,
-): Job = `Operation::Launch(Builder::Launch)`(`for a host`(), context, start, block)
+): Job = `Operation::Launch(Builder::Launch)`(`for a host`(), context.`as elements`(), start, block)
 fun <T> CoroutineScope.async(
     context: CoroutineContext = EmptyCoroutineContext,
     start: CoroutineStart = CoroutineStart.DEFAULT,
     block: suspend CoroutineScope.() -> T,
-): Deferred<T> = `Operation::Launch(Builder::Async)`(`for a host`(), context, start, block)
+): Deferred<T> = `Operation::Launch(Builder::Async)`(`for a host`(), context.`as elements`(), start, block)
 
 suspend fun <R> coroutineScope(block: suspend CoroutineScope.() -> R): R = `Operation::CoroutineScope`
 suspend fun <R> supervisorScope(block: suspend CoroutineScope.() -> R): R = `Operation::SupervisorScope`
-suspend fun <T> withContext(context: CoroutineContext, block: suspend CoroutineScope.() -> T): T = `Operation::WithContext`
+suspend fun <T> withContext(context: CoroutineContext, block: suspend CoroutineScope.() -> T): T = `Operation::WithContext`(context.`as elements`(), block)
 suspend fun <T> withTimeout(timeMillis: Long, block: suspend CoroutineScope.() -> T): T = `Operation::WithTimeout`
 suspend fun <T> withTimeout(timeout: Duration, block: suspend CoroutineScope.() -> T): T =
     `Operation::WithTimeout`(timeout.inWholeMilliseconds, block)
@@ -219,7 +180,8 @@ suspend fun awaitCancellation(): Nothing = `Operation::AwaitCancellation`
 
 // Entries
 
-fun <T> runBlocking(context: CoroutineContext = EmptyCoroutineContext, block: suspend CoroutineScope.() -> T): T = `Operation::Enter(Entry::Blocking)`
+fun <T> runBlocking(context: CoroutineContext = EmptyCoroutineContext, block: suspend CoroutineScope.() -> T): T =
+    `Operation::Enter(Entry::Blocking)`(context.`as elements`(), block)
 fun `suspend main`(block: suspend () -> Unit): Unit = `Operation::Enter(Entry::SuspendMain)`(EmptyCoroutineContext, block)
 fun `bare statements`(block: suspend CoroutineScope.() -> Unit): Unit = `Operation::Enter(Entry::UntilIdle)`(EmptyCoroutineContext, block)
 

@@ -19,6 +19,10 @@ private fun Any?.contents(): List<Any?> = `Primitive::Reshape(Shape::List)`
     `Special::IsInstance`(value) -> `Primitive::Refuse`(
         "the text of an object with no `toString` of its own is not supported: the JVM makes it from an address"
     )
+    `Primitive::Is(Test::CoroutineContext)`(value) && !`Special::IsPlain`(value) -> {
+        val elements: List<Any?> = `Primitive::Elements`(value)
+        "$elements"
+    }
     else -> `Special::Text`(value)
 }
 @Called internal fun `are alike`(a: Any?, b: Any?): Boolean = when {
