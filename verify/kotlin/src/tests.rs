@@ -48,6 +48,8 @@ fn what_is_outside_the_subset_is_refused_by_name() {
     assert_refused(&[
         ("‸flowOf(1).collect { }", "Flow (`flowOf`)"),
         ("fun f(c: ‸Flow<Int>) { }\nfun main() { }", "Flow is not supported"),
+        ("fun f(a: Any) = a is ‸Continuation<*>\nfun main() { }", "a test for this type"),
+        ("launch(Dispatchers.Main.‸immediate) { }", "`CoroutineDispatcher.immediate`"),
         ("println(‸COROUTINE_SUSPENDED)", "an intrinsic of continuations"),
         ("println(Thread.‸currentThread().name)", "a thread, or its name"),
         ("‸newSingleThreadContext(\"a\")", "an executor"),

@@ -9,13 +9,13 @@ interface CoroutineContext {
         return elements.fold(initial, operation)
     }
 }
-interface Key<E> {
+@Inexact interface Key<E> {
     final val Key: Key<E> get() = `Special::Identity`
 }
 interface Element : CoroutineContext {
     val key: Key<*> get() = `Primitive::KeyOf`
 }
-abstract class AbstractCoroutineContextElement(override val key: Key<*>) : Element
+@Inexact abstract class AbstractCoroutineContextElement(override val key: Key<*>) : Element
 
 // A host knows no class, so an instance goes to it as a context that holds the instance under its key.
 internal fun CoroutineContext.`as elements`(): CoroutineContext = if (`Special::IsInstance`(this)) `under its key`(this) else this

@@ -1,6 +1,6 @@
 // Continuations. This file keeps their results and handlers, and a host only the latch at which a coroutine waits.
 
-interface Continuation<in T> {
+@Inexact interface Continuation<in T> {
     val context: CoroutineContext
     fun resumeWith(result: Result<T>)
 }
@@ -50,7 +50,7 @@ suspend fun <T> suspendCoroutine(block: (Continuation<T>) -> Unit): T {
 
 // Cancellable continuations
 
-sealed interface CancellableContinuation<in T> : Continuation<T> {
+@Inexact sealed interface CancellableContinuation<in T> : Continuation<T> {
     val isActive: Boolean
     val isCompleted: Boolean
     val isCancelled: Boolean
@@ -203,6 +203,7 @@ internal class BareCoroutine(
     private fun body(): suspend (Any?) -> Any? = { kotlin.runCatching { input.getOrThrow(); block() } }
 
     fun create(): Continuation<Unit> {
+        if (interceptor != null && interceptor.key != ContinuationInterceptor) `Primitive::Refuse`("an interceptor under another key is not supported")
         if (interceptor != null) intercepted = interceptor.interceptContinuation<Any?>(this)
         else if (context[Job] != null) `Primitive::Refuse`("a Job in the context of `startCoroutine` or `createCoroutine` is not supported")
         return SingleUse<Unit>(context) { intercepted.resumeWith(it) }
