@@ -10,7 +10,7 @@ use std::io::{self, BufRead, Write};
 
 use serde::{Deserialize, Serialize};
 
-pub use program::{Ending, Event, Exception, ExceptionKind, Run, Sight};
+pub use program::{Ending, Event, Exception, ExceptionKind, Run, Sight, Status};
 use race::{History, Race};
 
 #[doc(inline)]

@@ -83,6 +83,33 @@ pub enum Sight {
     Completed(Option<Exception>),
     /// What the exception handler that this builder made was given.
     Handled(Exception),
+    /// How a call on a lock or a channel ended, if it gave no element.
+    Status(Status),
+    /// The element that a receive gave.
+    Received(Id),
+    /// The element that this channel's hook was given.
+    Undelivered(Id),
+    /// `select`.
+    Selected {
+        /// The index of the clause that won.
+        clause: usize,
+        /// The element or the deferred's value, if the clause gave one.
+        value: Option<Id>,
+    },
+}
+
+/// How a call on a lock or a channel ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It took effect.
+    Done,
+    /// A try would have had to wait.
+    Failed,
+    /// The channel is closed (`CHAN-3`).
+    Closed,
+    /// The lock took it for a misuse (`LOCK-3`, `LOCK-4`).
+    Refused,
 }
 
 /// An exception, at the moment when it is seen. If its causes or suppressed exceptions lead back to
@@ -122,6 +149,10 @@ pub enum ExceptionKind {
     Fatal,
     /// What `withContext` throws for a job that is still New (`CAN-7`).
     NotStarted,
+    /// The wrapper round what a channel's hook threw (`CHAN-7`).
+    HookFailed,
+    /// The refusal of a send to a channel that was closed with no cause (`CHAN-3`).
+    Closed,
     /// For a portable runtime, several exceptions thrown as one. They stand in `suppressed`.
     Group,
     /// Anything else.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{self, Binding, Need};
 use super::{
-    Action, Context, Coroutine, Dispatcher, Id, JobKind, Parent, Receiver, Scenario, ScopeKind,
+    Action, Channel, Clause, Context, Coroutine, Dispatcher, Id, JobKind, Parent, Receiver, Scenario, ScopeKind,
     Start, Statement, Thrown,
 };
 
@@ -97,6 +97,28 @@ features! {
     Races,
     /// `on_cancelling`, in races.
     OnCancelling,
+    /// Semaphores, with `with_lock`, `acquire`, `try_acquire` and `release`.
+    Semaphore,
+    /// Mutexes, with `with_lock`.
+    Mutex,
+    /// `acquire`, `try_acquire` and `release` of a mutex, by any coroutine, with or without an owner.
+    MutexOwners,
+    /// Channels with a buffer, with `send`, `receive` and their tries.
+    Channel,
+    /// Channels with a capacity of zero.
+    Rendezvous,
+    /// Channels with a drop policy.
+    DropPolicies,
+    /// Channels with a hook.
+    ChannelHook,
+    /// `close` with no cause.
+    Close,
+    /// `close` with a cause, and `receive_catching`.
+    CloseCause,
+    /// `cancel_channel`.
+    CancelChannel,
+    /// `select`.
+    Select,
 }
 
 /// A set of features.
@@ -193,6 +215,25 @@ fn needs(action: &Action, visible: &Visible) -> Vec<Feature> {
                 (*exception == Thrown::Cancellation).then_some(Feature::OwnCancellations),
             )
         }
+        Action::NewSemaphore { .. } => vec![Feature::Semaphore],
+        Action::NewMutex => vec![Feature::Mutex],
+        Action::Acquire(call) | Action::TryAcquire(call) | Action::Release(call) => {
+            let is_mutex = visible.contains(&(call.lock, Binding::Mutex));
+            Vec::from_iter(is_mutex.then_some(Feature::MutexOwners))
+        }
+        Action::NewChannel(channel) => channel.needs(),
+        Action::WithLock { .. } | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::TryReceive { .. } => vec![],
+        Action::ReceiveCatching { .. } => vec![Feature::CloseCause],
+        Action::Close { cause, .. } => {
+            let is_cancellation = *cause == Some(Thrown::Cancellation);
+            let more = [cause.map(|_| Feature::CloseCause), is_cancellation.then_some(Feature::OwnCancellations)];
+            more.into_iter().flatten().chain([Feature::Close]).collect()
+        }
+        Action::CancelChannel { .. } => vec![Feature::CancelChannel],
+        Action::Select { clauses } => {
+            let catches = clauses.iter().any(|it| matches!(it, Clause::ReceiveCatching(_)));
+            catches.then_some(Feature::CloseCause).into_iter().chain([Feature::Select]).collect()
+        }
     };
     let is_own_job =
         |(id, need): (Id, Need)| need != Need::Scope && visible.contains(&(id, Binding::Enclosing));
@@ -210,6 +251,17 @@ impl Coroutine {
             goes_to_default.then_some(Feature::Pools),
         ];
         own.into_iter().chain(self.context.features()).flatten().collect()
+    }
+}
+
+impl Channel {
+    fn needs(self) -> Vec<Feature> {
+        let more = [
+            (self.capacity == Some(0)).then_some(Feature::Rendezvous),
+            self.drops.map(|_| Feature::DropPolicies),
+            self.hook.map(|_| Feature::ChannelHook),
+        ];
+        more.into_iter().flatten().chain([Feature::Channel]).collect()
     }
 }
 
@@ -322,6 +374,12 @@ fn simplify(action: &mut Action, features: &Features) {
             }
         }
         Action::Cancel { named, .. } => *named &= !lacks(Feature::OwnCancellations),
+        Action::NewChannel(channel) => {
+            channel.capacity = channel.capacity.map(|it| it.max(lacks(Feature::Rendezvous).into()));
+            channel.drops.take_if(|_| lacks(Feature::DropPolicies));
+            channel.hook.take_if(|_| lacks(Feature::ChannelHook));
+        }
+        Action::Close { cause, .. } if lacks(Feature::CloseCause) => *cause = None,
         _ => {}
     }
 }

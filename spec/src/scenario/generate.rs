@@ -2,6 +2,7 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 
+use super::generate_queues::QUEUE_ACTIONS;
 use super::names::{self, Binding, Need};
 use super::patterns::PATTERNS;
 use super::{
@@ -23,11 +24,13 @@ pub struct Profile {
     pub throwing_handlers: bool,
     /// Whether to mix in patterns: arrangements of statements for the laws that plain chance seldom applies.
     pub patterns: bool,
+    /// Whether most statements are on locks and channels, or are a `select`.
+    pub queues: bool,
 }
 
 impl Default for Profile {
     fn default() -> Profile {
-        Profile { size: 40, threads: false, throwing_handlers: true, patterns: false }
+        Profile { size: 40, threads: false, throwing_handlers: true, patterns: false, queues: false }
     }
 }
 
@@ -52,7 +55,8 @@ impl Scenario {
         let in_sight = vec![(Id::ROOT, Binding::Enclosing)];
         let mut generator =
             Generator { bytes, profile, in_sight, last_id: 0, depth: 0, in_handler: false };
-        let mut body = generator.program();
+        let mut body = if profile.queues { generator.queues() } else { Vec::new() };
+        body.extend(generator.program());
         if profile.patterns && generator.chance(10) {
             let id = generator.fresh_id();
             body.extend(generator.orphan(id).map(|action| Statement { id, action }));
@@ -145,7 +149,11 @@ impl Generator<'_, '_> {
             let id = self.fresh_id();
             let has_pattern =
                 self.profile.patterns && self.depth < MAX_DEPTH / 2 && self.chance(12);
-            let makers = if has_pattern { PATTERNS } else { ACTIONS };
+            let makers = match has_pattern {
+                true => PATTERNS,
+                false if self.profile.queues && self.chance(80) => QUEUE_ACTIONS,
+                false => ACTIONS,
+            };
             let action =
                 (0..3).find_map(|_| self.weighted(makers)(self, id)).unwrap_or(Action::Print);
             self.in_sight.extend(names::declares(&action).map(|binding| (id, binding)));
@@ -163,7 +171,7 @@ impl Generator<'_, '_> {
         block
     }
 
-    fn nested<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    pub fn nested<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
         (self.depth < MAX_DEPTH).then(|| {
             self.depth += 1;
             let made = make(self);
@@ -172,7 +180,7 @@ impl Generator<'_, '_> {
         })
     }
 
-    fn body(&mut self, id: Id, longest: usize) -> Vec<Statement> {
+    pub fn body(&mut self, id: Id, longest: usize) -> Vec<Statement> {
         self.in_sight.push((id, Binding::Enclosing));
         let in_handler = std::mem::replace(&mut self.in_handler, false);
         let body = self.block(longest);
@@ -304,7 +312,7 @@ impl Generator<'_, '_> {
     }
 
     /// An id in sight that meets `need`, more often a recent one than an old one.
-    fn pick(&mut self, need: Need) -> Option<Id> {
+    pub fn pick(&mut self, need: Need) -> Option<Id> {
         let count = self.suitable(need).count();
         let index = self.below(count).min(self.below(count));
         self.suitable(need).nth(index)

@@ -1,6 +1,6 @@
 //! Prints a scenario as a Kotlin file. Each line that the program prints begins with its statement's id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Need};
 use super::{
@@ -19,7 +19,7 @@ impl Scenario {
     pub fn to_kotlin_for(&self, strictness: Strictness) -> String {
         let is_portable = strictness == Strictness::Portable;
         let mut printer =
-            Printer { text: String::new(), depth: 0, kinds: BTreeMap::new(), is_portable };
+            Printer { text: String::new(), depth: 0, kinds: BTreeMap::new(), mutexes: BTreeSet::new(), is_portable };
         let entry = if is_portable { "portably" } else { "runBlocking<Unit>" };
         printer.body(&format!("fun main() = {entry}"), Id::ROOT, &self.body, false);
         let declarations = strictness.declarations(&printer.text) + &printer.text;
@@ -29,22 +29,24 @@ impl Scenario {
     }
 }
 
-struct Printer {
+pub(super) struct Printer {
     text: String,
     depth: usize,
     /// The bodiless jobs so far.
     kinds: BTreeMap<Id, JobKind>,
+    /// The mutexes so far.
+    pub mutexes: BTreeSet<Id>,
     /// Whether to call the functions of `portable.kt`, which leave open what the portable laws do.
-    is_portable: bool,
+    pub is_portable: bool,
 }
 
 impl Printer {
-    fn line(&mut self, line: &str) {
+    pub fn line(&mut self, line: &str) {
         self.text += &format!("{}{line}\n", "    ".repeat(self.depth));
     }
 
     /// Prints `opening`, then the statements between the `first` and `last` lines. The caller closes the brace.
-    fn block(
+    pub fn block(
         &mut self,
         opening: &str,
         first: &[String],
@@ -76,7 +78,7 @@ impl Printer {
     }
 
     /// Prints a line that only the portable program has.
-    fn portable_line(&mut self, line: &str) {
+    pub fn portable_line(&mut self, line: &str) {
         if self.is_portable {
             self.line(line);
         }
@@ -173,6 +175,7 @@ impl Printer {
             }
             Action::Dispose { handler } => format!("h{handler}.dispose()"),
             Action::Throw { exception } => format!("throw {}", thrown(id, *exception)),
+Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::TryAcquire(_) | Action::Release(_) | Action::WithLock { .. } | Action::NewChannel(_) | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::ReceiveCatching { .. } | Action::TryReceive { .. } | Action::Close { .. } | Action::CancelChannel { .. } | Action::Select { .. } => self.queue_statement(id, action),
         };
         self.line(&line);
     }
@@ -281,7 +284,7 @@ fn constructor(kind: JobKind, parent: Option<Id>) -> String {
     }
 }
 
-fn thrown(id: Id, thrown: Thrown) -> String {
+pub(super) fn thrown(id: Id, thrown: Thrown) -> String {
     match thrown {
         Thrown::Failure => format!("IOException(\"e{id}\")"),
         Thrown::SharedFailure => "shared".into(),

@@ -14,13 +14,17 @@
 //! # Ok::<(), jobtree_spec::scenario::Invalid>(())
 //! ```
 
+mod blocks;
 mod features;
 mod generate;
+mod generate_queues;
 mod json;
 mod kotlin;
+mod kotlin_queues;
 mod lower;
 mod names;
 mod patterns;
+mod queues;
 mod shrink;
 mod statement;
 mod strictness;
@@ -34,6 +38,7 @@ use serde::Serialize;
 pub use features::{Feature, Features};
 #[doc(hidden)]
 pub use generate::Profile;
+pub use queues::{Channel, Clause, DropPolicy, Hook, LockCall, Owner};
 pub use statement::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
     ScopeKind, Start, Statement, Thrown,
@@ -64,7 +69,7 @@ impl Scenario {
 
     /// Every statement, nested ones included, in the order of the text.
     pub fn statements(&self) -> Vec<&Statement> {
-        statement::flatten(&self.body)
+        blocks::flatten(&self.body)
     }
 
     /// Reads what [`to_json`](Self::to_json) writes.

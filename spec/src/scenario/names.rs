@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Coroutine, Id, Invalid, JobKind, Parent, Receiver, Statement, statement};
+use super::{Action, Coroutine, Id, Invalid, JobKind, Parent, Receiver, Statement, blocks};
 
 /// What an id in sight stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,6 +13,9 @@ pub(super) enum Binding {
     Async,
     Bodiless(JobKind),
     Handler,
+    Semaphore,
+    Mutex,
+    Channel,
 }
 
 /// What a statement needs an id to be.
@@ -23,18 +26,24 @@ pub(super) enum Need {
     Completable,
     Handler,
     Scope,
+    Lock,
+    Mutex,
+    Channel,
 }
 
 impl Need {
     pub(super) fn met_by(self, binding: Binding) -> bool {
         match self {
-            Need::Job => binding != Binding::Handler,
+            Need::Job => matches!(binding, Binding::Enclosing | Binding::Launch | Binding::Async | Binding::Bodiless(_)),
             Need::Deferred => {
                 matches!(binding, Binding::Async | Binding::Bodiless(JobKind::CompletableDeferred))
             }
             Need::Completable => matches!(binding, Binding::Bodiless(_)),
             Need::Handler => binding == Binding::Handler,
             Need::Scope => binding == Binding::Enclosing,
+Need::Lock => matches!(binding, Binding::Semaphore | Binding::Mutex),
+Need::Mutex => binding == Binding::Mutex,
+Need::Channel => binding == Binding::Channel,
         }
     }
 
@@ -45,6 +54,9 @@ impl Need {
             Need::Completable => "bodiless job",
             Need::Handler => "handler",
             Need::Scope => "enclosing scope",
+Need::Lock => "semaphore or mutex",
+Need::Mutex => "mutex",
+Need::Channel => "channel",
         }
     }
 }
@@ -56,6 +68,9 @@ pub(super) fn declares(action: &Action) -> Option<Binding> {
         Action::Async(_) => Some(Binding::Async),
         Action::NewJob { kind, .. } => Some(Binding::Bodiless(*kind)),
         Action::OnCompletion { .. } => Some(Binding::Handler),
+Action::NewSemaphore { .. } => Some(Binding::Semaphore),
+Action::NewMutex => Some(Binding::Mutex),
+Action::NewChannel(_) => Some(Binding::Channel),
         _ => None,
     }
 }
@@ -83,28 +98,47 @@ pub(super) fn uses(action: &Action) -> impl Iterator<Item = (Id, Need)> {
         | Action::Async(Coroutine { on: Receiver::Enclosing(scope), .. }) => {
             (one(scope), Need::Scope)
         }
+        Action::Acquire(call) | Action::TryAcquire(call) | Action::Release(call) => {
+            (one(&call.lock), if call.owner.is_some() { Need::Mutex } else { Need::Lock })
+        }
+        Action::WithLock { lock, .. } => (one(lock), Need::Lock),
+        Action::Send { channel } | Action::TrySend { channel } | Action::Receive { channel } | Action::ReceiveCatching { channel } | Action::TryReceive { channel } | Action::Close { channel, .. } | Action::CancelChannel { channel } => (one(channel), Need::Channel),
         _ => (&[], Need::Job),
     };
+    let clauses = if let Action::Select { clauses } = action { &clauses[..] } else { &[] };
     let parent = match action.context().and_then(|context| context.parent) {
         Some(Parent::Job(parent)) => Some((parent, Need::Job)),
         _ => None,
     };
-    ids.iter().map(move |&id| (id, need)).chain(parent)
+    ids.iter().map(move |&id| (id, need)).chain(parent).chain(clauses.iter().filter_map(|it| it.target()))
 }
 
 /// Whether any statement of the block, at any depth, needs `id` to be this.
 pub(super) fn is_used(block: &[Statement], id: Id, need: Need) -> bool {
-    statement::any(block, &|action| uses(action).any(|used| used == (id, need)))
+    blocks::any(block, &|action| uses(action).any(|used| used == (id, need)))
 }
 
 pub(super) fn check(body: &[Statement]) -> Result<(), Invalid> {
     let mut taken = BTreeSet::from([Id::ROOT]);
     if let Some(repeat) =
-        statement::flatten(body).into_iter().find(|statement| !taken.insert(statement.id))
+        blocks::flatten(body).into_iter().find(|statement| !taken.insert(statement.id))
     {
         return Err(Invalid(format!("statement {}: that id is taken", repeat.id)));
     }
     check_block(body, &mut vec![(Id::ROOT, Binding::Enclosing)], true)
+}
+
+fn fault_in_arguments(action: &Action) -> Option<String> {
+    match action {
+        Action::NewSemaphore { permits: 0 } => Some("a semaphore needs a permit".into()),
+        Action::Select { clauses } if clauses.is_empty() => Some("a select needs a clause".into()),
+        Action::Select { .. } => {
+            let mut targets = BTreeSet::new();
+            let (repeat, _) = uses(action).find(|(target, _)| !targets.insert(*target))?;
+            Some(format!("two clauses wait for {repeat}"))
+        }
+        _ => None,
+    }
 }
 
 fn check_block(
@@ -116,6 +150,9 @@ fn check_block(
     for Statement { id, action } in block {
         if action.suspends() && !may_suspend {
             return Err(Invalid(format!("statement {id}: a completion handler cannot suspend")));
+        }
+        if let Some(fault) = fault_in_arguments(action) {
+            return Err(Invalid(format!("statement {id}: {fault}")));
         }
         for (used, need) in uses(action) {
             if !in_sight.iter().any(|&(name, binding)| name == used && need.met_by(binding)) {

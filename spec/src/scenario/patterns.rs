@@ -26,7 +26,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         id
     }
 
-    fn statement(&mut self, action: Action) -> Statement {
+    pub fn statement(&mut self, action: Action) -> Statement {
         Statement { id: self.fresh_id(), action }
     }
 

@@ -1,7 +1,7 @@
 //! Makes a scenario simpler, one small change at a time.
 
 use super::{
-    Action, Catch, Context, Coroutine, Receiver, Scenario, ScopeKind, Start, Statement, Thrown,
+    Action, Catch, Channel, Context, Coroutine, Receiver, Scenario, ScopeKind, Start, Statement, Thrown,
 };
 
 #[doc(hidden)]
@@ -9,7 +9,7 @@ impl Scenario {
     /// The scenarios that are one step simpler, the biggest steps first. Every chain of such steps ends.
     pub fn simpler(&self) -> Vec<Scenario> {
         let mut bodies = simpler_blocks(&self.body);
-        bodies.sort_by_cached_key(|body| super::statement::flatten(body).len());
+        bodies.sort_by_cached_key(|body| super::blocks::flatten(body).len());
         bodies.into_iter().filter_map(|body| Scenario::new(body).ok()).collect()
     }
 
@@ -88,6 +88,14 @@ fn simpler_actions(action: &Action) -> Vec<Action> {
                 .chain(jobs.iter().map(|&job| Action::Await { job }))
                 .collect()
         }
+        Action::WithLock { lock, body } => {
+            simpler_blocks(&body).into_iter().map(|body| Action::WithLock { lock, body }).collect()
+        }
+        Action::NewChannel(channel) => [Channel { hook: None, ..channel }, Channel { drops: None, ..channel }].map(Action::NewChannel).into(),
+        Action::Close { channel, .. } => vec![Action::Close { channel, cause: None }],
+        Action::Select { clauses } => (0..clauses.len())
+            .map(|index| Action::Select { clauses: [&clauses[..index], &clauses[index + 1..]].concat() })
+            .collect(),
         Action::Throw { .. } => vec![Action::Throw { exception: Thrown::Failure }],
         _ => Vec::new(),
     };

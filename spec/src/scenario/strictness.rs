@@ -47,22 +47,42 @@ const OWN: &str = r#"fun own(message: String?): String? = if (message != null &&
 
 "#;
 
+const QUEUE_IMPORTS: &str = "import kotlinx.coroutines.channels.*
+import kotlinx.coroutines.selects.*
+import kotlinx.coroutines.sync.*
+
+";
+
+/// Only a scenario with a channel needs this case of `name`.
+const CLOSED: &str = "    else if (e is ClosedSendChannelException) \"closed\"\n";
+
 impl Strictness {
     /// The declarations that the text of `main` uses.
     pub(super) fn declarations(self, main: &str) -> String {
-        let show = match self {
+        let mut show = match self {
             Strictness::Exact => SHOW.to_owned(),
             Strictness::WithoutMessages => {
                 OWN.to_owned() + &SHOW.replace("(${e.message})", "(${own(e.message)})")
             }
             Strictness::Portable => String::new(),
         };
+        if let Some(place) = show.find("    else if (e is IllegalStateException)")
+            && main.contains("Channel<")
+        {
+            show.insert_str(place, CLOSED);
+        }
+        let signs = ["report(", "Channel<", "Semaphore(", "Mutex("];
+        let imports = if signs.iter().any(|it| main.contains(it)) { QUEUE_IMPORTS } else { "" };
         let all = [
+            ("waitLoosely", "import java.util.concurrent.atomic.AtomicReference\n"),
+            ("", imports),
             ("keys(", "import kotlin.coroutines.*\n\n"),
             ("shared", SHARED),
             ("serial", SERIAL),
             ("keys(", KEYS),
             ("show(", &show),
+            ("report(", concat!(include_str!("queues.kt"), "\n")),
+            ("waitLoosely", concat!(include_str!("portable_queues.kt"), "\n")),
             ("portably", concat!(include_str!("portable.kt"), "\n")),
         ];
         all.into_iter().filter(|(sign, _)| main.contains(sign)).map(|(_, text)| text).collect()

@@ -10,13 +10,17 @@ fn with_threads() -> Profile {
     Profile { threads: true, ..Profile::default() }
 }
 
+fn with_queues() -> Profile {
+    Profile { queues: true, ..Profile::default() }
+}
+
 fn read(body: &str) -> Result<Scenario, Invalid> {
     Scenario::from_json(&format!(r#"{{"version": 1, "body": [{body}]}}"#))
 }
 
 #[test]
 fn json_round_trips() {
-    for scenario in samples(300, with_threads()) {
+    for scenario in samples(300, with_threads()).chain(samples(300, with_queues())) {
         assert_eq!(Scenario::from_json(&scenario.to_json()), Ok(scenario));
     }
 }
@@ -96,6 +100,25 @@ fn a_profile_holds_for_its_scenarios_and_their_simplifications() {
                 assert!(!body.iter().any(|inner| matches!(inner.action, Action::Throw { .. })));
             }
         }
+    }
+}
+
+#[test]
+fn a_bad_statement_on_a_queue_is_refused_with_its_place() {
+    let made = r#"{"id": 1, "do": "new_semaphore", "permits": 1}, {"id": 2, "do": "new_channel"}"#;
+    let cases = [
+        (r#""new_semaphore", "permits": 0"#, "a semaphore needs a permit"),
+        (r#""acquire", "lock": 1, "owner": "first""#, "no mutex with id 1 is in sight"),
+        (r#""release", "lock": 2"#, "no semaphore or mutex with id 2 is in sight"),
+        (r#""send", "channel": 1"#, "no channel with id 1 is in sight"),
+        (r#""join", "job": 2"#, "no job with id 2 is in sight"),
+        (r#""select", "clauses": []"#, "a select needs a clause"),
+        (r#""select", "clauses": [{"send": 2}, {"receive": 2}]"#, "two clauses wait for 2"),
+        (r#""new_channel", "size": 1"#, "unknown field `size`"),
+    ];
+    for (statement, reason) in cases {
+        let fault = read(&format!(r#"{made}, {{"id": 3, "do": {statement}}}"#)).unwrap_err();
+        assert!(fault.to_string().starts_with(&format!("statement 3: {reason}")), "{fault}");
     }
 }
 
@@ -283,7 +306,8 @@ fn invalid_scenarios_are_refused_with_the_reason() {
 fn a_restricted_scenario_is_valid_and_needs_no_other_feature() {
     let profile = Profile { patterns: true, ..with_threads() };
     let mut needed = Features::new();
-    for (index, scenario) in samples(400, profile).enumerate() {
+    let scenarios = samples(400, profile).chain(samples(200, with_queues()));
+    for (index, scenario) in scenarios.enumerate() {
         assert_eq!(scenario.clone().restricted(&scenario.features()), scenario);
         needed.extend(scenario.features());
         let is_kept = |(place, _): &(usize, &Feature)| (index + 1) % (place % 7 + 2) != 0;

@@ -4,6 +4,7 @@
 //! the conformance kit do without the reader of Kotlin, and the kit's tests check that the two agree.
 
 mod portable;
+mod queues;
 mod show;
 mod term;
 
@@ -13,7 +14,7 @@ use jobtree_eval::{self as eval, Builder, Element, Entry, Flag, Key, NewJob, Pro
 use super::names::{self, Need};
 use super::{
     Action, Catch, Class, Context, Coroutine, Dispatcher, Handler, Id, JobKind, Parent, Receiver,
-    Scenario, ScopeKind, Start, Statement, Strictness, Thrown, statement,
+    Scenario, ScopeKind, Start, Statement, Strictness, Thrown, blocks,
 };
 use show::show;
 use term::*;
@@ -73,7 +74,7 @@ impl Lowering {
             vec![(Some(self.shared_failure), new_exception(eval::Class::IO, "shared"))];
         // Making the view applies a law, so only a scenario that uses it may make it.
         let is_serial = |context: Context| context.dispatcher == Some(Dispatcher::Serial);
-        if statement::any(scenario.body(), &|action| action.context().is_some_and(is_serial)) {
+        if blocks::any(scenario.body(), &|action| action.context().is_some_and(is_serial)) {
             let view =
                 ask!(LimitedParallelism, dispatcher(eval::Dispatcher::Default), Value::Int(1));
             globals.push((Some(self.serial), view));
@@ -193,6 +194,7 @@ impl Lowering {
                     finally(tried, self.block(scope, clean_up))
                 }
             }
+Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::TryAcquire(_) | Action::Release(_) | Action::WithLock { .. } | Action::NewChannel(_) | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::ReceiveCatching { .. } | Action::TryReceive { .. } | Action::Close { .. } | Action::CancelChannel { .. } | Action::Select { .. } => self.queue_statement(scope, id, action),
         }
     }
 

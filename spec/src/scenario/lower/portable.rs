@@ -1,5 +1,5 @@
-//! The terms that leave open what the portable laws leave open. `portable.kt` has the same functions
-//! in Kotlin, and gives the law behind each.
+//! The terms that leave open what the portable laws leave open. `portable.kt` and `portable_queues.kt`
+//! have the same functions in Kotlin, and give the law behind each.
 
 use jobtree_eval::tree::{Kind, Primitive, Term, Variable};
 use jobtree_eval::{Builder, Class, Dispatcher, Entry, Flag, Start, Value};
@@ -33,7 +33,7 @@ impl Lowering {
     }
 
     /// True in some schedules and false in others: it races with an empty coroutine.
-    fn coin(&self) -> Term {
+    pub(super) fn coin(&self) -> Term {
         self.bind.with(self.launch(global_scope(), no_context(), UNIT.term()), |race| {
             let wait = self.bind.repeat_while(not(flag(race, Flag::Completed)), UNIT.term());
             self.bind.with(flag(race, Flag::Completed), |side| sequence(terms![wait, side]))
@@ -117,6 +117,25 @@ impl Lowering {
         let one_by_one = list(each(&|job| ask!(Await, job)));
         let values = choose(all_final, one_by_one, ask!(AwaitAll, list(each(&Id::term))));
         sequence([self.may_check(scope), sequence(early_failures), values])
+    }
+
+    /// `event` makes a call on a lock or a channel, and gives the text of its event.
+    pub(super) fn wait_loosely(&self, scope: Id, undo: Term, event: Term) -> Term {
+        let wait = self.bind.with(ask!(NewCell, Value::Null), |kept| {
+            let body = self.bind.lambda(|[_]| ask!(Write, kept, event));
+            let (unconfined, start) = (dispatcher(Dispatcher::Unconfined), Value::Start(Start::Undispatched));
+            self.bind.with(ask!(Launch(Builder::Async), scope, unconfined, start, body), |child| {
+                let give_up = |e| sequence([undo, throw(e)]);
+                sequence([
+                    self.shielded(ask!(Join, child)),
+                    self.pause(),
+                    when(is_null(ask!(Read, kept)), ask!(Await, child)),
+                    self.bind.catch(self.may_check(scope), Class::CANCELLATION, give_up),
+                    ask!(Read, kept),
+                ])
+            })
+        });
+        sequence([self.may_check(scope), wait])
     }
 
     pub(super) fn portably(&self, body: Term) -> Term {

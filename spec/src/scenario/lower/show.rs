@@ -57,6 +57,7 @@ impl Lowering {
             (is_a(e, Class::TIMEOUT_CANCELLATION), with_message("timeout")),
             (is_a(e, Class::CANCELLATION), with_message("cancellation")),
             (is_a(e, Class::IO), with_message("failure")),
+            (is_a(e, Class::CLOSED_SEND), "closed".term()),
             (is_a(e, Class::ILLEGAL_STATE), "not_started".term()),
         ];
         cases.into_iter().rfold("wrapper".term(), |other, (test, name)| choose(test, name, other))
