@@ -119,6 +119,8 @@ features! {
     CancelChannel,
     /// `select`.
     Select,
+    /// The dispatcher `main`.
+    Main,
 }
 
 /// A set of features.
@@ -309,6 +311,7 @@ impl Dispatcher {
             Dispatcher::Unconfined => Feature::Unconfined,
             Dispatcher::Default | Dispatcher::Io => Feature::Pools,
             Dispatcher::Serial => Feature::Serial,
+Dispatcher::Main => Feature::Main,
         }
     }
 }

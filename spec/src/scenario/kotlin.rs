@@ -255,6 +255,7 @@ fn context(id: Id, Context { parent, dispatcher, handler, named }: Context) -> O
         Dispatcher::Default => "Dispatchers.Default".into(),
         Dispatcher::Io => "Dispatchers.IO".into(),
         Dispatcher::Serial => "serial".into(),
+Dispatcher::Main => "Dispatchers.Main".into(),
     });
     let handler = handler.map(|handler| {
         let then = match handler {

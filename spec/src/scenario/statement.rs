@@ -290,6 +290,8 @@ pub enum Dispatcher {
     Io,
     /// One `Dispatchers.Default.limitedParallelism(1)` that the whole scenario shares.
     Serial,
+    /// `Dispatchers.Main`, whose thread is that of `runBlocking`.
+    Main,
 }
 
 /// What an exception handler does after it has printed its argument.

@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, ClassVar, Generic, TypeVar
 
 Json = dict[str, Any]
+Errors = dict[type[Exception], str]
 Group = TypeVar("Group")
 
 NAME: ContextVar[str | None] = ContextVar("name", default=None)
@@ -29,6 +30,7 @@ class Interpreter(Generic[Group]):
         self.events: list[Json] = []
         self.uncaught: list[Json] = []
         self.groups: dict[int, Group] = {}
+        self.locks: dict[int, AbstractAsyncContextManager[object]] = {}
         self.answer: Json | None = None
 
     def run(self, root: Json) -> None:
@@ -76,6 +78,28 @@ class Interpreter(Generic[Group]):
 
     async def do_throw(self, statement: Json, group: Group) -> None:
         raise Failure(f"e{statement['id']}")
+
+    async def do_with_lock(self, statement: Json, group: Group) -> None:
+        is_held = False
+        try:
+            async with self.locks[statement["lock"]]:
+                is_held = True
+                self.saw(statement, "status", "done")
+                await self.block(statement["body"], group)
+        finally:
+            if is_held:
+                self.saw(statement, "status", "done")
+
+    @contextmanager
+    def status(self, statement: Json, errors: Errors, otherwise: str | None = "done") -> Iterator[None]:
+        """Records how a call on a lock or a channel ends. `errors` has the status that each of them stands for."""
+        try:
+            yield
+        except tuple(errors) as error:
+            self.saw(statement, "status", errors[type(error)])
+        else:
+            if otherwise:
+                self.saw(statement, "status", otherwise)
 
     async def do_try(self, statement: Json, group: Group) -> None:
         clause = statement["catch"]

@@ -38,7 +38,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
 class OnAsyncio(Interpreter[TaskGroup]):
     RUNTIME = f"asyncio {platform.python_version()}"
     FEATURES = """yield await_cancellation cancel join async await_all inspect on_completion timeouts with_context
-        non_cancellable completable_deferred name enclosing"""
+        non_cancellable completable_deferred name enclosing semaphore mutex channel"""
     CANCELLATION = asyncio.CancelledError
     TIMEOUT = TimeoutError
 
@@ -46,6 +46,8 @@ class OnAsyncio(Interpreter[TaskGroup]):
         super().__init__()
         self.jobs: dict[int, Future[int]] = {}
         self.disposals: dict[int, Callable[[], object]] = {}
+        self.semaphores: dict[int, asyncio.Semaphore] = {}
+        self.queues: dict[int, asyncio.Queue[int]] = {}
 
     def run(self, root: Json) -> None:
         def on_hang() -> None:
@@ -163,6 +165,45 @@ class OnAsyncio(Interpreter[TaskGroup]):
 
     async def do_await_cancellation(self, statement: Json, group: TaskGroup) -> None:
         await Future()
+
+    async def do_new_mutex(self, statement: Json, group: TaskGroup) -> None:
+        self.locks[statement["id"]] = asyncio.Lock()
+
+    async def do_new_semaphore(self, statement: Json, group: TaskGroup) -> None:
+        number = statement["id"]
+        self.locks[number] = self.semaphores[number] = asyncio.BoundedSemaphore(statement["permits"])
+
+    async def do_acquire(self, statement: Json, group: TaskGroup) -> None:
+        await self.semaphores[statement["lock"]].acquire()
+        self.saw(statement, "status", "done")
+
+    async def do_try_acquire(self, statement: Json, group: TaskGroup) -> None:
+        if self.semaphores[statement["lock"]].locked():
+            self.saw(statement, "status", "failed")
+        else:
+            await self.do_acquire(statement, group)
+
+    async def do_release(self, statement: Json, group: TaskGroup) -> None:
+        with self.status(statement, {ValueError: "refused"}):
+            self.semaphores[statement["lock"]].release()
+
+    async def do_new_channel(self, statement: Json, group: TaskGroup) -> None:
+        self.queues[statement["id"]] = asyncio.Queue(statement["capacity"] or 0)
+
+    async def do_send(self, statement: Json, group: TaskGroup) -> None:
+        await self.queues[statement["channel"]].put(statement["id"])
+        self.saw(statement, "status", "done")
+
+    async def do_try_send(self, statement: Json, group: TaskGroup) -> None:
+        with self.status(statement, {asyncio.QueueFull: "failed"}):
+            self.queues[statement["channel"]].put_nowait(statement["id"])
+
+    async def do_receive(self, statement: Json, group: TaskGroup) -> None:
+        self.saw(statement, "received", await self.queues[statement["channel"]].get())
+
+    async def do_try_receive(self, statement: Json, group: TaskGroup) -> None:
+        with self.status(statement, {asyncio.QueueEmpty: "failed"}, otherwise=None):
+            self.saw(statement, "received", self.queues[statement["channel"]].get_nowait())
 
 
 def is_cancelling(job: Future[Any] | None) -> bool:

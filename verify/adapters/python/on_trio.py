@@ -5,21 +5,33 @@ import random
 
 import trio
 import trio.testing
-from interpreter import Interpreter, Json, named, scope_kind, serve
+from interpreter import Errors, Interpreter, Json, named, scope_kind, serve
 
 # Later than any timer of a program.
 NEVER = 2.0**44
 
+ERRORS: Errors = {
+    trio.WouldBlock: "failed",
+    trio.EndOfChannel: "closed",
+    trio.ClosedResourceError: "closed",
+    trio.BrokenResourceError: "closed",
+    ValueError: "refused",
+}
+
 
 class OnTrio(Interpreter[trio.Nursery]):
     RUNTIME = f"Trio {trio.__version__}"
-    FEATURES = "yield await_cancellation ensure_active cancel timeouts with_context non_cancellable name enclosing"
+    FEATURES = """yield await_cancellation ensure_active cancel timeouts with_context non_cancellable name enclosing
+        semaphore mutex channel rendezvous close cancel_channel"""
     CANCELLATION = trio.Cancelled
     TIMEOUT = trio.TooSlowError
 
     def __init__(self) -> None:
         super().__init__()
         self.cancel_scopes: dict[int, trio.CancelScope] = {}
+        self.semaphores: dict[int, trio.Semaphore] = {}
+        self.senders: dict[int, trio.MemorySendChannel[int]] = {}
+        self.receivers: dict[int, trio.MemoryReceiveChannel[int]] = {}
 
     def run(self, root: Json) -> None:
         async def watch_for_hang() -> None:
@@ -90,6 +102,55 @@ class OnTrio(Interpreter[trio.Nursery]):
 
     async def do_ensure_active(self, statement: Json, group: trio.Nursery) -> None:
         await trio.lowlevel.checkpoint_if_cancelled()
+
+    async def do_new_mutex(self, statement: Json, group: trio.Nursery) -> None:
+        self.locks[statement["id"]] = trio.Lock()
+
+    async def do_new_semaphore(self, statement: Json, group: trio.Nursery) -> None:
+        number, permits = statement["id"], statement["permits"]
+        self.locks[number] = self.semaphores[number] = trio.Semaphore(permits, max_value=permits)
+
+    async def do_acquire(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS):
+            await self.semaphores[statement["lock"]].acquire()
+
+    async def do_try_acquire(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS):
+            self.semaphores[statement["lock"]].acquire_nowait()
+
+    async def do_release(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS):
+            self.semaphores[statement["lock"]].release()
+
+    async def do_new_channel(self, statement: Json, group: trio.Nursery) -> None:
+        number, capacity = statement["id"], statement["capacity"]
+        ends = trio.open_memory_channel[int](math.inf if capacity is None else capacity)
+        self.senders[number], self.receivers[number] = ends
+
+    async def do_send(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS):
+            await self.senders[statement["channel"]].send(statement["id"])
+
+    async def do_try_send(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS):
+            self.senders[statement["channel"]].send_nowait(statement["id"])
+
+    async def do_receive(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS, otherwise=None):
+            self.saw(statement, "received", await self.receivers[statement["channel"]].receive())
+
+    async def do_try_receive(self, statement: Json, group: trio.Nursery) -> None:
+        with self.status(statement, ERRORS, otherwise=None):
+            self.saw(statement, "received", self.receivers[statement["channel"]].receive_nowait())
+
+    async def do_close(self, statement: Json, group: trio.Nursery) -> None:
+        sender = self.senders[statement["channel"]]
+        before = sender.statistics()
+        sender.close()
+        self.saw(statement, "returned", before.open_send_channels > 0 and before.open_receive_channels > 0)
+
+    async def do_cancel_channel(self, statement: Json, group: trio.Nursery) -> None:
+        self.receivers[statement["channel"]].close()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ use jobtree_spec::job::{JobId, Kind, Op, Phase, Query, Recipe};
 use jobtree_spec::protocol::race::Race;
 use jobtree_spec::protocol::{Hello, Level};
 use jobtree_spec::scenario::{
-    Action, Catch, Class, Feature, Features, Handler, Id, Profile, Scenario, ScopeKind, Statement,
+    Action, Catch, Channel, Class, Feature, Features, Handler, Id, Profile, Scenario, ScopeKind, Statement,
     Thrown,
 };
 
@@ -31,6 +31,13 @@ const PORTABLE: &[Feature] = &[
     Feature::ExceptionHandler,
     Feature::Name,
     Feature::Enclosing,
+    Feature::Semaphore,
+    Feature::Mutex,
+    Feature::Channel,
+    Feature::Rendezvous,
+    Feature::DropPolicies,
+    Feature::Close,
+    Feature::CancelChannel,
 ];
 
 const CATCH_ALL: Option<Catch> = Some(Catch { class: Class::Any, rethrow: false });
@@ -39,13 +46,13 @@ fn random(seed: u64, number: u64) -> Rng {
     Rng::with_seed(Rng::with_seed(seed).u64(..) ^ Rng::with_seed(!number).u64(..))
 }
 
-pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
+pub fn program(hello: &Hello, queues: bool, seed: u64, number: u64) -> Scenario {
     let (mut random, mut profile) = (random(seed, number), Profile::default());
     let is_portable = hello.level == Level::Portable;
     // The spec interleaves the pools' tasks step by step, which it can afford only for a few.
     profile.threads =
-        !is_portable && hello.features.contains(&Feature::Pools) && random.u8(..8) == 0;
-    profile.patterns = true;
+        !is_portable && !queues && hello.features.contains(&Feature::Pools) && random.u8(..8) == 0;
+    (profile.patterns, profile.queues) = (!queues, queues);
     profile.size = random.u8(match (profile.threads, is_portable) {
         (true, _) => 6..=14,
         (_, true) => 8..=28,
@@ -57,7 +64,7 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
     }
     let features: Features =
         PORTABLE.iter().copied().filter(|it| hello.features.contains(it)).collect();
-    let mut rewrite = PortableRewrite { last_id: 200 };
+    let mut rewrite = PortableRewrite { last_id: 200, bounded: Vec::new() };
     let body = rewrite.block(scenario.restricted(&features).body().to_vec());
     // The root ends a moment after all else, since a portable runtime need run nothing after it.
     let scope = rewrite.statement(Action::Scope { kind: ScopeKind::CoroutineScope, body });
@@ -68,6 +75,8 @@ pub fn program(hello: &Hello, seed: u64, number: u64) -> Scenario {
 /// Rewrites a program to avoid whatever the portable laws leave open and `portable.kt` does not.
 struct PortableRewrite {
     last_id: u16,
+    /// The channels so far that can make a sender wait.
+    bounded: Vec<Id>,
 }
 
 impl PortableRewrite {
@@ -95,6 +104,11 @@ impl PortableRewrite {
                 } => *millis += offset,
                 Action::Throw { exception } => *exception = Thrown::Failure,
                 Action::OnCompletion { body, .. } => body.clear(),
+                Action::NewChannel(Channel { capacity: Some(_), drops: None, .. }) => self.bounded.push(statement.id),
+                // Only Kotlin says what a close does to waiting senders (`CHAN-3`).
+                Action::Close { channel, .. } if self.bounded.contains(channel) => continue,
+                // Only Kotlin says what a surplus release does (`LOCK-4`), so `with_lock` makes them all.
+                Action::Release(_) => continue,
                 Action::Try {
                     catch: Some(Catch { class: class @ Class::Timeout, .. }), ..
                 } => {

@@ -58,6 +58,7 @@ impl Kit {
     pub fn new() -> Kit {
         Kit(Settings {
             programs: None,
+            queues: false,
             races: session::RACES,
             rounds: session::ROUNDS,
             seed: 0,
@@ -70,6 +71,11 @@ impl Kit {
     /// How many programs to generate. The default is 2,000, or 300 at the portable level.
     pub fn programs(self, programs: u64) -> Kit {
         Kit(Settings { programs: Some(programs), ..self.0 })
+    }
+
+    /// Whether the generated programs are mostly of locks, channels and `select`. By default they have none.
+    pub fn queues(self, queues: bool) -> Kit {
+        Kit(Settings { queues, ..self.0 })
     }
 
     /// How many races to generate.

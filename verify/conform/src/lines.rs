@@ -8,6 +8,8 @@ use jobtree_spec::protocol::{Ending, Event, Exception, ExceptionKind, Run, Sight
 use jobtree_spec::scenario::Strictness;
 use serde_json::Value;
 
+use super::report::json_name;
+
 /// The most characters of one piece of an adapter's text.
 const LONGEST: usize = 500;
 
@@ -56,6 +58,12 @@ fn line(Event { at, sight }: &Event, strictness: Strictness) -> String {
             format!("{at} completed {}", show(exception, strictness))
         }
         Sight::Handled(exception) => format!("{at} handled {}", show(exception, strictness)),
+        Sight::Status(status) => format!("{at} status {}", json_name(status)),
+        Sight::Received(element) => format!("{at} received {element}"),
+        Sight::Undelivered(element) => format!("{at} undelivered {element}"),
+        Sight::Selected { clause, value } => {
+            format!("{at} selected {clause} {}", value.map_or("null".to_owned(), |it| it.to_string()))
+        }
         other => format!("{at} {other:?}"),
     }
 }
@@ -108,7 +116,9 @@ fn name(exception: &Exception, strictness: Strictness) -> String {
         ExceptionKind::Timeout => format!("timeout({own})"),
         ExceptionKind::CompletionHandlerFailed
         | ExceptionKind::ExceptionHandlerFailed
+        | ExceptionKind::HookFailed
         | ExceptionKind::Fatal => "wrapper".to_owned(),
+ExceptionKind::Closed => "closed".to_owned(),
         ExceptionKind::NotStarted => "not_started".to_owned(),
         _ => format!("other({})", message(exception)),
     }
@@ -133,6 +143,10 @@ fn uncaught(exception: &Exception, strictness: Strictness) -> String {
         }
         ExceptionKind::Fatal => {
             "kotlinx.coroutines.CoroutinesInternalError: Fatal exception in coroutines machinery"
+        }
+        ExceptionKind::HookFailed => {
+            let class = "kotlinx.coroutines.internal.UndeliveredElementException";
+            return format!("{class}: {}", message(exception));
         }
         ExceptionKind::NotStarted => {
             return format!("java.lang.IllegalStateException: {}", message(exception));

@@ -18,6 +18,8 @@ pub struct Report {
     pub attach: Attach,
     /// The seed of the generated scenarios.
     pub seed: u64,
+    /// Whether the generated programs were of locks, channels and `select`.
+    pub queues: bool,
     /// Which part of the generated scenarios ran, as `K/N`.
     pub shard: Option<String>,
     /// Whether the run is complete and has no disagreement.

@@ -38,6 +38,7 @@ const LINES: usize = 200;
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub programs: Option<u64>,
+    pub queues: bool,
     pub races: u64,
     pub rounds: u32,
     pub seed: u64,
@@ -61,7 +62,7 @@ pub fn run(settings: &Settings, subject: &mut dyn Subject, progress: impl Fn(u64
     let began = Instant::now();
     for number in share(programs) {
         progress(session.report.programs, total);
-        let task = Task::Program(generate::program(&hello, settings.seed, number));
+        let task = Task::Program(generate::program(&hello, settings.queues, settings.seed, number));
         if !session.attempt(&task, None, format!("program {number}")) {
             break;
         }
@@ -163,6 +164,7 @@ impl<'a> Session<'a> {
             level: hello.level,
             attach: trial.attach,
             seed: settings.seed,
+            queues: settings.queues,
             shard: settings.shard.map(|(index, count)| format!("{index}/{count}")),
             passed: false,
             cut_short: None,

@@ -59,10 +59,11 @@ fn table(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
 
 fn summary(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
     let Report { litmus, programs, races, rounds, contested, seed, seconds, .. } = report;
+    let queues = if report.queues { ", with queues" } else { "" };
     let shard = report.shard.as_ref().map_or(String::new(), |it| format!(", shard {it}"));
     writeln!(
         f,
-        "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{shard})."
+        "Ran {litmus} litmus scenarios, {programs} programs and {races} races in {seconds:.1} s (seed {seed}{queues}{shard})."
     )?;
     if report.program_seconds > 0.0 && *programs > 0 {
         writeln!(f, "Programs ran at {:.0} a second.", *programs as f64 / report.program_seconds)?;

@@ -30,6 +30,9 @@ pub struct Arguments {
     /// How many programs to generate [default: 2000, or 300 at the portable level]
     #[arg(long, value_name = "N")]
     programs: Option<u64>,
+    /// Generate programs that are mostly of locks, channels and select
+    #[arg(long)]
+    queues: bool,
     /// How many races to generate
     #[arg(long, value_name = "N", default_value_t = RACES)]
     races: u64,
@@ -56,7 +59,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FOLDER", default_value = "jobtree-findings")]
     save: PathBuf,
     /// Run only this saved scenario
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["programs", "races", "seed", "shard"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["programs", "queues", "races", "seed", "shard"])]
     replay: Option<PathBuf>,
     /// Also write the report as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -135,7 +138,7 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
 
 impl Arguments {
     fn kit(&self) -> Result<Kit> {
-        let mut kit = Kit::new().races(self.races).rounds(self.rounds).seed(self.seed);
+        let mut kit = Kit::new().queues(self.queues).races(self.races).rounds(self.rounds).seed(self.seed);
         if let Some(programs) = self.programs {
             kit = kit.programs(programs);
         }

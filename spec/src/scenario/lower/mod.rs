@@ -248,6 +248,7 @@ Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::Tr
             Dispatcher::Default => dispatcher(eval::Dispatcher::Default).term(),
             Dispatcher::Io => dispatcher(eval::Dispatcher::Io).term(),
             Dispatcher::Serial => self.serial.term(),
+Dispatcher::Main => dispatcher(eval::Dispatcher::Main).term(),
         });
         let name = added.named.then(|| compute!(NewName, format!("n{id}")));
         let handler = added.handler.map(|handler| {

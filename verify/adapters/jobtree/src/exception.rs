@@ -1,7 +1,27 @@
 //! Exceptions in the protocol's terms.
 
+use std::fmt;
+
+use jobtree::channel::Closed;
 use jobtree::{Exception, ExceptionKind};
 use jobtree_spec::protocol::{self, ExceptionKind as Kind};
+use jobtree_spec::scenario::Id;
+
+/// Kotlin's wrapper round what a channel's hook threw for this element. The library adds none (`CHAN-7`).
+#[derive(Debug)]
+struct HookFailed(Id);
+
+impl fmt::Display for HookFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Exception in undelivered element handler for {}", self.0)
+    }
+}
+
+impl std::error::Error for HookFailed {}
+
+pub fn hook_failed(element: Id, thrown: Exception) -> Exception {
+    Exception::from_parts(ExceptionKind::Failure, HookFailed(element), Some(thrown))
+}
 
 /// With all that it leads to, as a program reports it.
 pub fn describe(exception: &Exception) -> protocol::Exception {
@@ -19,6 +39,8 @@ fn expand(
     suppressed: &dyn Fn(&Exception) -> Vec<Exception>,
 ) -> protocol::Exception {
     let kind = match exception.kind() {
+        _ if exception.is::<HookFailed>() => Kind::HookFailed,
+_ if exception.is::<Closed>() => Kind::Closed,
         ExceptionKind::Failure => Kind::Failure,
         ExceptionKind::Cancellation => Kind::Cancellation,
         ExceptionKind::Timeout => Kind::Timeout,

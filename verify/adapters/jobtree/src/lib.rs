@@ -4,6 +4,7 @@ mod exception;
 mod handle;
 mod observation;
 mod program;
+mod queues;
 mod race;
 
 use jobtree::Semantics;
@@ -20,7 +21,9 @@ pub struct Jobtree;
 impl Runtime for Jobtree {
     fn hello(&self) -> Hello {
         let name = concat!("jobtree ", env!("CARGO_PKG_VERSION"));
-        Hello::new(name, Level::Kotlin, Feature::ALL.iter().copied())
+        // Only its guard unlocks a `Mutex`.
+let features = Feature::ALL.iter().copied().filter(|it| *it != Feature::MutexOwners);
+Hello::new(name, Level::Kotlin, features)
     }
 
     fn run(&mut self, program: &Scenario) -> Run {

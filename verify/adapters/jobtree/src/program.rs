@@ -8,7 +8,7 @@ use std::task::{self, Poll, Waker};
 use std::time::Duration;
 
 use jobtree::{
-    AnyElement, Context, Dispatcher, DisposableHandle, Exception, ExceptionHandler, ExceptionKind,
+    AnyElement, Context, Dispatcher, DisposableHandle, Exception, ExceptionHandler,
     Job, Name, NonCancellable, Result, Scope, Stalled, Start, VirtualTime,
 };
 use jobtree_spec::protocol::{self, Ending, Event, Run, Sight};
@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use crate::exception::describe;
 use crate::handle::Handle;
 use crate::observation::Observation;
+use crate::queues::Queue;
 
 /// Runs a scenario on this thread, in virtual time, and tells `observer` of each thing that happens.
 pub fn run(scenario: &Scenario, observer: impl Fn(Observation) + Send + Sync + 'static) -> Run {
@@ -63,7 +64,7 @@ pub fn run(scenario: &Scenario, observer: impl Fn(Observation) + Send + Sync + '
 }
 
 #[derive(Clone)]
-struct Program(Arc<Shared>);
+pub struct Program(Arc<Shared>);
 
 struct Shared {
     observer: Box<dyn Fn(Observation) + Send + Sync>,
@@ -78,18 +79,19 @@ struct Shared {
 /// What the run has printed and made. No call of the library is made while this is locked, since any
 /// call may run a handler.
 #[derive(Default)]
-struct Notes {
+pub struct Notes {
     events: Vec<Event>,
     uncaught: Vec<protocol::Exception>,
     jobs: HashMap<Id, Handle>,
     scopes: HashMap<Id, Scope>,
     handlers: HashMap<Id, DisposableHandle>,
+    pub queues: HashMap<Id, Queue>,
 }
 
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 impl Program {
-    fn notes(&self) -> MutexGuard<'_, Notes> {
+    pub fn notes(&self) -> MutexGuard<'_, Notes> {
         self.0.notes.lock().expect("nothing panics under it")
     }
 
@@ -97,20 +99,20 @@ impl Program {
         (self.0.observer)(observation);
     }
 
-    fn saw(&self, at: Id, sight: Sight) {
+    pub fn saw(&self, at: Id, sight: Sight) {
         self.notes().events.push(Event { at, sight });
     }
 
-    fn returned(&self, at: Id, value: Value) {
+    pub fn returned(&self, at: Id, value: Value) {
         self.tell(Observation::Answered(at, &value));
         self.saw(at, Sight::Returned(value));
     }
 
-    fn handle(&self, id: &Id) -> Handle {
+    pub fn handle(&self, id: &Id) -> Handle {
         self.notes().jobs[id].clone()
     }
 
-    fn job(&self, id: &Id) -> Job {
+    pub fn job(&self, id: &Id) -> Job {
         self.handle(id).job().clone()
     }
 
@@ -139,7 +141,7 @@ impl Program {
         }
     }
 
-    fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
+    pub fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
         Box::pin(async move {
             for Statement { id, action } in block {
                 self.tell(Observation::Began(*id));
@@ -176,6 +178,7 @@ impl Program {
                 let result = result.or_else(|exception| self.catch(id, *catch, exception));
                 self.block(finally, scope).await.and(result)?;
             }
+            _ if action.suspends() => catching(self.wait_on_queue(id, action, scope)).await?,
             // A handler's throw comes out of these by unwinding (`JOB-8`).
             _ => Exception::catch(|| self.call(id, action, scope))?,
         }
@@ -219,7 +222,7 @@ impl Program {
                 let handle = self.notes().handlers[handler].clone();
                 handle.dispose();
             }
-            _ => unreachable!("`execute` does the rest"),
+            _ => self.call_on_queue(id, action),
         }
     }
 
@@ -286,6 +289,7 @@ impl Program {
             scenario::Dispatcher::Default => (&self.0.default).into(),
             scenario::Dispatcher::Io => (&self.0.io).into(),
             scenario::Dispatcher::Serial => (&self.0.serial).into(),
+scenario::Dispatcher::Main => Dispatcher::main().into(),
             _ => unimplemented!("the dispatcher {dispatcher:?}"),
         });
         let name = elements.named.then(|| Name::new(format!("n{id}")).into());
@@ -325,7 +329,7 @@ impl Program {
     fn catch(&self, id: Id, clause: Option<Catch>, exception: Exception) -> Result<()> {
         let catches = |clause: &Catch| match clause.class {
             Class::Any => true,
-            Class::Failure => exception.kind() == ExceptionKind::Failure,
+            Class::Failure => describe(&exception).kind == protocol::ExceptionKind::Failure,
             Class::Cancellation => exception.is_cancellation(),
             Class::Timeout => exception.is_timeout(),
         };
@@ -334,7 +338,7 @@ impl Program {
         if clause.rethrow { Err(exception) } else { Ok(()) }
     }
 
-    fn thrown(&self, id: Id, thrown: Thrown) -> Exception {
+    pub fn thrown(&self, id: Id, thrown: Thrown) -> Exception {
         match thrown {
             Thrown::Failure => Exception::msg(format!("e{id}")),
             Thrown::SharedFailure => self.0.failure.clone(),
@@ -349,7 +353,7 @@ async fn catching(call: impl Future<Output = Result<()>>) -> Result<()> {
     poll_fn(|context| Exception::catch(|| call.as_mut().poll(context))?).await
 }
 
-fn duration(millis: u32) -> Duration {
+pub fn duration(millis: u32) -> Duration {
     Duration::from_millis(millis.into())
 }
 

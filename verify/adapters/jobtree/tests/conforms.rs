@@ -9,5 +9,12 @@ fn jobtree_keeps_every_law_that_the_kit_can_show() {
     assert!(report.passed, "{report}");
     assert_eq!((report.programs, report.races, report.undecided), (400, 20, 0));
     let not_shown = report.laws.iter().filter(|law| law.verdict != Verdict::Holds);
-    assert_eq!(Vec::from_iter(not_shown.map(|law| law.id)), ["DISP-6", "DISP-7", "MEM-4"]);
+    assert_eq!(Vec::from_iter(not_shown.map(|law| law.id)), ["DISP-7", "LOCK-3", "CHAN-8"]);
+}
+
+#[test]
+fn jobtree_agrees_on_generated_programs_with_locks_and_channels() {
+    let report = Kit::new().queues(true).programs(400).rounds(0).test(&mut Jobtree);
+    assert!(report.passed, "{report}");
+    assert_eq!((report.programs, report.undecided), (400, 0));
 }

@@ -4,6 +4,7 @@ package adapter
 import java.io.IOException
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.TimeoutCancellationException
+import kotlinx.coroutines.channels.ClosedSendChannelException
 
 fun describe(exception: Throwable, withSuppressed: Boolean = true, above: List<Throwable> = listOf()): Map<String, Any?> {
     val kind = kindOf(exception)
@@ -27,6 +28,8 @@ private fun kindOf(exception: Throwable): String = when {
     exception is IOException -> "failure"
     exception.javaClass.name.endsWith(".CompletionHandlerException") -> "completion_handler_failed"
     exception.javaClass.name.endsWith(".CoroutinesInternalError") -> "fatal"
+    exception.javaClass.name.endsWith(".UndeliveredElementException") -> "hook_failed"
+    exception is ClosedSendChannelException -> "closed"
     exception.message == "Exception while trying to handle coroutine exception" -> "exception_handler_failed"
     exception.message.orEmpty().startsWith("Job is still new or active") -> "not_started"
     else -> "other"

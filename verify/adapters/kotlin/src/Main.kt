@@ -12,7 +12,8 @@ private val FEATURES = """
     yield await_cancellation ensure_active cancel cancel_children join async await_all inspect on_completion own_job
     own_cancellations timeouts supervisor_scope with_context non_cancellable job supervisor_job completable_deferred
     parent lazy atomic undispatched unconfined pools serial exception_handler name print_context enclosing global
-    messages races on_cancelling
+    messages races on_cancelling semaphore mutex mutex_owners channel rendezvous drop_policies channel_hook close
+    close_cause cancel_channel select main
 """.trim().split(Regex("\\s+"))
 
 private val gson = GsonBuilder().serializeNulls().create()

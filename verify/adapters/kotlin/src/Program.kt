@@ -18,6 +18,7 @@ class Program {
     private val jobs = HashMap<Int, Job>()
     private val scopes = HashMap<Int, CoroutineScope>()
     private val handlers = HashMap<Int, DisposableHandle>()
+    private val queues = Queues(jobs, ::saw)
     private val shared = IOException("shared")
     private val default = Pool()
     private val dispatchers = mapOf(
@@ -25,6 +26,7 @@ class Program {
         "default" to default,
         "io" to Pool(),
         "serial" to default.limitedParallelism(1),
+        "main" to Dispatchers.Main,
     )
 
     fun run(program: JsonObject): Map<String, Any?> {
@@ -81,15 +83,21 @@ class Program {
             "await" -> returned((job() as Deferred<*>).await())
             "await_all" -> returned(awaitAll(*inputs().map { it as Deferred<*> }.toTypedArray()))
             "complete" -> returned(complete(job(), id, null))
-            "complete_exceptionally" -> returned(complete(job(), id, thrown(id, it)))
+            "complete_exceptionally" -> returned(complete(job(), id, thrown(id, it["exception"])))
             "on_completion" -> handlers[id] = job().invokeOnCompletion { cause ->
                 saw(id, "completed", cause?.let(::describe))
                 withoutSuspending { block(it["body"]) }
             }
             "dispose" -> handlers.getValue(it["handler"].asInt).dispose()
-            "throw" -> throw thrown(id, it)
+            "throw" -> throw thrown(id, it["exception"])
             "try" -> attempt(id, it)
-            else -> error("unknown statement $action")
+            "with_lock" -> {
+                queues.execute("acquire", it)
+                try { block(it["body"]) } finally { queues.execute("release", it) }
+            }
+            "close" -> returned(queues.channel(it).close(it.optional("cause")?.let { cause -> thrown(id, cause) }))
+            "cancel_channel" -> queues.channel(it).cancel(CancellationException("e$id"))
+            else -> queues.execute(action, it)
         }
     }
 
@@ -152,7 +160,7 @@ class Program {
         }
     }
 
-    private fun thrown(id: Int, statement: JsonObject): Throwable = when (statement["exception"].asString) {
+    private fun thrown(id: Int, kind: JsonElement): Throwable = when (kind.asString) {
         "shared_failure" -> shared
         "cancellation" -> CancellationException("e$id")
         else -> IOException("e$id")

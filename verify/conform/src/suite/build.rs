@@ -2,7 +2,7 @@
 
 use jobtree_spec::Law;
 use jobtree_spec::protocol::{Level, Task};
-pub use jobtree_spec::scenario::Dispatcher::{Default as Pool, Serial, Unconfined};
+pub use jobtree_spec::scenario::Dispatcher::{Default as Pool, Main, Serial, Unconfined};
 pub use jobtree_spec::scenario::JobKind::{CompletableDeferred, Job, SupervisorJob};
 pub use jobtree_spec::scenario::Start::{Atomic, Lazy, Undispatched};
 use jobtree_spec::scenario::{
@@ -36,13 +36,13 @@ macro_rules! programs {
 pub(super) use programs;
 
 /// One statement, with no id yet unless [`at`] gave it one.
-pub struct Line(Statement);
+pub struct Line(pub(super) Statement);
 
-fn line(action: Action) -> Line {
+pub(super) fn line(action: Action) -> Line {
     Line(Statement { id: Id::ROOT, action })
 }
 
-fn block(lines: impl IntoIterator<Item = Line>) -> Vec<Statement> {
+pub(super) fn block(lines: impl IntoIterator<Item = Line>) -> Vec<Statement> {
     lines.into_iter().map(|line| line.0).collect()
 }
 
@@ -72,6 +72,7 @@ macro_rules! statements {
         })*
     };
 }
+pub(super) use statements;
 
 type Ids<'a> = &'a [u16];
 

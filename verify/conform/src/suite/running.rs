@@ -59,6 +59,10 @@ programs! {
         launch([print()]),
         launch([yield_now(), print(), launch([print()]), yield_now(), print()]).on(Unconfined);
 
+    Disp6 Kotlin "Main queues every task, even on the main thread":
+        launch([launch([print()]), print(), yield_now(), print(), delay(10), print()]).on(Main),
+        print(), with_context([print()]).on(Main);
+
     Disp8 Kotlin "a view keeps its order, and a suspended coroutine does not hold it":
         scope([
             launch([print(), print(), delay(100), print()]).on(Serial),

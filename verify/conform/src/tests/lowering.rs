@@ -18,7 +18,9 @@ const SEED: u64 = 0;
 
 fn generated(level: Level, count: u64) -> impl Iterator<Item = Scenario> {
     let hello = Hello::new("every feature", level, Feature::ALL.iter().copied());
-    (0..count).map(move |number| generate::program(&hello, SEED, number))
+    // After these come a third as many with locks and channels.
+    let numbers = (0..count).map(|it| (false, it)).chain((0..count / 3).map(|it| (true, it)));
+    numbers.map(move |(queues, number)| generate::program(&hello, queues, SEED, number))
 }
 
 fn compare(lowered: &Program, kotlin: &str, strictness: Strictness) -> bool {

@@ -7,7 +7,7 @@ use jobtree_adapter::Jobtree;
 use jobtree_spec::protocol::race::{Event, History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Task};
 use jobtree_spec::scenario::{
-    Action, Coroutine, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
+    Action, Channel, Coroutine, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
 };
 use jobtree_spec::{Law, Part};
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ struct Altered {
 
 impl Altered {
     fn new(level: Level) -> Altered {
-        let hello = Hello::new("altered", level, Feature::ALL.iter().copied());
+        let hello = Hello::new("altered", level, Jobtree.hello().features);
         Altered { hello, statement: |_| (), history: |_| (), programs: Vec::new() }
     }
 
@@ -104,7 +104,7 @@ fn each_law_has_a_program_that_applies_it_and_one_for_its_portable_part() {
         let lacks = |law: &&Law| law.part(part).is_some() && !shown.contains(law);
         Vec::from_iter(Law::ALL.iter().filter(lacks).map(|law| law.id())).join(" ")
     };
-    assert_eq!(lacking(Part::Kotlin, &applied), "DISP-6 DISP-7");
+    assert_eq!(lacking(Part::Kotlin, &applied), "DISP-7 CHAN-8");
     assert_eq!(lacking(Part::Portable, &applied), "DISP-7 MEM-1 MEM-2 MEM-3 MEM-4");
     assert_eq!(lacking(Part::Portable, &portable), "DISP-7 DISP-8 DISP-9 MEM-1 MEM-2 MEM-3 MEM-4");
     assert!(portable.iter().all(|law| law.part(Part::Portable).is_some()));
@@ -112,13 +112,11 @@ fn each_law_has_a_program_that_applies_it_and_one_for_its_portable_part() {
 
 #[test]
 fn generated_programs_apply_each_law_often() {
-    let report = programs(600).test(&mut Jobtree);
-    let is_rare = |law: &&LawResult| law.verdict == Verdict::Holds && law.fired < 600 / 25;
-    assert_eq!(
-        Vec::from_iter(report.laws.iter().filter(is_rare).map(|law| law.id)),
-        [""; 0],
-        "{report}"
-    );
+    let [plain, queued] = [false, true].map(|it| programs(600).queues(it).test(&mut Jobtree));
+    let is_rare = |law: &LawResult| law.verdict == Verdict::Holds && law.fired < 600 / 25;
+    let rare = plain.laws.iter().zip(&queued.laws).filter(|(a, b)| is_rare(a) && is_rare(b));
+    // No generated program uses Main.
+    assert_eq!(Vec::from_iter(rare.map(|(law, _)| law.id)), ["DISP-6"], "{plain}{queued}");
 }
 
 #[test]
@@ -145,6 +143,50 @@ fn a_planted_fault_is_put_down_to_its_law_and_shrunk() {
             report.findings.iter().find(is_generated).unwrap_or_else(|| panic!("{report}"));
         let Task::Program(shrunk) = &finding.scenario else { panic!("{finding}") };
         assert!(shrunk.statements().len() <= 6 && finding.expected != finding.seen, "{finding}");
+    }
+}
+
+#[test]
+fn a_planted_fault_in_a_lock_or_a_channel_fails_the_litmus_programs_of_its_law() {
+    fn channel(action: &mut Action, change: fn(&mut Channel)) {
+        if let Action::NewChannel(channel) = action {
+            change(channel);
+        }
+    }
+    let one_more_permit: Change<Action> = |action| {
+        if let Action::NewSemaphore { permits } = action {
+            *permits += 1;
+        }
+    };
+    let only_closes: Change<Action> = |action| {
+        if let Action::CancelChannel { channel } = *action {
+            *action = Action::Close { channel, cause: None };
+        }
+    };
+    let never_closes: Change<Action> = |action| {
+        if let Action::Close { .. } = action {
+            *action = Action::EnsureActive;
+        }
+    };
+    let reversed: Change<Action> = |action| {
+        if let Action::Select { clauses } = action {
+            clauses.reverse();
+        }
+    };
+    let faults: [(&str, Level, Change<Action>); 8] = [
+        ("LOCK-1 LOCK-2", Level::Portable, one_more_permit),
+        ("LOCK-4", Level::Kotlin, one_more_permit),
+        ("CHAN-1 CHAN-2 CHAN-5", Level::Portable, |it| channel(it, |it| it.capacity = None)),
+        ("CHAN-3", Level::Portable, never_closes),
+        ("CHAN-4", Level::Portable, only_closes),
+        ("CHAN-6 CHAN-7 SEL-2", Level::Kotlin, |it| channel(it, |it| it.hook = None)),
+        ("SEL-1 SEL-2", Level::Portable, reversed),
+        ("SEL-3", Level::Kotlin, reversed),
+    ];
+    for (laws, level, statement) in faults {
+        let report = programs(0).test(&mut Altered { statement, ..Altered::new(level) });
+        let differs = with_verdict(&report, Verdict::Differs);
+        assert!(laws.split(' ').all(|law| differs.contains(&law)), "{laws}: {differs:?}");
     }
 }
 
@@ -254,6 +296,7 @@ fn what_the_runtime_does_is_among_each_vectors_outcomes() {
             assert!(is_allowed, "{}: {seen}", vector["name"]);
         };
         match serde_json::from_value(vector["scenario"].clone()).unwrap() {
+            Task::Program(it) if !it.features().is_subset(&Jobtree.hello().features) => {}
             Task::Program(scenario) => {
                 let run = Jobtree.run(&scenario);
                 allows("kotlin", json!(lines::outcome(&run, Strictness::WithoutMessages)));
