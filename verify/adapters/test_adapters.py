@@ -26,7 +26,7 @@ ADAPTERS = {
     "asyncio": (
         ["python/run", "asyncio"],
         "python/asyncio.toml",
-        "JOB-4 JOB-5 CAN-1 CAN-5 CAN-6 CAN-7 CAN-8 CAN-13 EXC-3 CTX-3",
+        "JOB-4 JOB-5 CAN-1 CAN-5 CAN-6 CAN-7 CAN-8 CAN-13 EXC-3 CTX-3 CHAN-1 CHAN-2",
     ),
 }
 
@@ -58,6 +58,16 @@ def test_a_runtime_keeps_all_but_its_declared_laws(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ADAPTERS)
+def test_a_runtime_agrees_on_generated_programs_with_queues(name, tmp_path):
+    (script, *rest), deviations, _ = ADAPTERS[name]
+    sizes = ["--queues", "--programs", "30" if deviations else "1000", "--rounds", "0", "--timeout", "60"]
+    declared = ["--deviations", HERE / deviations] if deviations else []
+    report = conform(tmp_path, *sizes, *declared, "--", HERE / script, *rest)
+    assert [it for it in report["findings"] if not it["deviation"]] == []
+    assert report["passed"] and report["queues"]
+
+
+@pytest.mark.parametrize("name", ADAPTERS)
 def test_every_line_fits_the_schema(name, tmp_path):
     (script, *rest), _, _ = ADAPTERS[name]
     tapped = ["sh", "-c", 'tee requests | "$@" | tee answers', "sh", HERE / script, *rest]
@@ -65,11 +75,11 @@ def test_every_line_fits_the_schema(name, tmp_path):
     requests = (tmp_path / "requests").read_text().splitlines()
     hello, *answers = (tmp_path / "answers").read_text().splitlines()
     assert len(requests) == len(answers) > 30
-    # The requests to the others are among those to jobtree.
-    for part, lines in [("hello", [hello]), ("answer", answers), ("request", requests if name == "jobtree" else [])]:
+    # The requests to the others are among those to Kotlin.
+    for part, lines in [("hello", [hello]), ("answer", answers), ("request", requests if name == "kotlin" else [])]:
         for line in lines:
             validator(part).validate(json.loads(line))
-    if name == "jobtree":
+    if name == "kotlin":
         assert json.loads(hello)["features"] == SCHEMA["$defs"]["hello"]["properties"]["features"]["items"]["enum"]
 
 

@@ -1,6 +1,6 @@
 //! The terms for locks, channels and `select`.
 //!
-//! A channel's variable holds a list of the host's channel and the hook, since a `select` calls that itself.
+//! A channel's variable holds a list of the host's channel, and the hook that a `select` calls itself.
 //! The host answers a call on a channel with a list, which [`Ending::of_clause`] describes.
 
 use jobtree_eval::tree::{Kind, Primitive, Term, Variable};
@@ -100,7 +100,11 @@ impl Lowering {
             Some(DropPolicy::Oldest) => 1,
             Some(DropPolicy::Latest) => 2,
         });
-        self.bind.with(hook, |hook| list(terms![ask!(NewChannel, capacity, overflow, hook), hook]))
+        self.bind.with(hook, |hook| {
+            // With a drop policy an `onSend` never loses, and a closed channel refuses it in silence (`CHAN-6`).
+            let hook_of_select = if drops.is_some() { Value::Null.term() } else { hook.term() };
+            list([ask!(NewChannel, capacity, overflow, hook), hook_of_select])
+        })
     }
 
     /// Tries each clause in a step of its own, and waits for them all if none is ready (`SEL-1`).

@@ -21,7 +21,7 @@ pub struct Jobtree;
 impl Runtime for Jobtree {
     fn hello(&self) -> Hello {
         let name = concat!("jobtree ", env!("CARGO_PKG_VERSION"));
-        // Only its guard unlocks a `Mutex`.
+        // The library's locks have no owners.
 let features = Feature::ALL.iter().copied().filter(|it| *it != Feature::MutexOwners);
 Hello::new(name, Level::Kotlin, features)
     }

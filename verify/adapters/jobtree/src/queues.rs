@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jobtree::channel::{Builder, Closed, Overflow, Receiver, Sender, TryRecvError, TrySendError};
-use jobtree::sync::{Mutex, Semaphore};
+use jobtree::sync::Semaphore;
 use jobtree::{Deferred, Exception, Job, Result, Scope};
 use jobtree_spec::protocol::{Sight, Status};
 use jobtree_spec::scenario::{Action, Channel, Clause, DropPolicy, Hook, Id, Thrown};
@@ -15,8 +15,9 @@ use crate::program::{Program, duration};
 /// What a statement has made.
 #[derive(Clone)]
 pub enum Queue {
+    /// Or a mutex. The library's own unlocks only as its guard is dropped, and that is a foreign wake,
+    /// which runs no Unconfined waiter in place (`LOCK-2`).
     Semaphore(Arc<Semaphore>),
-    Mutex(Arc<Mutex<()>>),
     /// With both ends kept, only a statement closes it.
     Channel(Sender<Id>, Receiver<Id>),
 }
@@ -43,16 +44,10 @@ impl Program {
                 Ok(DONE)
             }
             Action::WithLock { lock, body } => {
-                let (result, released) = if let Queue::Mutex(mutex) = self.queue(lock) {
-                    let _guard = mutex.lock().await?;
-                    self.saw(id, DONE);
-                    (self.block(body, scope).await, DONE)
-                } else {
-                    self.semaphore(lock).acquire().await?.forget();
-                    self.saw(id, DONE);
-                    (self.block(body, scope).await, self.release(lock))
-                };
-                self.saw(id, released);
+self.semaphore(lock).acquire().await?.forget();
+self.saw(id, DONE);
+let result = self.block(body, scope).await;
+self.saw(id, self.release(lock));
                 return result;
             }
             Action::Send { channel } => {
@@ -80,7 +75,7 @@ impl Program {
             &Action::NewSemaphore { permits } => {
                 keep(Queue::Semaphore(Semaphore::with_limit(permits.into(), permits.into()).into()));
             }
-            Action::NewMutex => keep(Queue::Mutex(Mutex::new(()).into())),
+            Action::NewMutex => self.call_on_queue(id, &Action::NewSemaphore { permits: 1 }),
             Action::NewChannel(channel) => keep(self.new_channel(id, *channel)),
             Action::TryAcquire(call) => {
                 let taken = self.semaphore(&call.lock).try_acquire().map(|it| it.forget());
@@ -121,7 +116,7 @@ impl Program {
 
     fn semaphore(&self, id: &Id) -> Arc<Semaphore> {
         let Queue::Semaphore(semaphore) = self.queue(id) else {
-            unreachable!("on a mutex, this needs `mutex_owners`")
+            unreachable!("a valid scenario names a lock here")
         };
         semaphore
     }

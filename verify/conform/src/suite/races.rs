@@ -20,7 +20,7 @@ pub(super) fn all() -> Vec<Litmus> {
     named.chain(own).filter_map(litmus).collect()
 }
 
-fn own() -> [(Law, &'static str, Scenario); 7] {
+fn own() -> [(Law, &'static str, Scenario); 6] {
     let pair = [root(0, Job), root(1, Job)];
     [
         (
@@ -62,11 +62,6 @@ fn own() -> [(Law, &'static str, Scenario); 7] {
             "a handler sees what preceded its registration",
             Scenario::new(&pair, &[&[end(0)], &[cancel(1), on_completion(0, 0)]])
                 .reacting(0, &[read(1, IsActive), read(0, IsCompleted)]),
-        ),
-        (
-            Law::Mem4,
-            "a body's first turn comes after the start that asked for it",
-            Scenario::new(&[lazy(0, Launch), root(1, Job)], &[&[cancel(1), start(0)], &[end(0), read(1, IsCancelled)]]),
         ),
     ]
 }

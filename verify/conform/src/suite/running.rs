@@ -1,4 +1,4 @@
-//! Programs for the CTX, START and DISP laws.
+//! Programs for the CTX, START, DISP and MEM laws.
 
 use super::build::*;
 
@@ -74,4 +74,11 @@ programs! {
 
     Disp10 Portable "a short timer overtakes a long one, and a cancelled one never rings":
         launch([delay(1000), print()]), or_null(100, [delay(10)]), delay(200), print();
+
+    Mem4 Portable "a task that wakes another ends its own turn first":
+        at(1, launch([idle()])), delay(10), print(), cancel(1), print();
+    Mem4 Kotlin "the turns on a view with a limit of 1 do not overlap, whichever thread resumes them":
+        at(1, new(Job)),
+        launch([print(), print(), join(1), print(), print()]).on(Serial),
+        launch([print(), join(1), print(), print()]).on(Serial), complete(1);
 }

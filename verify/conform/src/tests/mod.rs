@@ -7,7 +7,7 @@ use jobtree_adapter::Jobtree;
 use jobtree_spec::protocol::race::{Event, History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Task};
 use jobtree_spec::scenario::{
-    Action, Channel, Coroutine, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
+    Action, Channel, Coroutine, Dispatcher, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
 };
 use jobtree_spec::{Law, Part};
 use serde_json::{Value, json};
@@ -106,7 +106,7 @@ fn each_law_has_a_program_that_applies_it_and_one_for_its_portable_part() {
     };
     assert_eq!(lacking(Part::Kotlin, &applied), "DISP-7 CHAN-8");
     assert_eq!(lacking(Part::Portable, &applied), "DISP-7 MEM-1 MEM-2 MEM-3 MEM-4");
-    assert_eq!(lacking(Part::Portable, &portable), "DISP-7 DISP-8 DISP-9 MEM-1 MEM-2 MEM-3 MEM-4");
+    assert_eq!(lacking(Part::Portable, &portable), "DISP-7 DISP-8 DISP-9 MEM-1 MEM-2 MEM-3");
     assert!(portable.iter().all(|law| law.part(Part::Portable).is_some()));
 }
 
@@ -115,8 +115,8 @@ fn generated_programs_apply_each_law_often() {
     let [plain, queued] = [false, true].map(|it| programs(600).queues(it).test(&mut Jobtree));
     let is_rare = |law: &LawResult| law.verdict == Verdict::Holds && law.fired < 600 / 25;
     let rare = plain.laws.iter().zip(&queued.laws).filter(|(a, b)| is_rare(a) && is_rare(b));
-    // No generated program uses Main.
-    assert_eq!(Vec::from_iter(rare.map(|(law, _)| law.id)), ["DISP-6"], "{plain}{queued}");
+    // No generated program uses Main, and no step of the spec cites MEM-4.
+    assert_eq!(Vec::from_iter(rare.map(|(law, _)| law.id)), ["DISP-6", "MEM-4"], "{plain}{queued}");
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn a_planted_fault_is_put_down_to_its_law_and_shrunk() {
 }
 
 #[test]
-fn a_planted_fault_in_a_lock_or_a_channel_fails_the_litmus_programs_of_its_law() {
+fn a_planted_fault_fails_the_litmus_programs_of_its_law() {
     fn channel(action: &mut Action, change: fn(&mut Channel)) {
         if let Action::NewChannel(channel) = action {
             change(channel);
@@ -173,7 +173,14 @@ fn a_planted_fault_in_a_lock_or_a_channel_fails_the_litmus_programs_of_its_law()
             clauses.reverse();
         }
     };
-    let faults: [(&str, Level, Change<Action>); 8] = [
+    let resumes_in_place: Change<Action> = |action| {
+        if let Some(context) = action.context_mut() {
+            context.dispatcher = Some(Dispatcher::Unconfined);
+        }
+    };
+    let faults: [(&str, Level, Change<Action>); 10] = [
+        ("DISP-6 MEM-4", Level::Kotlin, resumes_in_place),
+        ("MEM-4", Level::Portable, resumes_in_place),
         ("LOCK-1 LOCK-2", Level::Portable, one_more_permit),
         ("LOCK-4", Level::Kotlin, one_more_permit),
         ("CHAN-1 CHAN-2 CHAN-5", Level::Portable, |it| channel(it, |it| it.capacity = None)),
