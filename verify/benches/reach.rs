@@ -55,8 +55,11 @@ fn main() -> Result<ExitCode> {
     let toolchain = Toolchain::prepare(&Version::DEFAULT.parse()?)?;
     let races = Race::all().iter().map(|race| (race.name.clone(), race.source.clone()));
     let scenario = |seed| (format!("scenario {seed}"), Generated::new(seed, 14).source());
-    let families: [(_, Vec<_>); 3] =
-        [("races", races.collect()), ("scenarios", (0..SCENARIOS).map(scenario).collect()), ("queues", queue_races::all())];
+    let families: [(_, Vec<_>); 3] = [
+        ("races", races.collect()),
+        ("scenarios", (0..SCENARIOS).map(scenario).collect()),
+        ("queues", queue_races::all()),
+    ];
 
     let mut differences = 0;
     for (family, mut programs) in families {

@@ -68,7 +68,12 @@ impl Action {
                 | Action::JoinAll { .. }
                 | Action::Await { .. }
                 | Action::AwaitAll { .. }
- | Action::Acquire(_) | Action::WithLock { .. } | Action::Send { .. } | Action::Receive { .. } | Action::ReceiveCatching { .. } | Action::Select { .. }
+                | Action::Acquire(_)
+                | Action::WithLock { .. }
+                | Action::Send { .. }
+                | Action::Receive { .. }
+                | Action::ReceiveCatching { .. }
+                | Action::Select { .. }
         )
     }
 }

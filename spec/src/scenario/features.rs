@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{self, Binding, Need};
 use super::{
-    Action, Channel, Clause, Context, Coroutine, Dispatcher, Id, JobKind, Parent, Receiver, Scenario, ScopeKind,
-    Start, Statement, Thrown,
+    Action, Channel, Clause, Context, Coroutine, Dispatcher, Id, JobKind, Parent, Receiver,
+    Scenario, ScopeKind, Start, Statement, Thrown,
 };
 
 macro_rules! features {
@@ -224,11 +224,18 @@ fn needs(action: &Action, visible: &Visible) -> Vec<Feature> {
             Vec::from_iter(is_mutex.then_some(Feature::MutexOwners))
         }
         Action::NewChannel(channel) => channel.needs(),
-        Action::WithLock { .. } | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::TryReceive { .. } => vec![],
+        Action::WithLock { .. }
+        | Action::Send { .. }
+        | Action::TrySend { .. }
+        | Action::Receive { .. }
+        | Action::TryReceive { .. } => vec![],
         Action::ReceiveCatching { .. } => vec![Feature::CloseCause],
         Action::Close { cause, .. } => {
             let is_cancellation = *cause == Some(Thrown::Cancellation);
-            let more = [cause.map(|_| Feature::CloseCause), is_cancellation.then_some(Feature::OwnCancellations)];
+            let more = [
+                cause.map(|_| Feature::CloseCause),
+                is_cancellation.then_some(Feature::OwnCancellations),
+            ];
             more.into_iter().flatten().chain([Feature::Close]).collect()
         }
         Action::CancelChannel { .. } => vec![Feature::CancelChannel],
@@ -311,7 +318,7 @@ impl Dispatcher {
             Dispatcher::Unconfined => Feature::Unconfined,
             Dispatcher::Default | Dispatcher::Io => Feature::Pools,
             Dispatcher::Serial => Feature::Serial,
-Dispatcher::Main => Feature::Main,
+            Dispatcher::Main => Feature::Main,
         }
     }
 }

@@ -30,7 +30,13 @@ pub struct Profile {
 
 impl Default for Profile {
     fn default() -> Profile {
-        Profile { size: 40, threads: false, throwing_handlers: true, patterns: false, queues: false }
+        Profile {
+            size: 40,
+            threads: false,
+            throwing_handlers: true,
+            patterns: false,
+            queues: false,
+        }
     }
 }
 

@@ -18,8 +18,13 @@ impl Scenario {
     #[doc(hidden)]
     pub fn to_kotlin_for(&self, strictness: Strictness) -> String {
         let is_portable = strictness == Strictness::Portable;
-        let mut printer =
-            Printer { text: String::new(), depth: 0, kinds: BTreeMap::new(), mutexes: BTreeSet::new(), is_portable };
+        let mut printer = Printer {
+            text: String::new(),
+            depth: 0,
+            kinds: BTreeMap::new(),
+            mutexes: BTreeSet::new(),
+            is_portable,
+        };
         let entry = if is_portable { "portably" } else { "runBlocking<Unit>" };
         printer.body(&format!("fun main() = {entry}"), Id::ROOT, &self.body, false);
         let declarations = strictness.declarations(&printer.text) + &printer.text;
@@ -175,7 +180,21 @@ impl Printer {
             }
             Action::Dispose { handler } => format!("h{handler}.dispose()"),
             Action::Throw { exception } => format!("throw {}", thrown(id, *exception)),
-Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::TryAcquire(_) | Action::Release(_) | Action::WithLock { .. } | Action::NewChannel(_) | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::ReceiveCatching { .. } | Action::TryReceive { .. } | Action::Close { .. } | Action::CancelChannel { .. } | Action::Select { .. } => self.queue_statement(id, action),
+            Action::NewSemaphore { .. }
+            | Action::NewMutex
+            | Action::Acquire(_)
+            | Action::TryAcquire(_)
+            | Action::Release(_)
+            | Action::WithLock { .. }
+            | Action::NewChannel(_)
+            | Action::Send { .. }
+            | Action::TrySend { .. }
+            | Action::Receive { .. }
+            | Action::ReceiveCatching { .. }
+            | Action::TryReceive { .. }
+            | Action::Close { .. }
+            | Action::CancelChannel { .. }
+            | Action::Select { .. } => self.queue_statement(id, action),
         };
         self.line(&line);
     }
@@ -255,7 +274,7 @@ fn context(id: Id, Context { parent, dispatcher, handler, named }: Context) -> O
         Dispatcher::Default => "Dispatchers.Default".into(),
         Dispatcher::Io => "Dispatchers.IO".into(),
         Dispatcher::Serial => "serial".into(),
-Dispatcher::Main => "Dispatchers.Main".into(),
+        Dispatcher::Main => "Dispatchers.Main".into(),
     });
     let handler = handler.map(|handler| {
         let then = match handler {

@@ -80,7 +80,8 @@ fn constructor(id: Id, Channel { capacity, drops, hook }: Channel) -> String {
         Some(DropPolicy::Latest) => ", BufferOverflow.DROP_LATEST",
     };
     let hook = hook.map(|hook| {
-        let then = (hook == Hook::Throw).then(|| format!("; throw {}", thrown(id, Thrown::Failure)));
+        let then =
+            (hook == Hook::Throw).then(|| format!("; throw {}", thrown(id, Thrown::Failure)));
         format!(" {{ println(\"{id} undelivered $it\"){} }}", then.unwrap_or_default())
     });
     format!("Channel<Int>({capacity}{drops}){}", hook.unwrap_or_default())

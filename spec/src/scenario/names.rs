@@ -34,16 +34,19 @@ pub(super) enum Need {
 impl Need {
     pub(super) fn met_by(self, binding: Binding) -> bool {
         match self {
-            Need::Job => matches!(binding, Binding::Enclosing | Binding::Launch | Binding::Async | Binding::Bodiless(_)),
+            Need::Job => matches!(
+                binding,
+                Binding::Enclosing | Binding::Launch | Binding::Async | Binding::Bodiless(_)
+            ),
             Need::Deferred => {
                 matches!(binding, Binding::Async | Binding::Bodiless(JobKind::CompletableDeferred))
             }
             Need::Completable => matches!(binding, Binding::Bodiless(_)),
             Need::Handler => binding == Binding::Handler,
             Need::Scope => binding == Binding::Enclosing,
-Need::Lock => matches!(binding, Binding::Semaphore | Binding::Mutex),
-Need::Mutex => binding == Binding::Mutex,
-Need::Channel => binding == Binding::Channel,
+            Need::Lock => matches!(binding, Binding::Semaphore | Binding::Mutex),
+            Need::Mutex => binding == Binding::Mutex,
+            Need::Channel => binding == Binding::Channel,
         }
     }
 
@@ -54,9 +57,9 @@ Need::Channel => binding == Binding::Channel,
             Need::Completable => "bodiless job",
             Need::Handler => "handler",
             Need::Scope => "enclosing scope",
-Need::Lock => "semaphore or mutex",
-Need::Mutex => "mutex",
-Need::Channel => "channel",
+            Need::Lock => "semaphore or mutex",
+            Need::Mutex => "mutex",
+            Need::Channel => "channel",
         }
     }
 }
@@ -68,9 +71,9 @@ pub(super) fn declares(action: &Action) -> Option<Binding> {
         Action::Async(_) => Some(Binding::Async),
         Action::NewJob { kind, .. } => Some(Binding::Bodiless(*kind)),
         Action::OnCompletion { .. } => Some(Binding::Handler),
-Action::NewSemaphore { .. } => Some(Binding::Semaphore),
-Action::NewMutex => Some(Binding::Mutex),
-Action::NewChannel(_) => Some(Binding::Channel),
+        Action::NewSemaphore { .. } => Some(Binding::Semaphore),
+        Action::NewMutex => Some(Binding::Mutex),
+        Action::NewChannel(_) => Some(Binding::Channel),
         _ => None,
     }
 }
@@ -102,7 +105,13 @@ pub(super) fn uses(action: &Action) -> impl Iterator<Item = (Id, Need)> {
             (one(&call.lock), if call.owner.is_some() { Need::Mutex } else { Need::Lock })
         }
         Action::WithLock { lock, .. } => (one(lock), Need::Lock),
-        Action::Send { channel } | Action::TrySend { channel } | Action::Receive { channel } | Action::ReceiveCatching { channel } | Action::TryReceive { channel } | Action::Close { channel, .. } | Action::CancelChannel { channel } => (one(channel), Need::Channel),
+        Action::Send { channel }
+        | Action::TrySend { channel }
+        | Action::Receive { channel }
+        | Action::ReceiveCatching { channel }
+        | Action::TryReceive { channel }
+        | Action::Close { channel, .. }
+        | Action::CancelChannel { channel } => (one(channel), Need::Channel),
         _ => (&[], Need::Job),
     };
     let clauses = if let Action::Select { clauses } = action { &clauses[..] } else { &[] };
@@ -110,7 +119,10 @@ pub(super) fn uses(action: &Action) -> impl Iterator<Item = (Id, Need)> {
         Some(Parent::Job(parent)) => Some((parent, Need::Job)),
         _ => None,
     };
-    ids.iter().map(move |&id| (id, need)).chain(parent).chain(clauses.iter().filter_map(|it| it.target()))
+    ids.iter()
+        .map(move |&id| (id, need))
+        .chain(parent)
+        .chain(clauses.iter().filter_map(|it| it.target()))
 }
 
 /// Whether any statement of the block, at any depth, needs `id` to be this.

@@ -1,7 +1,8 @@
 //! Makes a scenario simpler, one small change at a time.
 
 use super::{
-    Action, Catch, Channel, Context, Coroutine, Receiver, Scenario, ScopeKind, Start, Statement, Thrown,
+    Action, Catch, Channel, Context, Coroutine, Receiver, Scenario, ScopeKind, Start, Statement,
+    Thrown,
 };
 
 #[doc(hidden)]
@@ -91,10 +92,16 @@ fn simpler_actions(action: &Action) -> Vec<Action> {
         Action::WithLock { lock, body } => {
             simpler_blocks(&body).into_iter().map(|body| Action::WithLock { lock, body }).collect()
         }
-        Action::NewChannel(channel) => [Channel { hook: None, ..channel }, Channel { drops: None, ..channel }].map(Action::NewChannel).into(),
+        Action::NewChannel(channel) => {
+            [Channel { hook: None, ..channel }, Channel { drops: None, ..channel }]
+                .map(Action::NewChannel)
+                .into()
+        }
         Action::Close { channel, .. } => vec![Action::Close { channel, cause: None }],
         Action::Select { clauses } => (0..clauses.len())
-            .map(|index| Action::Select { clauses: [&clauses[..index], &clauses[index + 1..]].concat() })
+            .map(|index| Action::Select {
+                clauses: [&clauses[..index], &clauses[index + 1..]].concat(),
+            })
             .collect(),
         Action::Throw { .. } => vec![Action::Throw { exception: Thrown::Failure }],
         _ => Vec::new(),

@@ -318,7 +318,10 @@ fn a_restricted_scenario_is_valid_and_needs_no_other_feature() {
         assert_eq!(Scenario::new(restricted.body().to_vec()), Ok(restricted));
     }
     let unused = &Features::from_iter(Feature::ALL.iter().copied()) - &needed;
-    assert_eq!(unused, [Feature::Messages, Feature::Races, Feature::OnCancelling, Feature::Main].into());
+    assert_eq!(
+        unused,
+        [Feature::Messages, Feature::Races, Feature::OnCancelling, Feature::Main].into()
+    );
 }
 
 #[test]

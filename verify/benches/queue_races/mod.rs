@@ -8,7 +8,8 @@ const EMPTY: &str = "val c = Channel<Int>(1) { lost.addAndGet(it) }";
 const FULL: &str = "val c = Channel<Int>(1) { lost.addAndGet(it) }; c.trySend(8)";
 const DROPPING: &str =
     "val c = Channel<Int>(1, BufferOverflow.DROP_OLDEST) { lost.addAndGet(it) }; c.trySend(8)";
-const TWO_CHANNELS: &str = "val c = Channel<Int>(0) { lost.addAndGet(it) }; val d = Channel<Int>(0)";
+const TWO_CHANNELS: &str =
+    "val c = Channel<Int>(0) { lost.addAndGet(it) }; val d = Channel<Int>(0)";
 const NO_PERMIT: &str = "val s = Semaphore(1, 1)";
 const LOCKED: &str = "val m = Mutex(true)";
 
@@ -116,7 +117,10 @@ fn program(made: &str, wait: &str, racers: &[&[&str]]) -> String {
         ),
     ];
     for (index, calls) in others.iter().enumerate() {
-        lines.push(format!("val racer{index} = async(Dispatchers.Default) {{ {} }}", results(calls)));
+        lines.push(format!(
+            "val racer{index} = async(Dispatchers.Default) {{ {} }}",
+            results(calls)
+        ));
     }
     lines.push(format!("val own = {}", results(own)));
     lines.extend((0..others.len()).map(|index| format!("println(racer{index}.await())")));

@@ -6,8 +6,8 @@ use jobtree_spec::job::{JobId, Kind, Op, Phase, Query, Recipe};
 use jobtree_spec::protocol::race::Race;
 use jobtree_spec::protocol::{Hello, Level};
 use jobtree_spec::scenario::{
-    Action, Catch, Channel, Class, Feature, Features, Handler, Id, Profile, Scenario, ScopeKind, Statement,
-    Thrown,
+    Action, Catch, Channel, Class, Feature, Features, Handler, Id, Profile, Scenario, ScopeKind,
+    Statement, Thrown,
 };
 
 use super::race;
@@ -104,7 +104,9 @@ impl PortableRewrite {
                 } => *millis += offset,
                 Action::Throw { exception } => *exception = Thrown::Failure,
                 Action::OnCompletion { body, .. } => body.clear(),
-                Action::NewChannel(Channel { capacity: Some(_), drops: None, .. }) => self.bounded.push(statement.id),
+                Action::NewChannel(Channel { capacity: Some(_), drops: None, .. }) => {
+                    self.bounded.push(statement.id)
+                }
                 // Only Kotlin says what a close does to waiting senders (`CHAN-3`).
                 Action::Close { channel, .. } if self.bounded.contains(channel) => continue,
                 // Only Kotlin says what a surplus release does (`LOCK-4`), so `with_lock` makes them all.

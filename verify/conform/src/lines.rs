@@ -62,7 +62,10 @@ fn line(Event { at, sight }: &Event, strictness: Strictness) -> String {
         Sight::Received(element) => format!("{at} received {element}"),
         Sight::Undelivered(element) => format!("{at} undelivered {element}"),
         Sight::Selected { clause, value } => {
-            format!("{at} selected {clause} {}", value.map_or("null".to_owned(), |it| it.to_string()))
+            format!(
+                "{at} selected {clause} {}",
+                value.map_or("null".to_owned(), |it| it.to_string())
+            )
         }
         other => format!("{at} {other:?}"),
     }
@@ -118,7 +121,7 @@ fn name(exception: &Exception, strictness: Strictness) -> String {
         | ExceptionKind::ExceptionHandlerFailed
         | ExceptionKind::HookFailed
         | ExceptionKind::Fatal => "wrapper".to_owned(),
-ExceptionKind::Closed => "closed".to_owned(),
+        ExceptionKind::Closed => "closed".to_owned(),
         ExceptionKind::NotStarted => "not_started".to_owned(),
         _ => format!("other({})", message(exception)),
     }

@@ -138,7 +138,8 @@ pub fn command(arguments: &Arguments) -> Result<ExitCode> {
 
 impl Arguments {
     fn kit(&self) -> Result<Kit> {
-        let mut kit = Kit::new().queues(self.queues).races(self.races).rounds(self.rounds).seed(self.seed);
+        let mut kit =
+            Kit::new().queues(self.queues).races(self.races).rounds(self.rounds).seed(self.seed);
         if let Some(programs) = self.programs {
             kit = kit.programs(programs);
         }

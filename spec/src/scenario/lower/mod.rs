@@ -194,7 +194,21 @@ impl Lowering {
                     finally(tried, self.block(scope, clean_up))
                 }
             }
-Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::TryAcquire(_) | Action::Release(_) | Action::WithLock { .. } | Action::NewChannel(_) | Action::Send { .. } | Action::TrySend { .. } | Action::Receive { .. } | Action::ReceiveCatching { .. } | Action::TryReceive { .. } | Action::Close { .. } | Action::CancelChannel { .. } | Action::Select { .. } => self.queue_statement(scope, id, action),
+            Action::NewSemaphore { .. }
+            | Action::NewMutex
+            | Action::Acquire(_)
+            | Action::TryAcquire(_)
+            | Action::Release(_)
+            | Action::WithLock { .. }
+            | Action::NewChannel(_)
+            | Action::Send { .. }
+            | Action::TrySend { .. }
+            | Action::Receive { .. }
+            | Action::ReceiveCatching { .. }
+            | Action::TryReceive { .. }
+            | Action::Close { .. }
+            | Action::CancelChannel { .. }
+            | Action::Select { .. } => self.queue_statement(scope, id, action),
         }
     }
 
@@ -248,7 +262,7 @@ Action::NewSemaphore { .. } | Action::NewMutex | Action::Acquire(_) | Action::Tr
             Dispatcher::Default => dispatcher(eval::Dispatcher::Default).term(),
             Dispatcher::Io => dispatcher(eval::Dispatcher::Io).term(),
             Dispatcher::Serial => self.serial.term(),
-Dispatcher::Main => dispatcher(eval::Dispatcher::Main).term(),
+            Dispatcher::Main => dispatcher(eval::Dispatcher::Main).term(),
         });
         let name = added.named.then(|| compute!(NewName, format!("n{id}")));
         let handler = added.handler.map(|handler| {

@@ -123,7 +123,8 @@ impl Lowering {
     pub(super) fn wait_loosely(&self, scope: Id, undo: Term, event: Term) -> Term {
         let wait = self.bind.with(ask!(NewCell, Value::Null), |kept| {
             let body = self.bind.lambda(|[_]| ask!(Write, kept, event));
-            let (unconfined, start) = (dispatcher(Dispatcher::Unconfined), Value::Start(Start::Undispatched));
+            let (unconfined, start) =
+                (dispatcher(Dispatcher::Unconfined), Value::Start(Start::Undispatched));
             self.bind.with(ask!(Launch(Builder::Async), scope, unconfined, start, body), |child| {
                 let give_up = |e| sequence([undo, throw(e)]);
                 sequence([

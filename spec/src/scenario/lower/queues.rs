@@ -200,9 +200,8 @@ fn try_receive(channel: Id) -> Term {
 
 /// Makes the clause if it is ready (`SEL-3`).
 fn attempt(id: Id, clause: Clause) -> Term {
-    let ready_if = |is_ready| {
-        choose(is_ready, Value::from(Ending::Done(UNIT)), Value::from(Ending::Failed))
-    };
+    let ready_if =
+        |is_ready| choose(is_ready, Value::from(Ending::Done(UNIT)), Value::from(Ending::Failed));
     match clause {
         Clause::Send(channel) => try_send(channel, id),
         Clause::Receive(channel) | Clause::ReceiveCatching(channel) => try_receive(channel),

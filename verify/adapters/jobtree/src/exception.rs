@@ -40,7 +40,7 @@ fn expand(
 ) -> protocol::Exception {
     let kind = match exception.kind() {
         _ if exception.is::<HookFailed>() => Kind::HookFailed,
-_ if exception.is::<Closed>() => Kind::Closed,
+        _ if exception.is::<Closed>() => Kind::Closed,
         ExceptionKind::Failure => Kind::Failure,
         ExceptionKind::Cancellation => Kind::Cancellation,
         ExceptionKind::Timeout => Kind::Timeout,

@@ -22,8 +22,8 @@ impl Runtime for Jobtree {
     fn hello(&self) -> Hello {
         let name = concat!("jobtree ", env!("CARGO_PKG_VERSION"));
         // The library's locks have no owners.
-let features = Feature::ALL.iter().copied().filter(|it| *it != Feature::MutexOwners);
-Hello::new(name, Level::Kotlin, features)
+        let features = Feature::ALL.iter().copied().filter(|it| *it != Feature::MutexOwners);
+        Hello::new(name, Level::Kotlin, features)
     }
 
     fn run(&mut self, program: &Scenario) -> Run {

@@ -8,8 +8,8 @@ use std::task::{self, Poll, Waker};
 use std::time::Duration;
 
 use jobtree::{
-    AnyElement, Context, Dispatcher, DisposableHandle, Exception, ExceptionHandler,
-    Job, Name, NonCancellable, Result, Scope, Stalled, Start, VirtualTime,
+    AnyElement, Context, Dispatcher, DisposableHandle, Exception, ExceptionHandler, Job, Name,
+    NonCancellable, Result, Scope, Stalled, Start, VirtualTime,
 };
 use jobtree_spec::protocol::{self, Ending, Event, Run, Sight};
 use jobtree_spec::scenario::{
@@ -289,7 +289,7 @@ impl Program {
             scenario::Dispatcher::Default => (&self.0.default).into(),
             scenario::Dispatcher::Io => (&self.0.io).into(),
             scenario::Dispatcher::Serial => (&self.0.serial).into(),
-scenario::Dispatcher::Main => Dispatcher::main().into(),
+            scenario::Dispatcher::Main => Dispatcher::main().into(),
             _ => unimplemented!("the dispatcher {dispatcher:?}"),
         });
         let name = elements.named.then(|| Name::new(format!("n{id}")).into());

@@ -44,10 +44,10 @@ impl Program {
                 Ok(DONE)
             }
             Action::WithLock { lock, body } => {
-self.semaphore(lock).acquire().await?.forget();
-self.saw(id, DONE);
-let result = self.block(body, scope).await;
-self.saw(id, self.release(lock));
+                self.semaphore(lock).acquire().await?.forget();
+                self.saw(id, DONE);
+                let result = self.block(body, scope).await;
+                self.saw(id, self.release(lock));
                 return result;
             }
             Action::Send { channel } => {
@@ -73,7 +73,9 @@ self.saw(id, self.release(lock));
         let keep = |queue| drop(self.notes().queues.insert(id, queue));
         match action {
             &Action::NewSemaphore { permits } => {
-                keep(Queue::Semaphore(Semaphore::with_limit(permits.into(), permits.into()).into()));
+                keep(Queue::Semaphore(
+                    Semaphore::with_limit(permits.into(), permits.into()).into(),
+                ));
             }
             Action::NewMutex => self.call_on_queue(id, &Action::NewSemaphore { permits: 1 }),
             Action::NewChannel(channel) => keep(self.new_channel(id, *channel)),
@@ -153,7 +155,8 @@ self.saw(id, self.release(lock));
     }
 
     async fn select(&self, id: Id, clauses: &[Clause]) -> Result<Sight> {
-        let receive = |channel, catches| Operands::Receive { receiver: self.ends(channel).1, catches };
+        let receive =
+            |channel, catches| Operands::Receive { receiver: self.ends(channel).1, catches };
         let mut operands = Vec::from_iter(clauses.iter().map(|clause| match clause {
             Clause::Send(channel) => Operands::Send(self.ends(channel).0, Some(id)),
             Clause::Receive(channel) => receive(channel, false),

@@ -17,7 +17,15 @@ pub use build::Litmus;
 /// Every litmus scenario, the programs first.
 pub fn all() -> &'static [Litmus] {
     static ALL: LazyLock<Vec<Litmus>> = LazyLock::new(|| {
-        let groups = [jobs::all, cancellation::all, exceptions::all, running::all, locks::all, channels::all, races::all];
+        let groups = [
+            jobs::all,
+            cancellation::all,
+            exceptions::all,
+            running::all,
+            locks::all,
+            channels::all,
+            races::all,
+        ];
         groups.into_iter().flat_map(|group| group()).collect()
     });
     &ALL

@@ -7,7 +7,8 @@ use jobtree_adapter::Jobtree;
 use jobtree_spec::protocol::race::{Event, History, Race};
 use jobtree_spec::protocol::{Hello, Level, Run, Task};
 use jobtree_spec::scenario::{
-    Action, Channel, Coroutine, Dispatcher, Feature, Scenario, ScopeKind, Start, Statement, Strictness,
+    Action, Channel, Coroutine, Dispatcher, Feature, Scenario, ScopeKind, Start, Statement,
+    Strictness,
 };
 use jobtree_spec::{Law, Part};
 use serde_json::{Value, json};
