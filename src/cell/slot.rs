@@ -83,10 +83,10 @@ impl<T> Slot<T> {
     #[inline]
     pub(crate) fn fill_with_signal(&self, signal: Signal) -> Result<Option<Waker>, Signal> {
         let fill = |it: u32| it & !WAITING | CLAIMED | FILLED | signal << SIGNAL_SHIFT;
-        // ORDERING: as in `change`. One who comes second acquires what the winner has published.
+        // ORDERING: as in `change`. One who comes second reads nothing of the winner's before `verdict`.
         // MUTANT: signal-ignores-claim
         let filled =
-            self.state.fetch_update(AcqRel, Acquire, |it| (it & CLAIMED == 0).then(|| fill(it)));
+            self.state.fetch_update(AcqRel, Relaxed, |it| (it & CLAIMED == 0).then(|| fill(it)));
         let before = filled.map_err(|state| state >> SIGNAL_SHIFT)?;
         // SAFETY: invariant 2: we have cleared `WAITING`.
         Ok((before & WAITING != 0).then(|| unsafe { self.take_waker() }).flatten())

@@ -164,7 +164,7 @@ impl<S: State> Versions<S> {
 
     #[inline]
     pub(crate) fn address(&self) -> usize {
-        ptr::from_ref(self).addr()
+        sys::rank(&self.word)
     }
 
     /// Changes a state that is in the word, unless `change` declines. `Err` is that state, if there is one.
@@ -175,7 +175,8 @@ impl<S: State> Versions<S> {
     ) -> Result<(), Option<usize>> {
         let change = |word| change(packed_in(word)?).map(inline_word);
         // ORDERING: AcqRel pairs with every other change of the word, and so passes on what a lock guards.
-        self.word.fetch_update(AcqRel, Acquire, change).map(drop).map_err(packed_in)
+        // A change that is declined gives no permit, so it acquires nothing.
+        self.word.fetch_update(AcqRel, Relaxed, change).map(drop).map_err(packed_in)
     }
 
     #[inline(always)]

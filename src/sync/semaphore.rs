@@ -140,7 +140,7 @@ impl Semaphore {
         if self.try_take() {
             return Ok(());
         }
-        perform(&mut Acquire { semaphore: self, ticket: None }, false).await
+        perform(&mut Acquiring { semaphore: self, ticket: None }, false).await
     }
 
     /// For a destructor, which can run under any lock.
@@ -199,19 +199,19 @@ impl fmt::Debug for Semaphore {
     }
 }
 
-struct Acquire<'s> {
+struct Acquiring<'s> {
     semaphore: &'s Semaphore,
     ticket: Option<Ticket<()>>,
 }
 
-impl Acquire<'_> {
+impl Acquiring<'_> {
     #[inline]
     fn leave(&mut self, wait: &Suspension<Queued>) -> Option<Verdict> {
         Some(self.semaphore.queue.leave(self.ticket.take()?, wait).0)
     }
 }
 
-impl Call for Acquire<'_> {
+impl Call for Acquiring<'_> {
     type Output = ();
 
     fn attempt(&mut self) -> Option<()> {

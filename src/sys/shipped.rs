@@ -95,6 +95,14 @@ pub fn count_up(word: &AtomicU64, unit: u64) {
     }
 }
 
+/// A number that no other live atomic has, for putting objects in an order.
+///
+/// It is the address. The checkers give one that is the same in every execution, as a replay needs.
+#[inline]
+pub fn rank<T>(atomic: &AtomicPtr<T>) -> usize {
+    std::ptr::from_ref(atomic).addr()
+}
+
 /// Removes a reference from such a count. Returns the previous word only if that was the last.
 #[inline]
 pub fn count_down(word: &AtomicU64, unit: u64, order: Ordering) -> Option<u64> {

@@ -56,7 +56,7 @@ inline fun <T> ChannelResult<T>.onClosed(action: (Throwable?) -> Unit): ChannelR
     }
 }
 
-internal class HostChannel<E>(val queue: Any, val hook: ((E) -> Unit)?) : Channel<E> {
+internal class HostChannel<E>(val queue: Any, val hook: ((E) -> Unit)?, val drops: Boolean) : Channel<E> {
     override val outlet: HostChannel<E> get() = this
     override val inlet: HostChannel<E> get() = this
     // Each of the handler and the cause is put here once. Whoever comes second calls the one with the other.
@@ -94,7 +94,7 @@ fun <E> Channel(
             throw UndeliveredElementException("Exception in undelivered element handler for $element", thrown)
         }
     }
-    return HostChannel<E>(`Operation::NewChannel`(size, policy.ordinal, hook), hook)
+    return HostChannel<E>(`Operation::NewChannel`(size, policy.ordinal, hook), hook, policy != BufferOverflow.SUSPEND)
 }
 
 class ChannelIterator<E> internal constructor(private val channel: HostChannel<E>) {
@@ -115,7 +115,7 @@ class ChannelIterator<E> internal constructor(private val channel: HostChannel<E
 
 inline fun <E, R> ReceiveChannel<E>.consume(block: ReceiveChannel<E>.() -> R): R {
     var failure: Throwable? = null
-    try { return block() } catch (thrown: Throwable) { failure = thrown; throw thrown } finally { cancel(`consumer's cause`(failure)) }
+    try { return block(this) } catch (thrown: Throwable) { failure = thrown; throw thrown } finally { cancel(`consumer's cause`(failure)) }
 }
 internal fun `consumer's cause`(failure: Throwable?): CancellationException? =
     if (failure == null) null else failure as? CancellationException ?: CancellationException("Channel was consumed, consumer had failed", failure)
@@ -124,11 +124,6 @@ suspend fun <E> ReceiveChannel<E>.toList(): List<E> {
     val all = mutableListOf<E>()
     consumeEach { all.add(it) }
     return all.toList()
-}
-
-// Gives a failure to the exception handler of a context, as the failure of a coroutine with no parent goes.
-@Called internal fun `report to`(context: CoroutineContext, failure: Throwable) {
-    GlobalScope.launch(context.minusKey(Job), CoroutineStart.UNDISPATCHED) { throw failure }
 }
 
 // Producers and actors
@@ -155,14 +150,14 @@ fun <E> CoroutineScope.produce(
     val channel = Channel<E>(capacity).inlet
     val whole = coroutineContext + context
     val body: suspend CoroutineScope.() -> Unit = { ProducerSide<E>(this, channel).block() }
-    val job: Job = `Operation::Launch(Builder::Produce)`(`for a host`(), context, CoroutineStart.DEFAULT, body)
+    val job: Job = `Operation::Launch(Builder::Produce)`(`for a host`(), context.`as elements`(), CoroutineStart.DEFAULT, body)
     job.invokeOnCompletion { cause -> `close for producer`(channel, cause, whole) }
     return ConsumerSide<E>(job, channel)
 }
 @Called internal fun <E> `close for producer`(channel: HostChannel<E>, cause: Throwable?, context: CoroutineContext) {
     if (channel.closeWith(cause) || cause == null || cause is CancellationException) return
     val parent = context[Job]
-    if (parent == null || !parent.isCancelled) `report to`(context, cause)
+    if (parent == null || !parent.isCancelled) `report in`(context, cause)
     else if (parent is CompletableJob) `Primitive::Refuse`("the failure of a producer whose channel is closed is not supported under a bare `Job`")
 }
 suspend fun <E> ProducerScope<E>.awaitClose(block: () -> Unit = {}) {
@@ -184,7 +179,7 @@ fun <E> CoroutineScope.actor(
 ): SendChannel<E> {
     val channel = Channel<E>(capacity).inlet
     val body: suspend CoroutineScope.() -> Unit = { ActorSide<E>(this, channel).block() }
-    val job: Job = `Operation::Launch(Builder::Actor)`(`for a host`(), context, CoroutineStart.DEFAULT, body)
+    val job: Job = `Operation::Launch(Builder::Actor)`(`for a host`(), context.`as elements`(), CoroutineStart.DEFAULT, body)
     val stop: (Throwable?) -> Unit = { cause ->
         channel.cancel(if (cause == null) null else cause as? CancellationException ?: CancellationException("ActorCoroutine was cancelled", cause))
     }

@@ -164,7 +164,7 @@ internal class CancellableSuspension<T>(private val suspension: Suspension) : Ca
 private fun `text of objects`(): String = `Value::text(&wording::objects())`()
 
 // Reports an exception as a coroutine with this context would report its failure.
-private fun `report in`(context: CoroutineContext, exception: Throwable) {
+internal fun `report in`(context: CoroutineContext, exception: Throwable) {
     val own = context[CoroutineExceptionHandler]
     val handler = CoroutineExceptionHandler { _, _ ->
         val handle: (CoroutineContext, Throwable) -> Unit = if (own == null) throw exception else `Primitive::HandlerOf`(own)

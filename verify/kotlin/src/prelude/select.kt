@@ -46,7 +46,7 @@ class SelectBuilder<R> internal constructor(private val context: CoroutineContex
     fun <E> SendChannel<E>.onSend(element: E, block: suspend (SendChannel<E>) -> R) {
         val channel = this
         val forfeit: (CoroutineContext) -> Unit = { context ->
-            try { channel.outlet.hook?.invoke(element) } catch (thrown: Throwable) { `report to`(context, thrown) }
+            try { if (!channel.outlet.drops) channel.outlet.hook?.invoke(element) } catch (thrown: Throwable) { `report in`(context, thrown) }
         }
         add(Arm<R>(listOf<Any?>(0, channel.outlet.queue, element), { `Special::Identity`(channel.trySend(element)) }, forfeit) { it.getOrThrow(); block(channel) })
     }
@@ -64,14 +64,14 @@ class SelectBuilder<R> internal constructor(private val context: CoroutineContex
 
 suspend inline fun <R> select(builder: SelectBuilder<R>.() -> Unit): R {
     val clauses = SelectBuilder<R>(currentCoroutineContext(), true)
-    clauses.builder()
+    builder(clauses)
     return clauses.choose()
 }
 suspend inline fun <R> selectUnbiased(builder: SelectBuilder<R>.() -> Unit): R {
     val clauses = SelectBuilder<R>(currentCoroutineContext(), false)
-    clauses.builder()
+    builder(clauses)
     return clauses.choose()
 }
 suspend inline fun whileSelect(builder: SelectBuilder<Boolean>.() -> Unit) {
-    while (select<Boolean>(builder)) { }
+    while (select<Boolean> { builder(this) }) { }
 }
