@@ -71,6 +71,8 @@ pub enum Event {
     LastResort(Exception),
     /// Main ended, with this exception or none.
     Exited(Option<Exception>),
+    /// The code began a `Thread.sleep` of so many milliseconds.
+    Sleeps(i64),
     /// The clock moved on by so many milliseconds.
     Tick(i64),
     /// A test's own clock skipped so many.

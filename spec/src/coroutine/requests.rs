@@ -56,6 +56,7 @@ impl Transition<'_, '_> {
         match request {
             Blocking::Sleep(0) => self.do_next([UNIT]),
             Blocking::Sleep(time) => {
+                self.emit(None, |_| Event::Sleeps(time));
                 let wake = TimerAction::Wake(self.id.expect("a thread asks"));
                 self.do_next([Work::SetTimer(time, wake), Work::Asleep]);
             }

@@ -10,6 +10,7 @@ mod limits;
 mod outcomes;
 mod pass;
 mod reduction;
+mod sampling;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ pub use expected::Expected;
 pub use graph::NEVER_FINISHES;
 pub use limits::{Limit, Limits, MAX_LISTED_TEXT, MAX_OUTCOME_TEXT, Watchdog};
 pub use pass::MAX_EXAMPLES;
+pub use sampling::{Race, Samples};
 
 use crate::Law;
 use crate::coroutine::{Choice, Entry, Freedom, Log, Model, World};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jobtree_eval::{Fault, Position};
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{Divergence, Expected, Explorer, NEVER_FINISHES, Outcome, Verdict};
+use jobtree_spec::explore::{Divergence, Expected, Explorer, Limit, NEVER_FINISHES, Outcome, Race, Samples, Verdict};
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
@@ -15,6 +15,12 @@ use jobtree_kotlin::Source;
 
 /// The version of the JSON that a [`Report`] is written as.
 pub const VERSION: u32 = 1;
+
+/// The steps that go into random schedules, after a search that was cut short with no outcome, or with some.
+const EFFORT_FOR_ANY_OUTCOME: u64 = 3_000_000;
+const EFFORT_FOR_MORE_OUTCOMES: u64 = 50_000;
+/// The most races that the notes name.
+const MAX_RACES: usize = 10;
 
 /// The whole answer.
 #[derive(Debug, Serialize)]
@@ -147,14 +153,22 @@ impl Report {
     /// Lists every outcome, and explains up to `show` of them.
     pub fn of_all(explorer: &mut Explorer, source: &Source, show: usize) -> Result<Report, Fault> {
         let mut exploration = explorer.explore()?;
-        let outcomes = std::mem::take(&mut exploration.outcomes);
+        let mut outcomes = std::mem::take(&mut exploration.outcomes);
+        let mut samples = Samples::default();
+        if let Some(Limit::States | Limit::Steps | Limit::Time | Limit::Memory) = exploration.cut {
+            samples = explorer.sample_at_random(if outcomes.is_empty() { EFFORT_FOR_ANY_OUTCOME } else { EFFORT_FOR_MORE_OUTCOMES });
+            samples.outcomes.retain(|outcome, _| outcomes.binary_search(outcome).is_err());
+            outcomes.extend(samples.outcomes.keys().cloned());
+            outcomes.sort();
+        }
         let mut report = Report::listing(outcomes, show, exploration.cut.map(|it| it.to_string()));
         for listed in report.outcomes.iter_mut().take(show) {
-            let schedule = explorer.shortest(&exploration, &listed.outcome);
+            let schedule = samples.outcomes.get(&listed.outcome).cloned().or_else(|| explorer.shortest(&exploration, &listed.outcome));
             let story = schedule.and_then(|it| Story::tell(explorer, source, &it).ok()?.1);
             listed.explanation = story.map(Box::new);
         }
-        let notes = notes(explorer.model().freedom(), &exploration.ties);
+        let mut notes = notes(explorer.model().freedom(), &exploration.ties);
+        notes.extend(notes_of_sampling(&samples));
         Ok(Report { states: exploration.states, notes, ..report })
     }
 
@@ -251,4 +265,16 @@ fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>) -> Vec<String> {
         lines.join(", ")
     );
     Vec::from_iter((!ties.is_empty() && !freedom.any_timing).then_some(tie))
+}
+
+fn notes_of_sampling(samples: &Samples) -> impl Iterator<Item = String> {
+    let (runs, found) = (samples.runs, samples.outcomes.len());
+    let sampled = format!("{found} of the outcomes came from random schedules, of which {runs} ran to their end.");
+    let races = samples.races.iter().take(MAX_RACES).map(|Race { read, overtaking_write, write }| {
+        format!(
+            "A race: one coroutine reads a variable at line {read} and writes it at line {write}, and in between \
+             another writes it at line {overtaking_write}. That update can be lost."
+        )
+    });
+    (found > 0).then_some(sampled).into_iter().chain(races)
 }

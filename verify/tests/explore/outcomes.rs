@@ -298,7 +298,7 @@ fn unusable_input_gets_status_2_and_its_cause() {
     let in_one_schedule = "val job = launch(Dispatchers.Default) { }\nif (job.isCompleted) println(CoroutineExceptionHandler { _, _ -> })";
     for (arguments, input, cause) in [
         (&["explore", "missing.kt"][..], "", "cannot read missing.kt"),
-        (&["explore", "-"], "fun main() { Channel<Int>() }", "<stdin>:1:14"),
+        (&["explore", "-"], "fun main() { flowOf(1, 2) }", "<stdin>:1:14"),
         (&["explore", "-"], &blocking(in_one_schedule), "<stdin>:2:"),
         (&["explore", "-", "--output", "missing.txt"], "println(1)", "cannot read missing.txt"),
         (&["explore", "-", "--output", "-"], "println(1)", "both come from standard input"),

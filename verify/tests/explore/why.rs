@@ -161,6 +161,13 @@ fn each_warning_is_given_alone_where_it_applies() {
         ("launch(SupervisorJob()) { }.join()", "left_scope"),
         ("launch(NonCancellable) { }.join()", "left_scope"),
         ("withContext(Job()) { }", "left_scope"),
+        ("val c = Channel<Int>(1); c.send(1); c.cancel()", "lost_element"),
+        ("val c = Channel<Int>(); val j = launch { c.receive() }; yield(); c.send(1); j.cancel()", "lost_element"),
+        ("val m = Mutex(); val j = launch { m.lock(); delay(9); m.unlock() }; yield(); j.cancel()", "lost_permit"),
+        ("launch(CoroutineExceptionHandler { _, _ -> }) { error(1) }", "ignored_handler"),
+        ("val j = launch { runCatching { delay(9) } }; yield(); j.cancel()", "swallowed_cancellation"),
+        ("val j = launch(Dispatchers.IO) { Thread.sleep(9) }; delay(1); j.cancel()", "ignored_cancellation"),
+        ("launch { cancel(); Thread.sleep(9) }", "ignored_cancellation"),
     ] {
         assert_eq!(strings(&story(body)["warnings"], "kind"), [kind], "{body}");
     }
@@ -171,6 +178,12 @@ fn a_clean_program_gets_no_warning() {
     for body in [
         "println(awaitAll(async { 1 }, async { delay(1); 2 })); println(coroutineScope { 3 })",
         "val d = async { 1 }; d.join(); println(d.await())",
+        "val c = Channel<Int>(1) { println(it) }; c.send(1); c.cancel()",
+        "val m = Mutex(); val j = launch { m.withLock { delay(9) } }; yield(); j.cancel()",
+        "supervisorScope { launch(CoroutineExceptionHandler { _, _ -> }) { launch { error(1) } } }",
+        "val j = launch { try { delay(9) } catch (e: Exception) { throw e } }; yield(); j.cancel()",
+        "val j = launch { try { delay(9) } finally { println(1) } }; yield(); j.cancel()",
+        "val j = launch(Dispatchers.IO) { Thread.sleep(1); delay(9) }; delay(5); j.cancel()",
         "supervisorScope { val d = async { error(1) }; try { d.await() } catch (e: Exception) { } }",
         "try { withTimeout(1) { launch { delay(9) } } } catch (e: TimeoutCancellationException) { }",
         "withTimeoutOrNull(1) { delay(9) }; println(withTimeoutOrNull(9) { delay(1); 7 })",
@@ -246,4 +259,46 @@ fn a_schedule_shows_the_steps_of_a_lost_update_and_of_no_other_variable() {
         ["reads 0", "reads 0", "leaves 1", "leaves 1", "reads 1"]
     );
     assert_eq!(accesses("CoroutineName(\"one thread\")"), [""; 0]);
+}
+
+#[test]
+fn an_ignored_handler_is_told_where_the_failure_went() {
+    for (call, why) in [
+        ("launch(handler)", "launch (line 2) passes it to its parent, runBlocking, which takes it over"),
+        ("async(handler)", "async (line 2) keeps it for whoever takes its result, and only a launch reports"),
+        ("withContext(handler)", "withContext (line 2) throws it to its caller"),
+    ] {
+        let body = format!("val handler = CoroutineExceptionHandler {{ _, _ -> }}\n{call} {{ error(1) }}");
+        let expected = format!("2: the CoroutineExceptionHandler of line 1 never gets IllegalStateException(\"1\"): {why} [EXC-4]");
+        assert_eq!(remarks(&story(&body)["warnings"]), [expected]);
+    }
+}
+
+#[test]
+fn a_hang_names_locks_and_channels_as_the_program_does() {
+    let deadlock = "val left = Mutex()\nval right = Mutex()
+        val first = launch { left.withLock { yield(); right.lock() } }
+        val second = launch { right.withLock { yield(); left.lock() } }";
+    assert_eq!(remarks(&story(deadlock)["waits"]), [""]);
+    let unclosed = "val orders = Channel<Int>()\nfor (order in orders) println(order)";
+    assert_eq!(remarks(&story(unclosed)["waits"]), [""]);
+}
+
+#[test]
+fn a_search_that_cannot_end_samples_outcomes_and_names_the_racing_lines() {
+    let counting = |increment: &str| {
+        let body = format!(
+            "var n = 0; val lock = Mutex(); withContext(Dispatchers.Default) {{ repeat(10) {{ launch {{
+            repeat(20) {{ {increment} }} }} }} }}; println(n)"
+        );
+        let (status, report) = explore(&body, &["--max-states", "50", "--show", "1"]);
+        assert_eq!(status, 4);
+        let total = |it: &Value| it["stdout"][0].as_str().unwrap().parse::<u32>().unwrap();
+        let races = items(&report["notes"]).filter_map(|it| it.as_str().unwrap().strip_prefix("A race: ").map(str::to_owned));
+        (items(&report["outcomes"]).map(total).min().unwrap(), races.collect::<Vec<_>>())
+    };
+    let (least, races) = counting("val seen = n\nn = seen + 1");
+    assert!(least < 200);
+    assert_eq!(races, ["one coroutine reads a variable at line 2 and writes it at line 3, and in between another writes it at line 3. That update can be lost."]);
+    assert_eq!(counting("lock.withLock { n++ }"), (200, Vec::new()));
 }

@@ -8,6 +8,7 @@ use jobtree_spec::{Law, Litmus, Theorem};
 /// all. Each file cites its laws.
 const TESTS: &[(&str, &[Law])] = &[
     ("src/scheduler/tests.rs", &[Law::Sched2, Law::Sched3, Law::Sched4, Law::Sched5]),
+    ("verify/runtime-tests/tests/api/channels.rs", &[Law::Chan1, Law::Chan4, Law::Chan7, Law::Chan8, Law::Rust15]),
     ("verify/runtime-tests/tests/api/depth.rs", &[Law::Rust7]),
     (
         "verify/runtime-tests/tests/api/dispatchers.rs",
@@ -22,9 +23,11 @@ const TESTS: &[(&str, &[Law])] = &[
     ("verify/runtime-tests/tests/api/foreign_wakes.rs", &[Law::Rust5, Law::Rust6]),
     ("verify/runtime-tests/tests/api/handlers.rs", &[Law::Rust14]),
     ("verify/runtime-tests/tests/api/kept_values.rs", &[Law::Rust9]),
+    ("verify/runtime-tests/tests/api/locks.rs", &[Law::Lock1, Law::Lock2, Law::Lock4]),
     ("verify/runtime-tests/tests/api/nesting.rs", &[Law::Disp9]),
     ("verify/runtime-tests/tests/api/panics.rs", &[Law::Rust1]),
     ("verify/runtime-tests/tests/api/reports.rs", &[Law::Rust10]),
+    ("verify/runtime-tests/tests/api/select.rs", &[Law::Sel1, Law::Sel3, Law::Rust16]),
     ("verify/runtime-tests/tests/api/stray_cancellations.rs", &[Law::Rust11]),
     ("verify/runtime-tests/tests/api/timeouts.rs", &[Law::Rust12]),
     ("verify/runtime-tests/tests/api/timer_thread.rs", &[Law::Disp10]),

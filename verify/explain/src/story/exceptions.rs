@@ -83,7 +83,7 @@ pub(super) fn routes(run: &Run) -> Vec<Route> {
 }
 
 /// The indices of the throws after which the same code does not rethrow the exception.
-fn last_throws(run: &Run) -> HashSet<usize> {
+pub(super) fn last_throws(run: &Run) -> HashSet<usize> {
     let (mut last, mut latest, mut handed) = (HashSet::new(), HashMap::new(), HashSet::new());
     for (index, entry) in run.entries.iter().enumerate() {
         let Some((author, _)) = entry.code else { continue };

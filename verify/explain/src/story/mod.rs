@@ -2,6 +2,7 @@
 
 mod exceptions;
 mod losses;
+mod omissions;
 mod run;
 mod timeline;
 mod warnings;

@@ -9,7 +9,7 @@ use jobtree_spec::job::Kind;
 use serde::Serialize;
 
 use super::run::{Run, line_of, results};
-use super::{Fate, Remark, Route};
+use super::{Fate, Remark, Route, losses, omissions};
 
 /// A warning about one run.
 #[derive(Debug, Serialize)]
@@ -37,11 +37,17 @@ pub enum WarningKind {
     LostElement,
     /// A job was cancelled or failed, and kept a lock or a permit.
     LostPermit,
+    /// A job that was given an exception handler failed, and the handler was never called.
+    IgnoredHandler,
+    /// A body caught its own cancellation, and went on.
+    SwallowedCancellation,
+    /// A `Thread.sleep` went on although its job was cancelled.
+    IgnoredCancellation,
 }
 
 pub(super) fn find(run: &Run, routes: &[Route]) -> Vec<Warning> {
     let dropped = routes.iter().filter(|route| route.fate == Fate::Dropped).map(dropped);
-    dropped.chain(undelivered(run)).chain(left_scope(run)).chain(super::losses::find(run)).collect()
+    dropped.chain(undelivered(run)).chain(left_scope(run)).chain(losses::find(run)).chain(omissions::find(run)).collect()
 }
 
 fn dropped(route: &Route) -> Warning {
