@@ -33,10 +33,10 @@ pub fn locks() -> Vec<Scenario> {
             2,
             cancelled_lock,
         ),
-        Scenario::invariant(
+        Scenario::always(
             "a mutex is unlocked as its waiter's time is up",
             Law::Lock2,
-            2,
+            "timeout; a",
             timed_lock,
         ),
         Scenario::always(
@@ -169,12 +169,11 @@ fn against_timeout<T: Send + 'static>(
     result.take()
 }
 
-fn timed_lock() -> Verdict {
+/// The timer rings before the block's turn, so the waiter is cancelled either before or after it is served.
+fn timed_lock() -> String {
     let (mutex, unlock) = locked();
     let result = against_timeout(add_under_lock(mutex.clone(), "b"), &unlock);
-    let outcome = format!("{}; {}", got(&result), notes_of(&mutex));
-    let holds = matches!(&*outcome, "value; a, b" | "timeout; a");
-    require("the block has had the lock or has timed out, and the lock is free", holds, outcome)
+    format!("{}; {}", got(&result), notes_of(&mutex))
 }
 
 /// The oldest waiter stays, so no release will ever clear up after the others.

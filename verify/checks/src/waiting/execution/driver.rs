@@ -19,7 +19,8 @@ use jobtree_spec::waiting::{
 };
 
 use super::runtime::channel::{self, Closed, Receiver, Sender, TryRecvError, TrySendError};
-use super::runtime::{self, CompletableJob, Exception, Result, VirtualTime, sync::Semaphore};
+use super::runtime::sync::{Permit, Semaphore};
+use super::runtime::{self, CompletableJob, Exception, Result, VirtualTime};
 use super::{AtomicBool, Body, Parcel, record_call, record_hook};
 
 const TIMEOUT: Duration = Duration::from_secs(1);
@@ -158,7 +159,6 @@ impl Driver {
         let shared = &self.shared;
         let (sender, receiver) =
             (|id| first(&shared.senders, id), |id| first(&shared.receivers, id));
-        let done = |()| Done;
         Reply::from(match *op {
             Op::Start(id, ref wait) => {
                 let waiter = self.waiter(id);
@@ -171,12 +171,21 @@ impl Driver {
                 waiter.body.run(move || drop(future));
                 return Reply { handed_back: waiter.handed_back.take(), ..Done.into() };
             }
-            Op::Cancel(id) => done(self.waiter(id).body.cancel()),
+            Op::Cancel(id) => {
+                self.waiter(id).body.cancel();
+                Done
+            }
             Op::IsWoken(id) => Answer(self.waiter(id).is_woken()),
-            Op::Ring => done(self.time.as_ref().expect("`new` made it").advance(TIMEOUT)),
-            Op::EndJob => done(_ = shared.joined().complete()),
+            Op::Ring => {
+                self.time.as_ref().expect("`new` made it").advance(TIMEOUT);
+                Done
+            }
+            Op::EndJob => {
+                shared.joined().complete();
+                Done
+            }
             Op::TryAcquire => {
-                shared.semaphore().try_acquire().map_or(MustWait, |it| done(it.forget()))
+                shared.semaphore().try_acquire().map(Permit::forget).map_or(MustWait, |()| Done)
             }
             Op::Release => Answer(shared.semaphore().release().is_ok()),
             Op::FreePermits => Count(shared.semaphore().available_permits()),
@@ -199,10 +208,12 @@ impl Driver {
                 Answer(receiver(id).cancel_with(shared.exception(cause)))
             }
             Op::DropSender(id, it) => {
-                done(drop(shared.senders[usize::from(id)][usize::from(it)].take()))
+                drop(shared.senders[usize::from(id)][usize::from(it)].take());
+                Done
             }
             Op::DropReceiver(id, it) => {
-                done(drop(shared.receivers[usize::from(id)][usize::from(it)].take()))
+                drop(shared.receivers[usize::from(id)][usize::from(it)].take());
+                Done
             }
             Op::IsClosed(id) => Answer(sender(id).is_closed()),
             Op::IsDrained(id) => Answer(receiver(id).is_drained()),
@@ -334,7 +345,7 @@ impl Shared {
             Wait::One(Clause::Receive(id)) => {
                 self.received(first(&self.receivers, id).recv().await)
             }
-            Wait::One(_) => self.ended(self.semaphore().acquire().await.map(|it| it.forget())),
+            Wait::One(_) => self.ended(self.semaphore().acquire().await.map(Permit::forget)),
             Wait::Stream(id) => {
                 let borrowed = first(&self.receivers, id);
                 let mut stream = Receiver::clone(&borrowed);
