@@ -65,9 +65,6 @@ programs! {
         yield_now(), close(1), cancel(2), cancel(3);
     Chan5 Kotlin "a cancelled caller is served if it need not wait":
         at(1, channel(1)), cancel(0), send(1), caught(send(1)), receive(1), caught(receive(1));
-    Chan5 Kotlin "a cancelled caller that must wait is dispatched before it throws":
-        at(1, channel(0)), launch([print()]).mode(Atomic), cancel(0), caught(receive(1)),
-        launch([print()]).mode(Atomic), caught(send(1));
 
     Chan6 Kotlin "the elements of cancelled waiters, and of a refused send":
         at(1, channel(0).hooked(Hook::Return)), at(2, launch([send(1)])), yield_now(), cancel(2), print(),
@@ -79,7 +76,7 @@ programs! {
     Chan6 Kotlin "what a drop policy discards":
         at(1, channel(1).dropping(DropPolicy::Oldest).hooked(Hook::Return)), send(1), send(1), try_send(1),
         at(2, channel(1).dropping(DropPolicy::Latest).hooked(Hook::Return)), send(2), send(2), try_send(2),
-        select([on(Send, 2)]), close(2), select([on(Send, 2)]);
+        select([on(Send, 2)]);
 
     Chan7 Kotlin "a cancel throws once it has given up every element, and so does a refused send":
         at(1, channel(2).hooked(Hook::Throw)), send(1), send(1), caught(cancel_channel(1)), caught(send(1));

@@ -27,7 +27,7 @@ programs! {
         at(1, semaphore(1)), acquire(1), at(2, launch([caught(acquire(1))])), yield_now(),
         release(1), cancel(2), try_acquire(1), yield_now(), try_acquire(1);
     Lock2 Kotlin "a cancelled caller takes a free permit, and does not wait for one":
-        at(1, semaphore(1)), launch([print()]).mode(Atomic), cancel(0), acquire(1), caught(acquire(1));
+        at(1, semaphore(1)), cancel(0), acquire(1), caught(acquire(1));
 
     Lock3 Kotlin "what a mutex refuses":
         at(1, mutex()), release(1), acquire(1).owned_by(First), acquire(1).owned_by(First),

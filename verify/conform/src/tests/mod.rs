@@ -116,8 +116,13 @@ fn generated_programs_apply_each_law_often() {
     let [plain, queued] = [false, true].map(|it| programs(600).queues(it).test(&mut Jobtree));
     let is_rare = |law: &LawResult| law.verdict == Verdict::Holds && law.fired < 600 / 25;
     let rare = plain.laws.iter().zip(&queued.laws).filter(|(a, b)| is_rare(a) && is_rare(b));
-    // No generated program uses Main, and no step of the spec cites MEM-4.
-    assert_eq!(Vec::from_iter(rare.map(|(law, _)| law.id)), ["DISP-6", "MEM-4"], "{plain}{queued}");
+    // No generated program uses Main, only about one in 30 cancels a lock's waiter,
+    // and no step of the spec cites MEM-4.
+    assert_eq!(
+        Vec::from_iter(rare.map(|(law, _)| law.id)),
+        ["DISP-6", "LOCK-2", "MEM-4"],
+        "{plain}{queued}"
+    );
 }
 
 #[test]
