@@ -7,8 +7,10 @@ use crate::semantics::{Safeguard, Semantics};
 use crate::sys::Arc;
 use crate::turn::current;
 
+type Callback<T> = Box<dyn Fn(T) + Send + Sync>;
+
 pub(super) struct Hook<T> {
-    hook: Option<Arc<Box<dyn Fn(T) + Send + Sync>>>,
+    hook: Option<Arc<Callback<T>>>,
     /// Whether the channel keeps or hands back what a cancellation would lose under Kotlin's semantics.
     pub(super) keeps_elements: bool,
 }
@@ -20,7 +22,7 @@ impl<T> Clone for Hook<T> {
 }
 
 impl<T> Hook<T> {
-    pub(super) fn new(hook: Option<Box<dyn Fn(T) + Send + Sync>>) -> Self {
+    pub(super) fn new(hook: Option<Callback<T>>) -> Self {
         let keeps_elements = Semantics::current().has(Safeguard::KeepElements);
         Self { hook: hook.map(Arc::new), keeps_elements }
     }

@@ -73,6 +73,7 @@ fn version_1_tokens_stand_for_the_same_inputs() {
             String::from_iter(seeds.map(|(.., bytes)| (target.describe)(&bytes.repeat(8)) + "\n"));
         text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
     };
-    let stored = [703936861, 2535062201, 1803413544, 2875756669, 2434558496, 2266373697, 1472224834];
+    let stored =
+        [703936861, 2535062201, 1803413544, 2875756669, 2434558496, 2266373697, 1472224834];
     assert_eq!(TARGETS.each_ref().map(digest), stored);
 }

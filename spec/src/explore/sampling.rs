@@ -37,28 +37,43 @@ impl Explorer<'_> {
     pub fn sample_at_random(&mut self, effort: u64) -> Samples {
         let (mut samples, mut left) = (Samples::default(), effort.min(self.limits.steps));
         for run in 0..RUNS {
-            let Some((outcome, schedule)) = self.run_at_random(run, &mut left, &mut samples.races) else { break };
+            let Some((outcome, schedule)) = self.run_at_random(run, &mut left, &mut samples.races)
+            else {
+                break;
+            };
             samples.runs += 1;
             samples.outcomes.entry(outcome).or_insert(schedule);
         }
         samples
     }
 
-    fn run_at_random(&mut self, run: u32, effort_left: &mut u64, races: &mut BTreeSet<Race>) -> Option<(Outcome, Schedule)> {
+    fn run_at_random(
+        &mut self,
+        run: u32,
+        effort_left: &mut u64,
+        races: &mut BTreeSet<Race>,
+    ) -> Option<(Outcome, Schedule)> {
         let (mut world, mut log, mut reads) = (self.model.start(), Log::full(), Reads::default());
-        let (mut random, mut choices, mut steps) = (fastrand::Rng::with_seed(run.into()), Vec::new(), Vec::new());
+        let (mut random, mut choices, mut steps) =
+            (fastrand::Rng::with_seed(run.into()), Vec::new(), Vec::new());
         // Short turns show races, and long ones show what real threads mostly do.
         let mean_turn = 1 << (run % 4 * 4);
         loop {
             self.model.choices(&world, &mut choices);
-            let goes_on = steps.last().filter(|last| random.u32(..mean_turn) > 0 && choices.contains(last));
+            let goes_on =
+                steps.last().filter(|last| random.u32(..mean_turn) > 0 && choices.contains(last));
             let Some(&choice) = goes_on.or_else(|| random.choice(&choices)) else { break };
             ask(&mut self.replay_watchdog).ok()?;
             self.model.step(&mut world, choice, &mut log).ok()?;
             *effort_left = effort_left.checked_sub(std::mem::take(&mut log.effort).max(1))?;
             steps.push(choice);
             log.ties.clear();
-            races.extend(log.entries.iter_mut().flat_map(|it| it.drain(..)).filter_map(|it| reads.follow(&it)));
+            races.extend(
+                log.entries
+                    .iter_mut()
+                    .flat_map(|it| it.drain(..))
+                    .filter_map(|it| reads.follow(&it)),
+            );
             if steps.len() == WATCHED_STEPS {
                 log.entries = None;
             }
@@ -73,7 +88,11 @@ struct Reads(HashMap<u32, HashMap<CodeId, (u32, Option<u32>)>>);
 
 impl Reads {
     fn follow(&mut self, entry: &Entry) -> Option<Race> {
-        let (&Event::Accessed { cell, writes, .. }, Some((author, at))) = (&entry.event, entry.code) else { return None };
+        let (&Event::Accessed { cell, writes, .. }, Some((author, at))) =
+            (&entry.event, entry.code)
+        else {
+            return None;
+        };
         let readers = self.0.entry(cell).or_default();
         if !writes {
             readers.insert(author, (at.line, None));

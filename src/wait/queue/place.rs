@@ -113,7 +113,7 @@ const NO_RELINK: Relink =
 
 #[inline]
 fn place_at(link: *mut Place) -> Option<NonNull<Place>> {
-    NonNull::new(link).filter(|_| link.addr() % 2 == 0)
+    NonNull::new(link).filter(|_| link.addr().is_multiple_of(2))
 }
 
 /// The methods that follow pointers are for a reader of the state that this is in. It calls

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jobtree_eval::{Fault, Position};
 use jobtree_spec::coroutine::Freedom;
-use jobtree_spec::explore::{Divergence, Expected, Explorer, Limit, NEVER_FINISHES, Outcome, Race, Samples, Verdict};
+use jobtree_spec::explore::{
+    Divergence, Expected, Explorer, Limit, NEVER_FINISHES, Outcome, Race, Samples, Verdict,
+};
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
@@ -156,14 +158,22 @@ impl Report {
         let mut outcomes = std::mem::take(&mut exploration.outcomes);
         let mut samples = Samples::default();
         if let Some(Limit::States | Limit::Steps | Limit::Time | Limit::Memory) = exploration.cut {
-            samples = explorer.sample_at_random(if outcomes.is_empty() { EFFORT_FOR_ANY_OUTCOME } else { EFFORT_FOR_MORE_OUTCOMES });
+            samples = explorer.sample_at_random(if outcomes.is_empty() {
+                EFFORT_FOR_ANY_OUTCOME
+            } else {
+                EFFORT_FOR_MORE_OUTCOMES
+            });
             samples.outcomes.retain(|outcome, _| outcomes.binary_search(outcome).is_err());
             outcomes.extend(samples.outcomes.keys().cloned());
             outcomes.sort();
         }
         let mut report = Report::listing(outcomes, show, exploration.cut.map(|it| it.to_string()));
         for listed in report.outcomes.iter_mut().take(show) {
-            let schedule = samples.outcomes.get(&listed.outcome).cloned().or_else(|| explorer.shortest(&exploration, &listed.outcome));
+            let schedule = samples
+                .outcomes
+                .get(&listed.outcome)
+                .cloned()
+                .or_else(|| explorer.shortest(&exploration, &listed.outcome));
             let story = schedule.and_then(|it| Story::tell(explorer, source, &it).ok()?.1);
             listed.explanation = story.map(Box::new);
         }
@@ -269,7 +279,9 @@ fn notes(freedom: Freedom, ties: &BTreeSet<Vec<Position>>) -> Vec<String> {
 
 fn notes_of_sampling(samples: &Samples) -> impl Iterator<Item = String> {
     let (runs, found) = (samples.runs, samples.outcomes.len());
-    let sampled = format!("{found} of the outcomes came from random schedules, of which {runs} ran to their end.");
+    let sampled = format!(
+        "{found} of the outcomes came from random schedules, of which {runs} ran to their end."
+    );
     let races = samples.races.iter().take(MAX_RACES).map(|Race { read, overtaking_write, write }| {
         format!(
             "A race: one coroutine reads a variable at line {read} and writes it at line {write}, and in between \

@@ -162,11 +162,23 @@ fn each_warning_is_given_alone_where_it_applies() {
         ("launch(NonCancellable) { }.join()", "left_scope"),
         ("withContext(Job()) { }", "left_scope"),
         ("val c = Channel<Int>(1); c.send(1); c.cancel()", "lost_element"),
-        ("val c = Channel<Int>(); val j = launch { c.receive() }; yield(); c.send(1); j.cancel()", "lost_element"),
-        ("val m = Mutex(); val j = launch { m.lock(); delay(9); m.unlock() }; yield(); j.cancel()", "lost_permit"),
+        (
+            "val c = Channel<Int>(); val j = launch { c.receive() }; yield(); c.send(1); j.cancel()",
+            "lost_element",
+        ),
+        (
+            "val m = Mutex(); val j = launch { m.lock(); delay(9); m.unlock() }; yield(); j.cancel()",
+            "lost_permit",
+        ),
         ("launch(CoroutineExceptionHandler { _, _ -> }) { error(1) }", "ignored_handler"),
-        ("val j = launch { runCatching { delay(9) } }; yield(); j.cancel()", "swallowed_cancellation"),
-        ("val j = launch(Dispatchers.IO) { Thread.sleep(9) }; delay(1); j.cancel()", "ignored_cancellation"),
+        (
+            "val j = launch { runCatching { delay(9) } }; yield(); j.cancel()",
+            "swallowed_cancellation",
+        ),
+        (
+            "val j = launch(Dispatchers.IO) { Thread.sleep(9) }; delay(1); j.cancel()",
+            "ignored_cancellation",
+        ),
         ("launch { cancel(); Thread.sleep(9) }", "ignored_cancellation"),
     ] {
         assert_eq!(strings(&story(body)["warnings"], "kind"), [kind], "{body}");
@@ -264,12 +276,21 @@ fn a_schedule_shows_the_steps_of_a_lost_update_and_of_no_other_variable() {
 #[test]
 fn an_ignored_handler_is_told_where_the_failure_went() {
     for (call, why) in [
-        ("launch(handler)", "launch (line 2) passes it to its parent, runBlocking, which takes it over"),
-        ("async(handler)", "async (line 2) keeps it for whoever takes its result, and only a launch reports"),
+        (
+            "launch(handler)",
+            "launch (line 2) passes it to its parent, runBlocking, which takes it over",
+        ),
+        (
+            "async(handler)",
+            "async (line 2) keeps it for whoever takes its result, and only a launch reports",
+        ),
         ("withContext(handler)", "withContext (line 2) throws it to its caller"),
     ] {
-        let body = format!("val handler = CoroutineExceptionHandler {{ _, _ -> }}\n{call} {{ error(1) }}");
-        let expected = format!("2: the CoroutineExceptionHandler of line 1 never gets IllegalStateException(\"1\"): {why} [EXC-4]");
+        let body =
+            format!("val handler = CoroutineExceptionHandler {{ _, _ -> }}\n{call} {{ error(1) }}");
+        let expected = format!(
+            "2: the CoroutineExceptionHandler of line 1 never gets IllegalStateException(\"1\"): {why} [EXC-4]"
+        );
         assert_eq!(remarks(&story(&body)["warnings"]), [expected]);
     }
 }
@@ -294,11 +315,17 @@ fn a_search_that_cannot_end_samples_outcomes_and_names_the_racing_lines() {
         let (status, report) = explore(&body, &["--max-states", "50", "--show", "1"]);
         assert_eq!(status, 4);
         let total = |it: &Value| it["stdout"][0].as_str().unwrap().parse::<u32>().unwrap();
-        let races = items(&report["notes"]).filter_map(|it| it.as_str().unwrap().strip_prefix("A race: ").map(str::to_owned));
+        let races = items(&report["notes"])
+            .filter_map(|it| it.as_str().unwrap().strip_prefix("A race: ").map(str::to_owned));
         (items(&report["outcomes"]).map(total).min().unwrap(), races.collect::<Vec<_>>())
     };
     let (least, races) = counting("val seen = n\nn = seen + 1");
     assert!(least < 200);
-    assert_eq!(races, ["one coroutine reads a variable at line 2 and writes it at line 3, and in between another writes it at line 3. That update can be lost."]);
+    assert_eq!(
+        races,
+        [
+            "one coroutine reads a variable at line 2 and writes it at line 3, and in between another writes it at line 3. That update can be lost."
+        ]
+    );
     assert_eq!(counting("lock.withLock { n++ }"), (200, Vec::new()));
 }

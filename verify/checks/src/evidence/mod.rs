@@ -8,7 +8,10 @@ use jobtree_spec::{Law, Litmus, Theorem};
 /// all. Each file cites its laws.
 const TESTS: &[(&str, &[Law])] = &[
     ("src/scheduler/tests.rs", &[Law::Sched2, Law::Sched3, Law::Sched4, Law::Sched5]),
-    ("verify/runtime-tests/tests/api/channels.rs", &[Law::Chan1, Law::Chan4, Law::Chan7, Law::Chan8, Law::Rust15]),
+    (
+        "verify/runtime-tests/tests/api/channels.rs",
+        &[Law::Chan1, Law::Chan4, Law::Chan7, Law::Chan8, Law::Rust15],
+    ),
     ("verify/runtime-tests/tests/api/depth.rs", &[Law::Rust7]),
     (
         "verify/runtime-tests/tests/api/dispatchers.rs",

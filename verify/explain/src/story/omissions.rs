@@ -13,7 +13,10 @@ use super::run::Run;
 use super::{Remark, Warning, WarningKind};
 
 pub(super) fn find(run: &Run) -> impl Iterator<Item = Warning> {
-    ignored_handlers(run).into_iter().chain(swallowed_cancellations(run)).chain(ignored_cancellations(run))
+    ignored_handlers(run)
+        .into_iter()
+        .chain(swallowed_cancellations(run))
+        .chain(ignored_cancellations(run))
 }
 
 fn ignored_handlers(run: &Run) -> Vec<Warning> {
@@ -36,25 +39,38 @@ fn ignored_handlers(run: &Run) -> Vec<Warning> {
             Form::Root(_) | Form::Scope(_) => format!("{name} throws it to its caller"),
             Form::Bodiless(_) => return None,
             _ if state.kind == Kind::Launch => {
-                format!("{name} passes it to its parent, {}, which takes it over", run.job(run.parent(job)?))
+                format!(
+                    "{name} passes it to its parent, {}, which takes it over",
+                    run.job(run.parent(job)?)
+                )
             }
             _ => format!("{name} keeps it for whoever takes its result, and only a launch reports"),
         };
-        let text = format!("the CoroutineExceptionHandler of line {} never gets {}: {why}", handler.line, run.exception(failure));
-        Some(Warning { kind: WarningKind::IgnoredHandler, remark: Remark::new(text, run.line(job), Law::Exc4) })
+        let text = format!(
+            "the CoroutineExceptionHandler of line {} never gets {}: {why}",
+            handler.line,
+            run.exception(failure)
+        );
+        Some(Warning {
+            kind: WarningKind::IgnoredHandler,
+            remark: Remark::new(text, run.line(job), Law::Exc4),
+        })
     };
     run.jobs().filter_map(warn).collect()
 }
 
 fn swallowed_cancellations(run: &Run) -> impl Iterator<Item = Warning> {
-    let (last_throws, mut cancelled, mut catches) = (last_throws(run), HashSet::new(), IndexSet::new());
+    let (last_throws, mut cancelled, mut catches) =
+        (last_throws(run), HashSet::new(), IndexSet::new());
     let mut have_thrown = HashSet::new();
     for (index, entry) in run.entries.iter().enumerate() {
         match (&entry.event, entry.code) {
             (&Event::Tree(job, Effect::Cancelled(..)), _) => drop(cancelled.insert(job)),
             (&Event::Ended(job, Err(_)), _) => drop(have_thrown.insert(job)),
             (&Event::Thrown(exception, _, Landing::Catch(at)), Some((CodeId::Body(job), _)))
-                if !exception.is_failure() && cancelled.contains(&job) && last_throws.contains(&index) =>
+                if !exception.is_failure()
+                    && cancelled.contains(&job)
+                    && last_throws.contains(&index) =>
             {
                 catches.insert((job, at.line));
             }
@@ -76,7 +92,7 @@ fn ignored_cancellations(run: &Run) -> impl Iterator<Item = Warning> {
             asleep.remove(&job);
             match entry.event {
                 Event::Sleeps(_) if cancelled.contains(&job) => drop(sleeps.insert((job, at.line))),
-                Event::Sleeps(time) => drop(asleep.insert(job, (at.line, now.saturating_add(time)))),
+                Event::Sleeps(time) => _ = asleep.insert(job, (at.line, now.saturating_add(time))),
                 _ => {}
             }
         }
@@ -84,13 +100,16 @@ fn ignored_cancellations(run: &Run) -> impl Iterator<Item = Warning> {
             Event::Tick(time) => now = now.saturating_add(time),
             Event::Tree(job, Effect::Cancelled(..)) => {
                 cancelled.insert(job);
-                sleeps.extend(asleep.get(&job).filter(|(_, end)| now < *end).map(|&(line, _)| (job, line)));
+                sleeps.extend(
+                    asleep.get(&job).filter(|(_, end)| now < *end).map(|&(line, _)| (job, line)),
+                );
             }
             _ => {}
         }
     }
     sleeps.into_iter().map(|(job, line)| {
-        let text = format!("{} is cancelled, but Thread.sleep does not notice: use delay", run.job(job));
+        let text =
+            format!("{} is cancelled, but Thread.sleep does not notice: use delay", run.job(job));
         Warning { kind: WarningKind::IgnoredCancellation, remark: Remark::new(text, line, None) }
     })
 }

@@ -183,7 +183,11 @@ fn describe(
         Event::Exited(Some(exception)) => {
             say(format!("main throws {}", run.exception(exception)), None, None, false)
         }
-        Event::Became(..) | Event::Fetched(_) | Event::Suppressed(..) | Event::Tie(_) | Event::Sleeps(_) => None,
+        Event::Became(..)
+        | Event::Fetched(_)
+        | Event::Suppressed(..)
+        | Event::Tie(_)
+        | Event::Sleeps(_) => None,
     }
 }
 

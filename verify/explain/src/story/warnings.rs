@@ -47,7 +47,12 @@ pub enum WarningKind {
 
 pub(super) fn find(run: &Run, routes: &[Route]) -> Vec<Warning> {
     let dropped = routes.iter().filter(|route| route.fate == Fate::Dropped).map(dropped);
-    dropped.chain(undelivered(run)).chain(left_scope(run)).chain(losses::find(run)).chain(omissions::find(run)).collect()
+    dropped
+        .chain(undelivered(run))
+        .chain(left_scope(run))
+        .chain(losses::find(run))
+        .chain(omissions::find(run))
+        .collect()
 }
 
 fn dropped(route: &Route) -> Warning {

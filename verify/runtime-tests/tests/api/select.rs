@@ -187,6 +187,14 @@ fn a_race_that_is_dropped_reports_its_winners_failure() {
 #[test]
 fn a_block_that_has_not_begun_when_another_ends_never_does() {
     let log = Log::default();
-    let result = run_blocking(|_| race(async |_| Ok(1), async |_| Ok(log.add("began"))));
+    let result = run_blocking(|_| {
+        race(
+            async |_| Ok(1),
+            async |_| {
+                log.add("began");
+                Ok(())
+            },
+        )
+    });
     assert_eq!((result, log.take()), (Ok(Raced::First(1)), vec![]));
 }
