@@ -18,6 +18,18 @@ const BATCH: u64 = 100;
 /// Default, unless it is a `runTest`.
 const BY_HAND: &[(&str, &str)] = &[
     ("lost update", "var n = 0; coroutineScope { repeat(2) { launch { n = n + 1 } } }; println(n)"),
+    (
+        "lock",
+        "val m = Mutex(); launch { m.withLock { println(1); println(2) } }; m.withLock { println(3) }",
+    ),
+    (
+        "served and cancelled",
+        "val c = Channel<Int>(0) { println(-it) }; val job = launch { println(c.receive()) }; println(c.trySend(1).isSuccess); job.cancel()",
+    ),
+    (
+        "select",
+        "val c = Channel<Int>(); val job = launch { c.trySend(1) }; println(select<Int> { c.onReceive { it }; job.onJoin { 2 } })",
+    ),
     ("late write", "var n = 0; launch { println(n) }; n = 1"),
     (
         "busy wait",
