@@ -1,6 +1,6 @@
 //! What `--kotlin` answers, and whether the reader agrees: `cargo bench -p jobtree-verify --bench on_kotlin`.
 //!
-//! It runs the programs in `tutorials/` and generated ones both ways, and holds each litmus program to its
+//! It runs the programs in `tutorials/` and `unit_tests/` and generated ones both ways, and holds each litmus program to its
 //! recording. After `--`, a word picks the programs that have it in their names, such as `generated/`.
 
 mod language;
@@ -34,20 +34,18 @@ fn main() -> Result<ExitCode> {
     let word = std::env::args().skip(1).find(|it| !it.starts_with('-')).unwrap_or_default();
     let toolchain = Toolchain::prepare(&Version::DEFAULT.parse()?)?;
 
-    let mut tutorials = Vec::new();
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/tutorials"))? {
-        let path = file?.path();
-        let name = format!("tutorials/{}", path.file_name().unwrap_or_default().display());
-        tutorials.push((name, std::fs::read_to_string(path)?));
-    }
-    tutorials.sort_unstable();
+    let (tutorials, unit_tests) = (programs_in("tutorials")?, programs_in("unit_tests")?);
     let file = |index| {
         let seeds = index * CASES_PER_FILE..(index + 1) * CASES_PER_FILE;
         (format!("generated/{}", seeds.start), language::program(seeds))
     };
     let generated = Vec::from_iter((0..GENERATED_FILES).map(file));
     let mut failures = 0;
-    for (family, all) in [("tutorial programs", &tutorials), ("generated files", &generated)] {
+    for (family, all) in [
+        ("tutorial programs", &tutorials),
+        ("unit tests", &unit_tests),
+        ("generated files", &generated),
+    ] {
         let picked = all.iter().filter(|(name, _)| name.contains(&word));
         let programs = Vec::from_iter(picked.map(|(name, text)| (name.as_str(), text.as_str())));
         let tally = Tally::default();
@@ -76,6 +74,18 @@ fn main() -> Result<ExitCode> {
         count(&toolchain, &programs, |at, compiled| agrees(&toolchain, compiled, litmus[at]))?;
     println!("{agree} of {} litmus programs have their recorded outcome", programs.len());
     Ok(u8::from(agree < programs.len() || failures > 0).into())
+}
+
+/// The name and text of each program in a folder beside this file.
+fn programs_in(folder: &str) -> Result<Vec<(String, String)>> {
+    let mut programs = Vec::new();
+    for file in std::fs::read_dir(format!("{}/benches/{folder}", env!("CARGO_MANIFEST_DIR")))? {
+        let path = file?.path();
+        let name = format!("{folder}/{}", path.file_name().unwrap_or_default().display());
+        programs.push((name, std::fs::read_to_string(path)?));
+    }
+    programs.sort_unstable();
+    Ok(programs)
 }
 
 /// Counts of programs.
