@@ -106,7 +106,8 @@ impl<T: Send + 'static> Sender<T> {
     }
 
     /// [`send_from`](Self::send_from) as a clause of a [`select`](crate::select()). The element leaves `source` only if
-    /// this clause is chosen. With no element, it never is.
+    /// this clause is chosen. With no element, it never is. A hook that throws makes the `select` panic, as it does
+    /// [`try_send`](Self::try_send).
     pub fn on_send<'a>(&'a self, source: &'a mut Option<T>) -> Clause<'a, Result<()>> {
         Clause::new(Sending::new(&self.0, Form::Clause, source))
     }

@@ -1,5 +1,6 @@
 //! A send, as a call that may have to wait.
 
+use super::Overflow;
 use super::shared::{Channel, Dropped, Obstacle};
 use crate::exception::{Exception, Result};
 use crate::job::Resumer;
@@ -33,7 +34,12 @@ impl<'a, T: Send + 'static> Sending<'a, T> {
 
     /// Whether an element that is not sent goes to the hook, as in Kotlin.
     fn forfeits_element(&self) -> bool {
-        !self.channel.hook.keeps_elements && self.form != Form::Owning
+        !self.channel.hook.keeps_elements
+            && match self.form {
+                Form::Owning => false,
+                Form::Plain => true,
+                Form::Clause => self.channel.overflow == Overflow::Wait,
+            }
     }
 
     fn forfeit(&mut self) -> Option<T> {
@@ -81,7 +87,11 @@ impl<T: Send + 'static> Call for Sending<'_, T> {
     fn attempt(&mut self) -> Option<Result<()>> {
         match self.channel.try_send(self.element.take()?) {
             Ok(Dropped::Nothing) => Some(Ok(())),
-            Ok(dropped) => Some(self.channel.discard(dropped, self.form != Form::Clause)),
+            // A hook's throw leaves the whole `select`, so its earlier clauses do not lose.
+            Ok(dropped) if self.form == Form::Clause => {
+                Some(self.channel.discard(dropped, false).map_err(|thrown| thrown.raise()))
+            }
+            Ok(dropped) => Some(self.channel.discard(dropped, true)),
             Err((obstacle, element)) => {
                 self.element = Some(element);
                 (obstacle == Obstacle::Closed).then(|| Err(self.refusal()))

@@ -78,7 +78,7 @@ type Sent<T> = Result<Dropped<T>, (Obstacle, Element<T>)>;
 pub(super) struct Channel<T> {
     pub(super) queue: WaitQueue<Status, T>,
     pub(super) capacity: usize,
-    overflow: Overflow,
+    pub(super) overflow: Overflow,
     pub(super) hook: Hook<T>,
     pub(super) ending: Ending,
     pub(super) senders: AtomicUsize,

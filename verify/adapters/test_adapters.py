@@ -60,7 +60,7 @@ def test_a_runtime_keeps_all_but_its_declared_laws(name, tmp_path):
 @pytest.mark.parametrize("name", ADAPTERS)
 def test_a_runtime_agrees_on_generated_programs_with_queues(name, tmp_path):
     (script, *rest), deviations, _ = ADAPTERS[name]
-    # Later programs meet the known differences that docs/evidence/conformance.md lists, for Kotlin and for jobtree.
+    # On later programs the spec differs from Kotlin: docs/evidence/real-kotlin.md lists how.
     sizes = ["--queues", "--programs", "30" if deviations else "300", "--rounds", "0", "--timeout", "60"]
     declared = ["--deviations", HERE / deviations] if deviations else []
     report = conform(tmp_path, *sizes, *declared, "--", HERE / script, *rest)

@@ -245,7 +245,10 @@ impl World {
     fn end(&mut self, waiter: WaiterId, outcome: Outcome, tried: usize, call: &mut Call) {
         self.close_slot(waiter, Slot::Unopened);
         let future = self.waiter_mut(waiter).future.take().expect("the waiter has a future");
-        let forfeited = Wait::Select(future.wait.clauses()[..tried].to_vec()).items();
+        let mut clauses = future.wait.clauses()[..tried].to_vec();
+        let drops = |clause: &_| matches!(*clause, Clause::Send(id, _) if self.channel(id).overflow() != super::Overflow::Wait);
+        clauses.retain(|clause| !(future.is_select() && drops(clause)));
+        let forfeited = Wait::Select(clauses).items();
         for item in future.unsent {
             if self.is_kotlin() && forfeited.contains(&item) {
                 call.undeliver(item);

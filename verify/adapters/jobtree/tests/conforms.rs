@@ -12,10 +12,9 @@ fn jobtree_keeps_every_law_that_the_kit_can_show() {
     assert_eq!(Vec::from_iter(not_shown.map(|law| law.id)), ["DISP-7", "LOCK-3", "CHAN-8"]);
 }
 
-/// Later programs meet the two known differences that `docs/evidence/conformance.md` lists.
 #[test]
 fn jobtree_agrees_on_generated_programs_with_locks_and_channels() {
-    let report = Kit::new().queues(true).programs(300).rounds(0).test(&mut Jobtree);
+    let report = Kit::new().queues(true).programs(3_000).rounds(0).test(&mut Jobtree);
     assert!(report.passed, "{report}");
-    assert_eq!((report.programs, report.undecided), (300, 0));
+    assert_eq!((report.programs, report.undecided), (3_000, 0));
 }
