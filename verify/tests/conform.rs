@@ -142,7 +142,7 @@ fn a_disagreement_is_shown_in_every_form_and_can_be_replayed() {
     }
     let junit = fs::read_to_string(folder.path().join("junit.xml")).unwrap();
     for part in [
-        r#"<testsuite name="&lt;a&amp;b&gt;\u{1b}" tests="51" failures="#,
+        r#"<testsuite name="&lt;a&amp;b&gt;\u{1b}" tests="71" failures="#,
         "name=\"JOB-3 A parent waits\">\n      <failure message=\"scenarios that failed: 1\">== JOB-3",
         "runBlocking&lt;Unit&gt;",
         r#"<skipped message="needs supervisor_scope">"#,

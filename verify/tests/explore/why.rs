@@ -300,9 +300,21 @@ fn a_hang_names_locks_and_channels_as_the_program_does() {
     let deadlock = "val left = Mutex()\nval right = Mutex()
         val first = launch { left.withLock { yield(); right.lock() } }
         val second = launch { right.withLock { yield(); left.lock() } }";
-    assert_eq!(remarks(&story(deadlock)["waits"]), [""]);
+    assert_eq!(
+        remarks(&story(deadlock)["waits"])[1..],
+        [
+            "3: launch `first` waits for Mutex `right`, which is held by launch `second`",
+            "4: launch `second` waits for Mutex `left`, which is held by launch `first`",
+            "3: launch `first` is waiting already: this is a cycle [JOB-3]"
+        ]
+    );
     let unclosed = "val orders = Channel<Int>()\nfor (order in orders) println(order)";
-    assert_eq!(remarks(&story(unclosed)["waits"]), [""]);
+    assert_eq!(
+        remarks(&story(unclosed)["waits"]),
+        [
+            "2: runBlocking waits to receive from Channel `orders`, and nobody sends to it or closes it"
+        ]
+    );
 }
 
 #[test]

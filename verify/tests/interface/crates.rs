@@ -128,7 +128,7 @@ fn the_kit_needs_no_checker_reader_or_command_line() {
 fn the_library_needs_little() {
     let direct = built("--package jobtree --depth 1");
     let direct = Vec::from_iter(direct.iter().map(|(name, _)| name));
-    assert_eq!(direct, ["crossbeam-epoch", "jobtree", "stacker"]);
+    assert_eq!(direct, ["crossbeam-epoch", "futures-core", "jobtree", "stacker"]);
     let crates = built("--package jobtree");
     assert!(crates.len() <= LIBRARY_CRATES, "{} crates: {crates:?}", crates.len());
 }

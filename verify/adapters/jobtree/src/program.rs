@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use crate::exception::describe;
 use crate::handle::Handle;
 use crate::observation::Observation;
-use crate::queues::Queue;
+use crate::queues::{OnQueues, Queue};
 
 /// Runs a scenario on this thread, in virtual time, and tells `observer` of each thing that happens.
 pub fn run(scenario: &Scenario, observer: impl Fn(Observation) + Send + Sync + 'static) -> Run {
@@ -79,19 +79,62 @@ struct Shared {
 /// What the run has printed and made. No call of the library is made while this is locked, since any
 /// call may run a handler.
 #[derive(Default)]
-pub struct Notes {
+struct Notes {
     events: Vec<Event>,
     uncaught: Vec<protocol::Exception>,
     jobs: HashMap<Id, Handle>,
     scopes: HashMap<Id, Scope>,
     handlers: HashMap<Id, DisposableHandle>,
-    pub queues: HashMap<Id, Queue>,
+    queues: HashMap<Id, Queue>,
 }
 
 type Boxed<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
+impl OnQueues for Program {
+    fn saw(&self, at: Id, sight: Sight) {
+        self.notes().events.push(Event { at, sight });
+    }
+
+    fn returned(&self, at: Id, value: Value) {
+        self.tell(Observation::Answered(at, &value));
+        self.saw(at, Sight::Returned(value));
+    }
+
+    fn handle(&self, id: &Id) -> Handle {
+        self.notes().jobs[id].clone()
+    }
+
+    fn thrown(&self, id: Id, thrown: Thrown) -> Exception {
+        match thrown {
+            Thrown::Failure => Exception::msg(format!("e{id}")),
+            Thrown::SharedFailure => self.0.failure.clone(),
+            Thrown::Cancellation => Exception::cancellation(format!("e{id}")),
+        }
+    }
+
+    fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
+        Box::pin(async move {
+            for Statement { id, action } in block {
+                self.tell(Observation::Began(*id));
+                let result = self.execute(*id, action, scope).await;
+                self.tell(Observation::Ended(*id, result.as_ref().err()));
+                result?;
+            }
+            Ok(())
+        })
+    }
+
+    fn queue(&self, id: &Id) -> Queue {
+        self.notes().queues[id].clone()
+    }
+
+    fn keep_queue(&self, id: Id, queue: Queue) {
+        self.notes().queues.insert(id, queue);
+    }
+}
+
 impl Program {
-    pub fn notes(&self) -> MutexGuard<'_, Notes> {
+    fn notes(&self) -> MutexGuard<'_, Notes> {
         self.0.notes.lock().expect("nothing panics under it")
     }
 
@@ -99,20 +142,7 @@ impl Program {
         (self.0.observer)(observation);
     }
 
-    pub fn saw(&self, at: Id, sight: Sight) {
-        self.notes().events.push(Event { at, sight });
-    }
-
-    pub fn returned(&self, at: Id, value: Value) {
-        self.tell(Observation::Answered(at, &value));
-        self.saw(at, Sight::Returned(value));
-    }
-
-    pub fn handle(&self, id: &Id) -> Handle {
-        self.notes().jobs[id].clone()
-    }
-
-    pub fn job(&self, id: &Id) -> Job {
+    fn job(&self, id: &Id) -> Job {
         self.handle(id).job().clone()
     }
 
@@ -139,18 +169,6 @@ impl Program {
                 result.map(|()| id.0)
             })
         }
-    }
-
-    pub fn block<'a>(&'a self, block: &'a [Statement], scope: &'a Scope) -> Boxed<'a, ()> {
-        Box::pin(async move {
-            for Statement { id, action } in block {
-                self.tell(Observation::Began(*id));
-                let result = self.execute(*id, action, scope).await;
-                self.tell(Observation::Ended(*id, result.as_ref().err()));
-                result?;
-            }
-            Ok(())
-        })
     }
 
     async fn execute(&self, id: Id, action: &Action, scope: &Scope) -> Result<()> {
@@ -337,14 +355,6 @@ impl Program {
         self.saw(id, Sight::Caught(describe(&exception)));
         if clause.rethrow { Err(exception) } else { Ok(()) }
     }
-
-    pub fn thrown(&self, id: Id, thrown: Thrown) -> Exception {
-        match thrown {
-            Thrown::Failure => Exception::msg(format!("e{id}")),
-            Thrown::SharedFailure => self.0.failure.clone(),
-            Thrown::Cancellation => Exception::cancellation(format!("e{id}")),
-        }
-    }
 }
 
 /// [`Exception::catch`], for a call that suspends.
@@ -353,7 +363,7 @@ async fn catching(call: impl Future<Output = Result<()>>) -> Result<()> {
     poll_fn(|context| Exception::catch(|| call.as_mut().poll(context))?).await
 }
 
-pub fn duration(millis: u32) -> Duration {
+fn duration(millis: u32) -> Duration {
     Duration::from_millis(millis.into())
 }
 

@@ -1,16 +1,18 @@
 //! The statements on locks and channels, and `select`.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jobtree::channel::{Builder, Closed, Overflow, Receiver, Sender, TryRecvError, TrySendError};
 use jobtree::sync::Semaphore;
 use jobtree::{Deferred, Exception, Job, Result, Scope};
 use jobtree_spec::protocol::{Sight, Status};
-use jobtree_spec::scenario::{Action, Channel, Clause, DropPolicy, Hook, Id, Thrown};
-use serde_json::json;
+use jobtree_spec::scenario::{Action, Channel, Clause, DropPolicy, Hook, Id, Statement, Thrown};
+use serde_json::{Value, json};
 
 use crate::exception::hook_failed;
-use crate::program::{Program, duration};
+use crate::handle::Handle;
 
 /// What a statement has made.
 #[derive(Clone)]
@@ -35,9 +37,22 @@ const DONE: Sight = Sight::Status(Status::Done);
 const FAILED: Sight = Sight::Status(Status::Failed);
 const CLOSED: Sight = Sight::Status(Status::Closed);
 
-impl Program {
+/// Runs these statements, given what they need of the rest of the interpreter.
+pub trait OnQueues: Clone + Send + Sync + 'static {
+    fn saw(&self, at: Id, sight: Sight);
+    fn returned(&self, at: Id, value: Value);
+    fn handle(&self, id: &Id) -> Handle;
+    fn thrown(&self, id: Id, thrown: Thrown) -> Exception;
+    fn queue(&self, id: &Id) -> Queue;
+    fn keep_queue(&self, id: Id, queue: Queue);
+    fn block<'a>(
+        &'a self,
+        body: &'a [Statement],
+        scope: &'a Scope,
+    ) -> Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
+
     /// The statements that may wait.
-    pub async fn wait_on_queue(&self, id: Id, action: &Action, scope: &Scope) -> Result<()> {
+    async fn wait_on_queue(&self, id: Id, action: &Action, scope: &Scope) -> Result<()> {
         let sight = match action {
             Action::Acquire(call) => {
                 self.semaphore(&call.lock).acquire().await?.forget();
@@ -69,8 +84,8 @@ impl Program {
     }
 
     /// The statements that never wait.
-    pub fn call_on_queue(&self, id: Id, action: &Action) {
-        let keep = |queue| drop(self.notes().queues.insert(id, queue));
+    fn call_on_queue(&self, id: Id, action: &Action) {
+        let keep = |queue| self.keep_queue(id, queue);
         match action {
             &Action::NewSemaphore { permits } => {
                 keep(Queue::Semaphore(
@@ -110,10 +125,6 @@ impl Program {
             }
             _ => unreachable!("`execute` does the rest"),
         }
-    }
-
-    fn queue(&self, id: &Id) -> Queue {
-        self.notes().queues[id].clone()
     }
 
     fn semaphore(&self, id: &Id) -> Arc<Semaphore> {
@@ -161,7 +172,7 @@ impl Program {
             Clause::Send(channel) => Operands::Send(self.ends(channel).0, Some(id)),
             Clause::Receive(channel) => receive(channel, false),
             Clause::ReceiveCatching(channel) => receive(channel, true),
-            Clause::Join(job) => Operands::Join(self.job(job)),
+            Clause::Join(job) => Operands::Join(self.handle(job).job().clone()),
             Clause::Await(job) => Operands::Await(self.handle(job).deferred()),
             Clause::Timeout(millis) => Operands::Timeout(*millis),
             _ => unimplemented!("the clause {clause:?}"),
@@ -181,7 +192,8 @@ impl Program {
                 Operands::Join(job) => job.on_join().map(move |()| selected(None)),
                 Operands::Await(job) => job.on_await().map(move |it| selected(Some(Id(it?)))),
                 Operands::Timeout(millis) => {
-                    jobtree::on_timeout(duration(*millis)).map(move |()| selected(None))
+                    jobtree::on_timeout(Duration::from_millis((*millis).into()))
+                        .map(move |()| selected(None))
                 }
             }
         });

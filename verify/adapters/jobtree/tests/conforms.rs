@@ -9,7 +9,10 @@ fn jobtree_keeps_every_law_that_the_kit_can_show() {
     assert!(report.passed, "{report}");
     assert_eq!((report.programs, report.races, report.undecided), (400, 20, 0));
     let not_shown = report.laws.iter().filter(|law| law.verdict != Verdict::Holds);
-    assert_eq!(Vec::from_iter(not_shown.map(|law| law.id)), ["DISP-7", "LOCK-3", "CHAN-8"]);
+    assert_eq!(
+        Vec::from_iter(not_shown.map(|law| law.id)),
+        ["DISP-7", "LOCK-3", "CHAN-8", "CONT-1", "CONT-2", "CONT-3", "CONT-4", "CONT-5"]
+    );
 }
 
 #[test]

@@ -40,8 +40,15 @@ pub fn on(clause: fn(Id) -> Clause, target: u16) -> Clause {
     clause(Id(target))
 }
 
-impl Line {
-    pub fn owned_by(mut self, owner: Owner) -> Line {
+/// What can be added to those statements.
+pub trait QueueOptions {
+    fn owned_by(self, owner: Owner) -> Line;
+    fn dropping(self, policy: DropPolicy) -> Line;
+    fn hooked(self, hook: Hook) -> Line;
+}
+
+impl QueueOptions for Line {
+    fn owned_by(mut self, owner: Owner) -> Line {
         match &mut self.0.action {
             Action::Acquire(call) | Action::TryAcquire(call) | Action::Release(call) => {
                 call.owner = Some(owner);
@@ -51,19 +58,19 @@ impl Line {
         self
     }
 
-    fn new_channel(mut self, change: impl FnOnce(&mut Channel)) -> Line {
-        let Action::NewChannel(channel) = &mut self.0.action else {
-            unreachable!("it makes no channel")
-        };
-        change(channel);
-        self
+    fn dropping(self, policy: DropPolicy) -> Line {
+        with_channel(self, |it| it.drops = Some(policy))
     }
 
-    pub fn dropping(self, policy: DropPolicy) -> Line {
-        self.new_channel(|it| it.drops = Some(policy))
+    fn hooked(self, hook: Hook) -> Line {
+        with_channel(self, |it| it.hook = Some(hook))
     }
+}
 
-    pub fn hooked(self, hook: Hook) -> Line {
-        self.new_channel(|it| it.hook = Some(hook))
-    }
+fn with_channel(mut line: Line, change: impl FnOnce(&mut Channel)) -> Line {
+    let Action::NewChannel(channel) = &mut line.0.action else {
+        unreachable!("it makes no channel")
+    };
+    change(channel);
+    line
 }

@@ -105,9 +105,12 @@ fn each_law_has_a_program_that_applies_it_and_one_for_its_portable_part() {
         let lacks = |law: &&Law| law.part(part).is_some() && !shown.contains(law);
         Vec::from_iter(Law::ALL.iter().filter(lacks).map(|law| law.id())).join(" ")
     };
-    assert_eq!(lacking(Part::Kotlin, &applied), "DISP-7 CHAN-8");
-    assert_eq!(lacking(Part::Portable, &applied), "DISP-7 MEM-1 MEM-2 MEM-3 MEM-4");
-    assert_eq!(lacking(Part::Portable, &portable), "DISP-7 DISP-8 DISP-9 MEM-1 MEM-2 MEM-3");
+    assert_eq!(lacking(Part::Kotlin, &applied), "DISP-7 CHAN-8 CONT-1 CONT-2 CONT-3 CONT-4 CONT-5");
+    assert_eq!(lacking(Part::Portable, &applied), "DISP-7 CONT-1 CONT-2 MEM-1 MEM-2 MEM-3 MEM-4");
+    assert_eq!(
+        lacking(Part::Portable, &portable),
+        "DISP-7 DISP-8 DISP-9 CONT-1 CONT-2 MEM-1 MEM-2 MEM-3"
+    );
     assert!(portable.iter().all(|law| law.part(Part::Portable).is_some()));
 }
 

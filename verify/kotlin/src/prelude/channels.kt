@@ -3,9 +3,10 @@
 enum class BufferOverflow { SUSPEND, DROP_OLDEST, DROP_LATEST }
 
 // A host's answer is the index of a clause, one of these states, and an element or a cause.
-private const val DONE: Int = 0
-private const val FAILED: Int = 1
-private const val CLOSED: Int = 2
+// They have getters, since every program would define a top-level constant as it starts.
+private val DONE: Int get() = 0
+private val FAILED: Int get() = 1
+private val CLOSED: Int get() = 2
 class ChannelResult<T> internal constructor(private val state: Int, private val content: Any?) {
     val isSuccess: Boolean get() = state == DONE
     val isFailure: Boolean get() = state != DONE
