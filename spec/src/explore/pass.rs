@@ -57,9 +57,7 @@ impl<'a> Pass<'a> {
                 Walker { model, reduction: reduction.as_mut(), log, choices: Vec::new() };
             let search = pass.search(&mut walker, meter)?;
             if pass.is_over() || !is_broken(&walker) {
-                // Looking for loops takes memory for each edge.
-                let has_room = pass.cut != Some(Limit::Memory);
-                let stalls_clock = !pass.found && has_room && pass.end_silent_loops(&search, model);
+                let stalls_clock = !pass.found && pass.end_silent_loops(&search, model);
                 if !stalls_clock || pass.is_over() || model.looks_for_spins {
                     pass.cut = pass.cut.or(stalls_clock.then_some(Limit::BusyLoop));
                     let (walks, looks_for_spins) = (search.graph, model.looks_for_spins);
