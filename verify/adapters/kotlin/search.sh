@@ -28,8 +28,8 @@ build_search() {
 exec_with_search() {
     search=$home-search-$(find "$sources" "$here" "$jdk/release" -type f -exec cat {} + | cksum | cut -d' ' -f1)
     once "$search" build_search
-    # No race reads a stack trace, and filling one in is slow.
-    exec "$jdk/bin/java" $exports -Xlog:disable -XX:-StackTraceInThrowable -Djobtree.search=adapter.RaceSearch \
+    # Filling in a stack trace is slow. It needs one frame, which the library reads when a channel first throws.
+    exec "$jdk/bin/java" $exports -Xlog:disable -XX:MaxJavaStackTraceDepth=1 -Djobtree.search=adapter.RaceSearch \
         "-Xbootclasspath/a:$search/engine.jar$(printf ':%s' "$search"/tools/*.jar)" "-javaagent:$search/engine.jar" \
         -cp "$home/classes:$search/classes:$home/library/*" "$@"
 }
